@@ -1,0 +1,1 @@
+"""Plausible motion in numpy alone. Nothing here knows of Blender."""

@@ -1,0 +1,109 @@
+"""What the scene says about a group of bodies: plain, frozen data in SI units."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from ..digest import COSMETIC
+from ..errors import SetupError, require
+from ..geometry.collider import Collider
+from ..geometry.scenery import Scenery
+from ..goals import Goal
+from ..surface import Surface
+from ..vectors import Bools, Floats, Vector, floats, norm, up_from
+from .pairing import Pairing
+
+SOLID = 2 / 5
+HOLLOW = 2 / 3
+_DEEPEST = 0.5  # of the radius; any deeper is a mistake in the scene, not a rounding
+
+
+@dataclass(frozen=True, eq=False)
+class Body:
+    name: str = field(metadata=COSMETIC)
+    radius: float  # metres
+    position: Vector  # of the centre of mass, at release
+    velocity: Vector = (0.0, 0.0, 0.0)
+    spin: Vector = (0.0, 0.0, 0.0)  # rad/s about world axes
+    orientation: tuple[float, ...] = (1.0, 0.0, 0.0, 0.0)
+    pivot: Vector = (0.0, 0.0, 0.0)  # the centre from the object's origin, in its turned frame
+    mass: float = 1.0
+    inertia_factor: float = SOLID  # the moment of inertia over m r^2
+    surface: Surface = field(default_factory=Surface)
+    velocity_spread: float = 0.0  # m/s; the hard bound on the change of `velocity`
+    spin_spread: float = 0.0  # rad/s
+    release: float = 0.0  # seconds
+    end: float | None = None  # when it is handed back, if before the shot ends
+    ignores: tuple[int, ...] = ()  # indices of colliders that it never meets
+    carriers: tuple[int, ...] = ()  # indices of colliders that it ignores until clear of them
+    goals: tuple[Goal, ...] = ()
+    identity: int = 0  # survives renaming; part of the address of every bounce on it
+    stream: int = 0  # the identity mixed with the seeds; picks its natural take
+
+    def __post_init__(self) -> None:
+        numbers = [self.radius, self.mass, *self.position, *self.velocity, *self.spin]
+        require(np.isfinite(numbers).all(), f"'{self.name}' has a setting that is not a number.")
+        require(
+            self.radius > 1e-5, f"'{self.name}' has no size. Give it a mesh and a scale above zero."
+        )
+        require(self.mass > 0, f"'{self.name}' has no mass. Give it one above zero.")
+
+
+@dataclass(frozen=True, eq=False)
+class BodySetup:
+    bodies: tuple[Body, ...]
+    colliders: tuple[Collider, ...]
+    end: float  # seconds; the shot's last moment
+    gravity: Vector = (0.0, 0.0, -9.81)
+    variability: float = 1.0  # multiplies every spread
+
+    def __post_init__(self) -> None:
+        require(self.bodies, "There is no body to simulate.")
+        for body in self.bodies:
+            require(
+                body.release < self.end_of(body),
+                f"'{body.name}' is released at or after its last frame. Release it earlier.",
+            )
+
+    def end_of(self, body: Body) -> float:
+        return self.end if body.end is None else min(body.end, self.end)
+
+    @cached_property
+    def up(self) -> Floats:
+        return up_from(self.gravity)
+
+    @cached_property
+    def scenery(self) -> Scenery:
+        return Scenery(self.colliders)
+
+    @cached_property
+    def pairing(self) -> Pairing:
+        own = [body.surface for body in self.bodies]
+        return Pairing(own, [*self.scenery.surfaces, *own], self.variability)
+
+    @cached_property
+    def seated_positions(self) -> Floats:
+        """(bodies, 3) starting places, eased out of any collider that they are a little inside."""
+        skipped = self.collider_mask("ignores") | self.collider_mask("carriers")
+        return np.array([self._ease_out(*each) for each in zip(self.bodies, skipped, strict=True)])
+
+    def _ease_out(self, body: Body, skipped: Bools) -> Floats:
+        start = position = floats(body.position)
+        for _ in range(24):
+            nearest = self.scenery.nearest(position[None], body.radius, body.release, skipped[None])
+            depth = body.radius - nearest.times[0]
+            if depth < 1e-4 * body.radius:
+                return position + max(depth, 0.0) * nearest.normals[0]
+            position = position + depth * nearest.normals[0]
+            if norm(position - start) > _DEEPEST * body.radius or not nearest.normals.any():
+                break
+        collider = self.colliders[self.scenery.collider_of[nearest.triangles[0]]]
+        raise SetupError(f"'{body.name}' starts buried in '{collider.name}'. Move it clear.")
+
+    def collider_mask(self, attribute: str) -> Bools:
+        """(bodies, colliders): each body's `ignores` or `carriers`."""
+        mask = np.zeros((len(self.bodies), len(self.colliders)), dtype=bool)
+        for row, body in zip(mask, self.bodies, strict=True):
+            row[list(getattr(body, attribute))] = True
+        return mask

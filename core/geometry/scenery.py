@@ -1,0 +1,327 @@
+"""All the colliders of a shot, ready for batched questions: what is near, and what is hit first."""
+
+from collections import OrderedDict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import rotations
+from ..motion import Motion
+from ..vectors import Bools, Floats, Ints, floats, least_of_each, norm, ragged_range
+from .collider import Collider
+from .features import Features, Proximity
+from .sweep import Arcs, Touches, along, touch_edges, touch_faces, travel_time
+
+MOVING_STEP = 1 / 120  # seconds for which a path, seen from a moving collider, is a parabola
+_MOST_PIECES = 16
+_CACHED_MESHES = 12
+_cache: OrderedDict[tuple[str, ...], Features] = OrderedDict()
+
+
+@dataclass(frozen=True, eq=False)
+class Hits:
+    """The first thing that each query meets."""
+
+    times: Floats  # (queries,) from its start; for a ray or a point, the distance
+    normals: Floats  # (queries, 3), towards the query; zero if it met nothing
+    triangles: Ints  # (queries,) numbered through the scenery; -1 if it met nothing
+
+    @property
+    def found(self) -> Bools:
+        return self.triangles >= 0
+
+
+@dataclass(frozen=True, eq=False)
+class _Part:
+    """Everything that stands still, or one collider that moves."""
+
+    features: Features
+    triangles: Ints  # the scenery's number for each of its triangles
+    motion: Motion | None
+
+
+class Scenery:
+    """Cheap to make again: the search structures are cached on the meshes' signatures.
+
+    Where a query takes `ignored`, that is a (queries, colliders) mask of pairs that do not meet.
+    """
+
+    def __init__(self, colliders: Sequence[Collider]) -> None:
+        self.colliders = tuple(colliders)
+        counts = np.array([len(each.triangles) for each in colliders], dtype=np.int64)
+        self.collider_of, self.local_triangle_of = ragged_range(counts)
+        self.surfaces = [surface for each in colliders for surface in each.surfaces]
+        first_surfaces = np.cumsum([0] + [len(each.surfaces) for each in colliders])
+        self.surface_of = first_surfaces[self.collider_of]
+        for index, collider in enumerate(colliders):
+            if collider.surface_indices is not None:
+                self.surface_of[self.collider_of == index] += collider.surface_indices
+        self.moving = np.array([each.motion is not None for each in colliders], dtype=bool)
+        groups = [np.flatnonzero(~self.moving), *np.flatnonzero(self.moving)[:, None]]
+        self._parts = [self._part(group) for group in groups if len(group)]
+        self.moves = bool(self.moving.any())
+        self.moves_until = np.array([c.motion.end if c.motion else -np.inf for c in colliders])
+        still = [part.features for part in self._parts if part.motion is None]
+        self._piece_length = 3 * still[0].typical_size if still and still[0].face_count else np.inf
+
+    def _part(self, group: Ints) -> _Part:
+        members = [self.colliders[index] for index in group]
+        key = tuple(each.signature for each in members)
+        if key not in _cache:
+            starts = np.cumsum([0] + [len(each.vertices) for each in members])
+            _cache[key] = Features(
+                np.concatenate([each.vertices for each in members]),
+                np.concatenate(
+                    [m.triangles + start for m, start in zip(members, starts, strict=False)]
+                ),
+            )
+            while len(_cache) > max(_CACHED_MESHES, len(self.colliders)):
+                _cache.popitem(last=False)
+        _cache.move_to_end(key)
+        return _Part(
+            _cache[key], np.flatnonzero(np.isin(self.collider_of, group)), members[0].motion
+        )
+
+    def near(
+        self, points: Floats, reach: ArrayLike, times: ArrayLike = 0.0, ignored: Bools | None = None
+    ) -> Proximity:
+        """Every face and edge within reach of (points, 3)."""
+        reach = floats(reach) + np.zeros(len(points))
+        found = []
+        for part in self._parts:
+            if part.motion is None:
+                close = part.features.near(points, reach)
+            else:
+                poses = part.motion.sample(floats(times) + np.zeros(len(points)))
+                close = part.features.near(poses.to_local(points), reach)
+                turned = rotations.rotate(poses.orientations[close.owners], close.normals)
+                close = replace(close, normals=turned)
+            found.append(
+                (
+                    close.owners,
+                    close.distances,
+                    close.normals,
+                    part.triangles[close.triangles],
+                    close.on_edge,
+                )
+            )
+        if not found:
+            nothing = np.zeros(0, dtype=np.int64)
+            return Proximity(nothing, np.zeros(0), np.zeros((0, 3)), nothing, nothing > 0)
+        columns = (
+            found[0] if len(found) == 1 else [np.concatenate(c) for c in zip(*found, strict=True)]
+        )
+        if ignored is not None:
+            kept = ~ignored[columns[0], self.collider_of[columns[3]]]
+            columns = [column[kept] for column in columns]
+        return Proximity(*columns)
+
+    def nearest(
+        self, points: Floats, reach: ArrayLike, times: ArrayLike = 0.0, ignored: Bools | None = None
+    ) -> Hits:
+        """The nearest surface within reach of each point."""
+        close = self.near(points, reach, times, ignored)
+        hits = _no_hits(np.full(len(points), np.inf))
+        _keep_first(hits, close.owners, close.distances, close.normals, close.triangles)
+        return hits
+
+    def cast(
+        self,
+        origins: Floats,
+        directions: Floats,
+        length: ArrayLike,
+        times: ArrayLike = 0.0,
+        radius: ArrayLike = 0.0,
+    ) -> Hits:
+        """Rays, or spheres, along unit directions, with every collider held as it is at `times`."""
+        zeros = np.zeros(len(origins))
+        lengths, radii, moments = (floats(each) + zeros for each in (length, radius, times))
+        paths = np.stack([origins, directions + 0 * origins, 0 * origins], axis=1)
+        hits = _no_hits(zeros + np.inf)
+        for part in self._parts:
+            local, poses = paths, None
+            if part.motion is not None:
+                poses = part.motion.sample(moments)
+                local = rotations.rotate(rotations.inverse(poses.orientations)[:, None], paths)
+                local[:, 0] = poses.to_local(origins)
+            starts, spans = _clip_rays(part.features, local, lengths, radii)
+            counts = np.clip(np.ceil(spans / (3 * part.features.typical_size + 1e-9)), 1, 256)
+            owners, ordinals = ragged_range(counts.astype(np.int64) * (spans >= 0))
+            durations = (spans / counts)[owners]
+            offsets = starts[owners] + ordinals * durations
+            pieces = Arcs(_advanced(local[owners], offsets), durations, radii[owners])
+            turns = None if poses is None else poses.orientations[owners]
+            self._meet(part, pieces, owners, offsets, hits, None, turns)
+        return hits
+
+    def sweep(self, arcs: Arcs, times: Floats, ignored: Bools | None = None) -> Hits:
+        """How far each arc, starting at `times`, is sure to get, and what it then hits, if anything.
+
+        A long arc may be followed only part of the way: go on from there. One that rolls over the
+        brink of its support stops with a triangle but no normal.
+        """
+        durations, counts = self._pieces(arcs, times)
+        hits = _no_hits(durations.copy())
+        if counts is None:
+            owners, offsets = np.arange(len(times)), np.zeros(len(times))
+            pieces = Arcs(arcs.paths, durations, arcs.radii, arcs.supports)
+        else:
+            owners, ordinals = ragged_range(counts)
+            spans = (durations / counts)[owners]
+            offsets = ordinals * spans
+            supports = None if arcs.supports is None else arcs.supports[owners]
+            pieces = Arcs(
+                _advanced(arcs.paths.take(owners, 0), offsets), spans, arcs.radii[owners], supports
+            )
+        for part in self._parts:
+            if part.motion is None:
+                self._meet(part, pieces, owners, offsets, hits, ignored, None)
+            else:
+                starts = times[owners] + offsets
+                self._meet(
+                    part,
+                    _seen_from(part.motion, pieces, starts),
+                    owners,
+                    offsets,
+                    hits,
+                    ignored,
+                    None,
+                    starts,
+                )
+        return hits
+
+    def surface_paths(self, triangles: Ints, points: Floats, times: Floats) -> Floats:
+        """(count, 3, 3) position, velocity and acceleration of points fixed on some triangles."""
+        paths = np.stack([points, 0 * points, 0 * points], axis=1)
+        colliders = self.collider_of[triangles]
+        for index in np.unique(colliders[self.moving[colliders]]):
+            rows, motion = colliders == index, self.colliders[index].motion
+            assert motion is not None
+            spans = np.full(rows.sum(), MOVING_STEP / 4)
+            poses = motion.sample(times[rows] + _THIRDS * spans)
+            paths[rows] = _parabola(poses.to_world(poses.to_local(points[rows])[0]), spans)
+        return paths
+
+    def _pieces(self, arcs: Arcs, times: Floats) -> tuple[Floats, Ints | None]:
+        """How long to follow each arc, and in how many pieces, so that each has a small box."""
+        speeds, pulls = norm(arcs.paths[:, 1:]).T
+        durations, most = arcs.durations, _MOST_PIECES * self._piece_length
+        lengths = durations * (speeds + 0.5 * pulls * durations)
+        if lengths.max() > most:
+            # Far from the set, nothing is near: stride by the distance to it.
+            features = self._parts[0].features
+            start = arcs.paths[:, 0]
+            stride = most + norm(start - np.clip(start, features.low, features.high))
+            durations = np.minimum(durations, travel_time(stride, speeds, pulls))
+            lengths = np.minimum(lengths, most)
+        if not self.moves and lengths.max() <= self._piece_length:
+            return durations, None
+        counts = np.maximum(np.ceil(lengths / self._piece_length), 1)
+        if self.moves:
+            unsettled = times < self.moves_until.max()
+            durations = np.where(unsettled, np.minimum(durations, 32 * MOVING_STEP), durations)
+            counts = np.maximum(counts, np.ceil(durations / MOVING_STEP - 1e-9) * unsettled)
+        return durations, counts.astype(np.int64)
+
+    def _meet(
+        self,
+        part: _Part,
+        pieces: Arcs,
+        owners: Ints,
+        offsets: Floats,
+        hits: Hits,
+        ignored: Bools | None,
+        turns: Floats | None,
+        starts: Floats | None = None,
+    ) -> None:
+        """Lower `hits` to the first touch of any of each owner's pieces on one part."""
+        features = part.features
+
+        def keep(touches: Touches) -> None:
+            if not len(touches.arcs):
+                return
+            normals = touches.normals
+            if turns is not None:
+                normals = rotations.rotate(turns[touches.arcs], normals)
+            elif part.motion is not None and starts is not None:
+                poses = part.motion.sample(starts[touches.arcs] + touches.times)
+                normals = rotations.rotate(poses.orientations, normals)
+            triangles = part.triangles[features.triangles[touches.faces]]
+            times = offsets[touches.arcs] + touches.times
+            _keep_first(hits, owners[touches.arcs], times, normals, triangles)
+
+        def heeded(rows: Ints, faces: Ints) -> Bools | slice:
+            if ignored is None:
+                return slice(None)
+            return ~ignored[
+                owners[rows], self.collider_of[part.triangles[features.triangles[faces]]]
+            ]
+
+        rows, faces, edge_rows, edges = features.candidates(*pieces.bounds())
+        if len(faces):
+            kept = heeded(rows, faces)
+            keep(touch_faces(features, pieces, rows[kept], faces[kept]))
+        if len(edges) and pieces.radii.any():
+            limits = np.minimum(pieces.durations, hits.times[owners] - offsets)
+            in_time = limits[edge_rows] >= 0
+            edge_rows, edges = edge_rows[in_time], edges[in_time]
+            kept = heeded(edge_rows, features.edge_faces[edges])
+            for touches in touch_edges(features, pieces, edge_rows[kept], edges[kept], limits):
+                keep(touches)
+
+
+_THIRDS = np.array([[0.0], [0.5], [1.0]])
+
+
+def _no_hits(times: Floats) -> Hits:
+    return Hits(times, np.zeros((len(times), 3)), np.full(len(times), -1))
+
+
+def _keep_first(hits: Hits, owners: Ints, times: Floats, normals: Floats, triangles: Ints) -> None:
+    first = least_of_each(owners, times, len(hits.times))
+    first = first[first >= 0]
+    first = first[times[first] < hits.times[owners[first]]]
+    rows = owners[first]
+    hits.times[rows], hits.triangles[rows] = times[first], triangles[first]
+    hits.normals[rows] = normals.take(first, 0)
+
+
+def _advanced(paths: Floats, times: Floats) -> Floats:
+    """The same parabolas from later starts; in place."""
+    paths[:, 0] = along(paths, times)
+    paths[:, 1] += times[:, None] * paths[:, 2]
+    return paths
+
+
+def _parabola(points: Floats, spans: Floats) -> Floats:
+    """(count, 3, 3) paths through (3, count, 3) points at the start, middle and end of each span."""
+    start, middle, end = points
+    spans = np.maximum(spans, 1e-6)[:, None]
+    velocity = (4 * middle - 3 * start - end) / spans
+    return np.stack([start, velocity, 4 * (start + end - 2 * middle) / spans**2], axis=1)
+
+
+def _seen_from(motion: Motion, pieces: Arcs, starts: Floats) -> Arcs:
+    spans = np.maximum(pieces.durations, 1e-4)
+    poses = motion.sample(starts + _THIRDS * spans)
+    points = np.stack([along(pieces.paths, share * spans) for share in _THIRDS])
+    supports = pieces.supports
+    if supports is not None:
+        supports = rotations.rotate(rotations.inverse(poses.orientations[0])[:, None], supports)
+    return Arcs(_parabola(poses.to_local(points), spans), pieces.durations, pieces.radii, supports)
+
+
+def _clip_rays(
+    features: Features, paths: Floats, lengths: Floats, radii: Floats
+) -> tuple[Floats, Floats]:
+    """Where each ray enters the mesh's bounds, and how far it runs inside; negative if it misses."""
+    margin = radii[:, None] + 1e-6
+    directions = np.where(paths[:, 1] == 0, 1e-30, paths[:, 1])
+    ends = (
+        np.stack([features.low - margin - paths[:, 0], features.high + margin - paths[:, 0]])
+        / directions
+    )
+    starts = np.maximum(ends.min(axis=0).max(axis=1), 0.0)
+    return starts, np.minimum(ends.max(axis=0).min(axis=1), lengths) - starts

@@ -1,0 +1,74 @@
+"""Simple meshes for examples, tests and benchmarks, as (vertices, triangles)."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..vectors import Floats, Ints, floats
+
+Mesh = tuple[Floats, Ints]
+
+_BOX_QUADS = [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)]
+
+
+def triangulate(quads: ArrayLike) -> Ints:
+    return np.asarray(quads, dtype=np.int64)[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
+
+
+def join(meshes: Sequence[Mesh]) -> Mesh:
+    starts = np.cumsum([0] + [len(vertices) for vertices, _ in meshes[:-1]])
+    triangles = [mesh[1] + start for mesh, start in zip(meshes, starts, strict=True)]
+    return np.concatenate([vertices for vertices, _ in meshes]), np.concatenate(triangles)
+
+
+def box(low: ArrayLike, high: ArrayLike) -> Mesh:
+    corners = np.indices((2, 2, 2)).reshape(3, 8).T
+    return np.where(corners, floats(high), floats(low)), triangulate(_BOX_QUADS)
+
+
+def lattice(rows: int, columns: int, closed: bool = False) -> Ints:
+    """Triangles over points numbered row by row; `closed` joins the last column to the first."""
+    index = np.arange(rows * columns).reshape(rows, columns)
+    if closed:
+        index = np.column_stack([index, index[:, 0]])
+    quads = np.stack([index[:-1, :-1], index[:-1, 1:], index[1:, 1:], index[1:, :-1]], axis=-1)
+    return triangulate(quads.reshape(-1, 4))
+
+
+def ground(
+    size: float, cells: int = 1, height: Callable[[Floats, Floats], Floats] | None = None
+) -> Mesh:
+    """A square sheet about the origin."""
+    x, y = np.meshgrid(*[np.linspace(-size / 2, size / 2, cells + 1)] * 2)
+    z = height(x, y) if height else np.zeros_like(x)
+    return np.stack([x, y, z], axis=-1).reshape(-1, 3), lattice(cells + 1, cells + 1)
+
+
+def lathe(profile: ArrayLike, sides: int = 24) -> Mesh:
+    """A (radius, height) profile turned about Z."""
+    radius, height = floats(profile).T[:, :, None]
+    angle = np.linspace(0, 2 * np.pi, sides, endpoint=False)
+    rings = np.stack([radius * np.cos(angle), radius * np.sin(angle), height + 0 * angle], axis=-1)
+    return rings.reshape(-1, 3), lattice(len(rings), sides, closed=True)
+
+
+def sphere(radius: float, sides: int = 32) -> Mesh:
+    angle = np.linspace(0, np.pi, sides // 2 + 1)
+    return lathe(radius * np.column_stack([np.sin(angle).round(12), -np.cos(angle)]), sides)
+
+
+def staircase(steps: int, rise: float, tread: float, width: float) -> Mesh:
+    """It descends along +X, and its foot is at the origin."""
+    profile = [(-steps * tread, 0.0)]
+    for step in range(steps, 0, -1):
+        profile += [(-step * tread, step * rise), (-(step - 1) * tread, step * rise)]
+    profile += [(0.0, 0.0)]
+    top = np.array([[(x, y, z) for y in (width / 2, -width / 2)] for x, z in profile])
+    meshes = [(top.reshape(-1, 3), lattice(len(top), 2))]
+    for step in range(steps):
+        for side in (0, 1):
+            edge = top[2 * step + 1 : 2 * step + 3, side]
+            wall = np.concatenate([edge, edge * [1, 1, 0]])
+            meshes.append((wall, lattice(2, 2)[:, :: 1 if side == 0 else -1]))
+    return join(meshes)

@@ -1,0 +1,1 @@
+"""Finding the variations that meet goals: sampling, the local solver, and cones."""

@@ -1,0 +1,48 @@
+"""The mouth of a cup, a bucket or a pocket.
+
+Distance to a mark inside one misleads a search: resting against its outside looks nearly right.
+So a world that ends outside is steered at the mouth instead.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..geometry.scenery import Scenery
+from ..vectors import Bools, Floats, dot, norm, reject, tangents
+
+_SPOKES = np.linspace(0, 2 * np.pi, 8, endpoint=False)[:, None]
+_LEVELS = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Funnel:
+    mouth: Floats  # the middle of the opening
+    width: float
+    up: Floats
+
+    def holds(self, places: Floats) -> Bools:
+        offsets = places - self.mouth
+        return (norm(reject(offsets, self.up)) < self.width / 2) & (dot(offsets, self.up) < 0)
+
+
+def find_funnel(
+    scenery: Scenery, mark: Floats, radius: float, up: Floats, time: float
+) -> Funnel | None:
+    """The highest of the levels above a mark at which walls stand close on every side."""
+    reach = max(8 * radius, 0.3)
+    first, second = tangents(up)
+    spokes = first * np.cos(_SPOKES) + second * np.sin(_SPOKES)
+    heights = np.geomspace(0.3 * radius, 2 * reach, _LEVELS)
+    origins = np.repeat(mark + heights[:, None] * up, len(spokes), axis=0)
+    walls = scenery.cast(origins, np.tile(spokes, (_LEVELS, 1)), reach, time).times.reshape(
+        _LEVELS, -1
+    )
+    enclosed = np.flatnonzero(np.isfinite(walls).all(axis=1))
+    if not len(enclosed):
+        return None
+    level = enclosed[-1]
+    rim = walls[level, :, None] * spokes
+    middle = 2 * rim.mean(axis=0)  # exact for a round wall
+    height = heights[level : level + 2].mean()
+    return Funnel(mark + middle + height * up, 2 * float(norm(rim - middle).max()), up)

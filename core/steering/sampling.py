@@ -1,0 +1,30 @@
+"""The paper's stepping stones: keep a promising take up to some bounce, and roll on from there."""
+
+import numpy as np
+
+from ..variations import Variations, Worlds, bounded, combine, draw, uniform
+from ..vectors import Keys
+
+
+def offspring(
+    parent: Variations, count: int, seed: int, frozen: Keys, gentleness: float = 2.0
+) -> Worlds:
+    """Worlds on the branches next to the parent's.
+
+    Each keeps the parent's variations up to a random point. From there on it mixes them with fresh
+    draws, by an amount from 10^-gentleness to 1 and in a way that keeps the bell's spread.
+    """
+    salts = combine(seed, np.arange(count))
+    cuts = (uniform(salts) ** 2 * len(parent)).astype(np.int64)
+    amounts = 10.0 ** (-gentleness * uniform(combine(salts, 1)))
+    loose = (np.arange(len(parent)) >= cuts[:, None]) & ~np.isin(parent.addresses, frozen)
+    mix = (amounts[:, None] * loose)[..., None]
+    fresh = draw(np.broadcast_to(parent.addresses, loose.shape), salts[:, None])
+    values = bounded(np.sqrt(1 - mix * mix) * parent.values + mix * fresh)
+    return Worlds.around(parent.addresses, values, salts)
+
+
+def strangers(kept: Variations, count: int, seed: int) -> Worlds:
+    """Worlds that share nothing but what is kept."""
+    values = np.repeat(kept.values[None], count, axis=0)
+    return Worlds.around(kept.addresses, values, combine(seed, np.arange(count)))

@@ -1,0 +1,138 @@
+"""Sampling finds a contact sequence, and the local solver finishes it. Both share each batch."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Generic
+
+import numpy as np
+
+from ..plausibility import judge
+from ..variations import Variations, Worlds, stream_of
+from ..work import Work
+from .local import Climber
+from .sampling import offspring, strangers
+from .score import AnyBatch, Found, Problem, Score
+
+
+@dataclass(frozen=True)
+class Effort:
+    """Budgets count worlds, never seconds, so every machine finds the same take."""
+
+    worlds: int = 60_000  # in all
+    samples: int = 400  # in each round
+    climbers: int = 4
+    parents: int = 12
+    patience: int = 30  # rounds without progress after which nothing is going to reach
+
+
+class Search(Generic[AnyBatch]):
+    """It can be stepped, aimed elsewhere and asked for its best at any time, as a drag does."""
+
+    def __init__(
+        self,
+        problem: Problem[AnyBatch],
+        start: Variations,
+        seed: int,
+        kept: Variations | None = None,
+    ) -> None:
+        """Nothing changes the `kept` variations."""
+        self._problem, self._seed, self._kept = problem, seed, kept or Variations()
+        self.spent = self._rounds = 0
+        batch = problem.simulate(start.world())
+        self.best = Found.of(batch, problem.score(batch), 0)
+        self.solutions = [self.best] if self.best.met else []
+        self._climbers = [Climber(self.best, self._kept.addresses)]
+        self._parents: list[Found[AnyBatch]] = []
+
+    @property
+    def stalled(self) -> bool:
+        return all(climber.failures for climber in self._climbers)
+
+    def aim(self, score: Callable[[AnyBatch], Score]) -> None:
+        """Go on from the best take so far, towards other goals."""
+        self._problem = Problem(self._problem.simulate, score)
+        leader = next((each for each in self._climbers if each.found is self.best), None)
+        leader = leader or Climber(self.best, self._kept.addresses)
+        leader.rescore(score(leader.found.batch))
+        leader.aim_again()
+        self.best, self._climbers, self._parents = leader.found, [leader], []
+        self.solutions = [self.best] if self.best.met else []
+
+    def step(self, effort: Effort | None = None, far: bool = True) -> None:
+        """One batch. With an effort it also samples: near the best takes and, if `far`, anywhere."""
+        self._rounds += 1
+        asks = [climber.ask() for climber in self._climbers]
+        starts = np.cumsum([0] + [len(ask) for ask in asks])
+        worlds = Worlds.join(asks + (self._samples(effort, far) if effort else []))
+        batch = self._problem.simulate(worlds)
+        score = self._problem.score(batch)
+        self.spent += len(worlds)
+        for climber, start in zip(self._climbers, starts, strict=False):
+            climber.hear(batch, score, int(start))
+        news = [climber.found for climber in self._climbers if climber.found.batch is batch]
+        if effort:
+            order = np.lexsort((score.costs[starts[-1] :], ~score.met[starts[-1] :])) + starts[-1]
+            sampled = [Found.of(batch, score, world) for world in order[: effort.parents]]
+            news += sampled
+            self._recruit(sampled, effort)
+        self.solutions += [each for each in news if each.met]
+        self.best = min([*news, self.best], key=lambda each: each.rank)
+
+    def forget(self) -> None:
+        """Leave the branches found so far, to look for others."""
+        self._climbers, self._parents = [], []
+
+    def _samples(self, effort: Effort, far: bool) -> list[Worlds]:
+        seed = stream_of(self._seed, self._rounds)
+        parents = self._parents or ([] if far else [self.best])
+        fresh = effort.samples if not parents else effort.samples // 4 * far
+        each = (effort.samples - fresh) // max(len(parents), 1)
+        return [strangers(self._kept, fresh, seed)] + [
+            offspring(parent.variations, each, stream_of(seed, index), self._kept.addresses)
+            for index, parent in enumerate(parents)
+        ]
+
+    def _recruit(self, sampled: list[Found[AnyBatch]], effort: Effort) -> None:
+        going = [each for each in self._climbers if each.failures < 2 and not each.found.met]
+        retired = [each.found for each in self._climbers if each not in going]
+        # Old parents make way, or one dead end would breed for ever.
+        elders = sorted([*self._parents, *retired], key=lambda each: each.rank)[
+            : effort.parents // 4
+        ]
+        self._parents = [each for each in (*elders, *sampled) if not each.met][: effort.parents]
+        newcomers = [Climber(each, self._kept.addresses) for each in sampled if not each.met]
+        if len(going) == effort.climbers and newcomers:
+            going.sort(key=lambda each: each.found.cost)
+            if newcomers[0].found.cost < 0.5 * going[-1].found.cost:
+                going.pop()
+        self._climbers = (going + newcomers)[: effort.climbers]
+
+
+def solve(search: Search[AnyBatch], effort: Effort) -> Work[Found[AnyBatch]]:
+    """The nearest take to the search's start that meets its goals and does not look rigged.
+
+    Failing that, the most ordinary one that meets them; failing that, the nearest miss.
+    """
+    if search.best.met:
+        return search.best
+    for _ in range(8):
+        search.step()
+        yield 0.0
+        if search.solutions or search.stalled:
+            break
+    limit = search.spent + effort.worlds
+    record, idle, second_chances = search.best.cost, 0, 6
+    while search.spent < limit and idle < effort.patience and second_chances:
+        ordinary = [each for each in search.solutions if not judge(each.variations).looks_rigged]
+        if ordinary:
+            return ordinary[0]
+        second_chances -= bool(search.solutions)
+        search.step(effort)
+        idle = 0 if search.best.cost < 0.95 * record else idle + 1
+        record = record if idle else search.best.cost
+        if idle and idle % 8 == 0:
+            search.forget()
+        yield max(1 - (limit - search.spent) / effort.worlds, 0.0)
+    if search.solutions:
+        return max(search.solutions, key=lambda each: judge(each.variations).score)
+    return search.best

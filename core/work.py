@@ -1,0 +1,27 @@
+"""Long work is a generator that yields its progress and returns its result."""
+
+from collections.abc import Generator
+from typing import TypeVar
+
+Result = TypeVar("Result")
+
+# Yields the fraction done, at least every 0.2 s, so that Esc is heard.
+Work = Generator[float, None, Result]
+
+
+def finish(work: Work[Result]) -> Result:
+    """Run to the end, as a script does."""
+    while True:
+        try:
+            next(work)
+        except StopIteration as stop:
+            return stop.value
+
+
+def portion(work: Work[Result], start: float, end: float) -> Work[Result]:
+    """The same work, as the part of a longer job that lies between two fractions."""
+    while True:
+        try:
+            yield start + (end - start) * next(work)
+        except StopIteration as stop:
+            return stop.value

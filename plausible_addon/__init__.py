@@ -1,0 +1,34 @@
+"""The thin Blender side: scene -> setup, take -> keyframes, and the interface."""
+
+from types import ModuleType
+
+
+def _modules() -> list[ModuleType]:
+    # Imported late, so that the launcher can explain a missing bpy.
+    import bpy  # noqa: F401  (mathutils and gpu exist only after this)
+
+    from . import cli, live, settings, systems
+    from .ui import editing, handle, operators, overlay, panels, surface_panel
+
+    return [
+        settings,
+        operators,
+        editing,
+        handle,
+        panels,
+        surface_panel,
+        systems,
+        overlay,
+        live,
+        cli,
+    ]
+
+
+def register() -> None:
+    for module in _modules():
+        module.register()
+
+
+def unregister() -> None:
+    for module in reversed(_modules()):
+        module.unregister()

@@ -1,0 +1,1 @@
+"""From takes to ordinary keyframes, and back to how things were."""

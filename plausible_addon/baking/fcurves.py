@@ -1,0 +1,52 @@
+"""The one module that writes F-curves, in bulk."""
+
+from typing import Any
+
+import numpy as np
+
+from ...core.keyfit import Curves
+from ...core.vectors import Floats
+from ..compat import new_fcurve
+
+_CONSTANT, _LINEAR, _BEZIER = 0, 1, 2
+_FREE, _ALIGNED = 0, 3
+
+
+def write_curves(
+    owner: Any,
+    path: str,
+    curves: Curves,
+    group: str = "",
+    stepped: bool = False,
+    stretch: float = 1.0,
+) -> None:
+    """One F-curve for each channel, in the action that is assigned to `owner`.
+
+    `stretch` is `timing.key_frames_per_frame`.
+    """
+    frames, count = curves.frames * stretch, len(curves.frames)
+    interpolation = _CONSTANT if stepped else _LINEAR if curves.slopes is None else _BEZIER
+    gaps = np.diff(curves.frames) if count > 1 else np.ones(1)
+    before, after = np.append(gaps[0], gaps)[:count] / 3, np.append(gaps, gaps[-1])[:count] / 3
+    for index, values in enumerate(curves.values.T):
+        curve = new_fcurve(owner, path, index, group)
+        points = curve.keyframe_points
+        points.add(count)
+        points.foreach_set("co", _pairs(frames, values))
+        points.foreach_set("interpolation", np.full(count, interpolation, dtype=np.int32))
+        if curves.slopes is not None:
+            arriving, leaving = (each[:, index] for each in curves.slopes)
+            kinds = np.where(arriving == leaving, _ALIGNED, _FREE).astype(np.int32)
+            points.foreach_set("handle_left_type", kinds)
+            points.foreach_set("handle_right_type", kinds)
+            points.foreach_set(
+                "handle_left", _pairs(frames - before * stretch, values - before * arriving)
+            )
+            points.foreach_set(
+                "handle_right", _pairs(frames + after * stretch, values + after * leaving)
+            )
+        curve.update()
+
+
+def _pairs(frames: Floats, values: Floats) -> Any:
+    return np.column_stack([frames, values]).astype(np.float32).ravel()

@@ -1,0 +1,197 @@
+"""Bakes motions to an object's location and rotation.
+
+A plain object just gets an action. Any other follows a keyed helper Empty through a last Copy
+Transforms, and only during its spans, so the animator's keys, parents and constraints stay theirs.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object
+
+from ...core import keyfit, rotations
+from ...core.errors import require
+from ...core.keyfit import Curves
+from ...core.motion import Motion
+from ...core.rotation_modes import from_channels, to_channels
+from ...core.vectors import Floats, floats, norm
+from ..scene import reading
+from ..scene.shot import Shot
+from ..scene.timing import key_frames_per_frame
+from . import ledger
+from .fcurves import write_curves
+from .ledger import Ledger
+
+# The bake is within 1 degree, and the smaller of 1 mm and 0.5% of the size. The fit aims lower,
+# to leave room for single precision and for the error between its samples.
+_ANGLE = math.radians(0.6)
+_LENGTH, _SHARE_OF_SIZE = 0.0005, 0.0025
+_SWITCH = "plausible_active"
+_ROTATION_PATHS = {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}
+
+
+@dataclass(frozen=True, eq=False)
+class Span:
+    """A stretch of time for which a motion drives the object."""
+
+    motion: Motion
+    pivot: Floats  # as in `Take.pivots`
+    hands_back: bool = False  # whether the animator's own animation takes over at its end
+    squash: Callable[[Floats], Floats] | None = None  # seconds -> (samples, 3) factors on the scale
+
+
+def plan_transform_keys(shot: Shot, obj: Object, spans: Sequence[Span]) -> Callable[[], None]:
+    """Fit the keys now, and return what writes them."""
+    require(
+        obj.library is None,
+        f"'{obj.name}' is linked from a library, so it cannot hold keys. Make a library override of it.",
+    )
+    release = round(shot.clock.frame(spans[0].motion.start), 4)
+    source = shot.source(obj, [release])
+    require(
+        not source.is_sheared,
+        f"'{obj.name}' is sheared by a parent with an uneven scale, which keys cannot express. "
+        "Apply the parent's scale, or unparent it.",
+    )
+    scale = source.scales[0]
+    plain = _is_plain(obj) and not any(span.hands_back for span in spans)
+    mode = obj.rotation_mode if plain else "QUATERNION"
+    start = floats(ledger.source_value(obj, _rotation_path(mode))[:]) if plain else None
+    vertices = shot.mesh(obj).vertices * scale * shot.unit
+    size = float(np.ptp(vertices, axis=0).max()) if len(vertices) else np.inf
+    tolerance = min(_LENGTH, _SHARE_OF_SIZE * size)
+    fitted = [_fit_span(shot, span, mode, start, scale, tolerance) for span in spans]
+    channels = {path: _joined([each[path] for each in fitted]) for path in fitted[0]}
+    stretch = key_frames_per_frame(shot.scene)
+    matrix = reading.source_matrices(shot.scene, obj, [release])[0] if plain else None
+    switch = _switch(shot, spans)
+
+    def write() -> None:
+        book = Ledger(obj)
+        if obj.rigid_body is not None:
+            book.keep("rigid_body.kinematic")
+            obj.rigid_body.kinematic = True
+        owner = obj
+        if matrix is not None:
+            book.keep_source(matrix)
+            for path in channels:
+                book.keep(path)
+        else:
+            owner = _follow_helper(book, shot, scale)
+        book.new_action(f"{obj.name} Bake", owner)
+        for path, curves in channels.items():
+            write_curves(owner, path, curves, "Object Transforms", stretch=stretch)
+        if owner != obj:
+            write_curves(owner, f'["{_SWITCH}"]', switch, stepped=True, stretch=stretch)
+
+    return write
+
+
+def _rotation_path(mode: str) -> str:
+    return _ROTATION_PATHS.get(mode, "rotation_euler")
+
+
+def _is_plain(obj: Any) -> bool:
+    deltas = (
+        *obj.delta_location,
+        *obj.delta_rotation_euler,
+        *obj.delta_rotation_quaternion,
+        *obj.delta_scale,
+    )
+    return (
+        obj.parent is None
+        and obj.override_library is None
+        and deltas == (0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 1, 1, 1)
+        and not ledger.is_animated_by_hand(obj)
+    )
+
+
+def _frames_of(shot: Shot, span: Span) -> tuple[float, float]:
+    """One frame past each end of the shot, for motion blur."""
+    first, last = shot.clock.frames([span.motion.start, span.motion.end]).round(6).tolist()
+    first = min(max(first, shot.first_frame - 1), last)
+    return first, max(min(last, shot.last_frame + 1), first + 2 * keyfit.CLOSEST_KEYS)
+
+
+def _fit_span(
+    shot: Shot, span: Span, mode: str, start: Floats | None, scale: Floats, tolerance: float
+) -> dict[str, Curves]:
+    motion = span.motion
+    halts = motion.times[1:-1][_is_still(motion)[1:] != _is_still(motion)[:-1]]
+    corners = shot.clock.frames(np.concatenate([motion.events.times, halts]))
+    frames, corner_rows = keyfit.sampling_frames(*_frames_of(shot, span), corners)
+    seconds = shot.clock.seconds(frames)
+    poses = motion.sample(seconds)
+    squash = np.ones((len(frames), 3)) if span.squash is None else span.squash(seconds)
+    origins = poses.to_world(-span.pivot * squash) / shot.unit
+    turns = to_channels(poses.orientations, mode, start)
+    # An error in the turn swings the centre about an origin that is off it.
+    angle = min(_ANGLE, 0.8 * tolerance / (float(norm(span.pivot)) + 1e-12))
+    wanted: dict[str, tuple[Floats, keyfit.Error]] = {
+        "location": (origins, lambda fitted: norm(fitted - origins) * shot.unit / tolerance),
+        _rotation_path(mode): (
+            turns,
+            lambda fitted: (
+                rotations.angle_between(from_channels(fitted, mode), poses.orientations) / angle
+            ),
+        ),
+    }
+    if span.squash is not None:
+        wanted["scale"] = (squash * scale, lambda fitted: norm(fitted / scale - squash) / 0.001)
+    if shot.settings.key_style == "FLAT":
+        return {
+            path: keyfit.on_whole_frames(frames, values) for path, (values, _) in wanted.items()
+        }
+    return {
+        path: keyfit.fit(frames, values, corner_rows, error)
+        for path, (values, error) in wanted.items()
+    }
+
+
+def _is_still(motion: Motion) -> Any:
+    return norm(np.diff(motion.positions, axis=0)) < 1e-9
+
+
+def _joined(spans: Sequence[Curves]) -> Curves:
+    slopes = [each.slopes for each in spans if each.slopes is not None]
+    return Curves(
+        np.concatenate([each.frames for each in spans]),
+        np.concatenate([each.values for each in spans]),
+        (np.concatenate([s[0] for s in slopes]), np.concatenate([s[1] for s in slopes]))
+        if slopes
+        else None,
+    )
+
+
+def _switch(shot: Shot, spans: Sequence[Span]) -> Curves:
+    """1 during the spans, and 0 where the animator has the object."""
+    keys = [(_frames_of(shot, spans[0])[0] - 1, 0.0)]
+    for span in spans:
+        first, last = _frames_of(shot, span)
+        keys.append((first, 1.0))
+        if span.hands_back:
+            keys.append((last, 0.0))
+    frames, values = np.array(keys).T
+    return Curves(frames, values[:, None])
+
+
+def _follow_helper(book: Ledger, shot: Shot, scale: Floats) -> Object:
+    obj = book.obj
+    helper = book.made(bpy.data.objects.new(f"{obj.name} Bake", None))
+    helper.rotation_mode, helper.scale = "QUATERNION", scale
+    helper.empty_display_size = 0.5 * float(np.abs(shot.mesh(obj).vertices).max(initial=0.02))
+    helper[_SWITCH] = 0.0
+    shot.scene.collection.objects.link(helper)
+    follow: Any = obj.constraints.new("COPY_TRANSFORMS")
+    follow.name, follow.target = ledger.FOLLOW, helper
+    book.added(follow, "constraints")
+    curve = book.new_driver(follow.path_from_id("influence"))
+    # An average is evaluated without Python, so it plays with scripts turned off.
+    curve.driver.type = "AVERAGE"
+    target = curve.driver.variables.new().targets[0]
+    target.id, target.data_path = helper, f'["{_SWITCH}"]'
+    return helper

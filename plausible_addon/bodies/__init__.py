@@ -1,0 +1,1 @@
+"""Balls, dice and props."""

@@ -1,0 +1,61 @@
+"""The one module that knows how Blender's versions differ."""
+
+from typing import Any
+
+import bpy
+
+_SLOTTED_ACTIONS = bpy.app.version >= (4, 4, 0)
+
+
+def new_fcurve(owner: Any, path: str, index: int, group: str = "") -> Any:
+    """A curve in the action that is assigned to `owner`."""
+    action = owner.animation_data.action
+    if not _SLOTTED_ACTIONS:
+        return action.fcurves.new(path, index=index, action_group=group)
+    if bpy.app.version >= (5, 0, 0):
+        return action.fcurve_ensure_for_datablock(owner, path, index=index, group_name=group)
+    curve = action.fcurve_ensure_for_datablock(owner, path, index=index)
+    if group:
+        groups = _channel_bags(action, owner.animation_data.action_slot)[0].groups
+        curve.group = groups.get(group) or groups.new(group)
+    return curve
+
+
+def fcurves_of(action: Any, slot: Any = None) -> list[Any]:
+    """The curves of one slot, or of all."""
+    if not _SLOTTED_ACTIONS:
+        return list(action.fcurves)
+    return [curve for bag in _channel_bags(action, slot) for curve in bag.fcurves]
+
+
+def assigned_fcurves(owner: Any) -> list[Any]:
+    data = owner.animation_data
+    if data is None or data.action is None or (_SLOTTED_ACTIONS and data.action_slot is None):
+        return []
+    return fcurves_of(data.action, getattr(data, "action_slot", None))
+
+
+def slot_name(animation_data: Any) -> str:
+    slot = getattr(animation_data, "action_slot", None)
+    return slot.identifier if slot else ""
+
+
+def assign_action(user: Any, action: Any, slot: str = "") -> None:
+    """To animation data or an NLA strip. From 4.4, keys without an assigned slot do not play."""
+    user.action = action
+    if _SLOTTED_ACTIONS and action is not None:
+        named = action.slots.get(slot) if slot else None
+        if named or (user.action_slot is None and len(user.action_suitable_slots)):
+            user.action_slot = named or user.action_suitable_slots[0]
+
+
+def use_nodes(owner: Any) -> Any:
+    """The node tree of a material or a world, which has one by itself only from 5.0."""
+    if owner.node_tree is None:
+        owner.use_nodes = True
+    return owner.node_tree
+
+
+def _channel_bags(action: Any, slot: Any) -> list[Any]:
+    bags = [bag for layer in action.layers for strip in layer.strips for bag in strip.channelbags]
+    return [bag for bag in bags if slot is None or bag.slot_handle == slot.handle]

@@ -1,0 +1,21 @@
+"""The examples of every system, by name."""
+
+from collections.abc import Callable
+
+from bpy.types import Scene
+
+from ...core.errors import require
+from ..systems import SYSTEMS
+from .stage import Stage
+
+
+def examples() -> dict[str, Callable[[Stage], None]]:
+    return {name: build for system in SYSTEMS.values() for name, build in system.examples.items()}
+
+
+def build_example(scene: Scene, name: str) -> None:
+    key = "_".join(name.lower().replace("-", " ").split())
+    require(
+        key in examples(), f"There is no example '{name}'. Choose one of: {', '.join(examples())}."
+    )
+    examples()[key](Stage(scene, key.replace("_", " ").title()))

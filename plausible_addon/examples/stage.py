@@ -1,0 +1,141 @@
+"""What examples are built with. Lengths are in metres."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object, Scene
+from mathutils import Vector
+
+from ...core.geometry import shapes
+from ..compat import use_nodes
+from ..presets import apply_preset, find_preset
+from ..props import settings_of
+from ..scene.goals import new_mark
+
+Point = Sequence[float]
+
+
+class Stage:
+    """A collection in a scene, lit so that whatever is put in it renders well."""
+
+    def __init__(self, scene: Scene, name: str) -> None:
+        self.scene: Any = scene
+        self.collection = bpy.data.collections.new(name)
+        scene.collection.children.link(self.collection)
+        scene.unit_settings.scale_length = 1.0
+        self._light()
+
+    def frames(self, last: int, fps: int = 24, picture: int | None = None) -> None:
+        """`picture` is the frame that `plausible demo` renders, if not the last."""
+        self.scene["picture_frame"] = picture or last
+        self.scene.frame_start, self.scene.frame_end, self.scene.frame_current = 1, last, 1
+        self.scene.render.fps, self.scene.render.fps_base = fps, 1.0
+
+    def add(
+        self, name: str, data: Any = None, location: Point = (0, 0, 0), preset: str = ""
+    ) -> Any:
+        obj = bpy.data.objects.new(name, data)
+        obj.location = location
+        self.collection.objects.link(obj)
+        if preset:
+            apply_preset(obj, find_preset(preset))
+            # Several examples can share a scene without meeting.
+            settings_of(obj).colliders = (
+                self.collection if settings_of(obj).role != "COLLIDER" else None
+            )
+        return obj
+
+    def mesh(
+        self,
+        name: str,
+        shape: tuple[Any, Any],
+        colour: Point,
+        location: Point = (0, 0, 0),
+        preset: str = "",
+        smooth: bool = False,
+        roughness: float = 0.55,
+    ) -> Any:
+        """From vertices and faces. Vertices that coincide are welded."""
+        vertices, twins = np.unique(np.round(shape[0], 9) + 0.0, axis=0, return_inverse=True)
+        faces = [list(dict.fromkeys(twins.ravel()[list(face)].tolist())) for face in shape[1]]
+        data = bpy.data.meshes.new(name)
+        data.from_pydata(
+            vertices.tolist(), [], [face for face in faces if len(face) > 2], shade_flat=not smooth
+        )
+        if smooth:
+            data.set_sharp_from_angle(angle=math.radians(40))
+        data.materials.append(self.material(name, colour, roughness))
+        return self.add(name, data, location, preset)
+
+    def floor(
+        self, preset: str = "wood", colour: Point = (0.5, 0.48, 0.45), size: float = 40.0
+    ) -> Any:
+        return self.mesh("Floor", shapes.ground(size), colour, preset=preset, roughness=0.9)
+
+    def ball(self, name: str, radius: float, location: Point, preset: str, colour: Point) -> Any:
+        """With a pale band, so that its spin shows."""
+        obj = self.mesh(
+            name, shapes.sphere(radius), colour, location, preset, smooth=True, roughness=0.3
+        )
+        obj.data.materials.append(self.material(f"{name} Band", (0.95, 0.9, 0.75), 0.3))
+        for face in obj.data.polygons:
+            face.material_index = abs(face.center.z) < 0.2 * radius
+        return obj
+
+    @staticmethod
+    def material(name: str, colour: Point, roughness: float = 0.55) -> Any:
+        material = bpy.data.materials.new(name)
+        material.diffuse_color, material.roughness = (*colour, 1.0), roughness
+        shader = next(node for node in use_nodes(material).nodes if node.type == "BSDF_PRINCIPLED")
+        shader.inputs["Base Color"].default_value = (*colour, 1.0)
+        shader.inputs["Roughness"].default_value = roughness
+        return material
+
+    def goal(
+        self,
+        obj: Object,
+        kind: str,
+        at: Point | None = None,
+        parent: Object | None = None,
+        **values: Any,
+    ) -> Any:
+        """With a mark at a place, in the parent's frame if there is one. A `frame` is switched on."""
+        item = settings_of(obj).goals.add()
+        item.kind, item.use_frame = kind, "frame" in values
+        for name, value in values.items():
+            setattr(item, name, value)
+        if at is not None:
+            item.target = new_mark(self.scene, obj, np.array(at), item.tolerance)
+            item.target.parent = parent
+        return item
+
+    def camera(self, location: Point, target: Point, lens: float = 45.0) -> Any:
+        data = bpy.data.cameras.new("Camera")
+        data.lens, data.clip_start, data.display_size = lens, 0.01, 0.2
+        camera = self.scene.camera = self.add("Camera", data, location)
+        camera.rotation_euler = (
+            (Vector(target) - Vector(location)).to_track_quat("-Z", "Y").to_euler()
+        )
+        return camera
+
+    def select(self, obj: Object) -> None:
+        layer = self.scene.view_layers[0]
+        layer.update()
+        for each in layer.objects:
+            each.select_set(each == obj, view_layer=layer)
+        layer.objects.active = obj
+
+    def _light(self) -> None:
+        sun: Any = bpy.data.lights.new("Sun", "SUN")
+        sun.energy, sun.angle = 3.0, math.radians(8)
+        self.add("Sun", sun, (0, 0, 6)).rotation_euler = (math.radians(42), 0, math.radians(-35))
+        if self.scene.world is None:
+            self.scene.world = bpy.data.worlds.new("Sky")
+            background = next(
+                n for n in use_nodes(self.scene.world).nodes if n.type == "BACKGROUND"
+            )
+            background.inputs["Color"].default_value = (0.62, 0.72, 0.88, 1.0)
+            background.inputs["Strength"].default_value = 0.45

@@ -1,0 +1,175 @@
+"""Keeps the paths up to date as the animator works, a slice at a time between redraws."""
+
+import time
+from collections.abc import Iterator
+from typing import Any
+
+import bpy
+from bpy.app.handlers import persistent
+from bpy.types import Action, Collection, Object, Scene
+
+from ..core.errors import PlausibleError
+from ..core.work import Work
+from . import verbs
+from .baking import ledger
+from .props import settings_of
+from .scene import reading
+from .scene.shot import Shot, takes_part
+from .session import redraw, session
+
+_SLICE = 0.03  # seconds of work between redraws
+_PATIENCE = 0.2  # seconds for which a refresh goes on although the scene has changed again
+
+
+class _Refresher:
+    def __init__(self) -> None:
+        self.work: Iterator[Any] | None = None
+        self.started = 0.0
+        self.scene_state: tuple[Any, ...] = ()
+
+    def tick(self) -> float | None:
+        if session.busy:
+            self.work, session.dirty = None, True
+            return 0.1
+        if session.dirty and (self.work is None or time.perf_counter() > self.started + _PATIENCE):
+            session.dirty = False
+            scene: Any = bpy.context.scene
+            self.work, self.started = refresh(scene), time.perf_counter()
+        deadline = time.perf_counter() + _SLICE
+        try:
+            while self.work is not None and time.perf_counter() < deadline:
+                next(self.work)
+        except (StopIteration, ReferenceError):  # the second if an object has just been deleted
+            self.work, session.progress = None, ""
+        redraw()
+        return 0.005 if self.work is not None or session.dirty else None
+
+
+def refresh(scene: Scene) -> Work[None]:
+    """Solve what is stale and may be solved unasked, and note what is wrong with the rest."""
+    shot = Shot(scene, replay=False)
+    stale: set[int] = set()
+    problems: dict[int, str] = {}
+    for system, members in verbs.groups(shot):
+        uids = [each.session_uid for each in members]
+        try:
+            job = verbs.read_job(shot, system, members)
+            if not job.is_fresh and _may_solve(scene, job):
+                session.progress = f"Solving {members[0].name}..."
+                take = yield from system.solve(job.setup, job.previous)
+                was_dirty = session.dirty
+                job.stored = None  # other takes may have been stored meanwhile
+                verbs.commit(shot, [(job, take)])
+                session.dirty = was_dirty
+            elif not job.is_fresh:
+                stale.update(uids)
+        except PlausibleError as error:
+            stale.update(uids)
+            problems |= dict.fromkeys(uids, str(error))
+        yield 0.0
+    try:
+        problems |= {obj.session_uid: line for obj, line in verbs.locked_conflicts(shot).items()}
+    except PlausibleError as error:
+        problems |= {each.session_uid: str(error) for each in shot.objects if shot.is_frozen(each)}
+    session.stale, session.problems = stale, problems
+
+
+def _may_solve(scene: Scene, job: verbs.Job) -> bool:
+    if not (job.system.live and settings_of(scene).auto_solve):
+        return False
+    # A baked take is approved work. Nudging the set flags it; only moving a mark replaces it.
+    baked = any(verbs.bake_is_current(scene, each) for each in job.members)
+    return not baked or job.stored is None or job.stored.digests.goals != job.digests.goals
+
+
+_refresher = _Refresher()
+
+
+def _tick() -> float | None:
+    return _refresher.tick()
+
+
+def _schedule() -> None:
+    if not bpy.app.background and not bpy.app.timers.is_registered(_tick):
+        bpy.app.timers.register(_tick)
+
+
+@persistent
+def _after_update(scene: Any, depsgraph: Any) -> None:
+    if session.busy or not (len(settings_of(scene).takes) or session.problems):
+        return
+    render = scene.render
+    state = (
+        scene.session_uid, scene.frame_start, scene.frame_end, render.fps, render.fps_base, render.frame_map_new,
+        render.frame_map_old, scene.gravity[:], scene.use_gravity, scene.unit_settings.scale_length,
+    )  # fmt: skip
+    changed, _refresher.scene_state = state != _refresher.scene_state, state
+    for update in depsgraph.updates:
+        block = update.id.original
+        moved = isinstance(block, Object) and (
+            update.is_updated_transform or update.is_updated_geometry
+        )
+        if isinstance(block, Action) and not ledger.is_ours(block):
+            session.playback.clear()
+            changed = True
+        elif moved and reading.may_move(block):
+            # Playing the scene now would throw away the pose that is being worked on, so wait
+            # for its key, which arrives as a change to an action.
+            changed |= takes_part(block)
+        else:
+            if moved and not takes_part(block) and block.children:
+                session.playback.clear()
+            changed |= moved or isinstance(block, Collection)
+    if changed:
+        session.touch()
+
+
+@persistent
+def _before_swap(*_arguments: Any) -> None:
+    """Undo and loading replace every object that a refresh could be holding."""
+    _refresher.work = None
+    session.forget()
+
+
+@persistent
+def _after_swap(*_arguments: Any) -> None:
+    if any(len(settings_of(scene).takes) for scene in bpy.data.scenes):
+        session.touch()
+
+
+@persistent
+def _before_save(*_arguments: Any) -> None:
+    # From 5.2, settings on an override are dropped unless its reference has the same groups.
+    for obj in bpy.data.objects:
+        if obj.override_library is not None and takes_part(obj):
+            _create_groups(settings_of(obj.override_library.reference))
+
+
+def _create_groups(settings: Any) -> None:
+    for each in settings.bl_rna.properties:
+        value = getattr(settings, each.identifier)
+        if isinstance(value, bpy.types.PropertyGroup):
+            _create_groups(value)
+
+
+_HANDLERS = {
+    "depsgraph_update_post": _after_update,
+    "save_pre": _before_save,
+    **dict.fromkeys(("load_pre", "undo_pre", "redo_pre"), _before_swap),
+    **dict.fromkeys(("load_post", "undo_post", "redo_post"), _after_swap),
+}
+
+
+def register() -> None:
+    session.on_touch = _schedule
+    for name, handler in _HANDLERS.items():
+        getattr(bpy.app.handlers, name).append(handler)
+
+
+def unregister() -> None:
+    session.on_touch = None
+    for name, handler in _HANDLERS.items():
+        getattr(bpy.app.handlers, name).remove(handler)
+    if bpy.app.timers.is_registered(_tick):
+        bpy.app.timers.unregister(_tick)
+    _before_swap()

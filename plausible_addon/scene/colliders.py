@@ -1,0 +1,92 @@
+"""An object as a collider: as it looks, and as it moves."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from bpy.types import Object
+
+from ...core.errors import require
+from ...core.geometry.collider import Collider
+from ...core.motion import Motion
+from ...core.vectors import Floats
+from ..props import settings_of
+from ..roles import is_driven
+from ..surface_settings import read_surface
+from . import reading
+from .placement import take_apart
+
+if TYPE_CHECKING:
+    from .shot import Shot
+
+MOST_TRIANGLES = 3_000_000
+_CURE = "Use a rigid stand-in, parented to a bone if need be, or turn its Collides off."
+
+
+def read_collider(shot: "Shot", obj: Object) -> Collider:
+    mesh = shot.mesh(obj)
+    require(
+        len(mesh.triangles) <= MOST_TRIANGLES,
+        f"'{obj.name}' has over {MOST_TRIANGLES:,} triangles. Use a lighter stand-in as the collider.",
+    )
+    require(not deforms(shot, obj), f"'{obj.name}' changes shape during the shot. {_CURE}")
+    vertices, motion = _driven(shot, obj) if is_driven(obj) else _keyed(shot, obj)
+    settings = [
+        settings_of(each if each is not None and settings_of(each).use_surface else obj).surface
+        for each in mesh.materials
+    ]
+    surfaces = [read_surface(each) for each in settings]
+    varied = len(set(surfaces)) > 1
+    return Collider(
+        name=obj.name,
+        vertices=vertices,
+        triangles=mesh.triangles,
+        surfaces=tuple(surfaces if varied else surfaces[:1]),
+        surface_indices=mesh.material_indices if varied else None,
+        motion=motion,
+        identity=shot.identity(obj),
+    )
+
+
+def deforms(shot: "Shot", obj: Object) -> bool:
+    def compare() -> bool:
+        frames = np.unique(np.linspace(shot.first_frame, shot.last_frame, 8).round())
+        with reading.playback(shot.scene):
+            shapes = [
+                reading.read_mesh(obj, each).vertices for each in reading.visit(shot.scene, frames)
+            ]
+        slack = 1e-4 * np.ptp(shapes[0]) if len(shapes[0]) else 0.0
+        return any(
+            each.shape != shapes[0].shape or not np.allclose(each, shapes[0], 0, slack)
+            for each in shapes
+        )
+
+    return reading.may_deform(obj) and shot.remember_playback(("deforms", obj.session_uid), compare)
+
+
+def _keyed(shot: "Shot", obj: Object) -> tuple[Floats, Motion | None]:
+    times, matrices = shot.matrices(obj)
+    vertices = shot.mesh(obj).vertices
+    if len(times) == 1:
+        # A plane may well be scaled to zero across itself.
+        require(
+            np.linalg.matrix_rank(matrices[0, :3, :3]) >= 2,
+            f"'{obj.name}' is scaled to zero. Give it a scale, or turn its Collides off.",
+        )
+        return reading.transformed(vertices, matrices[0]) * shot.unit, None
+    placement = take_apart(matrices, obj.name)
+    stretch = placement.stretches[0]
+    require(
+        np.abs(placement.stretches - stretch).max() < 1e-3 * np.abs(stretch).max(),
+        f"'{obj.name}' changes its scale during the shot. {_CURE}",
+    )
+    motion = Motion.through(times, placement.positions * shot.unit, placement.orientations)
+    return vertices @ stretch.T * shot.unit, motion
+
+
+def _driven(shot: "Shot", obj: Object) -> tuple[Floats, Motion | None]:
+    found = shot.take_of(obj)
+    require(found, f"'{obj.name}' has no take to collide with yet. Solve it first.")
+    assert found is not None
+    take, member = found
+    motion = take.motions[member]
+    return shot.shape(obj, shot.clock.frame(motion.start)) - take.pivot(member), motion

@@ -1,0 +1,88 @@
+"""Goals and their marks."""
+
+from typing import TYPE_CHECKING, Any
+
+import bpy
+from bpy.types import Object, Scene
+from mathutils import Matrix
+
+from ...core.errors import require
+from ...core.goals import Goal, GoalKind
+from ...core.vectors import Floats, floats, unit, vector
+
+if TYPE_CHECKING:
+    from .shot import Shot
+
+MARKED_KINDS = ("REST", "PASS", "AVOID", "HEADING")
+TOUCHING_KINDS = ("TOUCH", "NEVER_TOUCH")
+
+
+def describe(item: Any) -> str:
+    """Such as "Rest At 'Cup' on frame 120"."""
+    words = [item.bl_rna.properties["kind"].enum_items[item.kind].name]
+    if item.kind in MARKED_KINDS + TOUCHING_KINDS and item.target is not None:
+        words.append(f"'{item.target.name}'")
+    if item.kind == "STATE":
+        words.append(f"'{item.state}'")
+    if item.use_frame or item.kind == "STATE":
+        words.append(f"on frame {item.frame}")
+    return " ".join(words)
+
+
+def read_goal(shot: "Shot", obj: Object, item: Any) -> Goal:
+    label = describe(item)
+    aimed = item.kind in MARKED_KINDS + TOUCHING_KINDS
+    # A pointer to a deleted object stays set.
+    require(
+        not aimed or (item.target is not None and shot.scene in item.target.users_scene),
+        f"The goal {label} of '{obj.name}' has no mark in the scene. Pick one, or remove the goal.",
+    )
+    require(
+        not aimed or item.target != obj,
+        f"'{obj.name}' is its own goal's mark. Pick another object.",
+    )
+    timed = item.use_frame or item.kind == "STATE"
+    require(
+        not timed or item.frame <= shot.last_frame,
+        f"The goal {label} of '{obj.name}' is after the shot's end. Move it, or lengthen the shot.",
+    )
+    require(
+        item.kind not in ("FACE_UP", "HEADING") or any(item.axis),
+        f"The goal {label} of '{obj.name}' has no axis. Give it one.",
+    )
+    touching = item.kind in TOUCHING_KINDS
+    return Goal(
+        kind=GoalKind(item.kind),
+        target=shot.track(item.target) if item.kind in MARKED_KINDS else None,
+        tolerance=item.tolerance * shot.unit,
+        time=shot.clock.second(item.frame) if timed else None,
+        stop_on_time=timed and item.stop_on_frame,
+        axis=vector(unit(floats(item.axis))),
+        angle=item.angle,
+        state=item.state,
+        collider=shot.identity(item.target) if touching else 0,
+        count=item.count,
+        label=label,
+    )
+
+
+def new_mark(scene: Scene, obj: Object, location: Floats, size: float) -> Object:
+    """An Empty beside the object in the Outliner. Lengths are in Blender units."""
+    mark = bpy.data.objects.new(f"{obj.name} Mark", None)
+    mark.empty_display_type, mark.empty_display_size = "SPHERE", size
+    homes = [
+        each
+        for each in obj.users_collection
+        if each.library is None and each.override_library is None
+    ]
+    in_scene = [each for each in homes if each in scene.collection.children_recursive]
+    (in_scene[0] if in_scene else scene.collection).objects.link(mark)
+    mark.location = location.tolist()
+    return mark
+
+
+def move_mark(mark: Object, location: Floats) -> None:
+    matrix = mark.matrix_world
+    mark.matrix_world = (
+        Matrix.Translation((location - floats(matrix.translation)).tolist()) @ matrix
+    )

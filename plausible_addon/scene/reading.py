@@ -1,0 +1,192 @@
+"""The one module that reads transforms and meshes. Everything here is in Blender units."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object, Scene
+
+from ...core.vectors import Floats, Ints
+from ..baking import ledger
+from ..session import session
+
+_MESH_LIKE = ("MESH", "CURVE", "SURFACE", "FONT", "META")
+_MAY_DEFORM = {
+    "ARMATURE", "CLOTH", "CURVE", "DYNAMIC_PAINT", "HOOK", "LATTICE", "MESH_CACHE", "MESH_DEFORM",
+    "MESH_SEQUENCE_CACHE", "NODES", "OCEAN", "SOFT_BODY", "SURFACE_DEFORM", "WARP", "WAVE",
+}  # fmt: skip
+
+
+@dataclass(frozen=True, eq=False)
+class MeshData:
+    """An object as it looks, instances included, in its own local coordinates."""
+
+    vertices: Floats
+    triangles: Ints
+    materials: list[Any]  # the original materials, or None
+    material_indices: Ints  # (triangles,)
+
+
+def depsgraph_of(scene: Scene) -> Any:
+    if scene == bpy.context.scene:
+        return bpy.context.evaluated_depsgraph_get()
+    scene.view_layers[0].update()
+    return scene.view_layers[0].depsgraph
+
+
+def world_matrix(obj: Object, depsgraph: Any) -> Floats:
+    evaluated = obj.evaluated_get(depsgraph)
+    if evaluated.is_evaluated or obj.parent is not None:
+        return np.array(evaluated.matrix_world, dtype=np.float64)
+    # An object that is disabled in the viewport is never evaluated.
+    return np.array(obj.matrix_basis, dtype=np.float64)
+
+
+def transformed(points: Floats, matrix: Floats) -> Floats:
+    return points @ matrix[:3, :3].T + matrix[:3, 3]
+
+
+def read_array(items: Any, attribute: str, dtype: type, width: int = 1) -> Any:
+    values: Any = np.empty(len(items) * width, dtype=dtype)
+    items.foreach_get(attribute, values)
+    values = values.astype(np.float64 if values.dtype.kind == "f" else np.int64)
+    return values.reshape(-1, width) if width > 1 else values
+
+
+def read_mesh(obj: Object, depsgraph: Any) -> MeshData:
+    evaluated = obj.evaluated_get(depsgraph)
+    parts = [_own_mesh(evaluated)]
+    if evaluated.is_instancer or any(each.type == "NODES" for each in obj.modifiers):
+        to_local = np.linalg.pinv(world_matrix(obj, depsgraph))
+        for instance in depsgraph.object_instances:
+            if instance.is_instance and instance.parent.original == obj:
+                part = _own_mesh(instance.object)
+                vertices = transformed(part.vertices, to_local @ np.array(instance.matrix_world))
+                parts.append(
+                    MeshData(vertices, part.triangles, part.materials, part.material_indices)
+                )
+    if len(parts) == 1:
+        return parts[0]
+    materials = list(dict.fromkeys(each for part in parts for each in part.materials))
+    starts = np.cumsum([0] + [len(part.vertices) for part in parts])
+    return MeshData(
+        np.concatenate([part.vertices for part in parts]),
+        np.concatenate(
+            [part.triangles + start for part, start in zip(parts, starts, strict=False)]
+        ),
+        materials,
+        np.concatenate(
+            [
+                np.array([materials.index(m) for m in part.materials])[part.material_indices]
+                for part in parts
+            ]
+        ),
+    )
+
+
+def _own_mesh(evaluated: Any) -> MeshData:
+    mesh = evaluated.to_mesh() if evaluated.type in _MESH_LIKE else None
+    if mesh is None:
+        return MeshData(
+            np.zeros((0, 3)), np.zeros((0, 3), dtype=np.int64), [None], np.zeros(0, dtype=np.int64)
+        )
+    try:
+        slots = (
+            [slot.material for slot in evaluated.material_slots] or list(mesh.materials) or [None]
+        )
+        indices = np.zeros(len(mesh.loop_triangles), dtype=np.int64)
+        if len(slots) > 1:
+            indices = np.minimum(
+                read_array(mesh.loop_triangles, "material_index", np.int32), len(slots) - 1
+            )
+        return MeshData(
+            read_array(mesh.vertices, "co", np.float32, 3),
+            read_array(mesh.loop_triangles, "vertices", np.int32, 3),
+            [each and each.original for each in slots],
+            indices,
+        )
+    finally:
+        evaluated.to_mesh_clear()
+
+
+def leaders(obj: Object) -> list[Object]:
+    """Everything that it follows: parents and constraint targets, and theirs."""
+    found: dict[Any, None] = {}
+    pending: list[Any] = [obj]
+    while pending:
+        current = pending.pop()
+        holders = [
+            part
+            for each in ledger.own_constraints(current)
+            for part in (each, *getattr(each, "targets", ()))
+        ]
+        for other in (current.parent, *(getattr(each, "target", None) for each in holders)):
+            if other is not None and other != obj and other not in found:
+                found[other] = None
+                pending.append(other)
+    return list(found)
+
+
+def may_move(obj: Object) -> bool:
+    """Whether anything but its own bake could move it."""
+    if ledger.is_animated_by_hand(obj):
+        return True
+    return any(ledger.is_animated_by_hand(each) or ledger.is_baked(each) for each in leaders(obj))
+
+
+def may_deform(obj: Any) -> bool:
+    keys = getattr(obj.data, "shape_keys", None)
+    if any(getattr(each, "animation_data", None) for each in (obj.data, keys)):
+        return True
+    if obj.instance_collection is not None:
+        return any(
+            may_move(each) or may_deform(each) for each in obj.instance_collection.all_objects
+        )
+    animated = ledger.is_animated_by_hand(obj)
+    return any(animated or each.type in _MAY_DEFORM for each in obj.modifiers)
+
+
+@contextmanager
+def playback(scene: Scene) -> Iterator[None]:
+    """Frames may be visited inside; the scene comes back to its own."""
+    frame, subframe = scene.frame_current, scene.frame_subframe
+    session.busy += 1
+    try:
+        yield
+    finally:
+        scene.frame_set(frame, subframe=subframe)
+        session.busy -= 1
+
+
+def visit(scene: Scene, frames: Sequence[float] | Floats) -> Iterator[Any]:
+    """The depsgraph on each frame in turn. Use it inside `playback`."""
+    for frame in frames:
+        whole = int(np.floor(frame))
+        scene.frame_set(whole, subframe=float(frame - whole))
+        yield depsgraph_of(scene)
+
+
+def matrices_over(
+    scene: Scene, objects: Sequence[Object], frames: Sequence[float] | Floats
+) -> Floats:
+    """(objects, frames, 4, 4)."""
+    with playback(scene):
+        rows = [
+            [world_matrix(obj, depsgraph) for obj in objects] for depsgraph in visit(scene, frames)
+        ]
+    return np.array(rows).reshape(len(frames), len(objects), 4, 4).swapaxes(0, 1)
+
+
+def source_matrices(scene: Scene, obj: Object, frames: Sequence[float] | Floats) -> Floats:
+    """(frames, 4, 4) where the animator has it, whatever Plausible has baked on it."""
+    if may_move(obj):
+        with playback(scene), ledger.muted(obj):
+            return matrices_over(scene, [obj], frames)[0]
+    matrix = ledger.source_matrix(obj)
+    if matrix is None:
+        with ledger.muted(obj):
+            matrix = world_matrix(obj, depsgraph_of(scene))
+    return np.tile(matrix, (len(frames), 1, 1))

@@ -1,0 +1,226 @@
+"""One reading of the scene, in SI units. Every system builds its setup from this."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ...core import rotations
+from ...core.errors import require
+from ...core.geometry.collider import Collider
+from ...core.goals import Goal
+from ...core.motion import Motion
+from ...core.take import Take
+from ...core.variations import stream_of
+from ...core.vectors import Floats, Vector, floats, up_from, vector
+from ..baking import ledger
+from ..identity import distinct_identities
+from ..props import settings_of
+from ..roles import is_driven, stage_of
+from ..session import session
+from ..store import stored_takes
+from . import reading
+from .colliders import read_collider
+from .goals import read_goal
+from .placement import Placement, take_apart
+from .timing import read_clock
+
+Value = TypeVar("Value")
+
+
+class Shot:
+    """It changes nothing, and remembers what it has read, so reading a setup again is cheap."""
+
+    def __init__(self, scene: Scene, reseeded: Iterable[Object] = (), replay: bool = True) -> None:
+        """`reseeded` objects read as if their seeds were one higher, as New Take will leave them.
+
+        Without `replay`, animation is taken from the last reading that played it, if there is one.
+        """
+        self.scene, self.settings = scene, settings_of(scene)
+        self.reseeded = set(reseeded)
+        self.clock = read_clock(scene)
+        self.first_frame, self.last_frame = scene.frame_start, scene.frame_end
+        self.end = self.clock.second(self.last_frame)
+        self.unit: float = scene.unit_settings.scale_length  # metres in a Blender unit
+        self.gravity: Vector = vector(floats(scene.gravity) * scene.use_gravity)
+        self.up = up_from(self.gravity)
+        self.variability: float = self.settings.variability
+        self.solved: dict[Object, tuple[Take, int]] = {}  # takes that are not stored yet
+        self.dragged: dict[tuple[Object, int], Goal] = {}  # goals that stand in for the scene's
+        self.bakes_read: set[Object] = set()  # objects whose bakes moved something that was read
+        self._memory: dict[Any, Any] = {}
+        if replay:
+            session.playback.clear()
+
+    @cached_property
+    def objects(self) -> list[Object]:
+        """Everything that takes part, in an order that does not depend on names."""
+        stored = stored_takes(self.scene)
+        found = [each for each in self.scene.objects if takes_part(each)]
+        found.sort(key=lambda each: (each not in stored, each.name))
+        self._identities = distinct_identities(found)
+        return sorted(found, key=self._identities.__getitem__)
+
+    def identity(self, obj: Object) -> int:
+        return self._identities[obj] if obj in self.objects else 0
+
+    def stream(self, obj: Object) -> int:
+        seed = settings_of(obj).seed + (obj in self.reseeded)
+        return stream_of(self.identity(obj), seed, self.settings.seed)
+
+    def remember(self, key: Any, read: Callable[[], Value]) -> Value:
+        if key not in self._memory:
+            self._memory[key] = read()
+        return self._memory[key]
+
+    def remember_playback(self, key: tuple[Any, ...], read: Callable[[], Value]) -> Value:
+        """For whatever changes frames: doing that after every edit would discard unkeyed poses."""
+        key = (self.scene.session_uid, *key)
+        if key not in session.playback:
+            session.playback[key] = read()
+        return session.playback[key]
+
+    def take_of(self, obj: Object) -> tuple[Take, int] | None:
+        """The take of an object in an earlier stage, and which member it is."""
+        if obj in self.solved:
+            return self.solved[obj]
+        stored = stored_takes(self.scene).get(obj)
+        return None if stored is None else (stored.take, stored.member)
+
+    def is_frozen(self, obj: Object) -> bool:
+        return settings_of(obj).locked and obj in self.remember(
+            "stored", lambda: set(stored_takes(self.scene))
+        )
+
+    def mesh(self, obj: Object) -> reading.MeshData:
+        """In the object's own coordinates and Blender units."""
+        return self.remember(
+            ("mesh", obj), lambda: reading.read_mesh(obj, reading.depsgraph_of(self.scene))
+        )
+
+    def shape(self, obj: Object, frame: float) -> Floats:
+        """Its vertices from its origin, in metres: scaled, but not turned."""
+        mesh = self.mesh(obj)
+        require(
+            len(mesh.triangles),
+            f"'{obj.name}' has no faces. Give it a mesh, or set its role to None.",
+        )
+        return mesh.vertices @ self.source(obj, [frame]).stretches[0].T * self.unit
+
+    def source(self, obj: Object, frames: Sequence[float]) -> Placement:
+        """Where the animator has a driven object on some frames, whatever is baked on it."""
+
+        def read() -> Floats:
+            return reading.source_matrices(self.scene, obj, frames)
+
+        self.note_bakes_behind(obj)
+        key = ("source", obj.session_uid, *frames)
+        matrices = (
+            self.remember_playback(key, read) if reading.may_move(obj) else self.remember(key, read)
+        )
+        placement = take_apart(matrices, obj.name, ledger.source_signs(obj))
+        return replace(placement, positions=placement.positions * self.unit)
+
+    def launch(self, obj: Object, frame: float) -> tuple[Floats, Floats, Floats, Floats]:
+        """Its origin and orientation on a frame, and the velocity and spin with which it arrives."""
+        frames = [frame - 0.2, frame - 0.1, frame]
+        source = self.source(obj, frames)
+        step = self.clock.second(frame) - self.clock.second(frames[1])
+        turns = rotations.to_turn(
+            rotations.multiply(source.orientations, rotations.inverse(source.orientations[2]))
+        )
+        backward = np.array([0.5, -2.0, 1.5]) / step
+        velocity = backward @ (source.positions - source.positions[2])
+        return source.positions[2], source.orientations[2], velocity, backward @ turns
+
+    def matrices(self, obj: Object) -> tuple[Floats, Floats]:
+        """Seconds and world matrices of an object that Plausible does not drive; one if it is still."""
+        self.note_bakes_behind(obj)
+        if not reading.may_move(obj):
+            return np.zeros(1), reading.world_matrix(obj, reading.depsgraph_of(self.scene))[None]
+        frames = np.arange(2 * self._earliest_frame, 2 * self.last_frame + 3) / 2
+        tracks = self.remember_playback(("tracks", frames[0], frames[-1]), dict[int, Floats])
+        if obj.session_uid not in tracks:
+            wanted = [each for each in self._scenery if reading.may_move(each)]
+            wanted = [
+                each for each in dict.fromkeys([obj, *wanted]) if each.session_uid not in tracks
+            ]
+            played = reading.matrices_over(self.scene, wanted, frames)
+            tracks.update(zip((each.session_uid for each in wanted), played, strict=True))
+        matrices = tracks[obj.session_uid]
+        changing = np.flatnonzero((matrices[1:] != matrices[:-1]).any(axis=(1, 2)))
+        kept = slice(changing[0], changing[-1] + 2) if len(changing) else slice(1)
+        return self.clock.seconds(frames[kept]), matrices[kept]
+
+    def track(self, obj: Object) -> Motion:
+        """How the origin of any object moves."""
+        if is_driven(obj) and (found := self.take_of(obj)):
+            return found[0].motions[found[1]]
+        times, matrices = self.matrices(obj)
+        turned = None
+        if np.linalg.det(matrices).all():
+            turned = take_apart(matrices, obj.name).orientations
+        return Motion.through(times, matrices[:, :3, 3] * self.unit, turned)
+
+    def collider_objects(self, obj: Object) -> list[Object]:
+        """What it can hit. A driven object counts once its own take is settled."""
+        chosen = settings_of(obj).colliders
+        allowed = None if chosen is None else set(chosen.all_objects)
+        return [
+            each
+            for each in self.remember(
+                "colliding", lambda: [o for o in self.objects if settings_of(o).collides]
+            )
+            if each != obj
+            and (allowed is None or each in allowed)
+            and (not is_driven(each) or self.is_frozen(each) or stage_of(each) < stage_of(obj))
+        ]
+
+    def collider(self, obj: Object) -> Collider:
+        return self.remember(("collider", obj), lambda: read_collider(self, obj))
+
+    def colliders(self, obj: Object) -> tuple[Collider, ...]:
+        return tuple(self.collider(each) for each in self.collider_objects(obj))
+
+    def goals(self, obj: Object) -> tuple[Goal, ...]:
+        """In the order of `Object.plausible.goals`; a drag may add one at the end."""
+        items = settings_of(obj).goals
+        count = len(items) + ((obj, len(items)) in self.dragged)
+        return tuple(
+            self.dragged.get((obj, index))
+            or self.remember(("goal", obj, index), lambda i=index: read_goal(self, obj, items[i]))  # type: ignore[misc]
+            for index in range(count)
+        )
+
+    def note_bakes_behind(self, obj: Object) -> None:
+        self.bakes_read.update(each for each in reading.leaders(obj) if is_driven(each))
+
+    @cached_property
+    def _scenery(self) -> list[Object]:
+        marks = [goal.target for each in self.objects for goal in settings_of(each).goals]
+        return [
+            each for each in (*self.objects, *marks) if each is not None and not is_driven(each)
+        ]
+
+    @cached_property
+    def _earliest_frame(self) -> int:
+        bodies = [
+            settings_of(each).body for each in self.objects if settings_of(each).role == "BODY"
+        ]
+        return (
+            min(
+                [
+                    self.first_frame,
+                    *(each.release_frame for each in bodies if each.use_release_frame),
+                ]
+            )
+            - 1
+        )
+
+
+def takes_part(obj: Object) -> bool:
+    settings = settings_of(obj)
+    return settings.role != "NONE" or settings.collides or settings.floats

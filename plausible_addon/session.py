@@ -1,0 +1,44 @@
+"""What the add-on remembers between redraws. None of it is saved, and all of it can be lost."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import bpy
+
+from ..core.take import Take
+
+
+@dataclass
+class Session:
+    """Objects are keyed by `session_uid`, which survives renaming and undo."""
+
+    dirty: bool = False  # the scene has changed since it was last read
+    busy: int = 0  # how many operations are changing the scene themselves
+    stale: set[int] = field(default_factory=set)  # objects whose takes no longer fit the scene
+    problems: dict[int, str] = field(default_factory=dict)  # why an object cannot be read
+    previews: dict[int, tuple[Take, int]] = field(default_factory=dict)  # a drag's take and member
+    progress: str = ""  # what the live solver is doing
+    playback: dict[Any, Any] = field(default_factory=dict)  # whatever took frame changes to read
+    on_touch: Callable[[], None] | None = None
+
+    def touch(self) -> None:
+        self.dirty = True
+        if self.on_touch is not None:
+            self.on_touch()
+
+    def forget(self) -> None:
+        for each in (self.stale, self.problems, self.previews, self.playback):
+            each.clear()
+        self.progress = ""
+
+
+def redraw() -> None:
+    for manager in bpy.data.window_managers:
+        for window in manager.windows:
+            for area in window.screen.areas:
+                if area.type == "VIEW_3D":
+                    area.tag_redraw()
+
+
+session = Session()

@@ -1,0 +1,99 @@
+"""Takes, kept on the Scene. Each points at its objects, so it survives their renaming."""
+
+import hashlib
+from collections import OrderedDict
+from dataclasses import dataclass
+from typing import Any
+
+from bpy.types import Object, Scene
+
+from ..core.take import Take
+from .props import settings_of
+
+_DECODED = 256
+_decoded: OrderedDict[str, Take] = OrderedDict()
+
+
+@dataclass(frozen=True)
+class Digests:
+    """What a take was solved for."""
+
+    setup: str
+    seeds: str
+    goals: str
+
+
+@dataclass(frozen=True, eq=False)
+class Stored:
+    """One object's place in a stored take. Good until the scene's takes next change."""
+
+    record: Any
+    member: int
+
+    @property
+    def checksum(self) -> str:
+        return self.record.checksum
+
+    @property
+    def digests(self) -> Digests:
+        return Digests(self.record.setup, self.record.seeds, self.record.goals)
+
+    @property
+    def members(self) -> list[Object | None]:
+        """None stands for an object that has since left the take."""
+        return [each.object for each in self.record.members]
+
+    @property
+    def take(self) -> Take:
+        if self.checksum not in _decoded:
+            _remember(self.checksum, Take.from_bytes(self.record.data))
+        return _decoded[self.checksum]
+
+
+def stored_takes(scene: Scene) -> dict[Object, Stored]:
+    """For every object whose take fits its role. An object's first motion stands for it."""
+    found: dict[Object, Stored] = {}
+    for record in settings_of(scene).takes:
+        for index, member in enumerate(record.members):
+            obj = member.object
+            if obj is not None and obj not in found and settings_of(obj).role == record.role:
+                found[obj] = Stored(record, index)
+    return found
+
+
+def stored_take(scene: Scene, obj: Object) -> Stored | None:
+    return stored_takes(scene).get(obj)
+
+
+def store(scene: Scene, members: list[Object], take: Take, digests: Digests) -> None:
+    _release(scene, set(members))
+    record = settings_of(scene).takes.add()
+    for obj in members:
+        record.members.add().object = obj
+    data = take.to_bytes()
+    record.data, record.role = data, settings_of(members[0]).role
+    record.checksum = hashlib.sha1(data, usedforsecurity=False).hexdigest()
+    record.setup, record.seeds, record.goals = digests.setup, digests.seeds, digests.goals
+    _remember(record.checksum, take)
+
+
+def prune(scene: Scene) -> None:
+    """Let go of deleted objects, which a pointer would otherwise keep in the file."""
+    held = {member.object for record in settings_of(scene).takes for member in record.members}
+    _release(scene, held - set(scene.objects) - {None})
+
+
+def _release(scene: Scene, objects: set[Object]) -> None:
+    records = settings_of(scene).takes
+    for index in reversed(range(len(records))):
+        for member in records[index].members:
+            if member.object in objects:
+                member.object = None
+        if not any(member.object for member in records[index].members):
+            records.remove(index)
+
+
+def _remember(checksum: str, take: Take) -> None:
+    _decoded[checksum] = take
+    while len(_decoded) > _DECODED:
+        _decoded.popitem(last=False)

@@ -1,0 +1,114 @@
+"""What a system gives the add-on. The verbs, the panel, the handle and the store do the rest."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
+
+from bpy.types import Object
+
+from ..core.geometry.placing import first_cut
+from ..core.geometry.scenery import Scenery
+from ..core.goals import GoalKind
+from ..core.take import Take
+from ..core.work import Work, finish
+from .baking.transform import Span, plan_transform_keys
+from .scene.shot import Shot
+from .ui.sketch import Sketch
+
+if TYPE_CHECKING:
+    from .examples.stage import Stage
+
+Setup = TypeVar("Setup")
+Setup_contra = TypeVar("Setup_contra", contravariant=True)
+
+# Changes the scene, and must not fail: whatever can go wrong has been tried before it is made.
+Write = Callable[[], None]
+
+
+class Drag(Protocol[Setup_contra]):
+    def move(self, setup: Setup_contra) -> Take:
+        """The take for a setup that differs from the last only in one goal."""
+        ...
+
+    def improve(self) -> Take | None:
+        """A better take while the cursor rests, or None."""
+        ...
+
+
+class System(ABC, Generic[Setup]):
+    role: str
+    key: str  # its settings are `Object.plausible.<key>`
+    settings: type
+    classes: Sequence[type] = ()  # to register, in order; `settings` is one of them
+    goal_kinds: Sequence[GoalKind] = ()
+    examples: Mapping[str, Callable[["Stage"], None]] = {}  # a builder's docstring describes it
+    live = True  # quick enough to solve after every edit
+    has_handle = True  # its end can be dragged
+    has_mass = True
+    has_surface = False
+
+    def groups(self, shot: Shot, objects: list[Object]) -> list[list[Object]]:
+        """Objects that interact share a take. An object is listed once for each of its motions."""
+        return [[each] for each in objects]
+
+    @abstractmethod
+    def read(self, shot: Shot, members: list[Object]) -> Setup:
+        """Plain, frozen data in SI units. Its digest decides whether a take is stale."""
+
+    @abstractmethod
+    def solve(self, setup: Setup, previous: Take | None) -> Work[Take]:
+        """Never touches Blender. `previous` is the take to stay near, unless the seeds changed."""
+
+    def bake(self, shot: Shot, members: list[Object], take: Take) -> Work[Write]:
+        """Prepare the keys from the take alone. The old bake is cleared before the write runs."""
+        writes = []
+        for index, (each, motion) in enumerate(zip(members, take.motions, strict=True)):
+            writes.append(plan_transform_keys(shot, each, [Span(motion, take.pivot(index))]))
+            yield index / len(members)
+        return in_turn(writes)
+
+    def start_drag(self, setup: Setup, take: Take) -> Drag[Setup]:
+        return _SolveAgain(self, take)
+
+    def handle_radius(self, take: Take, member: int) -> float:
+        """How far above the set the end of the path rests, in metres."""
+        return 0.0
+
+    def first_cut(
+        self, shot: Shot, obj: Object, take: Take, member: int
+    ) -> tuple[float, str] | None:
+        """When a locked take first goes through the set as it now is, and through what."""
+        scenery = Scenery(shot.colliders(obj))
+        return first_cut(scenery, take.motions[member], 0.8 * self.handle_radius(take, member))
+
+    def sketch(self, sketch: Sketch, take: Take, member: int) -> None:
+        """The overlay of one object's take."""
+        sketch.path(take.motions[member])
+
+    @abstractmethod
+    def draw(self, layout: Any, obj: Object) -> None:
+        """The few controls that matter. The rest belong in closed sub-panels."""
+
+    def draw_goal(self, layout: Any, obj: Object, index: int) -> bool:
+        """Draw one of its goals in a way of its own and return True, or leave it to the panel."""
+        return False
+
+
+def in_turn(writes: Sequence[Write]) -> Write:
+    def write() -> None:
+        for each in writes:
+            each()
+
+    return write
+
+
+class _SolveAgain(Generic[Setup]):
+    def __init__(self, system: System[Setup], take: Take) -> None:
+        self._system, self._take = system, take
+
+    def move(self, setup: Setup) -> Take:
+        self._take = finish(self._system.solve(setup, self._take))
+        return self._take
+
+    def improve(self) -> Take | None:
+        return None

@@ -1,0 +1,1 @@
+"""Panels, operators, the overlay and the handle. None of it holds any physics."""

@@ -1,0 +1,130 @@
+"""Small operators that set a scene up: presets, colliders and goals."""
+
+from typing import Any
+
+import numpy as np
+from bpy.props import EnumProperty, IntProperty, StringProperty
+
+from ...core.errors import require
+from .. import props
+from ..presets import apply_preset, find_preset
+from ..props import settings_of
+from ..scene import reading
+from ..scene.goals import MARKED_KINDS, new_mark
+from ..scene.timing import read_clock
+from ..settings import GOAL_KINDS
+from ..store import stored_take
+from .working import ReportingOperator
+
+_NEARBY = 50.0  # metres
+
+
+class ObjectOperator(ReportingOperator):
+    bl_options = {"UNDO"}
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        if context.object is None or context.object.library is not None:
+            cls.poll_message_set("Select an object of this file, or a library override")
+            return False
+        return True
+
+
+class PLAUSIBLE_OT_apply_preset(ObjectOperator):
+    """Give the selected objects a role and its settings"""
+
+    bl_idname = "plausible.apply_preset"
+    bl_label = "Apply Preset"
+    name: StringProperty(name="Preset", description="Its name, or the path of a .toml file")
+
+    @classmethod
+    def description(cls, _context: Any, properties: Any) -> str:
+        return find_preset(properties.name).description.rstrip(".")
+
+    def run(self, context: Any) -> None:
+        preset = find_preset(self.name)
+        for obj in {context.object, *context.view_layer.objects.selected}:
+            if obj.library is None and not settings_of(obj).locked:
+                apply_preset(obj, preset, context.scene.unit_settings.scale_length)
+
+
+class PLAUSIBLE_OT_add_colliders(ObjectOperator):
+    """Make colliders of the visible meshes nearby that have no role"""
+
+    bl_idname = "plausible.add_colliders"
+    bl_label = "Use Visible Meshes as Colliders"
+
+    def run(self, context: Any) -> None:
+        depsgraph, here = (
+            context.evaluated_depsgraph_get(),
+            np.array(context.object.matrix_world)[:3, 3],
+        )
+        found = []
+        for obj in context.visible_objects:
+            if obj == context.object or obj.library is not None or settings_of(obj).role != "NONE":
+                continue
+            mesh = reading.read_mesh(obj, depsgraph)
+            if len(mesh.triangles) and context.object not in reading.leaders(obj):
+                points = reading.transformed(mesh.vertices, reading.world_matrix(obj, depsgraph))
+                gap = np.linalg.norm(here - np.clip(here, points.min(axis=0), points.max(axis=0)))
+                if gap * context.scene.unit_settings.scale_length < _NEARBY:
+                    found.append(obj)
+        require(found, f"There is no other visible mesh near '{context.object.name}'. Add a floor.")
+        for obj in found:
+            settings_of(obj).role = "COLLIDER"
+        self.report({"INFO"}, f"Colliders: {', '.join(each.name for each in found)}")
+
+
+class PLAUSIBLE_OT_add_goal(ObjectOperator):
+    """Add a goal. A mark starts on the path, so nothing changes until you move it"""
+
+    bl_idname = "plausible.add_goal"
+    bl_label = "Add Goal"
+    kind: EnumProperty(name="Goal", items=GOAL_KINDS)
+
+    def run(self, context: Any) -> None:
+        scene, obj, unit = context.scene, context.object, context.scene.unit_settings.scale_length
+        item = settings_of(obj).goals.add()
+        item.kind, item.frame = self.kind, scene.frame_current
+        item.tolerance = 0.01 / unit
+        if self.kind not in MARKED_KINDS:
+            return
+        place, stored = np.array(scene.cursor.location), stored_take(scene, obj)
+        if stored is not None and self.kind in ("REST", "PASS"):
+            second = (
+                np.inf if self.kind == "REST" else read_clock(scene).second(scene.frame_current)
+            )
+            place = stored.take.motions[stored.member].positions_at(second) / unit
+        size = max(0.25 * max(obj.dimensions), item.tolerance)
+        item.target = new_mark(scene, obj, place, size)
+        if self.kind == "AVOID":
+            item.tolerance = item.target.empty_display_size = 8 * size
+
+
+class PLAUSIBLE_OT_remove_goal(ObjectOperator):
+    """Remove this goal. Its mark stays"""
+
+    bl_idname = "plausible.remove_goal"
+    bl_label = "Remove Goal"
+    index: IntProperty(min=0)
+
+    def run(self, context: Any) -> None:
+        goals = settings_of(context.object).goals
+        require(self.index < len(goals), f"'{context.object.name}' has no goal {self.index}.")
+        goals.remove(self.index)
+
+
+_CLASSES = (
+    PLAUSIBLE_OT_apply_preset,
+    PLAUSIBLE_OT_add_colliders,
+    PLAUSIBLE_OT_add_goal,
+    PLAUSIBLE_OT_remove_goal,
+)
+
+
+def register() -> None:
+    props.register_classes(_CLASSES)
+
+
+def unregister() -> None:
+    props.unregister_classes(_CLASSES)

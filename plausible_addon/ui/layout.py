@@ -1,0 +1,73 @@
+"""Pieces that every panel is made of."""
+
+import textwrap
+from typing import TYPE_CHECKING, Any
+
+import bpy
+from bpy.types import Menu, Panel
+
+from ..props import settings_of
+
+
+class SidebarPanel(Panel):
+    if TYPE_CHECKING:  # Blender would take the annotation for a property
+        layout: Any
+
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "UI"
+    bl_category = "Plausible"
+
+
+class SidebarMenu(Menu):
+    if TYPE_CHECKING:
+        layout: Any
+
+
+class RolePanel(SidebarPanel):
+    """A closed sub-panel that shows for one role. Override `draw_settings`."""
+
+    bl_parent_id = "PLAUSIBLE_PT_settings"
+    bl_options = {"DEFAULT_CLOSED"}
+    role: str
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return context.object is not None and settings_of(context.object).role == cls.role
+
+    def draw(self, context: Any) -> None:
+        self.draw_settings(form(self.layout, context.object), context.object)
+
+    def draw_settings(self, layout: Any, obj: Any) -> None:
+        raise NotImplementedError
+
+
+def form(layout: Any, obj: Any = None) -> Any:
+    """A column of labelled settings, greyed out if the object is locked."""
+    column = layout.column()
+    column.use_property_split, column.use_property_decorate = True, False
+    column.enabled = obj is None or not settings_of(obj).locked
+    return column
+
+
+def fields(layout: Any, owner: Any, *names: str) -> None:
+    for name in names:
+        layout.prop(owner, name)
+
+
+def optional(layout: Any, owner: Any, switch: str, name: str, label: str) -> None:
+    """A value with the checkbox that turns it on."""
+    row = layout.row(heading=label, align=True)
+    row.prop(owner, switch, text="")
+    value = row.row()
+    value.active = getattr(owner, switch)
+    value.prop(owner, name, text="")
+
+
+def sentence(layout: Any, text: str, icon: str = "INFO", alert: bool = False) -> None:
+    """Labels do not wrap by themselves."""
+    context: Any = bpy.context
+    width = context.region.width / (context.preferences.system.ui_scale or 1.0)
+    column = layout.column(align=True)
+    column.alert, column.scale_y = alert, 0.8
+    for index, line in enumerate(textwrap.wrap(text, max(int((width - 85) / 6), 12))):
+        column.label(text=line, icon="BLANK1" if index else icon, translate=False)

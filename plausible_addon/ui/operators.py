@@ -1,0 +1,111 @@
+"""The verbs, and the examples."""
+
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, StringProperty
+
+from ...core.work import Work
+from .. import props, verbs
+from ..examples import build_example, examples
+from .working import ReportingOperator, WorkingOperator
+
+
+def _selected_only() -> Any:
+    return BoolProperty(
+        name="Selected Only", description="Act on the selection", options={"SKIP_SAVE"}
+    )
+
+
+def _objects(operator: Any, context: Any) -> list[Any]:
+    if not operator.selected_only:
+        return list(context.scene.objects)
+    return list(context.view_layer.objects.selected) or [each for each in [context.object] if each]
+
+
+class PLAUSIBLE_OT_new_take(WorkingOperator):
+    """Roll the accidents again, and meet the goals in another way"""
+
+    bl_idname = "plausible.new_take"
+    bl_label = "New Take"
+    selected_only: _selected_only()
+
+    def work(self, context: Any) -> Work[list[str]]:
+        return verbs.new_take(context.scene, _objects(self, context))
+
+
+class PLAUSIBLE_OT_solve(WorkingOperator):
+    """Meet the goals, changing the take as little as possible"""
+
+    bl_idname = "plausible.solve"
+    bl_label = "Solve"
+    selected_only: _selected_only()
+
+    def work(self, context: Any) -> Work[list[str]]:
+        return verbs.solve(context.scene, _objects(self, context))
+
+
+class PLAUSIBLE_OT_bake(WorkingOperator):
+    """Write the take as ordinary keyframes, which play without the add-on"""
+
+    bl_idname = "plausible.bake"
+    bl_label = "Bake"
+    selected_only: _selected_only()
+    allow_miss: BoolProperty(
+        name="Allow a Miss",
+        description="Bake the nearest take if a goal is missed",
+        options={"SKIP_SAVE"},
+    )
+
+    def work(self, context: Any) -> Work[list[str]]:
+        return verbs.bake(context.scene, _objects(self, context), self.allow_miss)
+
+
+class PLAUSIBLE_OT_clear(ReportingOperator):
+    """Remove the bake, and put back what was there. The take stays"""
+
+    bl_idname = "plausible.clear"
+    bl_label = "Clear"
+    bl_options = {"UNDO"}
+    selected_only: _selected_only()
+
+    def run(self, context: Any) -> None:
+        verbs.clear(context.scene, _objects(self, context))
+
+
+class PLAUSIBLE_OT_add_example(ReportingOperator):
+    """Build an example, ready to bake"""
+
+    bl_idname = "plausible.add_example"
+    bl_label = "Add Example"
+    bl_options = {"UNDO"}
+    name: StringProperty(name="Name", default="staircase")
+    new_scene: BoolProperty(name="In a New Scene", options={"SKIP_SAVE"})
+
+    @classmethod
+    def description(cls, _context: Any, properties: Any) -> str:
+        return (examples()[properties.name].__doc__ or "").strip().rstrip(".")
+
+    def run(self, context: Any) -> None:
+        if self.new_scene and self.name in examples():
+            context.window.scene = bpy.data.scenes.new(self.name.replace("_", " ").title())
+        build_example(context.window.scene if self.new_scene else context.scene, self.name)
+        if self.new_scene and context.region_data is not None:
+            context.region_data.view_perspective = "CAMERA"
+
+
+_CLASSES = (
+    PLAUSIBLE_OT_new_take,
+    PLAUSIBLE_OT_solve,
+    PLAUSIBLE_OT_bake,
+    PLAUSIBLE_OT_clear,
+    PLAUSIBLE_OT_add_example,
+)
+
+
+def register() -> None:
+    props.register_classes(_CLASSES)
+
+
+def unregister() -> None:
+    props.unregister_classes(_CLASSES)

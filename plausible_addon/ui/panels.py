@@ -1,0 +1,256 @@
+"""The sidebar tab. The verbs and the meter sit in the same place for every role."""
+
+from typing import Any
+
+from ...core.errors import FormatError
+from .. import props, verbs
+from ..baking import ledger
+from ..examples import examples
+from ..presets import shipped_presets
+from ..props import settings_of
+from ..roles import ROLES
+from ..scene.goals import MARKED_KINDS, TOUCHING_KINDS
+from ..session import session
+from ..settings import GOAL_KINDS
+from ..store import stored_take
+from ..systems import SYSTEMS, system_of
+from .layout import SidebarMenu, SidebarPanel, fields, form, optional, sentence
+
+
+class PLAUSIBLE_MT_presets(SidebarMenu):
+    bl_label = "What Is It?"
+
+    def draw(self, _context: Any) -> None:
+        row: Any = self.layout.row()
+        for role, label, _, icon, _ in ROLES:
+            presets = {name: each for name, each in shipped_presets().items() if each.role == role}
+            if presets:
+                column = row.column()
+                column.label(text=label, icon=icon)
+                column.separator()
+                for name, preset in presets.items():
+                    column.operator("plausible.apply_preset", text=preset.label).name = name
+
+
+class PLAUSIBLE_MT_examples(SidebarMenu):
+    bl_label = "Open an Example"
+
+    def draw(self, _context: Any) -> None:
+        row: Any = self.layout.row()
+        for role, label, _, icon, _ in ROLES:
+            if role in SYSTEMS:
+                column = row.column()
+                column.label(text=label, icon=icon)
+                column.separator()
+                for name in filter(SYSTEMS[role].examples.__contains__, examples()):
+                    button = column.operator(
+                        "plausible.add_example", text=name.replace("_", " ").title()
+                    )
+                    button.name, button.new_scene = name, True
+
+
+class PLAUSIBLE_MT_goals(SidebarMenu):
+    bl_label = "Add Goal"
+
+    def draw(self, context: Any) -> None:
+        system = system_of(context.object)
+        for kind, label, _, icon, _ in GOAL_KINDS:
+            if system is not None and kind in system.goal_kinds:
+                self.layout.operator("plausible.add_goal", text=label, icon=icon).kind = kind
+
+
+class PLAUSIBLE_PT_main(SidebarPanel):
+    bl_label = "Plausible"
+
+    def draw(self, context: Any) -> None:
+        layout, obj = self.layout, context.object
+        if obj is None:
+            sentence(layout, "Select an object, and say what it is.")
+            layout.menu("PLAUSIBLE_MT_examples")
+            return
+        settings = settings_of(obj)
+        column = layout.column()
+        column.enabled = not settings.locked
+        chosen = settings.role != "NONE" and settings.preset
+        column.menu("PLAUSIBLE_MT_presets", text=chosen or "What Is It?", icon="PRESET")
+        form(column).prop(settings, "role")
+        if system_of(obj) is not None:
+            _draw_verbs(layout, context, obj)
+        elif ledger.is_baked(obj):
+            layout.operator("plausible.clear", icon="X").selected_only = True
+        elif settings.role == "NONE":
+            layout.menu("PLAUSIBLE_MT_examples")
+
+
+def _draw_verbs(layout: Any, context: Any, obj: Any) -> None:
+    scene, settings = context.scene, settings_of(obj)
+    layout.prop(settings_of(scene), "variability", slider=True)
+    row = layout.row(align=True)
+    row.scale_y = 1.2
+    unlocked = row.row(align=True)
+    unlocked.enabled = not settings.locked
+    unlocked.operator("plausible.new_take", icon="FILE_REFRESH").selected_only = True
+    unlocked.operator("plausible.solve", icon="CON_TRACKTO").selected_only = True
+    row.prop(settings, "locked", text="", icon="LOCKED" if settings.locked else "UNLOCKED")
+    missed = _draw_status(layout, scene, obj)
+
+    baked = ledger.is_baked(obj)
+    row = layout.row(align=True)
+    row.scale_y, row.enabled = 1.5, not (settings.locked and baked)
+    button = row.operator(
+        "plausible.bake", text="Bake Nearest" if missed else "Bake", icon="KEYINGSET"
+    )
+    button.selected_only, button.allow_miss = True, missed
+    clear = row.row(align=True)
+    clear.enabled = baked
+    clear.operator("plausible.clear", icon="X").selected_only = True
+    if baked and (obj.session_uid in session.stale or not verbs.bake_is_current(scene, obj)):
+        sentence(layout, "The bake is stale. Bake again.", "ERROR", alert=True)
+    elif baked:
+        sentence(layout, "Baked", "CHECKMARK")
+    if obj.rigid_body is not None:
+        sentence(
+            layout,
+            "Plausible drives it, not its rigid body."
+            if baked
+            else "Its rigid body drives it until you bake.",
+        )
+
+
+def _draw_status(layout: Any, scene: Any, obj: Any) -> bool:
+    """The meter, and whatever is wrong. Returns whether the take misses a goal."""
+    stored, problem = stored_take(scene, obj), session.problems.get(obj.session_uid)
+    if problem:
+        sentence(layout, problem, "ERROR", alert=True)
+        if "no collider" in problem:
+            layout.operator("plausible.add_colliders", icon="MOD_PHYSICS")
+    try:
+        preview = session.previews.get(obj.session_uid)
+        take = preview[0] if preview else stored.take if stored else None
+    except FormatError as error:
+        sentence(layout, str(error), "ERROR", alert=True)
+        return False
+    if session.progress:
+        layout.progress(factor=0.0, text=session.progress)
+    elif take is not None:
+        meter = take.plausibility
+        row = layout.row()
+        row.alert = meter.looks_rigged
+        row.progress(factor=meter.score, text=meter.verdict)
+    if take is None or stored is None or problem:
+        return False
+    if obj.session_uid in session.stale and not ledger.is_baked(obj):
+        sentence(layout, "The scene has changed. Press Solve.")
+    for note in take.notes:
+        sentence(layout, note)
+    misses = verbs.describe_misses(stored.members, take, obj)
+    for line in misses:
+        sentence(layout, line, "ERROR", alert=True)
+    return bool(misses) and obj.session_uid not in session.stale
+
+
+class PLAUSIBLE_PT_goals(SidebarPanel):
+    bl_label = "Goals"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        system = system_of(context.object)
+        return system is not None and bool(system.goal_kinds or settings_of(context.object).goals)
+
+    def draw(self, context: Any) -> None:
+        obj, system = context.object, system_of(context.object)
+        assert system is not None
+        layout = form(self.layout, obj)
+        for index, goal in enumerate(settings_of(obj).goals):
+            box = layout.box().column()
+            row = box.row(align=True)
+            row.use_property_split = False
+            row.prop(goal, "kind", text="")
+            row.operator("plausible.remove_goal", text="", icon="X").index = index
+            if not system.draw_goal(box, obj, index):
+                _draw_goal(box, goal)
+        if system.has_handle and not settings_of(obj).goals:
+            sentence(layout, "Drag the ring at the end of the path.")
+        layout.menu("PLAUSIBLE_MT_goals", icon="ADD")
+
+
+def _draw_goal(layout: Any, goal: Any) -> None:
+    if goal.kind in MARKED_KINDS + TOUCHING_KINDS:
+        layout.prop(goal, "target", text="Object" if goal.kind in TOUCHING_KINDS else "Mark")
+    extra = {
+        "REST": ["tolerance"], "PASS": ["tolerance"], "AVOID": ["tolerance"], "FACE_UP": ["axis"],
+        "HEADING": ["axis", "angle"], "STATE": ["state", "frame"], "BOUNCES": ["count"],
+    }  # fmt: skip
+    fields(layout, goal, *extra.get(goal.kind, []))
+    if goal.kind not in ("STATE", "NEVER_TOUCH"):
+        optional(
+            layout,
+            goal,
+            "use_frame",
+            "frame",
+            "On Frame" if goal.kind in ("PASS", "AVOID", "TOUCH") else "By Frame",
+        )
+    if goal.kind == "REST" and goal.use_frame:
+        layout.prop(goal, "stop_on_frame")
+
+
+class PLAUSIBLE_PT_settings(SidebarPanel):
+    bl_label = "Settings"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return context.object is not None
+
+    def draw(self, context: Any) -> None:
+        obj, system = context.object, system_of(context.object)
+        layout, settings = form(self.layout, obj), settings_of(obj)
+        if system is None:
+            fields(layout, settings, "collides", "floats")
+            return
+        system.draw(layout, obj)
+        if system.has_mass:
+            layout.prop(settings, "mass")
+
+
+class PLAUSIBLE_PT_meets(SidebarPanel):
+    bl_label = "What It Meets"
+    bl_parent_id = "PLAUSIBLE_PT_settings"
+    bl_options = {"DEFAULT_CLOSED"}
+    bl_order = 2
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return system_of(context.object) is not None
+
+    def draw(self, context: Any) -> None:
+        layout = form(self.layout, context.object)
+        fields(layout, settings_of(context.object), "colliders", "collides", "floats", "seed")
+        layout.operator("plausible.add_colliders", icon="MOD_PHYSICS")
+
+
+class PLAUSIBLE_PT_scene(SidebarPanel):
+    bl_label = "Scene"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Any) -> None:
+        layout, settings = form(self.layout), settings_of(context.scene)
+        fields(layout, settings, "seed", "time_scale", "key_style", "auto_solve")
+        fields(layout.column(heading="Show"), settings, "show_paths", "show_cones", "show_ghosts")
+        row = layout.row(align=True)
+        row.operator("plausible.bake", text="Bake All", icon="KEYINGSET")
+        row.operator("plausible.clear", text="Clear All", icon="X")
+        layout.menu("PLAUSIBLE_MT_examples")
+
+
+_CLASSES = (
+    PLAUSIBLE_MT_presets, PLAUSIBLE_MT_examples, PLAUSIBLE_MT_goals, PLAUSIBLE_PT_main, PLAUSIBLE_PT_goals,
+    PLAUSIBLE_PT_settings, PLAUSIBLE_PT_meets, PLAUSIBLE_PT_scene,
+)  # fmt: skip
+
+
+def register() -> None:
+    props.register_classes(_CLASSES)
+
+
+def unregister() -> None:
+    props.unregister_classes(_CLASSES)

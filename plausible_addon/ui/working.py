@@ -1,0 +1,101 @@
+"""Operators that report the project's errors as sentences, and that step long work."""
+
+import time
+from typing import Any
+
+from bpy.types import Operator
+
+from ...core.errors import PlausibleError
+from ...core.work import Work, finish
+from ..session import redraw, session
+
+_SLICE = 0.05  # seconds of work between redraws
+NAVIGATION = {"MIDDLEMOUSE", "WHEELUPMOUSE", "WHEELDOWNMOUSE", "TRACKPADPAN", "TRACKPADZOOM"}
+
+
+class ReportingOperator(Operator):
+    """Override `run`. It returns warnings, and raises `PlausibleError` before it changes anything."""
+
+    bl_options = {"REGISTER", "UNDO"}
+
+    def run(self, context: Any) -> list[str] | None:
+        raise NotImplementedError
+
+    def execute(self, context: Any) -> set[Any]:
+        try:
+            return self.conclude(self.run(context))
+        except PlausibleError as error:
+            return self.refuse(error)
+
+    def conclude(self, warnings: list[str] | None) -> set[Any]:
+        for line in warnings or ():
+            self.report({"WARNING"}, line)
+        session.touch()
+        redraw()
+        return {"FINISHED"}
+
+    def refuse(self, error: PlausibleError) -> set[Any]:
+        self.report({"ERROR"}, str(error))
+        return {"CANCELLED"}
+
+
+class WorkingOperator(ReportingOperator):
+    """Override `work`. From a button it shows progress and stops on Esc; a script runs it through."""
+
+    bl_options = {"UNDO"}
+    _work: Work[list[str]] | None = None
+    _timer: Any = None
+
+    def work(self, context: Any) -> Work[list[str]]:
+        raise NotImplementedError
+
+    def run(self, context: Any) -> list[str]:
+        return finish(self.work(context))
+
+    def invoke(self, context: Any, event: Any) -> set[Any]:
+        self._work = self.work(context)
+        return self.begin(context)
+
+    def begin(self, context: Any) -> set[Any]:
+        session.busy += 1
+        self._timer = context.window_manager.event_timer_add(0.005, window=context.window)
+        context.window_manager.modal_handler_add(self)
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: Any, event: Any) -> set[Any]:
+        result: set[Any] = {"CANCELLED"}
+        try:
+            if event.type != "ESC":
+                result = self.respond(context, event)
+        except StopIteration as stop:
+            result = self.conclude(stop.value)
+        except PlausibleError as error:
+            self.refuse(error)
+        finally:
+            if result & {"FINISHED", "CANCELLED"}:
+                self.cancel(context)
+        return result
+
+    def respond(self, context: Any, event: Any) -> set[Any]:
+        if event.type == "TIMER" and self._work is not None:
+            deadline = time.perf_counter() + _SLICE
+            done = next(self._work)
+            while time.perf_counter() < deadline:
+                done = next(self._work)
+            session.progress = f"{self.bl_label}: {done:.0%}. Esc stops"
+            context.workspace.status_text_set(session.progress)
+            redraw()
+        return {"PASS_THROUGH"} if event.type in NAVIGATION else {"RUNNING_MODAL"}
+
+    def cancel(self, context: Any) -> None:
+        """Blender also calls this when a file is loaded meanwhile."""
+        if self._timer is None:
+            return
+        context.window_manager.event_timer_remove(self._timer)
+        self._timer = self._work = None
+        session.busy -= 1
+        session.progress = ""
+        session.previews.clear()
+        if context.workspace is not None:
+            context.workspace.status_text_set(None)
+        redraw()

@@ -1,0 +1,293 @@
+"""New Take, Solve, Bake and Clear, for every role.
+
+Each works everything out first and changes the scene last, so that one which fails or is
+cancelled changes nothing.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ..core.digest import digest
+from ..core.errors import FormatError, MissError, PlausibleError, require
+from ..core.take import Take
+from ..core.work import Work, portion
+from . import store
+from .baking import ledger
+from .props import settings_of
+from .roles import STAGES, is_driven, stage_of
+from .scene.goals import describe
+from .scene.shot import Shot
+from .scene.timing import key_frames_per_frame, read_clock
+from .session import session
+from .store import Digests, Stored
+from .system import System
+from .systems import SYSTEMS
+
+
+@dataclass(eq=False)
+class Job:
+    """One group of objects on its way to a take."""
+
+    system: System[Any]
+    members: list[Object]
+    setup: Any
+    digests: Digests
+    stored: Stored | None
+    bakes_read: set[Object]
+
+    @property
+    def is_fresh(self) -> bool:
+        stored = self.stored
+        return (
+            stored is not None and stored.members == self.members and stored.digests == self.digests
+        )
+
+    @property
+    def previous(self) -> Take | None:
+        """The take to stay near. A new seed starts afresh, unless others share the take."""
+        if self.stored is None or (
+            self.stored.digests.seeds != self.digests.seeds and len(set(self.members)) == 1
+        ):
+            return None
+        try:
+            return self.stored.take
+        except FormatError:
+            return None
+
+
+Solved = list[tuple[Job, Take]]
+
+
+def groups(shot: Shot) -> Iterator[tuple[System[Any], list[Object]]]:
+    """Every group that is not locked, in the order of the stages."""
+    for role in STAGES:
+        objects = [
+            each
+            for each in shot.objects
+            if settings_of(each).role == role and not shot.is_frozen(each)
+        ]
+        if objects and role in SYSTEMS:
+            for members in SYSTEMS[role].groups(shot, objects):
+                yield SYSTEMS[role], members
+
+
+def read_job(shot: Shot, system: System[Any], members: list[Object]) -> Job:
+    shot.bakes_read = set()
+    for obj in members:
+        for item in settings_of(obj).goals:
+            require(
+                item.kind in system.goal_kinds,
+                f"'{obj.name}' cannot have the goal {describe(item)} in its role. Change or remove the goal.",
+            )
+    setup = system.read(shot, members)
+    digests = Digests(
+        digest(setup),
+        digest([shot.stream(each) for each in members]),
+        digest([shot.goals(each) for each in members]),
+    )
+    stored = store.stored_takes(shot.scene)
+    found = next((stored[each] for each in members if each in stored), None)
+    return Job(system, members, setup, digests, found, shot.bakes_read)
+
+
+def new_take(scene: Scene, objects: Iterable[Object]) -> Work[list[str]]:
+    """Returns warnings, as the other verbs do."""
+    shot = Shot(scene)
+    chosen = _chosen(shot, objects)
+    shot.reseeded = {each for each in chosen if not shot.is_frozen(each)}
+    solved = yield from _solve(shot, chosen)
+    commit(shot, solved)
+    return _warnings(shot, solved)
+
+
+def solve(scene: Scene, objects: Iterable[Object]) -> Work[list[str]]:
+    shot = Shot(scene)
+    solved = yield from _solve(shot, _chosen(shot, objects))
+    commit(shot, solved)
+    return _warnings(shot, solved)
+
+
+def bake(scene: Scene, objects: Iterable[Object], allow_miss: bool = False) -> Work[list[str]]:
+    shot = Shot(scene)
+    chosen = _chosen(shot, objects)
+    solved = yield from portion(_solve(shot, chosen), 0.0, 0.7)
+    # Whatever rides on a bake that is about to change has to be read again afterwards.
+    changing = {
+        obj
+        for job, _ in solved
+        for obj in job.members
+        if not (job.is_fresh and bake_is_current(scene, obj))
+    }
+    waiting = [
+        job
+        for job, _ in solved
+        if any(o in changing and stage_of(o) < stage_of(job.members[0]) for o in job.bakes_read)
+    ]
+    solved = [(job, take) for job, take in solved if job not in waiting]
+    misses = [line for job, take in solved for line in describe_misses(job.members, take)]
+    if misses and not allow_miss:
+        raise MissError(" ".join(misses))
+
+    pending = [(job.system, job.members, take) for job, take in solved] + _locked_but_unbaked(
+        shot, chosen
+    )
+    writes = []
+    for index, (system, members, take) in enumerate(pending):
+        start, end = (0.7 + 0.3 * each / len(pending) for each in (index, index + 1))
+        writes.append((yield from portion(system.bake(shot, members, take), start, end)))
+    commit(shot, solved)
+    for (_, members, _), write in zip(pending, writes, strict=True):
+        for obj in set(members):
+            ledger.clear(obj)
+        write()
+    for obj, stored in store.stored_takes(scene).items():
+        if any(obj in members for _, members, _ in pending):
+            settings_of(obj).baked = _bake_signature(scene, stored)
+    scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
+    later = (
+        (yield from bake(scene, [o for job in waiting for o in job.members], allow_miss))
+        if waiting
+        else []
+    )
+    return _warnings(shot, solved) + later
+
+
+def clear(scene: Scene, objects: Iterable[Object]) -> int:
+    """Returns how many bakes it removed."""
+    baked = [each for each in objects if ledger.is_baked(each) and not settings_of(each).locked]
+    for obj in baked:
+        ledger.clear(obj)
+    store.prune(scene)
+    scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
+    return len(baked)
+
+
+def check(scene: Scene) -> list[str]:
+    """Why the scene is not ready for a render farm."""
+    shot, faults = Shot(scene), []
+    for system, members in groups(shot):
+        try:
+            job = read_job(shot, system, members)
+        except PlausibleError as error:
+            faults.append(str(error))
+            continue
+        stale = [
+            each for each in dict.fromkeys(members) if ledger.is_baked(each) and not job.is_fresh
+        ]
+        faults += [
+            f"The bake of '{each.name}' is stale: the scene has changed. Bake again."
+            for each in stale
+        ]
+        shot.remember("stale", set[Object]).update(stale)
+    for obj in filter(is_driven, shot.objects):
+        if not ledger.is_baked(obj):
+            faults.append(f"'{obj.name}' is not baked. Bake it.")
+        elif obj not in shot.remember("stale", set[Object]) and not bake_is_current(scene, obj):
+            faults.append(
+                f"The bake of '{obj.name}' is stale: it is not of the current take. Bake again."
+            )
+    return faults
+
+
+def commit(shot: Shot, solved: Solved) -> None:
+    fresh = [job.is_fresh for job, _ in solved]
+    for obj in shot.objects:
+        settings = settings_of(obj)
+        if settings.identity != shot.identity(obj) and obj.library is None:
+            settings.identity = shot.identity(obj)
+        if obj in shot.reseeded:
+            settings.seed += 1
+    shot.reseeded = set()
+    for (job, take), unchanged in zip(solved, fresh, strict=True):
+        if not unchanged:
+            store.store(shot.scene, job.members, take, job.digests)
+        for obj in job.members:
+            session.stale.discard(obj.session_uid)
+            session.problems.pop(obj.session_uid, None)
+    store.prune(shot.scene)
+    session.touch()
+
+
+def bake_is_current(scene: Scene, obj: Object) -> bool:
+    """Whether its keys are of its stored take. Whether that take still fits the scene is apart."""
+    stored = store.stored_take(scene, obj)
+    if stored is None or not ledger.is_baked(obj):
+        return False
+    return settings_of(obj).locked or settings_of(obj).baked == _bake_signature(scene, stored)
+
+
+def describe_misses(members: list[Any], take: Take, only: Object | None = None) -> list[str]:
+    lines = []
+    for miss in take.misses:
+        obj = members[miss.member]
+        if obj is not None and only in (None, obj):
+            goals = settings_of(obj).goals
+            which = (
+                f" misses {describe(goals[miss.goal])}: it" if 0 <= miss.goal < len(goals) else ""
+            )
+            lines.append(f"'{obj.name}'{which} {miss.problem}. {miss.advice}.")
+    return lines
+
+
+def _chosen(shot: Shot, objects: Iterable[Object]) -> set[Object]:
+    chosen = {each for each in objects if is_driven(each)}
+    require(chosen, "Nothing here is driven by Plausible. Select an object and choose what it is.")
+    return chosen
+
+
+def _solve(shot: Shot, chosen: set[Object]) -> Work[Solved]:
+    wanted = [(system, members) for system, members in groups(shot) if chosen.intersection(members)]
+    solved: Solved = []
+    for index, (system, members) in enumerate(wanted):
+        yield index / len(wanted)
+        job = read_job(shot, system, members)
+        if job.is_fresh and job.stored is not None:
+            take = job.stored.take
+        else:
+            work = system.solve(job.setup, job.previous)
+            take = yield from portion(work, index / len(wanted), (index + 1) / len(wanted))
+        solved.append((job, take))
+        shot.solved |= {obj: (take, member) for member, obj in reversed(list(enumerate(members)))}
+    return solved
+
+
+def _locked_but_unbaked(
+    shot: Shot, chosen: set[Object]
+) -> list[tuple[System[Any], list[Object], Take]]:
+    """A take that was locked before it had keys gets them, unchanged."""
+    found = []
+    for obj, stored in store.stored_takes(shot.scene).items():
+        if obj in chosen and shot.is_frozen(obj) and not ledger.is_baked(obj):
+            own = [index for index, each in enumerate(stored.members) if each == obj]
+            found.append((SYSTEMS[settings_of(obj).role], [obj] * len(own), stored.take.only(own)))
+    return found
+
+
+def _warnings(shot: Shot, solved: Solved) -> list[str]:
+    lines = [line for job, take in solved for line in describe_misses(job.members, take)]
+    return lines + list(locked_conflicts(shot).values())
+
+
+def locked_conflicts(shot: Shot) -> dict[Object, str]:
+    """Locked takes that the set now cuts through."""
+    found = {}
+    for obj, stored in store.stored_takes(shot.scene).items():
+        system = SYSTEMS.get(settings_of(obj).role)
+        if system is not None and shot.is_frozen(obj) and obj in shot.objects:
+            cut = system.first_cut(shot, obj, stored.take, stored.member)
+            if cut is not None:
+                frame = round(shot.clock.frame(cut[0]))
+                found[obj] = (
+                    f"The locked take of '{obj.name}' goes through '{cut[1]}' on frame {frame}. Unlock it, or move that away."
+                )
+    return found
+
+
+def _bake_signature(scene: Scene, stored: Stored) -> str:
+    frames = np.linspace(scene.frame_start, scene.frame_end, 65)
+    timing = (frames, read_clock(scene).seconds(frames), key_frames_per_frame(scene))
+    return digest((stored.checksum, timing, settings_of(scene).key_style))
