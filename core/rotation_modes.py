@@ -3,7 +3,7 @@
 import numpy as np
 
 from . import rotations
-from .vectors import Bools, Floats, dot, norm, unit
+from .vectors import Bools, Floats, dot, floats, norm, unit
 
 _GIMBAL_LOCK = 1e-7
 
@@ -78,4 +78,4 @@ def _to_euler(orientations: Floats, mode: str, start: Floats) -> Floats:
 def _signed_polar(x: Floats, y: Floats) -> tuple[Floats, Floats]:
     """Angle and signed radius, so that a path through the origin keeps its angle."""
     angle = np.unwrap(_hold(np.arctan2(y, x), np.hypot(x, y) > _GIMBAL_LOCK), period=np.pi)
-    return angle, x * np.cos(angle) + y * np.sin(angle)
+    return floats(angle), x * np.cos(angle) + y * np.sin(angle)

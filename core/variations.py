@@ -177,6 +177,14 @@ class Worlds:
             row += len(batch)
         return Worlds(salts, addresses, values)
 
+    def holding(self, kept: Variations | None) -> "Worlds":
+        """The same worlds, but with some accidents the same in all of them."""
+        if not kept:
+            return self
+        wider = Worlds.join([self, kept.world()])
+        wider.values[:, wider.addresses.searchsorted(kept.addresses)] = kept.values
+        return Worlds(self.salts, wider.addresses, wider.values[:-1])
+
     def look_up(self, worlds: Ints, addresses: Keys) -> Floats:
         """(queries, 3) values, for (queries,) worlds and addresses."""
         if not len(self.addresses):

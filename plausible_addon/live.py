@@ -100,9 +100,17 @@ def _after_update(scene: Any, depsgraph: Any) -> None:
         return
     render = scene.render
     state = (
-        scene.session_uid, scene.frame_start, scene.frame_end, render.fps, render.fps_base, render.frame_map_new,
-        render.frame_map_old, scene.gravity[:], scene.use_gravity, scene.unit_settings.scale_length,
-    )  # fmt: skip
+        scene.session_uid,
+        scene.frame_start,
+        scene.frame_end,
+        render.fps,
+        render.fps_base,
+        render.frame_map_new,
+        render.frame_map_old,
+        scene.gravity[:],
+        scene.use_gravity,
+        scene.unit_settings.scale_length,
+    )
     changed, _refresher.scene_state = state != _refresher.scene_state, state
     for update in depsgraph.updates:
         block = update.id.original

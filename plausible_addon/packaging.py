@@ -15,7 +15,8 @@ def build_zip(folder: Path) -> Path:
     source = Path(__file__).resolve().parents[1]
     manifest = source / "blender_manifest.toml"
     require(manifest.is_file(), "The zip is built from a checkout of Plausible. Run this in one.")
-    builder = Path(bpy.utils.system_resource("SCRIPTS")) / "addons_core/bl_pkg/cli/blender_ext.py"
+    scripts = Path(bpy.utils.resource_path("LOCAL")) / "scripts"
+    builder = scripts / "addons_core/bl_pkg/cli/blender_ext.py"
     folder.mkdir(parents=True, exist_ok=True)
     archive = folder / f"plausible-{tomllib.loads(manifest.read_text())['version']}.zip"
     command = [

@@ -37,9 +37,8 @@ class Drag(Protocol[Setup_contra]):
 
 class System(ABC, Generic[Setup]):
     role: str
-    key: str  # its settings are `Object.plausible.<key>`
-    settings: type
-    classes: Sequence[type] = ()  # to register, in order; `settings` is one of them
+    settings: Mapping[str, type]  # each is `Object.plausible.<key>`
+    classes: Sequence[type] = ()  # to register, in order; the settings are among them
     goal_kinds: Sequence[GoalKind] = ()
     examples: Mapping[str, Callable[["Stage"], None]] = {}  # a builder's docstring describes it
     live = True  # quick enough to solve after every edit

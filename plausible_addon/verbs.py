@@ -81,7 +81,8 @@ def read_job(shot: Shot, system: System[Any], members: list[Object]) -> Job:
         for item in settings_of(obj).goals:
             require(
                 item.kind in system.goal_kinds,
-                f"'{obj.name}' cannot have the goal {describe(item)} in its role. Change or remove the goal.",
+                f"'{obj.name}' cannot have the goal {describe(item)} in its role. "
+                "Change or remove the goal.",
             )
     setup = system.read(shot, members)
     digests = Digests(
@@ -282,7 +283,8 @@ def locked_conflicts(shot: Shot) -> dict[Object, str]:
             if cut is not None:
                 frame = round(shot.clock.frame(cut[0]))
                 found[obj] = (
-                    f"The locked take of '{obj.name}' goes through '{cut[1]}' on frame {frame}. Unlock it, or move that away."
+                    f"The locked take of '{obj.name}' goes through '{cut[1]}' on frame {frame}. "
+                    "Unlock it, or move that away."
                 )
     return found
 

@@ -89,7 +89,7 @@ def _dry_friction(
     midway = unit(
         headings * (sizes + _STOPPED)[:, None] + 0.5 * sideways * spans * (turning >= 1e-6)[:, None]
     )
-    stops = holds & (to_stop <= to_turn)
+    stops = holds & (to_stop <= to_turn) & (limits > 0)
     rates = np.where(stops[:, None], -values / (spans + 1e-30), drives - limits[:, None] * midway)
     rates[holds & stopped] = 0.0
     durations[holds & stopped] = np.inf

@@ -11,11 +11,14 @@ from ..geometry.collider import Collider
 from ..geometry.scenery import Scenery
 from ..goals import Goal
 from ..surface import Surface
-from ..vectors import Bools, Floats, Vector, floats, norm, up_from
+from ..variations import Variations
+from ..vectors import Bools, Floats, Vector, cross, dot, floats, norm, tangents, up_from
+from .hulls.shape import Hull
 from .pairing import Pairing
 
 SOLID = 2 / 5
 HOLLOW = 2 / 3
+_ROOM = 12.0  # radii of free space that make a closed mesh a room
 _DEEPEST = 0.5  # of the radius; any deeper is a mistake in the scene, not a rounding
 
 
@@ -30,6 +33,7 @@ class Body:
     pivot: Vector = (0.0, 0.0, 0.0)  # the centre from the object's origin, in its turned frame
     mass: float = 1.0
     inertia_factor: float = SOLID  # the moment of inertia over m r^2
+    hull: Hull | None = None  # None for a sphere; otherwise `radius` bounds it
     surface: Surface = field(default_factory=Surface)
     velocity_spread: float = 0.0  # m/s; the hard bound on the change of `velocity`
     spin_spread: float = 0.0  # rad/s
@@ -57,6 +61,7 @@ class BodySetup:
     end: float  # seconds; the shot's last moment
     gravity: Vector = (0.0, 0.0, -9.81)
     variability: float = 1.0  # multiplies every spread
+    kept: Variations | None = None  # accidents that the animator has fixed, in every world
 
     def __post_init__(self) -> None:
         require(self.bodies, "There is no body to simulate.")
@@ -90,16 +95,38 @@ class BodySetup:
 
     def _ease_out(self, body: Body, skipped: Bools) -> Floats:
         start = position = floats(body.position)
+        if body.hull is not None:
+            return start  # its own stepper seats it
         for _ in range(24):
             nearest = self.scenery.nearest(position[None], body.radius, body.release, skipped[None])
             depth = body.radius - nearest.times[0]
             if depth < 1e-4 * body.radius:
+                self._refuse_inside_solid(body, position, skipped)
                 return position + max(depth, 0.0) * nearest.normals[0]
             position = position + depth * nearest.normals[0]
             if norm(position - start) > _DEEPEST * body.radius or not nearest.normals.any():
                 break
         collider = self.colliders[self.scenery.collider_of[nearest.triangles[0]]]
         raise SetupError(f"'{body.name}' starts buried in '{collider.name}'. Move it clear.")
+
+    def _refuse_inside_solid(self, body: Body, position: Floats, skipped: Bools) -> None:
+        """A closed mesh around it is a room, unless it faces outwards and leaves little space."""
+        axes = np.array([self.up, *tangents(self.up)])
+        directions = np.concatenate([axes, -axes])
+        hits = self.scenery.cast(np.tile(position, (6, 1)), directions, 1e6, body.release)
+        index = self.scenery.collider_of[hits.triangles[0]] if hits.found.all() else -1
+        if index < 0 or skipped[index] or (self.scenery.collider_of[hits.triangles] != index).any():
+            return
+        collider = self.colliders[index]
+        triangles = collider.triangles[self.scenery.local_triangle_of[hits.triangles]]
+        a, b, c = collider.vertices_at(body.release)[triangles].transpose(1, 0, 2)
+        outward = (dot(cross(b - a, c - a), directions) > 0).all()
+        cramped = min(hits.times[0] * 3, *(hits.times[:3] + hits.times[3:])) < _ROOM * body.radius
+        require(
+            not (outward and cramped),
+            f"'{body.name}' starts buried in '{collider.name}'. Move it clear or, "
+            "if that is meant to be hollow, flip its normals inwards.",
+        )
 
     def collider_mask(self, attribute: str) -> Bools:
         """(bodies, colliders): each body's `ignores` or `carriers`."""

@@ -177,6 +177,7 @@ class SphereStepper:
         """Many steps that go nowhere mean more touches than a groove or a corner describes."""
         positions = spheres.paths[:, 0]
         stalled = norm(positions - self.last_seen[spheres.ids]) < 2 * skin(spheres.radii)
+        stalled &= norm(spheres.paths[:, 1]) < 2 * spheres.settling_speeds
         stalled &= spheres.times >= self.scenery.moves_until.max(initial=-np.inf)
         self.wedged[spheres.ids] |= stalled
         spheres.grounded |= stalled

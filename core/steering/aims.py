@@ -1,32 +1,22 @@
 """How far each world of a run is from each goal of its bodies."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from ..bodies import Body, BodySetup, Run
-from ..errors import SetupError
+from ..errors import require
 from ..goals import Goal, GoalKind, length_text, rest_offsets
-from ..vectors import Floats, norm
+from ..vectors import norm
 from .funnel import find_funnel
+from .measure import Aim, Measure
+from .resting import RESTING_AIMS
 from .score import Score
 
 _SETTLING = 0.1  # seconds; speed at the deadline counts as this much travel
 _REACHING = (GoalKind.REST, GoalKind.PASS)
 _ON_TIME = 1 / 60  # seconds either way within which something happens "on" a frame
-
-
-@dataclass(frozen=True, eq=False)
-class Measure:
-    """One goal in every world."""
-
-    residuals: Floats  # (worlds, terms), metres
-    misses: Floats  # (worlds,), zero where it holds
-    explain: Callable[[int], str]  # what is wrong in a world that misses
-
-
-Aim = Callable[[Run], Measure]
 
 
 class Aims:
@@ -41,9 +31,10 @@ class Aims:
         self._aims = []
         for body, index in self.owners:
             goal = self.goals[body][index]
-            if goal.kind not in AIMS:
-                name = setup.bodies[body].name
-                raise SetupError(f"'{name}' cannot have a {goal.kind} goal. Remove {goal.label}.")
+            require(
+                goal.kind in AIMS,
+                f"'{setup.bodies[body].name}' cannot have a {goal.kind} goal. Remove {goal.label}.",
+            )
             self._aims.append(AIMS[goal.kind](setup, body, goal))
 
     def tightened(self, tolerance: float) -> "Aims":
@@ -115,4 +106,4 @@ def _rest(setup: BodySetup, index: int, goal: Goal) -> Aim:
     return measure
 
 
-AIMS: dict[GoalKind, Callable[[BodySetup, int, Goal], Aim]] = {GoalKind.REST: _rest}
+AIMS: dict[GoalKind, Callable[[BodySetup, int, Goal], Aim]] = {GoalKind.REST: _rest, **RESTING_AIMS}

@@ -36,7 +36,7 @@ class Ledger:
 
     def keep(self, path: str, owner: Any = None) -> None:
         """Call before changing or keying a property. It may hold a data-block."""
-        value = (owner or self.obj).path_resolve(path)
+        value: Any = (owner or self.obj).path_resolve(path)
         if isinstance(value, bpy.types.ID) or value is None:
             self._add("pointer", owner, path, held=value)
         else:

@@ -4,6 +4,7 @@ from typing import Any
 
 from ..props import settings_of
 from ..ui.layout import RolePanel, fields, optional
+from .shape_panel import PLAUSIBLE_PT_body_shape
 
 
 def draw_body(layout: Any, obj: Any) -> None:
@@ -21,14 +22,6 @@ class PLAUSIBLE_PT_body_release(RolePanel):
         optional(layout, body, "use_release_frame", "release_frame", "On Frame")
         layout.prop(body, "spin")
         layout.prop(body, "spin_spread", text="Spread")
-
-
-class PLAUSIBLE_PT_body_shape(RolePanel):
-    bl_label = "Shape"
-    role = "BODY"
-
-    def draw_settings(self, layout: Any, obj: Any) -> None:
-        fields(layout, settings_of(obj).body, "shape", "hollow")
 
 
 PANELS = (PLAUSIBLE_PT_body_release, PLAUSIBLE_PT_body_shape)

@@ -2,21 +2,19 @@
 
 from dataclasses import replace
 
-import numpy as np
 from bpy.types import Object
 
 from ...core import rotations
-from ...core.bodies.setup import HOLLOW, SOLID, Body, BodySetup
+from ...core.bodies.setup import Body, BodySetup
 from ...core.errors import require
 from ...core.goals import GoalKind
-from ...core.vectors import Floats, Ints, cross, floats, norm, vector
+from ...core.vectors import cross, floats, vector
 from ..props import settings_of
 from ..scene import reading
 from ..scene.colliders import deforms
 from ..scene.shot import Shot
 from ..surface_settings import read_surface
-
-_ROUND = 0.88  # the least that a round mesh's inner radius is of its outer
+from .shape import read_shape
 
 
 def release_frame(shot: Shot, obj: Object) -> int:
@@ -58,26 +56,17 @@ def _carries(collider: Object, obj: Object) -> bool:
 def _read_body(shot: Shot, obj: Object, colliders: list[Object], met: list[Object]) -> Body:
     settings, frame = settings_of(obj), release_frame(shot, obj)
     own = settings.body
-    vertices = shot.shape(obj, frame)
-    pivot, radius = _sphere_around(vertices, shot.mesh(obj).triangles)
-    require(
-        own.shape == "SPHERE"
-        or (own.shape == "AUTO" and _is_round(vertices - pivot, shot.mesh(obj).triangles)),
-        f"'{obj.name}' is not round. Set its Shape to Sphere.",
-    )
+    shape = shot.remember(("shape", obj, frame), lambda: read_shape(shot, obj, frame))
     origin, orientation, velocity, spin = shot.launch(obj, frame)
-    arm = rotations.rotate(orientation, pivot)
+    arm = rotations.rotate(orientation, floats(shape["pivot"]))
     goals = shot.goals(obj)
     return Body(
         name=obj.name,
-        radius=radius,
         position=vector(origin + arm),
         velocity=vector(velocity + cross(spin, arm) + floats(own.velocity) * shot.unit),
         spin=vector(spin + floats(own.spin)),
         orientation=tuple(orientation.tolist()),
-        pivot=vector(pivot),
         mass=settings.mass,
-        inertia_factor=HOLLOW if own.hollow else SOLID,
         surface=read_surface(settings.surface),
         velocity_spread=own.velocity_spread * shot.unit,
         spin_spread=own.spin_spread,
@@ -90,23 +79,5 @@ def _read_body(shot: Shot, obj: Object, colliders: list[Object], met: list[Objec
         ),
         identity=shot.identity(obj),
         stream=shot.stream(obj),
+        **shape,
     )
-
-
-def _sphere_around(vertices: Floats, triangles: Ints) -> tuple[Floats, float]:
-    """The sphere that fits the vertices if they lie on one, or else that about their box's middle."""
-    points = vertices[np.unique(triangles)]
-    centre = (points.min(axis=0) + points.max(axis=0)) / 2
-    offsets = points - centre
-    rows = np.column_stack([2 * offsets, np.ones(len(points))])
-    shift = np.linalg.lstsq(rows, norm(offsets) ** 2, rcond=None)[0][:3]
-    if np.ptp(norm(offsets - shift)) < 0.5 * np.ptp(norm(offsets)):
-        centre += shift
-    radius = float(norm(points - centre).max())
-    return np.where(np.abs(centre) < 1e-5 * radius, 0.0, centre), radius
-
-
-def _is_round(offsets: Floats, triangles: Ints) -> bool:
-    """By its faces' middles too: the corners of a cube also lie on a sphere."""
-    corners = offsets[triangles]
-    return bool(np.percentile(norm(corners.mean(axis=1)), 20) > _ROUND * norm(corners).max())

@@ -5,45 +5,59 @@ from typing import Any
 from bpy.types import Object
 
 from ...core.bodies import BodySetup
-from ...core.goals import GoalKind
+from ...core.steering.aims import AIMS
 from ...core.steering.direct import BodyDrag, solve_bodies
 from ...core.take import Take
 from ...core.work import Work
+from ..dice.kit import KIT as DICE
+from ..pool.kit import KIT as POOL
 from ..scene.shot import Shot
 from ..system import Drag, System
 from ..ui.sketch import Sketch
 from . import examples, panels
+from .grouping import group_bodies
 from .reading import read_setup
 from .settings import BodySettings
 from .sketching import sketch_body
 
+_KITS = (DICE, POOL)
+
 
 class Bodies(System[BodySetup]):
     role = "BODY"
-    key = "body"
-    settings = BodySettings
-    classes = (BodySettings, *panels.PANELS)
-    goal_kinds = (GoalKind.REST,)
-    examples = examples.EXAMPLES
+    settings = {"body": BodySettings} | {k: v for kit in _KITS for k, v in kit.settings.items()}
+    classes = (BodySettings, *panels.PANELS, *(each for kit in _KITS for each in kit.classes))
+    goal_kinds = tuple(AIMS)
+    examples = examples.EXAMPLES | {k: v for kit in _KITS for k, v in kit.examples.items()}
     has_surface = True
+
+    def groups(self, shot: Shot, objects: list[Object]) -> list[list[Object]]:
+        return group_bodies(shot, objects)
 
     def read(self, shot: Shot, members: list[Object]) -> BodySetup:
         return read_setup(shot, members)
 
     def solve(self, setup: BodySetup, previous: Take | None) -> Work[Take]:
-        return solve_bodies(setup, previous.variations if previous else None)
+        special = next(filter(None, (kit.solve(setup, previous) for kit in _KITS)), None)
+        return special or solve_bodies(setup, previous.variations if previous else None)
 
     def start_drag(self, setup: BodySetup, take: Take) -> Drag[BodySetup]:
-        return BodyDrag(setup, take.variations)
+        special = next(filter(None, (kit.start_drag(setup, take) for kit in _KITS)), None)
+        return special or BodyDrag(setup, take.variations)
 
     def handle_radius(self, take: Take, member: int) -> float:
         return float(take.details[f"{member}.radius"])
 
     def sketch(self, sketch: Sketch, take: Take, member: int) -> None:
         sketch_body(sketch, take, member)
+        for kit in _KITS:
+            kit.sketch(sketch, take, member)
 
     def draw(self, layout: Any, obj: Object) -> None:
         panels.draw_body(layout, obj)
+
+    def draw_goal(self, layout: Any, obj: Object, index: int) -> bool:
+        return any(kit.draw_goal(layout, obj, index) for kit in _KITS)
 
 
 SYSTEM = Bodies()

@@ -87,7 +87,7 @@ class Stage:
 
     @staticmethod
     def material(name: str, colour: Point, roughness: float = 0.55) -> Any:
-        material = bpy.data.materials.new(name)
+        material: Any = bpy.data.materials.new(name)
         material.diffuse_color, material.roughness = (*colour, 1.0), roughness
         shader = next(node for node in use_nodes(material).nodes if node.type == "BSDF_PRINCIPLED")
         shader.inputs["Base Color"].default_value = (*colour, 1.0)

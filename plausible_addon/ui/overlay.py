@@ -125,7 +125,7 @@ class Overlay:
         stretch = take_apart(own, obj.name, ledger.source_signs(obj)).stretches
         matrix[:3, :3] = rotations.to_matrix(poses.orientations) @ stretch
         matrix[:3, 3] = poses.to_world(-take.pivot(member)) / unit_length
-        if np.allclose(matrix, own, atol=0.02 * max(obj.dimensions)):
+        if np.allclose(matrix, own, atol=0.02 * max(obj.dimensions[:])):
             return  # the object itself is there
         shader: Any = gpu.shader.from_builtin("SMOOTH_COLOR")
         key = (obj.bound_box[0][:], obj.bound_box[6][:], len(getattr(obj.data, "vertices", ())))
@@ -135,9 +135,10 @@ class Overlay:
                 _batch(shader, "TRIS", _ghost(obj, depsgraph), 1.0, 1.0),
             )
         if (batch := self._ghosts[obj.session_uid][1]) is not None:
-            with gpu.matrix.push_pop():
-                gpu.matrix.multiply_matrix(Matrix(matrix.tolist()))
-                batch.draw(shader)
+            gpu.matrix.push()
+            gpu.matrix.multiply_matrix(Matrix(matrix.tolist()))
+            batch.draw(shader)
+            gpu.matrix.pop()
 
 
 def _ghost(obj: Object, depsgraph: Any) -> tuple[Floats, Floats]:
@@ -151,7 +152,7 @@ def _ghost(obj: Object, depsgraph: Any) -> tuple[Floats, Floats]:
 
 
 def _batch(
-    shader: Any, kind: str, arrays: tuple[Floats, Floats], unit_length: float, tint: Any
+    shader: Any, kind: Any, arrays: tuple[Floats, Floats], unit_length: float, tint: Any
 ) -> Any:
     points, colours = arrays
     content = {

@@ -243,9 +243,15 @@ class PLAUSIBLE_PT_scene(SidebarPanel):
 
 
 _CLASSES = (
-    PLAUSIBLE_MT_presets, PLAUSIBLE_MT_examples, PLAUSIBLE_MT_goals, PLAUSIBLE_PT_main, PLAUSIBLE_PT_goals,
-    PLAUSIBLE_PT_settings, PLAUSIBLE_PT_meets, PLAUSIBLE_PT_scene,
-)  # fmt: skip
+    PLAUSIBLE_MT_presets,
+    PLAUSIBLE_MT_examples,
+    PLAUSIBLE_MT_goals,
+    PLAUSIBLE_PT_main,
+    PLAUSIBLE_PT_goals,
+    PLAUSIBLE_PT_settings,
+    PLAUSIBLE_PT_meets,
+    PLAUSIBLE_PT_scene,
+)
 
 
 def register() -> None:

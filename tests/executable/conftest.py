@@ -3,9 +3,8 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support.executable import Blender
-
 from plausible.plausible_addon.packaging import build_zip
+from support.executable import Blender
 
 
 @pytest.fixture(scope="session")

@@ -66,7 +66,8 @@ def test_the_commands_run_inside_blender(blender):
         return blender.run("--background", "--command", "plausible", *arguments, status=status)
 
     unbaked, baked = blender.home / "unbaked.blend", blender.home / "baked.blend"
-    build = f"import bpy; bpy.ops.plausible.add_example(); bpy.ops.wm.save_as_mainfile(filepath={str(unbaked)!r})"
+    save = f"bpy.ops.wm.save_as_mainfile(filepath={str(unbaked)!r})"
+    build = f"import bpy; bpy.ops.plausible.add_example(); {save}"
     blender.run("--background", "--python-expr", build)
     assert "'Ball' is not baked" in command("check", unbaked, status=1)
     command("bake", unbaked, "-o", baked)

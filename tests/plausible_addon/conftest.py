@@ -1,7 +1,6 @@
 import bpy
-import pytest
-
 import plausible
+import pytest
 
 
 @pytest.fixture(scope="session", autouse=True)

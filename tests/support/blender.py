@@ -2,9 +2,9 @@
 
 import bpy
 import numpy as np
-
 from plausible.core import rotations
 from plausible.core.geometry import shapes
+from plausible.plausible_addon.compat import assigned_fcurves
 from plausible.plausible_addon.scene.timing import read_clock
 from plausible.plausible_addon.store import stored_take
 
@@ -48,17 +48,9 @@ def add_goal(obj, kind, place=None, **values):
 
 def key(owner, path, values, interpolation="LINEAR"):
     """`values` maps frames to values."""
-    preferences = bpy.context.preferences.edit
-    before, preferences.keyframe_new_interpolation_type = (
-        preferences.keyframe_new_interpolation_type,
-        interpolation,
-    )
     for frame, value in values.items():
         setattr(owner, path, value)
         owner.keyframe_insert(path, frame=frame)
-    preferences.keyframe_new_interpolation_type = before
-    from plausible.plausible_addon.compat import assigned_fcurves
-
     for curve in assigned_fcurves(owner.id_data):
         for point in curve.keyframe_points if curve.data_path.endswith(path) else ():
             point.interpolation = interpolation

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-
 from plausible.core.bodies import Body, BodySetup
 from plausible.core.geometry import shapes
 from plausible.core.geometry.collider import Collider

@@ -1,0 +1,19 @@
+"""One goal, measured in every world of a run."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from ..bodies import Run
+from ..vectors import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Measure:
+    """One goal in every world."""
+
+    residuals: Floats  # (worlds, terms), metres
+    misses: Floats  # (worlds,), zero where it holds
+    explain: Callable[[int], str]  # what is wrong in a world that misses
+
+
+Aim = Callable[[Run], Measure]

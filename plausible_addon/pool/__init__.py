@@ -1,0 +1,1 @@
+"""Pool tables and trick shots."""

@@ -1,0 +1,49 @@
+"""What benchmarks report with."""
+
+import resource
+import time
+from dataclasses import dataclass
+
+import bpy
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str
+    value: float
+    unit: str = ""
+    at_most: float | None = None
+    at_least: float | None = None
+
+    @property
+    def row(self):
+        target = met = ""
+        if self.at_most is not None:
+            target, met = (
+                f"at most {self.at_most:,g}",
+                "yes" if self.value <= self.at_most else "NO",
+            )
+        if self.at_least is not None:
+            target, met = (
+                f"at least {self.at_least:,g}",
+                "yes" if self.value >= self.at_least else "NO",
+            )
+        value = f"{self.value:,.0f}" if abs(self.value) >= 1000 else f"{self.value:.3g}"
+        return f"| {self.name} | {value} {self.unit} | {target} | {met} |"
+
+
+def timed(function, *arguments):
+    """Seconds, and the result."""
+    start = time.perf_counter()
+    result = function(*arguments)
+    return time.perf_counter() - start, result
+
+
+def peak_megabytes():
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+
+
+def empty_scene(last_frame=96):
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    bpy.context.scene.frame_end = last_frame
+    return bpy.context.scene
