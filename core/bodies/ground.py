@@ -73,7 +73,9 @@ def plan_on_ground(setup: BodySetup, spheres: Spheres, plans: Plans, ignored: Bo
     if cornered.any():
         velocities[cornered] = spins[cornered] = pulls[cornered] = 0.0
         loads[cornered] = 1.0
-    spheres.paths[rows, 0] += shifts
+    # Seating it on one thing must not press it into another.
+    pressing = holds.crowded[rows] & (dot(shifts, close.normals.take(first, 0)) < 0)
+    spheres.paths[rows, 0] += shifts * ~pressing[:, None]
     spheres.paths[rows, 1] = velocities + frame[:, 1]
 
     inertias = spheres.inertia_factors[rows] * (radii / levers) ** 2

@@ -19,6 +19,7 @@ class Holds:
     first: Ints
     second: Ints
     cornered: Bools  # three or more stop it
+    crowded: Bools  # something that does not bear it is within its skin too
 
 
 def find_holds(close: Proximity, urges: Floats) -> Holds:
@@ -27,7 +28,8 @@ def find_holds(close: Proximity, urges: Floats) -> Holds:
     normals = np.where((touches >= 0)[..., None], close.normals.take(touches, 0), 0.0)
     if touches.shape[1] == 1:
         first = np.where(dot(urges, normals[:, 0]) < 0, touches[:, 0], -1)
-        return Holds(first, np.full(len(urges), -1), np.zeros(len(urges), dtype=bool))
+        neither = np.zeros(len(urges), dtype=bool)
+        return Holds(first, np.full(len(urges), -1), neither, neither)
 
     # The nearest allowed motion is the longest allowed projection: free, on a plane, along a
     # groove, or none. Ties go to the freest.
@@ -47,7 +49,9 @@ def find_holds(close: Proximity, urges: Floats) -> Holds:
     seconds = np.concatenate([np.full(count + 1, count), other, [count]])
     touches = np.column_stack([touches, np.full(len(touches), -1)])
     rows = np.arange(len(touches))
-    return Holds(touches[rows, firsts[best]], touches[rows, seconds[best]], best == len(firsts) - 1)
+    first, second = touches[rows, firsts[best]], touches[rows, seconds[best]]
+    crowded = (touches >= 0).sum(axis=1) > 1 + (second >= 0)
+    return Holds(first, second, best == len(firsts) - 1, crowded)
 
 
 def _distinct_touches(close: Proximity, count: int) -> Ints:

@@ -48,6 +48,11 @@ class Features:
         self.edge_lengths = norm(ends - self.edge_starts)
         self.edge_directions = unit(ends - self.edge_starts)
 
+        # The same again, one feature to a column, for the sweep.
+        self.face_columns = np.ascontiguousarray(np.vstack([self.anchors.T, self.normals.T]))
+        edges = [self.edge_starts.T, self.edge_directions.T, self.edge_lengths, self.edge_faces]
+        self.edge_columns = np.ascontiguousarray(np.vstack(edges))
+
         self.low, self.high = vertices.min(axis=0), vertices.max(axis=0)
         self.typical_size = float(np.sqrt(norm(areas).sum() / max(self.face_count, 1)))
         lows = np.concatenate([corners.min(axis=1), np.minimum(self.edge_starts, ends)])
@@ -81,7 +86,7 @@ class Features:
         on_edge = np.zeros(len(owners) + len(edges), dtype=bool)
         if len(edges):
             on_edge[len(owners) :] = True
-            offsets = offsets_from_edges(
+            offsets = _offsets_from_edges(
                 points.take(edge_owners, 0) - self.edge_starts.take(edges, 0),
                 self.edge_directions.take(edges, 0),
                 self.edge_lengths[edges],
@@ -100,7 +105,7 @@ class Features:
         )
 
 
-def offsets_from_edges(offsets: Floats, directions: Floats, lengths: Floats) -> Floats:
+def _offsets_from_edges(offsets: Floats, directions: Floats, lengths: Floats) -> Floats:
     """From the nearest point of each edge, given offsets from its start."""
     along = np.minimum(np.maximum(dot(offsets, directions), 0.0), lengths)
     return offsets - along[:, None] * directions

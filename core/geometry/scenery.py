@@ -16,7 +16,8 @@ from .sweep import Arcs, Touches, along, touch_edges, touch_faces, travel_time
 
 MOVING_STEP = 1 / 120  # seconds for which a path, seen from a moving collider, is a parabola
 _MOST_PIECES = 16
-_CACHED_MESHES = 12
+_FEW_EDGES = 400
+_CACHED_MESHES = 4
 _cache: OrderedDict[tuple[str, ...], Features] = OrderedDict()
 
 
@@ -64,6 +65,7 @@ class Scenery:
         self.moves = bool(self.moving.any())
         self.moves_until = np.array([c.motion.end if c.motion else -np.inf for c in colliders])
         still = [part.features for part in self._parts if part.motion is None]
+        self._bottom = still[0].low[2] if still else -1e9
         self._piece_length = 3 * still[0].typical_size if still and still[0].face_count else np.inf
 
     def _part(self, group: Ints) -> _Part:
@@ -208,6 +210,11 @@ class Scenery:
         """How long to follow each arc, and in how many pieces, so that each has a small box."""
         speeds, pulls = norm(arcs.paths[:, 1:]).T
         durations, most = arcs.durations, _MOST_PIECES * self._piece_length
+        # What lies along the way that it would fall, once it is under the set, is of no concern.
+        height, rise, pull = arcs.paths[:, :, 2].T
+        height = height - self._bottom
+        fall = (rise + np.sqrt(rise * rise + 2 * np.abs(pull * height))) / np.maximum(-pull, 1e-9)
+        durations = np.where((height > 0) & (pull < 0), np.minimum(durations, fall + 1e-3), durations)
         lengths = durations * (speeds + 0.5 * pulls * durations)
         if lengths.max() > most:
             # Far from the set, nothing is near: stride by the distance to it.
@@ -265,6 +272,10 @@ class Scenery:
             keep(touch_faces(features, pieces, rows[kept], faces[kept]))
         if len(edges) and pieces.radii.any():
             limits = np.minimum(pieces.durations, hits.times[owners] - offsets)
+            if len(edges) > _FEW_EDGES:
+                # The faces have cut the arcs short, so asking again leaves far fewer.
+                shorter = replace(pieces, durations=np.maximum(limits, 0.0))
+                _, _, edge_rows, edges = features.candidates(*shorter.bounds())
             in_time = limits[edge_rows] >= 0
             edge_rows, edges = edge_rows[in_time], edges[in_time]
             kept = heeded(edge_rows, features.edge_faces[edges])

@@ -1,15 +1,19 @@
-"""When a sphere on a parabola first touches a mesh: exactly, at any speed."""
+"""When a sphere on a parabola first touches a mesh: exactly, at any speed.
+
+Inside this module, arrays of pairs have the pair as their last axis, which numpy is several times
+faster at. Everything that enters or leaves has the usual order.
+"""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from ..rows import Rows
-from ..vectors import TINY, Floats, Ints, cross, dot, norm, unit
-from .features import Features, offsets_from_edges
+from ..vectors import TINY, Floats, Ints, cross, norm, unit
+from .features import Features
 
 _STILL = 1e-9  # m/s and m/s^2 below which nothing approaches
-_CONVERGED = 1e-7  # of the radius
+_CONVERGED = 1e-6  # of the radius
 _MOST_ITERATIONS = 40
 _IN_PLANE = 1e-4  # of the radius
 _NEARLY_LEVEL = 0.02  # of the radius
@@ -25,6 +29,13 @@ class Arcs:
     radii: Floats  # (arcs,)
     # (arcs, 1 or 2, 3) normals of the planes that each rolls on, or zeros
     supports: Floats | None = None
+
+    @cached_property
+    def columns(self) -> Floats:
+        """(11, arcs): the path, the duration and the radius."""
+        columns = np.empty((11, len(self.radii)))
+        columns[:9], columns[9], columns[10] = self.paths.reshape(-1, 9).T, self.durations, self.radii
+        return columns
 
     def bounds(self) -> tuple[Floats, Floats]:
         start, velocity, acceleration = self.paths.transpose(1, 0, 2)
@@ -49,8 +60,9 @@ class Touches:
 
 def along(paths: Floats, times: Floats) -> Floats:
     """Positions on (count, 3, 3) paths at (count,) times."""
-    span = times[:, None]
-    return paths[:, 0] + span * (paths[:, 1] + 0.5 * span * paths[:, 2])
+    powers = np.empty((3, len(times)))
+    powers[0], powers[1], powers[2] = 1.0, times, 0.5 * times * times
+    return np.einsum("ip,pij->pj", powers, paths)
 
 
 def skin(radii: Floats) -> Floats:
@@ -81,82 +93,97 @@ def closing_time(gap: Floats, speed: Floats, acceleration: Floats) -> Floats:
 
 
 def touch_faces(features: Features, arcs: Arcs, owners: Ints, faces: Ints) -> Touches:
-    paths = arcs.paths.take(owners, 0)
-    paths[:, 0] -= features.anchors.take(faces, 0)
-    normals = features.normals.take(faces, 0)
-    radii = arcs.radii[owners]
-    height, speed, acceleration = np.einsum("pij,pj->ip", paths, normals)[:, None] * _SIDES
+    columns, face = arcs.columns.take(owners, 1), features.face_columns.take(faces, 1)
+    paths, durations, radii = columns[:9].reshape(3, 3, -1), columns[9], columns[10]
+    paths[0] -= face[:3]
+    normals = face[3:]
+    height, speed, acceleration = np.einsum("ijp,jp->ip", paths, normals)[:, None] * _SIDES
     gap = height - radii
     times = closing_time(gap, speed, acceleration)
     # From deep inside a face's slab, only a sphere that climbs out of it can come down on it.
     outside = (gap >= -0.5 * radii) | ((speed > 0) & (speed * speed > 2 * acceleration * gap))
-    possible = (times <= arcs.durations[owners]) & outside
+    possible = (times <= durations) & outside
     if arcs.supports is not None:
-        parallel = np.abs(np.einsum("pij,pj->ip", arcs.supports.take(owners, 0), normals))
+        parallel = np.abs(np.einsum("pij,jp->ip", arcs.supports.take(owners, 0), normals))
         possible &= (parallel.max(axis=0) < 1 - 1e-7) | (gap > _NEARLY_LEVEL * radii)
     sides, pairs = possible.nonzero()
     times = times[sides, pairs]
-    within = features.covers(faces[pairs], along(paths.take(pairs, 0), times))
+    within = features.covers(faces[pairs], _positions(paths.take(pairs, 2), times).T)
     pairs = pairs[within]
-    normals = normals.take(pairs, 0) * _SIDES[sides[within]]
-    return Touches(owners[pairs], times[within], normals, faces[pairs])
+    return Touches(owners[pairs], times[within], normals.T[pairs] * _SIDES[sides[within]], faces[pairs])
 
 
 def touch_edges(
     features: Features, arcs: Arcs, owners: Ints, edges: Ints, limits: Floats
 ) -> list[Touches]:
     """Touches before (arcs,) limits, and the moments at which arcs roll off their planes."""
-    paths = arcs.paths.take(owners, 0)
-    paths[:, 0] -= features.edge_starts.take(edges, 0)
-    pairs = _EdgePairs(
-        owners, features.edge_faces[edges], paths, features.edge_directions.take(edges, 0),
-        features.edge_lengths[edges], arcs.radii[owners], limits[owners],
-    )  # fmt: skip
-    found = []
+    edge = features.edge_columns.take(edges, 1)
+    columns = np.concatenate([arcs.columns.take(owners, 1), edge[3:], owners[None]])
+    columns[:3] -= edge[:3]
+    columns[9] = limits[owners]
+    pairs, found = _EdgePairs(columns), []
     if arcs.supports is not None:
-        for supports in arcs.supports.transpose(1, 0, 2):
-            pairs, brinks = _split_off_brinks(pairs, supports.take(pairs.owners, 0))
+        for supports in arcs.supports.transpose(1, 2, 0):
+            pairs, brinks = _split_off_brinks(pairs, supports.take(pairs.owners, 1))
             found += brinks
     return found + _advance_to_edges(pairs)
 
 
-@dataclass(frozen=True, eq=False)
-class _EdgePairs(Rows):
-    owners: Ints
-    faces: Ints
-    paths: Floats  # from the edge's start
-    directions: Floats
-    lengths: Floats
-    radii: Floats
-    limits: Floats
+class _EdgePairs:
+    """One column for each (arc, edge) pair, so that dropping pairs takes one call."""
+
+    def __init__(self, columns: Floats) -> None:
+        self.columns = columns
+        self.paths = columns[:9].reshape(3, 3, -1)  # from the edge's start
+        self.limits, self.radii = columns[9], columns[10]
+        self.directions, self.lengths = columns[11:14], columns[14]
+
+    def __getitem__(self, pairs: Ints) -> "_EdgePairs":
+        return _EdgePairs(self.columns.take(pairs, 1))
+
+    @property
+    def owners(self) -> Ints:
+        return self.columns[16].astype(np.int64)
+
+    def touches(self, times: Floats, normals: Floats) -> Touches:
+        return Touches(self.owners, times, normals, self.columns[15].astype(np.int64))
+
+    def offsets(self, positions: Floats) -> Floats:
+        """From the nearest point of each edge."""
+        reach = np.minimum(np.maximum(_dot(positions, self.directions), 0.0), self.lengths)
+        return positions - reach * self.directions
+
+
+def _dot(a: Floats, b: Floats) -> Floats:
+    return np.einsum("ip,ip->p", a, b)
+
+
+def _positions(paths: Floats, times: Floats) -> Floats:
+    return paths[0] + times * (paths[1] + 0.5 * times * paths[2])
 
 
 def _split_off_brinks(pairs: _EdgePairs, supports: Floats) -> tuple[_EdgePairs, list[Touches]]:
     """An edge on or under the plane that a sphere rolls on cannot be hit, only rolled over."""
-    start = pairs.radii - dot(pairs.paths[:, 0], supports)
-    end = start + pairs.lengths * dot(pairs.directions, supports)
+    start = pairs.radii - _dot(pairs.paths[0], supports)
+    end = start + pairs.lengths * _dot(pairs.directions, supports)
     above = np.maximum(start, end) > _IN_PLANE * pairs.radii
     level = (~above & (np.minimum(start, end) > -_NEARLY_LEVEL * pairs.radii)).nonzero()[0]
     obstacles = pairs[above.nonzero()[0]]
     if not len(level):
         return obstacles, []
     brinks = pairs[level]
-    across = cross(brinks.directions, supports.take(level, 0))
-    side, speed, acceleration = np.einsum("pij,pj->ip", brinks.paths, across)[:, None] * _SIDES
+    across = cross(brinks.directions.T, supports.T[level])
+    side, speed, acceleration = np.einsum("ijp,pj->ip", brinks.paths, across)[:, None] * _SIDES
     times = closing_time(side, speed, acceleration)
     ahead = side > -_IN_PLANE * brinks.radii
     ahead |= (speed > 0) & (speed * speed > 2 * acceleration * side)
     sides, rows = ((times <= brinks.limits) & ahead).nonzero()
-    times = times[sides, rows]
-    reach = dot(along(brinks.paths.take(rows, 0), times), brinks.directions.take(rows, 0))
-    within = (reach > -1e-6) & (reach < brinks.lengths[rows] + 1e-6)
-    rows, times = rows[within], times[within]
-    velocities, accelerations = brinks.paths[rows, 1], brinks.paths[rows, 2]
-    speeds = norm(velocities + times[:, None] * accelerations)
-    times = times + travel_time(pivot_length(brinks.radii[rows]), speeds, norm(accelerations))
-    return obstacles, [
-        Touches(brinks.owners[rows], times, np.zeros((len(rows), 3)), brinks.faces[rows])
-    ]
+    brinks, times = brinks[rows], times[sides, rows]
+    reach = _dot(_positions(brinks.paths, times), brinks.directions)
+    speeds = norm((brinks.paths[1] + times * brinks.paths[2]).T)
+    times = times + travel_time(pivot_length(brinks.radii), speeds, norm(brinks.paths[2].T))
+    rows = ((reach > -1e-6) & (reach < brinks.lengths + 1e-6)).nonzero()[0]
+    return obstacles, [brinks[rows].touches(times[rows], np.zeros((len(rows), 3)))]
 
 
 def _advance_to_edges(pairs: _EdgePairs) -> list[Touches]:
@@ -166,32 +193,28 @@ def _advance_to_edges(pairs: _EdgePairs) -> list[Touches]:
     until it reaches that plane.
     """
     found: list[Touches] = []
-    times = np.zeros(len(pairs.owners))
-    positions, velocities = pairs.paths[:, 0], pairs.paths[:, 1]
+    times = np.zeros(len(pairs.radii))
+    positions, velocities = pairs.paths[:2]
     for iteration in range(_MOST_ITERATIONS):
-        if not len(times):
-            break
-        offsets = offsets_from_edges(positions, pairs.directions, pairs.lengths)
-        distances = norm(offsets)
-        normals = offsets / (distances + TINY)[:, None]
-        gaps, speeds = distances - pairs.radii, dot(velocities, normals)
-        steps = closing_time(np.maximum(gaps, 0.0), speeds, dot(pairs.paths[:, 2], normals))
+        offsets = pairs.offsets(positions)
+        distances = np.sqrt(_dot(offsets, offsets))
+        normals = offsets / (distances + TINY)
+        gaps = np.maximum(distances - pairs.radii, 0.0)
+        steps = closing_time(gaps, _dot(velocities, normals), _dot(pairs.paths[2], normals))
         times = times + steps
-        alive = times <= pairs.limits
-        if not alive.any():
+        rows = (times <= pairs.limits).nonzero()[0]
+        if not len(rows):
             break
-        arrived = alive & (gaps < _CONVERGED * pairs.radii) & (steps < 1e-6)
-        if iteration == _MOST_ITERATIONS - 1:
-            arrived = alive & (gaps < _IN_PLANE * pairs.radii)
-        if arrived.any():
-            done = pairs[arrived.nonzero()[0]]
-            offsets = offsets_from_edges(
-                along(done.paths, times[arrived]), done.directions, done.lengths
-            )
-            found.append(Touches(done.owners, times[arrived], unit(offsets), done.faces))
-            alive &= ~arrived
-        rows = alive.nonzero()[0]
+        last = iteration == _MOST_ITERATIONS - 1
+        arrived = gaps < _IN_PLANE * pairs.radii if last else (gaps < _CONVERGED * pairs.radii) & (steps < 1e-6)
+        done = rows[arrived[rows]]
+        if len(done):
+            touching = pairs[done]
+            offsets = touching.offsets(_positions(touching.paths, times[done]))
+            found.append(touching.touches(times[done], unit(offsets.T)))
+            rows = rows[~arrived[rows]]
+            if not len(rows):
+                break
         pairs, times = pairs[rows], times[rows]
-        positions = along(pairs.paths, times)
-        velocities = pairs.paths[:, 1] + times[:, None] * pairs.paths[:, 2]
+        positions, velocities = _positions(pairs.paths, times), pairs.paths[1] + times * pairs.paths[2]
     return found

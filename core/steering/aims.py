@@ -8,7 +8,7 @@ import numpy as np
 from ..bodies import Body, BodySetup, Run
 from ..errors import require
 from ..goals import Goal, GoalKind, length_text, rest_offsets
-from ..vectors import norm
+from ..vectors import norm, vector
 from .funnel import find_funnel
 from .measure import Aim, Measure
 from .resting import RESTING_AIMS
@@ -40,10 +40,7 @@ class Aims:
     def tightened(self, tolerance: float) -> "Aims":
         """The same, but keener on every mark that is to be reached."""
         goals = [
-            tuple(
-                replace(g, tolerance=min(g.tolerance, tolerance)) if g.kind in _REACHING else g
-                for g in own
-            )
+            tuple(replace(g, tolerance=min(g.tolerance, tolerance)) if g.kind in _REACHING else g for g in own)
             for own in self.goals
         ]
         return Aims(self._setup, goals)
@@ -65,7 +62,7 @@ def _rest(setup: BodySetup, index: int, goal: Goal) -> Aim:
     end = setup.end_of(body)
     deadline = end if goal.time is None else min(goal.time, end)
     mark, size = goal.place(deadline), 2 * body.radius
-    funnel = find_funnel(setup.scenery, mark, body.radius, setup.up, deadline)
+    funnel = find_funnel(setup.scenery, vector(mark), body.radius, vector(setup.up), deadline)
 
     def measure(run: Run) -> Measure:
         stops = run.rest_times[:, index]

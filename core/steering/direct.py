@@ -13,11 +13,12 @@ from ..variations import Variations, stream_of
 from ..vectors import Array, norm
 from ..work import Work
 from .aims import Aims
-from .score import Found, Problem
+from .score import Problem
 from .search import Effort, Search, solve
 
 _DRAG_TOLERANCE = 0.0005  # metres
-_DRAG_EFFORT = Effort(samples=48, climbers=1, parents=4)
+_DRAG_COLUMNS = 24
+_DRAG_EFFORT = Effort(samples=16, climbers=1, parents=4)
 AT_LIMIT = 0.98  # share of its budget from which a variation counts as used up
 
 
@@ -38,9 +39,9 @@ class BodyDrag:
 
     def __init__(self, setup: BodySetup, start: Variations) -> None:
         self._setup, self._aims = setup, Aims(setup)
-        self._search = _search(setup, self._aims, start)
-        self._shown: Found[Run] | None = None
-        self._idle = 0
+        self._search = _search(setup, self._aims, start, _DRAG_COLUMNS)
+        self._idle = 0  # updates since the goal last moved
+        self._stuck = 0  # updates in a row that got no nearer
 
     def move(self, setup: BodySetup) -> Take:
         """`setup` differs from the first only in its goals."""
@@ -57,15 +58,16 @@ class BodyDrag:
     def _step(self) -> Take:
         search = self._search
         if not search.best.met:
-            search.step(
-                _DRAG_EFFORT if search.stalled or self._idle > 3 else None, far=self._idle > 20
-            )
+            before = search.best.cost
+            # The branches next door first, and then any.
+            search.step(_DRAG_EFFORT if self._stuck > 1 else None, far=self._stuck > 3)
+            self._stuck = 0 if search.best.cost < 0.8 * before else self._stuck + 1
         return _describe(search.best.batch, search.best.world, self._aims)
 
 
-def _search(setup: BodySetup, aims: Aims, start: Variations) -> Search[Run]:
+def _search(setup: BodySetup, aims: Aims, start: Variations, columns: int = 48) -> Search[Run]:
     seed = stream_of(*(body.stream for body in setup.bodies if body.goals), 0)
-    return Search(Problem(partial(simulate, setup), aims.score), start, seed)
+    return Search(Problem(partial(simulate, setup), aims.score), start, seed, columns)
 
 
 def _describe(run: Run, world: int, aims: Aims) -> Take:

@@ -5,11 +5,12 @@ So a world that ends outside is steered at the mouth instead.
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
 from ..geometry.scenery import Scenery
-from ..vectors import Bools, Floats, dot, norm, reject, tangents
+from ..vectors import Bools, Floats, Vector, dot, floats, norm, reject, tangents
 
 _SPOKES = np.linspace(0, 2 * np.pi, 8, endpoint=False)[:, None]
 _LEVELS = 12
@@ -26,10 +27,10 @@ class Funnel:
         return (norm(reject(offsets, self.up)) < self.width / 2) & (dot(offsets, self.up) < 0)
 
 
-def find_funnel(
-    scenery: Scenery, mark: Floats, radius: float, up: Floats, time: float
-) -> Funnel | None:
+@lru_cache(maxsize=4)
+def find_funnel(scenery: Scenery, place: Vector, radius: float, upward: Vector, time: float) -> Funnel | None:
     """The highest of the levels above a mark at which walls stand close on every side."""
+    mark, up = floats(place), floats(upward)
     reach = max(8 * radius, 0.3)
     first, second = tangents(up)
     spokes = first * np.cos(_SPOKES) + second * np.sin(_SPOKES)

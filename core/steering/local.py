@@ -5,6 +5,7 @@ for one batch a round: its next step, finite differences around that step, and s
 later-starting steps to fall back on if the contact sequence breaks.
 """
 
+from dataclasses import dataclass
 from typing import Generic
 
 import numpy as np
@@ -15,7 +16,7 @@ from .score import AnyBatch, Found, Score
 
 _NUDGE = 1e-6
 _JUMP = 1e-3  # metres; a nudge that moves a residual this far has changed the contact sequence
-_MOST_COLUMNS = 48
+_LATENESSES = (0.0, 0.2, 0.45)
 _LONGEST_STEP = 0.8  # of a variation's bound
 
 
@@ -42,78 +43,91 @@ def smallest_change(values: Floats, jacobian: Floats, residual: Floats, free: Bo
 
 
 class Climber(Generic[AnyBatch]):
-    def __init__(self, found: Found[AnyBatch], frozen: Keys | None = None) -> None:
+    def __init__(self, found: Found[AnyBatch]) -> None:
         self.found = found
         self.failures = 0  # rounds in a row without real progress
-        self._frozen = np.zeros(0, dtype=np.uint64) if frozen is None else frozen
         self._reach = 1.0
-        self._probe: _Probe | None = None  # finite differences that lie beside `found` in its batch
+        self._lateness = 0.0  # the share of the take that its main step leaves alone
+        self._latenesses: list[float] = []  # of each step that it has asked for
         self._asked: _Probe | None = None
-        self._residuals = np.zeros((0, 0))
+        self._slopes: _Slopes | None = None
+        self._stale_slopes = False  # they were measured a step or more ago
+        self._residual = np.zeros(0)
 
-    def rescore(self, score: Score) -> None:
-        """Take in the score of its own batch, as when the goals have moved."""
+    def aim(self, score: Score) -> None:
+        """Take in a new score of its own batch, as when the goals have moved."""
         self.found = Found.of(self.found.batch, score, self.found.world)
-        self._residuals = score.residuals
+        self._residual = score.residuals[self.found.world]
+        self.failures, self._reach = 0, 1.0
 
-    def ask(self) -> Worlds:
+    def ask(self, most_columns: int) -> Worlds:
         variations = self.found.variations
-        free = ~np.isin(variations.addresses, self._frozen)
-        steps = [np.zeros_like(variations.values)]
-        if self._probe is not None and free.any():
-            jacobian = self._probe.jacobian(variations, self._residuals, self.found.world)
-            residual = self._residuals[self.found.world]
-            whole = smallest_change(variations.values, jacobian, residual, free) * self._reach
-            steps = [whole, whole / 2, whole / 5, whole / 20]
-            order = np.arange(len(free))
-            for share in (0.15, 0.4):
-                late = smallest_change(
-                    variations.values, jacobian, residual, free & (order > share * len(free))
-                )
-                steps += [late, late / 3]
-        self._asked = _Probe(variations, free, offset=len(steps))
+        steps, self._latenesses = [np.zeros_like(variations.values)], []
+        if self._slopes is not None and len(variations):
+            jacobian, steps = self._slopes.jacobian(variations), []
+            order = np.arange(len(variations)) / len(variations)
+            others = [each for each in _LATENESSES if each != self._lateness]
+            for lateness in (self._lateness, *others):
+                step = smallest_change(variations.values, jacobian, self._residual, order >= lateness)
+                shares = (1.0, 0.3) if steps else self._reach * np.array([1.0, 0.5, 0.2, 0.05])
+                steps += [share * step for share in shares]
+                self._latenesses += [lateness] * len(shares)
+        self._asked = _Probe(variations, len(steps), most_columns)
         values = variations.values + np.array(steps)
-        return Worlds.around(
-            variations.addresses, np.concatenate([values, self._asked.around(values[0])])
-        )
+        nudged = self._asked.around(values[0])
+        return Worlds.around(variations.addresses, np.concatenate([values, nudged]))
 
     def hear(self, batch: AnyBatch, score: Score, first: int) -> None:
         """Its worlds start at `first` in the batch."""
         assert self._asked is not None
         costs = score.costs[first : first + self._asked.offset]
-        measuring = len(costs) == 1
-        # The main step comes with its slopes, which saves a round.
-        best = 0 if costs[0] < 0.6 * self.found.cost else int(costs.argmin())
-        if not measuring:
-            self.failures = 0 if costs[best] < 0.9 * self.found.cost else self.failures + 1
-            self._reach = (
-                min(1.0, self._reach * 3) if best == 0 and not self.failures else self._reach / 2
-            )
+        measuring = not self._latenesses
+        # The main step comes with its own slopes, so it wins if it does well at all.
+        best = 0 if costs[0] < 0.4 * self.found.cost else int(costs.argmin())
+        progress = costs[best] < 0.9 * self.found.cost
         if measuring or costs[best] < self.found.cost:
             self.found = Found.of(batch, score, first + best)
-            self._residuals = score.residuals
-            self._probe = self._asked if best == 0 else None
-        if measuring and not len(self._asked.rows):
-            self.failures += 1
+            self._residual = score.residuals[first + best]
+        if measuring:
+            self.failures += not len(self._asked.rows)
+        else:
+            self.failures = 0 if progress else self.failures + 1
+            self._reach = min(1.0, self._reach * 3) if progress else self._reach / 4
+            self._lateness = self._latenesses[best] if progress else 0.0
+        if measuring or (best == 0 and progress):
+            self._slopes = self._asked.slopes(score.residuals, first)
+        elif not progress and self._stale_slopes:
+            self._slopes = None
+        self._stale_slopes = best != 0 and progress
 
-    def aim_again(self) -> None:
-        self.failures, self._reach = 0, 1.0
+
+@dataclass(frozen=True, eq=False)
+class _Slopes:
+    addresses: Keys  # (columns,)
+    lanes: Ints
+    values: Floats  # (columns, terms)
+
+    def jacobian(self, variations: Variations) -> Floats:
+        columns, rows = (self.addresses[:, None] == variations.addresses).nonzero()
+        jacobian = np.zeros((len(variations), 3, self.values.shape[1]))
+        jacobian[rows, self.lanes[columns]] = self.values[columns]
+        return jacobian
 
 
 class _Probe:
     """One nudged world for each lane of the variations that matter most."""
 
-    def __init__(self, variations: Variations, free: Bools, offset: int) -> None:
+    def __init__(self, variations: Variations, offset: int, most_columns: int) -> None:
         self.offset = offset  # from the world that is nudged to the first nudge
-        dimensions = dimensions_of(variations.addresses) * free
-        if dimensions.sum() > _MOST_COLUMNS:
+        dimensions = dimensions_of(variations.addresses)
+        if dimensions.sum() > most_columns:
             # All of the first few, then ever fewer: late bounces are small, but some must stay.
-            picks = np.unique(np.geomspace(6, len(free) + 5, _MOST_COLUMNS // 2).astype(int) - 6)
+            picks = np.unique(np.geomspace(6, len(variations) + 5, most_columns // 2).astype(int) - 6)
             wide = np.flatnonzero(dimensions > 1)
             chosen = (
                 wide[np.minimum(wide.searchsorted(picks), len(wide) - 1)] if len(wide) else picks
             )
-            dimensions *= np.isin(np.arange(len(free)), np.append(chosen, picks[:8]))
+            dimensions *= np.isin(np.arange(len(variations)), np.append(chosen, picks[:3]))
         self.rows: Ints
         self.rows, self.lanes = ragged_range(dimensions)
         self.addresses = variations.addresses[self.rows]
@@ -125,11 +139,7 @@ class _Probe:
         nudged[np.arange(len(self.rows)), self.rows, self.lanes] += self.nudges
         return nudged
 
-    def jacobian(self, variations: Variations, residuals: Floats, world: int) -> Floats:
+    def slopes(self, residuals: Floats, world: int) -> _Slopes:
         start = world + self.offset
         changes = residuals[start : start + len(self.rows)] - residuals[world]
-        slopes = changes * ((norm(changes) < _JUMP) / self.nudges)[:, None]
-        columns, rows = (self.addresses[:, None] == variations.addresses).nonzero()
-        jacobian = np.zeros((len(variations), 3, residuals.shape[1]))
-        jacobian[rows, self.lanes[columns]] = slopes[columns]
-        return jacobian
+        return _Slopes(self.addresses, self.lanes, changes * ((norm(changes) < _JUMP) / self.nudges)[:, None])

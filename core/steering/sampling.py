@@ -3,11 +3,10 @@
 import numpy as np
 
 from ..variations import Variations, Worlds, bounded, combine, draw, uniform
-from ..vectors import Keys
 
 
 def offspring(
-    parent: Variations, count: int, seed: int, frozen: Keys, gentleness: float = 2.0
+    parent: Variations, count: int, seed: int, gentleness: float = 2.0
 ) -> Worlds:
     """Worlds on the branches next to the parent's.
 
@@ -17,14 +16,8 @@ def offspring(
     salts = combine(seed, np.arange(count))
     cuts = (uniform(salts) ** 2 * len(parent)).astype(np.int64)
     amounts = 10.0 ** (-gentleness * uniform(combine(salts, 1)))
-    loose = (np.arange(len(parent)) >= cuts[:, None]) & ~np.isin(parent.addresses, frozen)
+    loose = np.arange(len(parent)) >= cuts[:, None]
     mix = (amounts[:, None] * loose)[..., None]
     fresh = draw(np.broadcast_to(parent.addresses, loose.shape), salts[:, None])
     values = bounded(np.sqrt(1 - mix * mix) * parent.values + mix * fresh)
     return Worlds.around(parent.addresses, values, salts)
-
-
-def strangers(kept: Variations, count: int, seed: int) -> Worlds:
-    """Worlds that share nothing but what is kept."""
-    values = np.repeat(kept.values[None], count, axis=0)
-    return Worlds.around(kept.addresses, values, combine(seed, np.arange(count)))

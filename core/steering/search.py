@@ -10,7 +10,7 @@ from ..plausibility import judge
 from ..variations import Variations, Worlds, stream_of
 from ..work import Work
 from .local import Climber
-from .sampling import offspring, strangers
+from .sampling import offspring
 from .score import AnyBatch, Found, Problem, Score
 
 
@@ -29,19 +29,14 @@ class Search(Generic[AnyBatch]):
     """It can be stepped, aimed elsewhere and asked for its best at any time, as a drag does."""
 
     def __init__(
-        self,
-        problem: Problem[AnyBatch],
-        start: Variations,
-        seed: int,
-        kept: Variations | None = None,
-    ) -> None:
-        """Nothing changes the `kept` variations."""
-        self._problem, self._seed, self._kept = problem, seed, kept or Variations()
+        self, problem: Problem[AnyBatch], start: Variations, seed: int, columns: int = 48) -> None:
+        """`columns` is about how many finite differences a climber takes in each round."""
+        self._problem, self._seed, self._columns = problem, seed, columns
         self.spent = self._rounds = 0
         batch = problem.simulate(start.world())
         self.best = Found.of(batch, problem.score(batch), 0)
         self.solutions = [self.best] if self.best.met else []
-        self._climbers = [Climber(self.best, self._kept.addresses)]
+        self._climbers = [Climber(self.best)]
         self._parents: list[Found[AnyBatch]] = []
 
     @property
@@ -52,16 +47,15 @@ class Search(Generic[AnyBatch]):
         """Go on from the best take so far, towards other goals."""
         self._problem = Problem(self._problem.simulate, score)
         leader = next((each for each in self._climbers if each.found is self.best), None)
-        leader = leader or Climber(self.best, self._kept.addresses)
-        leader.rescore(score(leader.found.batch))
-        leader.aim_again()
+        leader = leader or Climber(self.best)
+        leader.aim(score(leader.found.batch))
         self.best, self._climbers, self._parents = leader.found, [leader], []
         self.solutions = [self.best] if self.best.met else []
 
     def step(self, effort: Effort | None = None, far: bool = True) -> None:
         """One batch. With an effort it also samples: near the best takes and, if `far`, anywhere."""
         self._rounds += 1
-        asks = [climber.ask() for climber in self._climbers]
+        asks = [climber.ask(self._columns) for climber in self._climbers]
         starts = np.cumsum([0] + [len(ask) for ask in asks])
         worlds = Worlds.join(asks + (self._samples(effort, far) if effort else []))
         batch = self._problem.simulate(worlds)
@@ -87,8 +81,8 @@ class Search(Generic[AnyBatch]):
         parents = self._parents or ([] if far else [self.best])
         fresh = effort.samples if not parents else effort.samples // 4 * far
         each = (effort.samples - fresh) // max(len(parents), 1)
-        return [strangers(self._kept, fresh, seed)] + [
-            offspring(parent.variations, each, stream_of(seed, index), self._kept.addresses)
+        return [Worlds.random(fresh, seed)] + [
+            offspring(parent.variations, each, stream_of(seed, index))
             for index, parent in enumerate(parents)
         ]
 
@@ -100,7 +94,7 @@ class Search(Generic[AnyBatch]):
             : effort.parents // 4
         ]
         self._parents = [each for each in (*elders, *sampled) if not each.met][: effort.parents]
-        newcomers = [Climber(each, self._kept.addresses) for each in sampled if not each.met]
+        newcomers = [Climber(each) for each in sampled if not each.met]
         if len(going) == effort.climbers and newcomers:
             going.sort(key=lambda each: each.found.cost)
             if newcomers[0].found.cost < 0.5 * going[-1].found.cost:

@@ -90,7 +90,7 @@ def test_it_settles_on_the_surface(mesh, start):
     energy, worlds = energies(run)
     assert np.diff(energy)[np.diff(worlds) == 0].max() < G * 4e-4
     path = run.motion(0).positions_at(np.linspace(0, run.rest_times[0, 0], 3000))
-    assert setup.scenery.nearest(path, 0.02).times.min() > 0.97 * 0.02
+    assert setup.scenery.nearest(path, 0.02).times.min() > 0.0195
 
 
 def test_without_friction_it_swings_in_a_bowl_until_the_end():
