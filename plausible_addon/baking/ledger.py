@@ -4,7 +4,7 @@ The ledger lives on the object, so a duplicate of a baked object can be cleared 
 """
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -137,6 +137,12 @@ def source_value(obj: Object, path: str) -> Any:
     return obj.path_resolve(path) if value is None else value
 
 
+def source_data(obj: Object) -> Any:
+    """Its own mesh, even while a bake has put another in its place."""
+    entries = settings_of(obj).ledger
+    return next((e.held for e in entries if (e.kind, e.path) == ("pointer", "data")), obj.data)
+
+
 def _own_value(obj: Object, kind: str, path: str) -> Any:
     entries = settings_of(obj).ledger
     return next((json.loads(e.value) for e in entries if e.kind == kind and e.path == path), None)
@@ -173,6 +179,28 @@ def muted(obj: Object) -> Iterator[None]:
         if action is not None:
             assign_action(data, action, slot)
         if follows or body or action:
+            bpy.context.evaluated_depsgraph_get()
+        session.busy -= 1
+
+
+@contextmanager
+def becalmed(objects: Iterable[Object]) -> Iterator[None]:
+    """Inside, no baked water rocks these objects."""
+    rides = [
+        each
+        for obj in objects
+        for each in obj.constraints
+        if each.type == "CHILD_OF" and each.enabled and is_ours(getattr(each, "target", None))
+    ]
+    session.busy += 1
+    try:
+        for each in rides:
+            each.enabled = False
+        yield
+    finally:
+        for each in rides:
+            each.enabled = True
+        if rides:
             bpy.context.evaluated_depsgraph_get()
         session.busy -= 1
 

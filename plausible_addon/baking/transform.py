@@ -42,6 +42,7 @@ class Span:
     pivot: Floats  # as in `Take.pivots`
     hands_back: bool = False  # whether the animator's own animation takes over at its end
     squash: Callable[[Floats], Floats] | None = None  # seconds -> (samples, 3) factors on the scale
+    slack: float = 1.0  # multiplies the fit's tolerances; planted feet need less
 
 
 def plan_transform_keys(shot: Shot, obj: Object, spans: Sequence[Span]) -> Callable[[], None]:
@@ -147,9 +148,13 @@ def _fit_span(
             path: keyfit.on_whole_frames(frames, values) for path, (values, _) in wanted.items()
         }
     return {
-        path: keyfit.fit(frames, values, corner_rows, error)
+        path: keyfit.fit(frames, values, corner_rows, _scaled(error, span.slack))
         for path, (values, error) in wanted.items()
     }
+
+
+def _scaled(error: keyfit.Error, slack: float) -> keyfit.Error:
+    return lambda fitted: error(fitted) / slack
 
 
 def _is_still(motion: Motion) -> Any:

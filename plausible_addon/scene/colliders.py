@@ -5,10 +5,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 from bpy.types import Object
 
+from ...core import rotations
 from ...core.errors import require
 from ...core.geometry.collider import Collider
 from ...core.motion import Motion
+from ...core.surface import Surface
 from ...core.vectors import Floats
+from ..baking import ledger
 from ..props import settings_of
 from ..roles import is_driven
 from ..surface_settings import read_surface
@@ -19,10 +22,13 @@ if TYPE_CHECKING:
     from .shot import Shot
 
 MOST_TRIANGLES = 3_000_000
+_WATER = Surface(restitution=0.0, friction=0.3, rolling_friction=0.1)
 _CURE = "Use a rigid stand-in, parented to a bone if need be, or turn its Collides off."
 
 
 def read_collider(shot: "Shot", obj: Object) -> Collider:
+    if settings_of(obj).role == "WATER":
+        return _calm_water(shot, obj)
     mesh = shot.mesh(obj)
     require(
         len(mesh.triangles) <= MOST_TRIANGLES,
@@ -61,6 +67,21 @@ def deforms(shot: "Shot", obj: Object) -> bool:
         )
 
     return reading.may_deform(obj) and shot.remember_playback(("deforms", obj.session_uid), compare)
+
+
+def _calm_water(shot: "Shot", obj: Object) -> Collider:
+    """The flat mesh that the animator made, whatever is baked in its place."""
+    require(obj.type == "MESH", f"'{obj.name}' is not a mesh. Make the water from a flat mesh.")
+    mesh, source = ledger.source_data(obj), shot.source(obj, [shot.first_frame])
+    require(len(mesh.polygons), f"'{obj.name}' has no faces. Fill its outline with one.")
+    local = reading.read_array(mesh.vertices, "co", np.float32, 3) @ source.stretches[0].T
+    return Collider(
+        name=obj.name,
+        vertices=source.positions[0] + rotations.rotate(source.orientations[0], local * shot.unit),
+        triangles=reading.read_array(mesh.loop_triangles, "vertices", np.int32, 3),
+        surfaces=(_WATER,),
+        identity=shot.identity(obj),
+    )
 
 
 def _keyed(shot: "Shot", obj: Object) -> tuple[Floats, Motion | None]:

@@ -173,11 +173,17 @@ def matrices_over(
     scene: Scene, objects: Sequence[Object], frames: Sequence[float] | Floats
 ) -> Floats:
     """(objects, frames, 4, 4)."""
-    with playback(scene):
+    with playback(scene), ledger.becalmed(scene.objects):
         rows = [
             [world_matrix(obj, depsgraph) for obj in objects] for depsgraph in visit(scene, frames)
         ]
     return np.array(rows).reshape(len(frames), len(objects), 4, 4).swapaxes(0, 1)
+
+
+def still_matrix(scene: Scene, obj: Object) -> Floats:
+    """The world matrix of an object that stands still, but for any bobbing on water."""
+    with ledger.becalmed([obj, *leaders(obj)]):
+        return world_matrix(obj, depsgraph_of(scene))
 
 
 def source_matrices(scene: Scene, obj: Object, frames: Sequence[float] | Floats) -> Floats:
@@ -188,5 +194,5 @@ def source_matrices(scene: Scene, obj: Object, frames: Sequence[float] | Floats)
     matrix = ledger.source_matrix(obj)
     if matrix is None:
         with ledger.muted(obj):
-            matrix = world_matrix(obj, depsgraph_of(scene))
+            matrix = still_matrix(scene, obj)
     return np.tile(matrix, (len(frames), 1, 1))

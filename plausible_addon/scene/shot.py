@@ -140,7 +140,7 @@ class Shot:
         """Seconds and world matrices of an object that Plausible does not drive; one if it is still."""
         self.note_bakes_behind(obj)
         if not reading.may_move(obj):
-            return np.zeros(1), reading.world_matrix(obj, reading.depsgraph_of(self.scene))[None]
+            return np.zeros(1), reading.still_matrix(self.scene, obj)[None]
         frames = np.arange(2 * self._earliest_frame, 2 * self.last_frame + 3) / 2
         tracks = self.remember_playback(("tracks", frames[0], frames[-1]), dict[int, Floats])
         if obj.session_uid not in tracks:
@@ -169,7 +169,7 @@ class Shot:
         """What it can hit. A driven object counts once its own take is settled."""
         chosen = settings_of(obj).colliders
         allowed = None if chosen is None else set(chosen.all_objects)
-        return [
+        solid = [
             each
             for each in self.remember(
                 "colliding", lambda: [o for o in self.objects if settings_of(o).collides]
@@ -177,6 +177,18 @@ class Shot:
             if each != obj
             and (allowed is None or each in allowed)
             and (not is_driven(each) or self.is_frozen(each) or stage_of(each) < stage_of(obj))
+        ]
+        return list(dict.fromkeys(solid + self.ponds(obj))) if settings_of(obj).floats else solid
+
+    def ponds(self, obj: Object) -> list[Object]:
+        """The water that it can meet. Whatever floats lands on its level surface."""
+        chosen = settings_of(obj).colliders
+        return [
+            each
+            for each in self.remember(
+                "ponds", lambda: [o for o in self.objects if settings_of(o).role == "WATER"]
+            )
+            if each != obj and (chosen is None or each in set(chosen.all_objects))
         ]
 
     def collider(self, obj: Object) -> Collider:
