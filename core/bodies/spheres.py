@@ -89,7 +89,9 @@ class SphereStepper:
             # A touch that it is leaning on at once must not stop the clock.
             gentle = np.abs(dot(spheres.paths[:, 1], hits.normals)) < spheres.settling_speeds
             # Going on for this long sinks it by a quarter of its skin at most.
-            nudge = spheres.instants / np.maximum(8 * norm(spheres.paths[:, 1]) / spheres.settling_speeds, 4)
+            nudge = spheres.instants / np.maximum(
+                8 * norm(spheres.paths[:, 1]) / spheres.settling_speeds, 4
+            )
             least = np.minimum(nudge, plans.durations) * gentle
             np.maximum(hits.times, least, out=hits.times)
         return plans, hits

@@ -214,7 +214,9 @@ class Scenery:
         height, rise, pull = arcs.paths[:, :, 2].T
         height = height - self._bottom
         fall = (rise + np.sqrt(rise * rise + 2 * np.abs(pull * height))) / np.maximum(-pull, 1e-9)
-        durations = np.where((height > 0) & (pull < 0), np.minimum(durations, fall + 1e-3), durations)
+        durations = np.where(
+            (height > 0) & (pull < 0), np.minimum(durations, fall + 1e-3), durations
+        )
         lengths = durations * (speeds + 0.5 * pulls * durations)
         if lengths.max() > most:
             # Far from the set, nothing is near: stride by the distance to it.

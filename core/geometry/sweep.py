@@ -34,7 +34,11 @@ class Arcs:
     def columns(self) -> Floats:
         """(11, arcs): the path, the duration and the radius."""
         columns = np.empty((11, len(self.radii)))
-        columns[:9], columns[9], columns[10] = self.paths.reshape(-1, 9).T, self.durations, self.radii
+        columns[:9], columns[9], columns[10] = (
+            self.paths.reshape(-1, 9).T,
+            self.durations,
+            self.radii,
+        )
         return columns
 
     def bounds(self) -> tuple[Floats, Floats]:
@@ -110,7 +114,9 @@ def touch_faces(features: Features, arcs: Arcs, owners: Ints, faces: Ints) -> To
     times = times[sides, pairs]
     within = features.covers(faces[pairs], _positions(paths.take(pairs, 2), times).T)
     pairs = pairs[within]
-    return Touches(owners[pairs], times[within], normals.T[pairs] * _SIDES[sides[within]], faces[pairs])
+    return Touches(
+        owners[pairs], times[within], normals.T[pairs] * _SIDES[sides[within]], faces[pairs]
+    )
 
 
 def touch_edges(
@@ -206,7 +212,11 @@ def _advance_to_edges(pairs: _EdgePairs) -> list[Touches]:
         if not len(rows):
             break
         last = iteration == _MOST_ITERATIONS - 1
-        arrived = gaps < _IN_PLANE * pairs.radii if last else (gaps < _CONVERGED * pairs.radii) & (steps < 1e-6)
+        arrived = (
+            gaps < _IN_PLANE * pairs.radii
+            if last
+            else (gaps < _CONVERGED * pairs.radii) & (steps < 1e-6)
+        )
         done = rows[arrived[rows]]
         if len(done):
             touching = pairs[done]
@@ -216,5 +226,8 @@ def _advance_to_edges(pairs: _EdgePairs) -> list[Touches]:
             if not len(rows):
                 break
         pairs, times = pairs[rows], times[rows]
-        positions, velocities = _positions(pairs.paths, times), pairs.paths[1] + times * pairs.paths[2]
+        positions, velocities = (
+            _positions(pairs.paths, times),
+            pairs.paths[1] + times * pairs.paths[2],
+        )
     return found

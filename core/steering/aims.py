@@ -40,7 +40,10 @@ class Aims:
     def tightened(self, tolerance: float) -> "Aims":
         """The same, but keener on every mark that is to be reached."""
         goals = [
-            tuple(replace(g, tolerance=min(g.tolerance, tolerance)) if g.kind in _REACHING else g for g in own)
+            tuple(
+                replace(g, tolerance=min(g.tolerance, tolerance)) if g.kind in _REACHING else g
+                for g in own
+            )
             for own in self.goals
         ]
         return Aims(self._setup, goals)

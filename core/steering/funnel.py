@@ -28,7 +28,9 @@ class Funnel:
 
 
 @lru_cache(maxsize=4)
-def find_funnel(scenery: Scenery, place: Vector, radius: float, upward: Vector, time: float) -> Funnel | None:
+def find_funnel(
+    scenery: Scenery, place: Vector, radius: float, upward: Vector, time: float
+) -> Funnel | None:
     """The highest of the levels above a mark at which walls stand close on every side."""
     mark, up = floats(place), floats(upward)
     reach = max(8 * radius, 0.3)

@@ -68,7 +68,9 @@ class Climber(Generic[AnyBatch]):
             order = np.arange(len(variations)) / len(variations)
             others = [each for each in _LATENESSES if each != self._lateness]
             for lateness in (self._lateness, *others):
-                step = smallest_change(variations.values, jacobian, self._residual, order >= lateness)
+                step = smallest_change(
+                    variations.values, jacobian, self._residual, order >= lateness
+                )
                 shares = (1.0, 0.3) if steps else self._reach * np.array([1.0, 0.5, 0.2, 0.05])
                 steps += [share * step for share in shares]
                 self._latenesses += [lateness] * len(shares)
@@ -122,7 +124,9 @@ class _Probe:
         dimensions = dimensions_of(variations.addresses)
         if dimensions.sum() > most_columns:
             # All of the first few, then ever fewer: late bounces are small, but some must stay.
-            picks = np.unique(np.geomspace(6, len(variations) + 5, most_columns // 2).astype(int) - 6)
+            picks = np.unique(
+                np.geomspace(6, len(variations) + 5, most_columns // 2).astype(int) - 6
+            )
             wide = np.flatnonzero(dimensions > 1)
             chosen = (
                 wide[np.minimum(wide.searchsorted(picks), len(wide) - 1)] if len(wide) else picks
@@ -142,4 +146,6 @@ class _Probe:
     def slopes(self, residuals: Floats, world: int) -> _Slopes:
         start = world + self.offset
         changes = residuals[start : start + len(self.rows)] - residuals[world]
-        return _Slopes(self.addresses, self.lanes, changes * ((norm(changes) < _JUMP) / self.nudges)[:, None])
+        return _Slopes(
+            self.addresses, self.lanes, changes * ((norm(changes) < _JUMP) / self.nudges)[:, None]
+        )

@@ -5,9 +5,7 @@ import numpy as np
 from ..variations import Variations, Worlds, bounded, combine, draw, uniform
 
 
-def offspring(
-    parent: Variations, count: int, seed: int, gentleness: float = 2.0
-) -> Worlds:
+def offspring(parent: Variations, count: int, seed: int, gentleness: float = 2.0) -> Worlds:
     """Worlds on the branches next to the parent's.
 
     Each keeps the parent's variations up to a random point. From there on it mixes them with fresh

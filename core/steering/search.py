@@ -29,7 +29,8 @@ class Search(Generic[AnyBatch]):
     """It can be stepped, aimed elsewhere and asked for its best at any time, as a drag does."""
 
     def __init__(
-        self, problem: Problem[AnyBatch], start: Variations, seed: int, columns: int = 48) -> None:
+        self, problem: Problem[AnyBatch], start: Variations, seed: int, columns: int = 48
+    ) -> None:
         """`columns` is about how many finite differences a climber takes in each round."""
         self._problem, self._seed, self._columns = problem, seed, columns
         self.spent = self._rounds = 0

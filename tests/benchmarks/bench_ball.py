@@ -4,11 +4,6 @@ from itertools import islice
 
 import bpy
 import numpy as np
-from support.blender import add_mesh
-from support.bullet import make_rigid, reruns
-from support.figures import Figure, empty_scene, peak_megabytes, timed
-from support.sets import uneven_ground, with_body
-
 from plausible.core.bodies import simulate
 from plausible.core.geometry import shapes
 from plausible.core.goals import Goal
@@ -20,6 +15,10 @@ from plausible.plausible_addon.dragging import Dragging
 from plausible.plausible_addon.presets import apply_preset, find_preset
 from plausible.plausible_addon.scene.shot import Shot
 from plausible.plausible_addon.ui.overlay import sketch_of
+from support.blender import add_mesh
+from support.bullet import make_rigid, reruns
+from support.figures import Figure, empty_scene, peak_megabytes, timed
+from support.sets import uneven_ground, with_body
 
 
 def tossed(mesh, ball="superball", surface="concrete"):
@@ -47,7 +46,9 @@ def setup_of(ball):
 def worlds_a_second(ball, batch=2000):
     setup = setup_of(ball)
     simulate(setup)
-    return batch / np.median([timed(simulate, setup, Worlds.random(batch, seed))[0] for seed in range(5)])
+    return batch / np.median(
+        [timed(simulate, setup, Worlds.random(batch, seed))[0] for seed in range(5)]
+    )
 
 
 def beside_blender(name, mesh, shape, runs, target):
@@ -76,7 +77,12 @@ def drag_updates(ball):
         return sketch.line_arrays, sketch.triangle_arrays
 
     for angle in np.linspace(0, 2 * np.pi, 200):
-        times.append(1000 * timed(update, start + 0.5 * np.array([np.sin(angle), 1 - np.cos(angle), 0]) * (1, 0.5, 0))[0])
+        times.append(
+            1000
+            * timed(
+                update, start + 0.5 * np.array([np.sin(angle), 1 - np.cos(angle), 0]) * (1, 0.5, 0)
+            )[0]
+        )
         misses.append(1000 * np.linalg.norm(dragging.handle - dragging.target))
     dragging.cancel()
     return times, misses
@@ -87,7 +93,9 @@ def cold_solves(ball):
     others = simulate(setup, Worlds.random(200, 1))
     marks = others.positions[others.rest_times[:, 0] < setup.end, 0][:100]
     for seed, mark in enumerate(marks):
-        seconds, take = timed(finish, solve_bodies(with_body(setup, stream=seed, goals=(Goal.rest(mark, 0.001),))))
+        seconds, take = timed(
+            finish, solve_bodies(with_body(setup, stream=seed, goals=(Goal.rest(mark, 0.001),)))
+        )
         yield np.inf if take.misses else seconds
 
 
@@ -99,10 +107,14 @@ def measure():
         ("50,000 triangles", lambda: tossed(uneven_ground(), "tennis", "carpet")[0], 100),
     ):
         times, misses = drag_updates(make())
-        yield Figure(f"Drag update, 95th percentile, {name}", np.percentile(times, 95), "ms", at_most=target)
+        yield Figure(
+            f"Drag update, 95th percentile, {name}", np.percentile(times, 95), "ms", at_most=target
+        )
         yield Figure(f"Drag, median lag behind the cursor, {name}", np.median(misses), "mm")
     seconds = np.array(list(cold_solves(staircase())))
-    yield Figure("Cold solves to 1 mm in under 1 s", (seconds < 1).sum(), f"of {len(seconds)}", at_least=95)
+    yield Figure(
+        "Cold solves to 1 mm in under 1 s", (seconds < 1).sum(), f"of {len(seconds)}", at_least=95
+    )
     yield Figure("Cold solve, median", np.median(seconds), "s")
     small, large = (worlds_a_second(tossed(uneven_ground(count))[0]) for count in (50_000, 500_000))
     yield Figure("Time for a world on ten times the triangles", small / large, "times", at_most=2)
