@@ -155,9 +155,10 @@ def _before_save(*_arguments: Any) -> None:
 
 def _create_groups(settings: Any) -> None:
     for each in settings.bl_rna.properties:
-        value = getattr(settings, each.identifier)
-        if isinstance(value, bpy.types.PropertyGroup):
-            _create_groups(value)
+        if each.type == "POINTER" and each.identifier != "rna_type":
+            value = getattr(settings, each.identifier)
+            if isinstance(value, bpy.types.PropertyGroup):
+                _create_groups(value)
 
 
 _HANDLERS = {
