@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from .digest import COSMETIC
 from .errors import require
 from .motion import Motion
-from .vectors import Floats, Vector, dot
+from .vectors import Floats, Vector, dot, floats, unit
 
 
 class GoalKind(StrEnum):
@@ -34,8 +34,10 @@ class Goal:
     axis: Vector = (0.0, 0.0, 1.0)  # FACE_UP, HEADING: a direction in the object's own frame
     angle: float = 0.1  # HEADING: radians by which `axis` may miss the direction of the mark
     state: str = ""  # STATE
-    collider: int = 0  # TOUCH, NEVER_TOUCH: the other object's identity
+    collider: int = 0  # TOUCH, NEVER_TOUCH: the other object's identity; BOUNCES: count until it
     count: int = 0  # BOUNCES
+    slack: float = 1 / 60  # seconds either way within which something happens "on" its frame
+    number: int | None = field(default=None, metadata=COSMETIC)  # among its object's goals
     label: str = field(default="its goal", metadata=COSMETIC)  # such as "Rest at 'Cup'"
 
     def __post_init__(self) -> None:
@@ -44,6 +46,10 @@ class Goal:
     @staticmethod
     def rest(place: ArrayLike, tolerance: float = 0.01, time: float | None = None) -> "Goal":
         return Goal(GoalKind.REST, Motion.still(place), tolerance, time, label="Rest at its mark")
+
+    @property
+    def direction(self) -> Floats:
+        return unit(floats(self.axis))
 
     def place(self, times: ArrayLike) -> Floats:
         """Where the mark is at each time."""

@@ -1,6 +1,6 @@
 """A motion: `sample(times)` plus its events, in seconds and metres."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -115,6 +115,37 @@ class Motion:
     def outline(self, count: int = 240) -> Floats:
         """Times at which to draw it: an even spread, and every corner."""
         return np.union1d(np.linspace(self.start, self.end, count), self.events.times)
+
+    def then(self, other: "Motion") -> "Motion":
+        """`other` starts when, where and as this one ends, and has no events."""
+        return replace(
+            self,
+            times=np.concatenate([self.times[:-1], other.times]),
+            positions=np.concatenate([self.positions[:-1], other.positions]),
+            velocities=np.concatenate([self.velocities, other.velocities]),
+            spins=np.concatenate([self.spins, other.spins]),
+            turns=np.concatenate([self.turns, other.turns]),
+        )
+
+    def retimed(self, old: Floats, new: Floats) -> "Motion":
+        """The same path, but at each of the `new` times where it was at the `old` one."""
+        inside = old[(old > self.start) & (old < self.end)]
+        distinct = np.abs(inside[:, None] - self.times).min(axis=1) > 1e-9
+        times = np.union1d(self.times, inside[distinct])
+        piece, elapsed, fraction = self._locate(times[:-1])
+        spans, lengths = np.diff(times)[:, None], np.diff(self.times)[piece, None]
+        chords = np.diff(self.positions, axis=0)[piece]
+        velocities = self.velocities[piece] * (1 - 2 * fraction) + 2 * chords * fraction / lengths
+        twists = 2 * (self.turns[piece] / lengths - self.spins[piece]) / lengths
+        spins = self.spins[piece] + elapsed * twists
+        warped = times + np.interp(times, old, new - old)
+        rates = spans / np.diff(warped)[:, None]
+        events = replace(self.events, times=np.interp(self.events.times, times, warped))
+        turns = spans * (spins + 0.5 * spans * twists)
+        return Motion(
+            warped, self.positions_at(times), velocities * rates,
+            self.orientation, spins * rates, turns, events,
+        )  # fmt: skip
 
     def _locate(self, times: ArrayLike) -> tuple[Ints, Floats, Floats]:
         times = np.clip(floats(times), self.times[0], self.times[-1])

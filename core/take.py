@@ -60,6 +60,28 @@ class Take:
             details=details,
         )
 
+    def with_part(self, members: Sequence[int], part: "Take") -> "Take":
+        """The reverse of `only`: some of its objects are replaced by those of another take."""
+        motions, details = list(self.motions), dict(self.details)
+        for old, new in enumerate(members):
+            motions[new] = part.motions[old]
+            own = {n: a for n, a in part.details.items() if n.startswith(f"{old}.")}
+            details |= {f"{new}.{name.partition('.')[2]}": array for name, array in own.items()}
+        misses = [each for each in self.misses if each.member not in members]
+        misses += [replace(each, member=members[each.member]) for each in part.misses]
+        return replace(
+            self,
+            motions=tuple(motions),
+            plausibility=part.plausibility,
+            misses=tuple(misses),
+            details=details,
+        )
+
+    def clique_of(self, member: int) -> list[int]:
+        """The members that belong with one: all, unless details named "N.clique" tell them apart."""
+        labels = [self.details.get(f"{each}.clique") for each in range(len(self.motions))]
+        return [index for index, label in enumerate(labels) if label == labels[member]]
+
     def to_bytes(self) -> bytes:
         header = {
             "version": FORMAT_VERSION,

@@ -67,6 +67,11 @@ def later(addresses: Keys, ordinals: ArrayLike) -> Keys:
     return addresses + (np.asarray(ordinals).astype(np.uint64) << _U(16))
 
 
+def ordinals_between(firsts: Keys, addresses: Keys) -> Keys:
+    """The reverse of `later`."""
+    return (addresses - firsts) >> _U(16)
+
+
 def dimensions_of(addresses: Keys) -> Ints:
     return (addresses & _U(3)).astype(np.int64)
 
@@ -80,8 +85,11 @@ def draw(addresses: Keys, salts: Keys | None = None) -> Floats:
     """(..., 3) values from the bell. Salts pick other worlds; salt 0 is the natural take."""
     bits = scramble(addresses if salts is None else addresses ^ salts)
     lanes = ((bits[..., None] >> _LANE_SHIFTS) & _U(2**21 - 1)).astype(np.float64)
-    lanes = (lanes + 0.5) / 2.0**21
-    dimensions = dimensions_of(addresses)
+    return from_ranks((lanes + 0.5) / 2.0**21, dimensions_of(addresses))
+
+
+def from_ranks(lanes: Floats, dimensions: Ints) -> Floats:
+    """Values from the bell, for (..., 3) numbers that are spread evenly from 0 to 1."""
     radii = radius_at_rank(lanes[..., 0], dimensions)
     height = (2 * lanes[..., 2] - 1) * (dimensions == 3)
     angle = 2 * np.pi * np.where(dimensions == 1, np.round(lanes[..., 1]) / 2, lanes[..., 1])
@@ -139,6 +147,13 @@ class Variations:
     def log_likelihood(self) -> float:
         masses = _bell()[2][dimensions_of(self.addresses) - 1]
         return float(-np.sum(dot(self.values, self.values) / (2 * SPREAD**2) + np.log(masses)))
+
+    def redrawn(self, seed: int) -> "Variations":
+        return Variations(self.addresses, self.draws(combine(seed))[0])
+
+    def draws(self, salts: Keys) -> Floats:
+        """(salts, count, 3) other values for the same accidents."""
+        return draw(np.broadcast_to(self.addresses, (len(salts), len(self))), salts[:, None])
 
     def world(self) -> "Worlds":
         return Worlds.around(self.addresses, self.values[None])

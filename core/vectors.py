@@ -78,3 +78,16 @@ def ragged_range(counts: Ints) -> tuple[Ints, Ints]:
     """Owners and ordinals of a ragged list: counts (2, 1) give (0, 0, 1) and (0, 1, 0)."""
     owners = np.repeat(np.arange(len(counts)), counts)
     return owners, np.arange(len(owners)) - (np.cumsum(counts) - counts)[owners]
+
+
+def components(count: int, pairs: Ints) -> Ints:
+    """For each of `count` items, the lowest that (links, 2) pairs join it to."""
+    labels = np.arange(count)
+    while True:
+        ends = labels[pairs]
+        low, high = ends.min(axis=1), ends.max(axis=1)
+        if (low == high).all():
+            return labels
+        np.minimum.at(labels, high, low)
+        while (labels != (jumped := labels[labels])).any():
+            labels = jumped

@@ -8,20 +8,10 @@ def _modules() -> list[ModuleType]:
     import bpy  # noqa: F401  (mathutils and gpu exist only after this)
 
     from . import cli, live, settings, systems
-    from .ui import editing, handle, operators, overlay, panels, surface_panel
+    from .ui import editing, handle, impacts, operators, overlay, panels, surface_panel, takes
 
-    return [
-        settings,
-        operators,
-        editing,
-        handle,
-        panels,
-        surface_panel,
-        systems,
-        overlay,
-        live,
-        cli,
-    ]
+    interface = [operators, editing, handle, panels, takes, surface_panel, impacts]
+    return [settings, *interface, systems, overlay, live, cli]
 
 
 def register() -> None:

@@ -14,11 +14,12 @@ from ..core.take import Take
 from ..core.vectors import Floats
 from ..core.work import Work, finish
 from . import verbs
+from .baking import ledger
 from .props import settings_of
-from .scene.goals import move_mark, new_mark
+from .roles import is_driven
+from .scene.goals import attach_mark, new_mark
 from .scene.shot import Shot
 from .session import session
-from .systems import system_of
 
 _TOLERANCE = 0.005  # metres, of a goal that a drag makes
 
@@ -27,26 +28,17 @@ class Dragging:
     """Moves the end of an object's take or, given a frame, where it is on that frame."""
 
     def __init__(self, scene: Scene, obj: Object, frame: int | None = None) -> None:
-        system = system_of(obj)
-        require(
-            system and system.has_handle,
-            f"'{obj.name}' has no path to drag. Choose what it is first.",
-        )
-        assert system is not None
         self.shot, self.obj, self.frame = Shot(scene), obj, frame
-        require(
-            not self.shot.is_frozen(obj), f"'{obj.name}' is locked. Unlock it to drag its path."
-        )
-        members = next(members for _, members in verbs.groups(self.shot) if obj in members)
-        self.job = job = verbs.read_job(self.shot, system, members)
-        fresh = job.stored.take if job.is_fresh and job.stored else None
-        self.take = fresh or finish(system.solve(job.setup, job.previous))
+        self.job = job = verbs.job_of(self.shot, obj)
+        require(job.system.has_handle, f"'{obj.name}' has no path to drag.")
+        self.take = finish(verbs.current_take(job))
         self.time = np.inf if frame is None else self.shot.clock.second(frame)
-        own = [index for index, each in enumerate(members) if each == obj]
+        own = job.indices_of(obj)
         self.member = max(i for i in own if i == own[0] or self.take.motions[i].start <= self.time)
         self.index, self.goal = self._goal_to_move()
         self.target = self.handle
-        self._drag = system.start_drag(job.setup, self.take)
+        self._drag = job.system.start_drag(job.setup, self.take, self.member)
+        self._set = self.shot.collider_objects(obj)
         self._scenery = Scenery(self.shot.colliders(obj))
 
     @property
@@ -66,7 +58,9 @@ class Dragging:
         if self.frame is not None:
             return on_plane(origin, direction, self.target, direction)
         radius = self.job.system.handle_radius(self.take, self.member)
-        place = resting_place(self._scenery, origin, direction, radius, self.shot.up, self.shot.end)
+        place = resting_place(
+            self._scenery, origin, direction, radius, self.shot.up, self._deadline
+        )
         return on_plane(origin, direction, self.target, self.shot.up) if place is None else place
 
     def move(self, place: Floats) -> None:
@@ -112,37 +106,62 @@ class Dragging:
         for index, goal in reversed(list(enumerate(goals))):
             if goal.kind == kind and time in (None, goal.time):
                 return index, goal
-        return len(goals), Goal(kind, tolerance=_TOLERANCE, time=time, label="the handle")
+        return len(goals), Goal(kind, None, _TOLERANCE, time, number=len(goals), label="the handle")
 
     def _setup_for(self, place: Floats) -> object:
-        self.target = place
-        self.shot.dragged[self.obj, self.index] = replace(self.goal, target=Motion.still(place))
+        self.target, mark = place, Motion.still(place)
+        if self._scenery.moves and (bed := self._bed_of(place)) is not None:
+            mark = self._scenery.colliders[bed].carrying(place, self._deadline)
+        self.shot.dragged[self.obj, self.index] = replace(self.goal, target=mark)
         return self.job.system.read(self.shot, self.job.members)
+
+    @property
+    def _deadline(self) -> float:
+        return self.shot.end if self.goal.time is None else self.goal.time
+
+    def _bed_of(self, place: Floats) -> int | None:
+        """The index of the collider that the end of the path is put on."""
+        reach = 1.5 * self.job.system.handle_radius(self.take, self.member) + 0.005
+        hit = self._scenery.cast(
+            place[None] + 0.002 * self.shot.up, -self.shot.up[None], reach, self._deadline
+        )
+        if self.frame is not None or not hit.found[0]:
+            return None
+        return int(self._scenery.collider_of[hit.triangles[0]])
 
     def _show(self, take: Take) -> None:
         self.take = take
-        for member, obj in reversed(list(enumerate(self.job.members))):
-            session.previews[obj.session_uid] = (take, member)
+        for obj in self.job.members:
+            session.previews[obj.session_uid] = (take, self.job.indices_of(obj))
 
     def _leave_mark(self, place: Floats) -> None:
+        """One that is dropped on a collider follows it."""
         shot, goals = self.shot, settings_of(self.obj).goals
         if self.index == len(goals):
             item = goals.add()
             item.kind, item.tolerance = self.goal.kind, _TOLERANCE / shot.unit
             if self.frame is not None:
                 item.use_frame, item.frame = True, self.frame
-        item = goals[self.index]
-        mark = item.target
-        # A goal may point at the cup itself, or share its mark. Neither is the drag's to move.
-        shared = sum(g.target == mark for each in shot.objects for g in settings_of(each).goals) > 1
-        if (
-            mark is None
-            or mark.type != "EMPTY"
-            or mark.children
-            or shared
-            or shot.track(mark).moves
-        ):
+        item, location = goals[self.index], place / shot.unit
+        if not self._owns(item.target):
             size = max(self.job.system.handle_radius(self.take, self.member), 0.01)
-            item.target = new_mark(shot.scene, self.obj, place / shot.unit, 0.5 * size / shot.unit)
-        else:
-            move_mark(mark, place / shot.unit)
+            item.target = new_mark(shot.scene, self.obj, location, 0.5 * size / shot.unit)
+        bed = self._bed_of(place)
+        parent, matrix = None, np.eye(4)
+        if bed is not None and not is_driven(self._set[bed]):
+            times, matrices = shot.matrices(self._set[bed])
+            last = matrices[np.abs(times - self._deadline).argmin()]
+            if np.linalg.det(last):
+                parent, matrix = self._set[bed], last
+        attach_mark(item.target, location, parent, matrix)
+
+    def _owns(self, mark: Object | None) -> bool:
+        """A goal may point at the cup itself, or share its mark. Neither is the drag's to move."""
+        users = sum(g.target == mark for each in self.shot.objects for g in settings_of(each).goals)
+        return (
+            mark is not None
+            and mark.type == "EMPTY"
+            and mark.library is None
+            and users == 1
+            and not (mark.children or mark.instance_collection or ledger.is_animated_by_hand(mark))
+        )

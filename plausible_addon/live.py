@@ -54,15 +54,10 @@ def refresh(scene: Scene) -> Work[None]:
         uids = [each.session_uid for each in members]
         try:
             job = verbs.read_job(shot, system, members)
-            if not job.is_fresh and _may_solve(scene, job):
-                session.progress = f"Solving {members[0].name}..."
-                take = yield from system.solve(job.setup, job.previous)
-                was_dirty = session.dirty
-                job.stored = None  # other takes may have been stored meanwhile
-                verbs.commit(shot, [(job, take)])
-                session.dirty = was_dirty
-            elif not job.is_fresh:
+            if not (job.is_fresh or (yield from _solve_unasked(shot, job))):
                 stale.update(uids)
+            session.progress = ""
+            yield from system.survey(members, job.setup)
         except PlausibleError as error:
             stale.update(uids)
             problems |= dict.fromkeys(uids, str(error))
@@ -74,12 +69,31 @@ def refresh(scene: Scene) -> Work[None]:
     session.stale, session.problems = stale, problems
 
 
-def _may_solve(scene: Scene, job: verbs.Job) -> bool:
-    if not (job.system.live and settings_of(scene).auto_solve):
+def _solve_unasked(shot: Shot, job: verbs.Job) -> Work[bool]:
+    """A baked take is approved work. Nudging the set flags it; only moving a mark replaces it."""
+    system, stored = job.system, job.stored
+    if not (system.live and shot.settings.auto_solve):
         return False
-    # A baked take is approved work. Nudging the set flags it; only moving a mark replaces it.
-    baked = any(verbs.bake_is_current(scene, each) for each in job.members)
-    return not baked or job.stored is None or job.stored.digests.goals != job.digests.goals
+    approved = {}
+    if stored is not None and (
+        stored.members != job.members or stored.digests.goals == job.digests.goals
+    ):
+        baked = [each for each in job.members if verbs.bake_is_current(shot.scene, each)]
+        if stored.members == job.members == baked:
+            return False
+        approved = {each: system.signature(stored.take, stored.indices_of(each)) for each in baked}
+    session.progress = f"Solving {job.members[0].name}..."
+    take = yield from system.solve(job.setup, job.previous)
+    if any(
+        not was or was != system.signature(take, job.indices_of(obj))
+        for obj, was in approved.items()
+    ):
+        return False
+    was_dirty = session.dirty
+    job.stored = None  # other takes may have been stored meanwhile
+    verbs.commit(shot, [(job, take)])
+    session.dirty = was_dirty
+    return True
 
 
 _refresher = _Refresher()

@@ -10,7 +10,6 @@ import numpy as np
 from ..core.vectors import Floats
 from .examples.stage import Stage
 from .store import stored_takes
-from .systems import system_of
 from .ui.sketch import PATH
 
 _MOST_PATHS = 16
@@ -35,14 +34,28 @@ def render_paths(scene: Any, path: Path, width: int = 960) -> None:
     """It leaves its lines in the scene, so save the file first."""
     paint = Stage.material("Path", PATH[:3])
     for obj, stored in list(stored_takes(scene).items())[:_MOST_PATHS]:
-        system, motion = system_of(obj), stored.take.motions[stored.member]
-        if system is None or not motion.moves:
-            continue
-        points = motion.positions_at(motion.outline(600)) / scene.unit_settings.scale_length
-        distance = float(np.linalg.norm(points.mean(axis=0) - scene.camera.location))
-        _add_line(scene, points, 0.035 * distance / scene.camera.data.lens, paint)
+        for member in stored.indices_of(obj):
+            motion = stored.take.motions[member]
+            if motion.moves:
+                points = motion.positions_at(motion.outline(600)) / scene.unit_settings.scale_length
+                distance = float(np.linalg.norm(points.mean(axis=0) - scene.camera.location))
+                _add_line(scene, points, 0.028 * distance / scene.camera.data.lens, paint)
+        _strobe(scene, obj, range(scene.frame_start, scene.frame_end, scene.get("strobe") or 10**6))
     scene.frame_set(scene.get("picture_frame", scene.frame_end))
     render(scene, path, width)
+
+
+def _strobe(scene: Any, obj: Any, frames: range) -> None:
+    """Copies of a mesh where it is on some frames, as under a strobe light."""
+    places = [np.full(3, np.inf)]
+    for frame in frames if obj.type == "MESH" and len(frames) > 1 else ():
+        scene.frame_set(frame)
+        place = np.array(obj.matrix_world.translation)
+        if np.linalg.norm(place - places[-1]) > 1.2 * max(obj.dimensions):
+            copy = bpy.data.objects.new(f"{obj.name} {frame}", obj.data)
+            copy.matrix_world = obj.matrix_world
+            scene.collection.objects.link(copy)
+            places.append(place)
 
 
 def _can_denoise() -> bool:

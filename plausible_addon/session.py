@@ -17,7 +17,10 @@ class Session:
     busy: int = 0  # how many operations are changing the scene themselves
     stale: set[int] = field(default_factory=set)  # objects whose takes no longer fit the scene
     problems: dict[int, str] = field(default_factory=dict)  # why an object cannot be read
-    previews: dict[int, tuple[Take, int]] = field(default_factory=dict)  # a drag's take and member
+    # A drag's take, and which of its members the object is.
+    previews: dict[int, tuple[Take, list[int]]] = field(default_factory=dict)
+    # Drawn beside a selected object's path: by purpose, what it was made from and the sketch.
+    guides: dict[tuple[int, str], tuple[Any, Any]] = field(default_factory=dict)
     progress: str = ""  # what the live solver is doing
     playback: dict[Any, Any] = field(default_factory=dict)  # whatever took frame changes to read
     on_touch: Callable[[], None] | None = None
@@ -28,7 +31,7 @@ class Session:
             self.on_touch()
 
     def forget(self) -> None:
-        for each in (self.stale, self.problems, self.previews, self.playback):
+        for each in (self.stale, self.problems, self.previews, self.guides, self.playback):
             each.clear()
         self.progress = ""
 

@@ -10,7 +10,7 @@ from . import props
 from .identity import name_number
 from .roles import COLLIDING_ROLES, FLOATING_ROLES, ROLES
 from .session import session
-from .surface_settings import MaterialSettings, SurfaceSettings
+from .surface_settings import MapSettings, MaterialSettings, SurfaceSettings
 
 GOAL_KINDS = (
     ("REST", "Rest At", "It comes to rest at the mark", "ANCHOR_BOTTOM", 0),
@@ -116,6 +116,7 @@ class ObjectSettings(PropertyGroup):
 
 class TakeMember(PropertyGroup):
     object: bpy.props.PointerProperty(type=Object)
+    seed: bpy.props.IntProperty()  # that goes with a take on the shelf
 
 
 class StoredTake(PropertyGroup):
@@ -126,6 +127,9 @@ class StoredTake(PropertyGroup):
     setup: bpy.props.StringProperty()  # digests of what it was solved for
     seeds: bpy.props.StringProperty()
     goals: bpy.props.StringProperty()
+    # For takes on the shelf:
+    kept: bpy.props.BoolProperty(name="Keep", description="Keep it when other takes are offered")
+    shown: bpy.props.BoolProperty(name="Show", description="Draw it as a ghost", default=True)
 
 
 class SceneSettings(PropertyGroup):
@@ -161,11 +165,25 @@ class SceneSettings(PropertyGroup):
     auto_solve: props.switch(
         "Solve After Every Edit", "Keep the paths up to date as you work", True
     )
+    use_camera: props.switch(
+        "Only Look Right", "Allow more variation wherever the scene's camera cannot judge it"
+    )
+    leeway: props.number(
+        "Leeway",
+        "Multiplies the spreads of a bounce that the camera cannot judge",
+        2.5,
+        min=1.0,
+        soft_max=6.0,
+    )
+    impacts_on_frames: props.switch(
+        "Impacts on Frames", "Retime impacts by under half a frame, so that each contact is seen"
+    )
     takes: bpy.props.CollectionProperty(type=StoredTake)
+    shelf: bpy.props.CollectionProperty(type=StoredTake)  # other takes, to choose among
 
 
 _CLASSES = (
-    SurfaceSettings, MaterialSettings, GoalSettings, LedgerEntry, ObjectSettings,
+    MapSettings, SurfaceSettings, MaterialSettings, GoalSettings, LedgerEntry, ObjectSettings,
     TakeMember, StoredTake, SceneSettings,
 )  # fmt: skip
 _OWNERS: dict[Any, type] = {

@@ -7,6 +7,7 @@ from typing import Any
 
 from bpy.types import Object, Scene
 
+from ..core.errors import FormatError
 from ..core.take import Take
 from .props import settings_of
 
@@ -43,6 +44,17 @@ class Stored:
         """None stands for an object that has since left the take."""
         return [each.object for each in self.record.members]
 
+    def indices_of(self, obj: Object) -> list[int]:
+        """An object that is thrown several times is a member once for each."""
+        return [index for index, each in enumerate(self.members) if each == obj]
+
+    @property
+    def is_readable(self) -> bool:
+        try:
+            return bool(self.take)
+        except FormatError:
+            return False
+
     @property
     def take(self) -> Take:
         if self.checksum not in _decoded:
@@ -66,8 +78,11 @@ def stored_take(scene: Scene, obj: Object) -> Stored | None:
 
 
 def store(scene: Scene, members: list[Object], take: Take, digests: Digests) -> None:
-    _release(scene, set(members))
-    record = settings_of(scene).takes.add()
+    _release(settings_of(scene).takes, set(members))
+    fill(settings_of(scene).takes.add(), members, take, digests)
+
+
+def fill(record: Any, members: list[Object], take: Take, digests: Digests) -> None:
     for obj in members:
         record.members.add().object = obj
     data = take.to_bytes()
@@ -79,12 +94,12 @@ def store(scene: Scene, members: list[Object], take: Take, digests: Digests) -> 
 
 def prune(scene: Scene) -> None:
     """Let go of deleted objects, which a pointer would otherwise keep in the file."""
-    held = {member.object for record in settings_of(scene).takes for member in record.members}
-    _release(scene, held - set(scene.objects) - {None})
+    for records in (settings_of(scene).takes, settings_of(scene).shelf):
+        held = {member.object for record in records for member in record.members}
+        _release(records, held - set(scene.objects) - {None})
 
 
-def _release(scene: Scene, objects: set[Object]) -> None:
-    records = settings_of(scene).takes
+def _release(records: Any, objects: set[Object]) -> None:
     for index in reversed(range(len(records))):
         for member in records[index].members:
             if member.object in objects:

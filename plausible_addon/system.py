@@ -61,12 +61,28 @@ class System(ABC, Generic[Setup]):
     def bake(self, shot: Shot, members: list[Object], take: Take) -> Work[Write]:
         """Prepare the keys from the take alone. The old bake is cleared before the write runs."""
         writes = []
-        for index, (each, motion) in enumerate(zip(members, take.motions, strict=True)):
-            writes.append(plan_transform_keys(shot, each, [Span(motion, take.pivot(index))]))
-            yield index / len(members)
+        for obj in dict.fromkeys(members):
+            spans = [self.span(take, index) for index, each in enumerate(members) if each == obj]
+            writes.append(plan_transform_keys(shot, obj, spans))
+            yield len(writes) / len(members)
         return in_turn(writes)
 
-    def start_drag(self, setup: Setup, take: Take) -> Drag[Setup]:
+    def span(self, take: Take, member: int) -> Span:
+        return Span(take.motions[member], take.pivot(member))
+
+    def signature(self, take: Take, members: list[int]) -> str:
+        """Of one object's part of a take, if others' parts can change without spoiling its bake."""
+        return ""
+
+    def offers(self, setup: Setup, count: int) -> Work[list[tuple[str, Take]]] | None:
+        """Named takes, best first, if it has a better way to find several than trying seeds."""
+        return None
+
+    def survey(self, members: list[Object], setup: Setup) -> Work[None]:
+        """Bring `session.guides` up to date."""
+        yield from ()
+
+    def start_drag(self, setup: Setup, take: Take, member: int) -> Drag[Setup]:
         return _SolveAgain(self, take)
 
     def handle_radius(self, take: Take, member: int) -> float:
@@ -87,6 +103,10 @@ class System(ABC, Generic[Setup]):
     @abstractmethod
     def draw(self, layout: Any, obj: Object) -> None:
         """The few controls that matter. The rest belong in closed sub-panels."""
+
+    def draw_takes(self, layout: Any, obj: Object) -> None:
+        """Its own ways of choosing a take."""
+        return
 
     def draw_goal(self, layout: Any, obj: Object, index: int) -> bool:
         """Draw one of its goals in a way of its own and return True, or leave it to the panel."""

@@ -12,7 +12,7 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ..core.digest import digest
-from ..core.errors import FormatError, MissError, PlausibleError, require
+from ..core.errors import MissError, PlausibleError, require
 from ..core.take import Take
 from ..core.work import Work, portion
 from . import store
@@ -39,6 +39,9 @@ class Job:
     stored: Stored | None
     bakes_read: set[Object]
 
+    def indices_of(self, obj: Object) -> list[int]:
+        return [index for index, each in enumerate(self.members) if each == obj]
+
     @property
     def is_fresh(self) -> bool:
         stored = self.stored
@@ -49,14 +52,11 @@ class Job:
     @property
     def previous(self) -> Take | None:
         """The take to stay near. A new seed starts afresh, unless others share the take."""
-        if self.stored is None or (
-            self.stored.digests.seeds != self.digests.seeds and len(set(self.members)) == 1
-        ):
+        stored = self.stored
+        if stored is None or not stored.is_readable:
             return None
-        try:
-            return self.stored.take
-        except FormatError:
-            return None
+        alone = len({*self.members, *stored.members}) == 1
+        return None if alone and stored.digests.seeds != self.digests.seeds else stored.take
 
 
 Solved = list[tuple[Job, Take]]
@@ -95,26 +95,41 @@ def read_job(shot: Shot, system: System[Any], members: list[Object]) -> Job:
     return Job(system, members, setup, digests, found, shot.bakes_read)
 
 
+def job_of(shot: Shot, obj: Object) -> Job:
+    """Of the group that one object is in."""
+    require(is_driven(obj), f"'{obj.name}' is not driven by Plausible. Choose what it is first.")
+    require(not shot.is_frozen(obj), f"'{obj.name}' is locked. Unlock it first.")
+    return read_job(shot, *next(each for each in groups(shot) if obj in each[1]))
+
+
+def current_take(job: Job) -> Work[Take]:
+    """The stored one if it is fresh."""
+    if job.is_fresh and job.stored is not None:
+        return job.stored.take
+    return (yield from job.system.solve(job.setup, job.previous))
+
+
 def new_take(scene: Scene, objects: Iterable[Object]) -> Work[list[str]]:
     """Returns warnings, as the other verbs do."""
-    shot = Shot(scene)
-    chosen = _chosen(shot, objects)
-    shot.reseeded = {each for each in chosen if not shot.is_frozen(each)}
-    solved = yield from _solve(shot, chosen)
-    commit(shot, solved)
-    return _warnings(shot, solved)
+    shot, chosen = Shot(scene), driven_among(objects)
+    shot.reseed(chosen)
+    return (yield from settle(shot, chosen))
 
 
 def solve(scene: Scene, objects: Iterable[Object]) -> Work[list[str]]:
-    shot = Shot(scene)
-    solved = yield from _solve(shot, _chosen(shot, objects))
+    return (yield from settle(Shot(scene), driven_among(objects)))
+
+
+def settle(shot: Shot, chosen: set[Object]) -> Work[list[str]]:
+    """Solve with the shot's drafts, and then store both."""
+    solved = yield from _solve(shot, chosen)
     commit(shot, solved)
     return _warnings(shot, solved)
 
 
 def bake(scene: Scene, objects: Iterable[Object], allow_miss: bool = False) -> Work[list[str]]:
     shot = Shot(scene)
-    chosen = _chosen(shot, objects)
+    chosen = driven_among(objects)
     solved = yield from portion(_solve(shot, chosen), 0.0, 0.7)
     # Whatever rides on a bake that is about to change has to be read again afterwards.
     changing = {
@@ -129,13 +144,12 @@ def bake(scene: Scene, objects: Iterable[Object], allow_miss: bool = False) -> W
         if any(o in changing and stage_of(o) < stage_of(job.members[0]) for o in job.bakes_read)
     ]
     solved = [(job, take) for job, take in solved if job not in waiting]
-    misses = [line for job, take in solved for line in describe_misses(job.members, take)]
+    pending = [(job.system, *_part_for(chosen, job.members, take)) for job, take in solved]
+    misses = [line for _, members, take in pending for line in describe_misses(members, take)]
     if misses and not allow_miss:
         raise MissError(" ".join(misses))
 
-    pending = [(job.system, job.members, take) for job, take in solved] + _locked_but_unbaked(
-        shot, chosen
-    )
+    pending += _locked_but_unbaked(shot, chosen)
     writes = []
     for index, (system, members, take) in enumerate(pending):
         start, end = (0.7 + 0.3 * each / len(pending) for each in (index, index + 1))
@@ -147,7 +161,7 @@ def bake(scene: Scene, objects: Iterable[Object], allow_miss: bool = False) -> W
         write()
     for obj, stored in store.stored_takes(scene).items():
         if any(obj in members for _, members, _ in pending):
-            settings_of(obj).baked = _bake_signature(scene, stored)
+            settings_of(obj).baked = _bake_signature(scene, obj, stored)
     scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
     later = (
         (yield from bake(scene, [o for job in waiting for o in job.members], allow_miss))
@@ -200,9 +214,10 @@ def commit(shot: Shot, solved: Solved) -> None:
         settings = settings_of(obj)
         if settings.identity != shot.identity(obj) and obj.library is None:
             settings.identity = shot.identity(obj)
-        if obj in shot.reseeded:
-            settings.seed += 1
-    shot.reseeded = set()
+    for (obj, path), value in shot.drafts.items():
+        group, _, name = f"plausible.{path}".rpartition(".")
+        setattr(obj.path_resolve(group), name, value)
+    shot.drafts = {}
     for (job, take), unchanged in zip(solved, fresh, strict=True):
         if not unchanged:
             store.store(shot.scene, job.members, take, job.digests)
@@ -216,9 +231,9 @@ def commit(shot: Shot, solved: Solved) -> None:
 def bake_is_current(scene: Scene, obj: Object) -> bool:
     """Whether its keys are of its stored take. Whether that take still fits the scene is apart."""
     stored = store.stored_take(scene, obj)
-    if stored is None or not ledger.is_baked(obj):
+    if stored is None or not ledger.is_baked(obj) or not stored.is_readable:
         return False
-    return settings_of(obj).locked or settings_of(obj).baked == _bake_signature(scene, stored)
+    return settings_of(obj).locked or settings_of(obj).baked == _bake_signature(scene, obj, stored)
 
 
 def describe_misses(members: list[Any], take: Take, only: Object | None = None) -> list[str]:
@@ -234,10 +249,22 @@ def describe_misses(members: list[Any], take: Take, only: Object | None = None) 
     return lines
 
 
-def _chosen(shot: Shot, objects: Iterable[Object]) -> set[Object]:
+def driven_among(objects: Iterable[Object]) -> set[Object]:
     chosen = {each for each in objects if is_driven(each)}
     require(chosen, "Nothing here is driven by Plausible. Select an object and choose what it is.")
     return chosen
+
+
+def _part_for(chosen: set[Object], members: list[Object], take: Take) -> tuple[list[Object], Take]:
+    """The chosen objects of a take, and those that they touch."""
+    touched = {
+        members[each]
+        for i, obj in enumerate(members)
+        if obj in chosen
+        for each in take.clique_of(i)
+    }
+    own = [index for index, obj in enumerate(members) if obj in touched]
+    return [members[each] for each in own], take if len(own) == len(members) else take.only(own)
 
 
 def _solve(shot: Shot, chosen: set[Object]) -> Work[Solved]:
@@ -246,11 +273,7 @@ def _solve(shot: Shot, chosen: set[Object]) -> Work[Solved]:
     for index, (system, members) in enumerate(wanted):
         yield index / len(wanted)
         job = read_job(shot, system, members)
-        if job.is_fresh and job.stored is not None:
-            take = job.stored.take
-        else:
-            work = system.solve(job.setup, job.previous)
-            take = yield from portion(work, index / len(wanted), (index + 1) / len(wanted))
+        take = yield from portion(current_take(job), index / len(wanted), (index + 1) / len(wanted))
         solved.append((job, take))
         shot.solved |= {obj: (take, member) for member, obj in reversed(list(enumerate(members)))}
     return solved
@@ -263,7 +286,7 @@ def _locked_but_unbaked(
     found = []
     for obj, stored in store.stored_takes(shot.scene).items():
         if obj in chosen and shot.is_frozen(obj) and not ledger.is_baked(obj):
-            own = [index for index, each in enumerate(stored.members) if each == obj]
+            own = stored.indices_of(obj)
             found.append((SYSTEMS[settings_of(obj).role], [obj] * len(own), stored.take.only(own)))
     return found
 
@@ -289,7 +312,8 @@ def locked_conflicts(shot: Shot) -> dict[Object, str]:
     return found
 
 
-def _bake_signature(scene: Scene, stored: Stored) -> str:
+def _bake_signature(scene: Scene, obj: Object, stored: Stored) -> str:
+    own = SYSTEMS[settings_of(obj).role].signature(stored.take, stored.indices_of(obj))
     frames = np.linspace(scene.frame_start, scene.frame_end, 65)
     timing = (frames, read_clock(scene).seconds(frames), key_frames_per_frame(scene))
-    return digest((stored.checksum, timing, settings_of(scene).key_style))
+    return digest((own or stored.checksum, timing, settings_of(scene).key_style))

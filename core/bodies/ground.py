@@ -89,8 +89,15 @@ def plan_on_ground(setup: BodySetup, spheres: Spheres, plans: Plans, ignored: Bo
         inertias,
         spheres.instants[rows],
     )
-    stretch = roll(rollers, setup.pairing.grip(spheres.bodies[rows], scenery.surface_of[triangles]))
+    grip, _ = setup.pairing.on_set(
+        spheres.bodies[rows], triangles, spheres.paths[rows, 0], spheres.times[rows]
+    )
+    stretch = roll(rollers, grip)
     durations = stretch.durations
+    if setup.pairing.friction_varies:
+        sliding = norm(velocities - levers[:, None] * cross(spins, normals)) > 1e-3
+        stride = travel_time(2 * radii, norm(velocities), norm(stretch.accelerations))
+        durations = np.where(sliding, np.minimum(durations, stride), durations)
     if curved.any():
         straight = travel_time(pivot_length(radii), norm(velocities), norm(stretch.accelerations))
         durations = np.where(curved, np.minimum(durations, straight), durations)

@@ -1,14 +1,13 @@
-"""One bounce: the tilted normal of the paper's section 4.1, and the impulse along it."""
+"""One bounce of a sphere: the tilted normal of the paper's section 4.1, and the impulse along it."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..rows import Rows
-from ..vectors import TINY, Floats, cross, dot, norm, reject, tangents, unit
+from ..vectors import TINY, Floats, cross, dot, norm, reject, unit
 from .pairing import Grip
 
-_FULL_TILT_SPEED = 8.0  # in settling speeds; tilt fades out below it
 _CLEARANCE = 0.8  # the share of the tilt that would just graze the true surface
 
 
@@ -25,55 +24,40 @@ class Strikes(Rows):
     settling_speeds: Floats  # a rebound slower than this is no bounce
 
 
-def liveliness(approach: Floats, settling_speeds: Floats) -> Floats:
-    """From 1 for a real bounce to 0 for a dying one. It scales every variation, so things settle."""
-    return np.minimum(
-        np.maximum((approach / settling_speeds - 1) / (_FULL_TILT_SPEED - 1), 0.0), 1.0
-    )
-
-
-def varied_restitution(grip: Grip, rebounds: Floats) -> Floats:
-    return np.minimum(grip.restitution * (1 + grip.restitution_spread * rebounds), 1.0)
-
-
 def tilted_normals(
-    normals: Floats,
-    velocities: Floats,
-    floors: Floats,
-    tilts: Floats,
-    restitution: Floats,
-    grip: Grip,
+    normals: Floats, velocities: Floats, leans: Floats, restitution: Floats, backscatter: Floats
 ) -> Floats:
-    """Turned by (contacts, 3) unit-scaled tilts, but never so far that the rebound goes wrong."""
-    first, second = tangents(normals)
-    lean = reject((first * tilts[:, :1] + second * tilts[:, 1:2]) * grip.max_slope[:, None], floors)
+    """Turned by (contacts, 3) leans across them, but never so far that the rebound goes wrong."""
     approach = -dot(velocities, normals)
     glide = velocities + approach[:, None] * normals
     glide_speed = norm(glide) + 1e-12
     heading = glide / glide_speed[:, None]
-    forward = dot(lean, heading)
+    forward = dot(leans, heading)
     # Leaning with the travel sends it into the true surface; leaning against it sends it back.
     share = _CLEARANCE / (1 + restitution)
     most = share * restitution * approach / glide_speed
-    least = -share * glide_speed / (approach + 1e-12) - grip.backscatter
+    least = -share * glide_speed / (np.abs(approach) + 1e-12) - backscatter
     allowed = np.maximum(np.minimum(forward, np.maximum(most, 0.0)), np.minimum(least, 0.0))
-    return unit(normals + lean + (allowed - forward)[:, None] * heading)
+    return unit(normals + leans + (allowed - forward)[:, None] * heading)
 
 
-def bounce(strikes: Strikes, grip: Grip, tilts: Floats, rebounds: Floats) -> tuple[Floats, Floats]:
+def bounce(
+    strikes: Strikes, grip: Grip, leans: Floats, restitution: Floats
+) -> tuple[Floats, Floats]:
     """Velocities, relative to the surface, and spins after the bounce.
 
     For a sphere the impulses along and across the tilted normal are independent, and neither can
     add energy while its restitution is at most 1.
     """
     true_normals, velocities = strikes.normals, strikes.velocities
-    restitution = varied_restitution(grip, rebounds)
     approach = -dot(velocities, true_normals)
+    kick = grip.kick * (approach > strikes.settling_speeds)
     alive = restitution * approach > strikes.settling_speeds
-    restitution *= alive
+    restitution = restitution * alive
     normals = true_normals
-    if tilts.any():
-        normals = tilted_normals(true_normals, velocities, strikes.floors, tilts, restitution, grip)
+    if leans.any():
+        leans = reject(leans, strikes.floors)
+        normals = tilted_normals(true_normals, velocities, leans, restitution, grip.backscatter)
         approach = -dot(velocities, normals)
     push = (1 + restitution) * np.maximum(approach, 0.0)
 
@@ -82,7 +66,9 @@ def bounce(strikes: Strikes, grip: Grip, tilts: Floats, rebounds: Floats) -> tup
     sticking = factors * (1 + grip.tangential_restitution * alive) / (1 + factors)
     drag = slip * np.minimum(sticking, grip.friction * push / (norm(slip) + 1e-30))[:, None]
     velocities = velocities + push[:, None] * normals - drag
+    if grip.holds_down.any():
+        velocities = reject(velocities, strikes.floors * grip.holds_down[:, None])
     # Friction across a tilted normal can still point it inwards; a mirror keeps its energy.
-    correction = grip.kick - 2 * np.minimum(dot(velocities, true_normals), TINY)
+    correction = kick - 2 * np.minimum(dot(velocities, true_normals), TINY)
     spins = strikes.spins + cross(normals, drag) / (factors[:, None] * radii)
     return velocities + correction[:, None] * true_normals, spins

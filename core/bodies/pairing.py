@@ -5,12 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .. import rotations
+from ..geometry.scenery import Scenery
+from ..geometry.texture import Spots, Texture
 from ..rows import Rows
 from ..surface import MAX_TILT, Surface
 from ..variations import rank_of_radius
 from ..vectors import TINY, Floats, Ints, norm
 
-_RANKS = np.linspace(0, 1, 65)
+_RANKS = np.linspace(0, 1, 257)
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,15 +28,16 @@ class Grip(Rows):
     restitution_spread: Floats
     kick: Floats
     backscatter: Floats  # 1 or 0
+    holds_down: Floats  # 1 or 0
     profile: Floats  # which tilt distribution; 0 for the bell
 
 
 class Pairing:
-    def __init__(
-        self, bodies: Sequence[Surface], others: Sequence[Surface], variability: float
-    ) -> None:
+    def __init__(self, bodies: Sequence[Surface], scenery: Scenery, variability: float) -> None:
+        self._scenery, self._variability = scenery, variability
+        others = [*scenery.surfaces, *bodies]
         self._width = len(others)
-        profiles = list(dict.fromkeys([(), *(each.tilt_quantiles for each in (*bodies, *others))]))
+        profiles = list(dict.fromkeys([(), *(each.tilt_quantiles for each in others)]))
         self._quantiles = np.array(
             [np.interp(_RANKS, np.linspace(0, 1, len(each)), each) for each in profiles[1:]]
         )
@@ -50,13 +54,73 @@ class Pairing:
                     min(max(a.restitution_spread, b.restitution_spread) * variability, 1.0),
                     max(a.kick, b.kick),
                     a.backscatter and b.backscatter,
+                    a.holds_down or b.holds_down,
                     profiles.index(rougher.tilt_quantiles),
                 ]
         self._table = np.array([known[a, b] for a in bodies for b in others], dtype=float).T.copy()
+        self._own_tilts = np.array([each.max_tilt for each in bodies])
+        self._textures = {
+            index: texture
+            for index, texture in enumerate(
+                texture
+                for each in scenery.colliders
+                for texture in each.textures or [None] * len(each.surfaces)
+            )
+            if texture is not None
+        }
+        self.friction_varies = any(each.friction for each in self._textures.values())
 
-    def grip(self, bodies: Ints, surfaces: Ints) -> Grip:
-        """Surfaces are numbered through the scenery, and then through the bodies."""
+    def between(self, bodies: Ints, others: Ints) -> Grip:
+        surfaces = len(self._scenery.surfaces) + others
         return Grip(*self._table.take(bodies * self._width + surfaces, 1))
+
+    def on_set(
+        self, bodies: Ints, triangles: Ints, points: Floats, times: Floats
+    ) -> tuple[Grip, Floats | None]:
+        """Also the (contacts, 3) leans that bump maps give the normals, if there are any."""
+        surfaces = self._scenery.surface_of[triangles]
+        grip = Grip(*self._table.take(bodies * self._width + surfaces, 1))
+        if not self._textures:
+            return grip, None
+        leans = np.zeros((len(bodies), 3))
+        for index, texture in self._textures.items():
+            rows = (surfaces == index).nonzero()[0]
+            if len(rows):
+                some = grip[rows]
+                leans[rows] = self._paint(
+                    some, texture, bodies[rows], triangles[rows], points[rows], times[rows]
+                )
+                grip[rows] = some
+        return grip, leans
+
+    def _paint(
+        self,
+        grip: Grip,
+        texture: Texture,
+        bodies: Ints,
+        triangles: Ints,
+        points: Floats,
+        times: Floats,
+    ) -> Floats:
+        """Changes the grip of contacts on one surface, and returns their leans."""
+        scenery = self._scenery
+        collider = scenery.colliders[scenery.collider_of[triangles[0]]]
+        surface, local = (
+            scenery.surfaces[scenery.surface_of[triangles[0]]],
+            scenery.local_triangle_of[triangles],
+        )
+        poses = collider.motion.sample(times) if collider.motion else None
+        corners = collider.vertices[collider.triangles[local]]
+        spots = Spots.on(local, corners, poses.to_local(points) if poses else points)
+        if texture.restitution:
+            grip.restitution[:] = np.minimum(grip.restitution * texture.restitution.at(spots), 1.0)
+        if texture.friction:
+            grip.friction[:] = grip.friction * texture.friction.at(spots)
+        tilt = surface.max_tilt * (texture.max_tilt.at(spots) if texture.max_tilt else 1.0)
+        leans, roughness = texture.relief.at(spots) if texture.relief else (0 * points, 0 * times)
+        widest = np.maximum(self._own_tilts[bodies], tilt) + np.arctan(roughness)
+        grip.max_slope[:] = np.tan(np.minimum(widest * self._variability, MAX_TILT))
+        return rotations.rotate(poses.orientations, leans) if poses else leans
 
     def shaped(self, tilts: Floats, grip: Grip) -> Floats:
         """(contacts, 3) values from the bell, moved by rank to each surface's own distribution."""

@@ -3,37 +3,34 @@
 import numpy as np
 
 from ..geometry.sweep import skin
-from ..variations import Worlds, address
-from ..vectors import Floats, floats, norm
-from .accidents import THROW, TWIRL
-from .run import Recorder
-from .setup import BodySetup
+from ..vectors import floats, norm
+from .accidents import DELAY, THROW, TWIRL
+from .luck import Luck
 from .state import Spheres
 
 
-def release(setup: BodySetup, worlds: Worlds, recorder: Recorder) -> Spheres:
-    count = len(setup.bodies)
-    ids = np.arange(len(worlds) * count)
-    bodies = ids % count
-
-    def each(attribute: str) -> Floats:
-        return floats([getattr(body, attribute) for body in setup.bodies])[bodies]
-
-    times, radii = each("release"), each("radius")
-    streams = [body.stream for body in setup.bodies]
-    paths, spins = np.zeros((len(ids), 3, 3)), each("spin")
-    paths[:, 0], paths[:, 1] = setup.seated_positions[bodies], each("velocity")
+def release(luck: Luck) -> Spheres:
+    """A hull is given as the sphere around it."""
+    setup = luck.setup
+    ids = np.arange(len(luck.worlds) * len(setup.bodies))
+    bodies = ids % len(setup.bodies)
+    times, radii, spins = (setup.column(name)[bodies] for name in ("release", "radius", "spin"))
+    paths = np.zeros((len(ids), 3, 3))
+    paths[:, 0], paths[:, 1] = setup.seated_positions[bodies], setup.column("velocity")[bodies]
+    for index, body in enumerate(setup.bodies):
+        if window := body.release_window * min(setup.variability, 1.0):
+            rows = ids[index :: len(setup.bodies)]
+            times[rows] += window * luck.deal(DELAY, rows, times[rows] - window)[:, 0]
+            if body.held is not None:
+                for order, sample in enumerate((body.held.positions_at, body.held.velocities_at)):
+                    paths[rows, order] += sample(times[rows]) - sample(body.release)
     for kind, values, name in (
         (THROW, paths[:, 1], "velocity_spread"),
         (TWIRL, spins, "spin_spread"),
     ):
-        spreads = each(name) * setup.variability
-        rows = spreads.nonzero()[0]
-        if len(rows):
-            addresses = address(streams, kind)[bodies[rows]]
-            accidents = worlds.look_up(ids[rows] // count, addresses)
-            values[rows] += spreads[rows, None] * accidents
-            recorder.used(ids[rows], times[rows], addresses, accidents)
+        spreads = setup.column(name)[bodies] * setup.variability
+        if len(rows := spreads.nonzero()[0]):
+            values[rows] += spreads[rows, None] * luck.deal(kind, rows, times[rows])
 
     pull = max(float(norm(floats(setup.gravity))), 0.01)
     settling_speeds = np.sqrt(2 * pull * skin(radii))
@@ -42,7 +39,7 @@ def release(setup: BodySetup, worlds: Worlds, recorder: Recorder) -> Spheres:
         grounded=np.ones(len(ids), dtype=bool),
         carried=np.array([bool(body.carriers) for body in setup.bodies])[bodies],
         radii=radii,
-        inertia_factors=each("inertia_factor"),
+        inertia_factors=setup.column("inertia_factor")[bodies],
         instants=settling_speeds / pull,
         settling_speeds=settling_speeds,
     )  # fmt: skip

@@ -11,7 +11,18 @@ from ..geometry.sweep import along
 from ..motion import Events, Motion
 from ..rows import Rows
 from ..variations import Variations
-from ..vectors import Floats, Ints, Keys, cross, dot, floats, least_of_each, norm, ragged_range
+from ..vectors import (
+    Floats,
+    Ints,
+    Keys,
+    components,
+    cross,
+    dot,
+    floats,
+    least_of_each,
+    norm,
+    ragged_range,
+)
 from .setup import BodySetup
 
 _SHORTEST_PIECE = 1e-6  # seconds
@@ -61,6 +72,10 @@ class Recorder:
         self.pieces: list[Pieces] = []
         self.impacts = [Impacts(ids, times, vectors, vectors, times, ids, ids, keys, times)]
         self.uses = [Uses(ids, times, keys, vectors)]
+        self.meetings = [
+            np.zeros((0, 2), dtype=np.int64)
+        ]  # ids of bodies that touched, however gently
+        self.unphysical = [ids]  # ids of bodies that did what only a camera could excuse
 
     def used(self, ids: Ints, times: Floats, addresses: Keys, values: Floats) -> None:
         self.uses.append(Uses(ids, times, addresses, values))
@@ -106,9 +121,18 @@ class Run:
 
     def variations(self, world: int) -> Variations:
         """Those that shaped one world, in the order in which they happened."""
-        uses = self.uses[(self.uses.ids // len(self.setup.bodies) == world).nonzero()[0]]
-        order = np.argsort(uses.times, kind="stable")
-        return Variations(uses.addresses[order], uses.values[order])
+        uses = self.uses_in(world)
+        return Variations(uses.addresses, uses.values)
+
+    def uses_in(self, world: int) -> Uses:
+        rows = (self.uses.ids // len(self.setup.bodies) == world).nonzero()[0]
+        return self.uses[rows[np.argsort(self.uses.times[rows], kind="stable")]]
+
+    def cliques(self, world: int) -> Ints:
+        """(bodies,) labels, which are equal for those that touch, directly or through others."""
+        count = len(self.setup.bodies)
+        pairs = np.concatenate(self.recorder.meetings)
+        return components(count, pairs[pairs[:, 0] // count == world] % count)
 
     def states_at(self, body: int, time: ArrayLike) -> tuple[Floats, Floats]:
         """(worlds, 3) positions and velocities, at one time or at one for each world."""
@@ -118,6 +142,22 @@ class Run:
         rows = least_of_each(worlds, np.abs(elapsed - inside), len(self))
         paths = pieces.paths[rows]
         return along(paths, inside[rows]), paths[:, 1] + inside[rows, None] * paths[:, 2]
+
+    def trace(self, body: int, worlds: Ints, times: Floats) -> Floats:
+        """(..., worlds, 3) positions at (..., worlds) times."""
+        order, stride = self._chronology
+        first, ids = self.pieces.times.min(), worlds * len(self.setup.bodies) + body
+        keys = (self.pieces.ids * stride + self.pieces.times - first)[order]
+        rows = keys.searchsorted(ids * stride + np.clip(times - first, 0, stride - 1), "right") - 1
+        pieces = self.pieces[order[np.maximum(rows, keys.searchsorted(ids * stride)).ravel()]]
+        elapsed = np.clip(times.ravel() - pieces.times, 0.0, pieces.durations)
+        return along(pieces.paths, elapsed).reshape(*times.shape, 3)
+
+    @cached_property
+    def _chronology(self) -> tuple[Ints, float]:
+        """The pieces in order of id and then of time, and a time longer than any of them lasts."""
+        order = np.argsort(self.pieces.ids, kind="stable")
+        return order, self.setup.end - float(self.pieces.times.min()) + 1
 
     def closest_approach(
         self, body: int, mark: Callable[[Floats], Floats]
@@ -169,7 +209,7 @@ class Run:
             times=np.append(pieces.times + elapsed[:, 0], pieces.times[-1] + pieces.durations[-1]),
             positions=np.vstack([along(pieces.paths, elapsed[:, 0]), self.positions[world, body]]),
             velocities=pieces.paths[:, 1] + elapsed * pieces.paths[:, 2],
-            orientation=floats(self.setup.bodies[body].orientation),
+            orientation=self.setup.bodies[body].orientation_at(pieces.times[0]),
             spins=spins,
             turns=spans * (spins + 0.5 * spans * pieces.twists),
             events=Events(impacts.times, impacts.points, impacts.normals, impacts.speeds),

@@ -1,7 +1,9 @@
 """What the scene says about a group of bodies: plain, frozen data in SI units."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from operator import attrgetter
 
 import numpy as np
 
@@ -10,15 +12,20 @@ from ..errors import SetupError, require
 from ..geometry.collider import Collider
 from ..geometry.scenery import Scenery
 from ..goals import Goal
+from ..motion import Motion
 from ..surface import Surface
 from ..variations import Variations
 from ..vectors import Bools, Floats, Vector, cross, dot, floats, norm, tangents, up_from
+from .accidents import Accident, AddressBook
+from .air import Air
 from .hulls.shape import Hull
 from .pairing import Pairing
+from .viewpoint import Viewpoint
 
 SOLID = 2 / 5
 HOLLOW = 2 / 3
 _ROOM = 12.0  # radii of free space that make a closed mesh a room
+_MOST_OVERLAP = 0.05  # of the smaller radius, between two bodies at release
 _DEEPEST = 0.5  # of the radius; any deeper is a mistake in the scene, not a rounding
 
 
@@ -38,7 +45,14 @@ class Body:
     velocity_spread: float = 0.0  # m/s; the hard bound on the change of `velocity`
     spin_spread: float = 0.0  # rad/s
     release: float = 0.0  # seconds
-    end: float | None = None  # when it is handed back, if before the shot ends
+    release_window: float = 0.0  # seconds by which a take may release it earlier or later
+    held: Motion | None = None  # how the animator moves its centre within that window
+    handover: Motion | None = (
+        None  # how they move it once they have it back; it ends as this starts
+    )
+    air: Air = field(default_factory=Air)
+    kept: tuple[Accident, ...] = ()  # accidents that the animator has fixed
+    passes: tuple[int, ...] = ()  # identities of bodies that it never meets
     ignores: tuple[int, ...] = ()  # indices of colliders that it never meets
     carriers: tuple[int, ...] = ()  # indices of colliders that it ignores until clear of them
     goals: tuple[Goal, ...] = ()
@@ -53,6 +67,13 @@ class Body:
         )
         require(self.mass > 0, f"'{self.name}' has no mass. Give it one above zero.")
 
+    def orientation_at(self, release: float) -> Floats:
+        return (
+            floats(self.orientation)
+            if self.held is None
+            else self.held.sample(release).orientations
+        )
+
 
 @dataclass(frozen=True, eq=False)
 class BodySetup:
@@ -61,18 +82,69 @@ class BodySetup:
     end: float  # seconds; the shot's last moment
     gravity: Vector = (0.0, 0.0, -9.81)
     variability: float = 1.0  # multiplies every spread
-    kept: Variations | None = None  # accidents that the animator has fixed, in every world
+    viewpoint: Viewpoint | None = None  # allows more variation where it cannot judge
+    frames: Floats | None = None  # seconds; if given, a take's impacts are retimed on to these
 
     def __post_init__(self) -> None:
         require(self.bodies, "There is no body to simulate.")
         for body in self.bodies:
             require(
-                body.release < self.end_of(body),
+                body.release + body.release_window < self.end_of(body),
                 f"'{body.name}' is released at or after its last frame. Release it earlier.",
             )
 
     def end_of(self, body: Body) -> float:
-        return self.end if body.end is None else min(body.end, self.end)
+        return self.end if body.handover is None else min(body.handover.start, self.end)
+
+    def with_bodies(self, bodies: Sequence[Body]) -> "BodySetup":
+        """The same set, which is not prepared again."""
+        other = replace(self, bodies=tuple(bodies))
+        vars(other)["scenery"] = self.scenery
+        return other
+
+    def column(self, attribute: str) -> Floats:
+        """(bodies, ...) values of one of their fields, such as "air.drag"."""
+        if attribute not in self._columns:
+            self._columns[attribute] = floats([attrgetter(attribute)(b) for b in self.bodies])
+        return self._columns[attribute]
+
+    @cached_property
+    def _columns(self) -> dict[str, Floats]:
+        return {}
+
+    @cached_property
+    def addresses(self) -> AddressBook:
+        identities = ([each.identity for each in group] for group in (self.colliders, self.bodies))
+        return AddressBook([body.stream for body in self.bodies], *identities)
+
+    @cached_property
+    def kept(self) -> Variations:
+        return self.addresses.locate([body.kept for body in self.bodies])
+
+    @cached_property
+    def meets(self) -> Bools:
+        """(bodies, bodies): which can hit each other."""
+        willing = np.array([[b.identity not in a.passes for b in self.bodies] for a in self.bodies])
+        starts = self.column("release") - self.column("release_window")
+        in_time = starts[:, None] < [self.end_of(body) for body in self.bodies]
+        meets = willing & willing.T & in_time & in_time.T & ~np.eye(len(starts), dtype=bool)
+        self._refuse_overlaps(meets)
+        return meets
+
+    def _refuse_overlaps(self, meets: Bools) -> None:
+        inner = floats(
+            [body.hull.inner_radius if body.hull else body.radius for body in self.bodies]
+        )
+        places, releases = self.column("position"), self.column("release")
+        depths = inner[:, None] + inner - norm(places[:, None] - places)
+        deep = depths > _MOST_OVERLAP * np.minimum(inner[:, None], inner)
+        for a, b in np.argwhere(deep & meets & (releases[:, None] == releases))[:1]:
+            names = f"'{self.bodies[a].name}' and '{self.bodies[b].name}'"
+            raise SetupError(f"{names} start inside each other. Move them apart.")
+
+    @cached_property
+    def feels_air(self) -> Bools:
+        return (self.column("air.drag") > 0) | (self.column("air.hang") * self.variability > 0)
 
     @cached_property
     def up(self) -> Floats:
@@ -84,8 +156,7 @@ class BodySetup:
 
     @cached_property
     def pairing(self) -> Pairing:
-        own = [body.surface for body in self.bodies]
-        return Pairing(own, [*self.scenery.surfaces, *own], self.variability)
+        return Pairing([body.surface for body in self.bodies], self.scenery, self.variability)
 
     @cached_property
     def seated_positions(self) -> Floats:

@@ -4,46 +4,37 @@ import numpy as np
 
 from ..geometry.scenery import Hits
 from ..geometry.sweep import Arcs, along, skin, travel_time
-from ..variations import Worlds, address, later
-from ..vectors import Bools, Ints, dot, floats, norm
-from .accidents import REBOUND, TILT
+from ..vectors import Bools, Floats, Ints, dot, floats, norm
 from .ground import plan_on_ground
-from .impact import Strikes, bounce, liveliness
+from .impact import Strikes, bounce
+from .luck import Knocks, Luck
 from .release import release
-from .run import Impacts, Pieces, Recorder, Run
-from .setup import BodySetup
+from .run import Pieces, Run
 from .state import Plans, Spheres
 
-_STALL_CHECK = 32  # steps between looks for a sphere that is wedged
+STALL_CHECK = 32  # steps between looks for a sphere that is wedged
 _MOST_STEPS_A_SECOND = 4000
 
 
 class SphereStepper:
-    def __init__(self, setup: BodySetup, worlds: Worlds) -> None:
-        self.setup, self.worlds, self.recorder = setup, worlds, Recorder()
-        self.scenery, self.gravity = setup.scenery, floats(setup.gravity)
-        self.ignores, self.carriers = (
-            setup.collider_mask("ignores"),
-            setup.collider_mask("carriers"),
-        )
+    def __init__(self, luck: Luck) -> None:
+        self.luck, self.setup, self.recorder = luck, luck.setup, luck.recorder
+        self.scenery, self.gravity = self.setup.scenery, floats(self.setup.gravity)
+        self.ignores = self.setup.collider_mask("ignores")
+        self.carriers = self.setup.collider_mask("carriers")
         self.selective = bool(self.ignores.any() or self.carriers.any())
-        streams = np.array([body.stream for body in setup.bodies])[:, None]
-        partners = [each.identity for each in setup.colliders] + [b.identity for b in setup.bodies]
-        # (2, bodies, partners): each pair's first tilt and first rebound
-        self.addresses = np.stack([address(streams, kind, partners) for kind in (TILT, REBOUND)])
-        count = len(worlds) * len(setup.bodies)
-        self.bounces = np.zeros((count, len(partners)), dtype=np.int32)
+        self.airy = bool(self.setup.feels_air.any())
+        count = len(luck.worlds) * len(self.setup.bodies)
         self.rest_times = np.full(count, np.inf)
         self.wedged = np.zeros(count, dtype=bool)
         self.last_seen = np.full((count, 3), np.inf)
 
     def run(self) -> Run:
-        spheres = release(self.setup, self.worlds, self.recorder)
+        spheres = release(self.luck)
         finals = spheres.paths.copy()
-        most_steps = int(_MOST_STEPS_A_SECOND * (1 + (spheres.ends - spheres.times).max()))
-        for step in range(1, most_steps):
+        for step in range(1, self.most_steps(spheres)):
             self.advance(spheres, *self.plan(spheres))
-            if step % _STALL_CHECK == 0:
+            if step % STALL_CHECK == 0:
                 self.find_wedged(spheres)
             going = spheres.times < spheres.ends - 1e-9
             if not going.all():
@@ -52,8 +43,15 @@ class SphereStepper:
                 if not len(spheres):
                     break
         finals[spheres.ids] = spheres.paths
-        finals = finals.reshape(len(self.worlds), -1, 3, 3)
-        rest_times = self.rest_times.reshape(len(self.worlds), -1)
+        return self.conclude(finals)
+
+    @staticmethod
+    def most_steps(spheres: Spheres) -> int:
+        return int(_MOST_STEPS_A_SECOND * (1 + (spheres.ends - spheres.times).max()))
+
+    def conclude(self, finals: Floats) -> Run:
+        finals = finals.reshape(len(self.luck.worlds), -1, 3, 3)
+        rest_times = self.rest_times.reshape(len(finals), -1)
         return Run(self.setup, self.recorder, finals[:, :, 0], finals[:, :, 1], rest_times)
 
     def plan(self, spheres: Spheres) -> tuple[Plans, Hits]:
@@ -76,6 +74,8 @@ class SphereStepper:
                 self.setup, some, their_plans, None if ignored is None else ignored[grounded]
             )
             spheres[grounded], plans[grounded] = some, their_plans
+        if self.airy:
+            self.blow(spheres, plans)
         supports = None
         if len(grounded):
             wedged = self.wedged[spheres.ids]
@@ -95,6 +95,14 @@ class SphereStepper:
             least = np.minimum(nudge, plans.durations) * gentle
             np.maximum(hits.times, least, out=hits.times)
         return plans, hits
+
+    def blow(self, spheres: Spheres, plans: Plans) -> None:
+        rows = (self.setup.feels_air[spheres.bodies] & ~spheres.grounded).nonzero()[0]
+        if len(rows):
+            spheres.paths[rows, 2], steps = self.luck.flight(
+                spheres.ids[rows], spheres.times[rows], spheres.paths[rows, 1]
+            )
+            plans.durations[rows] = np.minimum(plans.durations[rows], steps)
 
     def ignored_by(self, spheres: Spheres, plans: Plans) -> Bools:
         """Also frees spheres that are clear of their carriers, and keeps the others' steps short."""
@@ -147,33 +155,19 @@ class SphereStepper:
             if self.scenery.moves
             else 0.0
         )
-        strikes = Strikes(
-            normals, paths[:, 1] - carry, spheres.spins.take(rows, 0), plans.supports[rows, 0],
-            radii, spheres.inertia_factors[rows], spheres.settling_speeds[rows],
-        )  # fmt: skip
-        grip = self.setup.pairing.grip(bodies, self.scenery.surface_of[triangles])
-        approach = -dot(strikes.velocities, normals)
+        velocities, settling_speeds = paths[:, 1] - carry, spheres.settling_speeds[rows]
+        grip, bumps = self.setup.pairing.on_set(bodies, triangles, points, times)
         partners = self.scenery.collider_of[triangles]
-        ordinals = self.bounces[ids, partners]
-        addresses = later(self.addresses[:, bodies, partners], ordinals)
-        real = approach > strikes.settling_speeds
-        self.bounces[ids, partners] = ordinals + real
-        lively = liveliness(approach, strikes.settling_speeds)
-        cones = (1 + grip.restitution) * np.arctan(grip.max_slope * lively)
-        impacts = Impacts(
-            ids, times, points, normals, approach, partners, triangles, addresses[0], cones
+        knocks = Knocks(
+            ids, partners, triangles, times, points, normals, velocities, settling_speeds
         )
-        self.recorder.impacts.append(impacts if real.all() else impacts[real.nonzero()[0]])
-
-        accidents = np.zeros((2, len(rows), 3))
-        kinds, varied = (np.array([grip.max_slope, grip.restitution_spread]) * lively).nonzero()
-        if len(varied):
-            used = addresses[kinds, varied]
-            values = self.worlds.look_up(ids[varied] // len(self.setup.bodies), used)
-            self.recorder.used(ids[varied], times[varied], used, values)
-            accidents[kinds, varied] = values
-        tilts = self.setup.pairing.shaped(accidents[0], grip) * lively[:, None]
-        velocities, spheres.spins[rows] = bounce(strikes, grip, tilts, accidents[1, :, 0] * lively)
+        strikes = Strikes(
+            normals, velocities, spheres.spins.take(rows, 0), plans.supports[rows, 0],
+            radii, spheres.inertia_factors[rows], settling_speeds,
+        )  # fmt: skip
+        velocities, spheres.spins[rows] = bounce(
+            strikes, grip, *self.luck.bounces(knocks, grip, bumps)
+        )
         spheres.paths[rows, 1] = velocities + carry
         spheres.grounded[rows] |= dot(velocities, normals) < strikes.settling_speeds
 

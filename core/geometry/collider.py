@@ -10,6 +10,7 @@ from ..errors import require
 from ..motion import Motion
 from ..surface import Surface
 from ..vectors import Floats, Ints
+from .texture import Texture
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +22,7 @@ class Collider:
     triangles: Ints  # (triangles, 3)
     surfaces: tuple[Surface, ...] = (Surface(),)
     surface_indices: Ints | None = None  # (triangles,) into `surfaces`; None for the first
+    textures: tuple[Texture | None, ...] = ()  # one for each surface, or none at all
     motion: Motion | None = None  # None if it stands still
     identity: int = 0  # survives renaming; part of the address of every bounce on it
 
@@ -37,6 +39,19 @@ class Collider:
     @cached_property
     def signature(self) -> str:
         return digest(compared_fields(self))
+
+    @cached_property
+    def bounds(self) -> tuple[Floats, Floats]:
+        return self.vertices.min(axis=0), self.vertices.max(axis=0)
+
+    def carrying(self, point: Floats, time: float) -> Motion:
+        """The motion of a point that is fixed to it, given where that is at one time."""
+        if self.motion is None:
+            return Motion.still(point)
+        local = self.motion.sample(time).to_local(point)
+        return Motion.through(
+            self.motion.times, self.motion.sample(self.motion.times).to_world(local)
+        )
 
     def vertices_at(self, time: float) -> Floats:
         return self.motion.sample(time).to_world(self.vertices) if self.motion else self.vertices

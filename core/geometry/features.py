@@ -111,7 +111,7 @@ def _offsets_from_edges(offsets: Floats, directions: Floats, lengths: Floats) ->
     return offsets - along[:, None] * directions
 
 
-def _row_numbers(rows: Ints) -> Ints:
+def row_numbers(rows: Ints) -> Ints:
     """Equal numbers for equal rows; several times faster than `np.unique(axis=0)`."""
     order = np.lexsort(rows.T)
     numbers = np.empty(len(rows), dtype=np.int64)
@@ -121,10 +121,10 @@ def _row_numbers(rows: Ints) -> Ints:
 
 def _distinct_triangles(vertices: Floats, triangles: Ints) -> tuple[Ints, Ints]:
     """Which triangles have an area and are no double, and their corners with twins welded."""
-    welded = _row_numbers(np.round(vertices / _WELD).astype(np.int64))[triangles]
+    welded = row_numbers(np.round(vertices / _WELD).astype(np.int64))[triangles]
     sides = vertices[triangles[:, 1:]] - vertices[triangles[:, :1]]
     solid = norm(cross(sides[:, 0], sides[:, 1])) > _WELD * norm(sides).max(axis=1)
-    first = np.sort(np.unique(_row_numbers(np.sort(welded, axis=1)), return_index=True)[1])
+    first = np.sort(np.unique(row_numbers(np.sort(welded, axis=1)), return_index=True)[1])
     kept = first[solid[first]]
     return kept, welded[kept]
 

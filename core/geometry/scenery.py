@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from .. import rotations
 from ..motion import Motion
+from ..rows import Rows
 from ..vectors import Bools, Floats, Ints, floats, least_of_each, norm, ragged_range
 from .collider import Collider
 from .features import Features, Proximity
@@ -22,7 +23,7 @@ _cache: OrderedDict[tuple[str, ...], Features] = OrderedDict()
 
 
 @dataclass(frozen=True, eq=False)
-class Hits:
+class Hits(Rows):
     """The first thing that each query meets."""
 
     times: Floats  # (queries,) from its start; for a ray or a point, the distance

@@ -231,3 +231,14 @@ def _advance_to_edges(pairs: _EdgePairs) -> list[Touches]:
             pairs.paths[1] + times * pairs.paths[2],
         )
     return found
+
+
+def touch_origin(paths: Floats, limits: Floats, radii: Floats) -> Floats:
+    """When each of (count, 3, 3) paths comes within its radius of the origin, or infinity."""
+    columns = np.zeros((17, len(paths)))
+    columns[:9], columns[9], columns[10] = paths.reshape(-1, 9).T, limits, radii
+    columns[16] = np.arange(len(paths))
+    times = np.full(len(paths), np.inf)
+    for touches in _advance_to_edges(_EdgePairs(columns)):  # a point is an edge of no length
+        times[touches.arcs] = touches.times
+    return times

@@ -1,109 +1,77 @@
 """How far each world of a run is from each goal of its bodies."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from ..bodies import Body, BodySetup, Run
 from ..errors import require
-from ..goals import Goal, GoalKind, length_text, rest_offsets
-from ..vectors import norm, vector
-from .funnel import find_funnel
-from .measure import Aim, Measure
-from .resting import RESTING_AIMS
+from ..goals import Goal, GoalKind
+from . import passing, resting
+from .measure import Aim, AimMaker, Measure
 from .score import Score
 
-_SETTLING = 0.1  # seconds; speed at the deadline counts as this much travel
+AIMS: dict[GoalKind, AimMaker] = {
+    GoalKind.REST: resting.rest,
+    GoalKind.PASS: passing.pass_through,
+    GoalKind.AVOID: passing.avoid,
+    GoalKind.TOUCH: passing.touch,
+    GoalKind.NEVER_TOUCH: passing.never_touch,
+    GoalKind.BOUNCES: passing.bounces,
+}
+HANDOVER = -1  # the number of the goal that a body has because it is handed back
+_HANDOVER_TOLERANCE = 0.002  # metres
 _REACHING = (GoalKind.REST, GoalKind.PASS)
-_ON_TIME = 1 / 60  # seconds either way within which something happens "on" a frame
+
+Wish = tuple[int, Goal]  # a body's index, and one of its goals, numbered
+
+
+def wishes_of(bodies: Sequence[Body]) -> list[Wish]:
+    wishes = []
+    for index, body in enumerate(bodies):
+        for number, goal in enumerate(body.goals):
+            wishes.append((index, replace(goal, number=number) if goal.number is None else goal))
+        if body.handover is not None:
+            catch = Goal(
+                GoalKind.PASS, body.handover, _HANDOVER_TOLERANCE, body.handover.start,
+                number=HANDOVER, label="being handed back",
+            )  # fmt: skip
+            wishes.append((index, catch))
+    return wishes
 
 
 class Aims:
-    """Every goal of a setup, in order of body and then of goal."""
-
-    def __init__(self, setup: BodySetup, goals: list[tuple[Goal, ...]] | None = None) -> None:
-        self._setup = setup
-        self.goals = goals or [body.goals for body in setup.bodies]
-        self.owners = [
-            (body, index) for body, own in enumerate(self.goals) for index in range(len(own))
-        ]
-        self._aims = []
-        for body, index in self.owners:
-            goal = self.goals[body][index]
+    def __init__(
+        self, setup: BodySetup, wishes: list[Wish] | None = None, rules: Sequence[Aim] = ()
+    ) -> None:
+        """Every goal of a setup, unless others are given. `rules` bind the search but are no goals."""
+        self._setup, self._rules = setup, rules
+        self.wishes = wishes_of(setup.bodies) if wishes is None else wishes
+        for body, goal in self.wishes:
             require(
                 goal.kind in AIMS,
                 f"'{setup.bodies[body].name}' cannot have a {goal.kind} goal. Remove {goal.label}.",
             )
-            self._aims.append(AIMS[goal.kind](setup, body, goal))
+        self._aims = [AIMS[goal.kind](setup, body, goal) for body, goal in self.wishes]
 
     def tightened(self, tolerance: float) -> "Aims":
         """The same, but keener on every mark that is to be reached."""
-        goals = [
-            tuple(
-                replace(g, tolerance=min(g.tolerance, tolerance)) if g.kind in _REACHING else g
-                for g in own
-            )
-            for own in self.goals
+        wishes = [
+            (body, replace(goal, tolerance=min(goal.tolerance, tolerance)))
+            if goal.kind in _REACHING
+            else (body, goal)
+            for body, goal in self.wishes
         ]
-        return Aims(self._setup, goals)
+        return Aims(self._setup, wishes, self._rules)
 
     def measure(self, run: Run) -> list[Measure]:
         return [aim(run) for aim in self._aims]
 
     def score(self, run: Run) -> Score:
-        measures = self.measure(run)
+        measures = self.measure(run) + [rule(run) for rule in self._rules]
         nothing = np.zeros((len(run), 0))
         return Score(
             np.concatenate([nothing, *(each.residuals for each in measures)], axis=1),
             np.column_stack([nothing, *(each.misses for each in measures)]),
         )
-
-
-def _rest(setup: BodySetup, index: int, goal: Goal) -> Aim:
-    body: Body = setup.bodies[index]
-    end = setup.end_of(body)
-    deadline = end if goal.time is None else min(goal.time, end)
-    mark, size = goal.place(deadline), 2 * body.radius
-    funnel = find_funnel(setup.scenery, vector(mark), body.radius, vector(setup.up), deadline)
-
-    def measure(run: Run) -> Measure:
-        stops = run.rest_times[:, index]
-        places, velocities = run.positions[:, index], run.velocities[:, index]
-        if deadline < end:
-            places, velocities = run.states_at(index, deadline)
-        across, along = rest_offsets(places, mark, setup.up, size + goal.tolerance)
-        # Riding on the mark's own carrier counts as rest.
-        drift = (
-            norm(velocities - goal.target.velocities_at(deadline - 1e-5)) if goal.target else 0.0
-        )
-        riding = (drift < 1e-3) & (setup.scenery.moves_until.max(initial=-np.inf) >= deadline)
-        late = (stops > deadline + _ON_TIME * goal.stop_on_time) & ~riding
-        lateness = late * (
-            0.2 * body.radius + _SETTLING * np.where(np.isinf(stops), drift + 0.2, stops - deadline)
-        )
-        if goal.stop_on_time:
-            lateness = np.where(np.isinf(stops), lateness + end - deadline, stops - deadline) * 0.3
-            late = late | (stops < deadline - _ON_TIME)
-        distances = norm(across)
-        misses = np.maximum(distances - goal.tolerance, 0.0) + along + late * np.abs(lateness)
-        residuals = np.column_stack([across, along, lateness])
-        if funnel is not None and (outside := ~funnel.holds(places)).any():
-            offsets, _ = run.closest_approach(index, lambda times: funnel.mouth)
-            detour = np.column_stack([offsets, np.full(len(run), funnel.width), np.zeros(len(run))])
-            residuals[outside] = detour[outside]
-
-        def explain(world: int) -> str:
-            if np.isinf(stops[world]) and late[world]:
-                return "never comes to rest"
-            if distances[world] > goal.tolerance or along[world] > 0:
-                return f"stops {length_text(float(norm(places[world] - mark)))} from the mark"
-            early = stops[world] < deadline
-            return f"stops {abs(stops[world] - deadline):.2f} s too {'early' if early else 'late'}"
-
-        return Measure(residuals, misses, explain)
-
-    return measure
-
-
-AIMS: dict[GoalKind, Callable[[BodySetup, int, Goal], Aim]] = {GoalKind.REST: _rest, **RESTING_AIMS}

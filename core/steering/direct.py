@@ -6,47 +6,124 @@ from functools import partial
 import numpy as np
 
 from ..bodies import BodySetup, Run, simulate
-from ..goals import Miss
-from ..plausibility import judge
+from ..motion import Motion
 from ..take import Take
 from ..variations import Variations, stream_of
-from ..vectors import Array, norm
-from ..work import Work
-from .aims import Aims
-from .score import Problem
+from ..work import Work, portion
+from .aims import Aims, Wish, wishes_of
+from .apart import Party, keep_clear, overlaid, parties, waits
+from .conflicts import contradictions, rivals
+from .score import Found, Problem
 from .search import Effort, Search, solve
+from .telling import tell
 
 _DRAG_TOLERANCE = 0.0005  # metres
 _DRAG_COLUMNS = 24
 _DRAG_EFFORT = Effort(samples=16, climbers=1, parents=4)
-AT_LIMIT = 0.98  # share of its budget from which a variation counts as used up
+_ENQUIRY = Effort(worlds=5000, patience=6)
+_PASSES = 3  # over the parties, before they are all solved together
 
 
 def solve_bodies(setup: BodySetup, start: Variations | None = None) -> Work[Take]:
-    """The take nearest to `start` that meets the goals, or else the nearest miss."""
-    aims = Aims(setup)
-    found = yield from solve(_search(setup, aims, start or Variations()), Effort())
-    return take_of(setup, aims, found.variations)
+    """The take nearest to `start` that meets the goals, or else the nearest miss.
+
+    Whatever finds the variations, a plain forward run of them all is what gets baked.
+    """
+    aims, run = Aims(setup), simulate(setup, start)
+    conflicts = {index: [goal] for index, goal in contradictions(aims.wishes).items()}
+    if not aims.score(run).met[0]:
+        run = yield from portion(_steer(run, aims, _ENQUIRY if conflicts else Effort()), 0.0, 0.9)
+    missed = np.flatnonzero(aims.score(run).misses[0] > 0).tolist()
+    if missed and not conflicts:
+        owner = aims.wishes[missed[0]][0]
+        own = [wish for wish in aims.wishes if wish[0] == owner]
+        enquiry = rivals(own, own.index(aims.wishes[missed[0]]), partial(_can_meet, run))
+        conflicts[missed[0]] = yield from portion(enquiry, 0.9, 1.0)
+    advice = {
+        index: f"It conflicts with {' and '.join(each.label for each in goals)}: ease or remove one"
+        for index, goals in conflicts.items()
+        if goals
+    }
+    return tell(run, 0, aims, advice)
 
 
-def take_of(setup: BodySetup, aims: Aims, variations: Variations) -> Take:
-    """Whatever found the variations, this plain forward run of them is what gets baked."""
-    return _describe(simulate(setup, variations), 0, aims)
+def plain_take(setup: BodySetup, variations: Variations) -> Take:
+    """Whether or not it meets the goals."""
+    return tell(simulate(setup, variations), 0, Aims(setup))
+
+
+def _steer(run: Run, aims: Aims, effort: Effort) -> Work[Run]:
+    setup, variations = run.setup, run.variations(0)
+    groups = parties(run, aims.wishes)
+    settled: dict[int, Motion] = {}
+    for attempt in range(_PASSES if len(groups) > 1 else 0):
+        reached = True
+        # Those without goals first, so that the others can steer round them.
+        for done, party in enumerate(
+            sorted(groups, key=lambda p: bool(p.aims(aims.wishes).wishes))
+        ):
+            own = party.aims(aims.wishes)
+            if own.wishes:
+                own = party.aims(aims.wishes, keep_clear(setup, party, settled, aims.wishes))
+            spoiled = attempt and not _meets(run, aims, party)
+            work = solve(_search(party.setup, own, variations, attempt, bool(spoiled)), effort)
+            found = yield from portion(work, done / len(groups), (done + 1) / len(groups))
+            variations, reached = overlaid(variations, found.variations), reached and found.met
+            settled |= {m: found.batch.motion(found.world, i) for i, m in enumerate(party.members)}
+        run = simulate(setup, variations)
+        touching = len(np.unique(run.cliques(0))) < len(groups)
+        if aims.score(run).met[0] or not (reached or touching):
+            return run
+    found = yield from solve(_search(setup, aims, variations), effort)
+    return simulate(setup, found.variations)
+
+
+def _meets(run: Run, aims: Aims, party: Party) -> bool:
+    misses = aims.score(run).misses[0]
+    return not any(
+        miss for miss, (body, _) in zip(misses, aims.wishes, strict=True) if body in party.members
+    )
+
+
+def _can_meet(run: Run, wishes: list[Wish]) -> Work[bool]:
+    party = next(each for each in parties(run, wishes) if wishes[0][0] in each.members)
+    found = yield from solve(_search(party.setup, party.aims(wishes), run.variations(0)), _ENQUIRY)
+    return found.met
+
+
+def _search(
+    setup: BodySetup,
+    aims: Aims,
+    start: Variations,
+    attempt: int = 0,
+    afresh: bool = False,
+    columns: int = 48,
+) -> Search[Run]:
+    seed = stream_of(*(setup.bodies[body].stream for body in dict(aims.wishes)), attempt)
+    start = start.redrawn(seed) if afresh else start
+    return Search(Problem(partial(simulate, setup), aims.score), start, seed, columns)
 
 
 class BodyDrag:
-    """Follows a moving goal with one small batch for each update."""
+    """Follows a moving goal with one small batch for each update.
 
-    def __init__(self, setup: BodySetup, start: Variations) -> None:
-        self._setup, self._aims = setup, Aims(setup)
-        self._search = _search(setup, self._aims, start, _DRAG_COLUMNS)
+    Only the dragged body and those that it needs are simulated; the drop confirms the whole.
+    """
+
+    def __init__(self, setup: BodySetup, take: Take, member: int = 0) -> None:
+        self._whole = take
+        together = range(len(setup.bodies)) if waits(setup, member) else take.clique_of(member)
+        self._party = Party.of(setup, together)
+        self._aims = self._party.aims(wishes_of(setup.bodies))
+        self._search = _search(
+            self._party.setup, self._aims, take.variations, columns=_DRAG_COLUMNS
+        )
         self._idle = 0  # updates since the goal last moved
         self._stuck = 0  # updates in a row that got no nearer
 
     def move(self, setup: BodySetup) -> Take:
         """`setup` differs from the first only in its goals."""
-        goals = [body.goals for body in setup.bodies]
-        self._aims, self._idle = Aims(self._setup, goals), 0
+        self._aims, self._idle = self._party.aims(wishes_of(setup.bodies)), 0
         self._search.aim(self._aims.tightened(_DRAG_TOLERANCE).score)
         return self._step()
 
@@ -62,48 +139,11 @@ class BodyDrag:
             # The branches next door first, and then any.
             search.step(_DRAG_EFFORT if self._stuck > 1 else None, far=self._stuck > 3)
             self._stuck = 0 if search.best.cost < 0.8 * before else self._stuck + 1
-        return _describe(search.best.batch, search.best.world, self._aims)
+        return self._take(search.best)
 
-
-def _search(setup: BodySetup, aims: Aims, start: Variations, columns: int = 48) -> Search[Run]:
-    seed = stream_of(*(body.stream for body in setup.bodies if body.goals), 0)
-    return Search(Problem(partial(simulate, setup), aims.score), start, seed, columns)
-
-
-def _describe(run: Run, world: int, aims: Aims) -> Take:
-    bodies, variations = run.setup.bodies, run.variations(world)
-    details: dict[str, Array] = {}
-    for index in range(len(bodies)):
-        impacts = run.impacts[(run.impacts.ids == world * len(bodies) + index).nonzero()[0]]
-        used = (impacts.addresses[:, None] == variations.addresses) @ norm(variations.values)
-        details |= {
-            f"{index}.radius": np.array(bodies[index].radius),
-            f"{index}.cones": impacts.cones,
-            f"{index}.budgets": used,
-            f"{index}.partners": impacts.partners,
-        }
-    take = Take(
-        motions=tuple(run.motion(world, index) for index in range(len(bodies))),
-        variations=variations,
-        plausibility=judge(variations),
-        pivots=tuple(body.pivot for body in bodies),
-        details=details,
-    )
-    misses = [
-        Miss(body, goal, measure.explain(world), _advice(run, world, body, variations))
-        for (body, goal), measure in zip(aims.owners, aims.measure(run), strict=True)
-        if measure.misses[world] > 0
-    ]
-    return replace(take, misses=tuple(misses))
-
-
-def _advice(run: Run, world: int, body: int, variations: Variations) -> str:
-    if np.isinf(run.rest_times[world, body]):
-        if not run.pieces_of(body)[0].beds.max() >= 0 and not len(run.impacts):
-            return "It meets no collider: put one in its way"
-        return "Keep it on the set, lengthen the shot, or lower Bounce and raise Rolling Friction"
-    if not run.setup.variability:
-        return "Raise Variability above 0"
-    if not len(variations):
-        return "Nothing can vary: raise Max Tilt or Velocity Spread"
-    return "Raise Variability, Max Tilt or Velocity Spread, or move the mark"
+    def _take(self, found: Found[Run]) -> Take:
+        part = tell(found.batch, found.world, self._aims)
+        if len(part.motions) == len(self._whole.motions):
+            return part
+        variations = overlaid(self._whole.variations, part.variations)
+        return replace(self._whole.with_part(self._party.members, part), variations=variations)

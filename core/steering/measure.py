@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ..bodies import Run
+from ..bodies import BodySetup, Run
+from ..goals import Goal
 from ..vectors import Floats
 
 
@@ -17,3 +18,4 @@ class Measure:
 
 
 Aim = Callable[[Run], Measure]
+AimMaker = Callable[[BodySetup, int, Goal], Aim]  # for one goal of the body at an index

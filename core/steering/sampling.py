@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..variations import Variations, Worlds, bounded, combine, draw, uniform
+from ..variations import Variations, Worlds, bounded, combine, uniform
 
 
 def offspring(parent: Variations, count: int, seed: int, gentleness: float = 2.0) -> Worlds:
@@ -16,6 +16,5 @@ def offspring(parent: Variations, count: int, seed: int, gentleness: float = 2.0
     amounts = 10.0 ** (-gentleness * uniform(combine(salts, 1)))
     loose = np.arange(len(parent)) >= cuts[:, None]
     mix = (amounts[:, None] * loose)[..., None]
-    fresh = draw(np.broadcast_to(parent.addresses, loose.shape), salts[:, None])
-    values = bounded(np.sqrt(1 - mix * mix) * parent.values + mix * fresh)
+    values = bounded(np.sqrt(1 - mix * mix) * parent.values + mix * parent.draws(salts))
     return Worlds.around(parent.addresses, values, salts)

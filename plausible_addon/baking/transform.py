@@ -40,7 +40,7 @@ class Span:
 
     motion: Motion
     pivot: Floats  # as in `Take.pivots`
-    hands_back: bool = False  # whether the animator's own animation takes over at its end
+    handed_back: float | None = None  # when the animator's own animation starts to take over
     squash: Callable[[Floats], Floats] | None = None  # seconds -> (samples, 3) factors on the scale
     slack: float = 1.0  # multiplies the fit's tolerances; planted feet need less
 
@@ -59,7 +59,7 @@ def plan_transform_keys(shot: Shot, obj: Object, spans: Sequence[Span]) -> Calla
         "Apply the parent's scale, or unparent it.",
     )
     scale = source.scales[0]
-    plain = _is_plain(obj) and not any(span.hands_back for span in spans)
+    plain = _is_plain(obj) and all(span.handed_back is None for span in spans)
     mode = obj.rotation_mode if plain else "QUATERNION"
     start = floats(ledger.source_value(obj, _rotation_path(mode))[:]) if plain else None
     vertices = shot.mesh(obj).vertices * scale * shot.unit
@@ -123,7 +123,9 @@ def _fit_span(
 ) -> dict[str, Curves]:
     motion = span.motion
     halts = motion.times[1:-1][_is_still(motion)[1:] != _is_still(motion)[:-1]]
-    corners = shot.clock.frames(np.concatenate([motion.events.times, halts]))
+    corners = shot.clock.frames(
+        np.concatenate([motion.events.times, halts, [span.handed_back or motion.end]])
+    )
     frames, corner_rows = keyfit.sampling_frames(*_frames_of(shot, span), corners)
     seconds = shot.clock.seconds(frames)
     poses = motion.sample(seconds)
@@ -178,7 +180,7 @@ def _switch(shot: Shot, spans: Sequence[Span]) -> Curves:
     for span in spans:
         first, last = _frames_of(shot, span)
         keys.append((first, 1.0))
-        if span.hands_back:
+        if span.handed_back is not None:
             keys.append((last, 0.0))
     frames, values = np.array(keys).T
     return Curves(frames, values[:, None])

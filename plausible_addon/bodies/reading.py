@@ -1,37 +1,42 @@
 """From objects to a `BodySetup`."""
 
-from dataclasses import replace
+from collections.abc import Iterator
+from typing import Any
 
+import numpy as np
 from bpy.types import Object
 
 from ...core import rotations
+from ...core.bodies.air import Air, drag_of_sphere
 from ...core.bodies.setup import Body, BodySetup
+from ...core.bodies.viewpoint import Viewpoint
 from ...core.errors import require
-from ...core.goals import GoalKind
+from ...core.variations import stream_of
 from ...core.vectors import cross, floats, vector
 from ..props import settings_of
 from ..scene import reading
 from ..scene.colliders import deforms
 from ..scene.shot import Shot
 from ..surface_settings import read_surface
+from .grouping import can_meet
+from .kept import Kept
 from .shape import read_shape
-
-
-def release_frame(shot: Shot, obj: Object) -> int:
-    body = settings_of(obj).body
-    return body.release_frame if body.use_release_frame else shot.first_frame
+from .throws import goals_of, own_motion, throws_of
 
 
 def read_setup(shot: Shot, members: list[Object]) -> BodySetup:
-    met = {obj: _colliders_of(shot, obj) for obj in members}
+    met = {obj: _colliders_of(shot, obj) for obj in dict.fromkeys(members)}
     colliders = [each for each in shot.objects if any(each in own for own in met.values())]
+    frames = np.arange(shot.first_frame, shot.last_frame + 1)
     return BodySetup(
-        bodies=tuple(_read_body(shot, obj, colliders, met[obj]) for obj in members),
+        bodies=tuple(body for obj in met for body in _read_throws(shot, obj, colliders, met)),
         colliders=tuple(shot.collider(each) for each in colliders),
         # One frame more than the shot, so that motion blur on its last has something to see.
         end=shot.clock.second(shot.last_frame + 1),
         gravity=shot.gravity,
         variability=shot.variability,
+        viewpoint=_read_viewpoint(shot) if shot.settings.use_camera else None,
+        frames=shot.clock.seconds(frames) if shot.settings.impacts_on_frames else None,
     )
 
 
@@ -53,31 +58,64 @@ def _carries(collider: Object, obj: Object) -> bool:
     return not moving.isdisjoint([collider, *rigs, *reading.leaders(collider)])
 
 
-def _read_body(shot: Shot, obj: Object, colliders: list[Object], met: list[Object]) -> Body:
-    settings, frame = settings_of(obj), release_frame(shot, obj)
-    own = settings.body
-    shape = shot.remember(("shape", obj, frame), lambda: read_shape(shot, obj, frame))
-    origin, orientation, velocity, spin = shot.launch(obj, frame)
-    arm = rotations.rotate(orientation, floats(shape["pivot"]))
-    goals = shot.goals(obj)
-    return Body(
-        name=obj.name,
-        position=vector(origin + arm),
-        velocity=vector(velocity + cross(spin, arm) + floats(own.velocity) * shot.unit),
-        spin=vector(spin + floats(own.spin)),
-        orientation=tuple(orientation.tolist()),
-        mass=settings.mass,
-        surface=read_surface(settings.surface),
-        velocity_spread=own.velocity_spread * shot.unit,
-        spin_spread=own.spin_spread,
-        release=shot.clock.second(frame),
-        ignores=tuple(index for index, each in enumerate(colliders) if each not in met),
-        carriers=tuple(index for index, each in enumerate(colliders) if _carries(each, obj)),
-        goals=tuple(
-            replace(g, time=shot.end) if g.kind == GoalKind.REST and g.time is None else g
-            for g in goals
-        ),
-        identity=shot.identity(obj),
-        stream=shot.stream(obj),
-        **shape,
+def _read_throws(
+    shot: Shot, obj: Object, colliders: list[Object], met: dict[Object, list[Object]]
+) -> Iterator[Body]:
+    settings, throws = settings_of(obj), throws_of(shot, obj)
+    own, window = settings.body, settings.body.release_window
+    shape = shot.remember(("shape", obj), lambda: read_shape(shot, obj, throws[0].release))
+    pivot, kept = floats(shape["pivot"]), Kept.read(shot, obj)
+    for throw in throws:
+        origin, orientation, velocity, spin = shot.launch(obj, throw.release)
+        arm, release = rotations.rotate(orientation, pivot), shot.clock.second(throw.release)
+        yield Body(
+            name=obj.name,
+            position=vector(origin + arm),
+            velocity=vector(velocity + cross(spin, arm) + throw.velocity * shot.unit),
+            spin=vector(spin + floats(own.spin)),
+            orientation=tuple(orientation.tolist()),
+            mass=settings.mass,
+            surface=read_surface(settings.surface, shot.unit),
+            velocity_spread=own.velocity_spread * shot.unit,
+            spin_spread=own.spin_spread,
+            release=release,
+            release_window=shot.clock.second(throw.release + window) - release,
+            held=own_motion(
+                shot, obj, pivot, throw.release - window - 1, throw.release + window + 1
+            )
+            if window and reading.may_move(obj)
+            else None,
+            handover=None
+            if throw.end is None
+            else own_motion(shot, obj, pivot, throw.end, throw.eased),
+            air=_read_air(shot, own.air, shape["radius"], settings.mass),
+            kept=kept.of_throw(throw.number),
+            passes=tuple(
+                shot.identity(each) for each in met if each != obj and not can_meet(obj, each)
+            ),
+            ignores=tuple(index for index, each in enumerate(colliders) if each not in met[obj]),
+            carriers=tuple(index for index, each in enumerate(colliders) if _carries(each, obj)),
+            goals=goals_of(shot, obj, throws, throw),
+            identity=shot.identity(obj),
+            stream=stream_of(shot.stream(obj), throw.number) if throw.number else shot.stream(obj),
+            **shape,
+        )
+
+
+def _read_air(shot: Shot, air: Any, radius: float, mass: float) -> Air:
+    if not air.use_drag:
+        return Air(hang=air.hang)
+    drag = drag_of_sphere(radius, mass, air.coefficient)
+    return Air(drag, vector(floats(air.wind) * shot.unit), air.gust * shot.unit, air.hang)
+
+
+def _read_viewpoint(shot: Shot) -> Viewpoint:
+    camera: Any = shot.scene.camera
+    require(
+        camera is not None and camera.type == "CAMERA",
+        "Only Look Right needs a camera. Give the scene one, or turn that off.",
     )
+    x, y, depth = np.abs(camera.data.view_frame(scene=shot.scene)).mean(axis=0).tolist()
+    flat = camera.data.type == "ORTHO"
+    scale = shot.unit if flat else 1 / depth
+    return Viewpoint(shot.track(camera), (x * scale, y * scale), shot.settings.leeway, flat)

@@ -11,12 +11,44 @@ _SHAPES = (
 )
 
 
+class AirSettings(PropertyGroup):
+    use_drag: props.switch("Air Drag", "The air slows it, and the wind carries it")
+    coefficient: props.number(
+        "Drag Coefficient", "0.47 for a smooth ball", 0.47, min=0.0, soft_max=2.0
+    )
+    wind: props.vector("Wind", "The steady wind", subtype="VELOCITY")
+    gust: props.number(
+        "Gusts",
+        "How far a take may change the wind, from second to second",
+        0.0,
+        min=0.0,
+        unit="VELOCITY",
+    )
+    hang: props.number(
+        "Hang Time",
+        "How far a take may ease gravity at the top of an arc. This is only visually plausible",
+        0.0, min=0.0, max=0.5, subtype="FACTOR",
+    )  # fmt: skip
+
+
+_VELOCITY = "At release, on top of any that its animation gives it"
+_RELEASE = "Until this frame, your own animation moves it"
+_HAND_BACK = "Your own animation takes over again. The take is solved to meet it"
+
+
+class ThrowSettings(PropertyGroup):
+    """A later throw, once the animator has had the object back."""
+
+    release_frame: props.whole("Release Frame", _RELEASE, 1)
+    velocity: props.vector("Velocity", _VELOCITY, subtype="VELOCITY")
+    use_end_frame: props.switch("Hand Back", _HAND_BACK)
+    end_frame: props.whole("End Frame", _HAND_BACK, 50)
+
+
 class BodySettings(PropertyGroup):
     shape: props.choice("Shape", "What it collides as", _SHAPES)
     hollow: props.switch("Hollow", "Its mass is in its skin, as a tennis ball's is")
-    velocity: props.vector(
-        "Velocity", "At release, on top of any that its animation gives it", subtype="VELOCITY"
-    )
+    velocity: props.vector("Velocity", _VELOCITY, subtype="VELOCITY")
     spin: props.vector("Spin", "At release, each second, about the world's axes", subtype="EULER")
     velocity_spread: props.number(
         "Velocity Spread",
@@ -35,4 +67,26 @@ class BodySettings(PropertyGroup):
     use_release_frame: props.switch(
         "Release Later", "Release it on another frame than the scene's first"
     )
-    release_frame: props.whole("Release Frame", "Until this frame, your own animation moves it", 1)
+    release_frame: props.whole("Release Frame", _RELEASE, 1)
+    release_window: props.number(
+        "Release Window",
+        "Frames by which a take may release it earlier or later",
+        0.0,
+        min=0.0,
+        max=100.0,
+    )
+    use_end_frame: props.switch("Hand Back", _HAND_BACK)
+    end_frame: props.whole("End Frame", _HAND_BACK, 50)
+    ease_frames: props.whole(
+        "Ease",
+        "Frames after the hand-back in which it turns to your own rotation",
+        6,
+        min=1,
+        max=100,
+    )
+    throws: props.collection(ThrowSettings)
+    air: props.group(AirSettings)
+    kept: props.text("Kept", "Accidents that are fixed; see `keeping`")
+    show_region: props.switch("Where It Can Rest", "Shade where it can come to rest, by likelihood")
+    show_tree: props.switch("Cone Tree", "Draw every likely way that it can go")
+    prune_below: props.factor("Prune Below", "Leave out cones that are less likely than this", 0.03)

@@ -1,10 +1,16 @@
-"""A body's path, its bounces and their cones."""
+"""A body's path, its bounces and their cones, and all the other ways that it could go."""
 
 import numpy as np
 
+from ...core.steering.cones import Reach, Region
+from ...core.steering.construction import NextCone
 from ...core.take import Take
 from ...core.vectors import norm, unit
 from ..ui.sketch import Sketch, budget_colours
+
+_CHOICE = (1.0, 0.8, 0.25, 0.9)
+_TREE = (0.75, 0.85, 1.0)
+_LIKELY = np.array([(0.15, 0.25, 0.9, 0.15), (0.1, 0.8, 0.65, 0.5), (1.0, 0.92, 0.2, 0.8)])
 
 
 def sketch_body(sketch: Sketch, take: Take, member: int) -> None:
@@ -24,3 +30,23 @@ def sketch_body(sketch: Sketch, take: Take, member: int) -> None:
     shown = (angles > 1e-3) & (lengths > radius)
     apexes = motion.positions_at(events.times[shown])
     sketch.cones(apexes, unit(leaving[shown]), angles[shown], lengths[shown], colours[shown])
+
+
+def sketch_next_cone(sketch: Sketch, cone: NextCone) -> None:
+    outline, landings = cone.spread()
+    sketch.tube(outline, (*_CHOICE[:3], 0.15))
+    radius = cone.setup.bodies[cone.body].radius
+    sketch.rings(landings, np.tile(cone.setup.up, (len(landings), 1)), 0.15 * radius, _CHOICE)
+
+
+def sketch_tree(sketch: Sketch, reach: Reach) -> None:
+    for cone in reach.walk():
+        sketch.tube(cone.outline, (*_TREE, 0.015 + 0.09 * cone.probability))
+
+
+def sketch_region(sketch: Sketch, region: Region) -> None:
+    """From blue, where it is just possible, to yellow."""
+    if len(region.probabilities):
+        shades = np.sqrt(region.probabilities / np.percentile(region.probabilities, 97))
+        colours = np.column_stack([np.interp(shades, (0, 0.55, 1), each) for each in _LIKELY.T])
+        sketch.triangles(region.corners[:, [[0, 1, 2], [0, 2, 3]]], colours)

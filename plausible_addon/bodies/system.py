@@ -2,22 +2,26 @@
 
 from typing import Any
 
+import numpy as np
 from bpy.types import Object
 
 from ...core.bodies import BodySetup
+from ...core.digest import digest
 from ...core.steering.aims import AIMS
 from ...core.steering.direct import BodyDrag, solve_bodies
 from ...core.take import Take
 from ...core.work import Work
+from ..baking.transform import Span
 from ..dice.kit import KIT as DICE
 from ..pool.kit import KIT as POOL
 from ..scene.shot import Shot
 from ..system import Drag, System
 from ..ui.sketch import Sketch
-from . import examples, panels
+from . import examples, panels, reach
 from .grouping import group_bodies
+from .operators import OPERATORS
 from .reading import read_setup
-from .settings import BodySettings
+from .settings import AirSettings, BodySettings, ThrowSettings
 from .sketching import sketch_body
 
 _KITS = (DICE, POOL)
@@ -26,13 +30,20 @@ _KITS = (DICE, POOL)
 class Bodies(System[BodySetup]):
     role = "BODY"
     settings = {"body": BodySettings} | {k: v for kit in _KITS for k, v in kit.settings.items()}
-    classes = (BodySettings, *panels.PANELS, *(each for kit in _KITS for each in kit.classes))
+    classes = (
+        AirSettings,
+        ThrowSettings,
+        BodySettings,
+        *OPERATORS,
+        *panels.PANELS,
+        *(each for kit in _KITS for each in kit.classes),
+    )
     goal_kinds = tuple(AIMS)
     examples = examples.EXAMPLES | {k: v for kit in _KITS for k, v in kit.examples.items()}
     has_surface = True
 
     def groups(self, shot: Shot, objects: list[Object]) -> list[list[Object]]:
-        return group_bodies(shot, objects)
+        return group_bodies(objects)
 
     def read(self, shot: Shot, members: list[Object]) -> BodySetup:
         return read_setup(shot, members)
@@ -41,9 +52,23 @@ class Bodies(System[BodySetup]):
         special = next(filter(None, (kit.solve(setup, previous) for kit in _KITS)), None)
         return special or solve_bodies(setup, previous.variations if previous else None)
 
-    def start_drag(self, setup: BodySetup, take: Take) -> Drag[BodySetup]:
-        special = next(filter(None, (kit.start_drag(setup, take) for kit in _KITS)), None)
-        return special or BodyDrag(setup, take.variations)
+    def span(self, take: Take, member: int) -> Span:
+        handed_back = next(iter(take.details.get(f"{member}.handed_back", ())), None)
+        return Span(take.motions[member], take.pivot(member), handed_back)
+
+    def signature(self, take: Take, members: list[int]) -> str:
+        """By where it is, since how its path is cut into pieces depends on its company."""
+        motions = [take.motions[each] for each in members]
+        poses = [each.sample(np.linspace(each.start, each.end, 100)) for each in motions]
+        return digest(
+            [(each.positions.round(5), np.abs(each.orientations).round(2)) for each in poses]
+        )
+
+    def survey(self, members: list[Object], setup: BodySetup) -> Work[None]:
+        return reach.survey(members, setup)
+
+    def start_drag(self, setup: BodySetup, take: Take, member: int) -> Drag[BodySetup]:
+        return BodyDrag(setup, take, member)
 
     def handle_radius(self, take: Take, member: int) -> float:
         return float(take.details[f"{member}.radius"])
@@ -55,6 +80,9 @@ class Bodies(System[BodySetup]):
 
     def draw(self, layout: Any, obj: Object) -> None:
         panels.draw_body(layout, obj)
+
+    def draw_takes(self, layout: Any, obj: Object) -> None:
+        panels.draw_takes(layout, obj)
 
     def draw_goal(self, layout: Any, obj: Object, index: int) -> bool:
         return any(kit.draw_goal(layout, obj, index) for kit in _KITS)

@@ -28,9 +28,9 @@ class Stage:
         scene.unit_settings.scale_length = 1.0
         self._light()
 
-    def frames(self, last: int, fps: int = 24, picture: int | None = None) -> None:
-        """`picture` is the frame that `plausible demo` renders, if not the last."""
-        self.scene["picture_frame"] = picture or last
+    def frames(self, last: int, fps: int = 24, picture: int | None = None, strobe: int = 0) -> None:
+        """The demo renders the frame `picture`, or the last, with a copy every `strobe` frames."""
+        self.scene["picture_frame"], self.scene["strobe"] = picture or last, strobe
         self.scene.frame_start, self.scene.frame_end, self.scene.frame_current = 1, last, 1
         self.scene.render.fps, self.scene.render.fps_base = fps, 1.0
 
@@ -81,6 +81,7 @@ class Stage:
             name, shapes.sphere(radius), colour, location, preset, smooth=True, roughness=0.3
         )
         obj.data.materials.append(self.material(f"{name} Band", (0.95, 0.9, 0.75), 0.3))
+        obj.rotation_mode = "QUATERNION"
         for face in obj.data.polygons:
             face.material_index = abs(face.center.z) < 0.2 * radius
         return obj

@@ -17,6 +17,7 @@ from ..roles import is_driven
 from ..surface_settings import read_surface
 from . import reading
 from .placement import take_apart
+from .textures import read_texture
 
 if TYPE_CHECKING:
     from .shot import Shot
@@ -40,14 +41,23 @@ def read_collider(shot: "Shot", obj: Object) -> Collider:
         settings_of(each if each is not None and settings_of(each).use_surface else obj).surface
         for each in mesh.materials
     ]
-    surfaces = [read_surface(each) for each in settings]
-    varied = len(set(surfaces)) > 1
+    surfaces = [read_surface(each, shot.unit) for each in settings]
+    textures = [
+        read_texture(shot, obj, *each) for each in zip(settings, mesh.materials, strict=True)
+    ]
+    require(
+        not any(each.use_bump for each in settings)
+        or any(each and each.relief for each in textures),
+        f"No material of '{obj.name}' has an image on a Bump or Normal Map node. Turn Use Bump off.",
+    )
+    varied = len(set(zip(surfaces, textures, strict=True))) > 1
     return Collider(
         name=obj.name,
         vertices=vertices,
         triangles=mesh.triangles,
         surfaces=tuple(surfaces if varied else surfaces[:1]),
         surface_indices=mesh.material_indices if varied else None,
+        textures=tuple(textures if varied else textures[:1]),
         motion=motion,
         identity=shot.identity(obj),
     )

@@ -9,6 +9,7 @@ from mathutils import Matrix
 from ...core.errors import require
 from ...core.goals import Goal, GoalKind
 from ...core.vectors import Floats, floats, unit, vector
+from ..props import settings_of
 
 if TYPE_CHECKING:
     from .shot import Shot
@@ -29,7 +30,8 @@ def describe(item: Any) -> str:
     return " ".join(words)
 
 
-def read_goal(shot: "Shot", obj: Object, item: Any) -> Goal:
+def read_goal(shot: "Shot", obj: Object, index: int) -> Goal:
+    item = settings_of(obj).goals[index]
     label = describe(item)
     aimed = item.kind in MARKED_KINDS + TOUCHING_KINDS
     # A pointer to a deleted object stays set.
@@ -50,18 +52,25 @@ def read_goal(shot: "Shot", obj: Object, item: Any) -> Goal:
         item.kind not in ("FACE_UP", "HEADING") or any(item.axis),
         f"The goal {label} of '{obj.name}' has no axis. Give it one.",
     )
-    touching = item.kind in TOUCHING_KINDS
+    touching = item.kind in TOUCHING_KINDS or (item.kind == "BOUNCES" and item.target is not None)
+    require(
+        not touching or (shot.identity(item.target) and settings_of(item.target).collides),
+        f"'{obj.name}' cannot hit the object of its goal {label}. Turn that object's Collides on.",
+    )
+    second = shot.clock.second(item.frame)
     return Goal(
         kind=GoalKind(item.kind),
         target=shot.track(item.target) if item.kind in MARKED_KINDS else None,
         tolerance=item.tolerance * shot.unit,
-        time=shot.clock.second(item.frame) if timed else None,
+        time=second if timed else None,
         stop_on_time=timed and item.stop_on_frame,
         axis=vector(unit(floats(item.axis))),
         angle=item.angle,
         state=item.state,
         collider=shot.identity(item.target) if touching else 0,
         count=item.count,
+        slack=shot.clock.second(item.frame + 0.4) - second if timed else 0.0,
+        number=index,
         label=label,
     )
 
@@ -81,8 +90,10 @@ def new_mark(scene: Scene, obj: Object, location: Floats, size: float) -> Object
     return mark
 
 
-def move_mark(mark: Object, location: Floats) -> None:
-    matrix = mark.matrix_world
-    mark.matrix_world = (
-        Matrix.Translation((location - floats(matrix.translation)).tolist()) @ matrix
-    )
+def attach_mark(
+    mark: Object, location: Floats, parent: Object | None, matrix: Floats, bone: str = ""
+) -> None:
+    """The mark is at a location whenever what it follows has the given world matrix."""
+    mark.parent, mark.parent_type, mark.parent_bone = parent, "BONE" if bone else "OBJECT", bone
+    mark.matrix_parent_inverse = Matrix(matrix.tolist()).inverted_safe()
+    mark.location = location.tolist()

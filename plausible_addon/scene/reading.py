@@ -87,6 +87,19 @@ def read_mesh(obj: Object, depsgraph: Any) -> MeshData:
     )
 
 
+@contextmanager
+def evaluated_mesh(obj: Object, depsgraph: Any) -> Iterator[Any]:
+    """With all its layers, but without instances. None if it has no mesh."""
+    evaluated = obj.evaluated_get(depsgraph)
+    meshy = obj.type in _MESH_LIKE
+    try:
+        yield (
+            evaluated.to_mesh(preserve_all_data_layers=True, depsgraph=depsgraph) if meshy else None
+        )
+    finally:
+        evaluated.to_mesh_clear()
+
+
 def _own_mesh(evaluated: Any) -> MeshData:
     mesh = evaluated.to_mesh() if evaluated.type in _MESH_LIKE else None
     if mesh is None:

@@ -34,13 +34,11 @@ Value = TypeVar("Value")
 class Shot:
     """It changes nothing, and remembers what it has read, so reading a setup again is cheap."""
 
-    def __init__(self, scene: Scene, reseeded: Iterable[Object] = (), replay: bool = True) -> None:
-        """`reseeded` objects read as if their seeds were one higher, as New Take will leave them.
-
-        Without `replay`, animation is taken from the last reading that played it, if there is one.
-        """
+    def __init__(self, scene: Scene, replay: bool = True) -> None:
+        """Without `replay`, animation is taken from the last reading that played it, if any."""
         self.scene, self.settings = scene, settings_of(scene)
-        self.reseeded = set(reseeded)
+        # Settings, such as a seed, that read as a verb will leave them if it gets to its end.
+        self.drafts: dict[tuple[Object, str], Any] = {}
         self.clock = read_clock(scene)
         self.first_frame, self.last_frame = scene.frame_start, scene.frame_end
         self.end = self.clock.second(self.last_frame)
@@ -68,8 +66,16 @@ class Shot:
         return self._identities[obj] if obj in self.objects else 0
 
     def stream(self, obj: Object) -> int:
-        seed = settings_of(obj).seed + (obj in self.reseeded)
-        return stream_of(self.identity(obj), seed, self.settings.seed)
+        return stream_of(self.identity(obj), self.setting(obj, "seed"), self.settings.seed)
+
+    def setting(self, obj: Object, path: str) -> Any:
+        """Under `Object.plausible`, or its draft."""
+        return self.drafts.get((obj, path), settings_of(obj).path_resolve(path))
+
+    def reseed(self, objects: Iterable[Object], step: int = 1) -> None:
+        for obj in objects:
+            if not self.is_frozen(obj):
+                self.drafts[obj, "seed"] = (settings_of(obj).seed + step) % 2**31
 
     def remember(self, key: Any, read: Callable[[], Value]) -> Value:
         if key not in self._memory:
@@ -203,7 +209,7 @@ class Shot:
         count = len(items) + ((obj, len(items)) in self.dragged)
         return tuple(
             self.dragged.get((obj, index))
-            or self.remember(("goal", obj, index), lambda i=index: read_goal(self, obj, items[i]))  # type: ignore[misc]
+            or self.remember(("goal", obj, index), lambda i=index: read_goal(self, obj, i))  # type: ignore[misc]
             for index in range(count)
         )
 
@@ -222,15 +228,12 @@ class Shot:
         bodies = [
             settings_of(each).body for each in self.objects if settings_of(each).role == "BODY"
         ]
-        return (
-            min(
-                [
-                    self.first_frame,
-                    *(each.release_frame for each in bodies if each.use_release_frame),
-                ]
-            )
-            - 1
-        )
+        releases = [
+            (each.release_frame if each.use_release_frame else self.first_frame)
+            - each.release_window
+            for each in bodies
+        ]
+        return int(np.floor(min([self.first_frame, *releases]))) - 1
 
 
 def takes_part(obj: Object) -> bool:

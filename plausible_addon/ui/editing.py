@@ -4,13 +4,14 @@ from typing import Any
 
 import numpy as np
 from bpy.props import EnumProperty, IntProperty, StringProperty
+from mathutils import Matrix
 
 from ...core.errors import require
 from .. import props
 from ..presets import apply_preset, find_preset
 from ..props import settings_of
 from ..scene import reading
-from ..scene.goals import MARKED_KINDS, new_mark
+from ..scene.goals import MARKED_KINDS, attach_mark, new_mark
 from ..scene.timing import read_clock
 from ..settings import GOAL_KINDS
 from ..store import stored_take
@@ -114,7 +115,49 @@ class PLAUSIBLE_OT_remove_goal(ObjectOperator):
         goals.remove(self.index)
 
 
+class PLAUSIBLE_OT_attach_mark(ObjectOperator):
+    """Make this goal's mark follow an object or a bone, from where it is now"""
+
+    bl_idname = "plausible.attach_mark"
+    bl_label = "Follow"
+    index: IntProperty(min=0, options={"HIDDEN"})
+    parent: StringProperty(name="Object", description="Leave it empty to follow nothing")
+    bone: StringProperty(name="Bone")
+
+    def invoke(self, context: Any, event: Any) -> set[Any]:
+        mark = settings_of(context.object).goals[self.index].target
+        self.parent, self.bone = mark.parent.name if mark.parent else "", mark.parent_bone
+        return context.window_manager.invoke_props_dialog(self)
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        layout.prop_search(self, "parent", context.scene, "objects")
+        parent = context.scene.objects.get(self.parent)
+        if parent is not None and parent.type == "ARMATURE":
+            layout.prop_search(self, "bone", parent.data, "bones")
+
+    def run(self, context: Any) -> None:
+        obj, parent = context.object, context.scene.objects.get(self.parent)
+        goals = settings_of(obj).goals
+        mark = goals[self.index].target if self.index < len(goals) else None
+        require(mark, f"Goal {self.index} of '{obj.name}' has no mark. Pick one first.")
+        require(parent or not self.parent, f"There is no object '{self.parent}' in the scene.")
+        require(
+            parent is None or not {obj, mark} & {parent, *reading.leaders(parent)},
+            f"The mark cannot follow '{self.parent}', which would move with it. Pick another.",
+        )
+        assert mark is not None
+        context.view_layer.update()
+        matrix, name = parent.matrix_world if parent else Matrix(), ""
+        if self.bone and parent is not None and parent.type == "ARMATURE":
+            bone, name = parent.pose.bones.get(self.bone), self.bone
+            require(bone, f"'{parent.name}' has no bone '{name}'. Pick one of its own.")
+            matrix = matrix @ bone.matrix @ Matrix.Translation((0, bone.length, 0))
+        attach_mark(mark, np.array(mark.matrix_world.translation), parent, np.array(matrix), name)
+
+
 _CLASSES = (
+    PLAUSIBLE_OT_attach_mark,
     PLAUSIBLE_OT_apply_preset,
     PLAUSIBLE_OT_add_colliders,
     PLAUSIBLE_OT_add_goal,

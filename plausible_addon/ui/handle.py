@@ -1,24 +1,30 @@
-"""The handle at the end of the path, and the operator that it starts."""
+"""The handles at the end of the path and along it, and the operators that they start."""
 
 from typing import Any
 
 import numpy as np
-from bpy.props import FloatVectorProperty
-from bpy.types import GizmoGroup
+from bpy.props import FloatVectorProperty, IntProperty
+from bpy.types import Gizmo, GizmoGroup
 from bpy_extras import view3d_utils
 from mathutils import Matrix
 
 from ...core.errors import PlausibleError
-from ...core.vectors import Floats, floats
+from ...core.goals import GoalKind
+from ...core.vectors import Floats, floats, norm
 from ...core.work import Work
 from .. import props
 from ..dragging import Dragging
 from ..props import settings_of
+from ..scene.timing import read_clock
 from ..session import redraw
 from ..systems import system_of
 from .overlay import shown_takes
 from .sketch import MISS, PATH
-from .working import WorkingOperator
+from .working import DrivenOperator
+
+_PICK_STEP = 0.1  # frames
+_PICK_REACH = 7.0  # pixels
+_END_CLEARANCE = 20.0  # pixels round the end of the path that belong to its own ring
 
 
 def view_ray(context: Any, pixel: Any) -> tuple[Floats, Floats]:
@@ -31,7 +37,7 @@ def view_ray(context: Any, pixel: Any) -> tuple[Floats, Floats]:
     return floats(origin) * context.scene.unit_settings.scale_length, floats(direction)
 
 
-class DraggingOperator(WorkingOperator):
+class DraggingOperator(DrivenOperator):
     """Follows the mouse until its button is released, and then solves in earnest."""
 
     bl_options = {"UNDO", "BLOCKING"}
@@ -39,15 +45,26 @@ class DraggingOperator(WorkingOperator):
     _pixel: tuple[int, int] | None = None  # where the mouse has got to since the last update
     _moved = False
 
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        if system_of(context.object) is None:
-            cls.poll_message_set("Select an object that Plausible drives")
-            return False
-        return True
+    def grabbed_frame(self, context: Any, event: Any = None) -> int | None:
+        """None for the end of the path."""
+        return None
 
-    def grab(self, context: Any, frame: int | None) -> None:
-        self._dragging = Dragging(context.scene, context.object, frame)
+    def work(self, context: Any) -> Work[list[str]]:
+        dragging = Dragging(context.scene, context.object, self.grabbed_frame(context))
+        return dragging.drop(
+            floats(self.properties.location) * dragging.shot.unit, stop_short=False
+        )
+
+    def invoke(self, context: Any, event: Any) -> set[Any]:
+        if self.properties.is_property_set("location") or context.region_data is None:
+            return self.execute(context)
+        try:
+            self._dragging = Dragging(
+                context.scene, context.object, self.grabbed_frame(context, event)
+            )
+        except PlausibleError as error:
+            return self.refuse(error)
+        return self.begin(context)
 
     def respond(self, context: Any, event: Any) -> set[Any]:
         if self._work is not None:
@@ -85,20 +102,71 @@ class PLAUSIBLE_OT_drag(DraggingOperator):
     bl_label = "Drag"
     location: FloatVectorProperty(name="Location", subtype="TRANSLATION", options={"SKIP_SAVE"})
 
-    def work(self, context: Any) -> Work[list[str]]:
-        self.grab(context, None)
-        return self._dragging.drop(
-            floats(self.location) * self._dragging.shot.unit, stop_short=False
-        )
 
-    def invoke(self, context: Any, event: Any) -> set[Any]:
-        if self.properties.is_property_set("location") or context.region_data is None:
-            return self.execute(context)
-        try:
-            self.grab(context, None)
-        except PlausibleError as error:
-            return self.refuse(error)
-        return self.begin(context)
+class PLAUSIBLE_OT_pin(DraggingOperator):
+    """Drag this moment of the path, and pin it there. Other pins hold"""
+
+    bl_idname = "plausible.pin"
+    bl_label = "Pin"
+    frame: IntProperty(name="Frame", options={"SKIP_SAVE"})
+    location: FloatVectorProperty(name="Location", subtype="TRANSLATION", options={"SKIP_SAVE"})
+
+    def grabbed_frame(self, context: Any, event: Any = None) -> int:
+        if self.properties.is_property_set("frame"):
+            return self.frame
+        found = event and moment_under(
+            context, (event.mouse_region_x, event.mouse_region_y), np.inf
+        )
+        return found[0] if found else context.scene.frame_current
+
+
+def moment_under(context: Any, pixel: Any, reach: float) -> tuple[int, Floats] | None:
+    """The frame and location of the moving part of the active object's path that is nearest a pixel."""
+    scene, region = context.scene, context.region
+    take, members = shown_takes(scene).get(context.object, (None, []))
+    frames = np.arange(scene.frame_start, scene.frame_end, _PICK_STEP)
+    clock, nearest = read_clock(scene), None
+    for motion in (take.motions[each] for each in members) if take else ():
+        points = motion.positions_at(clock.seconds(frames)) / scene.unit_settings.scale_length
+        clip = (
+            np.column_stack([points, np.ones(len(points))])
+            @ floats(context.region_data.perspective_matrix).T
+        )
+        pixels = (clip[:, :2] / np.maximum(clip[:, 3:], 1e-9) + 1) * (
+            region.width / 2,
+            region.height / 2,
+        )
+        if not len(pixels) or (norm(pixels[-1] - pixel) < _END_CLEARANCE and np.isfinite(reach)):
+            continue
+        moving = np.append(np.diff(points, axis=0).any(axis=1), False)
+        distances = np.where(moving, norm(pixels - pixel), np.inf)
+        if distances.min() < reach:
+            reach, frame = distances.min(), round(frames[distances.argmin()])
+            nearest = (
+                frame,
+                motion.positions_at(clock.second(frame)) / scene.unit_settings.scale_length,
+            )
+    return nearest
+
+
+class PLAUSIBLE_GT_path(Gizmo):
+    """The whole path as a handle. It shows as a ring on the frame that the mouse is over."""
+
+    bl_idname = "PLAUSIBLE_GT_path"
+
+    def test_select(self, context: Any, location: Any) -> int:
+        system = system_of(context.object)
+        found = moment_under(context, location, _PICK_REACH * context.preferences.system.ui_scale)
+        if found is None or system is None or GoalKind.PASS not in system.goal_kinds:
+            return -1
+        self.matrix_basis = Matrix.Translation(found[1].tolist())
+        context.area.tag_redraw()
+        return 0
+
+    def draw(self, context: Any) -> None:
+        if self.is_highlight and not self.is_modal:
+            facing = context.region_data.view_rotation.to_matrix().to_4x4()
+            self.draw_preset_circle(self.matrix_world @ facing, axis="POS_Z")
 
 
 class PLAUSIBLE_GGT_handle(GizmoGroup):
@@ -126,20 +194,21 @@ class PLAUSIBLE_GGT_handle(GizmoGroup):
         gizmo.scale_basis, gizmo.line_width = 0.16, 3.0
         gizmo.color_highlight, gizmo.alpha, gizmo.alpha_highlight = (1.0, 1.0, 1.0), 0.9, 1.0
         gizmo.target_set_operator(PLAUSIBLE_OT_drag.bl_idname)
+        path: Any = self.gizmos.new(PLAUSIBLE_GT_path.bl_idname)
+        path.scale_basis, path.line_width = 0.1, 3.0
+        path.color_highlight, path.alpha_highlight = (1.0, 1.0, 1.0), 1.0
+        path.target_set_operator(PLAUSIBLE_OT_pin.bl_idname)
 
     def draw_prepare(self, context: Any) -> None:
         gizmo, shown = self.gizmos[0], shown_takes(context.scene).get(context.object)
-        gizmo.hide = shown is None
+        gizmo.hide = shown is None or f"{shown[1][-1]}.handed_back" in shown[0].details
         if shown is not None:
-            take, member = shown
-            end = (
-                take.motions[member].positions_at(np.inf) / context.scene.unit_settings.scale_length
-            )
-            gizmo.matrix_basis = Matrix.Translation(end)
-            gizmo.color = (MISS if take.misses else PATH)[:3]
+            end = shown[0].motions[shown[1][-1]].positions_at(np.inf)
+            gizmo.matrix_basis = Matrix.Translation(end / context.scene.unit_settings.scale_length)
+            gizmo.color = (MISS if shown[0].misses else PATH)[:3]
 
 
-_CLASSES = (PLAUSIBLE_OT_drag, PLAUSIBLE_GGT_handle)
+_CLASSES = (PLAUSIBLE_OT_drag, PLAUSIBLE_OT_pin, PLAUSIBLE_GT_path, PLAUSIBLE_GGT_handle)
 
 
 def register() -> None:

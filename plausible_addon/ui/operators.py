@@ -3,21 +3,21 @@
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, StringProperty
+from bpy.props import BoolProperty, IntProperty, StringProperty
 
 from ...core.work import Work
-from .. import props, verbs
+from .. import props, shelf, verbs
 from ..examples import build_example, examples
 from .working import ReportingOperator, WorkingOperator
 
 
-def _selected_only() -> Any:
+def selection_switch() -> Any:
     return BoolProperty(
         name="Selected Only", description="Act on the selection", options={"SKIP_SAVE"}
     )
 
 
-def _objects(operator: Any, context: Any) -> list[Any]:
+def chosen_objects(operator: Any, context: Any) -> list[Any]:
     if not operator.selected_only:
         return list(context.scene.objects)
     return list(context.view_layer.objects.selected) or [each for each in [context.object] if each]
@@ -28,10 +28,10 @@ class PLAUSIBLE_OT_new_take(WorkingOperator):
 
     bl_idname = "plausible.new_take"
     bl_label = "New Take"
-    selected_only: _selected_only()
+    selected_only: selection_switch()
 
     def work(self, context: Any) -> Work[list[str]]:
-        return verbs.new_take(context.scene, _objects(self, context))
+        return verbs.new_take(context.scene, chosen_objects(self, context))
 
 
 class PLAUSIBLE_OT_solve(WorkingOperator):
@@ -39,10 +39,21 @@ class PLAUSIBLE_OT_solve(WorkingOperator):
 
     bl_idname = "plausible.solve"
     bl_label = "Solve"
-    selected_only: _selected_only()
+    selected_only: selection_switch()
+    takes: IntProperty(
+        name="Takes",
+        description="Also list up to this many really different takes, best first",
+        min=0, max=50, options={"SKIP_SAVE"},
+    )  # fmt: skip
+
+    @classmethod
+    def description(cls, _context: Any, properties: Any) -> str:
+        return "List several really different takes that meet the goals" if properties.takes else ""
 
     def work(self, context: Any) -> Work[list[str]]:
-        return verbs.solve(context.scene, _objects(self, context))
+        if self.takes:
+            return shelf.offer(context.scene, chosen_objects(self, context), self.takes)
+        return verbs.solve(context.scene, chosen_objects(self, context))
 
 
 class PLAUSIBLE_OT_bake(WorkingOperator):
@@ -50,7 +61,7 @@ class PLAUSIBLE_OT_bake(WorkingOperator):
 
     bl_idname = "plausible.bake"
     bl_label = "Bake"
-    selected_only: _selected_only()
+    selected_only: selection_switch()
     allow_miss: BoolProperty(
         name="Allow a Miss",
         description="Bake the nearest take if a goal is missed",
@@ -58,7 +69,7 @@ class PLAUSIBLE_OT_bake(WorkingOperator):
     )
 
     def work(self, context: Any) -> Work[list[str]]:
-        return verbs.bake(context.scene, _objects(self, context), self.allow_miss)
+        return verbs.bake(context.scene, chosen_objects(self, context), self.allow_miss)
 
 
 class PLAUSIBLE_OT_clear(ReportingOperator):
@@ -67,10 +78,10 @@ class PLAUSIBLE_OT_clear(ReportingOperator):
     bl_idname = "plausible.clear"
     bl_label = "Clear"
     bl_options = {"UNDO"}
-    selected_only: _selected_only()
+    selected_only: selection_switch()
 
     def run(self, context: Any) -> None:
-        verbs.clear(context.scene, _objects(self, context))
+        verbs.clear(context.scene, chosen_objects(self, context))
 
 
 class PLAUSIBLE_OT_add_example(ReportingOperator):

@@ -168,15 +168,23 @@ class PLAUSIBLE_PT_goals(SidebarPanel):
             row.prop(goal, "kind", text="")
             row.operator("plausible.remove_goal", text="", icon="X").index = index
             if not system.draw_goal(box, obj, index):
-                _draw_goal(box, goal)
+                _draw_goal(box, goal, index)
         if system.has_handle and not settings_of(obj).goals:
-            sentence(layout, "Drag the ring at the end of the path.")
+            sentence(layout, "Drag the ring at the end of the path, or the path itself.")
         layout.menu("PLAUSIBLE_MT_goals", icon="ADD")
 
 
-def _draw_goal(layout: Any, goal: Any) -> None:
-    if goal.kind in MARKED_KINDS + TOUCHING_KINDS:
-        layout.prop(goal, "target", text="Object" if goal.kind in TOUCHING_KINDS else "Mark")
+def _draw_goal(layout: Any, goal: Any, index: int) -> None:
+    if goal.kind in MARKED_KINDS:
+        row = layout.row(align=True)
+        row.prop(goal, "target")
+        if goal.target is not None:
+            following = goal.target.parent is not None
+            row.operator(
+                "plausible.attach_mark", text="", icon="LINKED", depress=following
+            ).index = index
+    elif goal.kind in (*TOUCHING_KINDS, "BOUNCES"):
+        layout.prop(goal, "target", text="Before" if goal.kind == "BOUNCES" else "Object")
     extra = {
         "REST": ["tolerance"], "PASS": ["tolerance"], "AVOID": ["tolerance"], "FACE_UP": ["axis"],
         "HEADING": ["axis", "angle"], "STATE": ["state", "frame"], "BOUNCES": ["count"],
@@ -196,6 +204,7 @@ def _draw_goal(layout: Any, goal: Any) -> None:
 
 class PLAUSIBLE_PT_settings(SidebarPanel):
     bl_label = "Settings"
+    bl_order = 2
 
     @classmethod
     def poll(cls, context: Any) -> bool:
@@ -230,11 +239,13 @@ class PLAUSIBLE_PT_meets(SidebarPanel):
 
 class PLAUSIBLE_PT_scene(SidebarPanel):
     bl_label = "Scene"
+    bl_order = 4
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Any) -> None:
         layout, settings = form(self.layout), settings_of(context.scene)
         fields(layout, settings, "seed", "time_scale", "key_style", "auto_solve")
+        optional(layout, settings, "use_camera", "leeway", "Only Look Right")
         fields(layout.column(heading="Show"), settings, "show_paths", "show_cones", "show_ghosts")
         row = layout.row(align=True)
         row.operator("plausible.bake", text="Bake All", icon="KEYINGSET")

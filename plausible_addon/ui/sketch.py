@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ...core.geometry.shapes import lattice
 from ...core.motion import Motion
 from ...core.vectors import Floats, floats, tangents
 
@@ -10,6 +11,12 @@ Colour = tuple[float, float, float, float]
 
 PATH: Colour = (0.35, 0.8, 1.0, 0.95)
 MISS: Colour = (1.0, 0.25, 0.2, 1.0)
+# Takes on the shelf, in the colours of the icons that stand beside them in the panel.
+SHELF_ICONS = tuple(f"COLLECTION_COLOR_0{each}" for each in (2, 4, 6, 3, 7, 1, 8))
+SHELF_COLOURS: tuple[Colour, ...] = (
+    (0.95, 0.64, 0.33, 0.8), (0.48, 0.8, 0.48, 0.8), (0.55, 0.35, 0.85, 0.8), (0.95, 0.86, 0.33, 0.8),
+    (0.78, 0.45, 0.72, 0.8), (0.89, 0.38, 0.36, 0.8), (0.48, 0.33, 0.25, 0.8),
+)  # fmt: skip
 _BUDGET_COLOURS = np.array([(0.3, 0.9, 0.4, 1.0), (1.0, 0.85, 0.2, 1.0), (1.0, 0.2, 0.15, 1.0)])
 _AROUND = np.linspace(0, 2 * np.pi, 17)[:, None]
 
@@ -50,6 +57,13 @@ class Sketch:
         points = centres[:, None] + circles * floats(radii).reshape(-1, 1, 1)
         self.polyline(points, colour)
         return points
+
+    def tube(self, rings: Floats, colour: Colour) -> None:
+        """Through (rings, points, 3) cross-sections."""
+        if len(rings):
+            closed = np.concatenate([rings, rings[:, :1]], axis=1)
+            self.triangles(closed.reshape(-1, 3)[lattice(*closed.shape[:2])], colour)
+            self.polyline(closed[-1], (*colour[:3], min(4 * colour[3], 1.0)))
 
     def cones(
         self, apexes: Floats, axes: Floats, angles: Floats, lengths: Floats, colours: Floats

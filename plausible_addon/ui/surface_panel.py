@@ -1,10 +1,16 @@
 """The surface of the active object, and of its material."""
 
+from pathlib import Path
 from typing import Any
 
+import bpy
+import numpy as np
+
+from ...core.tables import read_angles
 from .. import props
 from ..props import settings_of
 from ..systems import system_of
+from .editing import ObjectOperator
 from .layout import SidebarPanel, fields, form
 
 
@@ -46,9 +52,73 @@ class PLAUSIBLE_PT_surface_more(_SurfacePanel):
     def draw(self, context: Any) -> None:
         layout, surface = form(self.layout, context.object), _edited(context.object)
         fields(layout, surface, "restitution_spread", "tangential_restitution", "backscatter")
+        fields(layout, surface, "holds_down", "kick")
+        row = layout.row(align=True)
+        row.prop(surface, "distribution")
+        row.operator("plausible.load_tilts", text="", icon="FILEBROWSER")
 
 
-_CLASSES = (PLAUSIBLE_PT_surface, PLAUSIBLE_PT_surface_more)
+class PLAUSIBLE_PT_surface_maps(SidebarPanel):
+    bl_label = "Texture"
+    bl_parent_id = "PLAUSIBLE_PT_surface"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return context.object is not None and system_of(context.object) is None
+
+    def draw(self, context: Any) -> None:
+        obj, layout, surface = context.object, form(self.layout), _edited(context.object)
+        layout.prop(surface, "use_bump")
+        maps = {
+            "Tilt": surface.tilt_map,
+            "Bounce": surface.restitution_map,
+            "Friction": surface.friction_map,
+        }
+        for label, each in maps.items():
+            layout.prop(each, "source", text=label)
+            if each.source == "VERTEX_GROUP":
+                layout.prop_search(each, "attribute", obj, "vertex_groups")
+            elif each.source == "COLOR" and obj.type == "MESH":
+                layout.prop_search(each, "attribute", obj.data, "color_attributes")
+            elif each.source == "IMAGE":
+                layout.template_ID(each, "image", open="image.open")
+            elif each.source == "TEXTURE":
+                layout.template_ID(each, "texture", new="texture.new")
+            if each.source != "NONE":
+                layout.prop(each, "black")
+                layout.separator()
+
+
+class PLAUSIBLE_OT_load_tilts(ObjectOperator):
+    """Take this surface's tilts from a CSV of measured angles. They are then kept in the .blend"""
+
+    bl_idname = "plausible.load_tilts"
+    bl_label = "Load Tilts"
+    filepath: bpy.props.StringProperty(subtype="FILE_PATH")
+    filter_glob: bpy.props.StringProperty(default="*.csv;*.txt;*.tsv", options={"HIDDEN"})
+
+    def invoke(self, context: Any, event: Any) -> set[Any]:
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def run(self, context: Any) -> None:
+        angles, surface = (
+            read_angles(Path(bpy.path.abspath(self.filepath))),
+            _edited(context.object),
+        )
+        shares = np.quantile(angles, np.linspace(0, 1, 65)) / (angles.max() or 1.0)
+        surface.measured = " ".join(f"{each:.4f}" for each in shares)
+        surface.distribution, surface.max_tilt = "MEASURED", angles.max()
+        self.report({"INFO"}, f"{len(angles)} angles, up to {np.degrees(angles.max()):.1f} degrees")
+
+
+_CLASSES = (
+    PLAUSIBLE_OT_load_tilts,
+    PLAUSIBLE_PT_surface,
+    PLAUSIBLE_PT_surface_more,
+    PLAUSIBLE_PT_surface_maps,
+)
 
 
 def register() -> None:

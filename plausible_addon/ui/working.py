@@ -7,6 +7,7 @@ from bpy.types import Operator
 
 from ...core.errors import PlausibleError
 from ...core.work import Work, finish
+from ..roles import is_driven
 from ..session import redraw, session
 
 _SLICE = 0.05  # seconds of work between redraws
@@ -87,6 +88,9 @@ class WorkingOperator(ReportingOperator):
             redraw()
         return {"PASS_THROUGH"} if event.type in NAVIGATION else {"RUNNING_MODAL"}
 
+    def tidy(self) -> None:
+        """Called however a modal run ends."""
+
     def cancel(self, context: Any) -> None:
         """Blender also calls this when a file is loaded meanwhile."""
         if self._timer is None:
@@ -96,6 +100,18 @@ class WorkingOperator(ReportingOperator):
         session.busy -= 1
         session.progress = ""
         session.previews.clear()
+        self.tidy()
         if context.workspace is not None:
             context.workspace.status_text_set(None)
         redraw()
+
+
+class DrivenOperator(WorkingOperator):
+    """Long work on the active object."""
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        if context.object is None or not is_driven(context.object):
+            cls.poll_message_set("Select an object that Plausible drives")
+            return False
+        return True

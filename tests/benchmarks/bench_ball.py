@@ -10,14 +10,19 @@ from plausible.core.goals import Goal
 from plausible.core.steering.direct import solve_bodies
 from plausible.core.variations import Worlds
 from plausible.core.work import finish
-from plausible.plausible_addon.bodies.reading import read_setup
 from plausible.plausible_addon.dragging import Dragging
 from plausible.plausible_addon.presets import apply_preset, find_preset
-from plausible.plausible_addon.scene.shot import Shot
 from plausible.plausible_addon.ui.overlay import sketch_of
 from support.blender import add_mesh
 from support.bullet import make_rigid, reruns
-from support.figures import Figure, empty_scene, peak_megabytes, timed
+from support.figures import (
+    Figure,
+    empty_scene,
+    example_without_goals,
+    peak_megabytes,
+    setup_of,
+    timed,
+)
 from support.sets import uneven_ground, with_body
 
 
@@ -33,14 +38,7 @@ def tossed(mesh, ball="superball", surface="concrete"):
 
 
 def staircase():
-    scene = empty_scene()
-    bpy.ops.plausible.add_example(name="staircase")
-    scene.objects["Ball"].plausible.goals.clear()
-    return scene.objects["Ball"]
-
-
-def setup_of(ball):
-    return read_setup(Shot(bpy.context.scene), [ball])
+    return example_without_goals("staircase")["Ball"]
 
 
 def worlds_a_second(ball, batch=2000):
@@ -73,7 +71,7 @@ def drag_updates(ball):
     def update(point):
         place = dragging.place_under(eye, (point - eye) / np.linalg.norm(point - eye))
         dragging.move(place)
-        sketch = sketch_of(ball, dragging.take, 0, True)
+        sketch = sketch_of(ball, dragging.take, [0], True)
         return sketch.line_arrays, sketch.triangle_arrays
 
     for angle in np.linspace(0, 2 * np.pi, 200):

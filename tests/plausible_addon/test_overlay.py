@@ -15,12 +15,12 @@ def ball():
 
 
 def test_the_sketch_goes_through_every_bounce_and_has_cones(ball):
-    sketch, motion = sketch_of(ball, take_of(ball), 0, True), motion_of(ball)
+    sketch, motion = sketch_of(ball, take_of(ball), [0], True), motion_of(ball)
     points, _ = sketch.line_arrays
     bounces = motion.positions_at(motion.events.times)
     assert np.linalg.norm(points[:, None] - bounces, axis=2).min(axis=0).max() < 1e-9
     assert len(sketch.triangle_arrays[0]) >= 48
-    assert not len(sketch_of(ball, take_of(ball), 0, False).triangle_arrays[0])
+    assert not len(sketch_of(ball, take_of(ball), [0], False).triangle_arrays[0])
 
 
 def test_the_overlay_draws_offscreen(scene, ball):

@@ -241,11 +241,11 @@ def test_a_deleted_object_takes_its_take_with_it(scene, ball):
 def test_selected_only_leaves_the_others(scene, ball):
     other = add_ball("Other", location=(0, 5, 1))
     ops.solve()
-    before = take_of(other).motions[-1].positions[-1], take_of(ball).to_bytes()
+    before = motion_of(other).positions[-1], take_of(ball).to_bytes()
     ball.select_set(True)
     ops.new_take(selected_only=True)
     ops.bake(selected_only=True)
-    assert take_of(other).motions[-1].positions[-1] == pytest.approx(before[0])
+    assert motion_of(other).positions[-1] == pytest.approx(before[0])
     assert take_of(ball).to_bytes() != before[1]
     assert other.animation_data is None
 

@@ -5,6 +5,8 @@ import time
 from dataclasses import dataclass
 
 import bpy
+from plausible.plausible_addon.bodies.reading import read_setup
+from plausible.plausible_addon.scene.shot import Shot
 
 
 @dataclass(frozen=True)
@@ -47,3 +49,15 @@ def empty_scene(last_frame=96):
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     bpy.context.scene.frame_end = last_frame
     return bpy.context.scene
+
+
+def example_without_goals(name):
+    scene = empty_scene()
+    bpy.ops.plausible.add_example(name=name)
+    for each in scene.objects:
+        each.plausible.goals.clear()
+    return scene.objects
+
+
+def setup_of(*bodies):
+    return read_setup(Shot(bpy.context.scene), list(bodies))

@@ -8,3 +8,4 @@ from ...vectors import Floats
 @dataclass(frozen=True, eq=False)
 class Hull:
     vertices: Floats  # (vertices, 3) from the centre of mass, in the body's own frame
+    inner_radius: float = 0.0

@@ -47,7 +47,7 @@ def test_a_drag_keeps_up_and_stops_at_the_boundary():
         shapes.ground(40), (0, 0, 1), restitution=0.6, rolling_friction=0.2, max_tilt=0.05
     )
     take = finish(solve_bodies(setup))
-    drag, start = BodyDrag(setup, take.variations), end_of(take)
+    drag, start = BodyDrag(setup, take), end_of(take)
     for step in range(1, 11):
         place = start * (1 - step / 10) + np.array([0, 0, 0.002 * step])
         take = drag.move(with_body(setup, goals=(Goal.rest(place),)))

@@ -1,0 +1,52 @@
+"""What the air does to a body in flight: drag, wind and hang time (the paper's section 2.3)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..errors import require
+from ..vectors import Floats, Vector, dot, norm
+
+AIR_DENSITY = 1.204  # kg/m^3
+GUST_LENGTH = 1.0  # seconds for which one gust blows
+_LONGEST_STEP = 0.05  # seconds
+_MOST_SLOWING = 0.04  # share of its speed that a body loses in one step
+_HANG_SPEED = 3.0  # m/s of climb or fall within which a body is at the top of its arc
+
+
+@dataclass(frozen=True)
+class Air:
+    drag: float = 0.0  # 1/m; it slows by this times its airspeed squared
+    wind: Vector = (0.0, 0.0, 0.0)  # m/s
+    gust: float = 0.0  # m/s; the hard bound on the wind's change
+    hang: float = 0.0  # the most that gravity eases at the top of an arc, as a share. Not physics.
+
+    def __post_init__(self) -> None:
+        require(self.drag >= 0 and self.gust >= 0, "Air drag and gusts must be 0 or more.")
+        require(0 <= self.hang < 1, "Hang time must be at least 0 and below 1.")
+
+
+def drag_of_sphere(radius: float, mass: float, coefficient: float) -> float:
+    return 0.5 * AIR_DENSITY * coefficient * np.pi * radius**2 / mass
+
+
+def longest_steps(airspeeds: Floats, drags: Floats) -> Floats:
+    return np.minimum(_LONGEST_STEP, _MOST_SLOWING / (drags * airspeeds + 1e-9))
+
+
+def flight_accelerations(
+    velocities: Floats, winds: Floats, drags: Floats, hangs: Floats, gravity: Floats, steps: Floats
+) -> Floats:
+    """(bodies, 3) as they are in the middle of each step.
+
+    Hang time depends on the speed of climb alone, so it takes back on the way down what it gave
+    on the way up.
+    """
+    down = gravity / (norm(gravity) + 1e-30)
+
+    def pull(velocity: Floats) -> Floats:
+        easing = hangs * np.exp(-((dot(velocity, down) / _HANG_SPEED) ** 2))
+        relative = velocity - winds
+        return (1 - easing)[:, None] * gravity - (drags * norm(relative))[:, None] * relative
+
+    return pull(velocities + 0.5 * steps[:, None] * pull(velocities))

@@ -1,0 +1,48 @@
+"""Two things that the edit asks of a finished motion: a clean hand-back, and contacts on frames."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from .. import rotations
+from ..motion import Motion
+from ..vectors import Floats
+
+_MOST_RATE = 1.5  # by which retiming may speed a stretch up or slow it down
+
+
+def handed_back(motion: Motion, handover: Motion) -> Motion:
+    """After its end the animator's own motion takes over, and lets go of what difference is left.
+
+    The solver has brought the body to their position, so that is a turn and a millimetre or two.
+    """
+    if not handover.moves:
+        return motion
+    times = np.linspace(motion.end, handover.end, 4 * len(handover.times))
+    last, theirs = motion.sample(motion.end), handover.sample(times)
+    turn = rotations.to_turn(
+        rotations.multiply(rotations.inverse(theirs.orientations[0]), last.orientations)
+    )
+    done = np.linspace(0, 1, len(times))[:, None]
+    left = 1 - done * done * (3 - 2 * done)
+    positions = theirs.positions + left * (last.positions - theirs.positions[0])
+    orientations = rotations.multiply(theirs.orientations, rotations.from_turn(left * turn))
+    return motion.then(Motion.through(times, positions, orientations))
+
+
+def frame_warp(
+    impacts: Floats, speeds: Floats, pinned: Sequence[float], frames: Floats
+) -> tuple[Floats, Floats]:
+    """Old and new times that put impacts on their nearest frames, the hardest first.
+
+    One is left where it falls if moving it would crowd a harder one, or a pinned moment.
+    """
+    old, new = list(pinned), list(pinned)
+    for time in impacts[np.argsort(-speeds, kind="stable")].tolist():
+        frame = float(frames[np.abs(frames - time).argmin()])
+        before, after = np.subtract(old, time), np.subtract(new, frame)
+        rates = after / np.where(before == 0, np.inf, before)
+        if ((rates > 1 / _MOST_RATE) & (rates < _MOST_RATE)).all():
+            old.append(time)
+            new.append(frame)
+    return np.unique(old), np.unique(new)

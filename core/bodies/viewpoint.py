@@ -1,0 +1,53 @@
+"""Visual plausibility (the paper's section 3.2): more may vary where the camera cannot judge."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .. import rotations
+from ..geometry.scenery import Scenery
+from ..motion import Motion
+from ..vectors import Floats, dot, norm, unit
+
+# Each pair is where judging starts to get harder, and where it is hopeless. They are heuristics.
+_EDGE = (1.0, 1.15)  # half-widths of the frame from its middle
+_TINY = (0.008, 0.002)  # the body's share of the frame's width
+_FAST = (1.5, 4.0)  # frame widths a second
+_HEAD_ON = (0.85, 0.98)  # cosine between its travel and the line of sight
+
+
+@dataclass(frozen=True, eq=False)
+class Viewpoint:
+    camera: Motion  # it looks along its own -Z
+    half_size: tuple[float, float]  # of the frame: 1 m from the camera, or anywhere if orthographic
+    leeway: float = 2.0  # multiplies the spreads of a bounce that cannot be judged at all
+    orthographic: bool = False
+
+    def leeways(
+        self, scenery: Scenery, centres: Floats, velocities: Floats, radii: Floats, times: Floats
+    ) -> Floats:
+        """(bounces,) from 1 in plain view up to `leeway`."""
+        poses = self.camera.sample(times)
+        local = poses.to_local(centres)
+        depths = -local[:, 2]
+        scale = np.ones(len(local)) if self.orthographic else np.maximum(depths, 1e-6)
+        backwards = rotations.rotate(poses.orientations, np.array([0.0, 0.0, 1.0]))
+        to_camera = backwards * depths[:, None] if self.orthographic else poses.positions - centres
+        sight, widths = unit(to_camera), 2 * self.half_size[0] * scale
+        outside = (np.abs(local[:, :2]) / self.half_size).max(axis=1) / scale
+        unseen = np.max(
+            [
+                depths <= 0,
+                _ramp(outside, *_EDGE),
+                _ramp(2 * radii / widths, *_TINY),
+                _ramp(norm(velocities) / widths, *_FAST),
+                _ramp(np.abs(dot(unit(velocities), sight)), *_HEAD_ON),
+                scenery.cast(centres, sight, norm(to_camera), times).found,
+            ],
+            axis=0,
+        )
+        return 1 + (self.leeway - 1) * unseen
+
+
+def _ramp(values: Floats, none: float, full: float) -> Floats:
+    return np.clip((values - none) / (full - none), 0.0, 1.0)

@@ -1,0 +1,111 @@
+"""From one world of a run to a take."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from ..bodies import Run
+from ..bodies.editing import frame_warp, handed_back
+from ..goals import Miss
+from ..motion import Motion
+from ..plausibility import judge
+from ..take import Take
+from ..variations import Variations
+from ..vectors import Array, Ints, norm
+from .aims import HANDOVER, Aims
+
+ONLY_VISUAL = (
+    "Only visually plausible: it does what real physics would not, where that is hard to see."
+)
+
+
+def tell(run: Run, world: int, aims: Aims, advice: Mapping[int, str] | None = None) -> Take:
+    """`advice` replaces the usual for some of the aims' wishes, by index."""
+    setup, uses, cliques = run.setup, run.uses_in(world), run.cliques(world)
+    bodies, variations = setup.bodies, Variations(uses.addresses, uses.values)
+    details: dict[str, Array] = {"times": uses.times}
+    for index, body in enumerate(bodies):
+        impacts = run.impacts[(run.impacts.ids == world * len(bodies) + index).nonzero()[0]]
+        used = (impacts.addresses[:, None] == variations.addresses) @ norm(variations.values)
+        details |= {
+            f"{index}.radius": np.array(body.radius),
+            f"{index}.cones": impacts.cones,
+            f"{index}.budgets": used,
+            f"{index}.partners": np.array(setup.addresses.identities)[impacts.partners],
+            f"{index}.clique": cliques[index : index + 1],
+        }
+    motions = [run.motion(world, index) for index in range(len(bodies))]
+    if setup.frames is not None:
+        motions = _on_frames(run, world, aims, motions, cliques)
+    for index, body in enumerate(bodies):
+        if body.handover is not None:
+            motions[index] = handed_back(motions[index], body.handover)
+            details[f"{index}.handed_back"] = np.array([body.handover.start])
+    misses = []
+    for index, ((owner, goal), measure) in enumerate(
+        zip(aims.wishes, aims.measure(run), strict=True)
+    ):
+        if measure.misses[world] > 0:
+            assert goal.number is not None
+            miss = Miss(owner, goal.number, measure.explain(world), _advice(run, world, owner))
+            if goal.number == HANDOVER:
+                distance = miss.problem.removeprefix("passes ").removesuffix(" from the mark")
+                miss = replace(
+                    miss,
+                    problem=f"is {distance} from where your animation takes it back",
+                    advice="Move your animation to the end of the path, or raise Variability",
+                )
+            misses.append(replace(miss, advice=(advice or {}).get(index, miss.advice)))
+    excused = (np.concatenate(run.recorder.unphysical) // len(bodies) == world).any()
+    return Take(
+        motions=tuple(motions),
+        variations=variations,
+        plausibility=judge(variations),
+        misses=tuple(misses),
+        notes=(ONLY_VISUAL,) if excused else (),
+        pivots=tuple(body.pivot for body in bodies),
+        details=details,
+    )
+
+
+def _on_frames(
+    run: Run, world: int, aims: Aims, motions: list[Motion], cliques: Ints
+) -> list[Motion]:
+    """Bodies that touch are retimed together. Goals and moving colliders keep their times."""
+    setup, retimed = run.setup, list(motions)
+    assert setup.frames is not None
+    moving = np.append(setup.scenery.moving[setup.scenery.collider_of], False)
+    for label in np.unique(cliques):
+        members = np.flatnonzero(cliques == label)
+        ids = world * len(motions) + members
+        impacts = run.impacts[np.isin(run.impacts.ids, ids).nonzero()[0]]
+        riding = np.isin(run.pieces.ids, ids) & moving[run.pieces.beds]
+        pinned = [
+            *(time for each in members for time in (motions[each].start, motions[each].end)),
+            *(g.time for body, g in aims.wishes if body in members and g.time is not None),
+            *impacts.times[moving[impacts.triangles]],
+            *run.pieces.times[riding],
+        ]
+        warp = frame_warp(impacts.times, impacts.speeds, pinned, setup.frames)
+        for each in members:
+            retimed[each] = motions[each].retimed(*warp)
+    return retimed
+
+
+def _advice(run: Run, world: int, body: int) -> str:
+    setup, own = run.setup, world * len(run.setup.bodies) + body
+    if not (run.impacts.ids == own).any() and run.pieces.beds[run.pieces.ids == own].max() < 0:
+        if not (setup.bodies[body].velocity_spread and setup.variability):
+            return "It meets no collider: put one in its way, or give it a Velocity Spread"
+        return "Raise Velocity Spread, change the Velocity, or put a collider in its way"
+    resting = any(goal.kind in ("REST", "FACE_UP") for goal in setup.bodies[body].goals)
+    if resting and np.isinf(run.rest_times[world, body]):
+        return "Keep it on the set, lengthen the shot, or lower Bounce and raise Rolling Friction"
+    if not setup.variability:
+        return "Raise Variability above 0"
+    if not len(run.uses_in(world)):
+        return "Nothing can vary: raise Max Tilt or Velocity Spread"
+    if len(setup.kept):
+        return "Free the part that is kept, or raise Variability"
+    return "Raise Variability, Max Tilt or Velocity Spread, or move the mark"

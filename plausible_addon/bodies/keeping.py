@@ -1,0 +1,100 @@
+"""Fixing the start of a take: up to a frame, or one bounce after another."""
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ...core.errors import require
+from ...core.steering.construction import NextCone
+from ...core.steering.direct import plain_take
+from ...core.take import Take
+from ...core.variations import Variations
+from ...core.vectors import Floats
+from ...core.work import Work, finish
+from .. import verbs
+from ..props import settings_of
+from ..scene.shot import Shot
+from ..store import stored_take
+from .kept import Kept, Step
+
+
+def keep_until(scene: Scene, obj: Object, frame: float) -> Work[list[str]]:
+    """Keep it, and whatever it touches, as they are up to a frame, and roll the rest again."""
+    shot = Shot(scene)
+    job = _job(shot, obj)
+    take = yield from verbs.current_take(job)
+    times = take.details["times"]
+    moments = np.unique(times[times <= shot.clock.second(frame)])
+    touched = _touched(job, take, obj)
+    for each in touched:
+        steps = [_step(job, each, take.variations[times == moment]) for moment in moments]
+        Kept(tuple(filter(None, steps))).draft(shot, each)
+    shot.reseed(touched)
+    return (yield from verbs.settle(shot, touched))
+
+
+def free(scene: Scene, obj: Object) -> Work[list[str]]:
+    """The take stays as it is, but all of it may change from now on."""
+    shot = Shot(scene)
+    touched = {obj}
+    if (stored := stored_take(scene, obj)) and stored.is_readable:
+        touched |= {stored.members[each] or obj for each in stored.take.clique_of(stored.member)}
+    for each in touched:
+        Kept().draft(shot, each)
+    return (yield from verbs.settle(shot, touched))
+
+
+class Construction:
+    """The scene changes only on `commit`. Until then goals are left aside, so that a click is quick."""
+
+    def __init__(self, scene: Scene, obj: Object) -> None:
+        self.shot, self.obj = Shot(scene), obj
+        self.job = _job(self.shot, obj)
+        self.take = finish(verbs.current_take(self.job))
+        self.kept = Kept.read(self.shot, obj)
+
+    @property
+    def cone(self) -> NextCone | None:
+        cones = (
+            NextCone.of(self.job.setup, self.take, each) for each in self.job.indices_of(self.obj)
+        )
+        return next(filter(None, cones), None)
+
+    def choose(self, point: Floats, sight: Floats | None = None) -> None:
+        cone = self.cone
+        require(cone, f"Every bounce of '{self.obj.name}' is fixed. Step back, or press Free.")
+        assert cone is not None
+        self._keep((*self.kept.steps, _step(self.job, self.obj, cone.towards(point, sight))))
+
+    def step_back(self) -> None:
+        self._keep(self.kept.steps[:-1])
+
+    def commit(self) -> Work[list[str]]:
+        take = yield from self.job.system.solve(self.job.setup, self.take)
+        verbs.commit(self.shot, [(self.job, take)])
+        return verbs.describe_misses(self.job.members, take)
+
+    def _keep(self, steps: tuple[Step, ...]) -> None:
+        self.kept = Kept(steps)
+        self.kept.draft(self.shot, self.obj)
+        self.job = verbs.job_of(self.shot, self.obj)
+        self.take = plain_take(self.job.setup, self.take.variations)
+
+
+def _job(shot: Shot, obj: Object) -> verbs.Job:
+    require(
+        settings_of(obj).role == "BODY",
+        f"'{obj.name}' is not a Body, so it has no bounces to keep.",
+    )
+    return verbs.job_of(shot, obj)
+
+
+def _touched(job: verbs.Job, take: Take, obj: Object) -> set[Object]:
+    return {job.members[each] for own in job.indices_of(obj) for each in take.clique_of(own)}
+
+
+def _step(job: verbs.Job, obj: Object, variations: Variations) -> Step:
+    return tuple(
+        (throw, accident)
+        for throw, member in enumerate(job.indices_of(obj))
+        for accident in job.setup.addresses.name(member, variations)
+    )

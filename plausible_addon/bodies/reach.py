@@ -1,0 +1,43 @@
+"""Keeps the cone tree and the reachable region of each body that shows them up to date."""
+
+from dataclasses import replace
+
+from bpy.types import Object
+
+from ...core.bodies import BodySetup
+from ...core.digest import digest
+from ...core.steering.apart import waits
+from ...core.steering.cones import Survey
+from ...core.work import Work
+from ..props import settings_of
+from ..session import session
+from ..ui.sketch import Sketch
+from .sketching import sketch_region, sketch_tree
+
+BATCHES = (1000,) * 8  # worlds; the picture sharpens after each
+_HULL_BATCHES = (250,) * 8
+_PURPOSE = "reach"
+
+
+def survey(members: list[Object], setup: BodySetup) -> Work[None]:
+    for obj, index in {obj: index for index, obj in enumerate(members)}.items():
+        own, key = settings_of(obj).body, (obj.session_uid, _PURPOSE)
+        if not (own.show_region or own.show_tree):
+            session.guides.pop(key, None)
+            continue
+        bodies = setup.bodies if waits(setup, index) else setup.bodies[index : index + 1]
+        part = setup.with_bodies([replace(body, goals=()) for body in bodies])
+        wanted = (digest(part), own.show_region, own.show_tree, own.prune_below)
+        if session.guides.get(key, (None,))[0] == wanted:
+            continue
+        explorer = Survey(part, index if len(bodies) > 1 else 0, threshold=max(wanted[3], 0.002))
+        quick = len(bodies) == 1 and bodies[0].hull is None
+        for count in BATCHES if quick else _HULL_BATCHES:
+            reach, sketch = explorer.explore(count), Sketch()
+            if wanted[1]:
+                sketch_region(sketch, reach.region)
+            if wanted[2]:
+                sketch_tree(sketch, reach)
+            session.guides[key] = (None, sketch)
+            yield 0.0
+        session.guides[key] = (wanted, sketch)

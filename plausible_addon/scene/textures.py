@@ -1,0 +1,167 @@
+"""A collider's maps and its material's bump, as plain arrays."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+
+import bpy
+import numpy as np
+from bpy.types import Object
+
+from ...core.errors import require
+from ...core.geometry.texture import Map, Relief, Texture
+from ...core.vectors import Floats
+from . import reading
+
+if TYPE_CHECKING:
+    from .shot import Shot
+
+_MOST_PIXELS = 1024  # along each side; a larger image is averaged down
+_TEXTURE_PIXELS = 192
+_LUMINANCE = np.array([0.2126, 0.7152, 0.0722])
+
+
+def read_texture(shot: "Shot", obj: Object, surface: Any, material: Any) -> Texture | None:
+    tilt, restitution, friction = maps = [
+        _read_map(shot, obj, each)
+        for each in (surface.tilt_map, surface.restitution_map, surface.friction_map)
+    ]
+    relief = _read_relief(shot, obj, material) if surface.use_bump else None
+    return Texture(tilt, restitution, friction, relief) if relief or any(maps) else None
+
+
+def _read_map(shot: "Shot", obj: Object, settings: Any) -> Map | None:
+    source, name = settings.source, settings.attribute
+    if source == "VERTEX_GROUP":
+        group = obj.vertex_groups.get(name)
+        require(group, f"'{obj.name}' has no vertex group '{name}'. Pick one for its map.")
+        return Map(_corners(shot, obj, lambda mesh: _weights(mesh, group)), black=settings.black)
+    if source == "COLOR":
+        return Map(_corners(shot, obj, lambda mesh: _shades(mesh, obj, name)), black=settings.black)
+    if source == "IMAGE":
+        require(settings.image, f"A map of '{obj.name}' has no image. Pick one.")
+        return Map(_uvs(shot, obj), _pixels(settings.image) @ _LUMINANCE, settings.black)
+    if source == "TEXTURE":
+        require(settings.texture, f"A map of '{obj.name}' has no texture. Pick one.")
+        return Map(_uvs(shot, obj), _evaluated(_Recipe(settings.texture)), settings.black)
+    return None
+
+
+def _corners(shot: "Shot", obj: Object, read: Callable[[Any], Floats]) -> Floats:
+    """(triangles, 3, ...) from values for each of the mesh's loops."""
+    with reading.evaluated_mesh(obj, reading.depsgraph_of(shot.scene)) as mesh:
+        require(
+            mesh is not None and len(mesh.loop_triangles) == len(shot.mesh(obj).triangles),
+            f"'{obj.name}' has instances, which take no maps. Realize them, or turn its maps off.",
+        )
+        return read(mesh)[reading.read_array(mesh.loop_triangles, "loops", np.int32, 3)]
+
+
+def _of_loops(mesh: Any, values: Floats) -> Floats:
+    return values[reading.read_array(mesh.loops, "vertex_index", np.int32)]
+
+
+def _weights(mesh: Any, group: Any) -> Floats:
+    weights = [
+        sum(g.weight for g in each.groups if g.group == group.index) for each in mesh.vertices
+    ]
+    return _of_loops(mesh, np.array(weights, dtype=float))
+
+
+def _shades(mesh: Any, obj: Object, name: str) -> Floats:
+    layer = mesh.color_attributes.get(name)
+    require(layer, f"'{obj.name}' has no color attribute '{name}'. Pick one for its map.")
+    shades = reading.read_array(layer.data, "color", np.float32, 4)[:, :3] @ _LUMINANCE
+    return _of_loops(mesh, shades) if layer.domain == "POINT" else shades
+
+
+def _uvs(shot: "Shot", obj: Object, name: str = "") -> Floats:
+    def read(mesh: Any) -> Floats:
+        layers = mesh.uv_layers
+        layer = layers.get(name) or next((each for each in layers if each.active_render), None)
+        require(layer, f"'{obj.name}' has no UV map for its image or texture. Unwrap it.")
+        assert layer is not None
+        return reading.read_array(layer.data, "uv", np.float32, 2)
+
+    return shot.remember(("uvs", obj, name), lambda: _corners(shot, obj, read))
+
+
+def _pixels(image: Any) -> Floats:
+    """(rows, columns, 3)."""
+    require(all(image.size), f"The image '{image.name}' is missing. Reload or replace it.")
+    key = (image.session_uid, image.filepath, *image.size)
+    return (
+        _read_pixels.__wrapped__(*key)
+        if image.is_dirty or image.source != "FILE"
+        else _read_pixels(*key)
+    )
+
+
+@lru_cache(maxsize=8)
+def _read_pixels(uid: int, _path: str, width: int, height: int) -> Floats:
+    image: Any = next(each for each in bpy.data.images if each.session_uid == uid)
+    values = np.empty(len(image.pixels), dtype=np.float32)
+    image.pixels.foreach_get(values)
+    step = -(-max(width, height) // _MOST_PIXELS)
+    rows, columns = max(height // step, 1), max(width // step, 1)
+    pixels = values.reshape(height, width, -1)[: rows * step, : columns * step, :3]
+    blocks = pixels.reshape(rows, -1, columns, pixels.shape[1] // columns, pixels.shape[2])
+    return blocks.mean(axis=(1, 3)) * np.ones(3)
+
+
+class _Recipe:
+    """A texture that compares by a few of its values, since evaluating all of it is slow."""
+
+    def __init__(self, texture: Any) -> None:
+        self.texture = texture
+        self.samples = tuple(
+            texture.evaluate((np.sin(i), np.sin(2.3 * i), 0))[:] for i in range(32)
+        )
+
+    def __hash__(self) -> int:
+        return hash(self.samples)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Recipe) and self.samples == other.samples
+
+
+@lru_cache(maxsize=8)
+def _evaluated(recipe: _Recipe) -> Floats:
+    """Over the UV square, which Blender maps to texture coordinates from -1 to 1."""
+    steps = ((np.arange(_TEXTURE_PIXELS) + 0.5) * 2 / _TEXTURE_PIXELS - 1).tolist()
+    values = np.array([[recipe.texture.evaluate((x, y, 0))[:] for x in steps] for y in steps])
+    return values[..., :3] @ _LUMINANCE if values[..., :3].any() else values[..., 3]
+
+
+def _read_relief(shot: "Shot", obj: Object, material: Any) -> Relief | None:
+    """From a Bump or Normal Map node that an Image Texture feeds."""
+    nodes = material.node_tree.nodes if material is not None and material.node_tree else ()
+    for node in nodes:
+        if node.type in ("BUMP", "NORMAL_MAP") and node.outputs[0].is_linked and not node.mute:
+            source = _feeding(node.inputs["Height" if node.type == "BUMP" else "Color"])
+            if source is None or source.type != "TEX_IMAGE" or source.image is None:
+                continue
+            uvs, colours = _mapped_uvs(shot, obj, source), _pixels(source.image)
+            strength = node.inputs["Strength"].default_value
+            if node.type == "NORMAL_MAP":
+                return Relief.of_normals(uvs, colours, strength)
+            height = strength * node.inputs["Distance"].default_value * shot.unit
+            return Relief.of_heights(
+                uvs, colours @ _LUMINANCE * (-height if node.invert else height)
+            )
+    return None
+
+
+def _feeding(socket: Any) -> Any:
+    node = socket.links[0].from_node if socket.is_linked else None
+    return _feeding(node.inputs[0]) if node is not None and node.type == "REROUTE" else node
+
+
+def _mapped_uvs(shot: "Shot", obj: Object, image_node: Any) -> Floats:
+    node = _feeding(image_node.inputs["Vector"])
+    if node is None or node.type != "MAPPING":
+        return _uvs(shot, obj, getattr(node, "uv_map", ""))
+    uvs = _uvs(shot, obj, getattr(_feeding(node.inputs["Vector"]), "uv_map", ""))
+    shift, turn, scale = (np.array(node.inputs[each].default_value) for each in (1, 2, 3))
+    cosine, sine = np.cos(turn[2]), np.sin(turn[2])
+    return (uvs * scale[:2]) @ np.array([[cosine, sine], [-sine, cosine]]) + shift[:2]

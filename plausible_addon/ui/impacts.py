@@ -1,0 +1,147 @@
+"""Impacts, for the edit and for sound: timeline markers and a CSV."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import bpy
+import numpy as np
+from bpy.props import FloatProperty, StringProperty
+
+from ...core.errors import require
+from ...core.steering.passing import SEEN_BOUNCE
+from ...core.tables import write_table
+from .. import props, verbs
+from ..props import settings_of
+from ..scene.shot import Shot
+from ..store import stored_takes
+from .layout import SidebarPanel, form
+from .operators import chosen_objects, selection_switch
+from .working import ReportingOperator
+
+_MARKER = "Impact: "
+
+
+class Impact(NamedTuple):
+    """Its fields are the CSV's columns."""
+
+    frame: float
+    seconds: float  # of the finished shot, from its first frame
+    object: str
+    hits: str
+    x: float
+    y: float
+    z: float
+    speed: float  # m/s of approach
+    strength: float  # its momentum, as a share of the hardest impact's
+
+
+def impacts_of(scene: Any, objects: list[Any], slowest: float) -> list[Impact]:
+    shot, stored, found = Shot(scene), stored_takes(scene), []
+    names = {shot.identity(each): each.name for each in shot.objects}
+    fps = scene.render.fps / scene.render.fps_base
+    for obj in verbs.driven_among(objects):
+        require(obj in stored, f"'{obj.name}' has no take yet. Press Solve first.")
+        take = stored[obj].take
+        for member in stored[obj].indices_of(obj):
+            events = take.motions[member].events
+            partners = take.details.get(f"{member}.partners", np.zeros(len(events)))
+            for frame, point, speed, partner in zip(
+                shot.clock.frames(events.times).tolist(), (events.points / shot.unit).tolist(),
+                events.speeds.tolist(), partners.tolist(), strict=True,
+            ):  # fmt: skip
+                if speed >= slowest and shot.first_frame <= frame <= shot.last_frame:
+                    seconds, momentum = (
+                        (frame - shot.first_frame) / fps,
+                        speed * settings_of(obj).mass,
+                    )
+                    x, y, z = point
+                    found.append(
+                        Impact(
+                            frame,
+                            seconds,
+                            obj.name,
+                            names.get(partner, ""),
+                            x,
+                            y,
+                            z,
+                            speed,
+                            momentum,
+                        )
+                    )
+    hardest = max((each.strength for each in found), default=1.0) or 1.0
+    return sorted(each._replace(strength=each.strength / hardest) for each in found)
+
+
+def _slowest() -> Any:
+    return FloatProperty(
+        name="Slowest",
+        description="Leave out impacts slower than this many m/s",
+        default=SEEN_BOUNCE,
+        min=0.0,
+    )
+
+
+class PLAUSIBLE_OT_mark_impacts(ReportingOperator):
+    """Put a timeline marker on each impact, in place of the ones from last time"""
+
+    bl_idname = "plausible.mark_impacts"
+    bl_label = "Markers"
+    selected_only: selection_switch()
+    slowest: _slowest()
+
+    def run(self, context: Any) -> None:
+        objects, markers = chosen_objects(self, context), context.scene.timeline_markers
+        impacts = impacts_of(context.scene, objects, self.slowest)
+        # Blender cuts a marker's name short.
+        ours = {(_MARKER + each.name).encode()[:63].decode(errors="ignore") for each in objects}
+        for marker in [each for each in markers if each.name in ours and each.camera is None]:
+            markers.remove(marker)
+        for frame, name in dict.fromkeys((round(each.frame), each.object) for each in impacts):
+            markers.new(_MARKER + name, frame=frame)
+
+
+class PLAUSIBLE_OT_export_impacts(ReportingOperator):
+    """Write each impact's time, place and strength to a CSV file"""
+
+    bl_idname = "plausible.export_impacts"
+    bl_label = "Export CSV"
+    bl_options = set[Any]()
+    filepath: StringProperty(subtype="FILE_PATH", default="impacts.csv")
+    check_existing: bpy.props.BoolProperty(default=True, options={"HIDDEN"})
+    selected_only: selection_switch()
+    slowest: _slowest()
+
+    def invoke(self, context: Any, event: Any) -> set[Any]:
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def run(self, context: Any) -> None:
+        impacts = impacts_of(context.scene, chosen_objects(self, context), self.slowest)
+        rows = [
+            [cell if isinstance(cell, str) else round(cell, 4) for cell in each] for each in impacts
+        ]
+        write_table(
+            Path(bpy.path.ensure_ext(bpy.path.abspath(self.filepath), ".csv")), Impact._fields, rows
+        )
+
+
+class PLAUSIBLE_PT_impacts(SidebarPanel):
+    bl_label = "Impacts"
+    bl_parent_id = "PLAUSIBLE_PT_scene"
+
+    def draw(self, context: Any) -> None:
+        form(self.layout).prop(settings_of(context.scene), "impacts_on_frames")
+        row = self.layout.row(align=True)
+        row.operator("plausible.mark_impacts", icon="MARKER_HLT")
+        row.operator("plausible.export_impacts", icon="EXPORT")
+
+
+_CLASSES = (PLAUSIBLE_OT_mark_impacts, PLAUSIBLE_OT_export_impacts, PLAUSIBLE_PT_impacts)
+
+
+def register() -> None:
+    props.register_classes(_CLASSES)
+
+
+def unregister() -> None:
+    props.unregister_classes(_CLASSES)
