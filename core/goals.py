@@ -33,6 +33,7 @@ class Goal:
     stop_on_time: bool = False  # REST: stop at `time`, not merely by it
     axis: Vector = (0.0, 0.0, 1.0)  # FACE_UP, HEADING: a direction in the object's own frame
     angle: float = 0.1  # HEADING: radians by which `axis` may miss the direction of the mark
+    travel: Vector | None = None  # PASS: the way that it must be going, within `angle`
     state: str = ""  # STATE
     collider: int = 0  # TOUCH, NEVER_TOUCH: the other object's identity; BOUNCES: count until it
     count: int = 0  # BOUNCES

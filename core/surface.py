@@ -20,7 +20,7 @@ class Surface:
     restitution_spread: float = 0.0  # the hard bound on restitution's change, as a share of it
     kick: float = 0.0  # m/s that an active bumper adds; the only way to gain energy
     backscatter: bool = True  # whether tilt may send a body back on the side that it came from
-    holds_down: bool = False  # whether a rolling ball that hits it stays on its floor
+    cushion: bool = False  # whether a ball that rolls into it stays down, and rolls away
     # Tilts at even ranks from 0 to 1, as shares of `max_tilt`. Empty for the bell.
     tilt_quantiles: tuple[float, ...] = ()
 

@@ -18,6 +18,11 @@ def finish(work: Work[Result]) -> Result:
             return stop.value
 
 
+def at(work: Work[Result], fraction: float) -> Work[Result]:
+    """The same work, as a moment of a longer job."""
+    return portion(work, fraction, fraction)
+
+
 def portion(work: Work[Result], start: float, end: float) -> Work[Result]:
     """The same work, as the part of a longer job that lies between two fractions."""
     while True:

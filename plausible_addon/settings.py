@@ -49,12 +49,14 @@ class GoalSettings(PropertyGroup):
     axis: props.vector("Axis", "A direction in the object's own axes", (0, 0, 1), subtype="XYZ")
     angle: props.number(
         "Within",
-        "How far the heading may be off",
+        "How far the direction may be off",
         math.radians(10),
         min=0.0,
         max=math.pi,
         subtype="ANGLE",
     )
+    use_direction: props.switch("Direction", "It must be going in a given direction")
+    direction: props.vector("Direction", "The way that it must be going", (1, 0, 0), subtype="XYZ")
     state: props.text("State", "The name of one of the character's states")
     count: props.whole("Count", "How many bounces", 3, min=0)
 
@@ -116,7 +118,7 @@ class ObjectSettings(PropertyGroup):
 
 class TakeMember(PropertyGroup):
     object: bpy.props.PointerProperty(type=Object)
-    seed: bpy.props.IntProperty()  # that goes with a take on the shelf
+    drafts: bpy.props.StringProperty()  # JSON: the settings that go with a take on the shelf
 
 
 class StoredTake(PropertyGroup):

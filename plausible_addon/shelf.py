@@ -8,7 +8,7 @@ from bpy.types import Object, Scene
 from ..core.errors import require
 from ..core.take import Take
 from ..core.vectors import norm
-from ..core.work import Work, portion
+from ..core.work import Work, at, portion
 from . import store, verbs
 from .props import settings_of
 from .scene.shot import Shot
@@ -36,7 +36,7 @@ def offer(scene: Scene, objects: Iterable[Object], count: int) -> Work[list[str]
     offers: list[tuple[verbs.Job, list[_Offer]]] = []
     for index, (system, members) in enumerate(wanted):
         job = verbs.read_job(shot, system, members)
-        take = yield from portion(verbs.current_take(job), index / len(wanted), index / len(wanted))
+        take = yield from at(verbs.current_take(job), index / len(wanted))
         work = _find(shot, job, take, chosen, count)
         offers.append(
             (job, (yield from portion(work, index / len(wanted), (index + 1) / len(wanted))))

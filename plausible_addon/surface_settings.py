@@ -66,8 +66,8 @@ class SurfaceSettings(PropertyGroup):
         "Tilt may send a body back on the side that it came from: right on gravel, wrong on a cushion",
         True,
     )
-    holds_down: props.switch(
-        "Cushion", "A rolling ball that hits it stays on its floor, as under a pool table's cushion"
+    cushion: props.switch(
+        "Cushion", "A ball that rolls into it stays down and rolls away, as on a pool table"
     )
     kick: props.number(
         "Bumper Kick",
@@ -102,7 +102,7 @@ def read_surface(settings: Any, unit: float) -> Surface:
         restitution_spread=settings.restitution_spread,
         kick=settings.kick * unit,
         backscatter=settings.backscatter,
-        holds_down=settings.holds_down,
+        cushion=settings.cushion,
         tilt_quantiles=_quantiles(settings),
     )
 

@@ -2,6 +2,6 @@
 
 from .run import Run
 from .setup import Body, BodySetup
-from .simulate import simulate
+from .simulate import simulate, simulation
 
-__all__ = ["Body", "BodySetup", "Run", "simulate"]
+__all__ = ["Body", "BodySetup", "Run", "simulate", "simulation"]

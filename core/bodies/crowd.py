@@ -9,6 +9,7 @@ import numpy as np
 from ..geometry.scenery import Hits
 from ..geometry.sweep import along, skin, touch_origin, travel_time
 from ..vectors import Floats, Ints, floats, norm
+from ..work import Work
 from .luck import Luck
 from .meeting import collide
 from .release import release
@@ -33,15 +34,16 @@ class CrowdStepper(SphereStepper):
         surfaces = [*self.scenery.surfaces, *(body.surface for body in self.setup.bodies)]
         self.predictable = not (self.scenery.moves or any(each.kick for each in surfaces))
 
-    def run(self) -> Run:
+    def run(self, patience: int | None = None) -> Work[Run]:
         self.predict(self.spheres.ids)
         rows = self.spheres.ids.reshape(-1, self.count)
-        for _ in range(self.most_steps(self.spheres)):
+        for _ in range(patience or self.most_steps(self.spheres)):
             going = np.isfinite(self.own_events[rows]).any(axis=1)
             if not going.all() and not len(rows := rows[going]):
                 break
             self.take_events(*self.due(rows))
-        return self.conclude(self.spheres.paths)
+            yield 0.0
+        return self.conclude(self.spheres.paths, np.flatnonzero(np.isfinite(self.own_events)))
 
     def due(self, rows: Ints) -> tuple[Ints, Ints, Ints]:
         """Of (worlds, bodies) spheres: those that meet, their partners, and those that go alone."""

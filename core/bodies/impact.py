@@ -8,6 +8,7 @@ from ..rows import Rows
 from ..vectors import TINY, Floats, cross, dot, norm, reject, unit
 from .pairing import Grip
 
+_UPRIGHT = 0.6  # sine of the steepest contact with a cushion
 _CLEARANCE = 0.8  # the share of the tilt that would just graze the true surface
 
 
@@ -66,9 +67,38 @@ def bounce(
     sticking = factors * (1 + grip.tangential_restitution * alive) / (1 + factors)
     drag = slip * np.minimum(sticking, grip.friction * push / (norm(slip) + 1e-30))[:, None]
     velocities = velocities + push[:, None] * normals - drag
-    if grip.holds_down.any():
-        velocities = reject(velocities, strikes.floors * grip.holds_down[:, None])
+    spins = strikes.spins + cross(normals, drag) / (factors[:, None] * radii)
+    if grip.cushion.any():
+        upright = np.abs(dot(true_normals, strikes.floors)) < _UPRIGHT
+        rows = (grip.cushion * upright * strikes.floors.any(axis=1)).nonzero()[0]
+        velocities[rows], spins[rows] = _off_cushion(
+            strikes[rows], normals[rows], restitution[rows], grip.friction[rows]
+        )
     # Friction across a tilted normal can still point it inwards; a mirror keeps its energy.
     correction = kick - 2 * np.minimum(dot(velocities, true_normals), TINY)
-    spins = strikes.spins + cross(normals, drag) / (factors[:, None] * radii)
     return velocities + correction[:, None] * true_normals, spins
+
+
+def _off_cushion(
+    strikes: Strikes, normals: Floats, restitution: Floats, friction: Floats
+) -> tuple[Floats, Floats]:
+    """A cushion's nose is above the ball's centre, so that it turns the roll round with the travel.
+
+    This is that, made ideal: a ball that arrives rolling leaves rolling, in a straight line. Side
+    spin bends the rebound and is used up by it, but none is gained.
+    """
+    floors, radii, factors = strikes.floors, strikes.radii, strikes.inertia_factors
+    outward = unit(reject(normals, floors))
+    rail = cross(floors, outward)
+    approach, glide = np.maximum(-dot(strikes.velocities, outward), 0.0), dot(strikes.velocities, rail)
+    english, limit = -radii * dot(strikes.spins, floors), friction * (1 + restitution) * approach
+    drag = np.clip(factors / (1 + factors) * (glide + english), -limit, limit) / (1 + factors)
+    left = np.clip(english - drag / factors, np.minimum(english, 0.0), np.maximum(english, 0.0))
+    kept = np.clip(1 - drag * glide / (glide * glide + 1e-30), 0.0, 1.0)
+    velocities = (restitution * approach)[:, None] * outward + (glide - drag)[:, None] * rail
+    spins = (
+        (kept * dot(strikes.spins, outward))[:, None] * outward
+        - (restitution * dot(strikes.spins, rail))[:, None] * rail
+        - (left / radii)[:, None] * floors
+    )
+    return velocities, spins

@@ -31,9 +31,24 @@ class Knocks(Rows):
     settling_speeds: Floats  # an approach slower than this is no bounce
 
 
+@dataclass(frozen=True, eq=False)
+class Launches:
+    """Each world's own velocity and spin for one body, in place of the setup's."""
+
+    body: int
+    velocities: Floats  # (worlds, 3)
+    spins: Floats
+
+
+def liveliness(approach: Floats, settling_speeds: Floats | float) -> Floats:
+    """From 1 for a real bounce to 0 for a dying one."""
+    share = (approach / settling_speeds - 1) / (_FULL_TILT_SPEED - 1)
+    return np.minimum(np.maximum(share, 0.0), 1.0)
+
+
 class Luck:
-    def __init__(self, setup: BodySetup, worlds: Worlds) -> None:
-        self.setup, self.worlds, self.recorder = setup, worlds, Recorder()
+    def __init__(self, setup: BodySetup, worlds: Worlds, launches: Launches | None = None) -> None:
+        self.setup, self.worlds, self.launches, self.recorder = setup, worlds, launches, Recorder()
         self._count = len(setup.bodies)
         rows = len(worlds) * self._count
         self._bounces = np.zeros((rows, len(setup.addresses.identities)), dtype=np.int32)
@@ -61,8 +76,7 @@ class Luck:
         addresses = later(setup.addresses.firsts[:2, bodies, partners], ordinals)
         real = approach > knocks.settling_speeds
         self._bounces[ids, partners] = ordinals + real
-        lively = (approach / knocks.settling_speeds - 1) / (_FULL_TILT_SPEED - 1)
-        lively = np.minimum(np.maximum(lively, 0.0), 1.0)
+        lively = liveliness(approach, knocks.settling_speeds)
         spreads = physical = np.array([grip.max_slope, grip.restitution_spread]) * lively
         if setup.viewpoint is not None:
             spreads = np.minimum(spreads * self._leeways(knocks, bodies), np.tan(MAX_TILT))

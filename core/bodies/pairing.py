@@ -28,7 +28,7 @@ class Grip(Rows):
     restitution_spread: Floats
     kick: Floats
     backscatter: Floats  # 1 or 0
-    holds_down: Floats  # 1 or 0
+    cushion: Floats  # 1 or 0
     profile: Floats  # which tilt distribution; 0 for the bell
 
 
@@ -54,7 +54,7 @@ class Pairing:
                     min(max(a.restitution_spread, b.restitution_spread) * variability, 1.0),
                     max(a.kick, b.kick),
                     a.backscatter and b.backscatter,
-                    a.holds_down or b.holds_down,
+                    a.cushion or b.cushion,
                     profiles.index(rougher.tilt_quantiles),
                 ]
         self._table = np.array([known[a, b] for a in bodies for b in others], dtype=float).T.copy()

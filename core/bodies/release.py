@@ -17,6 +17,9 @@ def release(luck: Luck) -> Spheres:
     times, radii, spins = (setup.column(name)[bodies] for name in ("release", "radius", "spin"))
     paths = np.zeros((len(ids), 3, 3))
     paths[:, 0], paths[:, 1] = setup.seated_positions[bodies], setup.column("velocity")[bodies]
+    if luck.launches is not None:
+        own = bodies == luck.launches.body
+        paths[own, 1], spins[own] = luck.launches.velocities, luck.launches.spins
     for index, body in enumerate(setup.bodies):
         if window := body.release_window * min(setup.variability, 1.0):
             rows = ids[index :: len(setup.bodies)]
@@ -32,14 +35,13 @@ def release(luck: Luck) -> Spheres:
         if len(rows := spreads.nonzero()[0]):
             values[rows] += spreads[rows, None] * luck.deal(kind, rows, times[rows])
 
-    pull = max(float(norm(floats(setup.gravity))), 0.01)
-    settling_speeds = np.sqrt(2 * pull * skin(radii))
+    settling_speeds = setup.settling_speeds[bodies]
     return Spheres(
         ids, bodies, times, floats([setup.end_of(body) for body in setup.bodies])[bodies], paths, spins,
         grounded=np.ones(len(ids), dtype=bool),
         carried=np.array([bool(body.carriers) for body in setup.bodies])[bodies],
         radii=radii,
         inertia_factors=setup.column("inertia_factor")[bodies],
-        instants=settling_speeds / pull,
+        instants=2 * skin(radii) / settling_speeds,
         settling_speeds=settling_speeds,
     )  # fmt: skip

@@ -12,6 +12,7 @@ from ..motion import Events, Motion
 from ..rows import Rows
 from ..variations import Variations
 from ..vectors import (
+    Bools,
     Floats,
     Ints,
     Keys,
@@ -88,6 +89,7 @@ class Run:
     positions: Floats  # (worlds, bodies, 3) at the end
     velocities: Floats
     rest_times: Floats  # (worlds, bodies) when each centre stopped for good; infinite if never
+    cut_short: Bools  # (worlds,) those that were given up before their end
 
     def __len__(self) -> int:
         return len(self.positions)

@@ -11,6 +11,7 @@ from ..digest import COSMETIC
 from ..errors import SetupError, require
 from ..geometry.collider import Collider
 from ..geometry.scenery import Scenery
+from ..geometry.sweep import skin
 from ..goals import Goal
 from ..motion import Motion
 from ..surface import Surface
@@ -102,6 +103,13 @@ class BodySetup:
         vars(other)["scenery"] = self.scenery
         return other
 
+    def until(self, end: float) -> "BodySetup":
+        """The same, with an earlier end."""
+        latest = max(body.release + body.release_window for body in self.bodies) + 0.01
+        other = replace(self, end=min(max(end, latest), self.end))
+        vars(other)["scenery"] = self.scenery
+        return other
+
     def column(self, attribute: str) -> Floats:
         """(bodies, ...) values of one of their fields, such as "air.drag"."""
         if attribute not in self._columns:
@@ -141,6 +149,12 @@ class BodySetup:
         for a, b in np.argwhere(deep & meets & (releases[:, None] == releases))[:1]:
             names = f"'{self.bodies[a].name}' and '{self.bodies[b].name}'"
             raise SetupError(f"{names} start inside each other. Move them apart.")
+
+    @cached_property
+    def settling_speeds(self) -> Floats:
+        """(bodies,): a hop this slow stays within the skin."""
+        pull = max(float(norm(floats(self.gravity))), 0.01)
+        return np.sqrt(2 * pull * skin(self.column("radius")))
 
     @cached_property
     def feels_air(self) -> Bools:

@@ -5,6 +5,7 @@ import numpy as np
 from ..geometry.scenery import Hits
 from ..geometry.sweep import Arcs, along, skin, travel_time
 from ..vectors import Bools, Floats, Ints, dot, floats, norm
+from ..work import Work
 from .ground import plan_on_ground
 from .impact import Strikes, bounce
 from .luck import Knocks, Luck
@@ -29,11 +30,12 @@ class SphereStepper:
         self.wedged = np.zeros(count, dtype=bool)
         self.last_seen = np.full((count, 3), np.inf)
 
-    def run(self) -> Run:
+    def run(self, patience: int | None = None) -> Work[Run]:
         spheres = release(self.luck)
         finals = spheres.paths.copy()
-        for step in range(1, self.most_steps(spheres)):
+        for step in range(1, 1 + (patience or self.most_steps(spheres))):
             self.advance(spheres, *self.plan(spheres))
+            yield 0.0
             if step % STALL_CHECK == 0:
                 self.find_wedged(spheres)
             going = spheres.times < spheres.ends - 1e-9
@@ -43,16 +45,17 @@ class SphereStepper:
                 if not len(spheres):
                     break
         finals[spheres.ids] = spheres.paths
-        return self.conclude(finals)
+        return self.conclude(finals, spheres.ids)
 
     @staticmethod
     def most_steps(spheres: Spheres) -> int:
         return int(_MOST_STEPS_A_SECOND * (1 + (spheres.ends - spheres.times).max()))
 
-    def conclude(self, finals: Floats) -> Run:
+    def conclude(self, finals: Floats, unfinished: Ints) -> Run:
         finals = finals.reshape(len(self.luck.worlds), -1, 3, 3)
         rest_times = self.rest_times.reshape(len(finals), -1)
-        return Run(self.setup, self.recorder, finals[:, :, 0], finals[:, :, 1], rest_times)
+        cut_short = np.isin(np.arange(len(finals)), unfinished // finals.shape[1])
+        return Run(self.setup, self.recorder, finals[:, :, 0], finals[:, :, 1], rest_times, cut_short)
 
     def plan(self, spheres: Spheres) -> tuple[Plans, Hits]:
         """Each sphere's next stretch, up to whatever it hits in the set."""

@@ -70,8 +70,8 @@ class Aims:
 
     def score(self, run: Run) -> Score:
         measures = self.measure(run) + [rule(run) for rule in self._rules]
-        nothing = np.zeros((len(run), 0))
+        given_up = 1e3 * run.cut_short[:, None]
         return Score(
-            np.concatenate([nothing, *(each.residuals for each in measures)], axis=1),
-            np.column_stack([nothing, *(each.misses for each in measures)]),
+            np.concatenate([*(each.residuals for each in measures), given_up], axis=1),
+            np.column_stack([*(each.misses for each in measures), given_up]),
         )

@@ -5,23 +5,25 @@ from functools import partial
 
 import numpy as np
 
-from ..bodies import BodySetup, Run, simulate
+from ..bodies import BodySetup, Run, simulate, simulation
 from ..motion import Motion
 from ..take import Take
-from ..variations import Variations, stream_of
-from ..work import Work, portion
+from ..variations import Variations, Worlds, stream_of
+from ..work import Work, finish, portion
 from .aims import Aims, Wish, wishes_of
 from .apart import Party, keep_clear, overlaid, parties, waits
 from .conflicts import contradictions, rivals
 from .score import Found, Problem
-from .search import Effort, Search, solve
+from .search import Effort, Search, climb, solve
 from .telling import tell
 
 _DRAG_TOLERANCE = 0.0005  # metres
 _DRAG_COLUMNS = 24
+_DRAG_STEPS = 20
 _DRAG_EFFORT = Effort(samples=16, climbers=1, parents=4)
 _ENQUIRY = Effort(worlds=5000, patience=6)
-_PASSES = 3  # over the parties, before they are all solved together
+_PASSES = 3  # over the parties, or over the goals in order
+_SOON = 0.25  # seconds
 
 
 def solve_bodies(setup: BodySetup, start: Variations | None = None) -> Work[Take]:
@@ -33,7 +35,7 @@ def solve_bodies(setup: BodySetup, start: Variations | None = None) -> Work[Take
     conflicts = {index: [goal] for index, goal in contradictions(aims.wishes).items()}
     if not aims.score(run).met[0]:
         run = yield from portion(_steer(run, aims, _ENQUIRY if conflicts else Effort()), 0.0, 0.9)
-    missed = np.flatnonzero(aims.score(run).misses[0] > 0).tolist()
+    missed = np.flatnonzero(aims.score(run).misses[0, : len(aims.wishes)] > 0).tolist()
     if missed and not conflicts:
         owner = aims.wishes[missed[0]][0]
         own = [wish for wish in aims.wishes if wish[0] == owner]
@@ -74,12 +76,35 @@ def _steer(run: Run, aims: Aims, effort: Effort) -> Work[Run]:
         touching = len(np.unique(run.cliques(0))) < len(groups)
         if aims.score(run).met[0] or not (reached or touching):
             return run
-    found = yield from solve(_search(setup, aims, variations), effort)
+    found = yield from _solve_in_order(setup, aims, variations, effort)
     return simulate(setup, found.variations)
 
 
+def _solve_in_order(setup: BodySetup, aims: Aims, start: Variations, effort: Effort) -> Work[Found[Run]]:
+    """Stepping stones: unless a small change will do, meet the goals on frames one after another."""
+    search = _search(setup, aims, start)
+    times = sorted({goal.time or np.inf for _, goal in aims.wishes})
+    if len(times) == 1:
+        return (yield from solve(search, effort))
+    yield from climb(search)
+    found = search.best
+    for attempt in range(0 if found.met else _PASSES):
+        stone = start.redrawn(attempt) if attempt else start
+        for time in times:
+            early = [(body, goal) for body, goal in aims.wishes if (goal.time or np.inf) <= time]
+            # Nothing later matters yet, so it need not be simulated.
+            part = setup if time == times[-1] else setup.until(time + _SOON)
+            work = solve(_search(part, Aims(part, early), stone, attempt), effort.share(_PASSES))
+            reached = yield from portion(work, attempt / _PASSES, (attempt + 1) / _PASSES)
+            stone = overlaid(stone, reached.variations)
+        found = min(found, reached, key=lambda each: each.rank)
+        if found.met:
+            break
+    return found
+
+
 def _meets(run: Run, aims: Aims, party: Party) -> bool:
-    misses = aims.score(run).misses[0]
+    misses = aims.score(run).misses[0, : len(aims.wishes)]
     return not any(
         miss for miss, (body, _) in zip(misses, aims.wishes, strict=True) if body in party.members
     )
@@ -97,11 +122,10 @@ def _search(
     start: Variations,
     attempt: int = 0,
     afresh: bool = False,
-    columns: int = 48,
 ) -> Search[Run]:
     seed = stream_of(*(setup.bodies[body].stream for body in dict(aims.wishes)), attempt)
     start = start.redrawn(seed) if afresh else start
-    return Search(Problem(partial(simulate, setup), aims.score), start, seed, columns)
+    return Search(Problem(partial(simulation, setup), aims.score), start, seed)
 
 
 class BodyDrag:
@@ -115,9 +139,9 @@ class BodyDrag:
         together = range(len(setup.bodies)) if waits(setup, member) else take.clique_of(member)
         self._party = Party.of(setup, together)
         self._aims = self._party.aims(wishes_of(setup.bodies))
-        self._search = _search(
-            self._party.setup, self._aims, take.variations, columns=_DRAG_COLUMNS
-        )
+        self._patience: int | None = None
+        problem = Problem(self._simulate, self._aims.score)
+        self._search = Search(problem, take.variations, setup.bodies[member].stream, _DRAG_COLUMNS)
         self._idle = 0  # updates since the goal last moved
         self._stuck = 0  # updates in a row that got no nearer
 
@@ -132,12 +156,18 @@ class BodyDrag:
         self._idle += 1
         return None if self._search.best.met or self._idle > 150 else self._step()
 
+    def _simulate(self, worlds: Worlds) -> Work[Run]:
+        return simulation(self._party.setup, worlds, self._patience)
+
     def _step(self) -> Take:
         search = self._search
         if not search.best.met:
-            before = search.best.cost
+            before, run = search.best.cost, search.best.batch
+            # A batch takes as long as its longest world, so those wait until the cursor rests.
+            steps = int((run.pieces.ids // len(run.setup.bodies) == search.best.world).sum())
+            self._patience = None if self._idle else max(steps + 2, _DRAG_STEPS)
             # The branches next door first, and then any.
-            search.step(_DRAG_EFFORT if self._stuck > 1 else None, far=self._stuck > 3)
+            finish(search.step(_DRAG_EFFORT if self._stuck > 1 else None, far=self._stuck > 3))
             self._stuck = 0 if search.best.cost < 0.8 * before else self._stuck + 1
         return self._take(search.best)
 

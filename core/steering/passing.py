@@ -6,30 +6,37 @@ from ..bodies import BodySetup, Run
 from ..errors import require
 from ..geometry.sweep import along
 from ..goals import Goal, length_text
-from ..vectors import Floats, Ints, floats, least_of_each, norm
+from ..vectors import Floats, Ints, floats, least_of_each, norm, unit
 from .measure import Aim, Measure
 
 SEEN_BOUNCE = 0.25  # m/s of approach, a drop of 3 mm, from which an impact counts as a bounce
 _WRONG = 0.08  # metres that one wrong touch or one bounce too many weighs
+_LEVER = 0.2  # metres that a radian off its direction weighs
 _PACE = 0.7  # m/s; being early or late weighs as this much travel
 
 
 def pass_through(setup: BodySetup, index: int, goal: Goal) -> Aim:
     def measure(run: Run) -> Measure:
-        offsets = _offsets(run, index, goal)
-        distances = norm(offsets)
-        return Measure(
-            offsets,
-            np.maximum(distances - goal.tolerance, 0.0),
-            lambda world: f"passes {length_text(distances[world])} from the mark",
-        )
+        offsets, times = _offsets(run, index, goal)
+        distances, veers = norm(offsets), np.zeros((len(run), 0))
+        if goal.travel is not None:
+            veers = unit(run.states_at(index, times)[1]) - goal.travel
+        angles = 2 * np.arcsin(np.minimum(norm(veers) / 2, 1.0))
+
+        def explain(world: int) -> str:
+            if distances[world] > goal.tolerance:
+                return f"passes {length_text(distances[world])} from the mark"
+            return f"passes it {np.degrees(angles[world]):.0f} degrees off its direction"
+
+        misses = np.maximum(distances - goal.tolerance, 0.0) + _LEVER * np.maximum(angles - goal.angle, 0.0)
+        return Measure(np.column_stack([offsets, _LEVER * veers]), misses, explain)
 
     return measure
 
 
 def avoid(setup: BodySetup, index: int, goal: Goal) -> Aim:
     def measure(run: Run) -> Measure:
-        distances = norm(_offsets(run, index, goal))
+        distances = norm(_offsets(run, index, goal)[0])
         return Measure(
             np.maximum(1.1 * goal.tolerance - distances, 0.0)[:, None],
             np.maximum(goal.tolerance - distances, 0.0),
@@ -97,11 +104,11 @@ def bounces(setup: BodySetup, index: int, goal: Goal) -> Aim:
     return measure
 
 
-def _offsets(run: Run, index: int, goal: Goal) -> Floats:
-    """From the mark: on the goal's frame, or else at the nearest."""
+def _offsets(run: Run, index: int, goal: Goal) -> tuple[Floats, Floats]:
+    """From the mark, and when: on the goal's frame, or else at the nearest."""
     if goal.time is None:
-        return run.closest_approach(index, goal.place)[0]
-    return run.states_at(index, goal.time)[0] - goal.place(goal.time)
+        return run.closest_approach(index, goal.place)
+    return run.states_at(index, goal.time)[0] - goal.place(goal.time), np.full(len(run), goal.time)
 
 
 def _partners(setup: BodySetup, index: int, goal: Goal) -> Ints:

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..variations import Variations, Worlds
 from ..vectors import Bools, Floats, norm
+from ..work import Work
 
 
 class Batch(Protocol):
@@ -38,7 +39,7 @@ class Score:
 
 @dataclass(frozen=True, eq=False)
 class Problem(Generic[AnyBatch]):
-    simulate: Callable[[Worlds], AnyBatch]
+    simulate: Callable[[Worlds], Work[AnyBatch]]
     score: Callable[[AnyBatch], Score]
 
 

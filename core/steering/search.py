@@ -1,14 +1,14 @@
 """Sampling finds a contact sequence, and the local solver finishes it. Both share each batch."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Generic
 
 import numpy as np
 
 from ..plausibility import judge
 from ..variations import Variations, Worlds, stream_of
-from ..work import Work
+from ..work import Work, at, finish
 from .local import Climber
 from .sampling import offspring
 from .score import AnyBatch, Found, Problem, Score
@@ -24,6 +24,9 @@ class Effort:
     parents: int = 12
     patience: int = 30  # rounds without progress after which nothing is going to reach
 
+    def share(self, parts: int) -> "Effort":
+        return replace(self, worlds=self.worlds // parts, patience=max(self.patience // parts, 4))
+
 
 class Search(Generic[AnyBatch]):
     """It can be stepped, aimed elsewhere and asked for its best at any time, as a drag does."""
@@ -34,7 +37,7 @@ class Search(Generic[AnyBatch]):
         """`columns` is about how many finite differences a climber takes in each round."""
         self._problem, self._seed, self._columns = problem, seed, columns
         self.spent = self._rounds = 0
-        batch = problem.simulate(start.world())
+        batch = finish(problem.simulate(start.world()))
         self.best = Found.of(batch, problem.score(batch), 0)
         self.solutions = [self.best] if self.best.met else []
         self._climbers = [Climber(self.best)]
@@ -53,13 +56,13 @@ class Search(Generic[AnyBatch]):
         self.best, self._climbers, self._parents = leader.found, [leader], []
         self.solutions = [self.best] if self.best.met else []
 
-    def step(self, effort: Effort | None = None, far: bool = True) -> None:
+    def step(self, effort: Effort | None = None, far: bool = True) -> Work[None]:
         """One batch. With an effort it also samples: near the best takes and, if `far`, anywhere."""
         self._rounds += 1
         asks = [climber.ask(self._columns) for climber in self._climbers]
         starts = np.cumsum([0] + [len(ask) for ask in asks])
         worlds = Worlds.join(asks + (self._samples(effort, far) if effort else []))
-        batch = self._problem.simulate(worlds)
+        batch = yield from self._problem.simulate(worlds)
         score = self._problem.score(batch)
         self.spent += len(worlds)
         for climber, start in zip(self._climbers, starts, strict=False):
@@ -103,6 +106,14 @@ class Search(Generic[AnyBatch]):
         self._climbers = (going + newcomers)[: effort.climbers]
 
 
+def climb(search: Search[AnyBatch]) -> Work[None]:
+    """The local solver alone, for as long as it gains."""
+    for _ in range(8):
+        yield from search.step()
+        if search.solutions or search.stalled:
+            break
+
+
 def solve(search: Search[AnyBatch], effort: Effort) -> Work[Found[AnyBatch]]:
     """The nearest take to the search's start that meets its goals and does not look rigged.
 
@@ -110,11 +121,7 @@ def solve(search: Search[AnyBatch], effort: Effort) -> Work[Found[AnyBatch]]:
     """
     if search.best.met:
         return search.best
-    for _ in range(8):
-        search.step()
-        yield 0.0
-        if search.solutions or search.stalled:
-            break
+    yield from climb(search)
     limit = search.spent + effort.worlds
     record, idle, second_chances = search.best.cost, 0, 6
     while search.spent < limit and idle < effort.patience and second_chances:
@@ -122,12 +129,11 @@ def solve(search: Search[AnyBatch], effort: Effort) -> Work[Found[AnyBatch]]:
         if ordinary:
             return ordinary[0]
         second_chances -= bool(search.solutions)
-        search.step(effort)
+        yield from at(search.step(effort), 1 - (limit - search.spent) / effort.worlds)
         idle = 0 if search.best.cost < 0.95 * record else idle + 1
         record = record if idle else search.best.cost
         if idle and idle % 8 == 0:
             search.forget()
-        yield max(1 - (limit - search.spent) / effort.worlds, 0.0)
     if search.solutions:
         return max(search.solutions, key=lambda each: judge(each.variations).score)
     return search.best

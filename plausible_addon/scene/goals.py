@@ -49,8 +49,8 @@ def read_goal(shot: "Shot", obj: Object, index: int) -> Goal:
         f"The goal {label} of '{obj.name}' is after the shot's end. Move it, or lengthen the shot.",
     )
     require(
-        item.kind not in ("FACE_UP", "HEADING") or any(item.axis),
-        f"The goal {label} of '{obj.name}' has no axis. Give it one.",
+        (item.kind not in ("FACE_UP", "HEADING") or any(item.axis)) and (not item.use_direction or any(item.direction)),
+        f"The goal {label} of '{obj.name}' has no axis or direction. Give it one.",
     )
     touching = item.kind in TOUCHING_KINDS or (item.kind == "BOUNCES" and item.target is not None)
     require(
@@ -66,6 +66,7 @@ def read_goal(shot: "Shot", obj: Object, index: int) -> Goal:
         stop_on_time=timed and item.stop_on_frame,
         axis=vector(unit(floats(item.axis))),
         angle=item.angle,
+        travel=vector(unit(floats(item.direction))) if item.use_direction else None,
         state=item.state,
         collider=shot.identity(item.target) if touching else 0,
         count=item.count,

@@ -198,6 +198,9 @@ def _draw_goal(layout: Any, goal: Any, index: int) -> None:
             "frame",
             "On Frame" if goal.kind in ("PASS", "AVOID", "TOUCH") else "By Frame",
         )
+    if goal.kind == "PASS" and settings_of(goal.id_data).role == "BODY":
+        layout.prop(goal, "use_direction")
+        fields(layout, goal, *("direction", "angle") * goal.use_direction)
     if goal.kind == "REST" and goal.use_frame:
         layout.prop(goal, "stop_on_frame")
 

@@ -13,6 +13,7 @@ from support.blender import (
     key,
     link,
     matrices,
+    motion_of,
     positions,
     reopen,
     take_of,
