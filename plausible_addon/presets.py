@@ -17,6 +17,7 @@ from ..core.textfile import read_toml
 from .props import settings_of
 
 FOLDER = Path(__file__).parents[1] / "presets"
+_SPECIAL_SURFACES = ("cushion", "kick", "backscatter")
 _SCALED_UNITS = ("LENGTH", "VELOCITY", "ACCELERATION")
 
 
@@ -59,9 +60,11 @@ def find_preset(name: str) -> Preset:
 
 def apply_preset(obj: Object, preset: Preset, unit: float = 1.0) -> None:
     """All of it or, if any value is wrong, none of it."""
-    for owner, name, value in list(
-        _assignments(settings_of(obj), preset.values, preset.path.name, unit)
-    ):
+    assignments = list(_assignments(settings_of(obj), preset.values, preset.path.name, unit))
+    if "surface" in preset.values:
+        for name in _SPECIAL_SURFACES:  # or the last preset's would linger
+            settings_of(obj).surface.property_unset(name)
+    for owner, name, value in assignments:
         setattr(owner, name, value)
     settings_of(obj).preset = preset.label
 

@@ -1,6 +1,9 @@
 """Other takes of the same objects, to compare and choose among."""
 
+import json
 from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from bpy.types import Object, Scene
@@ -12,8 +15,10 @@ from ..core.work import Work, at, portion
 from . import store, verbs
 from .props import settings_of
 from .scene.shot import Shot
-from .store import Stored
+from .store import Digests, Stored
+from .systems import SYSTEMS
 
+_SHOWN = 5  # more ghosts than this are a tangle
 _TRIES = 6  # seeds for each take that is wanted
 _DIFFERENT = 0.05  # share of its extent by which a path must part from another to be worth offering
 
@@ -28,57 +33,71 @@ def shelved(scene: Scene, obj: Object) -> dict[int, Stored]:
     return found
 
 
+@dataclass(frozen=True, eq=False)
+class Offer:
+    name: str
+    take: Take
+    digests: Digests
+    drafts: list[str]  # JSON for each member: the settings that give this take
+
+    @staticmethod
+    def of(name: str, take: Take, shot: Shot, job: verbs.Job) -> "Offer":
+        """With the shot's drafts, from which the job was read."""
+        return Offer(name, take, job.digests, [_drafts(shot, each) for each in job.members])
+
+
 def offer(scene: Scene, objects: Iterable[Object], count: int) -> Work[list[str]]:
-    """Solve, and shelve up to `count` really different takes, best first, in place of the last offer."""
+    """Solve, and shelve up to `count` really different takes, best first."""
     shot, chosen = Shot(scene), verbs.driven_among(objects)
     wanted = [each for each in verbs.groups(shot) if chosen.intersection(each[1])]
     solved: verbs.Solved = []
-    offers: list[tuple[verbs.Job, list[_Offer]]] = []
+    found: list[list[Offer]] = []
     for index, (system, members) in enumerate(wanted):
+        start, end = index / len(wanted), (index + 1) / len(wanted)
         job = verbs.read_job(shot, system, members)
-        take = yield from at(verbs.current_take(job), index / len(wanted))
-        work = _find(shot, job, take, chosen, count)
-        offers.append(
-            (job, (yield from portion(work, index / len(wanted), (index + 1) / len(wanted))))
-        )
+        take = yield from at(verbs.current_take(job), start)
+        found.append((yield from portion(_try_seeds(shot, job, take, chosen, count), start, end)))
         solved.append((job, take))
     verbs.commit(shot, solved)
     warnings = [line for job, take in solved for line in verbs.describe_misses(job.members, take)]
-    for job, found in offers:
-        for index, old in reversed(shelved(scene, job.members[0]).items()):
-            if not old.record.kept:
-                settings_of(scene).shelf.remove(index)
-        for rank, (name, other, take, seeds) in enumerate(found, start=1):
-            _shelve(scene, name or f"Take {rank}", other, take, seeds)
-        if len(found) < count:
-            warnings.append(f"Found {len(found)} different takes of '{job.members[0].name}'.")
+    for (job, _), offers in zip(solved, found, strict=True):
+        restock(scene, job.members, offers)
+        if len(offers) < count:
+            warnings.append(
+                f"Only {len(offers)} of the takes of '{job.members[0].name}' really differ."
+            )
     return warnings
 
 
-_Offer = tuple[str, verbs.Job, Take, list[int]]  # with a name, and each member's seed
+def restock(scene: Scene, members: list[Object], offers: list[Offer]) -> None:
+    """In place of the last offer, but for those that are kept."""
+    for index, old in reversed(shelved(scene, members[0]).items()):
+        if not old.record.kept:
+            settings_of(scene).shelf.remove(index)
+    for rank, each in enumerate(offers):
+        _shelve(scene, members, each).shown = rank < _SHOWN
 
 
-def _find(
+def _try_seeds(
     shot: Shot, job: verbs.Job, first: Take, chosen: set[Object], count: int
-) -> Work[list[_Offer]]:
-    def seeds() -> list[int]:
-        return [shot.setting(each, "seed") for each in job.members]
-
-    if (special := job.system.offers(job.setup, count)) is not None:
-        return [(name, job, take, seeds()) for name, take in (yield from special)]
+) -> Work[list[Offer]]:
     own = [index for index, each in enumerate(job.members) if each in chosen]
-    found: list[_Offer] = [] if first.misses else [("", job, first, seeds())]
+    found = [] if first.misses else [Offer.of("", first, shot, job)]
     for step in range(1, _TRIES * count if found else 2):
         if len(found) == count:
             break
         shot.reseed(chosen.intersection(job.members), step)
         other = verbs.read_job(shot, job.system, job.members)
         work = job.system.solve(other.setup, first if len(own) < len(job.members) else None)
-        take = yield from portion(work, len(found) / count, (len(found) + 1) / count)
-        if not take.misses and all(_differ(take, each[2], own) for each in found):
-            found.append(("", other, take, seeds()))
+        take = yield from at(work, len(found) / count)
+        if not take.misses and all(_differ(take, each.take, own) for each in found):
+            found.append(Offer.of("", take, shot, other))
     shot.drafts.clear()
-    return sorted(found, key=lambda each: -each[2].plausibility.score)
+    found.sort(key=lambda each: -each.take.plausibility.score)
+    return [
+        replace(each, name=f"Take {rank}  {each.take.plausibility.score:.0%}")
+        for rank, each in enumerate(found, 1)
+    ]
 
 
 def _differ(a: Take, b: Take, members: list[int]) -> bool:
@@ -97,14 +116,13 @@ def keep(scene: Scene, obj: Object) -> None:
     assert stored is not None
     others = [each.record for each in shelved(scene, obj).values()]
     record = next((each for each in others if each.checksum == stored.checksum), None)
-    name = f"Kept {1 + sum(each.kept for each in others)}"
     if record is None:
-        members = [each or obj for each in stored.members]
-        record = settings_of(scene).shelf.add()
-        store.fill(record, members, stored.take, stored.digests)
-        record.name = name
-        for member in record.members:
-            member.seed = settings_of(member.object).seed
+        name, members = (
+            f"Kept {1 + sum(each.kept for each in others)}",
+            [each or obj for each in stored.members],
+        )
+        drafts = [_drafts(Shot(scene, replay=False), each) for each in members]
+        record = _shelve(scene, members, Offer(name, stored.take, stored.digests, drafts))
     record.kept = True
 
 
@@ -115,7 +133,9 @@ def pick(scene: Scene, obj: Object, index: int) -> Work[list[str]]:
     members = verbs.job_of(shot, obj).members
     for member in choice[0].record.members:
         if member.object in members:
-            shot.drafts[member.object, "seed"] = member.seed
+            shot.drafts |= {
+                (member.object, path): value for path, value in json.loads(member.drafts).items()
+            }
     job, take = verbs.job_of(shot, obj), choice[0].take
     if (job.members, job.digests) != (choice[0].members, choice[0].digests):
         take = yield from job.system.solve(job.setup, take)
@@ -124,9 +144,15 @@ def pick(scene: Scene, obj: Object, index: int) -> Work[list[str]]:
     return verbs.describe_misses(job.members, take)
 
 
-def _shelve(scene: Scene, name: str, job: verbs.Job, take: Take, seeds: list[int]) -> None:
+def _drafts(shot: Shot, obj: Object) -> str:
+    paths = SYSTEMS[settings_of(obj).role].take_settings
+    return json.dumps({path: shot.setting(obj, path) for path in paths}, default=list)
+
+
+def _shelve(scene: Scene, members: list[Object], offered: Offer) -> Any:
     record = settings_of(scene).shelf.add()
-    store.fill(record, job.members, take, job.digests)
-    record.name = name
-    for member, seed in zip(record.members, seeds, strict=True):
-        member.seed = seed
+    store.fill(record, members, offered.take, offered.digests)
+    record.name = offered.name
+    for member, drafts in zip(record.members, offered.drafts, strict=True):
+        member.drafts = drafts
+    return record

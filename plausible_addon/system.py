@@ -41,6 +41,8 @@ class System(ABC, Generic[Setup]):
     classes: Sequence[type] = ()  # to register, in order; the settings are among them
     goal_kinds: Sequence[GoalKind] = ()
     examples: Mapping[str, Callable[["Stage"], None]] = {}  # a builder's docstring describes it
+    generators: Sequence[str] = ()  # operators that add props, for the Add menu
+    take_settings: Sequence[str] = ("seed",)  # paths of those that go with a take on the shelf
     live = True  # quick enough to solve after every edit
     has_handle = True  # its end can be dragged
     has_mass = True
@@ -73,10 +75,6 @@ class System(ABC, Generic[Setup]):
     def signature(self, take: Take, members: list[int]) -> str:
         """Of one object's part of a take, if others' parts can change without spoiling its bake."""
         return ""
-
-    def offers(self, setup: Setup, count: int) -> Work[list[tuple[str, Take]]] | None:
-        """Named takes, best first, if it has a better way to find several than trying seeds."""
-        return None
 
     def survey(self, members: list[Object], setup: Setup) -> Work[None]:
         """Bring `session.guides` up to date."""

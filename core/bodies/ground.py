@@ -21,7 +21,9 @@ def plan_on_ground(setup: BodySetup, spheres: Spheres, plans: Plans, ignored: Bo
     spheres.grounded[:] = False
     if not len(close.owners):
         return
-    urges = spheres.paths[:, 1] + spheres.instants[:, None] * gravity
+    # Its last acceleration counts too, since spin can drive it against a wall.
+    driven = reject(spheres.paths[:, 2], setup.up)
+    urges = spheres.paths[:, 1] + spheres.instants[:, None] * (gravity + driven)
     if beds is not None:
         frames = np.zeros_like(spheres.paths)
         farthest_first = np.argsort(-close.distances)

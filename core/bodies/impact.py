@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..rows import Rows
-from ..vectors import TINY, Floats, cross, dot, norm, reject, unit
+from ..vectors import TINY, Bools, Floats, cross, dot, norm, reject, unit
 from .pairing import Grip
 
 _UPRIGHT = 0.6  # sine of the steepest contact with a cushion
@@ -25,6 +25,15 @@ class Strikes(Rows):
     settling_speeds: Floats  # a rebound slower than this is no bounce
 
 
+def lean_limits(
+    approach: Floats, glide: Floats, restitution: Floats | float, backscatter: Floats | float
+) -> tuple[Floats, Floats]:
+    """Leaning against the travel sends a body back, and with it into the true surface."""
+    share = _CLEARANCE / (1 + restitution)
+    most = share * restitution * np.maximum(approach, 0.0) / (glide + 1e-12)
+    return -share * glide / (np.abs(approach) + 1e-12) - backscatter, most
+
+
 def tilted_normals(
     normals: Floats, velocities: Floats, leans: Floats, restitution: Floats, backscatter: Floats
 ) -> Floats:
@@ -34,11 +43,8 @@ def tilted_normals(
     glide_speed = norm(glide) + 1e-12
     heading = glide / glide_speed[:, None]
     forward = dot(leans, heading)
-    # Leaning with the travel sends it into the true surface; leaning against it sends it back.
-    share = _CLEARANCE / (1 + restitution)
-    most = share * restitution * approach / glide_speed
-    least = -share * glide_speed / (np.abs(approach) + 1e-12) - backscatter
-    allowed = np.maximum(np.minimum(forward, np.maximum(most, 0.0)), np.minimum(least, 0.0))
+    least, most = lean_limits(approach, glide_speed, restitution, backscatter)
+    allowed = np.maximum(np.minimum(forward, most), least)
     return unit(normals + leans + (allowed - forward)[:, None] * heading)
 
 
@@ -69,14 +75,24 @@ def bounce(
     velocities = velocities + push[:, None] * normals - drag
     spins = strikes.spins + cross(normals, drag) / (factors[:, None] * radii)
     if grip.cushion.any():
-        upright = np.abs(dot(true_normals, strikes.floors)) < _UPRIGHT
-        rows = (grip.cushion * upright * strikes.floors.any(axis=1)).nonzero()[0]
+        rows = _cushioned(true_normals, strikes.floors, grip).nonzero()[0]
         velocities[rows], spins[rows] = _off_cushion(
             strikes[rows], normals[rows], restitution[rows], grip.friction[rows]
         )
     # Friction across a tilted normal can still point it inwards; a mirror keeps its energy.
     correction = kick - 2 * np.minimum(dot(velocities, true_normals), TINY)
     return velocities + correction[:, None] * true_normals, spins
+
+
+def levelled(normals: Floats, floors: Floats, grip: Grip) -> Floats:
+    """A cushion pushes along the floor, wherever its nose touches."""
+    if not grip.cushion.any():
+        return normals
+    return unit(reject(normals, floors * _cushioned(normals, floors, grip)[:, None]))
+
+
+def _cushioned(normals: Floats, floors: Floats, grip: Grip) -> Bools:
+    return (grip.cushion > 0) & floors.any(axis=1) & (np.abs(dot(normals, floors)) < _UPRIGHT)
 
 
 def _off_cushion(
@@ -90,7 +106,10 @@ def _off_cushion(
     floors, radii, factors = strikes.floors, strikes.radii, strikes.inertia_factors
     outward = unit(reject(normals, floors))
     rail = cross(floors, outward)
-    approach, glide = np.maximum(-dot(strikes.velocities, outward), 0.0), dot(strikes.velocities, rail)
+    approach, glide = (
+        np.maximum(-dot(strikes.velocities, outward), 0.0),
+        dot(strikes.velocities, rail),
+    )
     english, limit = -radii * dot(strikes.spins, floors), friction * (1 + restitution) * approach
     drag = np.clip(factors / (1 + factors) * (glide + english), -limit, limit) / (1 + factors)
     left = np.clip(english - drag / factors, np.minimum(english, 0.0), np.maximum(english, 0.0))

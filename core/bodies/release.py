@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..geometry.sweep import skin
-from ..vectors import floats, norm
+from ..vectors import floats, reject
 from .accidents import DELAY, THROW, TWIRL
 from .luck import Luck
 from .state import Spheres
@@ -33,7 +33,10 @@ def release(luck: Luck) -> Spheres:
     ):
         spreads = setup.column(name)[bodies] * setup.variability
         if len(rows := spreads.nonzero()[0]):
-            values[rows] += spreads[rows, None] * luck.deal(kind, rows, times[rows])
+            changes = spreads[rows, None] * luck.deal(kind, rows, times[rows])
+            values[rows] += (
+                reject(changes, setup.floors[bodies[rows]]) if kind is THROW else changes
+            )
 
     settling_speeds = setup.settling_speeds[bodies]
     return Spheres(

@@ -178,6 +178,17 @@ class BodySetup:
         skipped = self.collider_mask("ignores") | self.collider_mask("carriers")
         return np.array([self._ease_out(*each) for each in zip(self.bodies, skipped, strict=True)])
 
+    @cached_property
+    def floors(self) -> Floats:
+        """(bodies, 3) normals of what each is sent along, or zeros. Its spread keeps it there."""
+        radii, releases = self.column("radius"), self.column("release")
+        skipped = self.collider_mask("ignores") | self.collider_mask("carriers")
+        normals = self.scenery.nearest(
+            self.seated_positions, radii + skin(radii), releases, skipped
+        ).normals
+        along = np.abs(dot(normals, self.column("velocity"))) < self.settling_speeds
+        return normals * (along & (dot(normals, self.up) > 0.5))[:, None]
+
     def _ease_out(self, body: Body, skipped: Bools) -> Floats:
         start = position = floats(body.position)
         if body.hull is not None:

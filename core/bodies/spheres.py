@@ -7,7 +7,7 @@ from ..geometry.sweep import Arcs, along, skin, travel_time
 from ..vectors import Bools, Floats, Ints, dot, floats, norm
 from ..work import Work
 from .ground import plan_on_ground
-from .impact import Strikes, bounce
+from .impact import Strikes, bounce, levelled
 from .luck import Knocks, Luck
 from .release import release
 from .run import Pieces, Run
@@ -55,12 +55,13 @@ class SphereStepper:
         finals = finals.reshape(len(self.luck.worlds), -1, 3, 3)
         rest_times = self.rest_times.reshape(len(finals), -1)
         cut_short = np.isin(np.arange(len(finals)), unfinished // finals.shape[1])
-        return Run(self.setup, self.recorder, finals[:, :, 0], finals[:, :, 1], rest_times, cut_short)
+        return Run(
+            self.setup, self.recorder, finals[:, :, 0], finals[:, :, 1], rest_times, cut_short
+        )
 
     def plan(self, spheres: Spheres) -> tuple[Plans, Hits]:
         """Each sphere's next stretch, up to whatever it hits in the set."""
         count = len(spheres)
-        spheres.paths[:, 2] = self.gravity
         plans = Plans(
             spheres.ends - spheres.times,
             np.zeros((count, 3)),
@@ -77,6 +78,7 @@ class SphereStepper:
                 self.setup, some, their_plans, None if ignored is None else ignored[grounded]
             )
             spheres[grounded], plans[grounded] = some, their_plans
+        spheres.paths[~spheres.grounded, 2] = self.gravity
         if self.airy:
             self.blow(spheres, plans)
         supports = None
@@ -117,7 +119,9 @@ class SphereStepper:
             )
             spheres.carried[rows] = np.isin(np.arange(len(rows)), close.owners)
             rows = spheres.carried.nonzero()[0]
-            stride = travel_time(spheres.radii[rows] / 2, *norm(spheres.paths[rows, 1:]).T)
+            stride = travel_time(
+                spheres.radii[rows] / 2, norm(spheres.paths[rows, 1]), norm(self.gravity)
+            )
             plans.durations[rows] = np.minimum(plans.durations[rows], np.minimum(stride, 0.05))
         return self.ignores[spheres.bodies] | (
             self.carriers[spheres.bodies] & spheres.carried[:, None]
@@ -160,6 +164,7 @@ class SphereStepper:
         )
         velocities, settling_speeds = paths[:, 1] - carry, spheres.settling_speeds[rows]
         grip, bumps = self.setup.pairing.on_set(bodies, triangles, points, times)
+        normals = levelled(normals, plans.supports[rows, 0], grip)
         partners = self.scenery.collider_of[triangles]
         knocks = Knocks(
             ids, partners, triangles, times, points, normals, velocities, settling_speeds

@@ -43,7 +43,7 @@ def search(problem: ShotProblem) -> Routes:
     levels, found = [_roots(problem)], []
     while len(cones := levels[-1]):
         rows, headings, spreads, distances = _enclosing(cones, problem.balls[cones.balls])
-        speeds = np.sqrt(cones.speeds[rows] ** 2 + 2 * problem.braking * distances)
+        speeds = np.sqrt(cones.speeds[rows] ** 2 + 2 * problem.braking[1] * distances)
         struck = cones.balls[rows] == problem.cue
         found.append(rows[struck & (speeds <= problem.limits.speed)])
         hit = ~struck
@@ -53,7 +53,9 @@ def search(problem: ShotProblem) -> Routes:
         ])  # fmt: skip
         levels.append(children[np.flatnonzero(children.speeds <= problem.limits.speed)])
     width = max([depth + 1 for depth, rows in enumerate(found) if len(rows)], default=1)
-    routes = Routes.join([_traced(levels[: depth + 1], rows, width) for depth, rows in enumerate(found[:width])])
+    routes = Routes.join(
+        [_traced(levels[: depth + 1], rows, width) for depth, rows in enumerate(found[:width])]
+    )
     return routes[np.unique(routes.stops, axis=0, return_index=True)[1]]
 
 
@@ -66,7 +68,16 @@ def _roots(problem: ShotProblem) -> Cones:
         reach = problem.aperture / max(np.cos(spread), 0.2)
     zeros = np.zeros(len(headings), dtype=np.int64)
     sources = problem.target + reach * headings[:, None] * np.array([1j, -1j])
-    return Cones(sources, headings, zeros + spread, 0.0 * zeros, zeros + problem.ball, zeros - 1, zeros, zeros)
+    return Cones(
+        sources,
+        headings,
+        zeros + spread,
+        0.0 * zeros,
+        zeros + problem.ball,
+        zeros - 1,
+        zeros,
+        zeros,
+    )
 
 
 def _enclosing(cones: Cones, points: Array) -> tuple[Ints, Array, Floats, Floats]:
@@ -110,7 +121,7 @@ def _off_cushions(problem: ShotProblem, cones: Cones) -> Cones:
     low, high = rebounds.arriving(walls, low - tilts), rebounds.arriving(walls, high + tilts)
     kept_speed = np.maximum(rebounds.speed_kept(walls, low), rebounds.speed_kept(walls, high))
     kept_speed = np.maximum(kept_speed, rebounds.speed_kept(walls, np.clip(0.0, low, high)))
-    speeds = np.sqrt(cones.speeds[rows] ** 2 + 2 * problem.braking * heights.min(axis=0))
+    speeds = np.sqrt(cones.speeds[rows] ** 2 + 2 * problem.braking[1] * heights.min(axis=0))
     return Cones(
         table.starts[walls, None] + table.directions[walls, None] * np.column_stack([first, last]),
         1j * table.directions[walls] * np.exp(-0.5j * (low + high)),
@@ -126,7 +137,9 @@ def _hitters(
     hitters = np.array([problem.cue])
     if problem.limits.combinations:
         hitters = np.append(hitters, problem.others[problem.others != problem.ball])
-    may_combine = (cones.balls[rows] == problem.ball) & (cones.cushions[rows] <= _COMBINATION_CUSHIONS)
+    may_combine = (cones.balls[rows] == problem.ball) & (
+        cones.cushions[rows] <= _COMBINATION_CUSHIONS
+    )
     which, hitter = (may_combine[:, None] | (hitters == problem.cue)).nonzero()
     rows, headings, (share, _, tilt) = rows[which], headings[which], problem.kiss
     spreads, balls = spreads[which] + tilt + _THROW, cones.balls[rows]

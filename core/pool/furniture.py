@@ -43,10 +43,16 @@ def cushions() -> Mesh:
         inset, flare = CORNER_MOUTH / np.sqrt(2), 0.78
         ends = [(corner + along * inset, -flare), (following - along * inset, flare)]
         if index % 2 == 0:
-            ends[1:1] = [(middle - along * SIDE_MOUTH / 2, 0.25), (middle + along * SIDE_MOUTH / 2, -0.25)]
+            ends[1:1] = [
+                (middle - along * SIDE_MOUTH / 2, 0.25),
+                (middle + along * SIDE_MOUTH / 2, -0.25),
+            ]
         profile = np.array([(_CUSHION, 0.0), (0.014, 0.0), (0.0, _NOSE), (_CUSHION, _TOP)])
         for pair in zip(ends[::2], ends[1::2], strict=True):
-            rings = [_raised(end + profile[:, 0] * along * (slant - 1j), profile[:, 1]) for end, slant in pair]
+            rings = [
+                _raised(end + profile[:, 0] * along * (slant - 1j), profile[:, 1])
+                for end, slant in pair
+            ]
             caps = shapes.triangulate([(0, 1, 2, 3), (7, 6, 5, 4)])
             meshes.append((np.concatenate(rings), np.concatenate([shapes.lattice(2, 4), caps])))
     return shapes.join(meshes)
@@ -59,7 +65,10 @@ def pockets() -> Mesh:
         ring = np.concatenate([inner, outer[::-1]])
         tops = np.repeat([-0.001, _TOP], _ARC + 1)
         floor = _raised(ring, -_DEPTH)
-        meshes += [_band(floor, _raised(ring, tops)), _band(_raised(centre + 0 * ring, -_DEPTH), floor)]
+        meshes += [
+            _band(floor, _raised(ring, tops)),
+            _band(_raised(centre + 0 * ring, -_DEPTH), floor),
+        ]
     return shapes.join(meshes)
 
 
@@ -67,13 +76,19 @@ def frame() -> Mesh:
     """Rails, skirt and legs, which no ball on the cloth can touch."""
     inside = np.concatenate([outer for _, outer in _arcs()])
     half = _HALF + (_CUSHION + _RAIL) * (1 + 1j)
-    outside = np.concatenate([
-        np.full(_ARC + 1, np.sign(each.real.round(6)) * half.real + 1j * np.sign(each.imag) * half.imag)
-        for each in pocket_centres()
-    ])  # fmt: skip
+    centres = pocket_centres()[:, None]
+    fans = np.where(centres.real == 0, 1.15, 1.9) * np.linspace(-1, 1, _ARC + 1)
+    rays = _outward(centres) * np.exp(1j * fans)
+    far = centres + 0.34 * rays
+    outside = (
+        np.clip(far.real, -half.real, half.real) + 1j * np.clip(far.imag, -half.imag, half.imag)
+    ).ravel()
     rings = [_raised(inside, _TOP), _raised(outside, _TOP), _raised(outside, -0.2)]
     legs = [
-        shapes.box((each.real - 0.06, each.imag - 0.06, -HEIGHT), (each.real + 0.06, each.imag + 0.06, -0.19))
+        shapes.box(
+            (each.real - 0.06, each.imag - 0.06, -HEIGHT),
+            (each.real + 0.06, each.imag + 0.06, -0.19),
+        )
         for each in 0.9 * _CORNERS
     ]
     return shapes.join([_band(*rings[:2]), _band(*rings[1:]), *legs])
@@ -97,14 +112,22 @@ def _arcs() -> list[tuple[Array, Array]]:
     half, angles = _HALF + _CUSHION * (1 + 1j), np.linspace(0, 2 * np.pi, 1440, endpoint=False)
     arcs = []
     for centre in pocket_centres():
-        outward = np.sign(centre.real.round(6)) + 1j * np.sign(centre.imag)
+        outward = _HOLE * _outward(centre)
         rim = centre + _HOLE * np.exp(1j * (angles + np.angle(outward) + np.pi))
         on_bed = (np.abs(rim.real) <= half.real) & (np.abs(rim.imag) <= half.imag)
         reach = np.pi - angles[on_bed.argmin()]
         turns = np.linspace(-1, 1, _ARC + 1)
-        outward *= _HOLE / abs(outward)
-        arcs.append((centre - outward * np.exp(-1j * turns * (np.pi - reach)), centre + outward * np.exp(1j * turns * reach)))
+        arcs.append(
+            (
+                centre - outward * np.exp(-1j * turns * (np.pi - reach)),
+                centre + outward * np.exp(1j * turns * reach),
+            )
+        )
     return arcs
+
+
+def _outward(centres: Array) -> Array:
+    return np.exp(1j * np.arctan2(np.sign(centres.imag), np.sign(centres.real)))
 
 
 def _raised(points: Array, heights: Floats | float) -> Floats:

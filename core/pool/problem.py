@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ..bodies import BodySetup
-from ..bodies.impact import Strikes, bounce
+from ..bodies.impact import Strikes, bounce, levelled
 from ..errors import require
 from ..goals import Goal, GoalKind
 from ..vectors import Array, Floats, Ints, cross, dot, floats, norm, vector
@@ -78,20 +78,29 @@ class ShotProblem:
         return complex(np.exp(1j * np.angle(self.table.plane.flat(floats(self.goal.travel)))))
 
     @cached_property
-    def braking(self) -> float:
-        """m/s^2 by which a rolling ball slows."""
+    def braking(self) -> tuple[float, float]:
+        """m/s^2 by which a sliding ball slows, and a rolling one."""
         grip, _ = self.setup.pairing.on_set(
-            np.array([self.cue]), np.array([self.table.bed]), self.setup.seated_positions[[self.cue]], np.zeros(1)
+            np.array([self.cue]),
+            np.array([self.table.bed]),
+            self.setup.seated_positions[[self.cue]],
+            np.zeros(1),
         )
-        return float(grip.rolling_friction[0] * norm(floats(self.setup.gravity)))
+        pull = norm(floats(self.setup.gravity))
+        return float(grip.friction[0] * pull), float(grip.rolling_friction[0] * pull)
+
+    @property
+    def stops_dead(self) -> bool:
+        """Whether it must stop on the target, not merely get there."""
+        return self.goal.kind == GoalKind.REST and self.pocket is None
 
     @cached_property
     def rebounds(self) -> "Rebounds":
-        return Rebounds(self.setup, self.table, self.cue)
+        return Rebounds(self.setup, self.table, self.cue, self.braking[0])
 
     @cached_property
     def kiss(self) -> tuple[float, float, float]:
-        """Of two balls: the share of a full hit's speed that is passed on, their friction, and the largest tilt."""
+        """Of two balls: the share of speed that a full hit passes on, the friction, the most tilt."""
         grip = self.setup.pairing.between(np.array([self.cue]), np.array([self.ball]))
         hitter, hit = self.setup.column("mass")[[self.cue, self.ball]]
         share = (1 + grip.restitution[0]) * hitter / (hitter + hit)
@@ -104,24 +113,37 @@ class Rebounds:
     Angles are from the cushion's normal, and positive for travel along it.
     """
 
-    def __init__(self, setup: BodySetup, table: Table, ball: int) -> None:
+    def __init__(self, setup: BodySetup, table: Table, ball: int, sliding: float) -> None:
         cushions, body, count = table.cushions, setup.bodies[ball], len(_ANGLES)
         rows = np.repeat(np.arange(len(cushions)), count)
         angles, ones = np.tile(_ANGLES, len(cushions)), np.ones(len(rows))
         velocities = table.plane.direction(-1j * np.exp(1j * angles) * cushions.directions[rows])
         floors = setup.up + 0 * velocities
-        points = table.plane.point(cushions.starts + cushions.directions * cushions.lengths / 2)[rows]
-        grip, _ = setup.pairing.on_set(np.full(len(rows), ball), cushions.triangles[rows], points, 0 * ones)
+        points = table.plane.point(cushions.starts + cushions.directions * cushions.lengths / 2)[
+            rows
+        ]
+        grip, _ = setup.pairing.on_set(
+            np.full(len(rows), ball), cushions.triangles[rows], points, 0 * ones
+        )
+        normals = levelled(cushions.normals[rows], floors, grip)
+        self.normals = normals[::count]
         strikes = Strikes(
-            cushions.normals[rows], velocities, cross(floors, velocities) / body.radius,
+            normals, velocities, cross(floors, velocities) / body.radius,
             floors, body.radius * ones, body.inertia_factor * ones, 0 * ones,
         )  # fmt: skip
         after, spins = bounce(strikes, grip, 0 * velocities, grip.restitution)
-        rolling = (after + body.inertia_factor * body.radius * cross(spins, floors)) / (1 + body.inertia_factor)
+        rolling = (after + body.inertia_factor * body.radius * cross(spins, floors)) / (
+            1 + body.inertia_factor
+        )
         leaving = table.plane.flat(rolling) / cushions.directions[rows]
         self.tilts = np.arctan(grip.max_slope[::count])  # (cushions,) the largest
+        self.restitution = float(grip.restitution.min())
         self._arriving = angles + _APART * rows
         self._leaving = np.arctan2(leaving.real, np.maximum(leaving.imag, 1e-3)) + _APART * rows
+        # Off a plain wall it slides, and curves on to a line that misses the place of the bounce.
+        slips = table.plane.flat(after - rolling)
+        self._drifts = slips * np.abs(slips) / (2 * sliding + 1e-9)
+        self.curves = bool(np.abs(slips).max() > 1e-6)
         self._speeds = np.maximum(np.abs(leaving), 1e-3)
 
     def arriving(self, cushions: Ints, leaving: Floats) -> Floats:
@@ -133,6 +155,10 @@ class Rebounds:
         shift = _APART * cushions
         sums = np.clip(arriving + leaving, -3.0, 3.0) + 2 * shift
         return np.interp(sums, self._arriving + self._leaving, self._arriving) - shift - arriving
+
+    def drifts(self, cushions: Ints, arriving: Floats, speeds: Floats) -> Array:
+        angles = np.clip(arriving, -STEEPEST, STEEPEST) + _APART * cushions
+        return np.interp(angles, self._arriving, self._drifts) * speeds**2
 
     def speed_kept(self, cushions: Ints, arriving: Floats) -> Floats:
         angles = np.clip(arriving, -STEEPEST, STEEPEST) + _APART * cushions

@@ -29,7 +29,7 @@ class Cushions(Rows):
 
 @dataclass(frozen=True, eq=False)
 class Pocket:
-    mouth: complex  # the middle of where a ball's centre drops in
+    mouth: complex  # the middle of the hole
     width: float  # half of it
     bottom: Floats  # (3,) where a ball in it rests
 
@@ -67,11 +67,16 @@ class Table:
         if dot(point, self.plane.up) > self.plane.height - self.radius / 2:
             return None
         nearest = self.nearest_pocket(point)
-        inside = nearest and abs(nearest.mouth - self.plane.flat(point)) < 4 * self.radius + nearest.width
+        inside = (
+            nearest
+            and abs(nearest.mouth - self.plane.flat(point)) < 4 * self.radius + nearest.width
+        )
         return nearest if inside else None
 
     def nearest_pocket(self, point: Floats) -> Pocket | None:
-        return min(self.pockets, key=lambda each: abs(each.mouth - self.plane.flat(point)), default=None)
+        return min(
+            self.pockets, key=lambda each: abs(each.mouth - self.plane.flat(point)), default=None
+        )
 
 
 @lru_cache(maxsize=2)
@@ -105,7 +110,9 @@ def _slice(scenery: Scenery, plane: Plane) -> Array:
     cut = crossing.any(axis=1)
     points, heights, crossing = plane.flat(corners[cut]), heights[cut], crossing[cut]
     share = heights[crossing] / (heights - np.roll(heights, -1, axis=1))[crossing]
-    ends = (points[crossing] + share * (np.roll(points, -1, axis=1) - points)[crossing]).reshape(-1, 2)
+    ends = (points[crossing] + share * (np.roll(points, -1, axis=1) - points)[crossing]).reshape(
+        -1, 2
+    )
     pieces = [tuple(each) for each in ends[np.abs(ends[:, 0] - ends[:, 1]) > 1e-6].tolist()]
     joined = []
     while pieces:
@@ -127,7 +134,9 @@ def _slice(scenery: Scenery, plane: Plane) -> Array:
 class _Ground:
     """A grid of the places that the ball's centre can roll to, and of those where it drops."""
 
-    def __init__(self, scenery: Scenery, plane: Plane, radius: float, walls: Array, ball: complex) -> None:
+    def __init__(
+        self, scenery: Scenery, plane: Plane, radius: float, walls: Array, ball: complex
+    ) -> None:
         self._plane, self._radius = plane, radius
         known = np.append(walls, ball)
         self._low = complex(known.real.min(), known.imag.min()) - radius * (1 + 1j)
@@ -139,7 +148,9 @@ class _Ground:
         points = plane.point(self._places)
         free = ~scenery.nearest(points, 0.9 * radius).found
         for start, end in walls:
-            free[self._index(np.linspace(start, end, int(3 * abs(end - start) / self._cell) + 2))] = False
+            free[
+                self._index(np.linspace(start, end, int(3 * abs(end - start) / self._cell) + 2))
+            ] = False
         self._drops = scenery.cast(points, -plane.up[None] + 0 * points, 30 * radius).times - radius
         floored = free & (self._drops < radius / 2)
         labels = self._regions(floored)
@@ -160,9 +171,12 @@ class _Ground:
             lip, own = self._places[lips[labels[lips] == label]], labels == label
             width = float(np.abs(lip[:, None] - lip).max()) / 2
             if width < 8 * self._radius:  # any wider is the edge of the floor
-                middle, depth = self._places[own].mean(), float(np.median(np.minimum(self._drops[own], 30 * self._radius)))
+                middle, depth = (
+                    self._places[own].mean(),
+                    float(np.median(np.minimum(self._drops[own], 30 * self._radius))),
+                )
                 bottom = self._plane.point(np.array(middle)) - depth * self._plane.up
-                found.append(Pocket(complex(lip.mean()), width, bottom))
+                found.append(Pocket(complex(middle), width, bottom))
         return tuple(found)
 
     def _index(self, places: Array) -> Ints:
@@ -188,16 +202,26 @@ def _cushions(
     starts, ends = np.concatenate([walls, walls[:, ::-1]]).T
     lengths = np.abs(ends - starts)
     directions = (ends - starts) / lengths
-    probes = starts + (ends - starts) * np.linspace(0.1, 0.9, 5)[:, None] + 1.6j * radius * directions
+    probes = (
+        starts + (ends - starts) * np.linspace(0.1, 0.9, 5)[:, None] + 1.6j * radius * directions
+    )
     reachable = ground.is_open(probes)
     probes = probes[np.where(reachable[2], 2, reachable.argmax(axis=0)), np.arange(len(starts))]
     # A nose that overhangs stops the ball before the wall under it does.
     hits = scenery.cast(
-        plane.point(probes) + 0.002 * radius * plane.up, plane.direction(-1j * directions), radius, 0.0, radius
+        plane.point(probes) + 0.002 * radius * plane.up,
+        plane.direction(-1j * directions),
+        radius,
+        0.0,
+        radius,
     )
     facing = dot(hits.normals, plane.direction(1j * directions)) > 0.8
     rows = np.flatnonzero(reachable.any(axis=0) & facing & (lengths > _SHORTEST_CUSHION * radius))
     lines = starts + 1j * directions * (1.6 * radius - np.minimum(hits.times, radius))
-    rows = rows[np.argsort(np.angle(directions[rows] * (1 + 0.01j)) + 1e-3 * (starts / directions)[rows].real)]
+    rows = rows[
+        np.argsort(
+            np.angle(directions[rows] * (1 + 0.01j)) + 1e-3 * (starts / directions)[rows].real
+        )
+    ]
     cushions = Cushions(lines, directions, lengths, hits.normals, hits.triangles)[rows]
     return cushions, reachable.any(axis=0).reshape(2, -1).any(axis=0)

@@ -46,7 +46,7 @@ class Aims:
         self, setup: BodySetup, wishes: list[Wish] | None = None, rules: Sequence[Aim] = ()
     ) -> None:
         """Every goal of a setup, unless others are given. `rules` bind the search but are no goals."""
-        self._setup, self._rules = setup, rules
+        self._setup, self.rules = setup, rules
         self.wishes = wishes_of(setup.bodies) if wishes is None else wishes
         for body, goal in self.wishes:
             require(
@@ -63,13 +63,13 @@ class Aims:
             else (body, goal)
             for body, goal in self.wishes
         ]
-        return Aims(self._setup, wishes, self._rules)
+        return Aims(self._setup, wishes, self.rules)
 
     def measure(self, run: Run) -> list[Measure]:
         return [aim(run) for aim in self._aims]
 
     def score(self, run: Run) -> Score:
-        measures = self.measure(run) + [rule(run) for rule in self._rules]
+        measures = self.measure(run) + [rule(run) for rule in self.rules]
         given_up = 1e3 * run.cut_short[:, None]
         return Score(
             np.concatenate([*(each.residuals for each in measures), given_up], axis=1),

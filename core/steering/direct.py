@@ -33,10 +33,10 @@ def solve_bodies(setup: BodySetup, start: Variations | None = None) -> Work[Take
     """
     aims, run = Aims(setup), simulate(setup, start)
     conflicts = {index: [goal] for index, goal in contradictions(aims.wishes).items()}
-    if not aims.score(run).met[0]:
-        run = yield from portion(_steer(run, aims, _ENQUIRY if conflicts else Effort()), 0.0, 0.9)
+    if len(run.uses) and not aims.score(run).met[0]:
+        run = yield from portion(_steer(run, aims, bool(conflicts)), 0.0, 0.9)
     missed = np.flatnonzero(aims.score(run).misses[0, : len(aims.wishes)] > 0).tolist()
-    if missed and not conflicts:
+    if missed and len(run.uses) and not conflicts:
         owner = aims.wishes[missed[0]][0]
         own = [wish for wish in aims.wishes if wish[0] == owner]
         enquiry = rivals(own, own.index(aims.wishes[missed[0]]), partial(_can_meet, run))
@@ -54,7 +54,15 @@ def plain_take(setup: BodySetup, variations: Variations) -> Take:
     return tell(simulate(setup, variations), 0, Aims(setup))
 
 
-def _steer(run: Run, aims: Aims, effort: Effort) -> Work[Run]:
+def _effort(setup: BodySetup, briefly: bool) -> Effort:
+    """A world of many bodies costs more, so there are fewer."""
+    whole, count = _ENQUIRY if briefly else Effort(), len(setup.bodies)
+    if count < 4:
+        return whole
+    return replace(whole, worlds=2 * whole.worlds // count, samples=240, climbers=1, columns=12)
+
+
+def _steer(run: Run, aims: Aims, briefly: bool) -> Work[Run]:
     setup, variations = run.setup, run.variations(0)
     groups = parties(run, aims.wishes)
     settled: dict[int, Motion] = {}
@@ -68,7 +76,8 @@ def _steer(run: Run, aims: Aims, effort: Effort) -> Work[Run]:
             if own.wishes:
                 own = party.aims(aims.wishes, keep_clear(setup, party, settled, aims.wishes))
             spoiled = attempt and not _meets(run, aims, party)
-            work = solve(_search(party.setup, own, variations, attempt, bool(spoiled)), effort)
+            start = variations.redrawn(attempt) if spoiled else variations
+            work = _solve_in_order(party.setup, own, start, _effort(party.setup, briefly))
             found = yield from portion(work, done / len(groups), (done + 1) / len(groups))
             variations, reached = overlaid(variations, found.variations), reached and found.met
             settled |= {m: found.batch.motion(found.world, i) for i, m in enumerate(party.members)}
@@ -76,13 +85,15 @@ def _steer(run: Run, aims: Aims, effort: Effort) -> Work[Run]:
         touching = len(np.unique(run.cliques(0))) < len(groups)
         if aims.score(run).met[0] or not (reached or touching):
             return run
-    found = yield from _solve_in_order(setup, aims, variations, effort)
+    found = yield from _solve_in_order(setup, aims, variations, _effort(setup, briefly))
     return simulate(setup, found.variations)
 
 
-def _solve_in_order(setup: BodySetup, aims: Aims, start: Variations, effort: Effort) -> Work[Found[Run]]:
+def _solve_in_order(
+    setup: BodySetup, aims: Aims, start: Variations, effort: Effort
+) -> Work[Found[Run]]:
     """Stepping stones: unless a small change will do, meet the goals on frames one after another."""
-    search = _search(setup, aims, start)
+    search = _search(setup, aims, start, effort)
     times = sorted({goal.time or np.inf for _, goal in aims.wishes})
     if len(times) == 1:
         return (yield from solve(search, effort))
@@ -94,7 +105,10 @@ def _solve_in_order(setup: BodySetup, aims: Aims, start: Variations, effort: Eff
             early = [(body, goal) for body, goal in aims.wishes if (goal.time or np.inf) <= time]
             # Nothing later matters yet, so it need not be simulated.
             part = setup if time == times[-1] else setup.until(time + _SOON)
-            work = solve(_search(part, Aims(part, early), stone, attempt), effort.share(_PASSES))
+            work = solve(
+                _search(part, Aims(part, early, aims.rules), stone, effort, attempt),
+                effort.share(_PASSES),
+            )
             reached = yield from portion(work, attempt / _PASSES, (attempt + 1) / _PASSES)
             stone = overlaid(stone, reached.variations)
         found = min(found, reached, key=lambda each: each.rank)
@@ -112,7 +126,10 @@ def _meets(run: Run, aims: Aims, party: Party) -> bool:
 
 def _can_meet(run: Run, wishes: list[Wish]) -> Work[bool]:
     party = next(each for each in parties(run, wishes) if wishes[0][0] in each.members)
-    found = yield from solve(_search(party.setup, party.aims(wishes), run.variations(0)), _ENQUIRY)
+    effort = _effort(party.setup, briefly=True)
+    found = yield from solve(
+        _search(party.setup, party.aims(wishes), run.variations(0), effort), effort
+    )
     return found.met
 
 
@@ -120,12 +137,11 @@ def _search(
     setup: BodySetup,
     aims: Aims,
     start: Variations,
+    effort: Effort,
     attempt: int = 0,
-    afresh: bool = False,
 ) -> Search[Run]:
     seed = stream_of(*(setup.bodies[body].stream for body in dict(aims.wishes)), attempt)
-    start = start.redrawn(seed) if afresh else start
-    return Search(Problem(partial(simulation, setup), aims.score), start, seed)
+    return Search(Problem(partial(simulation, setup), aims.score), start, seed, effort.columns)
 
 
 class BodyDrag:

@@ -22,6 +22,7 @@ class Effort:
     samples: int = 400  # in each round
     climbers: int = 4
     parents: int = 12
+    columns: int = 48  # about how many finite differences a climber takes in each round
     patience: int = 30  # rounds without progress after which nothing is going to reach
 
     def share(self, parts: int) -> "Effort":

@@ -5,21 +5,18 @@ from typing import Any
 import numpy as np
 from bpy.props import FloatVectorProperty, IntProperty
 
-from ...core.errors import PlausibleError, require
-from ...core.vectors import floats
+from ...core.errors import require
+from ...core.vectors import Floats, floats
 from ...core.work import Work
 from ..props import settings_of
-from ..session import redraw, session
+from ..session import session
 from ..ui.editing import ObjectOperator
-from ..ui.handle import view_ray
+from ..ui.picking import PickingOperator
 from ..ui.sketch import Sketch
 from ..ui.working import DrivenOperator
 from . import keeping
 from .keeping import Construction
 from .sketching import sketch_next_cone
-
-_NEXT_CONE = "next cone"
-_HINT = "Click where it lands next. Backspace steps back, Enter lets chance finish, Esc cancels"
 
 
 class PLAUSIBLE_OT_keep_until(DrivenOperator):
@@ -59,11 +56,12 @@ class PLAUSIBLE_OT_step_back(DrivenOperator):
         return (yield from construction.commit())
 
 
-class PLAUSIBLE_OT_construct(DrivenOperator):
+class PLAUSIBLE_OT_construct(PickingOperator):
     """Build the take bounce by bounce: click inside each cone to say where it lands next"""
 
     bl_idname = "plausible.construct"
     bl_label = "Bounce by Bounce"
+    hint = "Click where it lands next. Backspace steps back, and Enter lets chance finish"
     location: FloatVectorProperty(
         name="Location",
         description="From a script: fix the next bounce so that it lands nearest to here",
@@ -75,49 +73,35 @@ class PLAUSIBLE_OT_construct(DrivenOperator):
         construction.choose(floats(self.location) * construction.shot.unit)
         return (yield from construction.commit())
 
-    def invoke(self, context: Any, event: Any) -> set[Any]:
-        if self.properties.is_property_set("location") or context.space_data is None:
-            return self.execute(context)
-        try:
-            self._construction = Construction(context.scene, context.object)
-        except PlausibleError as error:
-            return self.refuse(error)
-        self._show(context)
-        return self.begin(context)
+    def prepare(self, context: Any) -> Sketch:
+        self._construction = Construction(context.scene, context.object)
+        return self._preview()
+
+    def picked(self, context: Any, origin: Floats, direction: Floats) -> bool:
+        if self._construction.cone is not None:
+            self._construction.choose(origin, direction)
+            self.show(context, self._preview())
+        return False
 
     def respond(self, context: Any, event: Any) -> set[Any]:
-        if self._work is not None or event.value != "PRESS":
-            return super().respond(context, event)
-        if event.type == "RIGHTMOUSE":
-            return {"CANCELLED"}
-        if event.type in ("RET", "NUMPAD_ENTER", "SPACE"):
-            self._work = self._construction.commit()
-        elif event.type == "BACK_SPACE":
-            self._construction.step_back()
-            self._show(context)
-        elif event.type == "LEFTMOUSE" and self._construction.cone is not None:
-            # It starts from the sidebar, but the click is in the view.
-            region = next(each for each in context.area.regions if each.type == "WINDOW")
-            with context.temp_override(region=region):
-                ray = view_ray(context, (event.mouse_x - region.x, event.mouse_y - region.y))
-            self._construction.choose(*ray)
-            self._show(context)
+        if self._work is None and event.value == "PRESS":
+            if event.type in ("RET", "NUMPAD_ENTER", "SPACE"):
+                self._work = self._construction.commit()
+            elif event.type == "BACK_SPACE":
+                self._construction.step_back()
+                self.show(context, self._preview())
         return super().respond(context, event)
 
-    def tidy(self) -> None:
-        for key in [each for each in session.guides if each[1] == _NEXT_CONE]:
-            del session.guides[key]
-
-    def _show(self, context: Any) -> None:
+    def _preview(self) -> Sketch:
         construction, sketch = self._construction, Sketch()
-        job, cone = construction.job, construction.cone
-        if cone is not None:
+        if (cone := construction.cone) is not None:
             sketch_next_cone(sketch, cone)
-        session.guides[construction.obj.session_uid, _NEXT_CONE] = (None, sketch)
-        for obj in job.members:
-            session.previews[obj.session_uid] = (construction.take, job.indices_of(obj))
-        context.workspace.status_text_set(f"{len(construction.kept.steps)} fixed. {_HINT}")
-        redraw()
+        for obj in construction.job.members:
+            session.previews[obj.session_uid] = (
+                construction.take,
+                construction.job.indices_of(obj),
+            )
+        return sketch
 
 
 class PLAUSIBLE_OT_add_throw(ObjectOperator):

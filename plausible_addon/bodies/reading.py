@@ -72,7 +72,7 @@ def _read_throws(
             name=obj.name,
             position=vector(origin + arm),
             velocity=vector(velocity + cross(spin, arm) + throw.velocity * shot.unit),
-            spin=vector(spin + floats(own.spin)),
+            spin=vector(spin + floats(shot.setting(obj, "body.spin"))),
             orientation=tuple(orientation.tolist()),
             mass=settings.mass,
             surface=read_surface(settings.surface, shot.unit),

@@ -40,6 +40,8 @@ class Bodies(System[BodySetup]):
     )
     goal_kinds = tuple(AIMS)
     examples = examples.EXAMPLES | {k: v for kit in _KITS for k, v in kit.examples.items()}
+    generators = tuple(each for kit in _KITS for each in kit.generators)
+    take_settings = ("seed", "body.velocity", "body.spin", "body.kept")
     has_surface = True
 
     def groups(self, shot: Shot, objects: list[Object]) -> list[list[Object]]:
@@ -49,8 +51,7 @@ class Bodies(System[BodySetup]):
         return read_setup(shot, members)
 
     def solve(self, setup: BodySetup, previous: Take | None) -> Work[Take]:
-        special = next(filter(None, (kit.solve(setup, previous) for kit in _KITS)), None)
-        return special or solve_bodies(setup, previous.variations if previous else None)
+        return solve_bodies(setup, previous.variations if previous else None)
 
     def span(self, take: Take, member: int) -> Span:
         handed_back = next(iter(take.details.get(f"{member}.handed_back", ())), None)

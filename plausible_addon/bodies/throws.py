@@ -40,7 +40,8 @@ def throws_of(shot: Shot, obj: Object) -> list[Throw]:
         )
         end = item.end_frame if item.use_end_frame and item.end_frame <= shot.last_frame else None
         eased = min(item.end_frame + body.ease_frames, free_until)
-        throws.append(Throw(number, release, end, eased, floats(item.velocity), is_last))
+        velocity = item.velocity if number else shot.setting(obj, "body.velocity")
+        throws.append(Throw(number, release, end, eased, floats(velocity), is_last))
     return throws
 
 

@@ -21,12 +21,23 @@ Point = Sequence[float]
 class Stage:
     """A collection in a scene, lit so that whatever is put in it renders well."""
 
-    def __init__(self, scene: Scene, name: str) -> None:
+    def __init__(self, scene: Scene, name: str, is_example: bool = True) -> None:
         self.scene: Any = scene
         self.collection = bpy.data.collections.new(name)
         scene.collection.children.link(self.collection)
-        scene.unit_settings.scale_length = 1.0
-        self._light()
+        self._is_example, self._origin = is_example, Vector()
+        if is_example:
+            scene.unit_settings.scale_length = 1.0
+        self.unit: float = scene.unit_settings.scale_length
+        if is_example:
+            self._light()
+
+    @staticmethod
+    def at_cursor(scene: Scene, name: str) -> "Stage":
+        """For props in the animator's own scene, which keeps its units and its lights."""
+        stage = Stage(scene, name, is_example=False)
+        stage._origin = scene.cursor.location.copy()
+        return stage
 
     def frames(self, last: int, fps: int = 24, picture: int | None = None, strobe: int = 0) -> None:
         """The demo renders the frame `picture`, or the last, with a copy every `strobe` frames."""
@@ -38,14 +49,12 @@ class Stage:
         self, name: str, data: Any = None, location: Point = (0, 0, 0), preset: str = ""
     ) -> Any:
         obj = bpy.data.objects.new(name, data)
-        obj.location = location
+        obj.location = self._origin + Vector(location) / self.unit
         self.collection.objects.link(obj)
         if preset:
-            apply_preset(obj, find_preset(preset))
-            # Several examples can share a scene without meeting.
-            settings_of(obj).colliders = (
-                self.collection if settings_of(obj).role != "COLLIDER" else None
-            )
+            apply_preset(obj, find_preset(preset), self.unit)
+            if self._is_example and settings_of(obj).role != "COLLIDER":
+                settings_of(obj).colliders = self.collection  # so that several can share a scene
         return obj
 
     def mesh(
@@ -63,7 +72,10 @@ class Stage:
         faces = [list(dict.fromkeys(twins.ravel()[list(face)].tolist())) for face in shape[1]]
         data = bpy.data.meshes.new(name)
         data.from_pydata(
-            vertices.tolist(), [], [face for face in faces if len(face) > 2], shade_flat=not smooth
+            (vertices / self.unit).tolist(),
+            [],
+            [face for face in faces if len(face) > 2],
+            shade_flat=not smooth,
         )
         if smooth:
             data.set_sharp_from_angle(angle=math.radians(40))
@@ -75,15 +87,23 @@ class Stage:
     ) -> Any:
         return self.mesh("Floor", shapes.ground(size), colour, preset=preset, roughness=0.9)
 
-    def ball(self, name: str, radius: float, location: Point, preset: str, colour: Point) -> Any:
-        """With a pale band, so that its spin shows."""
+    def ball(
+        self,
+        name: str,
+        radius: float,
+        location: Point,
+        preset: str,
+        colour: Point,
+        band: tuple[float, float] = (0.0, 0.2),
+    ) -> Any:
+        """With a pale band between two heights, in radii from its middle, so that its spin shows."""
         obj = self.mesh(
             name, shapes.sphere(radius), colour, location, preset, smooth=True, roughness=0.3
         )
         obj.data.materials.append(self.material(f"{name} Band", (0.95, 0.9, 0.75), 0.3))
         obj.rotation_mode = "QUATERNION"
         for face in obj.data.polygons:
-            face.material_index = abs(face.center.z) < 0.2 * radius
+            face.material_index = band[0] <= abs(face.center.z) * self.unit / radius < band[1]
         return obj
 
     @staticmethod

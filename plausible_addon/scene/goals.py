@@ -49,7 +49,8 @@ def read_goal(shot: "Shot", obj: Object, index: int) -> Goal:
         f"The goal {label} of '{obj.name}' is after the shot's end. Move it, or lengthen the shot.",
     )
     require(
-        (item.kind not in ("FACE_UP", "HEADING") or any(item.axis)) and (not item.use_direction or any(item.direction)),
+        (item.kind not in ("FACE_UP", "HEADING") or any(item.axis))
+        and (not item.use_direction or any(item.direction)),
         f"The goal {label} of '{obj.name}' has no axis or direction. Give it one.",
     )
     touching = item.kind in TOUCHING_KINDS or (item.kind == "BOUNCES" and item.target is not None)

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import bpy
+
 from ...core.errors import FormatError
 from .. import props, verbs
 from ..baking import ledger
@@ -47,6 +49,19 @@ class PLAUSIBLE_MT_examples(SidebarMenu):
                         "plausible.add_example", text=name.replace("_", " ").title()
                     )
                     button.name, button.new_scene = name, True
+
+
+class PLAUSIBLE_MT_add(SidebarMenu):
+    bl_label = "Plausible"
+
+    def draw(self, _context: Any) -> None:
+        for system in SYSTEMS.values():
+            for name in system.generators:
+                self.layout.operator(name)
+
+
+def _in_add_menu(menu: Any, _context: Any) -> None:
+    menu.layout.menu("PLAUSIBLE_MT_add", icon="PHYSICS")
 
 
 class PLAUSIBLE_MT_goals(SidebarMenu):
@@ -259,6 +274,7 @@ class PLAUSIBLE_PT_scene(SidebarPanel):
 _CLASSES = (
     PLAUSIBLE_MT_presets,
     PLAUSIBLE_MT_examples,
+    PLAUSIBLE_MT_add,
     PLAUSIBLE_MT_goals,
     PLAUSIBLE_PT_main,
     PLAUSIBLE_PT_goals,
@@ -270,7 +286,9 @@ _CLASSES = (
 
 def register() -> None:
     props.register_classes(_CLASSES)
+    bpy.types.VIEW3D_MT_add.append(_in_add_menu)
 
 
 def unregister() -> None:
+    bpy.types.VIEW3D_MT_add.remove(_in_add_menu)
     props.unregister_classes(_CLASSES)

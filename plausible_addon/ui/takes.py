@@ -70,10 +70,9 @@ class PLAUSIBLE_PT_takes(SidebarPanel):
         current, column = stored_take(scene, obj), layout.column(align=True)
         for index, each in enumerate(shelf.shelved(scene, obj).values()):
             row, record = column.row(align=True), each.record
-            score = f"  {each.take.plausibility.score:.0%}" if each.is_readable else ""
             row.operator(
                 "plausible.pick_take",
-                text=record.name + score,
+                text=record.name,
                 icon=SHELF_ICONS[index % len(SHELF_ICONS)],
                 depress=current is not None and current.checksum == each.checksum,
                 translate=False,

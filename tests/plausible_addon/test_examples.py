@@ -5,7 +5,7 @@ from plausible.plausible_addon import verbs
 from plausible.plausible_addon.store import stored_takes
 from support.blender import bake_errors
 
-BODIES = ["staircase", "box", "tiles", "trick_shot", "baseball"]
+BODIES = ["staircase", "box", "tiles", "trick_shot", "baseball", "pool_rails", "pool_shot"]
 
 
 @pytest.mark.parametrize("seed", [0, 1])

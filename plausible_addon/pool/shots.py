@@ -1,0 +1,104 @@
+"""Choosing a pocket, and filling the shelf with shots."""
+
+from bpy.types import Object, Scene
+
+from ...core.errors import SetupError, require
+from ...core.goals import Goal, GoalKind
+from ...core.pool.problem import Limits, ShotProblem
+from ...core.pool.shots import PoolShot, confirm, plan_shots, ranked
+from ...core.pool.table import Table
+from ...core.vectors import Floats
+from ...core.work import Work, portion
+from .. import shelf, verbs
+from ..props import settings_of
+from ..scene.goals import new_mark
+from ..scene.shot import Shot
+
+_SPARE = 3  # plans that are confirmed for each shot that is listed
+
+
+def aimed_ball(cue: Object) -> Object:
+    return settings_of(cue).pool.ball or cue
+
+
+def table_of(shot: Shot, cue: Object) -> Table:
+    job = verbs.job_of(shot, cue)
+    index = job.members.index(cue)
+    return ShotProblem(job.setup, index, index, Goal(GoalKind.REST)).table
+
+
+def choose_pocket(shot: Shot, cue: Object, near: Floats) -> None:
+    """Give the ball to sink a Rest goal in the pocket that is nearest to a point."""
+    table, ball = table_of(shot, cue), aimed_ball(cue)
+    pocket = table.nearest_pocket(near)
+    require(pocket, f"The table of '{cue.name}' has no pocket. Cut a hole in its floor.")
+    require(not settings_of(ball).locked, f"'{ball.name}' is locked. Unlock it first.")
+    assert pocket is not None
+    goals, location = settings_of(ball).goals, pocket.bottom / shot.unit
+    goal = next((each for each in goals if each.kind == "REST"), None) or goals.add()
+    goal.tolerance = (pocket.width + table.radius) / shot.unit
+    mark = goal.target
+    if mark is not None and mark.type == "EMPTY" and not (mark.parent or mark.children):
+        mark.location = location.tolist()
+    else:
+        goal.target = new_mark(shot.scene, ball, location, goal.tolerance)
+
+
+def find_shots(scene: Scene, cue: Object) -> Work[list[str]]:
+    """The first is picked. A table that cannot be read falls back on sampling."""
+    shot, settings = Shot(scene), settings_of(cue).pool
+    job = verbs.job_of(shot, cue)
+    problem = _problem(shot, job, cue)
+    try:
+        plans = plan_shots(problem)
+    except SetupError as error:
+        warnings = yield from shelf.offer(scene, [cue], min(settings.count, 3))
+        return [f"{error} Meanwhile, takes are sampled around its Velocity.", *warnings]
+    wanted = plans.around(settings.remarkable, _SPARE * settings.count)
+    shots = ranked((yield from portion(confirm(problem, wanted), 0.0, 0.8)), settings.remarkable)
+    require(
+        shots,
+        f"No shot takes '{aimed_ball(cue).name}' to its goal. "
+        "Allow more Cushions or a harder stroke, raise Variability, or lengthen the shot.",
+    )
+    offers = []
+    for each in shots[: settings.count]:
+        shot.drafts[cue, "body.velocity"] = (each.velocity / shot.unit).tolist()
+        shot.drafts[cue, "body.spin"] = each.spin.tolist()
+        name = _name(each, job.members, len(problem.table.cushions))
+        offers.append(shelf.Offer.of(name, each.take(), shot, verbs.job_of(shot, cue)))
+        yield 0.8 + 0.2 * len(offers) / settings.count
+    shelf.restock(scene, job.members, offers)
+    return (yield from shelf.pick(scene, cue, len(shelf.shelved(scene, cue)) - len(offers)))
+
+
+def _problem(shot: Shot, job: verbs.Job, cue: Object) -> ShotProblem:
+    settings, ball = settings_of(cue).pool, aimed_ball(cue)
+    require(settings_of(cue).role == "BODY", f"'{cue.name}' is not a Body. Make it a Pool Ball.")
+    require(
+        ball in job.members,
+        f"'{cue.name}' cannot hit '{ball.name}'. Make that an unlocked Pool Ball on its table.",
+    )
+    body = job.setup.bodies[job.members.index(ball)]
+    goal = next((each for each in body.goals if each.kind in (GoalKind.REST, GoalKind.PASS)), None)
+    require(
+        goal, f"'{ball.name}' has nowhere to go. Choose a pocket, or give it a Rest or Pass goal."
+    )
+    assert goal is not None
+    limits = Limits(
+        settings.cushions, settings.speed * shot.unit, settings.cut, settings.combinations
+    )
+    return ShotProblem(job.setup, job.members.index(cue), job.members.index(ball), goal, limits)
+
+
+def _name(found: PoolShot, members: list[Object], cushions: int) -> str:
+    words = [{0: "Direct", 1: "1 rail"}.get(found.cushions, f"{found.cushions} rails")]
+    words += [f"via {members[each - cushions].name}" for each in found.route if each >= cushions][
+        :-1
+    ]
+    odds = (
+        f"{found.chance:.0%}"
+        if found.chance >= 0.01
+        else f"1 in {1 / max(found.chance, 1e-6):,.0f}"
+    )
+    return ", ".join([*words, odds, *["scratch"] * found.scratches])

@@ -1,0 +1,59 @@
+import bpy
+import numpy as np
+import pytest
+from bpy import ops
+from plausible.core.pool import furniture
+from plausible.plausible_addon import shelf, verbs
+from support.blender import add_ball, add_floor, add_goal, motion_of, positions
+
+
+@pytest.mark.parametrize("unit", [1.0, 0.01])
+def test_a_ball_and_a_pocket_are_chosen_and_any_listed_shot_bakes(scene, unit):
+    scene.unit_settings.scale_length, scene.frame_end = unit, 200
+    scene.cursor.location = np.array([3, 1, 0]) / unit
+    ops.plausible.add_pool_table(rack="NINE")
+    cue, ball = scene.objects["Cue Ball"], scene.objects["Ball 1"]
+    bpy.data.batch_remove([scene.objects[f"Ball {number}"] for number in range(2, 8)])
+    pool = cue.plausible.pool
+    pool.ball, pool.count, pool.speed = ball, 4, 4 / unit
+    ops.plausible.choose_pocket(location=np.array([4, 0.4, 0]) / unit)
+    ops.plausible.find_shots()
+    assert len(shelf.shelved(scene, cue)) == 4
+    strokes = set()
+    for index in (0, 3):
+        ops.plausible.pick_take(index=index)
+        ops.plausible.bake()
+        x, y, z = positions(ball, [200])[0] * unit - (3, 1, furniture.HEIGHT)
+        assert abs(complex(x, y) - furniture.pocket_centres()[5]) < 0.04
+        assert z < -0.05
+        assert verbs.check(scene) == []
+        strokes.add(cue.plausible.body.velocity[:])
+    assert len(strokes) == 2
+
+
+def test_the_rail_shots_need_tilt(scene):
+    ops.plausible.add_example(name="pool_rails")
+    assert len(scene.plausible.shelf) > 2
+    scene.plausible.variability = 0
+    with pytest.raises(RuntimeError, match="No shot takes 'Cue Ball'"):
+        ops.plausible.find_shots()
+
+
+def test_a_floor_without_walls_says_so_and_falls_back_on_sampling(scene, capfd):
+    add_floor()
+    ball = bpy.context.view_layer.objects.active = add_ball(
+        location=(0, 0, 0.05), velocity=(1.5, 0, 0)
+    )
+    ball.plausible.body.velocity_spread = 0.4
+    add_goal(ball, "REST", (0.6, 0.05, 0.05))
+    ops.plausible.find_shots()
+    assert "'Floor' has no walls" in "".join(capfd.readouterr())
+    assert motion_of(ball).positions[-1] == pytest.approx((0.6, 0.05, 0.05), abs=0.01)
+
+
+def test_the_nine_drops_off_the_break(scene):
+    ops.plausible.add_example(name="pool_break")
+    ops.plausible.bake()
+    x, y, z = positions(scene.objects["Ball 9"], [240])[0]
+    assert abs(complex(x, y) - furniture.pocket_centres()[0]) < 0.04
+    assert z < furniture.HEIGHT - 0.05
