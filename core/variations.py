@@ -170,6 +170,9 @@ class Worlds:
     def __len__(self) -> int:
         return len(self.salts)
 
+    def __getitem__(self, worlds: Ints) -> "Worlds":
+        return Worlds(self.salts[worlds], self.addresses, self.values[worlds])
+
     @staticmethod
     def random(count: int, seed: int = 0) -> "Worlds":
         salts = combine(seed, np.arange(count))

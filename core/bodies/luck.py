@@ -11,7 +11,7 @@ from ..vectors import Floats, Ints, dot, norm, tangents
 from .accidents import GUST, HANG
 from .air import GUST_LENGTH, flight_accelerations, longest_steps
 from .pairing import Grip
-from .run import Impacts, Recorder
+from .record import Impacts, Recorder
 from .setup import BodySetup
 
 _FULL_TILT_SPEED = 8.0  # in settling speeds; tilt fades out below it

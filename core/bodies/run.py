@@ -1,21 +1,20 @@
 """The record of a batch of worlds, whichever stepper made it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .. import rotations
 from ..geometry.sweep import along
 from ..motion import Events, Motion
-from ..rows import Rows
 from ..variations import Variations
 from ..vectors import (
     Bools,
     Floats,
     Ints,
-    Keys,
     components,
     cross,
     dot,
@@ -24,62 +23,12 @@ from ..vectors import (
     norm,
     ragged_range,
 )
+from .record import Impacts, Pieces, Recorder, Uses
 from .setup import BodySetup
 
+_ENDS = ("positions", "velocities", "rest_times", "cut_short", "frames")
 _SHORTEST_PIECE = 1e-6  # seconds
 _MOST_WOBBLE = 0.01  # radians by which a piece's turn may differ from the sum of its spins
-
-
-@dataclass(frozen=True, eq=False)
-class Pieces(Rows):
-    """Stretches of constant acceleration. Ids are world x bodies + body."""
-
-    ids: Ints
-    times: Floats
-    durations: Floats
-    paths: Floats  # (pieces, 3, 3): position, velocity and acceleration
-    spins: Floats
-    twists: Floats  # angular accelerations
-    beds: Ints  # the triangle that bears it, or -1
-
-
-@dataclass(frozen=True, eq=False)
-class Impacts(Rows):
-    ids: Ints
-    times: Floats
-    points: Floats
-    normals: Floats
-    speeds: Floats  # of approach
-    partners: Ints  # a collider's index, or the number of colliders plus a body's
-    triangles: Ints  # -1 on another body
-    addresses: Keys  # of its tilt
-    cones: Floats  # radians by which tilt could turn the rebound
-
-
-@dataclass(frozen=True, eq=False)
-class Uses(Rows):
-    """Variations that had an effect."""
-
-    ids: Ints
-    times: Floats
-    addresses: Keys
-    values: Floats
-
-
-class Recorder:
-    def __init__(self) -> None:
-        ids, times, vectors = np.zeros(0, dtype=np.int64), np.zeros(0), np.zeros((0, 3))
-        keys = np.zeros(0, dtype=np.uint64)
-        self.pieces: list[Pieces] = []
-        self.impacts = [Impacts(ids, times, vectors, vectors, times, ids, ids, keys, times)]
-        self.uses = [Uses(ids, times, keys, vectors)]
-        self.meetings = [
-            np.zeros((0, 2), dtype=np.int64)
-        ]  # ids of bodies that touched, however gently
-        self.unphysical = [ids]  # ids of bodies that did what only a camera could excuse
-
-    def used(self, ids: Ints, times: Floats, addresses: Keys, values: Floats) -> None:
-        self.uses.append(Uses(ids, times, addresses, values))
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,6 +39,7 @@ class Run:
     velocities: Floats
     rest_times: Floats  # (worlds, bodies) when each centre stopped for good; infinite if never
     cut_short: Bools  # (worlds,) those that were given up before their end
+    frames: Floats | None = None  # (worlds, bodies, 3, 3) how hulls lie at the end
 
     def __len__(self) -> int:
         return len(self.positions)
@@ -147,19 +97,72 @@ class Run:
 
     def trace(self, body: int, worlds: Ints, times: Floats) -> Floats:
         """(..., worlds, 3) positions at (..., worlds) times."""
-        order, stride = self._chronology
-        first, ids = self.pieces.times.min(), worlds * len(self.setup.bodies) + body
-        keys = (self.pieces.ids * stride + self.pieces.times - first)[order]
-        rows = keys.searchsorted(ids * stride + np.clip(times - first, 0, stride - 1), "right") - 1
-        pieces = self.pieces[order[np.maximum(rows, keys.searchsorted(ids * stride)).ravel()]]
-        elapsed = np.clip(times.ravel() - pieces.times, 0.0, pieces.durations)
-        return along(pieces.paths, elapsed).reshape(*times.shape, 3)
+        rows, elapsed = self._locate(body, worlds, times)
+        return along(self.pieces.paths.take(rows, 0), elapsed).reshape(*times.shape, 3)
+
+    def frames_at(self, body: int, worlds: Ints, times: Floats) -> tuple[Floats, Floats]:
+        """A hull's (worlds, 3, 3) axes at (worlds,) times, and how fast it turns."""
+        rows, elapsed = self._locate(body, worlds, times)
+        spins = self.pieces.spins[rows]
+        turns = rotations.to_matrix(rotations.from_turn(elapsed[:, None] * spins))
+        return turns @ self._frames[rows], norm(spins)
+
+    def replaced(self, worlds: Ints, other: "Run") -> "Run":
+        """With another run in place of some of its worlds."""
+        count, recorder = len(self.setup.bodies), Recorder()
+        ids, partners = (
+            np.arange(len(self) * count).reshape(-1, count),
+            np.arange(len(self.setup.colliders) + count),
+        )
+        recorder.adopt(other.recorder, ids[worlds].ravel(), partners)
+        ids[worlds] = -1
+        recorder.adopt(self.recorder, ids.ravel(), partners)
+        ends = {name: getattr(self, name).copy() for name in _ENDS}
+        for name, values in ends.items():
+            values[worlds] = getattr(other, name)
+        return Run(self.setup, recorder, **ends)
+
+    @staticmethod
+    def of_parts(setup: BodySetup, parts: Sequence[tuple[Ints, "Run"]]) -> "Run":
+        """From runs of the same worlds, each with some of the setup's bodies."""
+        count, recorder, colliders = len(setup.bodies), Recorder(), len(setup.colliders)
+        for bodies, run in parts:
+            ids = (np.arange(len(run))[:, None] * count + bodies).ravel()
+            recorder.adopt(run.recorder, ids, np.append(np.arange(colliders), colliders + bodies))
+        order, runs = (
+            np.argsort(np.concatenate([bodies for bodies, _ in parts])),
+            [run for _, run in parts],
+        )
+        frames = [
+            np.zeros((*run.positions.shape, 3)) if run.frames is None else run.frames
+            for run in runs
+        ]
+        ends = [np.hstack([getattr(run, name) for run in runs])[:, order] for name in _ENDS[:3]]
+        cut_short = np.sum([run.cut_short for run in runs], axis=0) > 0
+        return Run(
+            setup, recorder, ends[0], ends[1], ends[2], cut_short, np.hstack(frames)[:, order]
+        )
+
+    def _locate(self, body: int, worlds: Ints, times: Floats) -> tuple[Ints, Floats]:
+        """The piece for each time, and how far into it that is."""
+        order, keys, first, stride = self._chronology
+        starts = (worlds * len(self.setup.bodies) + body) * stride
+        rows = keys.searchsorted(starts + np.clip(times - first, 0, stride - 1), "right") - 1
+        rows = order[np.maximum(rows, keys.searchsorted(starts)).ravel()]
+        return rows, np.clip(
+            times.ravel() - self.pieces.times[rows], 0.0, self.pieces.durations[rows]
+        )
 
     @cached_property
-    def _chronology(self) -> tuple[Ints, float]:
-        """The pieces in order of id and then of time, and a time longer than any of them lasts."""
-        order = np.argsort(self.pieces.ids, kind="stable")
-        return order, self.setup.end - float(self.pieces.times.min()) + 1
+    def _frames(self) -> Floats:
+        return np.concatenate(self.recorder.frames)
+
+    @cached_property
+    def _chronology(self) -> tuple[Ints, Floats, float, float]:
+        """The pieces in order of id and time, and keys that sort so: id x stride + time - first."""
+        order, first = np.argsort(self.pieces.ids, kind="stable"), float(self.pieces.times.min())
+        stride = self.setup.end - first + 1
+        return order, (self.pieces.ids * stride + (self.pieces.times - first))[order], first, stride
 
     def closest_approach(
         self, body: int, mark: Callable[[Floats], Floats]

@@ -6,7 +6,9 @@ from functools import cached_property
 from operator import attrgetter
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from .. import rotations
 from ..digest import COSMETIC
 from ..errors import SetupError, require
 from ..geometry.collider import Collider
@@ -16,7 +18,7 @@ from ..goals import Goal
 from ..motion import Motion
 from ..surface import Surface
 from ..variations import Variations
-from ..vectors import Bools, Floats, Vector, cross, dot, floats, norm, tangents, up_from
+from ..vectors import Bools, Floats, Vector, cross, dot, floats, norm, tangents, unit, up_from
 from .accidents import Accident, AddressBook
 from .air import Air
 from .hulls.shape import Hull
@@ -42,6 +44,7 @@ class Body:
     mass: float = 1.0
     inertia_factor: float = SOLID  # the moment of inertia over m r^2
     hull: Hull | None = None  # None for a sphere; otherwise `radius` bounds it
+    free_pose: bool = False  # whether a hull may start turned by one of its own symmetries
     surface: Surface = field(default_factory=Surface)
     velocity_spread: float = 0.0  # m/s; the hard bound on the change of `velocity`
     spin_spread: float = 0.0  # rad/s
@@ -68,7 +71,11 @@ class Body:
         )
         require(self.mass > 0, f"'{self.name}' has no mass. Give it one above zero.")
 
-    def orientation_at(self, release: float) -> Floats:
+    @property
+    def inner_radius(self) -> float:
+        return self.radius if self.hull is None else self.hull.inner_radius
+
+    def orientation_at(self, release: ArrayLike) -> Floats:
         return (
             floats(self.orientation)
             if self.held is None
@@ -140,9 +147,7 @@ class BodySetup:
         return meets
 
     def _refuse_overlaps(self, meets: Bools) -> None:
-        inner = floats(
-            [body.hull.inner_radius if body.hull else body.radius for body in self.bodies]
-        )
+        inner = self.column("inner_radius")
         places, releases = self.column("position"), self.column("release")
         depths = inner[:, None] + inner - norm(places[:, None] - places)
         deep = depths > _MOST_OVERLAP * np.minimum(inner[:, None], inner)
@@ -191,19 +196,34 @@ class BodySetup:
 
     def _ease_out(self, body: Body, skipped: Bools) -> Floats:
         start = position = floats(body.position)
-        if body.hull is not None:
-            return start  # its own stepper seats it
         for _ in range(24):
-            nearest = self.scenery.nearest(position[None], body.radius, body.release, skipped[None])
-            depth = body.radius - nearest.times[0]
+            depth, normal, triangle = self._deepest(body, position, skipped)
             if depth < 1e-4 * body.radius:
                 self._refuse_inside_solid(body, position, skipped)
-                return position + max(depth, 0.0) * nearest.normals[0]
-            position = position + depth * nearest.normals[0]
-            if norm(position - start) > _DEEPEST * body.radius or not nearest.normals.any():
+                return position + max(depth, 0.0) * normal
+            position = position + depth * normal
+            if norm(position - start) > _DEEPEST * body.inner_radius or not normal.any():
                 break
-        collider = self.colliders[self.scenery.collider_of[nearest.triangles[0]]]
+        collider = self.colliders[self.scenery.collider_of[triangle]]
         raise SetupError(f"'{body.name}' starts buried in '{collider.name}'. Move it clear.")
+
+    def _deepest(self, body: Body, position: Floats, skipped: Bools) -> tuple[float, Floats, int]:
+        """How far a body is inside the set, the way out, and the triangle."""
+        nearest = self.scenery.nearest(
+            position[None], body.inner_radius, body.release, skipped[None]
+        )
+        found = [(body.inner_radius - nearest.times[0], nearest.normals[0], nearest.triangles[0])]
+        if body.hull is not None:
+            arms = rotations.rotate(floats(body.orientation), body.hull.solid.vertices)
+            hits = self.scenery.cast(position + 0 * arms, unit(arms), norm(arms), body.release)
+            for row in np.flatnonzero(
+                hits.found & ~skipped[self.scenery.collider_of[hits.triangles]]
+            ):
+                depth = (hits.times[row] - norm(arms[row])) * dot(
+                    unit(arms[row]), hits.normals[row]
+                )
+                found.append((depth, hits.normals[row], hits.triangles[row]))
+        return max(found, key=lambda each: each[0])
 
     def _refuse_inside_solid(self, body: Body, position: Floats, skipped: Bools) -> None:
         """A closed mesh around it is a room, unless it faces outwards and leaves little space."""

@@ -1,12 +1,19 @@
 """motion = simulate(setup, variations), for many worlds at once."""
 
+import numpy as np
+
+from ..errors import require
 from ..variations import Variations, Worlds
 from ..work import Work, finish
 from .crowd import CrowdStepper
+from .hulls.company import run_hulls
+from .hulls.stepper import HullStepper
 from .luck import Launches, Luck
 from .run import Run
 from .setup import BodySetup
 from .spheres import SphereStepper
+
+_MOST_IN_A_CROWD = 24  # spheres; more make a pile, which has too many events to take one by one
 
 
 def simulate(setup: BodySetup, variations: Variations | Worlds | None = None) -> Run:
@@ -19,5 +26,28 @@ def simulation(
     setup: BodySetup, worlds: Worlds, patience: int | None = None, launches: Launches | None = None
 ) -> Work[Run]:
     """The same, as work. With `patience`, worlds that need more steps than that are cut short."""
-    luck = Luck(setup, worlds.holding(setup.kept), launches)
-    return (CrowdStepper if setup.meets.any() else SphereStepper)(luck).run(patience)
+    worlds, company = worlds.holding(setup.kept), setup.meets.any()
+    if all(body.hull is None for body in setup.bodies):
+        if company and len(setup.bodies) > _MOST_IN_A_CROWD:
+            return HullStepper(Luck(setup, worlds, launches), np.full(len(worlds), -np.inf)).run(
+                patience
+            )
+        return (CrowdStepper if company else SphereStepper)(Luck(setup, worlds, launches)).run(
+            patience
+        )
+    require(launches is None, "Only balls can be struck. Turn Collides off on the other bodies.")
+    apart = _each_kind(setup, worlds, patience)
+    return run_hulls(setup, worlds, apart, patience) if company else apart
+
+
+def _each_kind(setup: BodySetup, worlds: Worlds, patience: int | None) -> Work[Run]:
+    """Spheres keep their exact events for as long as no hull is in their way."""
+    hulls = np.array([body.hull is not None for body in setup.bodies])
+    if hulls.all():
+        return (yield from HullStepper(Luck(setup, worlds)).run(patience))
+    parts = []
+    for bodies in (np.flatnonzero(hulls), np.flatnonzero(~hulls)):
+        own = setup.with_bodies([setup.bodies[each] for each in bodies])
+        run = _each_kind if hulls[bodies[0]] else simulation
+        parts.append((bodies, (yield from run(own, worlds, patience))))
+    return Run.of_parts(setup, parts)

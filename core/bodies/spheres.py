@@ -9,8 +9,9 @@ from ..work import Work
 from .ground import plan_on_ground
 from .impact import Strikes, bounce, levelled
 from .luck import Knocks, Luck
+from .record import Pieces
 from .release import release
-from .run import Pieces, Run
+from .run import Run
 from .state import Plans, Spheres
 
 STALL_CHECK = 32  # steps between looks for a sphere that is wedged

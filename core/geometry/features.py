@@ -4,6 +4,7 @@ A seam between faces that lie flat is no edge at all, so nothing can bump on it.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -25,6 +26,20 @@ class Proximity(Rows):
     normals: Floats  # (pairs, 3) from the feature towards the point
     triangles: Ints  # as numbered in the mesh that was given
     on_edge: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Faces(Rows):
+    owners: Ints  # which query
+    triangles: Ints
+    vectors: Floats  # (faces, 4, 3): a corner, the normal, and the two of `Features.gradients`
+
+
+@dataclass(frozen=True, eq=False)
+class Edges(Rows):
+    owners: Ints
+    triangles: Ints
+    vectors: Floats  # (edges, 2, 3): the start, and from there to the end
 
 
 class Features:
@@ -67,6 +82,23 @@ class Features:
         face = items < self.face_count
         edge = ~face
         return owners[face], items[face], owners[edge], items[edge] - self.face_count
+
+    def around(self, centres: Floats, reach: Floats) -> tuple[Faces, Edges]:
+        owners, faces, edge_owners, edges = self.candidates(
+            centres - reach[:, None], centres + reach[:, None]
+        )
+        face_vectors, edge_vectors = self._vectors
+        return (
+            Faces(owners, self.triangles[faces], face_vectors.take(faces, 0)),
+            Edges(edge_owners, self.triangles[self.edge_faces[edges]], edge_vectors.take(edges, 0)),
+        )
+
+    @cached_property
+    def _vectors(self) -> tuple[Floats, Floats]:
+        return (
+            np.concatenate([self.anchors[:, None], self.normals[:, None], self.gradients], axis=1),
+            np.stack([self.edge_starts, self.edge_directions * self.edge_lengths[:, None]], axis=1),
+        )
 
     def covers(self, faces: Ints, offsets: Floats) -> np.ndarray:
         """Whether each offset from a face's anchor lies straight above or below that face."""

@@ -3,6 +3,7 @@
 from collections import OrderedDict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,7 +13,7 @@ from ..motion import Motion
 from ..rows import Rows
 from ..vectors import Bools, Floats, Ints, floats, least_of_each, norm, ragged_range
 from .collider import Collider
-from .features import Features, Proximity
+from .features import Edges, Faces, Features, Proximity
 from .sweep import Arcs, Touches, along, touch_edges, touch_faces, travel_time
 
 MOVING_STEP = 1 / 120  # seconds for which a path, seen from a moving collider, is a parabola
@@ -120,6 +121,44 @@ class Scenery:
             kept = ~ignored[columns[0], self.collider_of[columns[3]]]
             columns = [column[kept] for column in columns]
         return Proximity(*columns)
+
+    def around(
+        self, centres: Floats, reach: Floats, times: Floats, ignored: Bools | None = None
+    ) -> tuple[Faces, Edges]:
+        """Whatever may be within (centres,) reach, as it is at `times`."""
+        all_faces, all_edges = [], []
+        for part in self._parts:
+            poses = None if part.motion is None else part.motion.sample(times)
+            faces, edges = part.features.around(
+                poses.to_local(centres) if poses else centres, reach
+            )
+            faces.triangles[:], edges.triangles[:] = (
+                part.triangles[faces.triangles],
+                part.triangles[edges.triangles],
+            )
+            if poses is not None:
+                turns = rotations.to_matrix(poses.orientations).transpose(0, 2, 1)
+                for each in (faces, edges):
+                    each.vectors[:] = each.vectors @ turns[each.owners]
+                    each.vectors[:, 0] += poses.positions[each.owners]
+            all_faces.append(faces)
+            all_edges.append(edges)
+        if len(self._parts) > 1:
+            faces, edges = Faces.join(all_faces), Edges.join(all_edges)
+        if ignored is not None:
+            faces = faces[(~ignored[faces.owners, self.collider_of[faces.triangles]]).nonzero()[0]]
+            edges = edges[(~ignored[edges.owners, self.collider_of[edges.triangles]]).nonzero()[0]]
+        return faces, edges
+
+    @cached_property
+    def top_speeds(self) -> Floats:
+        """(colliders,) that any point of each reaches."""
+        speeds = np.zeros(len(self.colliders))
+        for index, each in enumerate(self.colliders):
+            if each.motion is not None and each.motion.moves:
+                sweeps = norm(each.motion.spins) * norm(each.vertices).max()
+                speeds[index] = 1.2 * (norm(each.motion.velocities) + sweeps).max()
+        return speeds
 
     def nearest(
         self, points: Floats, reach: ArrayLike, times: ArrayLike = 0.0, ignored: Bools | None = None

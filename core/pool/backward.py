@@ -71,8 +71,8 @@ def _roots(problem: ShotProblem) -> Cones:
     return Cones(
         sources,
         headings,
-        zeros + spread,
-        0.0 * zeros,
+        np.full(len(zeros), spread),
+        np.zeros(len(zeros)),
         zeros + problem.ball,
         zeros - 1,
         zeros,

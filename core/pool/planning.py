@@ -58,7 +58,7 @@ def _allow_for_curves(paths: Paths) -> None:
     speeds, _ = _rolled(paths, np.minimum(gentle, paths.problem.limits.speed), lengths, kept)
     arriving = paths.angles(paths.places)[1]
     paths.drifts = paths.problem.rebounds.drifts(paths.walls, arriving, speeds) * paths.at_cushion
-    paths.relax(3, 2.0)
+    paths.relax(4)
 
 
 def _legs(paths: Paths) -> tuple[Floats, Floats]:

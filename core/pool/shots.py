@@ -18,11 +18,7 @@ from .planning import Plans, relax
 from .problem import ShotProblem
 
 _ROUNDS = 4
-# What a round tries for each plan that has failed: turns in units of its last step, and paces.
-_TURNS = np.array([0.0, 0.02, 0.0, -1.0, 1.0, -3.0, 3.0])
-_PACES = np.array([0.0, 0.0, 1e-4, 0.0, 0.0, 0.0, 0.0])
-_FIRST_STEP = 6e-4  # radians
-_NEXT_STEP = 0.45
+_GUESS = 6e-4  # radians
 _PATIENCE = 90  # steps; a ball that still rattles by then makes a poor shot
 
 
@@ -49,39 +45,33 @@ def plan_shots(problem: ShotProblem) -> Plans:
 
 
 def confirm(problem: ShotProblem, plans: Plans) -> Work[list[PoolShot]]:
-    """Newton steps on each stroke take up what the flat model leaves out, such as throw and spin."""
-    setup, wish = problem.setup, [(problem.ball, replace(problem.goal, number=0))]
-    aims, accidents = (
-        Aims(setup, wish),
-        [_accidents(problem, plans, each) for each in range(len(plans))],
-    )
-    pending, strokes, steps = (
-        np.arange(len(plans)),
-        plans.aims.copy(),
-        np.full(len(plans), _FIRST_STEP),
-    )
+    """Each stroke is corrected for what the flat model leaves out, such as throw and spin.
+
+    Off plain walls it leaves out much more, so a plan is only a place to start looking.
+    """
+    setup, loose = problem.setup, problem.rebounds.curves
+    aims = Aims(setup, [(problem.ball, replace(problem.goal, number=0))])
+    accidents = [_accidents(problem, plans, each) for each in range(len(plans))]
+    pending, strokes, rounds = np.arange(len(plans)), plans.aims.copy(), _ROUNDS * (1 + loose)
     shots: dict[int, PoolShot] = {}
-    rounds = _ROUNDS + 3 * problem.rebounds.curves
-    steps *= 1 + 20 * problem.rebounds.curves
     for attempt in range(rounds):
         if not len(pending):
             break
-        tries = len(_TURNS) if attempt else 1
-        tried = (
-            strokes[pending, None] * np.exp(1j * steps[pending, None] * _TURNS + _PACES)[:, :tries]
-        )
-        launches = _launches(problem, tried.ravel())
-        worlds = Worlds.join([_worlds(accidents[each], tries, attempt) for each in pending])
+        changes = _changes(attempt, loose)
+        launches = _launches(problem, np.outer(strokes[pending], np.exp(changes)).ravel())
+        worlds = Worlds.join([_worlds(accidents[each], len(changes), attempt) for each in pending])
         patience = _PATIENCE + 10 * len(problem.others)
         run = yield from at(simulation(setup, worlds, patience, launches), attempt / rounds)
-        owners = np.repeat(pending, tries)
-        routes = zip(played_routes(problem, run), owners, strict=True)
-        as_planned = np.array([route == _route(plans, owner) for route, owner in routes])
-        good, scratches = aims.score(run).met & as_planned, _scratches(problem, run)
+        owners, routes = np.repeat(pending, len(changes)), played_routes(problem, run)
+        on_route = np.array([
+            route is not None and (loose or route == _route(plans, owner))
+            for route, owner in zip(routes, owners, strict=True)
+        ])  # fmt: skip
+        good, scratches = aims.score(run).met & on_route, _scratches(problem, run)
         best = least_of_each(owners, scratches + 2.0 * ~good, len(plans))
         for plan in pending[good[best[pending]]].tolist():
             world = best[plan]
-            route = _route(plans, plan)
+            route = routes[world] or ()
             shots[plan] = PoolShot(
                 route, sum(each < len(problem.table.cushions) for each in route),
                 float(plans.chances[plan]), bool(scratches[world]),
@@ -89,12 +79,25 @@ def confirm(problem: ShotProblem, plans: Plans) -> Work[list[PoolShot]]:
                 _cones(problem, plans, plan), run, world,
             )  # fmt: skip
         if attempt:
-            strokes[pending] *= _corrections(problem, run, as_planned, steps[pending])
-            steps[pending] *= _NEXT_STEP
+            strokes[pending] *= np.exp(_corrections(problem, run, on_route, changes))
         # A scratch gets one more try, with other luck for the cue ball.
         again = [each not in shots or (shots[each].scratches and not attempt) for each in pending]
         pending = pending[np.array(again, dtype=bool)]
-    return [shots[each] for each in sorted(shots)]
+    distinct = {shots[each].route: shots[each] for each in sorted(shots, reverse=True)}
+    return [
+        each for each in reversed(distinct.values()) if each.cushions <= problem.limits.cushions
+    ]
+
+
+def _changes(attempt: int, loose: bool) -> Array:
+    """Logarithms of factors on a stroke: none, a nudge of aim, a nudge of pace, and guesses."""
+    if not attempt:
+        return np.zeros(1, dtype=complex)
+    guesses = 1j * _GUESS * np.array([-1, 1, -3, 3])
+    if loose:
+        spiral = np.sqrt(np.linspace(0.02, 1, 40)) * np.exp(2.4j * np.arange(40))
+        guesses = 0.25 * spiral.real + 0.1j * spiral.imag
+    return np.concatenate([[0, 1e-5j, 1e-4], guesses * 0.45 ** (attempt - 1)])
 
 
 def played_routes(problem: ShotProblem, run: Run) -> list[tuple[int, ...] | None]:
@@ -196,28 +199,26 @@ def _scratches(problem: ShotProblem, run: Run) -> Bools:
     return sunk & (problem.cue != problem.ball or problem.pocket is None)
 
 
-def _corrections(problem: ShotProblem, run: Run, on_route: Bools, steps: Floats) -> Array:
-    """For each plan, the factor on its stroke that should bring the ball to the target."""
+def _corrections(problem: ShotProblem, run: Run, on_route: Bools, changes: Array) -> Array:
+    """For each plan, the change that should bring the ball to the target."""
     plane = problem.table.plane
-    offsets = run.positions[:, problem.ball] - plane.point(np.array(problem.target))
+    target = plane.point(np.array(problem.target))
+    offsets = run.positions[:, problem.ball] - target
     if not problem.stops_dead:
-        offsets, _ = run.closest_approach(
-            problem.ball, lambda _: plane.point(np.array(problem.target))
-        )
-    misses, on_route = plane.flat(offsets).reshape(len(steps), -1), on_route.reshape(len(steps), -1)
-    miss = misses[:, 0]
-    by_turn, by_pace = (
-        (misses[:, 1] - miss) / (steps * _TURNS[1]),
-        (misses[:, 2] - miss) / _PACES[2],
+        offsets, _ = run.closest_approach(problem.ball, lambda _: target)
+    misses = plane.flat(offsets).reshape(-1, len(changes))
+    miss, (by_turn, by_pace) = (
+        misses[:, 0],
+        ((misses[:, 1:3] - misses[:, :1]) / np.abs(changes[1:3])).T,
     )
-    turns, paces = -(miss / (by_turn + 1e-9)).real, np.zeros(len(steps))
+    newton = -1j * (miss / (by_turn + 1e-9)).real
     if problem.stops_dead:
         area = (by_turn.conj() * by_pace).imag + 1e-12
-        turns, paces = (by_pace.conj() * miss).imag / area, (miss.conj() * by_turn).imag / area
-    # Off its route a slope means nothing, so go to the try that came nearest on it.
-    nearest = np.where(on_route, np.abs(misses), np.inf).argmin(axis=1)
-    sound = on_route[:, 0] & (np.abs(turns) < 0.05) & (np.abs(paces) < 0.3)
-    return np.exp(np.where(sound, 1j * turns + paces, 1j * steps * _TURNS[nearest]))
+        newton = (1j * (by_pace.conj() * miss).imag + (miss.conj() * by_turn).imag) / area
+    # Where a guess did far better, or it is off its route, a slope means little.
+    distances = np.where(on_route.reshape(misses.shape), np.abs(misses), np.inf)
+    sound = (distances[:, 0] < 3 * distances.min(axis=1)) & (np.abs(newton) < 0.05)
+    return np.where(sound, newton, changes[distances.argmin(axis=1)])
 
 
 def _cones(problem: ShotProblem, plans: Plans, plan: int) -> Floats:

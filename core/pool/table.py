@@ -224,4 +224,4 @@ def _cushions(
         )
     ]
     cushions = Cushions(lines, directions, lengths, hits.normals, hits.triangles)[rows]
-    return cushions, reachable.any(axis=0).reshape(2, -1).any(axis=0)
+    return cushions, reachable.reshape(-1, len(walls)).sum(axis=0) > 0

@@ -8,12 +8,14 @@ import numpy as np
 from ..bodies import Body, BodySetup, Run
 from ..errors import require
 from ..goals import Goal, GoalKind
-from . import passing, resting
+from . import facing, passing, resting
 from .measure import Aim, AimMaker, Measure
 from .score import Score
 
 AIMS: dict[GoalKind, AimMaker] = {
     GoalKind.REST: resting.rest,
+    GoalKind.FACE_UP: facing.face_up,
+    GoalKind.HEADING: facing.facing,
     GoalKind.PASS: passing.pass_through,
     GoalKind.AVOID: passing.avoid,
     GoalKind.TOUCH: passing.touch,

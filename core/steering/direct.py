@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from ..bodies import BodySetup, Run, simulate, simulation
+from ..goals import Goal, GoalKind
 from ..motion import Motion
 from ..take import Take
 from ..variations import Variations, Worlds, stream_of
@@ -21,6 +22,8 @@ _DRAG_TOLERANCE = 0.0005  # metres
 _DRAG_COLUMNS = 24
 _DRAG_STEPS = 20
 _DRAG_EFFORT = Effort(samples=16, climbers=1, parents=4)
+_TUMBLE_EFFORT = Effort(samples=120, climbers=0, parents=4)
+_TUMBLE_STEPS = 110
 _ENQUIRY = Effort(worlds=5000, patience=6)
 _PASSES = 3  # over the parties, or over the goals in order
 _SOON = 0.25  # seconds
@@ -57,6 +60,11 @@ def plain_take(setup: BodySetup, variations: Variations) -> Take:
 def _effort(setup: BodySetup, briefly: bool) -> Effort:
     """A world of many bodies costs more, so there are fewer."""
     whole, count = _ENQUIRY if briefly else Effort(), len(setup.bodies)
+    if any(body.hull for body in setup.bodies):
+        # A tumble is too chaotic for slopes to help, so it is all stepping stones.
+        return replace(
+            whole, worlds=whole.worlds // count, samples=600 // count, climbers=0, parents=8
+        )
     if count < 4:
         return whole
     return replace(whole, worlds=2 * whole.worlds // count, samples=240, climbers=1, columns=12)
@@ -94,15 +102,16 @@ def _solve_in_order(
 ) -> Work[Found[Run]]:
     """Stepping stones: unless a small change will do, meet the goals on frames one after another."""
     search = _search(setup, aims, start, effort)
-    times = sorted({goal.time or np.inf for _, goal in aims.wishes})
+    times = sorted({_due(goal) for _, goal in aims.wishes})
     if len(times) == 1:
         return (yield from solve(search, effort))
-    yield from climb(search)
+    if effort.climbers:
+        yield from climb(search)
     found = search.best
     for attempt in range(0 if found.met else _PASSES):
         stone = start.redrawn(attempt) if attempt else start
         for time in times:
-            early = [(body, goal) for body, goal in aims.wishes if (goal.time or np.inf) <= time]
+            early = [(body, goal) for body, goal in aims.wishes if _due(goal) <= time]
             # Nothing later matters yet, so it need not be simulated.
             part = setup if time == times[-1] else setup.until(time + _SOON)
             work = solve(
@@ -115,6 +124,12 @@ def _solve_in_order(
         if found.met:
             break
     return found
+
+
+def _due(goal: Goal) -> float:
+    """Goals on how it ends cannot be met one after another."""
+    on_the_way = goal.kind in (GoalKind.PASS, GoalKind.TOUCH, GoalKind.AVOID)
+    return goal.time if on_the_way and goal.time is not None else np.inf
 
 
 def _meets(run: Run, aims: Aims, party: Party) -> bool:
@@ -158,13 +173,16 @@ class BodyDrag:
         self._patience: int | None = None
         problem = Problem(self._simulate, self._aims.score)
         self._search = Search(problem, take.variations, setup.bodies[member].stream, _DRAG_COLUMNS)
+        self._tumbles = any(body.hull for body in self._party.setup.bodies)
         self._idle = 0  # updates since the goal last moved
         self._stuck = 0  # updates in a row that got no nearer
 
     def move(self, setup: BodySetup) -> Take:
         """`setup` differs from the first only in its goals."""
         self._aims, self._idle = self._party.aims(wishes_of(setup.bodies)), 0
-        self._search.aim(self._aims.tightened(_DRAG_TOLERANCE).score)
+        self._search.aim(
+            (self._aims if self._tumbles else self._aims.tightened(_DRAG_TOLERANCE)).score
+        )
         return self._step()
 
     def improve(self) -> Take | None:
@@ -177,7 +195,10 @@ class BodyDrag:
 
     def _step(self) -> Take:
         search = self._search
-        if not search.best.met:
+        if self._tumbles and not search.best.met:
+            self._patience = None if self._idle else _TUMBLE_STEPS
+            finish(search.step(_TUMBLE_EFFORT))
+        elif not search.best.met:
             before, run = search.best.cost, search.best.batch
             # A batch takes as long as its longest world, so those wait until the cursor rests.
             steps = int((run.pieces.ids // len(run.setup.bodies) == search.best.world).sum())

@@ -38,6 +38,7 @@ class Search(Generic[AnyBatch]):
         """`columns` is about how many finite differences a climber takes in each round."""
         self._problem, self._seed, self._columns = problem, seed, columns
         self.spent = self._rounds = 0
+        self._aimed = False  # whether the goals have moved since the last batch
         batch = finish(problem.simulate(start.world()))
         self.best = Found.of(batch, problem.score(batch), 0)
         self.solutions = [self.best] if self.best.met else []
@@ -55,11 +56,14 @@ class Search(Generic[AnyBatch]):
         leader = leader or Climber(self.best)
         leader.aim(score(leader.found.batch))
         self.best, self._climbers, self._parents = leader.found, [leader], []
+        self._aimed = True
         self.solutions = [self.best] if self.best.met else []
 
     def step(self, effort: Effort | None = None, far: bool = True) -> Work[None]:
         """One batch. With an effort it also samples: near the best takes and, if `far`, anywhere."""
         self._rounds += 1
+        if effort and not effort.climbers:
+            self._climbers = []
         asks = [climber.ask(self._columns) for climber in self._climbers]
         starts = np.cumsum([0] + [len(ask) for ask in asks])
         worlds = Worlds.join(asks + (self._samples(effort, far) if effort else []))
@@ -83,7 +87,8 @@ class Search(Generic[AnyBatch]):
 
     def _samples(self, effort: Effort, far: bool) -> list[Worlds]:
         seed = stream_of(self._seed, self._rounds)
-        parents = self._parents or ([] if far else [self.best])
+        near_best = not far or ((self._rounds == 1 or self._aimed) and not effort.climbers)
+        parents, self._aimed = self._parents or [self.best] * near_best, False
         fresh = effort.samples if not parents else effort.samples // 4 * far
         each = (effort.samples - fresh) // max(len(parents), 1)
         return [Worlds.random(fresh, seed)] + [
@@ -100,7 +105,7 @@ class Search(Generic[AnyBatch]):
         ]
         self._parents = [each for each in (*elders, *sampled) if not each.met][: effort.parents]
         newcomers = [Climber(each) for each in sampled if not each.met]
-        if len(going) == effort.climbers and newcomers:
+        if going and len(going) == effort.climbers and newcomers:
             going.sort(key=lambda each: each.found.cost)
             if newcomers[0].found.cost < 0.5 * going[-1].found.cost:
                 going.pop()
@@ -122,7 +127,8 @@ def solve(search: Search[AnyBatch], effort: Effort) -> Work[Found[AnyBatch]]:
     """
     if search.best.met:
         return search.best
-    yield from climb(search)
+    if effort.climbers:
+        yield from climb(search)
     limit = search.spent + effort.worlds
     record, idle, second_chances = search.best.cost, 0, 6
     while search.spent < limit and idle < effort.patience and second_chances:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from .. import rotations
 from ..bodies import Run
 from ..bodies.editing import frame_warp, handed_back
 from ..goals import Miss
@@ -14,6 +15,7 @@ from ..take import Take
 from ..variations import Variations
 from ..vectors import Array, Ints, norm
 from .aims import HANDOVER, Aims
+from .facing import starting_turns
 
 ONLY_VISUAL = (
     "Only visually plausible: it does what real physics would not, where that is hard to see."
@@ -29,7 +31,7 @@ def tell(run: Run, world: int, aims: Aims, advice: Mapping[int, str] | None = No
         impacts = run.impacts[(run.impacts.ids == world * len(bodies) + index).nonzero()[0]]
         used = (impacts.addresses[:, None] == variations.addresses) @ norm(variations.values)
         details |= {
-            f"{index}.radius": np.array(body.radius),
+            f"{index}.radius": np.array(body.inner_radius),
             f"{index}.cones": impacts.cones,
             f"{index}.budgets": used,
             f"{index}.partners": np.array(setup.addresses.identities)[impacts.partners],
@@ -38,7 +40,18 @@ def tell(run: Run, world: int, aims: Aims, advice: Mapping[int, str] | None = No
     motions = [run.motion(world, index) for index in range(len(bodies))]
     if setup.frames is not None:
         motions = _on_frames(run, world, aims, motions, cliques)
+    notes = []
     for index, body in enumerate(bodies):
+        if body.hull is not None and body.free_pose:
+            turn = rotations.from_matrix(starting_turns(run, index)[world])
+            motions[index] = replace(
+                motions[index], orientation=rotations.multiply(motions[index].orientation, turn)
+            )
+        if body.hull is not None and body.hull.concave:
+            notes.append(
+                f"'{body.name}' is concave, so it collides as its hull, which is drawn round it."
+            )
+            details[f"{index}.hull"] = body.hull.solid.vertices[body.hull.solid.edges]
         if body.handover is not None:
             motions[index] = handed_back(motions[index], body.handover)
             details[f"{index}.handed_back"] = np.array([body.handover.start])
@@ -63,7 +76,7 @@ def tell(run: Run, world: int, aims: Aims, advice: Mapping[int, str] | None = No
         variations=variations,
         plausibility=judge(variations),
         misses=tuple(misses),
-        notes=(ONLY_VISUAL,) if excused else (),
+        notes=(*notes, ONLY_VISUAL) if excused else tuple(notes),
         pivots=tuple(body.pivot for body in bodies),
         details=details,
     )

@@ -4,7 +4,6 @@ from typing import Any
 
 from ..props import settings_of
 from ..ui.layout import RolePanel, fields, form, optional, sentence
-from .shape_panel import PLAUSIBLE_PT_body_shape
 
 
 def draw_body(layout: Any, obj: Any) -> None:
@@ -49,6 +48,22 @@ class PLAUSIBLE_PT_body_release(RolePanel):
             optional(box, throw, "use_end_frame", "end_frame", "Hand Back")
         if [body, *body.throws][-1].use_end_frame:
             layout.operator("plausible.add_throw", icon="ADD")
+
+
+class PLAUSIBLE_PT_body_shape(RolePanel):
+    bl_label = "Shape"
+    role = "BODY"
+
+    def draw_settings(self, layout: Any, obj: Any) -> None:
+        body = settings_of(obj).body
+        layout.prop(body, "shape")
+        if body.shape != "HULL":
+            layout.prop(body, "hollow")
+        if body.shape != "SPHERE":
+            fields(
+                layout, body, "hull_faces", "free_pose", "use_centre", *["centre"] * body.use_centre
+            )
+            fields(layout, body, "use_inertia", *["inertia"] * body.use_inertia)
 
 
 class PLAUSIBLE_PT_body_air(RolePanel):

@@ -2,6 +2,7 @@
 
 from bpy.types import PropertyGroup
 
+from ...core.bodies.hulls.shape import MOST_FACES
 from .. import props
 
 _SHAPES = (
@@ -48,6 +49,22 @@ class ThrowSettings(PropertyGroup):
 class BodySettings(PropertyGroup):
     shape: props.choice("Shape", "What it collides as", _SHAPES)
     hollow: props.switch("Hollow", "Its mass is in its skin, as a tennis ball's is")
+    hull_faces: props.whole(
+        "Hull Faces", "The most faces that its hull is simplified to", 40, min=6, max=MOST_FACES
+    )
+    use_centre: props.switch(
+        "Own Centre of Mass", "Put its centre of mass where you say, as in a half-full bottle"
+    )
+    centre: props.vector("Centre of Mass", "In the object's own coordinates", subtype="TRANSLATION")
+    use_inertia: props.switch("Own Inertia", "Use the moments that you give, not those of a solid")
+    inertia: props.vector(
+        "Inertia", "In kg m\N{SUPERSCRIPT TWO}, about the object's own axes through its centre of mass",
+        (0.001,) * 3, min=0.0, precision=6, subtype="XYZ",
+    )  # fmt: skip
+    free_pose: props.switch(
+        "Any Starting Face",
+        "It may start turned by one of its own symmetries, which gives the last face for nothing",
+    )
     velocity: props.vector("Velocity", _VELOCITY, subtype="VELOCITY")
     spin: props.vector("Spin", "At release, each second, about the world's axes", subtype="EULER")
     velocity_spread: props.number(

@@ -1,13 +1,17 @@
 """What a body collides as."""
 
+from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from bpy.types import Object
 
+from ...core.bodies.hulls.shape import Hull
 from ...core.bodies.setup import HOLLOW, SOLID
-from ...core.errors import require
-from ...core.vectors import Floats, Ints, norm, vector
+from ...core.digest import digest
+from ...core.geometry.convex import thickness
+from ...core.vectors import Floats, Ints, Vector, cross, dot, floats, norm, unit, vector
 from ..props import settings_of
 from ..scene.shot import Shot
 
@@ -19,15 +23,41 @@ def read_shape(shot: Shot, obj: Object, frame: int) -> dict[str, Any]:
     own = settings_of(obj).body
     vertices, triangles = shot.shape(obj, frame), shot.mesh(obj).triangles
     pivot, radius = _sphere_around(vertices, triangles)
-    require(
-        own.shape == "SPHERE" or (own.shape == "AUTO" and _is_round(vertices - pivot, triangles)),
-        f"'{obj.name}' is not round. Set its Shape to Sphere.",
+    if own.shape == "SPHERE" or (own.shape == "AUTO" and _is_round(vertices - pivot, triangles)):
+        return {
+            "radius": radius,
+            "pivot": vector(pivot),
+            "inertia_factor": HOLLOW if own.hollow else SOLID,
+        }
+    centre = shot.source(obj, [frame]).stretches[0] @ floats(own.centre) * shot.unit
+    mass = settings_of(obj).mass
+    options = (
+        own.hull_faces,
+        vector(centre) if own.use_centre else None,
+        vector(floats(own.inertia) / mass) if own.use_inertia else None,
     )
-    return {
-        "radius": radius,
-        "pivot": vector(pivot),
-        "inertia_factor": HOLLOW if own.hollow else SOLID,
-    }
+    hull, pivot = _hull(
+        _Mesh(digest((vertices * 1e3, triangles)), obj.name, vertices, triangles), *options
+    )
+    pivot = np.where(np.abs(pivot) < 1e-5 * hull.radius, 0.0, pivot)
+    return {"radius": hull.radius, "pivot": vector(pivot), "hull": hull, "free_pose": own.free_pose}
+
+
+@dataclass(frozen=True)
+class _Mesh:
+    """It compares by its signature, since finding a hull is too slow for every edit."""
+
+    signature: str
+    name: str = field(compare=False)
+    vertices: Floats = field(compare=False)
+    triangles: Ints = field(compare=False)
+
+
+@lru_cache(maxsize=64)
+def _hull(
+    mesh: _Mesh, faces: int, centre: Vector | None, moments: Vector | None
+) -> tuple[Hull, Floats]:
+    return Hull.of(mesh.name, mesh.vertices, mesh.triangles, faces, centre, moments)
 
 
 def _sphere_around(vertices: Floats, triangles: Ints) -> tuple[Floats, float]:
@@ -44,6 +74,9 @@ def _sphere_around(vertices: Floats, triangles: Ints) -> tuple[Floats, float]:
 
 
 def _is_round(offsets: Floats, triangles: Ints) -> bool:
-    """By its faces' middles too: the corners of a cube also lie on a sphere."""
+    """By its faces' planes: the corners of a cube also lie on a sphere, and so does a coin's rim."""
     corners = offsets[triangles]
-    return bool(np.percentile(norm(corners.mean(axis=1)), 20) > _ROUND * norm(corners).max())
+    sides = cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    normals, areas = unit(sides), norm(sides)
+    near = np.abs(dot(normals, corners[:, 0])) > _ROUND * norm(corners).max()
+    return bool(areas @ near > 0.7 * areas.sum() and thickness(offsets) > 0.8)

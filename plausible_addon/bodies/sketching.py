@@ -16,6 +16,9 @@ _LIKELY = np.array([(0.15, 0.25, 0.9, 0.15), (0.1, 0.8, 0.65, 0.5), (1.0, 0.92, 
 def sketch_body(sketch: Sketch, take: Take, member: int) -> None:
     motion, radius = take.motions[member], float(take.details[f"{member}.radius"])
     sketch.path(motion)
+    if f"{member}.hull" in take.details:
+        ends = motion.sample(np.array([motion.start, motion.end])[:, None, None])
+        sketch.lines(ends.to_world(take.details[f"{member}.hull"]), _CHOICE)
     events = motion.events
     if not (sketch.detailed and len(events)):
         return

@@ -60,7 +60,7 @@ class PLAUSIBLE_MT_add(SidebarMenu):
                 self.layout.operator(name)
 
 
-def _in_add_menu(menu: Any, _context: Any) -> None:
+def _in_add_menu(menu: Any, _context: Any = None) -> None:
     menu.layout.menu("PLAUSIBLE_MT_add", icon="PHYSICS")
 
 

@@ -1,11 +1,109 @@
-"""A convex body's shape."""
+"""A convex body's shape, and how its mass is spread."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
-from ...vectors import Floats
+import numpy as np
+
+from ...digest import COSMETIC, digest
+from ...errors import require
+from ...geometry.convex import (
+    Solid,
+    hull_triangles,
+    is_closed,
+    mass_properties,
+    solid_around,
+    thickness,
+)
+from ...vectors import Floats, Ints, Vector, cross, dot, floats, norm, reject, unit
+
+MOST_FACES = 96
+_THINNEST = 0.01  # of its size
+_DENT = 0.06  # of its size, from which a mesh counts as concave
+_ALIKE = 0.01  # of its size, within which a turn of it is the same shape
 
 
 @dataclass(frozen=True, eq=False)
 class Hull:
-    vertices: Floats  # (vertices, 3) from the centre of mass, in the body's own frame
-    inner_radius: float = 0.0
+    """In the body's own frame, from its centre of mass."""
+
+    solid: Solid
+    inertia: Floats  # (3, 3) over its mass
+    concave: bool = field(default=False, metadata=COSMETIC)  # whether the mesh that it came from is
+
+    @staticmethod
+    def of(
+        name: str,
+        vertices: Floats,
+        triangles: Ints,
+        most_faces: int = 32,
+        centre: Vector | None = None,
+        moments: Vector | None = None,
+    ) -> tuple["Hull", Floats]:
+        """Also returns its centre of mass. That, and its moments over its mass, may be given."""
+        points = np.unique(vertices[np.unique(triangles)], axis=0)
+        require(
+            len(points) > 3 and thickness(points) > _THINNEST,
+            f"'{name}' is flat, so it has no hull. Give it some thickness, or make it a Faller.",
+        )
+        skin = hull_triangles(points)
+        volume, middle, inertia = mass_properties(points, skin)
+        solid = solid_around(points - middle, skin, min(most_faces, MOST_FACES))
+        dents = -(
+            (vertices[triangles].mean(axis=1) - middle) @ solid.normals.T - solid.offsets
+        ).max(axis=1)
+        found, own = middle, mass_properties(vertices, triangles)
+        if is_closed(vertices, triangles) and 0.01 * volume < own[0] < 1.01 * volume:
+            _, found, inertia = own
+        found = found if centre is None else floats(centre)
+        shift = found - middle
+        offsets = solid.offsets - solid.normals @ shift
+        require(
+            offsets.min() > 0, f"The centre of mass of '{name}' is outside it. Move that inside."
+        )
+        require(
+            moments is None or min(moments) > 0,
+            f"'{name}' has no inertia. Give it some on every axis.",
+        )
+        solid = Solid(solid.normals, offsets, solid.vertices - shift, solid.edges, solid.sides)
+        concave = bool(dents.max() > _DENT * 2 * norm(solid.vertices).max())
+        return Hull(solid, inertia if moments is None else np.diag(moments), concave), found
+
+    @cached_property
+    def signature(self) -> str:
+        return digest((self.solid.vertices, self.inertia * 1e6))
+
+    @cached_property
+    def radius(self) -> float:
+        return float(norm(self.solid.vertices).max())
+
+    @property
+    def inner_radius(self) -> float:
+        return float(self.solid.offsets.min())
+
+    @cached_property
+    def seats(self) -> Floats:
+        """The normals of the faces that it can rest on: those with its centre of mass above them."""
+        solid = self.solid
+        feet = solid.normals * solid.offsets[:, None]
+        return solid.normals[
+            (feet @ solid.normals.T - solid.offsets).max(axis=1) < 1e-6 * self.radius
+        ]
+
+    @cached_property
+    def symmetries(self) -> Floats:
+        """(turns, 3, 3) that leave its shape and its inertia as they are. The first is no turn."""
+        normals, sides, vertices = self.solid.normals, self.solid.sides, self.solid.vertices
+        first, second = normals[np.concatenate([sides, sides[:, ::-1]])].transpose(1, 0, 2)
+        second = unit(reject(second, first))
+        frames = np.stack([first, second, cross(first, second)], axis=2)
+        turns = frames @ frames[0].T
+        moved = vertices @ turns.transpose(0, 2, 1)
+        squares = (
+            dot(vertices, vertices)[:, None] + dot(vertices, vertices) - 2 * moved @ vertices.T
+        )
+        alike = squares.min(axis=2).max(axis=1) < (_ALIKE * self.radius) ** 2
+        changes = np.abs(turns @ self.inertia @ turns.transpose(0, 2, 1) - self.inertia).max(
+            axis=(1, 2)
+        )
+        return turns[alike & (changes < _ALIKE * self.inertia.max())]

@@ -134,10 +134,12 @@ def test_overlapping_balls_are_named():
 def test_a_ball_that_only_moves_when_hit_is_solved_and_dragged():
     def aimed(place):
         cue = ball(0, (-0.5, 0), (0.6, 0, 0), velocity_spread=0.02)
-        return on_table([cue, ball(1, (-0.3, 0), goals=(Goal.rest((*place, R), 0.002),))], tilt=4)
+        return on_table(
+            [cue, ball(1, (-0.3, 0.02), goals=(Goal.rest((*place, R), 0.002),))], tilt=4
+        )
 
-    take = finish(solve_bodies(aimed((0.15, 0.04))))
-    assert take.motions[1].positions[-1] == pytest.approx((0.15, 0.04, R), abs=0.002)
-    drag = BodyDrag(aimed((0.15, 0.04)), take, 1)
-    moved = [drag.move(aimed((0.15, 0.04 - 0.01 * min(step, 5)))) for step in range(9)][-1]
-    assert moved.motions[1].positions[-1] == pytest.approx((0.15, -0.01, R), abs=0.002)
+    take = finish(solve_bodies(aimed((0.1, 0.17))))
+    assert take.motions[1].positions[-1] == pytest.approx((0.1, 0.17, R), abs=0.002)
+    drag = BodyDrag(aimed((0.1, 0.17)), take, 1)
+    moved = [drag.move(aimed((0.1, 0.17 - 0.01 * min(step, 5)))) for step in range(9)][-1]
+    assert moved.motions[1].positions[-1] == pytest.approx((0.1, 0.12, R), abs=0.002)

@@ -83,7 +83,7 @@ def test_limits_prune_grazing_and_hard_shots():
     assert np.abs(gentle.aims).max() <= 1.3
 
 
-def minigolf(tilt=0.0):
+def minigolf(tilt=5.0):
     """An L of plain boards, with the hole round the corner."""
     outline = np.array([(0, 0), (3, 0), (3, 3), (2, 3), (2, 1), (0, 1), (0, 0)])
     walls = np.array([[(x, y, z) for z in (0, 0.1)] for x, y in outline], dtype=float).reshape(
@@ -106,7 +106,7 @@ def minigolf(tilt=0.0):
     "goal", [Goal.rest((2.5, 2.5, R - 0.1), 0.05), Goal.rest((2.4, 2.0, R), 0.01)]
 )
 def test_a_minigolf_hole_is_played_round_the_corner(goal):
-    problem = ShotProblem(minigolf(), 0, 0, goal)
+    problem = ShotProblem(minigolf(), 0, 0, goal, Limits(speed=6.0))
     shots = shots_of(problem)
     assert len(shots) >= 2
     assert min(each.cushions for each in shots) >= 1

@@ -1,0 +1,149 @@
+"""Convex shapes: the hull of some points, and a solid with few faces around it."""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from ..vectors import Floats, Ints, cross, dot, norm, reject, unit
+from .features import row_numbers
+
+_DETAIL = 0.002  # of the size; less than this, such as a printed pip, is not part of the shape
+_MOST_CORNERS = 500
+_SNUG = 0.015  # of the size, by which a simplified solid may stick out
+_LARGE = 0.03  # of the area; a face that a body could lie on
+
+
+@dataclass(frozen=True, eq=False)
+class Solid:
+    normals: Floats  # (faces, 3) outwards
+    offsets: Floats  # (faces,) of their planes
+    vertices: Floats
+    edges: Ints  # (edges, 2) vertices
+    sides: Ints  # (edges, 2) faces
+
+    @staticmethod
+    def within(normals: Floats, offsets: Floats) -> "Solid":
+        """The space behind some planes, which must enclose the origin."""
+        vertices, slack = _corners(normals, offsets), 1e-5 * offsets.max()
+        on = np.abs(vertices @ normals.T - offsets) < 4 * slack
+        real = on.sum(axis=0) > 2
+        on = on[:, real]
+        edges = np.argwhere(np.triu(on.astype(int) @ on.T.astype(int) > 1, 1))
+        sides = np.argsort(~(on[edges[:, 0]] & on[edges[:, 1]]), axis=1, kind="stable")[:, :2]
+        return Solid(normals[real], offsets[real], vertices, edges, sides)
+
+    def polygon(self, face: int) -> Ints:
+        """Its vertices, anticlockwise from outside."""
+        ring = np.unique(self.edges[(self.sides == face).any(axis=1)])
+        spokes = self.vertices[ring] - self.vertices[ring].mean(axis=0)
+        angles = np.arctan2(dot(cross(spokes[:1], spokes), self.normals[face]), spokes @ spokes[0])
+        return ring[np.argsort(angles)]
+
+
+def thickness(points: Floats) -> float:
+    """Across the plane that fits them best, as a share of their size."""
+    offsets = points - points.mean(axis=0)
+    across = np.linalg.eigh(offsets.T @ offsets)[1][:, 0]
+    return float(np.ptp(offsets @ across) / (2 * norm(offsets).max() + 1e-30))
+
+
+def hull_triangles(points: Floats) -> Ints:
+    """Facing outwards. It grows from a tetrahedron by the furthest point, until none is far."""
+    first = int(norm(points - points.mean(axis=0)).argmax())
+    offsets = points - points[first]
+    second = int(norm(offsets).argmax())
+    third = int(norm(reject(offsets, unit(offsets[second]))).argmax())
+    heights = offsets @ cross(offsets[second], offsets[third])
+    apex = int(np.abs(heights).argmax())
+    a, b, c = (first, second, third) if heights[apex] < 0 else (first, third, second)
+    triangles = np.array([(a, b, c), (b, a, apex), (c, b, apex), (a, c, apex)])
+    size, outside = float(norm(offsets[second])) / 2, np.arange(len(points))
+    for _ in range(_MOST_CORNERS):
+        corners = points[triangles]
+        normals = unit(cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]))
+        heights = points[outside] @ normals.T - dot(normals, corners[:, 0])
+        above = heights.max(axis=1)
+        if above.max(initial=0.0) < _DETAIL * size:
+            break
+        # Among those that are about as far, a corner rather than the middle of a face.
+        furthest = (
+            above
+            + 4 * _DETAIL * norm(points[outside] - points.mean(axis=0)) * (above >= _DETAIL * size)
+        ).argmax()
+        seen = heights[furthest] > 1e-7 * size
+        sides = {
+            tuple(each) for each in triangles[seen][:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2).tolist()
+        }
+        horizon = [(p, q, outside[furthest]) for p, q in sorted(sides) if (q, p) not in sides]
+        triangles, outside = (
+            np.concatenate([triangles[~seen], horizon]),
+            outside[above >= _DETAIL * size],
+        )
+    return triangles
+
+
+def solid_around(points: Floats, triangles: Ints, most_faces: int) -> Solid:
+    """From a hull about the origin. Its large faces stay exactly, and its curves become facets."""
+    a, b, c = points[triangles].transpose(1, 0, 2)
+    areas = cross(b - a, c - a)
+    same = unit(areas) @ unit(areas).T > 1 - 2e-6
+    merged = (same @ areas)[np.unique(same.argmax(axis=1))]
+    normals, shares = unit(merged), norm(merged) / norm(merged).sum()
+    used = points[np.unique(triangles)]
+    offsets, size = (used @ normals.T).max(axis=0), norm(used).max()
+    if len(normals) <= most_faces:
+        return Solid.within(normals, offsets)
+    chosen = np.argsort(-shares, kind="stable")[: most_faces // 2]
+    chosen = chosen[shares[chosen] > _LARGE].tolist()
+    cage = np.concatenate([np.eye(3), -np.eye(3)])
+    while True:
+        planes = (
+            np.concatenate([normals[chosen], cage]),
+            np.append(offsets[chosen], np.full(6, 2 * size)),
+        )
+        corners = _corners(*planes)
+        cuts = corners @ normals.T - offsets
+        depths = cuts.max(axis=1)
+        # Equal corners are cut together, so that a die stays fair.
+        wanted = np.unique(cuts[depths > 0.98 * depths.max()].argmax(axis=1)).tolist()
+        enclosed = np.abs(corners).max() < 1.99 * size
+        if depths.max() < _SNUG * size or (enclosed and len(chosen) + len(wanted) > most_faces):
+            return Solid.within(normals[chosen], offsets[chosen])
+        chosen += wanted
+
+
+def _corners(normals: Floats, offsets: Floats) -> Floats:
+    triples = np.array(list(combinations(range(len(normals)), 3)))
+    triples = triples[np.abs(np.linalg.det(normals[triples])) > 1e-4]
+    points = np.linalg.solve(normals[triples], offsets[triples][..., None])[..., 0]
+    slack = 1e-5 * offsets.max()
+    points = points[(points @ normals.T - offsets).max(axis=1) < slack]
+    points = points[
+        np.unique(row_numbers(np.round(points / slack).astype(np.int64)), return_index=True)[1]
+    ]
+    return points[
+        (norm(points[:, None] - points) < 30 * slack).argmax(axis=1) == np.arange(len(points))
+    ]
+
+
+def is_closed(points: Floats, triangles: Ints) -> bool:
+    """Whether every edge is met as often one way as the other."""
+    welded = row_numbers(np.round(points / (1e-6 * np.ptp(points))).astype(np.int64))[triangles]
+    following = np.roll(welded, -1, axis=1)
+    forward, backward = welded * len(points) + following, following * len(points) + welded
+    return bool((np.sort(forward, axis=None) == np.sort(backward, axis=None)).all())
+
+
+def mass_properties(points: Floats, triangles: Ints) -> tuple[float, Floats, Floats]:
+    """Of a closed, even solid: its volume, its centre, and its (3, 3) inertia over its mass."""
+    origin = points.mean(axis=0)
+    corners = points[triangles] - origin
+    volumes, sums = np.linalg.det(corners) / 6, corners.sum(axis=1)
+    volume = volumes.sum() + 1e-300
+    centre = volumes @ sums / (4 * volume)
+    squares = np.einsum("t,tci,tcj->ij", volumes, corners, corners) + np.einsum(
+        "t,ti,tj->ij", volumes, sums, sums
+    )
+    spread = squares / (20 * volume) - np.outer(centre, centre)
+    return abs(float(volume)), origin + centre, np.trace(spread) * np.eye(3) - spread
