@@ -27,11 +27,16 @@ def release(luck: Luck) -> Spheres:
             if body.held is not None:
                 for order, sample in enumerate((body.held.positions_at, body.held.velocities_at)):
                     paths[rows, order] += sample(times[rows]) - sample(body.release)
+    # A die that lies on the table is not thrown, so its throw has no spread.
+    at_rest = [
+        body.hull is not None and not any((*body.velocity, *body.spin)) for body in setup.bodies
+    ]
+    lying = setup.floors.any(axis=1) & np.array(at_rest)
     for kind, values, name in (
         (THROW, paths[:, 1], "velocity_spread"),
         (TWIRL, spins, "spin_spread"),
     ):
-        spreads = setup.column(name)[bodies] * setup.variability
+        spreads = (setup.column(name) * ~lying)[bodies] * setup.variability
         if len(rows := spreads.nonzero()[0]):
             changes = spreads[rows, None] * luck.deal(kind, rows, times[rows])
             values[rows] += (

@@ -92,7 +92,12 @@ class Paths:
         band = np.abs(np.arange(width)[:, None] - np.arange(width)) <= 1
         longest = np.where(self.at_ball, 0.4, 12 * self.problem.table.radius)
         for _ in range(rounds):
-            shares = self.angles(self.places + nudges)[0] / self.bounds
+            tilts, arriving, _ = self.angles(self.places + nudges)
+            # A glancing bounce is a gentle one, which the simulator hardly tilts.
+            room = np.where(
+                self.at_cushion, np.clip(3 * np.cos(arriving[0]) - 0.25, 0.01, 1.0), 1.0
+            )
+            shares = tilts / np.maximum(self.bounds * room, EXACT)
             slopes = (shares[1:] - shares[0])[colours].transpose(1, 2, 0) * (band / _NUDGE)
             off = self.at_end / self.problem.aperture
             residuals = np.column_stack([shares[0], (off * self.places).sum(axis=1)])

@@ -22,7 +22,7 @@ _DRAG_TOLERANCE = 0.0005  # metres
 _DRAG_COLUMNS = 24
 _DRAG_STEPS = 20
 _DRAG_EFFORT = Effort(samples=16, climbers=1, parents=4)
-_TUMBLE_EFFORT = Effort(samples=120, climbers=0, parents=4)
+_TUMBLE_EFFORT = Effort(samples=80, climbers=0, parents=4)
 _TUMBLE_STEPS = 110
 _ENQUIRY = Effort(worlds=5000, patience=6)
 _PASSES = 3  # over the parties, or over the goals in order
@@ -63,7 +63,13 @@ def _effort(setup: BodySetup, briefly: bool) -> Effort:
     if any(body.hull for body in setup.bodies):
         # A tumble is too chaotic for slopes to help, so it is all stepping stones.
         return replace(
-            whole, worlds=whole.worlds // count, samples=600 // count, climbers=0, parents=8
+            whole.share(2 * count),
+            patience=whole.patience // 2,
+            gentleness=3.0,
+            lateness=1.0,
+            samples=240 // count,
+            climbers=0,
+            parents=8,
         )
     if count < 4:
         return whole
@@ -90,8 +96,7 @@ def _steer(run: Run, aims: Aims, briefly: bool) -> Work[Run]:
             variations, reached = overlaid(variations, found.variations), reached and found.met
             settled |= {m: found.batch.motion(found.world, i) for i, m in enumerate(party.members)}
         run = simulate(setup, variations)
-        touching = len(np.unique(run.cliques(0))) < len(groups)
-        if aims.score(run).met[0] or not (reached or touching):
+        if aims.score(run).met[0] or not reached:
             return run
     found = yield from _solve_in_order(setup, aims, variations, _effort(setup, briefly))
     return simulate(setup, found.variations)

@@ -58,7 +58,7 @@ def facing(setup: BodySetup, index: int, goal: Goal) -> Aim:
 
 
 def starting_turns(run: Run, index: int) -> Floats:
-    """(worlds, 3, 3) symmetries by which a body with a free pose starts turned: those that suit its goals."""
+    """(worlds, 3, 3) symmetries that suit its goals, by which a body with a free pose starts turned."""
     body = run.setup.bodies[index]
     goals = [each for each in body.goals if each.kind in (GoalKind.FACE_UP, GoalKind.HEADING)]
     if not (body.free_pose and body.hull and goals and run.frames is not None):

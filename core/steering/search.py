@@ -22,6 +22,8 @@ class Effort:
     samples: int = 400  # in each round
     climbers: int = 4
     parents: int = 12
+    gentleness: float = 2.0  # as in `offspring`
+    lateness: float = 0.5
     columns: int = 48  # about how many finite differences a climber takes in each round
     patience: int = 30  # rounds without progress after which nothing is going to reach
 
@@ -92,7 +94,9 @@ class Search(Generic[AnyBatch]):
         fresh = effort.samples if not parents else effort.samples // 4 * far
         each = (effort.samples - fresh) // max(len(parents), 1)
         return [Worlds.random(fresh, seed)] + [
-            offspring(parent.variations, each, stream_of(seed, index))
+            offspring(
+                parent.variations, each, stream_of(seed, index), effort.gentleness, effort.lateness
+            )
             for index, parent in enumerate(parents)
         ]
 

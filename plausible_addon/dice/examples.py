@@ -13,9 +13,9 @@ from .numbers import direction_of
 
 
 def snake_eyes(stage: Stage) -> None:
-    """Two dice show seven, until a book sweeps them off the table. They end as two ones, on their marks."""
+    """Two dice show seven until a book knocks them to the floor, where they show two, on their marks."""
     stage.frames(72, strobe=1)
-    stage.floor("felt", (0.03, 0.16, 0.08))
+    stage.floor("wood", (0.16, 0.17, 0.2))
     legs = [
         shapes.box((x, y, 0), (x + 0.025, y + 0.025, 0.28))
         for x in (-0.38, -0.045)
@@ -33,14 +33,13 @@ def snake_eyes(stage: Stage) -> None:
     for frame, x in ((3, -0.2), (13, -0.02)):
         book.location = (x, 0, 0.3)
         book.keyframe_insert("location", frame=frame)
-    for number, y, mark in ((3, -0.04, (0.26, -0.03)), (4, 0.04, (0.29, 0.04))):
+    for number, y, mark in ((3, -0.04, (0.1, -0.07)), (4, 0.04, (0.12, 0.03))):
         die = add_prop(stage, "D6", (-0.07, y, 0.308))
         die.rotation_quaternion = Vector(direction_of(die, number)).rotation_difference(
             Vector((0, 0, 1))
         )
-        settings_of(die).body.velocity_spread = settings_of(die).body.spin_spread = 0
         _must_show(stage, die, 1, (*mark, 0.008))
-    stage.camera((0.62, -0.62, 0.5), (0.1, 0, 0.13), lens=42)
+    stage.camera((0.5, -0.62, 0.5), (0.03, 0, 0.14), lens=42)
     stage.select(die)
 
 

@@ -74,6 +74,7 @@ def completeness(balls, count=20_000):
     seen = missed = 0
     for seed in range(4):
         problem, random = random_problem(seed, balls, 5), np.random.default_rng(seed)
+        problem = replace(problem, limits=replace(problem.limits, cut=np.radians(87)))
         angles, speeds = (
             np.linspace(0, 2 * np.pi, count),
             random.uniform(0.5, problem.limits.speed, count),

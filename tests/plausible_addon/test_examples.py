@@ -5,7 +5,16 @@ from plausible.plausible_addon import verbs
 from plausible.plausible_addon.store import stored_takes
 from support.blender import bake_errors
 
-BODIES = ["staircase", "box", "tiles", "trick_shot", "baseball", "pool_rails", "pool_shot"]
+BODIES = [
+    "staircase",
+    "box",
+    "tiles",
+    "trick_shot",
+    "baseball",
+    "pool_rails",
+    "pool_shot",
+    "bottle_flip",
+]
 
 
 @pytest.mark.parametrize("seed", [0, 1])

@@ -67,7 +67,7 @@ def corners_on_faces(shapes: Shapes, rigids: Rigids, faces: Faces, margins: Floa
 def against_edges(
     shapes: Shapes, rigids: Rigids, edges: Edges, others: Ints, margins: Floats
 ) -> Contacts:
-    """Edges of the set, or of other bodies, against each owner's edges; and their ends against its faces."""
+    """Edges of the set or of other bodies against each owner's edges, and their ends on its faces."""
     rows, bodies = edges.owners, rigids.bodies[edges.owners]
     frames = rigids.frames.take(rows, 0)
     starts = undone(frames, edges.vectors[:, 0] - rigids.positions.take(rows, 0))

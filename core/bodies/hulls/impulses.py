@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...vectors import Floats, Ints, tangents
+from ...vectors import Floats, Ints, dot, tangents
 from .state import skew
 
 _SWEEPS = 4
@@ -55,6 +55,7 @@ def solve(velocities: Floats, masses: Masses, links: Links, colours: Ints) -> No
     inverses, targets = _inverted(responses), np.einsum("cij,cj->ic", axes, links.targets)
     softness = 1 / np.maximum(responses[:, 1, 1], responses[:, 2, 2])
     pressing, impulses = np.ascontiguousarray(responses[:, 0].T), np.zeros((3, len(colours)))
+    impulses[0] = _push_evenly(velocities, *sides[0], targets[0], (links.others < 0) / pressing[0])
     bounds = colours.searchsorted(np.arange(colours[-1] + 2)).tolist()
     groups = [
         (
@@ -84,6 +85,27 @@ def solve(velocities: Floats, masses: Masses, links: Links, colours: Ints) -> No
             impulse += change
             for (rows, _, answer), before in zip(own, current, strict=True):
                 velocities[rows] = before + np.einsum("ic,cij->cj", change, answer)
+
+
+def _push_evenly(
+    velocities: Floats,
+    rows: Ints,
+    jacobians: Floats,
+    answers: Floats,
+    targets: Floats,
+    weights: Floats,
+) -> Floats:
+    """A first guess, made for all of a body's contacts at once, so that a flat landing stays flat."""
+    needs = targets - dot(jacobians[:, 0], velocities.take(rows, 0))
+    pushes, count = np.maximum(needs, 0.0) * weights, len(velocities)
+    lanes = (6 * rows[:, None] + np.arange(6)).ravel()
+    changes = np.bincount(lanes, (pushes[:, None] * answers[:, 0]).ravel(), 6 * count).reshape(
+        count, 6
+    )
+    gains = np.bincount(rows, pushes * dot(jacobians[:, 0], changes.take(rows, 0)), count)
+    scales = np.bincount(rows, pushes * needs, count) / (gains + 1e-300)
+    velocities += scales[:, None] * changes
+    return pushes * scales[rows]
 
 
 def _side(masses: Masses, rows: Ints, arms: Floats, axes: Floats) -> tuple[Ints, Floats, Floats]:

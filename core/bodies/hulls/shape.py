@@ -53,8 +53,10 @@ class Hull:
             (vertices[triangles].mean(axis=1) - middle) @ solid.normals.T - solid.offsets
         ).max(axis=1)
         found, own = middle, mass_properties(vertices, triangles)
+        concave = dents.max() > _DENT * 2 * norm(solid.vertices).max()
         if is_closed(vertices, triangles) and 0.01 * volume < own[0] < 1.01 * volume:
             _, found, inertia = own
+            concave |= own[0] < 0.8 * volume
         found = found if centre is None else floats(centre)
         shift = found - middle
         offsets = solid.offsets - solid.normals @ shift
@@ -66,8 +68,7 @@ class Hull:
             f"'{name}' has no inertia. Give it some on every axis.",
         )
         solid = Solid(solid.normals, offsets, solid.vertices - shift, solid.edges, solid.sides)
-        concave = bool(dents.max() > _DENT * 2 * norm(solid.vertices).max())
-        return Hull(solid, inertia if moments is None else np.diag(moments), concave), found
+        return Hull(solid, inertia if moments is None else np.diag(moments), bool(concave)), found
 
     @cached_property
     def signature(self) -> str:

@@ -35,24 +35,21 @@ class Shapes:
     def __init__(self, setup: BodySetup) -> None:
         solids = [body.hull and body.hull.solid for body in setup.bodies]
 
-        def padded(values: list[Floats], fill: float) -> Floats:
-            shape = next((each.shape[1:] for each in values if each.size), ())
-            rows = np.full((len(values), max(max(map(len, values)), 1), *shape), fill)
-            for row, each in zip(rows, values, strict=True):
-                row[: len(each)] = each.reshape(-1, *shape)
+        def each_solid(read: Callable[[Solid], Floats], *shape: int, fill: float = 0.0) -> Floats:
+            values = {index: read(each) for index, each in enumerate(solids) if each}
+            rows = np.full((len(solids), max(map(len, values.values()), default=1), *shape), fill)
+            for index, each in values.items():
+                rows[index, : len(each)] = each
             return rows
 
-        def each_solid(read: Callable[[Solid], Floats], fill: float = 0.0) -> Floats:
-            return padded([read(each) if each else np.zeros(0) for each in solids], fill)
-
         self.is_sphere = np.array([each is None for each in solids])
-        self.vertices = each_solid(lambda solid: solid.vertices)
-        self.normals = each_solid(lambda solid: solid.normals)
-        self.offsets = each_solid(lambda solid: solid.offsets, 1e9)
+        self.vertices = each_solid(lambda solid: solid.vertices, 3)
+        self.normals = each_solid(lambda solid: solid.normals, 3)
+        self.offsets = each_solid(lambda solid: solid.offsets, fill=1e9)
         # (bodies, edges, 3, 3): the start, from there to the end, and the mean of the two normals
-        self.edges = each_solid(_edge_vectors)
+        self.edges = each_solid(_edge_vectors, 3, 3)
         # The cosine of the widest angle from that mean at which something can touch the edge.
-        self.edge_reaches = each_solid(_edge_reaches, 2.0)
+        self.edge_reaches = each_solid(_edge_reaches, fill=2.0)
         self.radii = setup.column("radius")
         self.inner_radii = setup.column("inner_radius")
         self.skins = skin(self.radii)

@@ -24,6 +24,7 @@ _STEP = 0.12  # of the time in which gravity moves a body by half its radius
 _STRIDE = 6.0  # radii that a body goes in one step, at most
 _STILL = 0.2  # of the settling speed
 _CALM_STEPS = 3
+_LIFTS = 6  # rounds of parting in each step
 _MOST_STEPS_A_SECOND = 5000
 _FEW = 12  # bodies; more than these do not all wait for each other's impacts
 
@@ -35,6 +36,7 @@ class HullStepper:
         self.shapes, self.gravity = Shapes(self.setup), floats(self.setup.gravity)
         self.toucher, self.joins = Toucher(luck, self.shapes), joins
         self.count, self.pull = len(self.setup.bodies), float(norm(self.gravity))
+        self.pile = joins is not None and self.count > _FEW
         self.steps = _STEP * np.sqrt(self.shapes.radii / max(self.pull, 1.0))
         self.ignores, self.carriers = (
             self.setup.collider_mask(each) for each in ("ignores", "carriers")
@@ -64,7 +66,8 @@ class HullStepper:
         return Run(
             self.setup, self.luck.recorder, finals.positions.reshape(shape),
             finals.velocities[:, :3].reshape(shape), self.rest_times.reshape(shape[:2]),
-            np.isin(np.arange(shape[0]), rigids.ids // self.count), finals.frames.reshape(*shape[:2], 3, 3),
+            np.isin(np.arange(shape[0]), rigids.ids // self.count),
+            finals.frames.reshape(*shape[:2], 3, 3),
         )  # fmt: skip
 
     def released(self) -> Rigids:
@@ -104,12 +107,13 @@ class HullStepper:
         if joined is not None and joined.any():
             groups = np.where(joined, rigids.ids - bodies, rigids.ids)
             longest, steps = _least(groups, longest), _least(groups, steps)
+            longest = np.minimum(longest, steps) if self.pile else longest
         # A blow can change a body's speed, so everything within that much of it counts.
         travel = np.minimum(
             (speeds + drift + spins * shapes.radii[bodies] + self.pull * longest) * longest,
             _STRIDE * shapes.radii[bodies],
         )
-        margins = np.maximum(travel, shapes.radii[bodies] / 2)
+        margins = np.maximum(travel, shapes.radii[bodies] / (8 if self.pile else 2))
         faces, edges, found = self.on_set(rigids, margins)
         pairs = None if groups is None else self.neighbours(rigids, groups, margins)
         mutual = pairs is not None and len(pairs) > 0
@@ -119,7 +123,10 @@ class HullStepper:
 
         before = rigids.velocities
         velocities = np.vstack([before, np.zeros(6)])
-        outcome = self.toucher.respond(rigids, velocities, touches, steps, mutual)
+        frozen = np.zeros(len(rigids), dtype=bool)
+        if self.pile:
+            frozen, touches = self.freeze(rigids, velocities, touches)
+        outcome = self.toucher.respond(rigids, velocities, touches, steps, frozen, mutual)
         leaning = outcome.leaning
         pulls = self.gravity * ~leaning[:, None]
         speeds, spins = norm(velocities[:-1].reshape(-1, 2, 3)).T
@@ -141,18 +148,55 @@ class HullStepper:
             durations, np.where(shapes.tumbles[bodies], np.minimum(turning, longest), longest)
         )
         durations = np.where(leaning, np.minimum(durations, steps), durations)
-        least = np.minimum(steps * (0.02 if self.count <= _FEW or groups is None else 0.5), longest)
+        least = np.minimum(steps * (0.5 if self.pile else 0.02), longest)
         durations = np.maximum(durations, least)
         durations = durations if groups is None else _least(groups, durations)
         # What bears a body has pushed for a whole step, so a shorter one gets its share.
         shares = np.where(leaning, durations / steps, 1.0)[:, None]
         rigids.velocities = before + shares * (velocities[:-1] - before)
         asleep = self.sleep(rigids, outcome, speeds + spins * shapes.radii[bodies], touches)
+        lifts = self.lifts(rigids, touches, frozen)
         if asleep.any():
-            naps = self.naps(rigids, limits, drift)
+            naps = self.naps(rigids, limits, drift) * ~lifts.any(axis=1)
             durations = np.where(asleep, np.maximum(naps, durations), durations)
             durations = durations if groups is None else _least(groups, durations)
-        self.advance(rigids, pulls, durations, outcome.beds, asleep)
+        self.advance(rigids, pulls, durations, outcome.beds, asleep & ~lifts.any(axis=1))
+        rigids.positions += lifts
+
+    def freeze(self, rigids: Rigids, velocities: Floats, touches: Touches) -> tuple[Bools, Touches]:
+        """A pile settles from the bottom up: what sleeps on nothing that moves acts as the set does."""
+        frozen = np.append(rigids.calm == _CALM_STEPS, True)
+        bodies, ends = rigids.bodies[touches.rows], np.stack([touches.rows, touches.others])
+        close = touches.gaps < self.shapes.skins[bodies]
+        rising = dot(touches.normals, self.setup.up) * np.array([[1], [-1]]) > 0.3
+        hard = (
+            dot(touches.relative(velocities, True), touches.normals)
+            < -4 * self.setup.settling_speeds[bodies]
+        )
+        carried = touches.carries.any(axis=1)
+        frozen[ends[close & (hard | carried | (rising & ~frozen[ends[::-1]]))]] = False
+        frozen[-1] = True
+        return frozen[:-1], touches[(~frozen[ends].all(axis=0)).nonzero()[0]]
+
+    def lifts(self, rigids: Rigids, touches: Touches, frozen: Bools) -> Floats:
+        """Shifts that part whatever has sunk beyond its skin, as the bottom of a pile does."""
+        depths = -touches.gaps - 1.5 * self.shapes.skins[rigids.bodies[touches.rows]]
+        lifts, rows = np.zeros((len(rigids) + 1, 3)), (depths > 0).nonzero()[0]
+        if len(rows):
+            first, second, normals = touches.rows[rows], touches.others[rows], touches.normals[rows]
+            depths = depths[rows] + self.shapes.skins[rigids.bodies[first]] / 2
+            ends = np.concatenate([first, second]) % len(lifts)
+            crowding = np.bincount(ends, minlength=len(lifts))[:, None] ** 0.7 + 1e-9
+            for _ in range(_LIFTS):
+                left = np.maximum(depths - dot(lifts[first] - lifts[second], normals), 0.0)
+                pushes = (left * np.where(second == SET, 1.0, 0.5))[:, None] * normals
+                pushes = np.concatenate([pushes, -pushes])
+                lifts += (
+                    np.column_stack([np.bincount(ends, each, len(lifts)) for each in pushes.T])
+                    / crowding
+                )
+                lifts[np.append(frozen, True)] = 0.0
+        return lifts[:-1]
 
     def drift(self, rigids: Rigids) -> Floats:
         """How fast the set may still come at each body."""
@@ -274,7 +318,7 @@ class HullStepper:
         """Stops those that have lain still on three feet, and returns which they are."""
         bodies = rigids.bodies
         steady = outcome.leaning & ((outcome.feet > 2) | self.shapes.is_sphere[bodies])
-        calm = steady & (speeds < _STILL * self.setup.settling_speeds[bodies])
+        calm = steady & (speeds < _STILL * (1 + 4 * self.pile) * self.setup.settling_speeds[bodies])
         if self.scenery.moves:
             ridden = touches.carries.any(axis=1) & (
                 touches.gaps < self.shapes.skins[bodies[touches.rows]]

@@ -63,20 +63,25 @@ class Toucher:
         self.gravity = floats(self.setup.gravity)
 
     def respond(
-        self, rigids: Rigids, velocities: Floats, touches: Touches, steps: Floats, mutual: bool
+        self,
+        rigids: Rigids,
+        velocities: Floats,
+        touches: Touches,
+        steps: Floats,
+        frozen: Bools,
+        mutual: bool,
     ) -> Outcome:
         """Changes the (rows + 1, 6) velocities. `mutual` says whether bodies touch each other."""
         shapes, count = self.shapes, len(rigids)
-        outcome = Outcome(
-            np.zeros(count, dtype=bool), np.zeros(count, dtype=np.int64), np.full(count, -1)
-        )
+        outcome = Outcome(frozen.copy(), 3 * frozen.astype(np.int64), np.full(count, -1))
         bodies, relative = rigids.bodies[touches.rows], touches.relative(velocities, mutual)
         parting, settling = dot(relative, touches.normals), self.setup.settling_speeds[bodies]
         rows = ((touches.gaps < shapes.skins[bodies]) & (parting < settling)).nonzero()[0]
         if not len(rows):
             return outcome
         rows = rows[self._thinned(touches[rows], parting[rows])]
-        colours = colours_of(touches.rows[rows], touches.others[rows], count)
+        fixed = np.append(frozen, True)[touches.others[rows]]
+        colours = colours_of(touches.rows[rows], np.where(fixed, SET, touches.others[rows]), count)
         order = np.argsort(colours, kind="stable")
         rows, colours = rows[order], colours[order]
         touches, bodies, relative, parting = (
@@ -88,9 +93,10 @@ class Toucher:
 
         hard = parting < -1.5 * settling[rows]
         ends = np.concatenate([touches.rows, touches.others])
-        outcome.feet[:] = np.bincount(ends + 1, minlength=count + 1)[1:]
+        outcome.feet[:] += np.bincount(ends + 1, minlength=count + 1)[1:]
         struck = np.bincount(ends + 1, np.tile(hard, 2), count + 1)[1:] > 0
-        outcome.leaning[:] = leaning = (outcome.feet > 0) & ~struck
+        leaning = (outcome.feet > 0) & ~struck & ~frozen
+        outcome.leaning[:] |= leaning
         on_set = (touches.others == SET).nonzero()[0]
         outcome.beds[touches.rows[on_set]] = touches.triangles[on_set]
         grip, bumps = self._grips(rigids, touches, bodies, mutual)
@@ -115,7 +121,7 @@ class Toucher:
             touches.rows, touches.others, touches.arms, touches.other_arms if mutual else None,
             normals, targets, grip.friction,
         )  # fmt: skip
-        solve(velocities, self._masses(rigids), links, colours)
+        solve(velocities, self._masses(rigids, frozen), links, colours)
         if hard.any():
             self._keep_energy(rigids, before, velocities, touches, struck, grip)
         if mutual:
@@ -199,12 +205,13 @@ class Toucher:
         )
         return normals, restitution
 
-    def _masses(self, rigids: Rigids) -> Masses:
+    def _masses(self, rigids: Rigids, frozen: Bools) -> Masses:
         inertias = np.zeros((len(rigids) + 1, 3, 3))
         inertias[:-1] = self.shapes.inverse_inertias[rigids.bodies]
         if self.shapes.tumbles.any():
             inertias[:-1] = rigids.frames @ inertias[:-1] @ rigids.frames.transpose(0, 2, 1)
-        return Masses(np.append(self.shapes.inverse_masses[rigids.bodies], 0.0), inertias)
+        inertias[:-1][frozen] = 0.0
+        return Masses(np.append(self.shapes.inverse_masses[rigids.bodies] * ~frozen, 0.0), inertias)
 
     def _keep_energy(
         self,
