@@ -203,6 +203,11 @@ class Worlds:
         wider.values[:, wider.addresses.searchsorted(kept.addresses)] = kept.values
         return Worlds(self.salts, wider.addresses, wider.values[:-1])
 
+    def table(self, addresses: Keys) -> Floats:
+        """(worlds, addresses, 3)."""
+        worlds = np.repeat(np.arange(len(self)), len(addresses))
+        return self.look_up(worlds, np.tile(addresses, len(self))).reshape(len(self), -1, 3)
+
     def look_up(self, worlds: Ints, addresses: Keys) -> Floats:
         """(queries, 3) values, for (queries,) worlds and addresses."""
         if not len(self.addresses):

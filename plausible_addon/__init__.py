@@ -8,9 +8,19 @@ def _modules() -> list[ModuleType]:
     import bpy  # noqa: F401  (mathutils and gpu exist only after this)
 
     from . import cli, live, settings, systems
-    from .ui import editing, handle, impacts, operators, overlay, panels, surface_panel, takes
+    from .ui import (
+        editing,
+        handle,
+        impacts,
+        operators,
+        overlay,
+        panels,
+        pictures,
+        surface_panel,
+        takes,
+    )
 
-    interface = [operators, editing, handle, panels, takes, surface_panel, impacts]
+    interface = [pictures, operators, editing, handle, panels, takes, surface_panel, impacts]
     return [settings, *interface, systems, overlay, live, cli]
 
 

@@ -9,6 +9,7 @@ from typing import Any
 import bpy
 
 from ..core.errors import PlausibleError, SetupError, require
+from ..core.falling import database
 from ..core.work import finish
 from . import picture, verbs
 from .examples import build_example, examples
@@ -61,6 +62,9 @@ def _parser() -> argparse.ArgumentParser:
     command(_build).add_argument(
         "-o", "--output", type=Path, default=Path("dist"), help="the folder (default: dist)"
     )
+    command(_trajectories).add_argument(
+        "-o", "--output", type=Path, default=database.PATH, help="the .npz to write"
+    )
     return parser
 
 
@@ -100,6 +104,12 @@ def _check(options: Any) -> int:
 def _build(options: Any) -> int:
     """Build the extension's zip, with Blender's own builder."""
     print(f"Wrote {build_zip(options.output)}")
+    return 0
+
+
+def _trajectories(options: Any) -> int:
+    """Rebuild the database of falling paths from the force model."""
+    print(f"Wrote {database.build(options.output)} segments to {options.output}")
     return 0
 
 

@@ -64,6 +64,8 @@ def apply_preset(obj: Object, preset: Preset, unit: float = 1.0) -> None:
     if "surface" in preset.values:
         for name in _SPECIAL_SURFACES:  # or the last preset's would linger
             settings_of(obj).surface.property_unset(name)
+    if "weight" in preset.values.get("faller", {}):
+        settings_of(obj).property_unset("mass")  # which would win over it
     for owner, name, value in assignments:
         setattr(owner, name, value)
     settings_of(obj).preset = preset.label

@@ -160,6 +160,19 @@ class Scenery:
                 speeds[index] = 1.2 * (norm(each.motion.velocities) + sweeps).max()
         return speeds
 
+    def extent(self, direction: Floats) -> tuple[float, float]:
+        """How far the set ever reaches against and along a direction, or further."""
+        ends = []
+        for each in self.colliders:
+            if each.motion is None:
+                ends.append(each.vertices @ direction)
+            else:
+                ends.append(
+                    each.motion.positions @ direction
+                    + np.array([[-1], [1]]) * norm(each.vertices).max()
+                )
+        return min(each.min() for each in ends), max(each.max() for each in ends)
+
     def nearest(
         self, points: Floats, reach: ArrayLike, times: ArrayLike = 0.0, ignored: Bools | None = None
     ) -> Hits:

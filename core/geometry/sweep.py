@@ -79,7 +79,7 @@ def pivot_length(radii: Floats) -> Floats:
     return np.sqrt(1.5 * radii * skin(radii))
 
 
-def travel_time(lengths: Floats, speeds: Floats, pulls: Floats) -> Floats:
+def travel_time(lengths: Floats, speeds: Floats, pulls: Floats | float) -> Floats:
     """The least time in which a length can be covered."""
     return 2 * lengths / (speeds + np.sqrt(speeds * speeds + 2 * pulls * lengths) + 1e-12)
 

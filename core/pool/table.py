@@ -1,7 +1,7 @@
 """A table, read from any flat floor with upright walls."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 
@@ -61,6 +61,7 @@ class Table:
     walls: Array  # (walls, 2) the ends of everything that is in the way
     cushions: Cushions
     pockets: tuple[Pocket, ...]
+    is_open: Callable[[Array], Bools]  # whether a ball can roll to some places
 
     def pocket_at(self, point: Floats) -> Pocket | None:
         """The one that a point below the floor is in."""
@@ -79,7 +80,11 @@ class Table:
         )
 
 
-@lru_cache(maxsize=2)
+_last_table: dict[
+    tuple[object, ...], Table
+] = {}  # the survey is slow, and balls move more than tables
+
+
 def read_table(scenery: Scenery, ball: Vector, radius: float, upward: Vector, name: str) -> Table:
     """The part of the set that a ball can roll to. `name` is the ball's, for messages."""
     up, centre = floats(upward), floats(ball)
@@ -90,6 +95,14 @@ def read_table(scenery: Scenery, ball: Vector, radius: float, upward: Vector, na
     require(dot(under.normals[0], up) > 1 - 1e-6, f"{not_flat}. Level it.")
     require(not scenery.moves, f"The set of '{name}' moves, so it is no table. Keep it still.")
     plane = Plane(up, float(dot(centre, up) - under.times[0] + radius))
+    key = (
+        *(each.signature for each in scenery.colliders),
+        upward,
+        round(radius, 6),
+        round(plane.height, 5),
+    )
+    if key in _last_table and _last_table[key].is_open(plane.flat(centre[None]))[0]:
+        return _last_table[key]
     walls = _slice(scenery, plane)
     walls = walls[np.abs(walls - plane.flat(centre)).min(axis=1) < _FURTHEST]
     no_walls = f"'{floor}' has no walls for '{name}' to bounce off. Make its cushions colliders."
@@ -99,7 +112,18 @@ def read_table(scenery: Scenery, ball: Vector, radius: float, upward: Vector, na
     require(ground.unevenness < 0.03, f"{not_flat}. Flatten it.")
     cushions, live = _cushions(scenery, plane, radius, walls, ground)
     require(len(cushions), no_walls)
-    return Table(plane, radius, int(under.triangles[0]), walls[live], cushions, ground.pockets())
+    table = Table(
+        plane,
+        radius,
+        int(under.triangles[0]),
+        walls[live],
+        cushions,
+        ground.pockets(),
+        ground.is_open,
+    )
+    _last_table.clear()
+    _last_table[key] = table
+    return table
 
 
 def _slice(scenery: Scenery, plane: Plane) -> Array:

@@ -35,7 +35,7 @@ def snake_eyes(stage: Stage) -> None:
         book.keyframe_insert("location", frame=frame)
     for number, y, mark in ((3, -0.04, (0.1, -0.07)), (4, 0.04, (0.12, 0.03))):
         die = add_prop(stage, "D6", (-0.07, y, 0.308))
-        die.rotation_quaternion = Vector(direction_of(die, number)).rotation_difference(
+        die.rotation_quaternion = Vector(direction_of(die, number).tolist()).rotation_difference(
             Vector((0, 0, 1))
         )
         _must_show(stage, die, 1, (*mark, 0.008))

@@ -87,6 +87,16 @@ def read_mesh(obj: Object, depsgraph: Any) -> MeshData:
     )
 
 
+def instance_matrices(obj: Object, depsgraph: Any) -> Floats:
+    """(instances, 4, 4) in the world."""
+    own = [
+        np.array(each.matrix_world)
+        for each in depsgraph.object_instances
+        if each.is_instance and each.parent.original == obj
+    ]
+    return np.array(own, dtype=np.float64).reshape(-1, 4, 4)
+
+
 @contextmanager
 def evaluated_mesh(obj: Object, depsgraph: Any) -> Iterator[Any]:
     """With all its layers, but without instances. None if it has no mesh."""

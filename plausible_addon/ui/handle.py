@@ -10,6 +10,7 @@ from mathutils import Matrix
 
 from ...core.errors import PlausibleError
 from ...core.goals import GoalKind
+from ...core.take import Take
 from ...core.vectors import Floats, floats, norm
 from ...core.work import Work
 from .. import props
@@ -169,6 +170,10 @@ class PLAUSIBLE_GT_path(Gizmo):
             self.draw_preset_circle(self.matrix_world @ facing, axis="POS_Z")
 
 
+def _has_an_end(take: Take, member: int) -> bool:
+    return take.motions[member].moves and f"{member}.handed_back" not in take.details
+
+
 class PLAUSIBLE_GGT_handle(GizmoGroup):
     bl_idname = "PLAUSIBLE_GGT_handle"
     bl_label = "Plausible Handle"
@@ -201,7 +206,7 @@ class PLAUSIBLE_GGT_handle(GizmoGroup):
 
     def draw_prepare(self, context: Any) -> None:
         gizmo, shown = self.gizmos[0], shown_takes(context.scene).get(context.object)
-        gizmo.hide = shown is None or f"{shown[1][-1]}.handed_back" in shown[0].details
+        gizmo.hide = shown is None or not _has_an_end(shown[0], shown[1][-1])
         if shown is not None:
             end = shown[0].motions[shown[1][-1]].positions_at(np.inf)
             gizmo.matrix_basis = Matrix.Translation(end / context.scene.unit_settings.scale_length)

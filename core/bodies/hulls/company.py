@@ -62,14 +62,14 @@ def _first_meetings(run: Run) -> Work[Floats]:
             looks, which = (
                 there[:, None] & (norm(apart) < shapes.radii[[a, b]].sum() + slack)
             ).nonzero()
-            poses = [run.frames_at(body, worlds[which], times[looks]) for body in (a, b)]
+            (own, spin), (other, other_spin) = (
+                run.frames_at(each, worlds[which], times[looks]) for each in (a, b)
+            )
             gaps = np.maximum(
-                _beyond_faces(shapes, a, b, *poses, -apart[looks, which]),
-                _beyond_faces(shapes, b, a, *poses[::-1], apart[looks, which]),
+                _beyond_faces(shapes, a, b, own, other, -apart[looks, which]),
+                _beyond_faces(shapes, b, a, other, own, apart[looks, which]),
             )
-            turning = (
-                _GLANCE * 0.6 * (poses[0][1] * shapes.radii[a] + poses[1][1] * shapes.radii[b])
-            )
+            turning = _GLANCE * 0.6 * (spin * shapes.radii[a] + other_spin * shapes.radii[b])
             close = gaps < slack[looks, which] + turning
             np.minimum.at(joins, worlds[which[close]], times[looks[close]] - _GLANCE)
             yield 0.0
@@ -80,16 +80,16 @@ def _beyond_faces(
     shapes: Shapes,
     own: int,
     other: int,
-    pose: tuple[Floats, Floats],
-    other_pose: tuple[Floats, Floats],
+    frames: Floats,
+    other_frames: Floats,
     offsets: Floats,
 ) -> Floats:
     """How far the other body lies wholly beyond one of this one's faces."""
     if shapes.is_sphere[own]:
         return np.full(len(offsets), -np.inf)
     normals = shapes.normals[own]
-    heights = undone(pose[0], offsets) @ normals.T - shapes.offsets[own]
+    heights = undone(frames, offsets) @ normals.T - shapes.offsets[own]
     if shapes.is_sphere[other]:
         return heights.max(axis=1, initial=-np.inf) - shapes.radii[other]
-    corners = normals @ pose[0].transpose(0, 2, 1) @ other_pose[0] @ shapes.vertices[other].T
+    corners = normals @ frames.transpose(0, 2, 1) @ other_frames @ shapes.vertices[other].T
     return (heights + corners.min(axis=2)).max(axis=1, initial=-np.inf)

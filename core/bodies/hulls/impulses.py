@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...vectors import Floats, Ints, dot, tangents
+from ...vectors import Floats, Ints, dot, floats, tangents
 from .state import skew
 
 _SWEEPS = 4
@@ -99,9 +99,9 @@ def _push_evenly(
     needs = targets - dot(jacobians[:, 0], velocities.take(rows, 0))
     pushes, count = np.maximum(needs, 0.0) * weights, len(velocities)
     lanes = (6 * rows[:, None] + np.arange(6)).ravel()
-    changes = np.bincount(lanes, (pushes[:, None] * answers[:, 0]).ravel(), 6 * count).reshape(
-        count, 6
-    )
+    changes = floats(
+        np.bincount(lanes, (pushes[:, None] * answers[:, 0]).ravel(), 6 * count)
+    ).reshape(count, 6)
     gains = np.bincount(rows, pushes * dot(jacobians[:, 0], changes.take(rows, 0)), count)
     scales = np.bincount(rows, pushes * needs, count) / (gains + 1e-300)
     velocities += scales[:, None] * changes

@@ -13,6 +13,7 @@ from ..setup import BodySetup
 
 _SKEW = np.cross(np.eye(3)[:, None], np.eye(3)).transpose(0, 2, 1).reshape(3, 9)
 _EYE = np.eye(3)
+CALM_STEPS = 3  # after which a body that lies still is asleep
 TURN = 0.3  # radians that a body near anything turns in one step
 
 
@@ -58,7 +59,7 @@ class Shapes:
             for body in setup.bodies
         ])  # fmt: skip
         self.inverse_inertias, self.inverse_masses = (
-            np.linalg.inv(self.inertias),
+            floats(np.linalg.inv(self.inertias)),
             1 / setup.column("mass"),
         )
         moments = np.linalg.eigvalsh(self.inertias)

@@ -8,8 +8,8 @@ import numpy as np
 
 from ... import rotations
 from ...geometry.features import Edges, Faces
-from ...geometry.sweep import Arcs, closing_time, travel_time
-from ...vectors import Bools, Floats, Ints, cross, dot, floats, norm, ragged_range
+from ...geometry.sweep import Arcs, travel_time
+from ...vectors import Bools, Floats, Ints, floats, norm, ragged_range
 from ...work import Work
 from ..luck import Luck
 from ..record import Pieces
@@ -17,14 +17,14 @@ from ..release import release
 from ..run import Run
 from . import contacts
 from .contacts import SET, Contacts
-from .state import TURN, Rigids, Shapes, applied, turned, undone
-from .touching import HOVER, Outcome, Toucher, Touches
+from .pacing import time_clear, until_next_touch
+from .pile import freeze, parting_shifts
+from .state import CALM_STEPS, TURN, Rigids, Shapes, applied, turned, undone
+from .touching import Outcome, Toucher, Touches
 
 _STEP = 0.12  # of the time in which gravity moves a body by half its radius
 _STRIDE = 6.0  # radii that a body goes in one step, at most
 _STILL = 0.2  # of the settling speed
-_CALM_STEPS = 3
-_LIFTS = 6  # rounds of parting in each step
 _MOST_STEPS_A_SECOND = 5000
 _FEW = 12  # bodies; more than these do not all wait for each other's impacts
 
@@ -125,7 +125,7 @@ class HullStepper:
         velocities = np.vstack([before, np.zeros(6)])
         frozen = np.zeros(len(rigids), dtype=bool)
         if self.pile:
-            frozen, touches = self.freeze(rigids, velocities, touches)
+            frozen, touches = freeze(self.setup, shapes, rigids, velocities, touches)
         outcome = self.toucher.respond(rigids, velocities, touches, steps, frozen, mutual)
         leaning = outcome.leaning
         pulls = self.gravity * ~leaning[:, None]
@@ -138,10 +138,18 @@ class HullStepper:
             )
             longest[rows] = np.minimum(longest[rows], gusts)
 
-        durations = self.until_next_touch(rigids, velocities, pulls, touches, mutual)
+        durations = until_next_touch(shapes, rigids, velocities, pulls, touches, mutual)
         turning = TURN / (spins * ~shapes.is_sphere[bodies] + 1e-9)
-        clear, off_edges = self.time_clear(
-            rigids, velocities[:-1], faces, edges, speeds + drift, drift, pairs
+        clear, off_edges = time_clear(
+            shapes,
+            self.gravity,
+            rigids,
+            velocities[:-1],
+            faces,
+            edges,
+            speeds + drift,
+            drift,
+            pairs,
         )
         durations = np.maximum(np.minimum(np.minimum(durations, turning), off_edges), clear)
         durations = np.minimum(
@@ -155,48 +163,13 @@ class HullStepper:
         shares = np.where(leaning, durations / steps, 1.0)[:, None]
         rigids.velocities = before + shares * (velocities[:-1] - before)
         asleep = self.sleep(rigids, outcome, speeds + spins * shapes.radii[bodies], touches)
-        lifts = self.lifts(rigids, touches, frozen)
+        lifts = parting_shifts(shapes, rigids, touches, frozen)
         if asleep.any():
             naps = self.naps(rigids, limits, drift) * ~lifts.any(axis=1)
             durations = np.where(asleep, np.maximum(naps, durations), durations)
             durations = durations if groups is None else _least(groups, durations)
         self.advance(rigids, pulls, durations, outcome.beds, asleep & ~lifts.any(axis=1))
         rigids.positions += lifts
-
-    def freeze(self, rigids: Rigids, velocities: Floats, touches: Touches) -> tuple[Bools, Touches]:
-        """A pile settles from the bottom up: what sleeps on nothing that moves acts as the set does."""
-        frozen = np.append(rigids.calm == _CALM_STEPS, True)
-        bodies, ends = rigids.bodies[touches.rows], np.stack([touches.rows, touches.others])
-        close = touches.gaps < self.shapes.skins[bodies]
-        rising = dot(touches.normals, self.setup.up) * np.array([[1], [-1]]) > 0.3
-        hard = (
-            dot(touches.relative(velocities, True), touches.normals)
-            < -4 * self.setup.settling_speeds[bodies]
-        )
-        carried = touches.carries.any(axis=1)
-        frozen[ends[close & (hard | carried | (rising & ~frozen[ends[::-1]]))]] = False
-        frozen[-1] = True
-        return frozen[:-1], touches[(~frozen[ends].all(axis=0)).nonzero()[0]]
-
-    def lifts(self, rigids: Rigids, touches: Touches, frozen: Bools) -> Floats:
-        """Shifts that part whatever has sunk beyond its skin, as the bottom of a pile does."""
-        depths = -touches.gaps - 1.5 * self.shapes.skins[rigids.bodies[touches.rows]]
-        lifts, rows = np.zeros((len(rigids) + 1, 3)), (depths > 0).nonzero()[0]
-        if len(rows):
-            first, second, normals = touches.rows[rows], touches.others[rows], touches.normals[rows]
-            depths = depths[rows] + self.shapes.skins[rigids.bodies[first]] / 2
-            ends = np.concatenate([first, second]) % len(lifts)
-            crowding = np.bincount(ends, minlength=len(lifts))[:, None] ** 0.7 + 1e-9
-            for _ in range(_LIFTS):
-                left = np.maximum(depths - dot(lifts[first] - lifts[second], normals), 0.0)
-                pushes = (left * np.where(second == SET, 1.0, 0.5))[:, None] * normals
-                pushes = np.concatenate([pushes, -pushes])
-                lifts += (
-                    np.column_stack([np.bincount(ends, each, len(lifts)) for each in pushes.T])
-                    / crowding
-                )
-                lifts[np.append(frozen, True)] = 0.0
-        return lifts[:-1]
 
     def drift(self, rigids: Rigids) -> Floats:
         """How fast the set may still come at each body."""
@@ -268,52 +241,6 @@ class HullStepper:
         )
         return Touches(**vars(found), arms=arms, other_arms=other_arms, carries=carries)
 
-    def until_next_touch(
-        self, rigids: Rigids, velocities: Floats, pulls: Floats, touches: Touches, mutual: bool
-    ) -> Floats:
-        """By a parabola for each contact, which is good for one turn's worth of a step."""
-        bodies, spins = rigids.bodies[touches.rows], velocities[touches.rows, 3:]
-        parting = dot(touches.relative(velocities, mutual), touches.normals)
-        swing = cross(spins, cross(spins, touches.arms)) * ~self.shapes.is_sphere[bodies, None]
-        pull = pulls.take(touches.rows, 0) + swing
-        if mutual:
-            pull -= pulls.take(touches.others, 0) * (touches.others != SET)[:, None]
-        skins = self.shapes.skins[bodies]
-        room = np.maximum(touches.gaps - HOVER * skins, 0.5 * skins)
-        times = closing_time(room, parting, dot(pull, touches.normals))
-        return _least_for(touches.rows, times, len(rigids))
-
-    def time_clear(
-        self, rigids: Rigids, velocities: Floats, faces: Faces, edges: Edges,
-        speeds: Floats, drift: Floats, pairs: Ints | None,
-    ) -> tuple[Floats, Floats]:  # fmt: skip
-        """For how long the sphere round each body surely touches nothing; and for how long it may go
-        on before it looks again for edges, whose contacts come and go."""
-        radii, count, rows = self.shapes.radii[rigids.bodies], len(rigids), faces.owners
-        heights = dot(rigids.positions.take(rows, 0) - faces.vectors[:, 0], faces.vectors[:, 1])
-        normals = faces.vectors[:, 1] * np.copysign(1.0, heights)[:, None]
-        gaps = np.abs(heights) - radii[rows]
-        closing = dot(velocities[rows, :3], normals) - drift[rows]
-        clear = _least_for(
-            rows,
-            np.where(gaps > 0, closing_time(gaps, closing, normals @ self.gravity), 0.0),
-            count,
-        )
-        rows, gaps, closing = edges.owners, np.zeros(0), speeds[edges.owners]
-        if len(rows):
-            gaps = contacts.distances_to_edges(rigids.positions[rows], edges.vectors) - radii[rows]
-        if pairs is not None and len(pairs):
-            apart = norm(np.subtract(*rigids.positions[pairs.T])) - radii[pairs].sum(axis=1)
-            rows, gaps = np.append(rows, pairs[:, 0]), np.append(gaps, apart)
-            closing = np.append(closing, norm(np.subtract(*velocities[pairs.T, :3])))
-        if not len(rows):
-            return clear, np.full(count, np.inf)
-        free, glance = (
-            travel_time(np.maximum(gaps, least), closing, self.pull)
-            for least in (0.0, 0.15 * radii[rows])
-        )
-        return np.minimum(clear, _least_for(rows, free, count)), _least_for(rows, glance, count)
-
     def sleep(self, rigids: Rigids, outcome: Outcome, speeds: Floats, touches: Touches) -> Bools:
         """Stops those that have lain still on three feet, and returns which they are."""
         bodies = rigids.bodies
@@ -324,14 +251,14 @@ class HullStepper:
                 touches.gaps < self.shapes.skins[bodies[touches.rows]]
             )
             calm[touches.rows[ridden]] = False
-        rigids.calm = np.minimum((rigids.calm + 1) * calm, _CALM_STEPS)
-        asleep = rigids.calm == _CALM_STEPS
+        rigids.calm = np.minimum((rigids.calm + 1) * calm, CALM_STEPS)
+        asleep = rigids.calm == CALM_STEPS
         rigids.velocities[asleep] = 0.0
         return asleep
 
     def naps(self, rigids: Rigids, limits: Floats, drift: Floats) -> Floats:
         """For how long no moving collider can reach each body."""
-        rows = ((drift > 0) & (rigids.calm == _CALM_STEPS)).nonzero()[0]
+        rows = ((drift > 0) & (rigids.calm == CALM_STEPS)).nonzero()[0]
         naps = limits.copy()
         if len(rows):
             paths = np.zeros((len(rows), 3, 3))
@@ -378,13 +305,6 @@ class HullStepper:
         if shapes.tumbles.any():
             spins = applied(rigids.frames, applied(inverse, undone(rigids.frames, momenta)))
         rigids.velocities = np.hstack([velocities + spans * pulls, spins])
-
-
-def _least_for(rows: Ints, values: Floats, count: int) -> Floats:
-    least = np.full(count, np.inf)
-    order = np.argsort(-values)
-    least[rows[order]] = values[order]
-    return least
 
 
 def _least(groups: Ints, values: Floats) -> Floats:

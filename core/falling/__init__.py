@@ -1,0 +1,1 @@
+"""Leaves, paper and coins, after Xie and Miyata, "Free Fall Motion Synthesis"."""

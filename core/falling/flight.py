@@ -1,0 +1,245 @@
+"""Falls through open air: a walk of the motion graph, spliced, smoothed and blown by the wind.
+
+Arrays are (leaves, samples, ...), and each leaf's samples count from its own release.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .. import rotations
+from ..variations import Kind, Variations, Worlds, address, rank_of_radius
+from ..vectors import Floats, Ints, Keys
+from .database import SAMPLES
+from .graph import graph, neighbours
+from .setup import FallSetup, Releases
+from .sheet import Prototype
+
+STEP = 1 / 48  # seconds between samples
+
+HEADING = Kind("heading", 2)  # only its direction counts
+GUST = Kind("draught", 3)  # one for each `_GUST_LENGTH`
+TEMPO = Kind("tempo", 1)
+PHASE = Kind("phase", 1)  # what comes before and after the main prototype, when, and how it starts
+SWERVE = Kind("swerve", 2)  # of each segment: its turn and its size
+BRANCH = Kind("branch", 1)  # of the search tree, at each turning point
+
+_GUST_LENGTH = 0.75  # seconds
+_UPDRAUGHT = 0.35  # of a gust's size
+_MOST_TEMPO, _MOST_TURN, _MOST_GROWTH = 0.15, 0.5, 0.25
+_SHORTEST = 0.085  # seconds; a quicker segment could not be seen
+_SWITCHES = ((0.25, 0.8), (1.4, 3.0))  # seconds between which the main prototype starts, and ends
+_LETTING_GO = 0.45  # seconds in which it turns from the pose that it had
+_WIND_STRIDE = 6  # samples
+
+
+@dataclass(frozen=True, eq=False)
+class Flights:
+    releases: Releases
+    positions: Floats
+    orientations: Floats  # of the sheet's own axes
+    prototypes: Ints  # (leaves, segments)
+    addresses: Keys  # (accidents,)
+    values: Floats  # (leaves, accidents, 3)
+    moments: Floats  # (leaves, accidents) seconds from the release at which each starts to matter
+
+    def variations(self, leaf: int, until: float) -> Variations:
+        """The smooth ones first, which are those that the local solver can use."""
+        used = self.moments[leaf] < until
+        return Variations(self.addresses[used], self.values[leaf, used])
+
+
+def fly(
+    setup: FallSetup,
+    releases: Releases,
+    worlds: Worlds,
+    duration: float,
+    turns: Floats | float = 0.0,
+) -> Flights:
+    """One leaf for each world. `turns` are added to their headings."""
+    sheet, spread, library = setup.sheet, setup.variability, graph()
+    unit_time = max(sheet.chord / sheet.speed, _SHORTEST / library.durations.min())
+    times = np.arange(int(duration / STEP) + 3) * STEP
+    gusts, segments = (
+        int(duration / _GUST_LENGTH) + 3,
+        int(1.7 * duration / (unit_time * library.durations.min())) + 3,
+    )
+    counts = {HEADING: 1, GUST: gusts, TEMPO: 1, PHASE: 5, SWERVE: segments, BRANCH: segments}
+    addresses = np.concatenate(
+        [address(setup.stream, kind, 0, np.arange(n)) for kind, n in counts.items()]
+    )
+    values = worlds.table(addresses) * (spread > 0)
+    heading, gust, tempo, phase, swerve, branch = np.split(
+        values, np.cumsum(list(counts.values()))[:-1], axis=1
+    )
+
+    # It starts from rest, and gathers speed as gravity lets it.
+    lag = 1.5 * sheet.speed / sheet.gravity
+    paces = 1 + _MOST_TEMPO * min(spread, 3.0) * tempo[:, 0, :1]
+    clock = (times - lag * (1 - np.exp(-times / lag))) * paces
+    sizes = unit_time * (1 + _MOST_GROWTH * min(spread, 1.0) * swerve[..., 1])
+    walk, starts = _walk(setup, _ranks(phase), _ranks(branch), sizes, float(clock.max()))
+    bearings = np.arctan2(heading[:, 0, 1], heading[:, 0, 0]) + turns
+    bends = _MOST_TURN * spread * swerve[:, : walk.shape[1], 0]
+    tracks = _smoothed(_spliced(walk, starts, bearings, bends, sizes * sheet.speed, clock))
+
+    positions = releases.places[:, None] + (tracks[..., :3] - tracks[:, :1, :3]) @ setup.level
+    positions += _blown(setup, positions, releases.times, gust * spread, lag)
+    orientations = _oriented(setup, tracks[..., 3:], releases.orientations, times)
+    reached = np.pad(
+        starts[:, :-1] / paces, ((0, 0), (0, segments - walk.shape[1])), constant_values=np.inf
+    )
+    moments = np.full(values.shape[:2], 0.0 if spread else np.inf)
+    moments[:, 1 : 1 + gusts] += (
+        (np.arange(gusts) - 1) * _GUST_LENGTH if setup.wind.gust else np.inf
+    )
+    moments[:, -2 * segments :] += np.tile(reached, 2)
+    return Flights(
+        releases, positions, orientations, library.prototypes[walk], addresses, values, moments
+    )
+
+
+def _ranks(values: Floats) -> Floats:
+    """Spread evenly from 0 to 1, with 0 for no accident at all."""
+    return np.minimum(rank_of_radius(np.abs(values[..., 0]), 1), 1 - 1e-9)
+
+
+def _walk(
+    setup: FallSetup, phases: Floats, branches: Floats, sizes: Floats, duration: float
+) -> tuple[Ints, Floats]:
+    """(leaves, segments) down the search tree, and (leaves, segments + 1) times at which they start."""
+    library, main, count = graph(), setup.prototype, len(phases)
+    sides = []
+    for index, (given, chances) in enumerate(
+        zip(
+            (setup.before, setup.after),
+            neighbours(main, setup.sheet.fluid.density < 50),
+            strict=True,
+        )
+    ):
+        order = np.roll(np.arange(len(Prototype)), -main)
+        drawn = order[
+            np.minimum(
+                np.cumsum(chances[order]).searchsorted(phases[:, index], "right"), len(order) - 1
+            )
+        ]
+        fixed = main if given is None and setup.main is not None else given
+        sides.append(drawn if fixed is None else np.full(count, fixed))
+    begins, ends = (
+        low + (high - low) * each
+        for (low, high), each in zip(_SWITCHES, phases[:, 2:4].T, strict=True)
+    )
+    current = (phases[:, 4] * len(library.durations)).astype(np.int64)
+    walk: list[Ints] = []
+    starts: list[Floats] = [np.zeros(count)]
+    while starts[-1].min() <= duration and len(walk) < branches.shape[1]:
+        wanted = np.where(
+            starts[-1] < begins, sides[0], np.where(starts[-1] < ends, main, sides[1])
+        )
+        current = library.branches[
+            wanted, current, (branches[:, len(walk)] * library.branches.shape[2]).astype(np.int64)
+        ]
+        starts.append(starts[-1] + library.durations[current] * sizes[:, len(walk)])
+        walk.append(current)
+    return np.column_stack(walk), np.column_stack(starts)
+
+
+def _spliced(
+    walk: Ints, starts: Floats, bearings: Floats, bends: Floats, sizes: Floats, clock: Floats
+) -> Floats:
+    """(leaves, samples, 6). Each segment starts in the place and the pose that the last one left."""
+    tracks, (leaves, count) = graph().tracks, walk.shape
+    firsts, lasts, sizes = tracks[walk, 0], tracks[walk, -1], sizes[:, :count]
+    yaws = bearings[:, None] + _before(lasts[..., 5] + bends)
+    frames = sizes * np.exp(1j * yaws)
+    origins = _before(frames * (lasts[..., 0] + 1j * lasts[..., 1]) * np.exp(1j * bends))
+    heights = _before(sizes * lasts[..., 2])
+    jumps = np.zeros((leaves, count, 2))
+    jumps[:, 1:] = lasts[:, :-1, 3:5] - firsts[:, 1:, 3:5]
+    half_turns = np.pi * np.round(jumps[..., 0] / np.pi)
+    jumps[..., 0] -= half_turns
+
+    stride = starts.max() + clock.max() + 1
+    rows = (starts[:, :-1] + stride * np.arange(leaves)[:, None]).ravel().searchsorted(
+        clock + stride * np.arange(leaves)[:, None], "right"
+    ) - 1
+    shares = np.minimum((clock - starts[:, :-1].ravel()[rows]) / np.diff(starts).ravel()[rows], 1.0)
+    places = np.minimum(shares * (SAMPLES - 1), SAMPLES - 1 - 1e-9)
+    knots, flat = walk.ravel()[rows] * SAMPLES + places.astype(np.int64), tracks.reshape(-1, 6)
+    local = flat.take(knots, 0)
+    local += (places % 1)[..., None] * (flat.take(knots + 1, 0) - local)
+    eased = shares * shares * (3 - 2 * shares)
+    turned = bends.ravel()[rows] * eased
+    plan = origins.ravel()[rows] + frames.ravel()[rows] * (
+        local[..., 0] + 1j * local[..., 1]
+    ) * np.exp(1j * turned)
+    local[..., 0], local[..., 1] = plan.real, plan.imag
+    local[..., 2] = heights.ravel()[rows] + sizes.ravel()[rows] * local[..., 2]
+    local[..., 3:5] += jumps.reshape(-1, 2).take(rows, 0) * (1 - eased)[..., None]
+    local[..., 3] += np.cumsum(half_turns, axis=1).ravel()[rows]
+    local[..., 5] += yaws.ravel()[rows] + turned
+    return local
+
+
+def _before(values: np.ndarray) -> np.ndarray:
+    """The sum of those before each, along the rows."""
+    return np.cumsum(values, axis=1) - values
+
+
+def _smoothed(tracks: Floats) -> Floats:
+    """The final smoothing, which spreads what is left of a splice's change of velocity."""
+    for _ in range(2):
+        tracks[:, 1:-1] = 0.25 * (tracks[:, :-2] + tracks[:, 2:]) + 0.5 * tracks[:, 1:-1]
+    return tracks
+
+
+def _blown(
+    setup: FallSetup, positions: Floats, releases: Floats, gusts: Floats, lag: float
+) -> Floats:
+    """How far the air has carried each. Eddies are read along the path that it has without them."""
+    wind, count = setup.wind, positions.shape[1]
+    coarse = np.arange(0, count + _WIND_STRIDE, _WIND_STRIDE)
+    times = coarse * STEP
+    weights = np.maximum(1 - np.abs(times[:, None] / _GUST_LENGTH - np.arange(gusts.shape[1])), 0.0)
+    velocities = (
+        wind.at(releases[:, None] + times)
+        + weights @ (gusts * (1, 1, _UPDRAUGHT)) @ setup.level * wind.gust
+    )
+    if wind.eddies:
+        places = (
+            positions[:, np.minimum(coarse, count - 1)] + _before(velocities) * _WIND_STRIDE * STEP
+        )
+        velocities = velocities + sum(
+            each.at(places, releases[:, None] + times) for each in wind.eddies
+        )
+    # Integrated after it is spread over the samples, so that the velocity has no corners.
+    fine = np.maximum(1 - np.abs(np.arange(count)[:, None] - coarse) / _WIND_STRIDE, 0.0)
+    fine *= (1 - np.exp(-np.arange(count) * STEP / lag))[:, None] * STEP
+    return np.cumsum(fine, axis=0) @ velocities
+
+
+def _oriented(setup: FallSetup, angles: Floats, starts: Floats, times: Floats) -> Floats:
+    """Yaw, then bank about the way that it goes, then pitch about its span."""
+    (a, b, c), (d, e, f) = (np.moveaxis(each(angles / 2), -1, 0) for each in (np.cos, np.sin))
+    w, x, y, z = b * a, e * a, -b * d, -e * d
+    turns = np.stack([c * w - f * z, c * x - f * y, c * y + f * x, c * z + f * w], axis=-1)
+    if setup.up != (0.0, 0.0, 1.0):
+        turns = rotations.multiply(rotations.from_matrix(setup.level.T), turns)
+    if setup.fall_height:
+        return turns
+    early = int(times.searchsorted(_LETTING_GO))
+    held = rotations.multiply(
+        rotations.inverse(turns[:, 0]), rotations.multiply(starts, setup.own_axes)
+    )
+    # Either face may be up, and either end in front: it takes whichever is the least turn.
+    flips = np.eye(4)[np.abs(held).argmax(axis=1)]
+    offsets, shares = (
+        rotations.to_turn(rotations.multiply(held, rotations.inverse(flips))),
+        times[:early, None] / _LETTING_GO,
+    )
+    turns[:, :early] = rotations.multiply(
+        turns[:, :early], rotations.from_turn(offsets[:, None] * (1 - shares**2 * (3 - 2 * shares)))
+    )
+    return turns @ rotations.multiply(
+        np.eye(4) + 0 * flips[:, None], flips[:, None] + np.zeros((4, 1))
+    )

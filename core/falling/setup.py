@@ -1,0 +1,125 @@
+"""What the scene says about one falling thing, or a swarm of them."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from .. import rotations
+from ..digest import COSMETIC
+from ..errors import require
+from ..geometry.collider import Collider
+from ..geometry.scenery import Scenery
+from ..goals import Goal
+from ..rows import Rows
+from ..vectors import Floats, Vector, tangents
+from .sheet import Outline, Prototype, Sheet, regime
+from .wind import Wind
+
+MOST_SAMPLES = 15_000_000  # leaves x frames
+
+
+@dataclass(frozen=True, eq=False)
+class Releases(Rows):
+    places: Floats  # (leaves, 3) of their centres
+    orientations: Floats  # (leaves, 4)
+    times: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class FallSetup:
+    name: str = field(metadata=COSMETIC)
+    outline: Outline
+    sheet: Sheet
+    releases: Releases
+    end: float  # seconds
+    colliders: tuple[Collider, ...] = ()
+    wind: Wind = field(default_factory=Wind)
+    up: Vector = (0.0, 0.0, 1.0)
+    # Each is None to leave it to the phase diagram and the motion groups.
+    main: Prototype | None = None
+    before: Prototype | None = None
+    after: Prototype | None = None
+    # If given, `releases` say where and when the leaves land, having fallen from this much higher.
+    fall_height: float | None = None
+    frames: Floats | None = None  # seconds at which a swarm is sampled; None for a single leaf
+    goals: tuple[Goal, ...] = ()
+    variability: float = 1.0
+    stream: int = 0
+
+    def __post_init__(self) -> None:
+        self.sheet.check(self.name)
+        order = [each for each in (self.before, self.prototype, self.after) if each is not None]
+        require(
+            order == sorted(order),
+            f"'{self.name}' cannot fall in that order. "
+            "It is steady, flutter, chaotic, tumble, helix, spiral.",
+        )
+        require(
+            self.fall_height or self.releases.times.min() < self.end,
+            f"'{self.name}' is released after the last frame. Release it earlier.",
+        )
+        require(
+            not self.goals or (self.frames is None and not self.fall_height),
+            f"'{self.name}' is a swarm or is arranged, so it cannot have goals. Remove them.",
+        )
+        require(
+            self.frames is None or len(self.frames) * len(self.releases) <= MOST_SAMPLES,
+            f"'{self.name}' has over {MOST_SAMPLES:,} leaves times frames. Lower its Count.",
+        )
+
+    @property
+    def prototype(self) -> Prototype:
+        found = regime(self.sheet.reynolds, self.sheet.inertia)
+        return Prototype(int(found)) if self.main is None else self.main
+
+    @property
+    def clearance(self) -> float:
+        """How near the set it starts to land: its own reach, and room for its path to sag."""
+        return 1.3 * self.outline.reach
+
+    @property
+    def easing_time(self) -> float:
+        """Seconds from its first touch to its rest."""
+        return max(2.2 * self.outline.reach / self.sheet.speed, 0.2)
+
+    @property
+    def numbers(self) -> dict[str, Floats]:
+        """For a take's details: its place in the phase diagram, and its size."""
+        sheet = self.sheet
+        return {
+            "numbers": np.array([sheet.reynolds, sheet.inertia, sheet.speed, self.outline.reach])
+        }
+
+    def time_left(self, releases: Releases) -> float:
+        return max(self.end - float(releases.times.min()), 0.0) + 0.1
+
+    def longest_fall(self, releases: Releases) -> float:
+        """Seconds worth flying for: to the end of the shot, unless all are sure to be down before."""
+        whole = self.time_left(releases)
+        up, wind = self.level[2], self.wind
+        if not self.colliders or self.scenery.moves:
+            return whole
+        ground = self.scenery.cast(releases.places, -up + 0 * releases.places, 1e4)
+        lift = float((wind.velocities @ up).max()) + 0.3 * (
+            wind.gust * self.variability + sum(e.strength for e in wind.eddies)
+        )
+        descent = 0.65 * self.sheet.speed - lift
+        if descent <= 0 or not ground.found.all():
+            return whole
+        height = float((releases.places @ up).max()) - self.scenery.extent(up)[0]
+        return min(whole, height / descent + self.easing_time + 1.5)
+
+    @cached_property
+    def scenery(self) -> Scenery:
+        return Scenery(self.colliders)
+
+    @cached_property
+    def level(self) -> Floats:
+        """(3, 3) rows: two directions across gravity, and up."""
+        return np.array([*tangents(np.array(self.up)), self.up])
+
+    @cached_property
+    def own_axes(self) -> Floats:
+        """The turn from the sheet's axes to the object's."""
+        return rotations.from_matrix(self.outline.axes)

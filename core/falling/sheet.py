@@ -1,0 +1,126 @@
+"""A thin thing in a fluid: its measures, its two numbers, and its place in the phase diagram."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..errors import require
+from ..geometry.convex import is_closed
+from ..vectors import Floats, Ints, cross, floats, norm
+
+_HEAVIEST = 1.0  # of the disk's inertia; beyond it the fluid hardly turns a thing
+_THICKEST = 0.3  # of the chord
+
+
+class Prototype(IntEnum):
+    """In the one order in which they can follow each other."""
+
+    STEADY = 0
+    FLUTTER = 1
+    CHAOTIC = 2
+    TUMBLE = 3
+    HELIX = 4
+    SPIRAL = 5
+
+
+@dataclass(frozen=True)
+class Fluid:
+    density: float  # kg/m^3
+    viscosity: float  # m^2/s
+
+
+AIR, WATER = Fluid(1.204, 1.5e-5), Fluid(998.0, 1.0e-6)
+
+
+@dataclass(frozen=True, eq=False)
+class Outline:
+    """What its mesh says, in metres and in the object's own frame."""
+
+    centre: Floats
+    axes: Floats  # (3, 3) columns: along its chord, along its span, and its normal
+    points: Floats  # (points, 3) its extremes, from its centre and along those axes
+    area: float
+
+    @staticmethod
+    def of(name: str, vertices: Floats, triangles: Ints) -> "Outline":
+        corners = vertices[triangles]
+        sides = cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]) / 2
+        areas = norm(sides)
+        require(areas.sum() > 1e-10, f"'{name}' has no area. Give it faces and a scale above zero.")
+        centre = areas @ corners.mean(axis=1) / areas.sum()
+        offsets = corners - centre
+        spread = np.einsum("t,tci,tcj->ij", areas, offsets, offsets)
+        spread += np.einsum("t,ti,tj->ij", areas, offsets.sum(axis=1), offsets.sum(axis=1))
+        normal, chord, _ = np.linalg.eigh(spread)[1].T
+        normal = normal * (1 if normal[np.abs(normal).argmax()] > 0 else -1)
+        axes = np.column_stack([chord, cross(normal, chord), normal])
+        local, angles = offsets.reshape(-1, 3) @ axes, np.linspace(0, 2 * np.pi, 12, endpoint=False)
+        ring = np.column_stack([np.cos(angles), np.sin(angles), 0 * angles])
+        poles = np.array([(0.0, 0.0, 1.0), (0.0, 0.0, -1.0)])
+        directions = np.concatenate([ring, poles, *(ring[::3] + 4 * each for each in poles)])
+        points = local[np.unique((local @ directions.T).argmax(axis=0))]
+        # A closed mesh has a front and a back.
+        area = np.abs(sides @ normal).sum() / (1 + is_closed(vertices, triangles))
+        return Outline(centre, axes, points, float(area))
+
+    @property
+    def chord(self) -> float:
+        return float(np.ptp(self.points[:, :2], axis=0).min())
+
+    @property
+    def reach(self) -> float:
+        return float(norm(self.points).max())
+
+
+@dataclass(frozen=True)
+class Sheet:
+    chord: float  # metres; the short way across it
+    weight: float  # kg/m^2
+    density: float  # kg/m^3 of what it is made of; its thickness follows from this and its weight
+    fluid: Fluid = AIR
+    gravity: float = 9.81
+
+    @property
+    def speed(self) -> float:
+        """U0, at about which it falls."""
+        return float(
+            np.sqrt(self.gravity * self.weight * (1 / self.fluid.density - 1 / self.density))
+        )
+
+    @property
+    def reynolds(self) -> float:
+        return self.chord * self.speed / self.fluid.viscosity
+
+    @property
+    def inertia(self) -> float:
+        """I*, as the phase diagram for disks has it. The paper's own is about ten times this."""
+        return float(np.pi / 64 * self.weight / (self.fluid.density * self.chord))
+
+    def check(self, name: str) -> None:
+        require(self.gravity > 0, f"'{name}' cannot fall without gravity. Turn the scene's on.")
+        require(
+            self.density > self.fluid.density,
+            f"'{name}' is lighter than its fluid, and would float. Set its role to None and turn "
+            "Floats on, or raise its Density.",
+        )
+        require(
+            self.inertia < _HEAVIEST and self.weight / self.density < _THICKEST * self.chord,
+            f"'{name}' is too thick and heavy to flutter. Give it the role Body, or lower its mass.",
+        )
+
+
+def regime(reynolds: ArrayLike, inertia: ArrayLike) -> Ints:
+    """The main prototype: the diagram of Field and others, with helix and spiral below it."""
+    reynolds, inertia = np.broadcast_arrays(floats(reynolds), floats(inertia))
+    flutter = np.exp(
+        np.interp(
+            np.log(reynolds), np.log([155, 200, 430, 600]), np.log([0.04, 0.018, 0.01, 0.009])
+        )
+    )
+    return np.select(
+        [reynolds < 100, inertia < 0.001, inertia < 0.002, inertia < flutter, inertia < 0.04],
+        [Prototype.STEADY, Prototype.SPIRAL, Prototype.HELIX, Prototype.FLUTTER, Prototype.CHAOTIC],
+        Prototype.TUMBLE,
+    ).astype(np.int64)

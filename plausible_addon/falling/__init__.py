@@ -1,0 +1,1 @@
+"""Leaves, paper and other things that flutter down."""

@@ -1,0 +1,71 @@
+"""Swarms beside Blender's particle system, and dragging one leaf."""
+
+import bpy
+import numpy as np
+from plausible.core.geometry import shapes
+from plausible.plausible_addon.dragging import Dragging
+from plausible.plausible_addon.falling.examples import leaf_shape
+from plausible.plausible_addon.ui.overlay import sketch_of
+from support.blender import add_mesh
+from support.figures import Figure, empty_scene, peak_megabytes, timed
+
+
+def orchard():
+    scene = empty_scene(250)
+    hills = shapes.ground(60, 60, lambda x, y: 0.15 * np.sin(0.5 * x) * np.cos(0.4 * y))
+    ground = add_mesh("Ground", hills, role="COLLIDER")
+    crown = add_mesh("Crown", shapes.sphere(1.5), (0, 0, 3.5))
+    return scene, ground, crown, add_mesh("Leaf", leaf_shape(0.1, 0.06), (0, 0, 3), "FALLER")
+
+
+def play(scene):
+    for frame in range(1, 251):
+        scene.frame_set(frame)
+
+
+def swarm(count, limit):
+    scene, _, crown, leaf = orchard()
+    leaf.plausible.faller.emitter, leaf.plausible.faller.count = crown, count
+    yield Figure(
+        f"{count:,} leaves over 250 frames, solved and baked",
+        timed(bpy.ops.plausible.bake)[0],
+        "s",
+        at_most=limit,
+    )
+    yield Figure(
+        f"{count:,} leaves, evaluated", 250 / timed(play, scene)[0], "frames a second", at_least=24
+    )
+
+    scene, ground, crown, leaf = orchard()
+    ground.modifiers.new("Collision", "COLLISION")
+    particles = crown.modifiers.new("Particles", "PARTICLE_SYSTEM").particle_system.settings
+    particles.count, particles.frame_end, particles.lifetime, particles.drag_factor = (
+        count,
+        100,
+        250,
+        0.5,
+    )
+    particles.render_type, particles.instance_object, particles.use_rotations = "OBJECT", leaf, True
+    yield Figure(
+        f"Blender's particles, {count:,}, which do not flutter", timed(play, scene)[0], "s"
+    )
+
+
+def dragging():
+    scene, _, _, leaf = orchard()
+    drag = Dragging(scene, leaf)
+    start = drag.handle
+
+    def update(angle):
+        drag.move(start + 0.15 * np.array([np.sin(angle), 1 - np.cos(angle), 0]))
+        return sketch_of(leaf, drag.take, [0], True).line_arrays
+
+    times = [timed(update, angle)[0] for angle in np.linspace(0, 2 * np.pi, 100)]
+    return Figure("Drag update, 95th percentile", 1000 * np.percentile(times, 95), "ms", at_most=33)
+
+
+def measure():
+    yield dragging()
+    yield from swarm(1000, 1)
+    yield from swarm(10_000, 10)
+    yield Figure("Peak memory, Blender included", peak_megabytes(), "MB", at_most=1000)

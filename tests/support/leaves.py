@@ -1,0 +1,27 @@
+"""Falling things in core."""
+
+import numpy as np
+from plausible.core.falling.flight import fly
+from plausible.core.falling.setup import FallSetup, Releases
+from plausible.core.falling.sheet import AIR, Outline, Sheet
+from plausible.core.geometry import shapes
+from plausible.core.variations import Worlds
+
+
+def disk(diameter):
+    return Outline.of("Disk", *shapes.lathe([(0, 0), (diameter / 2, 0)]))
+
+
+def leaves(count=1, height=3.0, diameter=0.06, weight=0.07, fluid=AIR, end=8.0, **options):
+    releases = Releases(
+        np.tile([0.0, 0.0, height], (count, 1)),
+        np.tile([1.0, 0, 0, 0], (count, 1)),
+        np.zeros(count),
+    )
+    return FallSetup(
+        "Leaf", disk(diameter), Sheet(diameter, weight, 800.0, fluid), releases, end, **options
+    )
+
+
+def flown(setup, duration=8.0):
+    return fly(setup, setup.releases, Worlds.random(len(setup.releases)), duration)
