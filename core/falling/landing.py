@@ -159,7 +159,8 @@ def _ease(
     count, points = max(round(setup.easing_time / STEP), 2), setup.outline.points
     total, normals = flights.positions.shape[1], ground.normals
     shares = (np.arange(count + 1) / count)[:, None]
-    eased, carried = shares * shares * (3 - 2 * shares), shares * (1 - shares) ** 3 * count
+    eased = shares**3 * (10 - 15 * shares + 6 * shares**2)
+    carried = shares * (1 - shares) ** 3 * count
     start, turn = flights.positions[rows, samples], flights.orientations[rows, samples]
     spin = rotations.to_turn(
         rotations.multiply(flights.orientations[rows, samples + 1], rotations.inverse(turn))
