@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..vectors import Floats, Ints, floats
+from .. import rotations
+from ..vectors import Floats, Ints, floats, norm, tangents, unit
 
 Mesh = tuple[Floats, Ints]
 
@@ -72,3 +73,22 @@ def staircase(steps: int, rise: float, tread: float, width: float) -> Mesh:
             wall = np.concatenate([edge, edge * [1, 1, 0]])
             meshes.append((wall, lattice(2, 2)[:, :: 1 if side == 0 else -1]))
     return join(meshes)
+
+
+def blob(centre: ArrayLike, radii: ArrayLike, turn: ArrayLike = (0, 0, 0), sides: int = 16) -> Mesh:
+    """An ellipsoid, turned by a rotation vector."""
+    vertices, triangles = sphere(1.0, sides)
+    turned = rotations.rotate(rotations.from_turn(floats(turn)), vertices * floats(radii))
+    return turned + floats(centre), triangles
+
+
+def limb(start: ArrayLike, end: ArrayLike, radius: float, end_radius: float | None = None) -> Mesh:
+    """A capsule, which may taper."""
+    axis, far = floats(end) - floats(start), radius if end_radius is None else end_radius
+    angles = np.linspace(0, np.pi / 2, 4)
+    sines, cosines = np.sin(angles), np.cos(angles).round(12)
+    profile = [*zip(radius * sines, -radius * cosines, strict=True)]
+    profile += zip(far * cosines, norm(axis) + far * sines, strict=True)
+    vertices, triangles = lathe(profile, 12)
+    along = unit(axis + 1e-4 * norm(axis) * np.array([1.0, 0.0, 0.0]))
+    return vertices @ np.array([*tangents(along), along]) + floats(start), triangles

@@ -1,0 +1,75 @@
+"""Generated characters: an armature, with one mesh whose parts each follow a bone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import bpy
+import numpy as np
+from mathutils import Vector
+
+from ...core.geometry import shapes
+from .stage import Point, Stage
+
+
+@dataclass(frozen=True)
+class Bone:
+    name: str
+    head: Point
+    tail: Point
+    parent: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    bone: str
+    shape: shapes.Mesh
+    colour: tuple[float, float, float]
+
+
+def build_rig(
+    stage: Stage,
+    name: str,
+    bones: Sequence[Bone],
+    parts: Sequence[Part],
+    location: Point = (0, 0, 0),
+    preset: str = "",
+) -> Any:
+    """Returns the armature. Parents come before their children in `bones`."""
+    rig = stage.add(name, bpy.data.armatures.new(name), location, preset)
+    rig.data.display_type = "STICK"
+    stage.select(rig)
+    with bpy.context.temp_override(scene=stage.scene, view_layer=stage.scene.view_layers[0]):
+        bpy.ops.object.mode_set(mode="EDIT")
+        for each in bones:
+            bone = rig.data.edit_bones.new(each.name)
+            bone.head, bone.tail = Vector(each.head) / stage.unit, Vector(each.tail) / stage.unit
+            bone.parent = rig.data.edit_bones.get(each.parent)
+        bpy.ops.object.mode_set(mode="OBJECT")
+    _dress(stage, rig, parts)
+    return rig
+
+
+def _dress(stage: Stage, rig: Any, parts: Sequence[Part]) -> None:
+    pieces = [_welded(each.shape) for each in parts]
+    vertices, triangles = shapes.join(pieces)
+    mesh: Any = bpy.data.meshes.new(f"{rig.name} Skin")
+    mesh.from_pydata((vertices / stage.unit).tolist(), [], triangles.tolist(), shade_flat=False)
+    mesh.set_sharp_from_angle(angle=np.radians(70))
+    colours = list(dict.fromkeys(each.colour for each in parts))
+    for colour in colours:
+        mesh.materials.append(stage.material(rig.name, colour))
+    slots = np.repeat([colours.index(e.colour) for e in parts], [len(e[1]) for e in pieces])
+    mesh.polygons.foreach_set("material_index", slots.astype(np.int32))
+    skin = stage.add(mesh.name, mesh)
+    skin.parent, skin.location = rig, (0, 0, 0)
+    owners = np.repeat([each.bone for each in parts], [len(each[0]) for each in pieces])
+    for bone in dict.fromkeys(each.bone for each in parts):
+        skin.vertex_groups.new(name=bone).add(np.flatnonzero(owners == bone).tolist(), 1, "REPLACE")
+    skin.modifiers.new("Armature", "ARMATURE").object = rig
+
+
+def _welded(shape: shapes.Mesh) -> shapes.Mesh:
+    vertices, twins = np.unique(np.round(shape[0], 9) + 0.0, axis=0, return_inverse=True)
+    triangles = twins.ravel()[shape[1]]
+    return vertices, triangles[(triangles != np.roll(triangles, 1, axis=1)).all(axis=1)]
