@@ -1,0 +1,1 @@
+"""Characters that move from pose to pose along a Markov chain, after Villegas."""

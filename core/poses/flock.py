@@ -1,0 +1,237 @@
+"""A take of a flock. Those with goals go first, and the rest roam around them."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from .. import rotations
+from ..goals import Goal, GoalKind, Miss, length_text, rest_offsets
+from ..motion import Motion
+from ..plausibility import judge
+from ..take import Take
+from ..variations import Variations, combine
+from ..vectors import Array, Floats, floats, norm
+from ..work import Work, portion
+from .chain import Walk
+from .cueing import cues_of
+from .directing import direct, head_start, kinship, trellis_of
+from .pacing import Pace, pace_of, trace
+from .roaming import Route, roam
+from .setup import Character, FlockSetup, Places
+from .terrain import first_ground, follow
+
+_STRIDE = 3  # ticks between samples of the ground
+_GRAVITY = 9.81
+
+
+def solve_flock(setup: FlockSetup, previous: Take | None = None) -> Work[Take]:
+    characters = setup.characters
+    grounds = floats([first_ground(setup, each) for each in characters])
+    clearances = setup.heights(floats([each.position for each in characters])) - grounds
+    routes = _bystanders(setup, float(grounds.mean() + clearances.min()))
+    paces: dict[int, Pace] = {}
+    rates: dict[int, Floats] = {}
+    lifts: dict[int, Floats] = {}
+    details: dict[str, Array] = {"tick": floats(setup.tick)}
+    misses: list[Miss] = []
+
+    directed = [member for member, each in enumerate(characters) if each.goals]
+    for member in directed:
+        character, share = characters[member], 0.8 / len(characters)
+        cues, missed = cues_of(setup, member)
+        known = (
+            previous.only([member]).details if previous and member < len(previous.motions) else {}
+        )
+        known = {name.removeprefix("0."): each for name, each in known.items()}
+        work = direct(setup, character, cues, clearances[member], routes, known)
+        pace, steered = yield from portion(work, len(paces) * share, (len(paces) + 1) * share)
+        paces[member], rates[member], lifts[member] = pace, steered.rates, pace.lifts(steered.pins)
+        routes.append(
+            Route(_trace(setup, character, pace, steered.rates)[0], lifts[member], character.radius)
+        )
+        details |= {
+            f"{member}.bends": steered.bends,
+            f"{member}.kinship": np.array(kinship(setup, character)),
+        }
+        misses += missed
+
+    if idle := [member for member in range(len(characters)) if member not in directed]:
+        for member, walk in _idle_walks(setup, idle):
+            paces[member] = pace_of(setup, characters[member], walk, clearances[member])
+            lifts[member] = paces[member].lifts()
+        work_left = roam(setup, [characters[m] for m in idle], [paces[m] for m in idle], routes)
+        found = yield from portion(work_left, 0.8 * len(directed) / len(characters), 0.8)
+        rates |= dict(zip(idle, found, strict=True))
+
+    members = range(len(characters))
+    traced = [_trace(setup, characters[m], paces[m], rates[m]) for m in members]
+    places, aloft = np.array([each[0] for each in traced]), np.array([lifts[m] for m in members])
+    terrain = _terrain(setup, places, aloft, grounds)
+    yield 0.9
+    motions = []
+    for member, character in enumerate(characters):
+        # One that starts on the ground keeps the height of its origin over it.
+        base = terrain[member] + clearances[member] - aloft[member, 0]
+        motions.append(_motion(setup, character, *traced[member], base, aloft[member]))
+        misses += _misses(setup, member, motions[-1], paces[member])
+        walk, chain = paces[member].walk, character.chain
+        own = {"names": np.array(chain.names), "durations": chain.durations, **vars(walk)}
+        details |= {f"{member}.{name}": each for name, each in own.items()}
+    variations = Variations(
+        np.concatenate([paces[m].variations.addresses for m in members]),
+        np.concatenate([paces[m].variations.values for m in members]),
+    )
+    judged = [paces[m].variations for m in directed or members[:1] if paces[m].steps.any()]
+    meter = min(map(judge, judged or [Variations()]), key=lambda each: each.score)
+    notes = tuple(dict.fromkeys(_notes(setup, places, aloft)))
+    return Take(tuple(motions), variations, meter, tuple(misses), notes, details=details)
+
+
+def walk_of(take: Take, member: int) -> Walk:
+    return Walk(*(take.details[f"{member}.{name}"] for name in ("states", "starts", "blends")))
+
+
+def state_at(take: Take, member: int, time: float) -> str:
+    """A dead end that is held counts as that state."""
+    walk, names = walk_of(take, member), take.details[f"{member}.names"]
+    visit = walk.mix(floats([time / take.details["tick"]]))[0][0]
+    return str(names[next(each for each in walk.states[visit::-1] if each < len(names))])
+
+
+def _bystanders(setup: FlockSetup, level: float) -> list[Route]:
+    paths = [(motion.positions_at(setup.times), radius) for motion, radius in setup.bystanders]
+    return [Route(setup.places(p), setup.heights(p) - level, radius) for p, radius in paths]
+
+
+def _idle_walks(setup: FlockSetup, members: list[int]) -> Iterator[tuple[int, Walk]]:
+    """Those that share a chain are drawn in one batch."""
+    batches: dict[tuple[object, ...], list[int]] = {}
+    for member in members:
+        each = setup.characters[member]
+        key = (each.chain.signature, each.first, each.best, each.power, id(each.bias))
+        batches.setdefault(key, []).append(member)
+    for batch in batches.values():
+        own = [setup.characters[member] for member in batch]
+        keys = combine([each.stream for each in own], 0)
+        walks = trellis_of(setup, own[0]).walks(own[0].first, keys, list(map(head_start, own)))
+        yield from zip(batch, walks, strict=True)
+
+
+def _trace(
+    setup: FlockSetup, character: Character, pace: Pace, rates: Floats
+) -> tuple[Places, Floats]:
+    heading = float(np.angle(setup.places(character.forward)))
+    return trace(setup.places(character.position), heading, pace.steps, rates * pace.agility)
+
+
+def _terrain(setup: FlockSetup, places: Places, lifts: Floats, firsts: Floats) -> Floats:
+    """(characters, ticks) heights of the ground: as it is under a walk, and smoothed under a flight."""
+    ticks = np.arange(setup.ticks)
+    samples = np.union1d(ticks[::_STRIDE], ticks[-1:])
+    sizes = floats([each.size for each in setup.characters])[:, None]
+    strides = np.abs(np.diff(places[:, samples], prepend=places[:, :1]))
+    found = follow(setup, places[:, samples], firsts, 0.7 * sizes + strides + lifts[:, samples])
+    grounds = np.array([np.interp(ticks, samples, each) for each in found])
+    broad = np.array([_smoothed(each, 0.6 / setup.tick) for each in grounds])
+    shares = np.minimum(lifts / sizes, 1.0)
+    return np.maximum(
+        grounds + shares * (broad - broad[:, :1] + grounds[:, :1] - grounds), grounds - 0.7 * lifts
+    )
+
+
+def _motion(
+    setup: FlockSetup,
+    character: Character,
+    places: Places,
+    headings: Floats,
+    base: Floats,
+    lifts: Floats,
+) -> Motion:
+    if (places == places[0]).all() and not np.ptp(lifts):
+        return Motion.still(character.position, character.orientation)
+    heights, facing = base + lifts, np.exp(1j * headings)
+    steps = (np.diff(places) / facing[:-1]).real
+    # Slopes are taken over a stretch of the route, so that they hold while it stands.
+    along = np.append(0.0, np.cumsum(np.abs(steps) + 1e-12))
+    reach = 0.6 * character.size
+    ahead, behind = (np.interp(along + side * reach, along, base + 0.5 * lifts) for side in (1, -1))
+    pitches = np.arctan2(ahead - behind, 2 * reach)
+    pulls = np.append(0.0, np.diff(headings) * steps) / setup.tick**2 / _GRAVITY
+    banks = np.arctan(_smoothed(pulls, 0.25 / setup.tick)) * np.minimum(lifts / character.size, 1.0)
+    leans = setup.points(-1j * facing * pitches - facing * banks) * character.lean
+    yaws = rotations.from_turn((headings - headings[0])[:, None] * floats(setup.up))
+    # It starts as the animator has it, whatever the slope.
+    leans *= np.minimum(along / reach, 1.0)[:, None]
+    turns = rotations.multiply(rotations.from_turn(leans), yaws)
+    orientations = rotations.multiply(turns, np.tile(character.orientation, (len(turns), 1)))
+    return Motion.through(setup.times, setup.points(places, heights), orientations)
+
+
+def _smoothed(values: Floats, ticks: float) -> Floats:
+    half = max(round(ticks), 1)
+    window = np.hanning(2 * half + 1)
+    return np.convolve(np.pad(values, half, "edge"), window / window.sum(), "valid")
+
+
+def _misses(setup: FlockSetup, member: int, motion: Motion, pace: Pace) -> Iterator[Miss]:
+    character = setup.characters[member]
+    advice = "Give it more time or faster states, raise its Sharpest Turn, or move the mark"
+    if not character.chain.speeds.any():
+        advice = "None of its states moves it. Give one a Speed"
+    for index, goal in enumerate(character.goals):
+        if goal.target is not None and (problem := _problem(setup, character, motion, goal)):
+            yield Miss(member, index, problem, advice)
+
+
+def _problem(setup: FlockSetup, character: Character, motion: Motion, goal: Goal) -> str:
+    end = setup.tick_of(goal)
+    anytime = goal.time is None and goal.kind in (GoalKind.PASS, GoalKind.AVOID)
+    times = (np.arange(0, end + 0.1, 0.25) if anytime else floats([end])) * setup.tick
+    poses, marks = motion.sample(times), goal.place(times)
+    across, beyond = rest_offsets(poses.positions, marks, floats(setup.up), character.size)
+    if goal.kind == GoalKind.HEADING:
+        local = rotations.rotate(
+            rotations.inverse(floats(character.orientation)), floats(character.forward)
+        )
+        facing = setup.places(rotations.rotate(poses.orientations, local))
+        angle = abs(float(np.angle(-setup.places(across) / facing)[0]))
+        return f"faces {np.degrees(angle):.0f} degrees away" * (angle > max(goal.angle, 1e-4))
+    if goal.kind == GoalKind.AVOID:
+        gap = float(norm(poses.positions - marks).min())
+        return f"comes within {length_text(gap)} of the mark" * (gap < goal.tolerance)
+    gap = float(np.hypot(norm(across), beyond).min())
+    verb = "stops" if goal.kind == GoalKind.REST else "passes"
+    return f"{verb} {length_text(gap)} from the mark" * (gap > max(goal.tolerance, 1e-5))
+
+
+def _notes(setup: FlockSetup, places: Places, lifts: Floats) -> Iterator[str]:
+    characters = setup.characters
+    radii = floats([each.radius for each in characters])
+    strays, touches = [], []
+    for member, each in enumerate(characters):
+        if member == 0 or each.chain is not characters[0].chain:
+            for name in each.chain.dead_ends(each.first):
+                yield (
+                    f"'{name}' is a dead end, where '{each.name}' holds its pose. "
+                    "Add a transition from it."
+                )
+        if each.region is not None and (outside := each.region.excess(places[member]) > 0).any():
+            strays.append(
+                f"'{each.name}' leaves its region on frame {setup.frame_of(int(outside.argmax()))}. "
+                "Raise its Sharpest Turn, or widen the region."
+            )
+        offsets, rises = (
+            places[:member, ::2] - places[member, ::2],
+            lifts[:member, ::2] - lifts[member, ::2],
+        )
+        near = (
+            offsets.real**2 + offsets.imag**2 + rises**2
+            < (0.75 * (radii[:member, None] + each.radius)) ** 2
+        )
+        if (near := near & ~near[:, :1]).any():
+            other, tick = np.argwhere(near)[0]
+            touches.append(
+                f"'{each.name}' touches '{characters[other].name}' on frame {setup.frame_of(2 * tick)}. "
+                "Give the flock more room, or raise its Sharpest Turn."
+            )
+    yield from strays[:1] + touches[:1]

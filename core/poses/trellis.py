@@ -1,0 +1,128 @@
+"""Every walk that meets some cues: the likeliest by Viterbi, or exact samples among them all.
+
+One pass from the end finds, for each tick and state, the log of the best or the total probability
+of all that can follow. Walks are then read off forwards, with no rejection.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..variations import combine, uniform
+from ..vectors import Bools, Floats, Keys
+from .chain import Chain, Walk
+
+
+@dataclass(frozen=True, eq=False)
+class Cue:
+    """From one tick to another it is in one of some states, and fully blended in on the first."""
+
+    first: int
+    last: int
+    states: Bools  # one for each state of the chain, and one for `held`
+
+
+class Trellis:
+    def __init__(
+        self,
+        chain: Chain,
+        ticks: int,
+        cues: Sequence[Cue] = (),
+        *,
+        best: bool = False,
+        power: float = 1.0,
+        bias: Floats | None = None,
+        lure: Floats | None = None,
+    ) -> None:
+        """Walks cover the ticks from 0 to `ticks` - 1, each as likely as its probability to the `power`.
+
+        `bias` is the log of a factor on the weights into each state, on each tick. `lure` is the
+        log of a factor on a whole walk for each visit to a state. Both are (ticks, states).
+        """
+        self.chain, self.ticks, self.best = chain, ticks, best
+        count = chain.held + 1
+        with np.errstate(divide="ignore"):
+            self._logs = power * np.log(chain.probabilities)
+        self.entering = np.zeros((ticks, count))
+        self._leaving = np.zeros((ticks + chain.durations.max() + 1, count))
+        self.room = np.full(ticks, np.inf)  # for a blend that starts on each tick
+        if bias is not None:
+            self.entering += power * bias
+            self._leaving[:ticks] -= power * np.log(np.exp(bias) @ chain.probabilities.T)
+        if lure is not None:
+            self.entering += lure
+        for cue in cues:
+            starts = np.arange(max(cue.first - chain.durations.max(), 0), min(cue.last + 1, ticks))
+            clashes = (starts[:, None] + chain.durations > cue.first) & ~cue.states
+            self.entering[starts] += np.where(clashes, -np.inf, 0.0)
+            starts = starts[starts <= cue.first]
+            self.room[starts] = np.minimum(self.room[starts], cue.first - starts)
+        # Past its last cue a plain walk is free: all that can follow has a probability of one.
+        plain = not best and power == 1 and lure is None
+        self._pass_back(min(max((c.last + 1 for c in cues), default=0), ticks) if plain else ticks)
+
+    def allows(self, first: int) -> bool:
+        return bool(np.isfinite(self.entering[0, first]))
+
+    def holds(self, walk: Walk) -> bool:
+        """Whether a walk along the same chain meets the cues."""
+        starts = np.maximum(walk.starts, 0)
+        return bool(
+            np.isfinite(self.entering[starts, walk.states]).all()
+            and (walk.blends <= self.room[starts]).all()
+        )
+
+    def walks(self, first: int, keys: Keys, head_starts: Sequence[int] | int = 0) -> list[Walk]:
+        """One for each key. Each may begin some ticks into its first state."""
+        chain = self.chain
+        states, ticks = [np.full(len(keys), first)], [np.zeros(len(keys), np.int64) - head_starts]
+        chances = uniform(
+            combine(keys, np.arange(self.ticks // chain.durations.min() + 2)[:, None])
+        )
+        for chance in chances:
+            now = ticks[-1] + chain.durations[states[-1]]
+            if now.min() >= self.ticks:
+                break
+            rows = np.minimum(now, self.ticks - 1)
+            logs = self._logs[states[-1]] + self.entering[rows]
+            logs[chain.blends[states[-1]] > self.room[rows, None]] = -np.inf
+            if self.best:
+                states.append(logs.argmax(axis=1))
+            else:
+                totals = np.exp(logs - _finite(logs.max(axis=1, keepdims=True))).cumsum(axis=1)
+                states.append((totals < chance[:, None] * totals[:, -1:]).sum(axis=1))
+            ticks.append(now)
+        found = []
+        for own, starts in zip(np.array(states).T, np.array(ticks).T, strict=True):
+            own, starts = own[starts < self.ticks], starts[starts < self.ticks]
+            found.append(Walk(own, starts, np.append(0.0, chain.blends[own[:-1], own[1:]])))
+        return found
+
+    def _pass_back(self, end: int) -> None:
+        """Adds, to `entering`, all that can follow each visit."""
+        chain, leaving = self.chain, self._leaving
+        leaving[end:] = 0.0
+        count, longest = chain.held + 1, chain.blends.max()
+        ends = chain.durations * count + np.arange(count)
+        # Single precision halves the time of the maximum, and is plenty once the largest is taken out.
+        logs = np.ascontiguousarray(self._logs.T, np.float32 if self.best else np.float64)
+        terms = np.empty_like(logs)
+        with np.errstate(divide="ignore"):
+            for tick in range(end - 1, -1, -1):
+                values = self.entering[tick]
+                values += leaving[tick:].take(ends)
+                top = max(values.max(), -1e300)
+                shifted = (values - top).astype(logs.dtype)
+                np.add(logs, shifted[:, None], out=terms)
+                if self.room[tick] < longest:
+                    terms[self.room[tick] < chain.blends.T] = -np.inf
+                most = terms.max(axis=0)
+                if not self.best:
+                    most += np.log(np.exp(terms - _finite(most)).sum(axis=0))
+                leaving[tick] += most
+                leaving[tick] += top
+
+
+def _finite(logs: Floats) -> Floats:
+    return np.maximum(logs, -1e300)
