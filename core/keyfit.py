@@ -9,7 +9,7 @@ import numpy as np
 from .vectors import Floats, Ints, least_of_each
 
 CLOSEST_KEYS = 0.02  # frames; Blender merges keys that are much closer
-_SPACING = 1 / 48
+SPACING = 1 / 48
 
 # (samples, channels) fitted values -> (samples,) errors, as shares of the tolerance
 Error = Callable[[Floats], Floats]
@@ -25,7 +25,7 @@ class Curves:
 
 
 def sampling_frames(
-    first: float, last: float, corners: Floats, spacing: float = _SPACING
+    first: float, last: float, corners: Floats, spacing: float = SPACING
 ) -> tuple[Floats, Ints]:
     """Frames at which to sample for `fit`, and which of them are corners. The ends are corners."""
     kept = [first]

@@ -1,6 +1,7 @@
 """Text files as people really save them. Reading one never runs code."""
 
 import codecs
+import json
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -39,6 +40,34 @@ def read_toml(path: Path) -> dict[str, Any]:
         return _tidy(tomllib.loads(read_text(path)))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise FormatError(f"'{path.name}' is not valid TOML: {error}.") from error
+
+
+def write_text(path: Path, text: str) -> None:
+    """A write that fails leaves the old file as it was."""
+    draft = path.with_name(f"{path.name}.part")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft.write_text(text, encoding="utf-8")
+        draft.replace(path)
+    except OSError as error:
+        raise FormatError(
+            f"'{path.name}' cannot be written: {error.strerror}. Choose another name or folder."
+        ) from error
+
+
+def toml_text(table: dict[str, Any], heading: str = "") -> str:
+    """Of plain values, tables and lists of tables. Keys must need no quotes."""
+    lines, tables = [], []
+    for key, value in table.items():
+        name = f"{heading}.{key}".lstrip(".")
+        if isinstance(value, dict):
+            tables.append(f"\n[{name}]\n{toml_text(value, name)}")
+        elif isinstance(value, list) and value and isinstance(value[0], dict):
+            tables += [f"\n[[{name}]]\n{toml_text(each, name)}" for each in value]
+        else:
+            text = json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+            lines.append(f"{key} = {text}\n")
+    return "".join(lines + tables)
 
 
 def _tidy(value: Any) -> Any:

@@ -28,6 +28,13 @@ def fcurves_of(action: Any, slot: Any = None) -> list[Any]:
     return [curve for bag in _channel_bags(action, slot) for curve in bag.fcurves]
 
 
+def fcurves_by_slot(action: Any) -> dict[str, list[Any]]:
+    """By what `assign_action` takes as a slot."""
+    if not _SLOTTED_ACTIONS:
+        return {"": fcurves_of(action)}
+    return {slot.identifier: fcurves_of(action, slot) for slot in action.slots}
+
+
 def assigned_fcurves(owner: Any) -> list[Any]:
     data = owner.animation_data
     if data is None or data.action is None or (_SLOTTED_ACTIONS and data.action_slot is None):
@@ -54,6 +61,26 @@ def use_nodes(owner: Any) -> Any:
     if owner.node_tree is None:
         owner.use_nodes = True
     return owner.node_tree
+
+
+def sequencer_strips(scene: Any, nested: bool = True) -> Any:
+    """None if the scene has no sequencer."""
+    name = ("strips" if bpy.app.version >= (4, 4, 0) else "sequences") + "_all" * nested
+    return getattr(scene.sequence_editor, name, None)
+
+
+def strip_frames(strip: Any) -> tuple[float, float, float]:
+    """Where a sequencer strip's content starts, and where its left and right handles are."""
+    if hasattr(strip, "content_start"):
+        return strip.content_start, strip.left_handle, strip.right_handle
+    return strip.frame_start, strip.frame_final_start, strip.frame_final_end
+
+
+def new_time_offset(obj: Any, name: str) -> tuple[Any, str]:
+    """A modifier for a Grease Pencil object, and the collection that it is in."""
+    if obj.type == "GPENCIL":
+        return obj.grease_pencil_modifiers.new(name, "GP_TIME"), "grease_pencil_modifiers"
+    return obj.modifiers.new(name, "GREASE_PENCIL_TIME"), "modifiers"
 
 
 def _channel_bags(action: Any, slot: Any) -> list[Any]:

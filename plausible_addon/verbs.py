@@ -293,7 +293,8 @@ def _locked_but_unbaked(
 
 def _warnings(shot: Shot, solved: Solved) -> list[str]:
     lines = [line for job, take in solved for line in describe_misses(job.members, take)]
-    return lines + list(locked_conflicts(shot).values())
+    notes = [note for _, take in solved for note in take.notes]
+    return lines + notes + list(locked_conflicts(shot).values())
 
 
 def locked_conflicts(shot: Shot) -> dict[Object, str]:

@@ -4,6 +4,7 @@ The ledger lives on the object, so a duplicate of a baked object can be cleared 
 """
 
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -19,6 +20,8 @@ from ..session import session
 
 _TAG = "plausible_bake"
 _SOURCE = "source"
+_TRACKS = "animation_data.nla_tracks"
+_CUSTOM_PROPERTY = re.compile(r'(.*)\["((?:[^"\\]|\\.)*)"\]')
 FOLLOW = "Plausible"  # the name of the constraint that ties an object to its helper
 
 
@@ -67,6 +70,15 @@ class Ledger:
         data.action = action
         return action
 
+    def new_track(self, name: str, owner: Any = None) -> Any:
+        """An NLA track above the owner's own."""
+        tracks = self.animation_data(owner).nla_tracks
+        track = tracks.new(prev=tracks[-1] if tracks else None)
+        while name in tracks:
+            name += "+"
+        track.name = name
+        return self.added(track, _TRACKS, owner)
+
     def new_driver(self, path: str, owner: Any = None) -> Any:
         self.animation_data(owner)
         self._add("driver", owner, path)
@@ -96,9 +108,17 @@ def own_constraints(obj: Object) -> list[Any]:
     return [each for each in obj.constraints if not is_ours(getattr(each, "target", None))]
 
 
+def own_tracks(obj: Object) -> list[Any]:
+    """The animator's NLA tracks."""
+    entries = settings_of(obj).ledger
+    ours = {json.loads(e.value) for e in entries if e.path == _TRACKS and e.owner is None}
+    tracks = obj.animation_data.nla_tracks if obj.animation_data else ()
+    return [each for each in tracks if each.name not in ours]
+
+
 def is_animated_by_hand(obj: Object) -> bool:
     """Whether it has keys, drivers or constraints that no bake gave it."""
-    entries = [each for each in settings_of(obj).ledger if each.owner is None]
+    entries = [e for e in settings_of(obj).ledger if e.kind in ("action", "driver")]
     data = obj.animation_data
     if own_constraints(obj) or any(each.kind == "action" and each.held for each in entries):
         return True
@@ -111,12 +131,9 @@ def is_animated_by_hand(obj: Object) -> bool:
     if data is None:
         return False
     drivers = {each.path for each in entries if each.kind == "driver"}
-    tracks = {
-        json.loads(each.value) for each in entries if each.path == "animation_data.nla_tracks"
-    }
     return bool(
         (data.action is not None and not is_ours(data.action))
-        or any(each.name not in tracks for each in data.nla_tracks)
+        or own_tracks(obj)
         or any(each.data_path not in drivers for each in data.drivers)
     )
 
@@ -160,11 +177,15 @@ def muted(obj: Object) -> Iterator[None]:
     entries = (
         [e for e in settings_of(obj).ledger if e.kind in ("action", "value")] if action else []
     )
+    theirs = own_tracks(obj)
+    tracks = [e for e in (data.nla_tracks if data else ()) if e not in theirs and not e.mute]
     slot = slot_name(data)
     session.busy += 1
     try:
         for each in follows:
             each.enabled = False
+        for track in tracks:
+            track.mute = True
         if body is not None:
             body.kinematic = True
         for entry in reversed(entries):
@@ -174,6 +195,8 @@ def muted(obj: Object) -> Iterator[None]:
     finally:
         for each in follows:
             each.enabled = True
+        for track in tracks:
+            track.mute = False
         if body is not None:
             body.kinematic = False
         if action is not None:
@@ -232,6 +255,10 @@ def _resolve(owner: Any, path: str) -> Any:
 
 
 def _put(owner: Any, path: str, value: Any) -> None:
+    if custom := _CUSTOM_PROPERTY.fullmatch(path):
+        if (holder := _resolve(owner, custom[1])) is not None:
+            holder[bpy.utils.unescape_identifier(custom[2])] = value
+        return
     parent, _, name = path.rpartition(".")
     if (holder := _resolve(owner, parent)) is not None:
         setattr(holder, name, value)

@@ -43,6 +43,8 @@ class Span:
     handed_back: float | None = None  # when the animator's own animation starts to take over
     squash: Callable[[Floats], Floats] | None = None  # seconds -> (samples, 3) factors on the scale
     slack: float = 1.0  # multiplies the fit's tolerances; planted feet need less
+    spacing: float = keyfit.SPACING  # frames between the fit's samples; smooth motions need fewer
+    carries: bool = False  # the motion is added to the object's own, rather than put in its place
 
 
 def plan_transform_keys(shot: Shot, obj: Object, spans: Sequence[Span]) -> Callable[[], None]:
@@ -58,8 +60,9 @@ def plan_transform_keys(shot: Shot, obj: Object, spans: Sequence[Span]) -> Calla
         f"'{obj.name}' is sheared by a parent with an uneven scale, which keys cannot express. "
         "Apply the parent's scale, or unparent it.",
     )
+    carries = spans[0].carries
     scale = source.scales[0]
-    plain = _is_plain(obj) and all(span.handed_back is None for span in spans)
+    plain = _is_plain(obj) and not carries and all(span.handed_back is None for span in spans)
     mode = obj.rotation_mode if plain else "QUATERNION"
     start = floats(ledger.source_value(obj, _rotation_path(mode))[:]) if plain else None
     vertices = shot.mesh(obj).vertices * scale * shot.unit
@@ -82,7 +85,7 @@ def plan_transform_keys(shot: Shot, obj: Object, spans: Sequence[Span]) -> Calla
             for path in channels:
                 book.keep(path)
         else:
-            owner = _follow_helper(book, shot, scale)
+            owner = _follow_helper(book, shot, np.ones(3) if carries else scale, carries)
         book.new_action(f"{obj.name} Bake", owner)
         for path, curves in channels.items():
             write_curves(owner, path, curves, "Object Transforms", stretch=stretch)
@@ -126,7 +129,7 @@ def _fit_span(
     corners = shot.clock.frames(
         np.concatenate([motion.events.times, halts, [span.handed_back or motion.end]])
     )
-    frames, corner_rows = keyfit.sampling_frames(*_frames_of(shot, span), corners)
+    frames, corner_rows = keyfit.sampling_frames(*_frames_of(shot, span), corners, span.spacing)
     seconds = shot.clock.seconds(frames)
     poses = motion.sample(seconds)
     squash = np.ones((len(frames), 3)) if span.squash is None else span.squash(seconds)
@@ -186,7 +189,7 @@ def _switch(shot: Shot, spans: Sequence[Span]) -> Curves:
     return Curves(frames, values[:, None])
 
 
-def _follow_helper(book: Ledger, shot: Shot, scale: Floats) -> Object:
+def _follow_helper(book: Ledger, shot: Shot, scale: Floats, carries: bool) -> Object:
     obj = book.obj
     helper = book.made(bpy.data.objects.new(f"{obj.name} Bake", None))
     helper.rotation_mode, helper.scale = "QUATERNION", scale
@@ -195,6 +198,7 @@ def _follow_helper(book: Ledger, shot: Shot, scale: Floats) -> Object:
     shot.scene.collection.objects.link(helper)
     follow: Any = obj.constraints.new("COPY_TRANSFORMS")
     follow.name, follow.target = ledger.FOLLOW, helper
+    follow.mix_mode = "BEFORE_FULL" if carries else "REPLACE"
     book.added(follow, "constraints")
     curve = book.new_driver(follow.path_from_id("influence"))
     # An average is evaluated without Python, so it plays with scripts turned off.

@@ -103,7 +103,7 @@ class BodySettings(PropertyGroup):
     )
     throws: props.collection(ThrowSettings)
     air: props.group(AirSettings)
-    kept: props.text("Kept", "Accidents that are fixed; see `keeping`")
+    kept: props.text("Kept", "Accidents that are fixed; see `keeping`", options={"HIDDEN"})
     show_region: props.switch("Where It Can Rest", "Shade where it can come to rest, by likelihood")
     show_tree: props.switch("Cone Tree", "Draw every likely way that it can go")
     prune_below: props.factor("Prune Below", "Leave out cones that are less likely than this", 0.03)

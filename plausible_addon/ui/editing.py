@@ -1,20 +1,23 @@
 """Small operators that set a scene up: presets, colliders and goals."""
 
+from pathlib import Path
 from typing import Any
 
+import bpy
 import numpy as np
-from bpy.props import EnumProperty, IntProperty, StringProperty
+from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 from mathutils import Matrix
 
-from ...core.errors import require
+from ...core.errors import FormatError, require
 from .. import props
-from ..presets import apply_preset, find_preset
+from ..presets import apply_preset, find_preset, read_preset, save_preset, user_folder
 from ..props import settings_of
 from ..scene import reading
 from ..scene.goals import MARKED_KINDS, attach_mark, new_mark
 from ..scene.timing import read_clock
 from ..settings import GOAL_KINDS
 from ..store import stored_take
+from ..systems import system_of
 from .working import ReportingOperator
 
 _NEARBY = 50.0  # metres
@@ -40,13 +43,56 @@ class PLAUSIBLE_OT_apply_preset(ObjectOperator):
 
     @classmethod
     def description(cls, _context: Any, properties: Any) -> str:
-        return find_preset(properties.name).description.rstrip(".")
+        try:
+            return find_preset(properties.name).description.rstrip(".")
+        except FormatError as error:
+            return str(error).rstrip(".")
 
     def run(self, context: Any) -> None:
         preset = find_preset(self.name)
         for obj in {context.object, *context.view_layer.objects.selected}:
             if obj.library is None and not settings_of(obj).locked:
                 apply_preset(obj, preset, context.scene.unit_settings.scale_length)
+
+
+class PresetFileOperator(ObjectOperator):
+    filepath: StringProperty(name="File", subtype="FILE_PATH", options={"SKIP_SAVE"})
+    filter_glob: StringProperty(default="*.toml", options={"HIDDEN"})
+
+    def invoke(self, context: Any, event: Any) -> set[Any]:
+        user_folder().mkdir(parents=True, exist_ok=True)
+        self.filepath = str(user_folder() / f"{bpy.path.clean_name(context.object.name)}.toml")
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+
+class PLAUSIBLE_OT_load_preset(PresetFileOperator):
+    """Give this object the role and settings of a preset file"""
+
+    bl_idname = "plausible.load_preset"
+    bl_label = "Load Preset"
+
+    def run(self, context: Any) -> None:
+        obj, preset = context.object, read_preset(Path(bpy.path.abspath(self.filepath)))
+        require(not settings_of(obj).locked, f"'{obj.name}' is locked. Unlock it first.")
+        apply_preset(obj, preset, context.scene.unit_settings.scale_length)
+
+
+class PLAUSIBLE_OT_save_preset(PresetFileOperator):
+    """Save this object's role and settings. Those in the folder that opens are listed in the menu"""
+
+    bl_idname = "plausible.save_preset"
+    bl_label = "Save Preset"
+    check_existing: BoolProperty(default=True, options={"HIDDEN"})
+
+    def run(self, context: Any) -> None:
+        obj, system = context.object, system_of(context.object)
+        require(settings_of(obj).role != "NONE", f"'{obj.name}' has no role. Choose what it is.")
+        names = ["mass"] * settings_of(obj).is_property_set("mass") + ["collides", "floats"]
+        names += ["surface"] * (system is None or system.has_surface)
+        names += system.settings if system else ()
+        path = Path(bpy.path.ensure_ext(bpy.path.abspath(self.filepath), ".toml"))
+        save_preset(obj, names, path, context.scene.unit_settings.scale_length)
 
 
 class PLAUSIBLE_OT_add_colliders(ObjectOperator):
@@ -159,6 +205,8 @@ class PLAUSIBLE_OT_attach_mark(ObjectOperator):
 _CLASSES = (
     PLAUSIBLE_OT_attach_mark,
     PLAUSIBLE_OT_apply_preset,
+    PLAUSIBLE_OT_load_preset,
+    PLAUSIBLE_OT_save_preset,
     PLAUSIBLE_OT_add_colliders,
     PLAUSIBLE_OT_add_goal,
     PLAUSIBLE_OT_remove_goal,

@@ -169,8 +169,12 @@ class Overlay:
 
 def _ghost(obj: Object, colour: Colour, depsgraph: Any) -> tuple[Floats, Floats]:
     """Shaded by its own axes, so that its spin shows."""
-    mesh = reading.read_mesh(obj, depsgraph)
-    corners = mesh.vertices[mesh.triangles[:_MOST_GHOST_TRIANGLES]]
+    to_local, parts = np.linalg.inv(np.array(obj.matrix_world)), []
+    for each in (obj, *(child for child in obj.children_recursive if child.visible_get())):
+        mesh = reading.read_mesh(each, depsgraph)
+        vertices = reading.transformed(mesh.vertices, to_local @ np.array(each.matrix_world))
+        parts.append(vertices[mesh.triangles[:_MOST_GHOST_TRIANGLES]])
+    corners = np.concatenate(parts)[:_MOST_GHOST_TRIANGLES]
     normals = unit(cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]))
     light = 0.75 + 0.25 * np.sign(normals.prod(axis=1, keepdims=True))
     colours = np.column_stack([light * colour[:3], np.full(len(light), 0.45)])

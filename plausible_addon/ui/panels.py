@@ -8,7 +8,7 @@ from ...core.errors import FormatError
 from .. import props, verbs
 from ..baking import ledger
 from ..examples import examples
-from ..presets import shipped_presets
+from ..presets import shipped_presets, user_presets
 from ..props import settings_of
 from ..roles import ROLES
 from ..scene.goals import MARKED_KINDS, TOUCHING_KINDS
@@ -32,6 +32,14 @@ class PLAUSIBLE_MT_presets(SidebarMenu):
                 column.separator()
                 for name, preset in presets.items():
                     column.operator("plausible.apply_preset", text=preset.label).name = name
+        column = row.column()
+        column.label(text="Yours", icon="USER")
+        column.separator()
+        for path in user_presets():
+            column.operator("plausible.apply_preset", text=path.stem).name = str(path)
+        column.operator_context = "INVOKE_DEFAULT"
+        column.operator("plausible.save_preset", text="Save...", icon="FILE_TICK")
+        column.operator("plausible.load_preset", text="Load...", icon="FILEBROWSER")
 
 
 class PLAUSIBLE_MT_examples(SidebarMenu):

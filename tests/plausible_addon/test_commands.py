@@ -47,6 +47,9 @@ def test_bad_arguments_get_sentences(tmp_path, capsys):
         assert capsys.readouterr().err.startswith("plausible: ")
 
 
+@pytest.mark.skipif(
+    "site-packages" in plausible.__file__, reason="the zip is built from a checkout"
+)
 def test_the_zip_holds_the_product_alone(tmp_path):
     names = zipfile.ZipFile(build_zip(tmp_path)).namelist()
     assert {name.split("/")[0] for name in names} == {
