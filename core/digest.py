@@ -3,6 +3,7 @@
 import dataclasses
 import hashlib
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 
 import numpy as np
 
@@ -20,8 +21,8 @@ def digest(value: object) -> str:
 
 def _chunks(value: object) -> Iterator[bytes]:
     if isinstance(value, float | np.floating):
-        value = np.array(value)
-    if isinstance(value, np.ndarray):
+        yield _float_chunk(float(value))
+    elif isinstance(value, np.ndarray):
         if value.dtype.kind == "f":
             # Single precision is all that Blender holds, and it hides the last bits of a sum.
             value = np.round(value, 7).astype(np.float32) + np.float32(0)
@@ -40,6 +41,11 @@ def _chunks(value: object) -> Iterator[bytes]:
         yield f"{value};".encode()
     else:
         raise TypeError(f"A {type(value).__name__} is not plain data")
+
+
+@lru_cache(maxsize=4096)
+def _float_chunk(value: float) -> bytes:
+    return next(_chunks(np.array(value)))
 
 
 def compared_fields(value: object) -> dict[str, object]:

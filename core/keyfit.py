@@ -6,13 +6,13 @@ from typing import Literal
 
 import numpy as np
 
-from .vectors import Floats, Ints, least_of_each
+from .vectors import Floats, Ints
 
 CLOSEST_KEYS = 0.02  # frames; Blender merges keys that are much closer
 SPACING = 1 / 48
 
-# (samples, channels) fitted values -> (samples,) errors, as shares of the tolerance
-Error = Callable[[Floats], Floats]
+# Fitted values, and which samples they are for -> their errors, as shares of the tolerance
+Error = Callable[[Floats, Ints], Floats]
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,28 +44,24 @@ def fit(frames: Floats, values: Floats, corners: Ints, error: Error) -> Curves:
     """Add keys where the error is worst, on whole frames where that will do, until none is over 1."""
     arriving, leaving = _slopes(frames, values, corners)
     keys = np.unique(corners)
-    samples = np.arange(len(frames))
-    whole = np.abs(frames - np.round(frames)) < 1e-6
-    while len(keys) > 1:
-        spans = np.minimum(keys.searchsorted(samples, "right"), len(keys) - 1) - 1
+    rows = np.setdiff1d(np.arange(len(frames)), keys)  # the samples of spans that may still fail
+    fractional = np.abs(frames - np.round(frames)) > 1e-6
+    while len(rows):
+        spans = keys.searchsorted(rows) - 1
         start, end = keys[spans], keys[spans + 1]
         width = (frames[end] - frames[start])[:, None]
-        s = (frames - frames[start])[:, None] / width
-        fitted = (
-            values[start]
-            + (values[end] - values[start]) * s * s * (3 - 2 * s)
-            + width * s * (1 - s) * (leaving[start] * (1 - s) - arriving[end] * s)
+        s = (frames[rows] - frames[start])[:, None] / width
+        first, last = values.take(start, 0), values.take(end, 0)
+        bulge = leaving.take(start, 0) * (1 - s) - arriving.take(end, 0) * s
+        fitted = first + (last - first) * (s * s * (3 - 2 * s)) + bulge * (width * s * (1 - s))
+        errors = error(fitted, rows)
+        worst = _least_in_each_run(spans, -errors)
+        distance = (
+            np.abs(s - s[worst])[:, 0] + 2 * (np.abs(s[:, 0] - 0.5) >= 0.35) + fractional[rows]
         )
-        errors = error(fitted)
-        errors[keys] = 0.0
-        worst = least_of_each(spans, -errors, len(keys) - 1)
+        chosen = _least_in_each_run(spans, distance) == np.arange(len(rows))
         failing = errors[worst] > 1
-        if not failing.any():
-            break
-        middling = np.abs(s[:, 0] - 0.5) < 0.35
-        distance = np.abs(frames - frames[worst[spans]]) / width[:, 0] + 2 * ~middling + ~whole
-        distance[keys] = np.inf
-        keys = np.union1d(keys, least_of_each(spans, distance, len(keys) - 1)[failing])
+        keys, rows = np.union1d(keys, rows[failing & chosen]), rows[failing & ~chosen]
     return Curves(frames[keys], values[keys], (arriving[keys], leaving[keys]))
 
 
@@ -86,3 +82,12 @@ def _slopes(frames: Floats, values: Floats, corners: Ints) -> tuple[Floats, Floa
             slopes = np.gradient(values[run] - values[start], frames[run], axis=0, edge_order=order)
             leaving[start:end], arriving[start + 1 : end + 1] = slopes[:-1], slopes[1:]
     return arriving, leaving
+
+
+def _least_in_each_run(runs: Ints, values: Floats) -> Ints:
+    """For each value, the index of the least in its run of equal labels."""
+    starts = np.flatnonzero(np.diff(runs, prepend=-1))
+    lengths = np.diff(starts, append=len(runs))
+    is_least = ~(values > np.repeat(np.minimum.reduceat(values, starts), lengths))
+    candidates = np.flatnonzero(is_least)
+    return np.repeat(candidates[candidates.searchsorted(starts)], lengths)

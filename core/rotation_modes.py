@@ -32,6 +32,18 @@ def from_channels(channels: Floats, mode: str) -> Floats:
     return rotations.multiply(third, rotations.multiply(second, first))
 
 
+def angles_between(a: Floats, b: Floats, mode: str) -> Floats:
+    """Of (samples, channels) rotations. It may be overstated where it is large."""
+    if mode in ("QUATERNION", "AXIS_ANGLE"):
+        return rotations.angle_between(from_channels(a, mode), from_channels(b, mode))
+    i, j, k = _axes(mode)
+    change, parity = a - b, 1.0 if (j - i) % 3 == 1 else -1.0
+    coupling = 2 * parity * change[:, i] * change[:, k] * np.sin(b[:, j])
+    squares = dot(change, change)
+    # At gimbal lock large changes cancel to first order only.
+    return np.sqrt(np.maximum(squares - coupling, 0.0)) + squares
+
+
 def _axes(mode: str) -> list[int]:
     return ["XYZ".index(letter) for letter in mode]
 

@@ -5,6 +5,7 @@ from typing import Any
 import bpy
 
 _SLOTTED_ACTIONS = bpy.app.version >= (4, 4, 0)
+STRIPS = "strips" if bpy.app.version >= (4, 4, 0) else "sequences"  # of a sequence editor
 
 
 def new_fcurve(owner: Any, path: str, index: int, group: str = "") -> Any:
@@ -61,12 +62,6 @@ def use_nodes(owner: Any) -> Any:
     if owner.node_tree is None:
         owner.use_nodes = True
     return owner.node_tree
-
-
-def sequencer_strips(scene: Any, nested: bool = True) -> Any:
-    """None if the scene has no sequencer."""
-    name = ("strips" if bpy.app.version >= (4, 4, 0) else "sequences") + "_all" * nested
-    return getattr(scene.sequence_editor, name, None)
 
 
 def strip_frames(strip: Any) -> tuple[float, float, float]:

@@ -33,7 +33,7 @@ def render(scene: Any, path: Path, width: int = 960, samples: int = 24) -> None:
 def render_paths(scene: Any, path: Path, width: int = 960) -> None:
     """It leaves its lines in the scene, so save the file first."""
     paint = Stage.material("Path", PATH[:3])
-    for obj, stored in list(stored_takes(scene).items())[:_MOST_PATHS]:
+    for obj, stored in list(stored_takes(scene).items())[: _MOST_PATHS * scene.get("paths", True)]:
         for member in stored.indices_of(obj):
             motion = stored.take.motions[member]
             if motion.moves:

@@ -9,13 +9,14 @@ from ..goals import Goal, GoalKind, Miss, length_text, rest_offsets
 from ..motion import Motion
 from ..plausibility import judge
 from ..take import Take
-from ..variations import Variations, combine
-from ..vectors import Array, Floats, floats, norm
+from ..variations import Variations
+from ..vectors import Array, Floats, Ints, floats, norm
 from ..work import Work, portion
 from .chain import Walk
 from .cueing import cues_of
-from .directing import direct, head_start, kinship, trellis_of
-from .pacing import Pace, pace_of, trace
+from .directing import direct, kinship
+from .idling import Idlers
+from .pacing import Pace, smoothed, trace
 from .roaming import Route, roam
 from .setup import Character, FlockSetup, Places
 from .terrain import first_ground, follow
@@ -56,12 +57,11 @@ def solve_flock(setup: FlockSetup, previous: Take | None = None) -> Work[Take]:
         misses += missed
 
     if idle := [member for member in range(len(characters)) if member not in directed]:
-        for member, walk in _idle_walks(setup, idle):
-            paces[member] = pace_of(setup, characters[member], walk, clearances[member])
-            lifts[member] = paces[member].lifts()
-        work_left = roam(setup, [characters[m] for m in idle], [paces[m] for m in idle], routes)
+        idlers = Idlers(setup, [characters[m] for m in idle], clearances[idle])
+        work_left = roam(setup, idlers.characters, idlers.paces, routes, idlers.think_again)
         found = yield from portion(work_left, 0.8 * len(directed) / len(characters), 0.8)
-        rates |= dict(zip(idle, found, strict=True))
+        for member, pace, own_rates in zip(idle, idlers.paces, found, strict=True):
+            paces[member], rates[member], lifts[member] = pace, own_rates, pace.lifts()
 
     members = range(len(characters))
     traced = [_trace(setup, characters[m], paces[m], rates[m]) for m in members]
@@ -75,7 +75,12 @@ def solve_flock(setup: FlockSetup, previous: Take | None = None) -> Work[Take]:
         motions.append(_motion(setup, character, *traced[member], base, aloft[member]))
         misses += _misses(setup, member, motions[-1], paces[member])
         walk, chain = paces[member].walk, character.chain
-        own = {"names": np.array(chain.names), "durations": chain.durations, **vars(walk)}
+        own = {
+            "look": np.array(character.look),
+            "names": np.array(chain.names),
+            "durations": chain.durations,
+            **vars(walk),
+        }
         details |= {f"{member}.{name}": each for name, each in own.items()}
     variations = Variations(
         np.concatenate([paces[m].variations.addresses for m in members]),
@@ -91,30 +96,20 @@ def walk_of(take: Take, member: int) -> Walk:
     return Walk(*(take.details[f"{member}.{name}"] for name in ("states", "starts", "blends")))
 
 
-def state_at(take: Take, member: int, time: float) -> str:
+def states_shown(take: Take, member: int, times: Floats) -> Ints:
     """A dead end that is held counts as that state."""
-    walk, names = walk_of(take, member), take.details[f"{member}.names"]
-    visit = walk.mix(floats([time / take.details["tick"]]))[0][0]
-    return str(names[next(each for each in walk.states[visit::-1] if each < len(names))])
+    walk = walk_of(take, member)
+    states = walk.states[walk.states < len(take.details[f"{member}.names"])]
+    return states[np.minimum(walk.mix(times / take.details["tick"])[0], len(states) - 1)]
+
+
+def state_at(take: Take, member: int, time: float) -> str:
+    return str(take.details[f"{member}.names"][states_shown(take, member, floats([time]))[0]])
 
 
 def _bystanders(setup: FlockSetup, level: float) -> list[Route]:
     paths = [(motion.positions_at(setup.times), radius) for motion, radius in setup.bystanders]
     return [Route(setup.places(p), setup.heights(p) - level, radius) for p, radius in paths]
-
-
-def _idle_walks(setup: FlockSetup, members: list[int]) -> Iterator[tuple[int, Walk]]:
-    """Those that share a chain are drawn in one batch."""
-    batches: dict[tuple[object, ...], list[int]] = {}
-    for member in members:
-        each = setup.characters[member]
-        key = (each.chain.signature, each.first, each.best, each.power, id(each.bias))
-        batches.setdefault(key, []).append(member)
-    for batch in batches.values():
-        own = [setup.characters[member] for member in batch]
-        keys = combine([each.stream for each in own], 0)
-        walks = trellis_of(setup, own[0]).walks(own[0].first, keys, list(map(head_start, own)))
-        yield from zip(batch, walks, strict=True)
 
 
 def _trace(
@@ -132,7 +127,7 @@ def _terrain(setup: FlockSetup, places: Places, lifts: Floats, firsts: Floats) -
     strides = np.abs(np.diff(places[:, samples], prepend=places[:, :1]))
     found = follow(setup, places[:, samples], firsts, 0.7 * sizes + strides + lifts[:, samples])
     grounds = np.array([np.interp(ticks, samples, each) for each in found])
-    broad = np.array([_smoothed(each, 0.6 / setup.tick) for each in grounds])
+    broad = np.array([smoothed(each, 0.6 / setup.tick) for each in grounds])
     shares = np.minimum(lifts / sizes, 1.0)
     return np.maximum(
         grounds + shares * (broad - broad[:, :1] + grounds[:, :1] - grounds), grounds - 0.7 * lifts
@@ -157,7 +152,7 @@ def _motion(
     ahead, behind = (np.interp(along + side * reach, along, base + 0.5 * lifts) for side in (1, -1))
     pitches = np.arctan2(ahead - behind, 2 * reach)
     pulls = np.append(0.0, np.diff(headings) * steps) / setup.tick**2 / _GRAVITY
-    banks = np.arctan(_smoothed(pulls, 0.25 / setup.tick)) * np.minimum(lifts / character.size, 1.0)
+    banks = np.arctan(smoothed(pulls, 0.25 / setup.tick)) * np.minimum(lifts / character.size, 1.0)
     leans = setup.points(-1j * facing * pitches - facing * banks) * character.lean
     yaws = rotations.from_turn((headings - headings[0])[:, None] * floats(setup.up))
     # It starts as the animator has it, whatever the slope.
@@ -165,12 +160,6 @@ def _motion(
     turns = rotations.multiply(rotations.from_turn(leans), yaws)
     orientations = rotations.multiply(turns, np.tile(character.orientation, (len(turns), 1)))
     return Motion.through(setup.times, setup.points(places, heights), orientations)
-
-
-def _smoothed(values: Floats, ticks: float) -> Floats:
-    half = max(round(ticks), 1)
-    window = np.hanning(2 * half + 1)
-    return np.convolve(np.pad(values, half, "edge"), window / window.sum(), "valid")
 
 
 def _misses(setup: FlockSetup, member: int, motion: Motion, pace: Pace) -> Iterator[Miss]:

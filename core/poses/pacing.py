@@ -12,6 +12,7 @@ from .setup import Character, FlockSetup, Places
 
 TURN, ELEVATION = Kind("character turn", 1), Kind("character elevation", 1)
 _KNOT = 0.5  # seconds between the accidents of a route
+SETTLING = 0.4  # seconds in which a flight takes up a new speed
 _GLIDE = 0.7  # the steepest slope of a take-off or a landing
 
 
@@ -69,6 +70,7 @@ def pace_of(setup: FlockSetup, character: Character, walk: Walk, first_lift: flo
     ceiling, cruise = np.zeros(setup.ticks), np.full(setup.ticks, character.flight_height)
     for start, end in np.flatnonzero(np.diff(flying, prepend=False, append=False)).reshape(-1, 2):
         run = slice(start, end + 1)
+        strides[start:end] = _in_flight(strides, start, end, SETTLING / setup.tick)
         gone = np.append(0.0, np.cumsum(climbs[start:end]))
         since, until = gone + 1e9 * (start == 0), gone[-1] - gone + 1e9 * (end == len(flying))
         ceiling[run] = _soft_least(*(_eased(each, 0.3 * character.size) for each in (since, until)))
@@ -91,6 +93,21 @@ def trace(
     headings = np.cumsum(np.insert(turns, 0, heading, axis=-1), axis=-1)
     moves = steps * np.exp(1j * (headings[..., :-1] + turns / 2))
     return np.cumsum(np.insert(moves, 0, start, axis=-1), axis=-1), headings
+
+
+def smoothed(values: Floats, ticks: float) -> Floats:
+    half = max(round(ticks), 1)
+    window = np.hanning(2 * half + 1)
+    return np.convolve(np.pad(values, half, "edge"), window / window.sum(), "valid")
+
+
+def _in_flight(strides: Floats, start: int, end: int, ticks: float) -> Floats:
+    """With no feet to keep planted, its speed can change smoothly."""
+    own, elapsed = smoothed(strides[start:end], ticks), np.arange(end - start) + 0.5
+    for neighbour, gaps in ((start - 1, elapsed), (end, elapsed[::-1])):
+        if 0 <= neighbour < len(strides):
+            own += (strides[neighbour] - own) * np.maximum(1 - gaps / ticks, 0.0) ** 2
+    return own
 
 
 def _soft_least(a: Floats, b: Floats) -> Floats:

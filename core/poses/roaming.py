@@ -2,10 +2,11 @@
 
 Every few ticks each character looks ahead along several turns, and takes the gentlest that is
 clear. One that is in nobody's way follows its idle turning exactly. If two touch all the same, both
-go back a little and try another way.
+go back a little and try another way, and then other states.
 """
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,7 +25,7 @@ _SWERVES = np.array(
 _SWERVE_ANGLE = 2.2  # radians that it expects to turn at its limit, before it goes straight
 _NEIGHBOURS = 6
 _BERTH = 1.35  # times the distance at which two touch
-_RETRIES = 4  # for each moment at which things go wrong
+_RETRIES = 6  # for each character, in each second of the shot
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,25 +42,29 @@ def roam(
     characters: Sequence[Character],
     paces: Sequence[Pace],
     others: Sequence[Route] = (),
+    think_again: Callable[[int, int, int], Pace] | None = None,
 ) -> Work[Floats]:
-    """(characters, ticks - 1) rates of turning."""
+    """(characters, ticks - 1) rates of turning. `think_again` is as in `Idlers`."""
     if len(characters) + len(others) == 1 and characters[0].region is None:
         return paces[0].rates[None]
     flock = _Flock(setup, characters, paces, others)
-    tick = furthest = retries = 0
-    budget = 40 + setup.ticks // 12
+    tick, budget, tries = 0, 60 + setup.ticks // 12, Counter[tuple[int, int]]()
     while tick < setup.ticks - 1:
         flock.advance(tick)
         tick = min(tick + _BLOCK, setup.ticks - 1)
-        if tick > furthest:
-            furthest, retries = tick, 0
-            if tick % (30 * _BLOCK) == 0:
-                yield tick / setup.ticks
-        wrong = flock.newly_wrong(tick) if budget and retries < _RETRIES else ()
-        if any(wrong):
-            retries, budget = retries + 1, budget - 1
-            back = max(tick - round((0.6 + 0.6 * retries) / setup.tick), 0) // _BLOCK * _BLOCK
-            flock.nudge(np.flatnonzero(wrong), back, tick, budget)
+        if tick % (15 * _BLOCK) == 0:
+            yield tick / setup.ticks
+        second, rows = int(tick * setup.tick), np.flatnonzero(flock.newly_wrong(tick)).tolist()
+        rows = [row for row in rows if tries[row, second] < _RETRIES]
+        if rows and budget:
+            tries.update((row, second) for row in rows)
+            retries, budget = max(tries[row, second] for row in rows), budget - 1
+            seconds = 0.6 + 0.5 * min(retries, 4)
+            back = max(tick - round(seconds / setup.tick), 0) // _BLOCK * _BLOCK
+            flock.nudge(np.array(rows), back, tick, budget)
+            if think_again is not None and retries > 1:
+                for row in rows:
+                    flock.set_pace(row, think_again(row, back, budget))
             tick = back
     return flock.rates
 
@@ -109,6 +114,13 @@ class _Flock:
             self.headings[:, tick],
             self.steps[:, tick:end],
             rates * self.agility[:, tick:end],
+        )
+
+    def set_pace(self, row: int, pace: Pace) -> None:
+        self.steps[row], self.agility[row], self.lifts[row] = pace.steps, pace.agility, pace.lifts()
+        self.travelled[row, 1:], self.agile_for[row, 1:] = (
+            pace.steps.cumsum(),
+            pace.agility.cumsum(),
         )
 
     def newly_wrong(self, tick: int) -> Bools:

@@ -36,6 +36,14 @@ class Region:
     angle: float = 0.0
     rounded: bool = False
 
+    @staticmethod
+    def around(places: Places, angle: float = 0.0, rounded: bool = False) -> "Region":
+        local = places * np.exp(-1j * angle)
+        low = complex(local.real.min(), local.imag.min())
+        half = (complex(local.real.max(), local.imag.max()) - low) / 2
+        centre = complex((low + half) * np.exp(1j * angle))
+        return Region((centre.real, centre.imag), (half.real, half.imag), angle, rounded)
+
     def excess(self, places: Places) -> Floats:
         """About how far outside it each place is; negative inside."""
         local = (places - complex(*self.centre)) * np.exp(-1j * self.angle)

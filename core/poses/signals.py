@@ -26,8 +26,10 @@ def beats(samples: Floats, rate: float) -> Floats:
 
 def as_levels(values: Floats) -> Floats:
     """Values that are not already from 0 to 1 are stretched to fit."""
-    if values.min() >= 0 and values.max() <= 1:
-        return values
+    return values if values.min() >= 0 and values.max() <= 1 else stretched(values)
+
+
+def stretched(values: Floats) -> Floats:
     return (values - values.min()) / np.ptp(values) if np.ptp(values) else np.clip(values, 0, 1)
 
 

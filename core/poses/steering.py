@@ -70,7 +70,7 @@ class Helm:
             step /= max(np.abs(step).max(), 1.0)
             tried = self._try(pace, free, best.bends + step)
             if tried[1] @ tried[1] < errors @ errors:
-                (best, errors, slopes), damping = tried, damping / 8
+                (best, errors, slopes), damping = tried, max(damping / 8, 1e-7)
             else:
                 damping *= 10
         return best

@@ -10,8 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..variations import combine, uniform
-from ..vectors import Bools, Floats, Keys
+from ..vectors import Array, Bools, Floats, Keys
 from .chain import Chain, Walk
+
+_SAFE_SPREAD = 300.0  # of logs whose plain products cannot underflow
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,13 +82,14 @@ class Trellis:
         chances = uniform(
             combine(keys, np.arange(self.ticks // chain.durations.min() + 2)[:, None])
         )
+        blending = chain.blends.any()
         for chance in chances:
-            now = ticks[-1] + chain.durations[states[-1]]
-            if now.min() >= self.ticks:
+            now = ticks[-1] + chain.durations.take(states[-1])
+            if now[0] >= self.ticks and now.min() >= self.ticks:
                 break
-            rows = np.minimum(now, self.ticks - 1)
-            logs = self._logs[states[-1]] + self.entering[rows]
-            logs[chain.blends[states[-1]] > self.room[rows, None]] = -np.inf
+            logs = self._logs.take(states[-1], 0) + self.entering.take(now, 0, mode="clip")
+            if blending:
+                logs[chain.blends[states[-1]] > self.room.take(now, mode="clip")[:, None]] = -np.inf
             if self.best:
                 states.append(logs.argmax(axis=1))
             else:
@@ -107,13 +110,17 @@ class Trellis:
         ends = chain.durations * count + np.arange(count)
         # Single precision halves the time of the maximum, and is plenty once the largest is taken out.
         logs = np.ascontiguousarray(self._logs.T, np.float32 if self.best else np.float64)
-        terms = np.empty_like(logs)
+        terms, odds = np.empty_like(logs), np.exp(logs)
+        can_sum = not self.best and _spread(logs) < _SAFE_SPREAD
         with np.errstate(divide="ignore"):
             for tick in range(end - 1, -1, -1):
                 values = self.entering[tick]
                 values += leaving[tick:].take(ends)
                 top = max(values.max(), -1e300)
                 shifted = (values - top).astype(logs.dtype)
+                if can_sum and self.room[tick] >= longest and _spread(shifted) < _SAFE_SPREAD:
+                    leaving[tick] += np.log(np.exp(shifted) @ odds) + top
+                    continue
                 np.add(logs, shifted[:, None], out=terms)
                 if self.room[tick] < longest:
                     terms[self.room[tick] < chain.blends.T] = -np.inf
@@ -122,6 +129,11 @@ class Trellis:
                     most += np.log(np.exp(terms - _finite(most)).sum(axis=0))
                 leaving[tick] += most
                 leaving[tick] += top
+
+
+def _spread(logs: Array) -> float:
+    """How far below 0 the least is, of those that are possible at all."""
+    return -float(logs.min(initial=0.0, where=logs > -np.inf))
 
 
 def _finite(logs: Floats) -> Floats:

@@ -1,5 +1,6 @@
 """The one module that writes F-curves, in bulk."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -19,17 +20,18 @@ def write_curves(
     group: str = "",
     stepped: bool = False,
     stretch: float = 1.0,
+    lanes: Sequence[int] = (),
 ) -> None:
     """One F-curve for each channel, in the action that is assigned to `owner`.
 
-    `stretch` is `timing.key_frames_per_frame`.
+    `stretch` is `timing.key_frames_per_frame`. `lanes` are the array indices, if not 0, 1...
     """
     frames, count = curves.frames * stretch, len(curves.frames)
     interpolation = _CONSTANT if stepped else _LINEAR if curves.slopes is None else _BEZIER
     gaps = np.diff(curves.frames) if count > 1 else np.ones(1)
     before, after = np.append(gaps[0], gaps)[:count] / 3, np.append(gaps, gaps[-1])[:count] / 3
     for index, values in enumerate(curves.values.T):
-        curve = new_fcurve(owner, path, index, group)
+        curve = new_fcurve(owner, path, lanes[index] if lanes else index, group)
         points = curve.keyframe_points
         points.add(count)
         points.foreach_set("co", _pairs(frames, values))

@@ -13,11 +13,11 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
-from ...core import keyfit, rotations
+from ...core import keyfit
 from ...core.errors import require
 from ...core.keyfit import Curves
 from ...core.motion import Motion
-from ...core.rotation_modes import from_channels, to_channels
+from ...core.rotation_modes import angles_between, to_channels
 from ...core.vectors import Floats, floats, norm
 from ..scene import reading
 from ..scene.shot import Shot
@@ -138,16 +138,20 @@ def _fit_span(
     # An error in the turn swings the centre about an origin that is off it.
     angle = min(_ANGLE, 0.8 * tolerance / (float(norm(span.pivot)) + 1e-12))
     wanted: dict[str, tuple[Floats, keyfit.Error]] = {
-        "location": (origins, lambda fitted: norm(fitted - origins) * shot.unit / tolerance),
+        "location": (
+            origins,
+            lambda fitted, rows: norm(fitted - origins[rows]) * shot.unit / tolerance,
+        ),
         _rotation_path(mode): (
             turns,
-            lambda fitted: (
-                rotations.angle_between(from_channels(fitted, mode), poses.orientations) / angle
-            ),
+            lambda fitted, rows: angles_between(fitted, turns[rows], mode) / angle,
         ),
     }
     if span.squash is not None:
-        wanted["scale"] = (squash * scale, lambda fitted: norm(fitted / scale - squash) / 0.001)
+        wanted["scale"] = (
+            squash * scale,
+            lambda fitted, rows: norm(fitted / scale - squash[rows]) / 0.001,
+        )
     if shot.settings.key_style == "FLAT":
         return {
             path: keyfit.on_whole_frames(frames, values) for path, (values, _) in wanted.items()
@@ -159,7 +163,7 @@ def _fit_span(
 
 
 def _scaled(error: keyfit.Error, slack: float) -> keyfit.Error:
-    return lambda fitted: error(fitted) / slack
+    return lambda fitted, rows: error(fitted, rows) / slack
 
 
 def _is_still(motion: Motion) -> Any:

@@ -1,0 +1,44 @@
+"""The walks of characters that have no goals."""
+
+import numpy as np
+
+from ..variations import combine
+from ..vectors import Floats
+from .chain import Walk
+from .directing import head_start, trellis_of
+from .pacing import SETTLING, Pace, pace_of
+from .setup import Character, FlockSetup
+from .trellis import Trellis
+
+
+class Idlers:
+    def __init__(self, setup: FlockSetup, characters: list[Character], lifts: Floats) -> None:
+        """`lifts` are how high they start."""
+        self.setup, self.characters, self._lifts = setup, characters, lifts
+        batches: dict[tuple[object, ...], list[int]] = {}
+        for row, each in enumerate(characters):
+            key = (each.chain.signature, each.first, each.best, each.power, id(each.bias))
+            batches.setdefault(key, []).append(row)
+        self._trellises: dict[int, Trellis] = {}
+        walks: dict[int, Walk] = {}
+        for rows in batches.values():
+            own = [characters[row] for row in rows]
+            trellis, keys = trellis_of(setup, own[0]), combine([each.stream for each in own], 0)
+            drawn = trellis.walks(own[0].first, keys, list(map(head_start, own)))
+            walks |= dict(zip(rows, drawn, strict=True))
+            self._trellises |= dict.fromkeys(rows, trellis)
+        self.paces = [self._pace(row, walks[row]) for row in range(len(characters))]
+
+    def think_again(self, row: int, tick: int, attempt: int) -> Pace:
+        """Another draw of what one does after a tick. Its route until then stays as it is."""
+        old = self.paces[row].walk
+        kept = int(old.starts.searchsorted(tick + SETTLING / self.setup.tick + 1, "right"))
+        key = combine(self.characters[row].stream, 0, attempt)
+        (new,) = self._trellises[row].walks(old.states[kept - 1], key, -old.starts[kept - 1])
+        parts = zip(vars(old).values(), vars(new).values(), strict=True)
+        walk = Walk(*(np.append(before[:kept], after[1:]) for before, after in parts))
+        self.paces[row] = self._pace(row, walk)
+        return self.paces[row]
+
+    def _pace(self, row: int, walk: Walk) -> Pace:
+        return pace_of(self.setup, self.characters[row], walk, self._lifts[row])

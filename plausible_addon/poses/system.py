@@ -1,0 +1,57 @@
+"""The character's line in the table of systems."""
+
+from typing import Any
+
+from bpy.types import Object
+
+from ...core.poses.flock import solve_flock
+from ...core.poses.setup import GOAL_KINDS, FlockSetup
+from ...core.take import Take
+from ...core.work import Work
+from ..props import settings_of
+from ..scene.shot import Shot
+from ..system import System, Write
+from . import examples, panels
+from .baking import bake_flock
+from .operators import OPERATORS
+from .reading import kin_key, read_setup
+from .settings import SETTINGS, CharacterSettings
+
+
+class Characters(System[FlockSetup]):
+    role = "CHARACTER"
+    settings = {"character": CharacterSettings}
+    classes = (*SETTINGS, *OPERATORS, *panels.PANELS)
+    goal_kinds = GOAL_KINDS
+    examples = examples.EXAMPLES
+    has_mass = False
+
+    def groups(self, shot: Shot, objects: list[Object]) -> list[list[Object]]:
+        flocks: dict[tuple[Any, ...], list[Object]] = {}
+        for each in objects:
+            flocks.setdefault(kin_key(each), []).append(each)
+        return list(flocks.values())
+
+    def read(self, shot: Shot, members: list[Object]) -> FlockSetup:
+        return read_setup(shot, members)
+
+    def solve(self, setup: FlockSetup, previous: Take | None) -> Work[Take]:
+        return solve_flock(setup, previous)
+
+    def bake(self, shot: Shot, members: list[Object], take: Take) -> Work[Write]:
+        return bake_flock(shot, members, take)
+
+    def first_cut(self, shot: Shot, obj: Object, take: Take, member: int) -> None:
+        """Its origin is on the ground, so its path always touches the set."""
+
+    def draw(self, layout: Any, obj: Object) -> None:
+        panels.draw_character(layout, obj)
+
+    def draw_goal(self, layout: Any, obj: Object, index: int) -> bool:
+        goal = settings_of(obj).goals[index]
+        if goal.kind == "STATE":
+            panels.draw_state_goal(layout, obj, goal)
+        return goal.kind == "STATE"
+
+
+SYSTEM = Characters()
