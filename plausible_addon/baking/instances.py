@@ -13,6 +13,7 @@ from ...core.vectors import Array, Floats, dot
 from ..scene.shot import Shot
 from ..scene.timing import key_frames_per_frame
 from .ledger import Ledger
+from .nodes import Nodes
 
 
 def write_instances(
@@ -41,7 +42,7 @@ def write_instances(
     shot.scene.collection.objects.link(player)
     tree = book.made(bpy.data.node_groups.new(name, "GeometryNodeTree"))
     _build(
-        _Nodes(tree),
+        Nodes(tree),
         template,
         (first_frame, key_frames_per_frame(shot.scene), frames),
         count,
@@ -51,62 +52,18 @@ def write_instances(
     return player
 
 
-class _Nodes:
-    def __init__(self, tree: Any) -> None:
-        self.tree = tree
-
-    def add(self, kind: str, *inputs: Any, **settings: Any) -> Any:
-        """Inputs are sockets or values, in the order of the node's own; None skips one."""
-        node = self.tree.nodes.new(kind)
-        node.location = (200 * (len(self.tree.nodes) // 4), -220 * (len(self.tree.nodes) % 4))
-        for name, value in settings.items():
-            setattr(node, name, value)
-        for socket, value in zip(
-            (each for each in node.inputs if each.enabled), inputs, strict=False
-        ):
-            if isinstance(value, bpy.types.NodeSocket):
-                self.tree.links.new(value, socket)
-            elif value is not None:
-                socket.default_value = value
-        return [each for each in node.outputs if each.enabled]
-
-    def math(self, operation: str, *inputs: Any) -> Any:
-        return self.add("ShaderNodeMath", *inputs, operation=operation)[0]
-
-
 def _build(
-    nodes: _Nodes, template: Object, timing: tuple[float, float, int], count: int, scale: Floats
+    nodes: Nodes, template: Object, timing: tuple[float, float, int], count: int, scale: Floats
 ) -> None:
-    first, stretch, frames = timing
-    for side in ("INPUT", "OUTPUT"):
-        nodes.tree.interface.new_socket("Geometry", in_out=side, socket_type="NodeSocketGeometry")
-    stored = nodes.add("NodeGroupInput")[0]
-    elapsed = nodes.math(
-        "MULTIPLY_ADD", nodes.add("GeometryNodeInputSceneTime")[1], 1 / stretch, -first
-    )
-    elapsed = nodes.add("ShaderNodeClamp", elapsed, 0.0, frames - 1.0001)[0]
-    row = nodes.math(
-        "MULTIPLY_ADD", nodes.math("FLOOR", elapsed), count, nodes.add("GeometryNodeInputIndex")[0]
-    )
-    rows, share = (row, nodes.math("ADD", row, count)), nodes.math("FRACT", elapsed)
-
-    def played(name: str, kind: str) -> Any:
-        field = nodes.add("GeometryNodeInputNamedAttribute", name, data_type=kind)[0]
-        ends = [
-            nodes.add("GeometryNodeSampleIndex", stored, field, each, data_type=kind)[0]
-            for each in rows
-        ]
-        return nodes.add("ShaderNodeMix", share, *ends, data_type=kind.removeprefix("FLOAT_"))[0]
-
+    stored = nodes.geometry_in()
+    played = nodes.player(stored, nodes.elapsed(*timing), count)
     points = nodes.add("GeometryNodePoints", count)[0]
     points = nodes.add("GeometryNodeSetPosition", points, None, played("position", "FLOAT_VECTOR"))[
         0
     ]
     axis = nodes.add("ShaderNodeSeparateXYZ", played("turn_axis", "FLOAT_VECTOR"))
     turn = nodes.add("FunctionNodeQuaternionToRotation", played("turn_w", "FLOAT"), *axis)[0]
-    shape = next(
-        each for each in nodes.add("GeometryNodeObjectInfo", template) if each.type == "GEOMETRY"
-    )
+    shape = nodes.geometry_of(template)
     copies = nodes.add(
         "GeometryNodeInstanceOnPoints", points, None, shape, None, None, turn, tuple(scale)
     )[0]

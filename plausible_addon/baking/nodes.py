@@ -1,0 +1,71 @@
+"""Builds node trees: those that play a bake without the add-on, and materials."""
+
+from collections.abc import Callable
+from typing import Any
+
+import bpy
+
+
+class Nodes:
+    def __init__(self, tree: Any) -> None:
+        self.tree = tree
+
+    def add(self, kind: str, *inputs: Any, **settings: Any) -> Any:
+        """Inputs are sockets or values, in the order of the node's own; None skips one."""
+        node = self.tree.nodes.new(kind)
+        node.location = (200 * (len(self.tree.nodes) // 4), -220 * (len(self.tree.nodes) % 4))
+        for name, value in settings.items():
+            setattr(node, name, value)
+        for socket, value in zip(
+            (each for each in node.inputs if each.enabled), inputs, strict=False
+        ):
+            if isinstance(value, bpy.types.NodeSocket):
+                self.tree.links.new(value, socket)
+            elif value is not None:
+                socket.default_value = value
+        return [each for each in node.outputs if each.enabled]
+
+    def math(self, operation: str, *inputs: Any) -> Any:
+        return self.add("ShaderNodeMath", *inputs, operation=operation)[0]
+
+    def vector(self, operation: str, *inputs: Any) -> Any:
+        return self.add("ShaderNodeVectorMath", *inputs, operation=operation)[0]
+
+    def geometry_in(self) -> Any:
+        """Make the tree one for a modifier, and return what comes into it."""
+        for side in ("INPUT", "OUTPUT"):
+            self.tree.interface.new_socket(
+                "Geometry", in_out=side, socket_type="NodeSocketGeometry"
+            )
+        return self.add("NodeGroupInput")[0]
+
+    def geometry_of(self, obj: Any) -> Any:
+        outputs = self.add("GeometryNodeObjectInfo", obj)
+        return next(each for each in outputs if each.type == "GEOMETRY")
+
+    def elapsed(self, first: float, stretch: float, frames: int) -> Any:
+        """Frames since the first of those that are stored. There is always a next one."""
+        now = self.add("GeometryNodeInputSceneTime")[1]
+        elapsed = self.math("MULTIPLY_ADD", now, 1 / stretch, -first)
+        return self.add("ShaderNodeClamp", elapsed, 0.0, frames - 1.001)[0]
+
+    def stored(self, geometry: Any, name: Any, row: Any, kind: str = "FLOAT") -> Any:
+        """An attribute of one of its points."""
+        field = self.add("GeometryNodeInputNamedAttribute", name, data_type=kind)[0]
+        return self.add("GeometryNodeSampleIndex", geometry, field, row, data_type=kind)[0]
+
+    def mix(self, elapsed: Any, ends: list[Any], kind: str = "FLOAT") -> Any:
+        """Between the values on a frame and on the next, so that motion blur works."""
+        share = self.math("FRACT", elapsed)
+        return self.add("ShaderNodeMix", share, *ends, data_type=kind.removeprefix("FLOAT_"))[0]
+
+    def player(self, geometry: Any, elapsed: Any, count: int) -> Callable[[str, str], Any]:
+        """Reads attributes, by name and kind, from `count` points for each frame."""
+        index = self.add("GeometryNodeInputIndex")[0]
+        row = self.math("MULTIPLY_ADD", self.math("FLOOR", elapsed), count, index)
+        rows = (row, self.math("ADD", row, count))
+
+        def played(name: str, kind: str) -> Any:
+            return self.mix(elapsed, [self.stored(geometry, name, at, kind) for at in rows], kind)
+
+        return played
