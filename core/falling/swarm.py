@@ -6,7 +6,7 @@ from .. import rotations
 from ..motion import Motion
 from ..take import Take
 from ..variations import Worlds, combine, uniform
-from ..vectors import Floats, Ints, cross, norm, unit, vector
+from ..vectors import Floats, norm, unit, vector
 from ..work import Work
 from .arranging import arranged
 from .flight import STEP, fly
@@ -75,15 +75,3 @@ def _sampled(values: Floats, places: Floats) -> Floats:
     rows, flat = places.astype(np.int64) + count * np.arange(leaves), values.reshape(-1, lanes)
     first = flat.take(rows, 0)
     return first + (places % 1)[..., None] * (flat.take(rows + 1, 0) - first)
-
-
-def scatter(vertices: Floats, triangles: Ints, count: int, seed: int) -> Floats:
-    """(count, 3) points, evenly over a surface."""
-    corners = vertices[triangles]
-    areas = np.cumsum(norm(cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])))
-    shares = (np.arange(count) + uniform(combine(seed, np.arange(count)))) / count
-    a, b, c = corners[np.minimum(areas.searchsorted(shares * areas[-1]), len(areas) - 1)].transpose(
-        1, 0, 2
-    )
-    first, second = (uniform(combine(seed, each, np.arange(count)))[:, None] for each in (1, 2))
-    return a + np.sqrt(first) * (b - a + second * (c - b))

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import rotations
-from ..vectors import Floats, Ints, floats, norm, tangents, unit
+from ..variations import combine, uniform
+from ..vectors import Floats, Ints, cross, floats, norm, tangents, unit
 
 Mesh = tuple[Floats, Ints]
 
@@ -92,3 +93,19 @@ def limb(start: ArrayLike, end: ArrayLike, radius: float, end_radius: float | No
     vertices, triangles = lathe(profile, 12)
     along = unit(axis + 1e-4 * norm(axis) * np.array([1.0, 0.0, 0.0]))
     return vertices @ np.array([*tangents(along), along]) + floats(start), triangles
+
+
+def scatter(vertices: Floats, triangles: Ints, count: int, seed: int) -> Floats:
+    """(count, 3) points, evenly over a surface."""
+    chosen, weights = scatter_on(vertices[triangles], count, seed)
+    return np.einsum("pc,pci->pi", weights, vertices[triangles[chosen]])
+
+
+def scatter_on(corners: Floats, count: int, seed: int) -> tuple[Ints, Floats]:
+    """The same points, as which of (triangles, 3, 3) each is on and (count, 3) corner weights."""
+    areas = np.cumsum(norm(cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])))
+    shares = (np.arange(count) + uniform(combine(seed, np.arange(count)))) / count
+    first, second = (uniform(combine(seed, each, np.arange(count))) for each in (1, 2))
+    out = np.sqrt(first)
+    weights = np.column_stack([1 - out, out * (1 - second), out * second])
+    return np.minimum(areas.searchsorted(shares * areas[-1]), len(areas) - 1), weights

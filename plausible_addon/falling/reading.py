@@ -9,8 +9,8 @@ from ...core import rotations
 from ...core.errors import require
 from ...core.falling.setup import FallSetup, Releases
 from ...core.falling.sheet import AIR, WATER, Fluid, Outline, Prototype, Sheet
-from ...core.falling.swarm import scatter
 from ...core.falling.wind import Eddies, Wind
+from ...core.geometry.shapes import scatter
 from ...core.variations import combine, uniform
 from ...core.vectors import Floats, floats, norm, unit, vector
 from ..props import settings_of
