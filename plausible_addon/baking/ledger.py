@@ -116,6 +116,11 @@ def own_tracks(obj: Object) -> list[Any]:
     return [each for each in tracks if each.name not in ours]
 
 
+def rides_of(obj: Any) -> list[Any]:
+    """The constraints by which baked water rocks it."""
+    return [each for each in obj.constraints if each.type == "CHILD_OF" and is_ours(each.target)]
+
+
 def is_animated_by_hand(obj: Object) -> bool:
     """Whether it has keys, drivers or constraints that no bake gave it."""
     entries = [e for e in settings_of(obj).ledger if e.kind in ("action", "driver")]
@@ -209,12 +214,7 @@ def muted(obj: Object) -> Iterator[None]:
 @contextmanager
 def becalmed(objects: Iterable[Object]) -> Iterator[None]:
     """Inside, no baked water rocks these objects."""
-    rides = [
-        each
-        for obj in objects
-        for each in obj.constraints
-        if each.type == "CHILD_OF" and each.enabled and is_ours(getattr(each, "target", None))
-    ]
+    rides = [each for obj in objects for each in rides_of(obj) if each.enabled]
     session.busy += 1
     try:
         for each in rides:

@@ -204,6 +204,8 @@ def _follow_helper(book: Ledger, shot: Shot, scale: Floats, carries: bool) -> Ob
     follow.name, follow.target = ledger.FOLLOW, helper
     follow.mix_mode = "BEFORE_FULL" if carries else "REPLACE"
     book.added(follow, "constraints")
+    if rides := ledger.rides_of(obj):  # baked water rocks it after its own motion, not before
+        obj.constraints.move(len(obj.constraints) - 1, obj.constraints.find(rides[0].name))
     curve = book.new_driver(follow.path_from_id("influence"))
     # An average is evaluated without Python, so it plays with scripts turned off.
     curve.driver.type = "AVERAGE"
