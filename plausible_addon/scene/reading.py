@@ -13,7 +13,7 @@ from ...core.vectors import Floats, Ints
 from ..baking import ledger
 from ..session import session
 
-_MESH_LIKE = ("MESH", "CURVE", "SURFACE", "FONT", "META")
+MESH_LIKE = ("MESH", "CURVE", "SURFACE", "FONT", "META")
 _MAY_DEFORM = {
     "ARMATURE", "CLOTH", "CURVE", "DYNAMIC_PAINT", "HOOK", "LATTICE", "MESH_CACHE", "MESH_DEFORM",
     "MESH_SEQUENCE_CACHE", "NODES", "OCEAN", "SOFT_BODY", "SURFACE_DEFORM", "WARP", "WAVE",
@@ -101,7 +101,7 @@ def instance_matrices(obj: Object, depsgraph: Any) -> Floats:
 def evaluated_mesh(obj: Object, depsgraph: Any) -> Iterator[Any]:
     """With all its layers, but without instances. None if it has no mesh."""
     evaluated = obj.evaluated_get(depsgraph)
-    meshy = obj.type in _MESH_LIKE
+    meshy = obj.type in MESH_LIKE
     try:
         yield (
             evaluated.to_mesh(preserve_all_data_layers=True, depsgraph=depsgraph) if meshy else None
@@ -111,7 +111,7 @@ def evaluated_mesh(obj: Object, depsgraph: Any) -> Iterator[Any]:
 
 
 def _own_mesh(evaluated: Any) -> MeshData:
-    mesh = evaluated.to_mesh() if evaluated.type in _MESH_LIKE else None
+    mesh = evaluated.to_mesh() if evaluated.type in MESH_LIKE else None
     if mesh is None:
         return MeshData(
             np.zeros((0, 3)), np.zeros((0, 3), dtype=np.int64), [None], np.zeros(0, dtype=np.int64)

@@ -1,0 +1,91 @@
+"""The shore, the islands and the bed."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..errors import require
+from ..vectors import Bools, Floats, Ints
+from ..work import Work
+from .grid import Grid
+from .setup import WaterSetup
+
+_FILM = 1e-4  # metres; a collider this near the surface is the floor that a puddle was laid on
+_SHALLOWEST = 0.05  # as a share of the deepest, for waves, which would otherwise pile up for ever
+_TRIANGLES_AT_ONCE = 50_000
+
+
+@dataclass(frozen=True, eq=False)
+class Basin:
+    grid: Grid
+    depths: Floats  # (columns,) of calm water; 0 on land
+
+    @cached_property
+    def wet(self) -> Bools:
+        return self.depths > 0
+
+    @cached_property
+    def wave_depths(self) -> Floats:
+        return np.maximum(self.depths, _SHALLOWEST * self.depths.max()) * self.wet
+
+    @cached_property
+    def nearest_wet(self) -> Ints:
+        """For each column: itself, or a wet one within two of it if it is dry."""
+        nearest = np.arange(self.grid.count)
+        for _ in range(2):
+            known = self.wet[nearest]
+            dry = np.flatnonzero(~known)
+            around = np.clip(dry[:, None] + self.grid.neighbours, 0, self.grid.count - 1)
+            found = known[around]
+            chosen = nearest[around[np.arange(len(dry)), found.argmax(axis=1)]]
+            nearest[dry] = np.where(found.any(axis=1), chosen, dry)
+        return nearest
+
+    def is_over_water(self, points: Floats) -> Bools:
+        return self.wet[self.grid.column_at(points)]
+
+    def gauges(self, points: Floats) -> tuple[Ints, Floats]:
+        """(..., 4) columns and weights that give the surface at some points, up to the shore."""
+        columns, weights = self.grid.between(points)
+        return self.nearest_wet[columns], weights
+
+
+def within(grid: Grid, vertices: Floats, triangles: Ints) -> Bools:
+    """(columns,) whether each stands inside a flat mesh of (vertices, 2)."""
+    inside = np.zeros(grid.count, dtype=bool)
+    inside[grid.crossings(np.pad(vertices, ((0, 0), (0, 1)))[triangles])[0]] = True
+    return inside
+
+
+def survey(setup: WaterSetup) -> Work[Basin]:
+    grid = setup.grid
+    inside = within(grid, setup.vertices, setup.triangles)
+    require(
+        inside.any(),
+        f"'{setup.name}' is too thin to hold water. Widen it, or raise its Resolution.",
+    )
+    depths = np.where(inside, setup.depth, 0.0)
+    for thing in setup.ground:
+        vertices, found = thing.place(thing.vertices, 0.0), []
+        for first in range(0, len(thing.triangles), _TRIANGLES_AT_ONCE):
+            corners = vertices[thing.triangles[first : first + _TRIANGLES_AT_ONCE]]
+            found.append(grid.crossings(corners))
+            yield 0.0
+        columns, heights = (np.concatenate(each) for each in zip(*found, strict=True))
+        below, above = heights < -_FILM, heights > _FILM
+        np.minimum.at(depths, columns[below], -heights[below])
+        land = _under_an_odd_number(grid, columns[above], heights[above])
+        is_room = land[inside].all() and below.any()
+        depths[land & (not is_room)] = 0.0
+        require(
+            depths.any(),
+            f"'{setup.name}' lies wholly under '{thing.name}'. Raise the water, or lower that.",
+        )
+    return Basin(grid, depths)
+
+
+def _under_an_odd_number(grid: Grid, columns: Ints, heights: Floats) -> Bools:
+    """A bank or a rock has one face over the water's level. A bridge has two."""
+    distinct = np.unique(np.round(heights / _FILM).astype(np.int64) * grid.count + columns)
+    return np.bincount(distinct % grid.count, minlength=grid.count) % 2 == 1

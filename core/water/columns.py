@@ -1,0 +1,125 @@
+"""Columns joined by eight pipes, after O'Brien and Hodgins, *Dynamic Simulation of Splashing Fluids*.
+
+A pipe of area A and length L speeds up by g A / L times the difference in head between its ends.
+A / L is 2/3 of the depth along the axes and 1/6 of it on the diagonals, which makes long waves run
+at sqrt(g D) in every direction. Heights move by the new flow alone: the mean of the old flow and
+the new is unstable at any step.
+"""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from ..variations import combine, uniform
+from ..vectors import Floats
+from ..work import Work
+from .basin import Basin
+
+AXIAL, DIAGONAL = 2 / 3, 1 / 6
+_SLOWEST_RATE = 96  # steps a second, so that a splash is resolved
+_CHOP_DAMPING = (
+    0.015  # the damping ratio of the shortest waves, which are only the grid's own noise
+)
+
+# Heights of water and of outside pressure -> the head that drives the pipes.
+Head = Callable[[Floats], Floats]
+
+
+class Columns:
+    """Every array has an item for each column. A pipe belongs to the column that it leaves."""
+
+    def __init__(self, basin: Basin, gravity: float, damping: float, head: Head | None) -> None:
+        self.basin, self._damping, self._head = basin, damping, head
+        grid, depths = basin.grid, basin.wave_depths
+        self.heights = np.zeros(grid.count)  # above the calm level
+        self.rises = np.zeros(grid.count)  # m/s
+        self.step = 1 / _SLOWEST_RATE
+        self._offsets: list[int] = grid.neighbours[::2].tolist()
+        self._flows = [np.zeros(grid.count - each) for each in self._offsets]  # m/s of height
+        self._gains, self._lag = [], 0.0
+        for offset, share in zip(self._offsets, (AXIAL, AXIAL, DIAGONAL, DIAGONAL), strict=True):
+            through = np.minimum(depths, np.roll(depths, -offset))
+            if share == DIAGONAL:  # not between two corners of land
+                through *= np.roll(basin.wet, -grid.width) | np.roll(basin.wet, grid.width - offset)
+            self._gains.append(gravity * share / grid.cell**2 * through[:-offset])
+
+    def choose_step(self) -> Work[None]:
+        """Half the longest stable step, from the quickest wave, found by power iteration."""
+        wave = (uniform(combine(np.arange(len(self.heights)))) - 0.5) * self.basin.wet
+        squared = 0.0
+        for _ in range(16):
+            wave /= np.abs(wave).max() or 1.0
+            wave = self._gathered(self._pulls(wave))
+            squared = float(np.abs(wave).max())
+            yield 0.0
+        quickest = math.sqrt(squared) or 1.0  # rad/s
+        self.step = 1 / (24 * math.ceil(max(quickest, _SLOWEST_RATE) / 24))
+        self._lag = 2 * _CHOP_DAMPING / quickest
+
+    @property
+    def volume(self) -> float:
+        return float((self.basin.depths + self.heights).sum()) * self.basin.grid.cell**2
+
+    def advance(self, pressures: Floats) -> None:
+        """One step, under outside pressures in metres of water."""
+        pulls = self._pulls(self.heights + self._lag * self.rises + pressures)
+        for flow, pull in zip(self._flows, pulls, strict=True):
+            flow *= math.exp(-self._damping * self.step)
+            pull *= self.step
+            flow += pull
+        self.rises = self._gathered(self._flows)
+        water = self.basin.depths + self.heights
+        if (water + self.step * self.rises).min() < 0:
+            self._throttle(water)
+            self.rises = self._gathered(self._flows)
+        self.heights = self.heights + self.step * self.rises
+
+    def drift(self, columns: np.ndarray) -> Floats:
+        """(columns, 2): the sum of the flows through each one's pipes, along X and Y."""
+        east, north, rising, falling = (
+            flow[columns] + flow[columns - offset]
+            for flow, offset in zip(self._flows, self._offsets, strict=True)
+        )
+        return np.column_stack([east + rising - falling, north + rising + falling]) / 2
+
+    def _pulls(self, heights: Floats) -> list[Floats]:
+        heads = heights if self._head is None else self._head(heights)
+        pulls = [heads[:-offset] - heads[offset:] for offset in self._offsets]
+        for pull, gain in zip(pulls, self._gains, strict=True):
+            pull *= gain
+        return pulls
+
+    def _gathered(self, flows: list[Floats]) -> Floats:
+        gained = np.zeros(len(self.heights))
+        for flow, offset in zip(flows, self._offsets, strict=True):
+            gained[:-offset] -= flow
+            gained[offset:] += flow
+        return gained
+
+    def _throttle(self, water: Floats) -> None:
+        """No column gives more than it holds."""
+        leaving = np.full(len(water), 1e-30)
+        for flow, offset in zip(self._flows, self._offsets, strict=True):
+            leaving[:-offset] += np.maximum(flow, 0)
+            leaving[offset:] -= np.minimum(flow, 0)
+        allowed = np.maximum(water, 0) / self.step
+        shares = np.minimum(allowed, leaving) / leaving
+        # Where as much comes in as goes out, a current may well pass more than a column holds.
+        short = water + self.step * self.rises < 0
+        throttled = short.copy()
+        for _ in range(3):
+            flows = self._scaled(np.where(throttled, shares, 1.0))
+            short = (water + self.step * self._gathered(flows) < 0) & ~throttled
+            if not short.any():
+                break
+            throttled |= short
+        else:
+            flows = self._scaled(shares)
+        self._flows = flows
+
+    def _scaled(self, shares: Floats) -> list[Floats]:
+        return [
+            flow * np.where(flow > 0, shares[:-offset], shares[offset:])
+            for flow, offset in zip(self._flows, self._offsets, strict=True)
+        ]

@@ -1,0 +1,102 @@
+"""Drops in the air: rain, and spray."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..geometry.shapes import scatter
+from ..rows import Rows
+from ..variations import combine, uniform
+from ..vectors import Floats
+from .basin import Basin
+from .setup import WaterSetup
+
+_OPEN_SKY = 0.6  # the height at which rain without a cloud appears, in lengths of the pond
+
+
+@dataclass(frozen=True, eq=False)
+class Drops(Rows):
+    births: Floats  # (drops,) seconds
+    lives: Floats
+    starts: Floats  # (drops, 3)
+    velocities: Floats
+    pulls: Floats  # (drops,) downward acceleration; none for rain, which air holds at one speed
+    radii: Floats
+
+    @staticmethod
+    def none() -> "Drops":
+        empty, vectors = np.zeros(0), np.zeros((0, 3))
+        return Drops(empty, empty, vectors, vectors, empty, empty)
+
+    @property
+    def ends(self) -> Floats:
+        return self.births + self.lives
+
+    @property
+    def volumes(self) -> Floats:
+        return 4 / 3 * np.pi * self.radii**3
+
+    def velocities_after(self, ages: Floats) -> Floats:
+        return self.velocities - (self.pulls * ages)[..., None] * np.array([0.0, 0.0, 1.0])
+
+    def positions_after(self, ages: Floats) -> Floats:
+        return self.starts + self.velocities_after(ages / 2) * ages[..., None]
+
+
+def rain_count(setup: WaterSetup) -> Floats:
+    """(frames,) how many drops have left by each."""
+    rates = np.zeros(len(setup.times)) if setup.rain is None else setup.rain.rates
+    return np.append(0.0, np.cumsum(rates[:-1] * np.diff(setup.times)))
+
+
+def rainfall(setup: WaterSetup, basin: Basin) -> Drops:
+    """Every drop of the shot, as far as the water's level."""
+    rain, fallen = setup.rain, rain_count(setup)
+    if rain is None or fallen[-1] < 1:
+        return Drops.none()
+    ordinals = np.arange(int(fallen[-1]))
+    chances = uniform(combine(setup.stream, 1, ordinals[:, None], np.arange(5))).T
+    births = np.interp(ordinals + chances[0], fallen, setup.times)
+    if rain.cloud is None:
+        grid, wet = basin.grid, np.flatnonzero(basin.wet)
+        places = grid.centres(wet[(chances[1] * len(wet)).astype(np.int64)])
+        height = np.full(len(places), _OPEN_SKY * setup.across * grid.cell)
+        starts = np.column_stack([places + grid.cell * (chances[2:4].T - 0.5), height])
+    else:
+        cloud = rain.cloud
+        spots = scatter(cloud.vertices[0], cloud.triangles, 4096, setup.stream)
+        spots = np.pad(spots, ((0, 0), (0, 1)), constant_values=1.0)
+        entries = cloud.matrices[:, :3].reshape(-1, 12).T
+        matrices = np.array([np.interp(births, cloud.times, each) for each in entries])
+        chosen = spots[(chances[1] * len(spots)).astype(np.int64)]
+        starts = np.einsum("ijn,nj->ni", matrices.reshape(3, 4, -1), chosen)
+    radii = rain.size / 2 * np.exp(0.7 * min(setup.variability, 2.0) * (chances[4] - 0.6))
+    # Drag balances weight at a speed that goes as the root of the size: 6 m/s for 2 mm.
+    speeds = np.minimum(60 * np.sqrt(setup.gravity * radii), 9.0)
+    velocities = speeds[:, None] * np.array([0.0, 0.0, -1.0])
+    drops = Drops(births, starts[:, 2] / speeds, starts, velocities, 0 * speeds, radii)
+    return drops[np.flatnonzero(drops.lives > 0)]
+
+
+@dataclass(frozen=True, eq=False)
+class Slots:
+    """A fixed number of places that show all the drops in turn, since motion blur needs that.
+
+    Drop n, in order of birth, is shown in place n modulo `count`.
+    """
+
+    count: int
+    firsts: np.ndarray  # (frames,) the earliest drop that is shown from each frame to the next
+
+    @staticmethod
+    def of(drops: Drops, times: Floats) -> "Slots":
+        """A place is empty for a frame either side of a change of drop."""
+        frames = np.arange(len(times))
+        firsts = np.maximum.accumulate(drops.ends).searchsorted(times[np.maximum(frames - 1, 0)])
+        lasts = drops.births.searchsorted(times[np.minimum(frames + 2, frames[-1])], "right")
+        return Slots(max(int((lasts - firsts).max()), 1), firsts)
+
+    def shown(self, frame: int) -> np.ndarray:
+        """(count,) drops; some may be past the last."""
+        first = self.firsts[frame]
+        return first + (np.arange(self.count) - first) % self.count

@@ -1,0 +1,98 @@
+"""Where the columns stand."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..vectors import Floats, Ints, ragged_range
+
+# Columns are probed a hair off their centres, so that no edge of a regular mesh runs through one.
+_ASIDE = np.array([1.3e-5, 0.7e-5 * np.pi])
+_AT_ONCE = 500_000  # pairs of a triangle and a column
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Square columns, numbered row by row. The outermost ones are always dry."""
+
+    rows: int
+    width: int
+    cell: float  # metres across a column
+    x: float  # of the first column's centre
+    y: float
+
+    @staticmethod
+    def over(points: Floats, across: int) -> "Grid":
+        """With so many columns along the longer side of (points, 2)."""
+        low, high = points.min(axis=0), points.max(axis=0)
+        cell = float((high - low).max()) / across
+        counts = np.maximum(np.round((high - low) / cell), 1) + 2
+        x, y = ((low + high - cell * (counts - 1)) / 2).tolist()
+        return Grid(int(counts[1]), int(counts[0]), cell, x, y)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.rows, self.width
+
+    @property
+    def count(self) -> int:
+        return self.rows * self.width
+
+    @property
+    def neighbours(self) -> Ints:
+        """What to add to a column's number to get the eight around it, nearest first."""
+        halves = np.array([1, self.width, self.width + 1, self.width - 1])
+        return np.column_stack([halves, -halves]).ravel()
+
+    def centres(self, columns: Ints) -> Floats:
+        places = np.stack([columns % self.width, columns // self.width], axis=-1)
+        return places * self.cell + (self.x, self.y)
+
+    def column_at(self, points: Floats) -> Ints:
+        """A point beyond the grid gets one of the dry columns at its edge."""
+        return self._numbered(*np.moveaxis(np.round(self._places(points)), -1, 0))
+
+    def between(self, points: Floats) -> tuple[Ints, Floats]:
+        """(..., 4) columns around each point, and their bilinear weights."""
+        places = self._places(points)[..., None, :]
+        corners = np.floor(places) + np.array([(0, 0), (1, 0), (0, 1), (1, 1)])
+        weights = (1 - np.abs(corners - places)).prod(axis=-1)
+        return self._numbered(corners[..., 0], corners[..., 1]), weights
+
+    def bells(self, points: Floats, spread: float) -> tuple[Ints, Floats]:
+        """(points, n) columns near each point, and Gaussian weights that sum to 1."""
+        reach = int(np.ceil(2.4 * spread / self.cell))
+        places = self._places(points)[..., None]
+        near = np.round(places) + np.arange(-reach, reach + 1)
+        weights = np.exp(-0.5 * ((near - places) * self.cell / spread) ** 2)
+        weights /= weights.sum(axis=-1, keepdims=True)
+        shape = (len(points), (2 * reach + 1) ** 2)
+        columns = self._numbered(near[:, 0, None, :], near[:, 1, :, None])
+        return columns.reshape(shape), (weights[:, 0, None] * weights[:, 1, :, None]).reshape(shape)
+
+    def crossings(self, corners: Floats) -> tuple[Ints, Floats]:
+        """The columns that go through (triangles, 3, 3), and at what heights."""
+        places = self._places(corners) - _ASIDE
+        low = np.maximum(np.ceil(places.min(axis=1)), 1)
+        high = np.minimum(np.floor(places.max(axis=1)), (self.width - 2, self.rows - 2))
+        sizes = np.maximum(high - low + 1, 0).astype(np.int64)
+        counts = sizes.prod(axis=1)
+        batches = np.cumsum(counts) // _AT_ONCE
+        columns, heights = [np.zeros(0, dtype=np.int64)], [np.zeros(0)]
+        for batch in np.unique(batches):
+            owners, ordinals = ragged_range(counts * (batches == batch))
+            probes = low[owners] + np.column_stack(np.divmod(ordinals, sizes[owners, 0])[::-1])
+            x, y = (places[owners] - probes[:, None]).T
+            shares = x[[1, 2, 0]] * y[[2, 0, 1]] - x[[2, 0, 1]] * y[[1, 2, 0]]
+            inside = (shares > 0).all(axis=0) | (shares < 0).all(axis=0)
+            shares = shares[:, inside]
+            columns.append(self._numbered(*probes[inside].T))
+            heights.append((shares * corners[owners[inside], :, 2].T).sum(0) / shares.sum(0))
+        return np.concatenate(columns), np.concatenate(heights)
+
+    def _places(self, points: Floats) -> Floats:
+        return (points[..., :2] - (self.x, self.y)) / self.cell
+
+    def _numbered(self, along: Floats, rows: Floats) -> Ints:
+        first = np.clip(rows, 0, self.rows - 1).astype(np.int64) * self.width
+        return first + np.clip(along, 0, self.width - 1).astype(np.int64)

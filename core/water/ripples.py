@@ -1,0 +1,96 @@
+"""Dispersion, so that a raindrop makes a train of rings.
+
+Plain columns press on their pipes with their whole height. A real wave's pressure fades with depth,
+the more so the shorter it is. Filtering the heights by wavelength gives each wave its true frequency,
+
+    omega^2 = (g + tension k^2) k tanh(k D),
+
+while the water still moves only through pipes, so its volume is kept and shores reflect it.
+
+The filter is a sum of terms W K W, with W a weight for each column and K a positive spectrum. That
+is symmetric and positive whatever the basin, so no wave can grow.
+"""
+
+import numpy as np
+
+from ..vectors import Floats
+from ..work import Work
+from .basin import Basin
+from .columns import AXIAL, DIAGONAL
+
+TENSION = 7.3e-5  # surface tension over density, m^3/s^2
+_DEPTH_RATIO, _MOST_DEPTHS = 3.0, 3  # of the depths for which the filter is exact
+
+
+def frequency(wavenumbers: Floats, depth: float, gravity: float) -> Floats:
+    """In radians a second."""
+    stiffness = gravity + TENSION * wavenumbers**2
+    return np.sqrt(stiffness * wavenumbers * np.tanh(wavenumbers * depth))
+
+
+class Ripples:
+    def __init__(self, basin: Basin, gravity: float) -> None:
+        self._basin, grid = basin, basin.grid
+        depths = basin.wave_depths[basin.wet]
+        deepest, shallowest = float(depths.max()), float(depths.min())
+        # Pressure reaches a few depths sideways, and must not come round to the far shore.
+        self._reach = min(deepest / grid.cell, max(grid.shape) / 4)
+        rows, width = (_quick_size(each + int(2 * self._reach) + 2) for each in grid.shape)
+        self._shape = rows, width
+        self._phases = 2 * np.pi * np.fft.fftfreq(rows)[:, None], 2 * np.pi * np.fft.rfftfreq(width)
+
+        ratio = min(deepest / shallowest, _DEPTH_RATIO ** (_MOST_DEPTHS - 1))
+        count = 1 + int(np.ceil(np.log(ratio) / np.log(_DEPTH_RATIO) - 0.02))
+        levels = np.geomspace(deepest, deepest / ratio, count)
+        # Mixing by the inverse of the depth is exact both for long waves and for short ones.
+        inverse = 1 / np.maximum(basin.wave_depths, shallowest)
+        self._terms = [
+            (np.sqrt(np.interp(inverse, 1 / levels, own)) * basin.wet, self._spectrum(at, gravity))
+            for at, own in zip(levels.tolist(), np.eye(count), strict=True)
+        ]
+
+    def __call__(self, heights: Floats) -> Floats:
+        heads = np.zeros(len(heights))
+        for weights, spectrum in self._terms:
+            heads += weights * self._filtered(weights * heights, spectrum)
+        return heads
+
+    def fit_shore(self) -> Work[None]:
+        """Make level water press evenly.
+
+        Near a shore, part of the filter falls on land. A smooth term makes up for that part, as
+        the water's mirror image would, and leaves short waves alone.
+        """
+        wet = self._basin.wet.astype(np.float64)
+        excess = np.sqrt(np.maximum(self(wet), 1.0))
+        self._terms = [(weights / excess, spectrum) for weights, spectrum in self._terms]
+        lack = np.maximum(1 - self(wet), 0.0) * wet
+        spread = max(self._reach / 2, 1.0)
+        smooth = np.exp(-0.5 * spread**2 * (self._phases[0] ** 2 + self._phases[1] ** 2))
+        weights = np.sqrt(lack)
+        for _ in range(10):
+            weights = np.sqrt(weights * lack / np.maximum(self._filtered(weights, smooth), 1e-3))
+            yield 0.0
+        self._terms.append((weights, smooth))
+
+    def _spectrum(self, depth: float, gravity: float) -> Floats:
+        """The true frequency over the one that the pipes alone would give, squared."""
+        cell = self._basin.grid.cell
+        down, along = np.cos(self._phases[0]), np.cos(self._phases[1])
+        pipes = 2 * AXIAL * (2 - down - along) + 4 * DIAGONAL * (1 - down * along)
+        wanted = frequency(np.hypot(*self._phases) / cell, depth, gravity) ** 2
+        pipes[0, 0], wanted[0, 0] = cell**2, gravity * depth
+        return wanted * cell**2 / (gravity * depth * pipes)
+
+    def _filtered(self, values: Floats, spectrum: Floats) -> Floats:
+        rows, width = self._basin.grid.shape
+        waves = np.fft.rfft2(values.reshape(rows, width), self._shape)
+        waves *= spectrum
+        kept = np.fft.ifft(waves, axis=0)[:rows]
+        return np.fft.irfft(kept, self._shape[1])[:, :width].ravel()
+
+
+def _quick_size(least: int) -> int:
+    """The next even length with no prime factor over 5."""
+    sizes = np.outer(np.outer(2 ** np.arange(1, 13), 3 ** np.arange(5)), 5 ** np.arange(4))
+    return int(sizes[sizes >= least].min())

@@ -1,0 +1,130 @@
+"""What the scene says about a pond, in the pond's own space and in SI units."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from ..digest import COSMETIC
+from ..errors import require
+from ..motion import Motion
+from ..vectors import Array, Floats, Ints
+from .grid import Grid
+
+DENSITY = 1000.0  # kg/m^3
+FEWEST_COLUMNS, MOST_COLUMNS = 8, 1024  # along the longer side
+
+
+@dataclass(frozen=True, eq=False)
+class Thing:
+    """A mesh as it moves, or stands. It holds still before and after its times."""
+
+    name: str = field(metadata=COSMETIC)
+    vertices: Floats  # (1, vertices, 3), or (times, vertices, 3) if it changes shape
+    triangles: Ints
+    times: Floats = field(default_factory=lambda: np.zeros(1))
+    matrices: Floats = field(default_factory=lambda: np.eye(4)[None])  # (times, 4, 4)
+    coverage: float = 1.0  # the share of its surface that the triangles stand for
+
+    def place(self, points: Floats, time: float) -> Floats:
+        """(points, 3) in the pond, from points that are laid out as `vertices` is."""
+        matrix = self._at(self.matrices, time)
+        return self._at(points, time) @ matrix[:3, :3].T + matrix[:3, 3]
+
+    def turn(self, directions: Floats, time: float) -> Floats:
+        return self._at(directions, time) @ self._at(self.matrices, time)[:3, :3].T
+
+    @cached_property
+    def extents(self) -> Floats:
+        """Of its own bounding box, from the shortest."""
+        return np.sort(np.ptp(self.vertices[0], axis=0))
+
+    @cached_property
+    def boxes(self) -> Floats:
+        """(times, 2, 3): low and high corners that it stays within."""
+        low, high = self.vertices.min(axis=1), self.vertices.max(axis=1)
+        linear = self.matrices[:, :3, :3]
+        middles = (linear @ (low + high)[..., None])[..., 0] / 2 + self.matrices[:, :3, 3]
+        halves = (np.abs(linear) @ (high - low)[..., None])[..., 0] / 2
+        return np.stack([middles - halves, middles + halves], axis=1)
+
+    def _at(self, values: Floats, time: float) -> Floats:
+        if len(values) == 1:
+            return values[0]
+        place = float(np.interp(time, self.times, np.arange(len(values))))
+        first = min(int(place), len(values) - 2)
+        return values[first] + (place - first) * (values[first + 1] - values[first])
+
+
+@dataclass(frozen=True, eq=False)
+class Floater:
+    """It bobs and tilts about the path that it would have on calm water."""
+
+    thing: Thing
+    identity: int
+    mass: float | None = None  # a body sinks to its draught; without one it lies where it was put
+    is_leaf: bool = False  # too light to push water aside, but it rings it on landing
+
+
+@dataclass(frozen=True, eq=False)
+class Swarm:
+    identity: int
+    positions: Array  # (frames, leaves, 3)
+    radius: float
+
+
+@dataclass(frozen=True, eq=False)
+class Jumper:
+    """Something that pushes off from whatever it stands on, and lands again."""
+
+    identity: int
+    motion: Motion
+    pushes: Floats  # (pushes, 6): start, duration, x, y, z, and downward impulse in N s
+    landings: Array  # (pushes,) which of them are landings
+    radius: float  # of its own footprint
+
+
+@dataclass(frozen=True, eq=False)
+class Rain:
+    rates: Floats  # (frames,) drops a second
+    size: float = 0.004  # a drop's diameter
+    cloud: Thing | None = None  # drops leave its surface; without one they fall all over the pond
+
+
+@dataclass(frozen=True, eq=False)
+class WaterSetup:
+    name: str = field(metadata=COSMETIC)
+    vertices: Floats  # (vertices, 2) of the flat mesh whose outline is the shore
+    triangles: Ints
+    times: Floats  # (frames,) at which the surface is kept
+    depth: float = 0.3  # wherever no collider is nearer
+    across: int = 128  # columns along the longer side
+    gravity: float = 9.81
+    damping: float = 0.6  # of the flow, a second; waves fade at half this rate
+    ripples: bool = True  # off, every wave runs at the speed of a long one
+    spray: float = 1.0  # multiplies how much leaves
+    spray_speed: float = 0.12  # of a rising surface, above which spray leaves it
+    spray_size: float = 0.006  # a drop's diameter
+    landing: float = 1.0  # multiplies a jumper's push on landing
+    rain: Rain | None = None
+    ground: tuple[Thing, ...] = ()
+    movers: tuple[Thing, ...] = ()
+    floaters: tuple[Floater, ...] = ()
+    swarms: tuple[Swarm, ...] = ()
+    jumpers: tuple[Jumper, ...] = ()
+    to_world: Floats = field(default_factory=lambda: np.eye(4))
+    form: str = ""  # how it is to be baked, so that a change makes the bake stale
+    variability: float = 1.0
+    stream: int = 0
+
+    def __post_init__(self) -> None:
+        require(self.depth > 0, f"'{self.name}' has no depth. Give it some.")
+        require(self.gravity > 0, f"'{self.name}' needs gravity to lie level. Turn gravity on.")
+        require(
+            FEWEST_COLUMNS <= self.across <= MOST_COLUMNS,
+            f"'{self.name}' needs a Resolution from {FEWEST_COLUMNS} to {MOST_COLUMNS}. Change it.",
+        )
+
+    @cached_property
+    def grid(self) -> Grid:
+        return Grid.over(self.vertices, self.across)

@@ -1,0 +1,116 @@
+"""Water that reads as water: its material, a sky for it to mirror, and banks and pads."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...core.geometry import shapes
+from ..baking.nodes import Nodes
+from ..compat import use_nodes
+from ..props import settings_of
+from .stage import Point, Stage
+
+
+def water_material(tint: Point = (0.8, 0.93, 0.92)) -> Any:
+    """Shadows pass through it, since a path tracer seldom finds a light through a wave."""
+    material = Stage.material("Water", tint, roughness=0.0)
+    material.diffuse_color, material.roughness = (0.1, 0.3, 0.4, 1.0), 0.1
+    material.use_raytrace_refraction = True
+    nodes = Nodes(use_nodes(material))
+    glass, output = (_node(nodes, kind) for kind in ("BSDF_PRINCIPLED", "OUTPUT_MATERIAL"))
+    glass.inputs["IOR"].default_value, glass.inputs["Transmission Weight"].default_value = 1.333, 1
+    # Silt blurs some of the bed. Without any, a denoiser follows the bed and wipes out the rings.
+    silt = nodes.add("ShaderNodeBsdfRefraction", (*tint, 1.0), 0.32, 1.333)[0]
+    seen = nodes.add("ShaderNodeMixShader", 0.3, glass.outputs[0], silt)[0]
+    clear = nodes.add("ShaderNodeBsdfTransparent", (*tint, 1.0))[0]
+    is_shadow = nodes.add("ShaderNodeLightPath")[1]
+    mixed = nodes.add("ShaderNodeMixShader", is_shadow, seen, clear)[0]
+    nodes.tree.links.new(mixed, output.inputs["Surface"])
+    return material
+
+
+def cloudy_sky(stage: Stage) -> None:
+    """Waves show only by what they mirror, so the sky needs light and dark in it."""
+    stage.scene.world = bpy.data.worlds.new("Cloudy Sky")
+    nodes = Nodes(use_nodes(stage.scene.world))
+    direction = nodes.add("ShaderNodeTexCoord")[0]
+    flattened = nodes.vector("MULTIPLY", direction, (1.0, 1.0, 3.0))
+    clouds = nodes.add("ShaderNodeTexNoise", flattened, 3.0, 2.0)[0]
+    background = _node(nodes, "BACKGROUND")
+    colour = _blend(nodes, clouds, (0.42, 0.68), (0.06, 0.16, 0.4), (1.3, 1.35, 1.45))
+    nodes.tree.links.new(colour, background.inputs["Color"])
+    # A real sky is far brighter than the ground that it lights. Only mirrors are told so.
+    is_mirrored = nodes.add("ShaderNodeLightPath")[3]
+    strength = nodes.math("MULTIPLY_ADD", is_mirrored, 3.0, 0.7)
+    nodes.tree.links.new(strength, background.inputs["Strength"])
+
+
+def add_water(stage: Stage, size: float, preset: str = "pond", resolution: int = 192) -> Any:
+    """A square at height 0, under a cloudy sky. Banks give it its shape."""
+    water = stage.mesh("Water", shapes.ground(size), (0, 0, 0), preset=preset)
+    bpy.data.materials.remove(water.data.materials.pop())
+    water.data.materials.append(water_material())
+    settings_of(water).water.resolution = resolution
+    cloudy_sky(stage)
+    return water
+
+
+def add_banks(
+    stage: Stage,
+    radius: float,
+    depth: float,
+    dry: Point = (0.07, 0.16, 0.025),
+    wet: Point = (0.035, 0.04, 0.02),
+) -> Any:
+    """Ground with a hollow in it. The shore wanders about within a tenth of `radius`."""
+    angles = np.linspace(0, 2 * np.pi, 96, endpoint=False)
+    rings = np.append(np.linspace(0, 1.5, 46), [2, 4, 40])[:, None]
+    shore = radius * (1 + 0.06 * np.sin(2 * angles + 1) + 0.04 * np.sin(5 * angles))
+    heights = np.where(
+        rings < 1, depth * np.tanh(3.5 * (rings - 1)), 0.3 * depth * np.tanh(12 * (rings - 1))
+    )
+    points = np.stack(
+        [rings * shore * np.cos(angles), rings * shore * np.sin(angles), heights + 0 * angles], -1
+    )
+    faces = shapes.lattice(len(rings), len(angles), closed=True)[:, ::-1]
+    banks = stage.mesh("Banks", (points.reshape(-1, 3), faces), dry, (0, 0, 0), "gravel", True, 0.9)
+    _mottle(banks.data.materials[0], dry, wet, (0.0, 0.15 * depth), 25 / radius)
+    return banks
+
+
+def add_pad(stage: Stage, name: str, place: Point, radius: float, turn: float = 0.0) -> Any:
+    """A lily pad that floats, and that things land on. Its top is 4 mm above `place`."""
+    angles = turn + np.linspace(0.12, 2 * np.pi - 0.12, 33)
+    reach = (
+        radius * np.array([0.0, 0.5, 0.92, 1.0, 1.0])[:, None] * (1 + 0.015 * np.cos(8 * angles))
+    )
+    heights = np.array([0.004, 0.004, 0.004, 0.007, -0.002])[:, None] + 0 * angles
+    points = np.stack([reach * np.cos(angles), reach * np.sin(angles), heights], axis=-1)
+    shape = points.reshape(-1, 3), shapes.lattice(*reach.shape)[:, ::-1]
+    pad = stage.mesh(name, shape, (0.035, 0.15, 0.015), place, "felt", smooth=True, roughness=0.6)
+    settings_of(pad).floats = True
+    return pad
+
+
+def _mottle(
+    material: Any, dry: Point, wet: Point, heights: tuple[float, float], scale: float
+) -> None:
+    """Darker under water, and speckled, so that waves have something to bend."""
+    nodes = Nodes(material.node_tree)
+    place = nodes.add("ShaderNodeNewGeometry")[0]
+    colour = _blend(nodes, nodes.add("ShaderNodeSeparateXYZ", place)[2], heights, wet, dry)
+    noise = nodes.add("ShaderNodeTexNoise", place, scale, 5.0, 0.7)[0]
+    speckles = _blend(nodes, noise, (0.35, 0.7), (0.5, 0.5, 0.5), (1.6, 1.5, 1.3))
+    shader = _node(nodes, "BSDF_PRINCIPLED")
+    shader.inputs["Specular IOR Level"].default_value = 0.0
+    nodes.tree.links.new(nodes.vector("MULTIPLY", colour, speckles), shader.inputs["Base Color"])
+
+
+def _blend(nodes: Nodes, value: Any, ends: tuple[float, float], low: Point, high: Point) -> Any:
+    share = nodes.add("ShaderNodeMapRange", value, *ends, interpolation_type="SMOOTHSTEP")[0]
+    return nodes.add("ShaderNodeMix", share, low, high, data_type="VECTOR")[0]
+
+
+def _node(nodes: Nodes, kind: str) -> Any:
+    return next(each for each in nodes.tree.nodes if each.type == kind)

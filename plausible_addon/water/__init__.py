@@ -1,0 +1,1 @@
+"""Ponds: their settings, what they meet in the scene, and their bake."""

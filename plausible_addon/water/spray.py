@@ -1,0 +1,117 @@
+"""Bakes spray and rain to an object of their own. Drops are drawn out along their way."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object
+from mathutils import Matrix
+
+from ...core.errors import require
+from ...core.geometry import shapes
+from ...core.vectors import Floats, dot, norm, unit
+from ...core.water.drops import Drops, Slots
+from ...core.water.simulate import Recording
+from ..baking.ledger import Ledger
+from ..baking.nodes import Nodes
+from ..props import settings_of
+from ..scene.shot import Shot
+from .reading import MOST_MEGABYTES
+from .storage import Reel, held, new_mesh, new_player, table, write_shape_keys
+
+_STREAK = 1.2  # a drop gets longer by so many of its widths for each m/s
+_OCTAHEDRON = np.concatenate([np.eye(3), -np.eye(3)])
+_FACES = np.array(
+    [(0, 1, 2), (1, 3, 2), (3, 4, 2), (4, 0, 2), (1, 0, 5), (3, 1, 5), (4, 3, 5), (0, 4, 5)]
+)
+
+
+def plan_spray(
+    shot: Shot, obj: Object, recording: Recording, reel: Reel
+) -> Callable[[Ledger], None]:
+    drops, times = recording.drops, recording.times
+    if not len(drops):
+        return lambda _book: None
+    slots, as_nodes = Slots.of(drops, times), settings_of(obj).water.form == "NODES"
+    megabytes = slots.count * reel.count * _OCTAHEDRON.size * 4 / 1e6
+    require(
+        as_nodes or megabytes <= MOST_MEGABYTES,
+        f"The spray of '{obj.name}' would take {megabytes:,.0f} MB as shape keys, and the most is "
+        f"{MOST_MEGABYTES:,} MB. Lower its Spray or its rain, or bake it as Nodes.",
+    )
+
+    def write(book: Ledger) -> None:
+        name, materials = f"{obj.name} Spray", [each.material for each in obj.material_slots[:1]]
+        count = 0 if as_nodes else slots.count
+        faces = (_FACES + len(_OCTAHEDRON) * np.arange(count)[:, None, None]).reshape(-1, 3)
+        mesh = new_mesh(book, name, np.zeros((count * len(_OCTAHEDRON), 3)), faces, materials)
+        spray = book.made(bpy.data.objects.new(name, mesh))
+        spray.matrix_world = Matrix(
+            (np.diag([1 / shot.unit] * 3 + [1]) @ recording.to_world).tolist()
+        )
+        homes = [each for each in obj.users_collection if each.library is None]
+        homes = [each for each in homes if each in shot.scene.collection.children_recursive]
+        homes = [each for each in homes if each.override_library is None]
+        (homes[0] if homes else shot.scene.collection).objects.link(spray)
+        if as_nodes:
+            nodes = new_player(book, spray, name)
+            shape = held(book, nodes, new_mesh(book, "Drop", *_drop_shape(), materials))
+            columns = vars(drops) | {"second": times, "first": slots.firsts}
+            _build(nodes, table(book, nodes, name, columns), shape, slots.count, reel)
+        else:
+            write_shape_keys(book, spray, reel, _shapes(drops, slots, times))
+
+    return write
+
+
+def _drop_shape() -> shapes.Mesh:
+    vertices, triangles = shapes.sphere(1.0, 8)
+    vertices, twins = np.unique(vertices.round(9) + 0.0, axis=0, return_inverse=True)
+    triangles = twins.ravel()[triangles]
+    return vertices, triangles[(triangles != np.roll(triangles, 1, axis=1)).all(axis=1)]
+
+
+def _build(nodes: Nodes, stored: Any, shape: Any, count: int, reel: Reel) -> None:
+    """Each drop is stored once, and flies its own parabola."""
+    nodes.geometry_in()
+    elapsed = reel.elapsed(nodes)
+    frame = nodes.math("FLOOR", elapsed)
+    seconds = [
+        nodes.stored(stored, "second", each) for each in (frame, nodes.math("ADD", frame, 1))
+    ]
+    first = nodes.stored(stored, "first", frame)
+    behind = nodes.math("SUBTRACT", nodes.add("GeometryNodeInputIndex")[0], first)
+    row = nodes.math("ADD", first, nodes.math("FLOORED_MODULO", behind, count))
+    birth, life, pull, radius = (
+        nodes.stored(stored, name, row) for name in ("births", "lives", "pulls", "radii")
+    )
+    start, launch = (nodes.stored(stored, e, row, "FLOAT_VECTOR") for e in ("starts", "velocities"))
+
+    since = nodes.math("SUBTRACT", nodes.mix(elapsed, seconds), birth)
+    age = nodes.add("ShaderNodeClamp", since, 0.0, life)[0]
+    is_flying = nodes.math("COMPARE", since, age, 0.0)
+    gained = nodes.vector("SCALE", (0, 0, -1), nodes.math("MULTIPLY", pull, age))
+    mean = nodes.vector("MULTIPLY_ADD", gained, (0.5, 0.5, 0.5), launch)
+    place = nodes.vector("MULTIPLY_ADD", mean, age, start)
+    velocity = nodes.vector("ADD", launch, gained)
+    speed = nodes.vector("LENGTH", velocity)
+    stretched = nodes.vector("MULTIPLY_ADD", (0, 0, _STREAK), speed, (1, 1, 1))
+    scale = nodes.vector("SCALE", stretched, nodes.math("MULTIPLY", radius, is_flying))
+    turn = nodes.add("FunctionNodeAlignRotationToVector", None, 1.0, velocity, axis="Z")[0]
+
+    points = nodes.add("GeometryNodePoints", count, place)[0]
+    copies = nodes.add("GeometryNodeInstanceOnPoints", points, None, shape, None, None, turn, scale)
+    nodes.add("NodeGroupOutput", copies[0])
+
+
+def _shapes(drops: Drops, slots: Slots, times: Floats) -> Iterator[Floats]:
+    for frame, time in enumerate(times.tolist()):
+        rows = slots.shown(frame)
+        shown = drops[np.minimum(rows, len(drops) - 1)]
+        ages = np.clip(time - shown.births, 0.0, shown.lives)
+        radii = shown.radii * (ages == time - shown.births) * (rows < len(drops))
+        velocities = shown.velocities_after(ages)[:, None]
+        along = dot(unit(velocities), _OCTAHEDRON) * _STREAK * norm(velocities)
+        corners = _OCTAHEDRON + along[..., None] * unit(velocities)
+        yield (shown.positions_after(ages)[:, None] + radii[:, None, None] * corners).reshape(-1, 3)

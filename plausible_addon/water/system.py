@@ -1,0 +1,80 @@
+"""The water's line in the table of systems."""
+
+from typing import Any
+
+import numpy as np
+from bpy.types import Object
+
+from ...core.errors import require
+from ...core.take import Take
+from ...core.water.setup import WaterSetup
+from ...core.water.simulate import Recording, simulate
+from ...core.work import Work
+from ..baking.ledger import Ledger
+from ..scene import reading
+from ..scene.shot import Shot
+from ..scene.timing import key_frames_per_frame
+from ..system import System, Write
+from ..ui.sketch import PATH, Sketch
+from . import examples, panels
+from .reading import read_setup
+from .riding import plan_rides
+from .settings import WaterSettings
+from .site import read_site
+from .spray import plan_spray
+from .storage import Reel
+from .surface import plan_surface
+
+_DRAWN = 60  # paths of drops
+
+
+class Water(System[WaterSetup]):
+    role = "WATER"
+    settings = {"water": WaterSettings}
+    classes = (WaterSettings, *panels.CLASSES)
+    examples = examples.EXAMPLES
+    live = has_handle = has_mass = False
+
+    def read(self, shot: Shot, members: list[Object]) -> WaterSetup:
+        return read_setup(shot, members[0])
+
+    def solve(self, setup: WaterSetup, previous: Take | None) -> Work[Take]:
+        return simulate(setup)
+
+    def bake(self, shot: Shot, members: list[Object], take: Take) -> Work[Write]:
+        obj, recording = members[0], Recording(take)
+        require(
+            obj.library is None,
+            f"'{obj.name}' is linked from a library, so it cannot hold a bake. "
+            "Make a library override of it.",
+        )
+        first = round(shot.clock.frame(recording.times[0]))
+        reel = Reel(first, key_frames_per_frame(shot.scene), len(recording.times))
+        parts = [plan_spray(shot, obj, recording, reel), *plan_rides(shot, recording, reel)]
+        parts.append((yield from plan_surface(obj, read_site(shot, obj), recording, reel)))
+
+        def write() -> None:
+            book = Ledger(obj)
+            for part in parts:
+                part(book)
+
+        return write
+
+    def first_cut(
+        self, shot: Shot, obj: Object, take: Take, member: int
+    ) -> tuple[float, str] | None:
+        """Things are meant to go through water."""
+        return None
+
+    def sketch(self, sketch: Sketch, take: Take, member: int) -> None:
+        recording = Recording(take)
+        drops = recording.drops
+        drops = drops[np.arange(0, len(drops), 1 + len(drops) // _DRAWN)]
+        arcs = drops.positions_after(np.linspace(0, 1, 9)[:, None] * drops.lives).swapaxes(0, 1)
+        sketch.polyline(reading.transformed(arcs, recording.to_world), (*PATH[:3], 0.25))
+
+    def draw(self, layout: Any, obj: Object) -> None:
+        panels.draw_water(layout, obj)
+
+
+SYSTEM = Water()
