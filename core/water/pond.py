@@ -17,7 +17,7 @@ from .stirring import Stirrer
 
 # The share of a drop's energy that leaves as rings. Spray was sped up on leaving, so it gives less.
 _RAIN_SHARE, _SPRAY_SHARE = 0.25, 0.04
-_CRATER = 1.2  # the spread of a drop's dent, in its diameters
+_RAIN_CRATER, _SPRAY_CRATER = 2.2, 1.2  # the spread of a drop's dent, in its diameters
 
 
 def calm_columns(setup: WaterSetup, basin: Basin) -> Work[Columns]:
@@ -90,9 +90,10 @@ class Pond:
             pressures.ring(taps[:, 1:3], taps[:, 3])
         self._land_rain(start, end)
         self._land_spray(end)
+        rises = self.columns.rises
         self.columns.advance(pressures.heads)
         self.time = end
-        if drops := throw_spray(self._setup, self.columns, end, self._covered):
+        if drops := throw_spray(self._setup, self.columns, end, rises, self._covered):
             self.spray.append(drops)
             self.airborne = Drops.join([self.airborne, drops])
 
@@ -113,20 +114,21 @@ class Pond:
             drops = self._falling[rows]
             drops = drops[np.flatnonzero(self.basin.is_over_water(drops.starts))]
             self.rained += float(drops.volumes.sum())
-            self._land(drops, self._setup.rain.size, _RAIN_SHARE)
+            self._land(drops, _RAIN_CRATER * self._setup.rain.size, _RAIN_SHARE)
 
     def _land_spray(self, end: float) -> None:
         down = self.airborne.ends < end
         if down.any():
-            self._land(self.airborne[np.flatnonzero(down)], self._setup.spray_size, _SPRAY_SHARE)
+            crater = _SPRAY_CRATER * self._setup.spray_size
+            self._land(self.airborne[np.flatnonzero(down)], crater, _SPRAY_SHARE)
             self.airborne = self.airborne[np.flatnonzero(~down)]
 
-    def _land(self, drops: Drops, size: float, share: float) -> None:
+    def _land(self, drops: Drops, crater: float, share: float) -> None:
         basin, grid = self.basin, self.basin.grid
         places, velocities = drops.positions_after(drops.lives), drops.velocities_after(drops.lives)
         energies = share * DENSITY / 2 * drops.volumes * dot(velocities, velocities)
         is_open = ~self._covered[grid.column_at(places)]
-        self._pressures.ring(places, energies * is_open, _CRATER * size)
+        self._pressures.ring(places, energies * is_open, crater)
         # Spray that comes down on land runs back to where it came from.
         places = np.where(basin.is_over_water(places)[:, None], places, drops.starts)
         columns, weights = grid.bells(places, 2 * self._pressures.finest)

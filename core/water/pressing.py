@@ -7,7 +7,7 @@ from .basin import Basin
 from .setup import DENSITY, WaterSetup
 
 _FINEST = 0.75  # the spread of the smallest dent that the grid can carry, in columns
-_STEEPEST = 0.6  # a drop's dent, as depth over spread
+_STEEPEST = 1.0  # a drop's dent, as depth over spread
 
 
 class Pressures:

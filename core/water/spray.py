@@ -12,15 +12,19 @@ MOST_A_SECOND = 10_000
 _SHARE = 0.05  # of the water that rises faster than the threshold
 # A column's speed is the mean of a slow swell and of the thin, quick sheet that breaks into drops.
 _SHEET, _OUTWARD, _FASTEST = 5.0, 0.4, 3.5
+_JOLT = 0.35  # of gravity; a swell that gathers speed more gently than this holds together
 _BITE = 0.15  # the most that one drop lowers a column, in columns' widths
 
 
-def throw_spray(setup: WaterSetup, columns: Columns, time: float, covered: Bools) -> Drops | None:
-    """Take this step's drops out of the columns that are not `covered`."""
+def throw_spray(
+    setup: WaterSetup, columns: Columns, time: float, before: Floats, covered: Bools
+) -> Drops | None:
+    """Take this step's drops out of the columns that are not `covered`, and rose at `before`."""
     basin, cell = columns.basin, columns.basin.grid.cell
     if not setup.spray or columns.rises.max() <= setup.spray_speed:
         return None
     rising = np.flatnonzero((columns.rises > setup.spray_speed) & ~covered)
+    rising = rising[columns.rises[rising] - before[rising] > _JOLT * setup.gravity * columns.step]
     keys = combine(setup.stream, 2, round((time - setup.times[0]) / columns.step), rising)
     usual = min(np.pi / 6 * setup.spray_size**3, _BITE * cell**3)
     flux = setup.spray * _SHARE * (columns.rises[rising] - setup.spray_speed) * cell**2

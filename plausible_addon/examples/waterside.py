@@ -35,10 +35,10 @@ def cloudy_sky(stage: Stage) -> None:
     stage.scene.world = bpy.data.worlds.new("Cloudy Sky")
     nodes = Nodes(use_nodes(stage.scene.world))
     direction = nodes.add("ShaderNodeTexCoord")[0]
-    flattened = nodes.vector("MULTIPLY", direction, (1.0, 1.0, 3.0))
-    clouds = nodes.add("ShaderNodeTexNoise", flattened, 3.0, 2.0)[0]
+    flattened = nodes.vector("MULTIPLY", direction, (1.0, 1.0, 4.0))
+    clouds = nodes.add("ShaderNodeTexNoise", flattened, 3.0, 3.0)[0]
     background = _node(nodes, "BACKGROUND")
-    colour = _blend(nodes, clouds, (0.42, 0.68), (0.06, 0.16, 0.4), (1.3, 1.35, 1.45))
+    colour = _blend(nodes, clouds, (0.36, 0.64), (0.05, 0.15, 0.38), (1.3, 1.35, 1.45))
     nodes.tree.links.new(colour, background.inputs["Color"])
     # A real sky is far brighter than the ground that it lights. Only mirrors are told so.
     is_mirrored = nodes.add("ShaderNodeLightPath")[3]

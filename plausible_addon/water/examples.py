@@ -21,9 +21,9 @@ def puddle(stage: Stage) -> None:
     for x, y, size in ((0.27, 0.16, 0.05), (0.35, 0.1, 0.025), (-0.5, 0.3, 0.06)):
         _stone(stage, x, y, size)
     blade = shapes.blob((0, 0, 0), (0.05, 0.028, 0.002), (0, 0, 0.6))
-    leaf = stage.mesh("Leaf", blade, (0.8, 0.36, 0.03), (-0.2, -0.12, 0.001), smooth=True)
+    leaf = stage.mesh("Leaf", blade, (0.45, 0.15, 0.015), (-0.2, -0.12, 0.001), smooth=True)
     settings_of(leaf).floats = True
-    stage.camera((0.0, -1.3, 0.62), (0, -0.06, 0))
+    stage.camera((0.0, -1.25, 0.5), (0, -0.04, 0))
     stage.select(water)
 
 
