@@ -65,10 +65,11 @@ def use_nodes(owner: Any) -> Any:
 
 
 def strip_frames(strip: Any) -> tuple[float, float, float]:
-    """Where a sequencer strip's content starts, and where its left and right handles are."""
+    """Where a sound strip's file would start, and where its left and right handles are."""
     if hasattr(strip, "content_start"):
-        return strip.content_start, strip.left_handle, strip.right_handle
-    return strip.frame_start, strip.frame_final_start, strip.frame_final_end
+        return strip.content_start - strip.content_trim_start, strip.left_handle, strip.right_handle
+    start = strip.frame_start - strip.animation_offset_start
+    return start, strip.frame_final_start, strip.frame_final_end
 
 
 def new_time_offset(obj: Any, name: str) -> tuple[Any, str]:

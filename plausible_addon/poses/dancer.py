@@ -8,9 +8,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import bpy
 import numpy as np
 
 from ...core.geometry.shapes import blob, limb
+from ...core.poses.signals import RATE, loudness
+from ...core.vectors import Floats
 from ..compat import STRIPS
 from ..examples.rigging import Bone, Part, build_rig
 from ..examples.stage import Point, Stage
@@ -34,8 +37,8 @@ def build_dancer(stage: Stage) -> Any:
     return dancer
 
 
-def add_tune(scene: Any, seconds: float) -> None:
-    """As a sound strip that is packed in the file."""
+def add_tune(scene: Any, dancer: Any, seconds: float) -> None:
+    """As a sound strip that is packed in the file, or as its loudness if Blender has no sound."""
     times = np.arange(round(seconds * _RATE)) / _RATE
     since, loud = times % _BEAT, (times + 0.1) % 8 > 3
     pitches = 220 * 2 ** (np.array([0, 3, 7, 10, 12, 10, 7, 5]) / 12)
@@ -43,6 +46,9 @@ def add_tune(scene: Any, seconds: float) -> None:
     melody = np.sin(2 * np.pi * notes * times) * np.exp(-12 * (times % (_BEAT / 2)))
     drum = np.sin(75 * (1 - np.exp(-9 * since))) * np.exp(-7 * since)
     samples = 0.12 * melody + loud * (0.25 * melody + 0.6 * drum)
+    if not bpy.app.build_options.audaspace:
+        _key_loudness(scene, dancer, loudness(samples[:, None], _RATE))
+        return
     buffer = io.BytesIO()
     with wave.open(buffer, "wb") as file:
         file.setparams((1, 2, _RATE, 0, "NONE", ""))
@@ -54,6 +60,15 @@ def add_tune(scene: Any, seconds: float) -> None:
         sound = strips.new_sound("Tune", str(path), 1, scene.frame_start).sound
         sound.pack()
         sound.filepath = "//tune.wav"
+
+
+def _key_loudness(scene: Any, dancer: Any, levels: Floats) -> None:
+    signal = settings_of(dancer).character.signals[0]
+    signal.kind, signal.data_path, scene["loudness"] = "PROPERTY", '["loudness"]', 0.0
+    for sample in range(0, len(levels), RATE // 4):
+        scene["loudness"] = float(levels[sample])
+        frame = scene.frame_start + sample / RATE * scene.render.fps
+        scene.keyframe_insert(signal.data_path, frame=frame)
 
 
 def _body() -> tuple[list[Bone], list[Part]]:

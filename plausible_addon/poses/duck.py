@@ -20,9 +20,9 @@ _SIDES = (("L", 1), ("R", -1))
 _STEP, _STEP_FRAMES = 0.11, 7  # metres that one step carries it
 
 NAMES = [
-    *(f"{number} Fly" for number in range(12)),
-    "12 Glide Down", "13 Flare", "14 Touch Down", "15 Stand", "16 Reach", "17 Peck", "18 Swallow",
-    "19 Left Step", "20 Right Step", "21 Crouch", "22 Take Off",
+    *(f"Fly {number}" for number in range(12)),
+    "Glide Down", "Flare", "Touch Down", "Stand", "Reach", "Peck", "Swallow",
+    "Left Step", "Right Step", "Crouch", "Take Off",
 ]  # fmt: skip
 _WEIGHTS = {number: {number + 1: 1.0} for number in range(23)} | {
     5: {6: 3, 0: 2},

@@ -17,7 +17,7 @@ def _meadow(stage: Stage, duck: Any, radius: float) -> None:
     stage.mesh("Meadow", hills, (0.16, 0.3, 0.07), preset="wood", smooth=True, roughness=1.0)
     region = settings_of(duck).character.region = stage.add("Duck Region")
     region.empty_display_type, region.empty_display_size = "SPHERE", radius
-    region.scale.z = 0.01
+    region.scale.z, region.location.z = 0.01, 0.12
 
 
 def duck(stage: Stage) -> None:
@@ -48,9 +48,10 @@ def dancer(stage: Stage) -> None:
     """A dancer sways while the music is quiet, and lets go when it is loud."""
     stage.frames(384, picture=104)
     stage.floor(colour=(0.3, 0.2, 0.35))
-    add_tune(stage.scene, 16.0)
     stage.camera((1.2, -5.2, 1.4), (0, 0, 1.1), 45)
-    stage.select(build_dancer(stage))
+    figure = build_dancer(stage)
+    add_tune(stage.scene, figure, 16.0)
+    stage.select(figure)
 
 
 EXAMPLES = {each.__name__: each for each in (duck, flock, dancer)}

@@ -27,6 +27,10 @@ def levels_of(shot: Shot, signal: Any, frames: Floats) -> Floats:
 
 
 def _heard(shot: Shot, signal: Any, frames: Floats, label: str) -> Floats:
+    require(
+        bpy.app.build_options.audaspace,
+        f"{label} needs sound, which this build of Blender lacks. Use a keyed property instead.",
+    )
     strips = [
         each
         for each in getattr(shot.scene.sequence_editor, f"{STRIPS}_all", ())
@@ -44,7 +48,7 @@ def _heard(shot: Shot, signal: Any, frames: Floats, label: str) -> Floats:
         raise SetupError(f"{label} cannot read '{sound.filepath}'. Check that file.") from error
     frames = frames * key_frames_per_frame(shot.scene)
     fps = shot.scene.render.fps / shot.scene.render.fps_base
-    seconds = (frames - start + strips[0].animation_offset_start) / fps
+    seconds = (frames - start) / fps
     # A beat that falls between two frames counts on the nearer.
     samples = (seconds + 0.5 / fps) * signals.RATE
     heard = np.interp(samples, np.arange(len(levels)), levels, left=0.0, right=0.0)

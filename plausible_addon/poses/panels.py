@@ -100,7 +100,7 @@ def _draw_transitions(layout: Any, own: Any, source: str) -> None:
             row = layout.row(align=True)
             if item.source != source:
                 row.prop_search(item, "source", own, "states", text="", icon="ERROR")
-            split = row.split(factor=0.52, align=True)
+            split = row.split(factor=0.68, align=True)
             split.prop_search(item, "target", own, "states", text="", icon="FORWARD")
             numbers = split.row(align=True)
             numbers.prop(item, "weight", text="")
