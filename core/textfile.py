@@ -3,12 +3,15 @@
 import codecs
 import json
 import tomllib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from .errors import FormatError
 
 LARGEST_FILE = 20_000_000  # bytes
+# Undoes what mail and word processors do to spaces, quotes and minus signs.
+_AS_TYPED = str.maketrans("\u00a0\u201c\u201d\u2212", ' ""-')
 
 
 def read_text(path: Path) -> str:
@@ -36,10 +39,20 @@ def read_text(path: Path) -> str:
 
 def read_toml(path: Path) -> dict[str, Any]:
     """Keys come back in lower case, with underscores for spaces and hyphens."""
+    text = read_text(path)
+    with suppress(tomllib.TOMLDecodeError, RecursionError):
+        return _tidy(tomllib.loads(text))
     try:
-        return _tidy(tomllib.loads(read_text(path)))
+        return _tidy(tomllib.loads(text.translate(_AS_TYPED)))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise FormatError(f"'{path.name}' is not valid TOML: {error}.") from error
+
+
+def check_format(path: Path, version: object, newest: int) -> None:
+    if not str(version).strip().isdecimal():
+        raise FormatError(f"In '{path.name}', 'format' must be a whole number, such as {newest}.")
+    if int(str(version)) > newest:
+        raise FormatError(f"'{path.name}' comes from a newer Plausible. Update the add-on.")
 
 
 def write_text(path: Path, text: str) -> None:

@@ -1,10 +1,11 @@
 """The one module that knows how Blender's versions differ."""
 
-from typing import Any
+from typing import Any, cast
 
 import bpy
 
 _SLOTTED_ACTIONS = bpy.app.version >= (4, 4, 0)
+HAS_SOUND: bool = cast(Any, bpy.app.build_options).audaspace  # some builds have none
 STRIPS = "strips" if bpy.app.version >= (4, 4, 0) else "sequences"  # of a sequence editor
 
 

@@ -13,7 +13,7 @@ import bpy
 from bpy.types import Object
 
 from ..core.errors import FormatError, require
-from ..core.textfile import read_toml, toml_text, write_text
+from ..core.textfile import check_format, read_toml, toml_text, write_text
 from . import preset_values
 from .props import settings_of
 
@@ -34,8 +34,7 @@ class Preset:
 def read_preset(path: Path) -> Preset:
     values = read_toml(path)
     version, role = values.pop("format", FORMAT_VERSION), values.get("role")
-    if not isinstance(version, int) or version > FORMAT_VERSION:
-        raise FormatError(f"'{path.name}' has the newer format {version}. Update the add-on.")
+    check_format(path, version, FORMAT_VERSION)
     if not isinstance(role, str):
         raise FormatError(f"'{path.name}' has no role. Add a line such as: role = \"BODY\".")
     label = str(values.pop("label", path.stem.replace("_", " ").title()))

@@ -8,13 +8,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import bpy
 import numpy as np
 
 from ...core.geometry.shapes import blob, limb
 from ...core.poses.signals import RATE, loudness
 from ...core.vectors import Floats
-from ..compat import STRIPS
+from ..compat import HAS_SOUND, STRIPS
 from ..examples.rigging import Bone, Part, build_rig
 from ..examples.stage import Point, Stage
 from ..props import settings_of
@@ -46,7 +45,7 @@ def add_tune(scene: Any, dancer: Any, seconds: float) -> None:
     melody = np.sin(2 * np.pi * notes * times) * np.exp(-12 * (times % (_BEAT / 2)))
     drum = np.sin(75 * (1 - np.exp(-9 * since))) * np.exp(-7 * since)
     samples = 0.12 * melody + loud * (0.25 * melody + 0.6 * drum)
-    if not bpy.app.build_options.audaspace:
+    if not HAS_SOUND:
         _key_loudness(scene, dancer, loudness(samples[:, None], _RATE))
         return
     buffer = io.BytesIO()

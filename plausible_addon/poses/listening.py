@@ -12,7 +12,7 @@ import numpy as np
 from ...core.errors import SetupError, require
 from ...core.poses import signals
 from ...core.vectors import Floats, floats, norm
-from ..compat import STRIPS, strip_frames
+from ..compat import HAS_SOUND, STRIPS, strip_frames
 from ..scene import reading
 from ..scene.shot import Shot
 from ..scene.timing import key_frames_per_frame
@@ -28,7 +28,7 @@ def levels_of(shot: Shot, signal: Any, frames: Floats) -> Floats:
 
 def _heard(shot: Shot, signal: Any, frames: Floats, label: str) -> Floats:
     require(
-        bpy.app.build_options.audaspace,
+        HAS_SOUND,
         f"{label} needs sound, which this build of Blender lacks. Use a keyed property instead.",
     )
     strips = [
