@@ -30,7 +30,7 @@ from .ledger import Ledger
 # to leave room for single precision and for the error between its samples.
 _ANGLE = math.radians(0.6)
 _LENGTH, _SHARE_OF_SIZE = 0.0005, 0.0025
-_SWITCH = "plausible_active"
+SWITCH = "plausible_active"
 _ROTATION_PATHS = {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}
 
 
@@ -64,7 +64,7 @@ def plan_transform_keys(shot: Shot, obj: Object, spans: Sequence[Span]) -> Calla
     scale = source.scales[0]
     plain = _is_plain(obj) and not carries and all(span.handed_back is None for span in spans)
     mode = obj.rotation_mode if plain else "QUATERNION"
-    start = floats(ledger.source_value(obj, _rotation_path(mode))[:]) if plain else None
+    start = floats(ledger.source_value(obj, rotation_path(mode))[:]) if plain else None
     vertices = shot.mesh(obj).vertices * scale * shot.unit
     size = float(np.ptp(vertices, axis=0).max()) if len(vertices) else np.inf
     tolerance = min(_LENGTH, _SHARE_OF_SIZE * size)
@@ -90,12 +90,12 @@ def plan_transform_keys(shot: Shot, obj: Object, spans: Sequence[Span]) -> Calla
         for path, curves in channels.items():
             write_curves(owner, path, curves, "Object Transforms", stretch=stretch)
         if owner != obj:
-            write_curves(owner, f'["{_SWITCH}"]', switch, stepped=True, stretch=stretch)
+            write_curves(owner, f'["{SWITCH}"]', switch, stepped=True, stretch=stretch)
 
     return write
 
 
-def _rotation_path(mode: str) -> str:
+def rotation_path(mode: str) -> str:
     return _ROTATION_PATHS.get(mode, "rotation_euler")
 
 
@@ -142,7 +142,7 @@ def _fit_span(
             origins,
             lambda fitted, rows: norm(fitted - origins[rows]) * shot.unit / tolerance,
         ),
-        _rotation_path(mode): (
+        rotation_path(mode): (
             turns,
             lambda fitted, rows: angles_between(fitted, turns[rows], mode) / angle,
         ),
@@ -198,7 +198,7 @@ def _follow_helper(book: Ledger, shot: Shot, scale: Floats, carries: bool) -> Ob
     helper = book.made(bpy.data.objects.new(f"{obj.name} Bake", None))
     helper.rotation_mode, helper.scale = "QUATERNION", scale
     helper.empty_display_size = 0.5 * float(np.abs(shot.mesh(obj).vertices).max(initial=0.02))
-    helper[_SWITCH] = 0.0
+    helper[SWITCH] = 0.0
     shot.scene.collection.objects.link(helper)
     follow: Any = obj.constraints.new("COPY_TRANSFORMS")
     follow.name, follow.target = ledger.FOLLOW, helper
@@ -206,9 +206,14 @@ def _follow_helper(book: Ledger, shot: Shot, scale: Floats, carries: bool) -> Ob
     book.added(follow, "constraints")
     if rides := ledger.rides_of(obj):  # baked water rocks it after its own motion, not before
         obj.constraints.move(len(obj.constraints) - 1, obj.constraints.find(rides[0].name))
+    drive_influence(book, follow, helper)
+    return helper
+
+
+def drive_influence(book: Ledger, follow: Any, helper: Object) -> None:
+    """A constraint is on while the helper's keyed switch is."""
     curve = book.new_driver(follow.path_from_id("influence"))
     # An average is evaluated without Python, so it plays with scripts turned off.
     curve.driver.type = "AVERAGE"
     target = curve.driver.variables.new().targets[0]
-    target.id, target.data_path = helper, f'["{_SWITCH}"]'
-    return helper
+    target.id, target.data_path = helper, f'["{SWITCH}"]'
