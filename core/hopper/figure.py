@@ -1,0 +1,170 @@
+"""A hopper's build, and the postures that its leg spring puts it in.
+
+Everything here is in its own axes: X to its right, Y ahead and Z up. A posture is nine numbers:
+its centre from the spot that it stands on, its lean as a rotation vector, and the logarithms of
+its three scales. Those sum to zero, so every blend of postures keeps the volume.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from .. import rotations
+from ..vectors import Floats, dot, norm, unit
+
+CENTRE, LEAN, SCALE = slice(0, 3), slice(3, 6), slice(6, 9)
+
+_UPWARD = np.array([0.0, 0.0, 1.0])
+_FLATTEST = np.radians(48)  # from the vertical; legs that push flatter than this would slip
+_STRAIGHTEST = 0.97  # of a leg's length, so that no knee locks
+_SQUASH_OVER_STRETCH = 1.4
+_OUTLINE_POINTS = 600
+
+
+def soften(extension: Floats) -> Floats:
+    """How much of its full squash or stretch shows. The further the spring goes, the less it adds."""
+    return np.tanh(extension)
+
+
+def outline_of(points: Floats) -> Floats:
+    """The outermost of some points, which are all that can touch the ground."""
+    if len(points) <= _OUTLINE_POINTS:
+        return points
+    heights, turns = np.linspace(-1, 1, _OUTLINE_POINTS), 2.399963 * np.arange(_OUTLINE_POINTS)
+    girths = np.sqrt(1 - heights**2)
+    directions = np.column_stack([girths * np.cos(turns), girths * np.sin(turns), heights])
+    some = points[:: 1 + len(points) // 20_000]
+    outermost = some[np.unique([(some @ each).argmax() for each in directions])]
+    return np.concatenate([outermost, points[points.argmin(axis=0)], points[points.argmax(axis=0)]])
+
+
+@dataclass(frozen=True, eq=False)
+class Legs:
+    """As it stands, from its centre, in metres."""
+
+    hips: Floats  # (legs, 3)
+    ankles: Floats  # (legs, 3)
+    lengths: Floats  # (legs,) when straight
+
+
+@dataclass(frozen=True, eq=False)
+class Figure:
+    outline: Floats  # (points, 3) from its centre, in metres
+    legs: Legs | None = None  # without them the whole body is the spring
+    squash: float = 0.3  # the logarithm of its greatest stretch
+    lean: float = 1.0  # the share of the way that it turns to lie along its motion
+    nose_first: bool = False  # its front leads in the air, rather than its top
+    crouch: float = 0.5  # the share of their height by which its hips can sink
+
+    @cached_property
+    def extents(self) -> Floats:
+        return np.ptp(self.outline, axis=0)
+
+    @property
+    def size(self) -> float:
+        return float(self.extents.max())
+
+    @property
+    def height(self) -> float:
+        """What its hops are measured in. Something flat still gets off the ground."""
+        return max(float(self.extents[2]), self.size / 4)
+
+    @cached_property
+    def standing(self) -> float:
+        """The height of its centre."""
+        return float(-self.outline[:, 2].min())
+
+    @property
+    def footprint(self) -> float:
+        """The radius of the ground that it needs."""
+        return 0.4 * float(self.extents[:2].max())
+
+    @cached_property
+    def tiptoe(self) -> float:
+        """The height of its centre as it leaves the ground straight up."""
+        return float(self.extended(_UPWARD[None], np.zeros(1, dtype=bool))[0, 2])
+
+    @cached_property
+    def radius(self) -> float:
+        """Of a ball that holds it in the air."""
+        return max(float(norm(self.outline).max() * np.exp(self.squash / 2)), self.tiptoe)
+
+    def sunk(self, compressions: Floats) -> Floats:
+        """(n, 9) postures on the spot. A usual hop compresses the spring by 1."""
+        shown = soften(compressions)
+        postures = np.zeros((len(shown), 9))
+        postures[:, SCALE] = _SQUASH_OVER_STRETCH * self.squash * shown[:, None] * (0.5, 0.5, -1.0)
+        ankle = bend = 0.0
+        if self.legs is not None:
+            ankle = self.standing + self.legs.ankles[:, 2].min()
+            bend = self.crouch * max(self.standing + self.legs.hips[:, 2].min() - ankle, 0.0)
+        # Knees give, but a rebound does not pull the feet off the ground.
+        bent = np.maximum(shown, 0.0) ** 2 / (0.85 * np.abs(shown) + 0.15)
+        postures[:, 2] = ankle + (self.standing - ankle - bend * bent) * np.exp(postures[:, 8])
+        return postures
+
+    def extended(self, efforts: Floats, landing: np.ndarray) -> Floats:
+        """(n, 9) postures as the feet leave the ground, or meet it.
+
+        `efforts` are (n, 3) velocities over that of a usual hop, reversed for a landing.
+        """
+        speeds, directions = norm(efforts), unit(efforts + 1e-9 * _UPWARD)
+        vigour = np.minimum(1.5 * speeds, 1.0)
+        across = unit(directions * (1, 1, 0))
+        slants = np.arccos(np.clip(directions[:, 2], 0.0, 1.0))
+        angles = self._lean_angles(slants, landing) * vigour
+        leans = across[:, [1, 0, 2]] * (-1, 1, 0) * angles[:, None]
+        turns = rotations.to_matrix(rotations.from_turn(leans))
+        along = np.einsum("nij,ni->nj", turns, directions)
+        scales = (self.squash * soften(speeds))[:, None] * (1.5 * along**2 - 0.5)
+        slants = np.minimum(slants, _FLATTEST) * vigour
+        if self.legs is None:
+            heights = self._lowest(turns[:, 2], scales)
+            rocked = self.standing * np.exp(scales[:, 2]) * np.sin(angles)
+            ahead = np.maximum(rocked, (heights - self.standing) * np.tan(slants))
+            centres = across * ahead[:, None] + heights[:, None] * _UPWARD
+        else:
+            slants = np.where(landing, 0.6 * slants, slants)[:, None]
+            struts = across * np.sin(slants) + _UPWARD * np.cos(slants)
+            longest = self._longest_struts(self.legs, struts, turns, scales)
+            wanted = np.where(landing, np.minimum(longest, 1.5 * self.standing), longest)
+            lengths = np.minimum(self.standing + vigour * (wanted - self.standing), longest)
+            centres = struts * lengths[:, None]
+        return np.concatenate([centres, leans, scales], axis=1)
+
+    def grounded(self, postures: Floats) -> Floats:
+        """The same postures, touching the ground. Legs see to that themselves."""
+        if self.legs is None:
+            ups = rotations.rotate(rotations.from_turn(-postures[:, LEAN]), _UPWARD)
+            postures = postures.copy()
+            postures[:, 2] = self._lowest(ups, postures[:, SCALE])
+        return postures
+
+    def _lowest(self, ups: Floats, scales: Floats) -> Floats:
+        return -((ups * np.exp(scales)) @ self.outline.T).min(axis=1)
+
+    def _lean_angles(self, slants: Floats, landing: np.ndarray) -> Floats:
+        """Towards the way that it pushes. To lead with its nose, it rears the other way."""
+        if self.nose_first:
+            angles = -np.minimum(np.pi / 2 - slants, 2 * slants) * np.where(landing, 0.6, 1.0)
+        else:
+            angles = np.minimum(slants, _FLATTEST)
+        # Something wide and low would have to stand on its rim.
+        most = np.pi if self.legs else np.arctan2(self.extents[2], self.extents[:2].max())
+        return np.clip(self.lean * angles, -most, most)
+
+    def _longest_struts(self, legs: Legs, struts: Floats, turns: Floats, scales: Floats) -> Floats:
+        """How far along each strut its centre gets before a long leg is straight.
+
+        Short legs, such as a frog's arms, just leave the ground sooner.
+        """
+        long = legs.lengths > 0.8 * legs.lengths.max()
+        to_body = turns * np.exp(-scales)[:, None]
+        # From hip to ankle is `spans - length * slides`: a quadratic in the strut's length.
+        spans = (legs.ankles[long] + self.standing * _UPWARD) @ to_body - legs.hips[long]
+        slides = struts[:, None] @ to_body
+        a, b = dot(slides, slides), dot(spans, slides)
+        c = dot(spans, spans) - (_STRAIGHTEST * legs.lengths[long]) ** 2
+        lengths = (b + np.sqrt(np.maximum(b * b - a * c, 0.0))) / a
+        return np.maximum(lengths.min(axis=1), 0.5 * self.standing)

@@ -1,0 +1,88 @@
+"""Two-bone IK. One length, from hip to ankle, gives both angles, so one spring serves the leg."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .. import rotations
+from ..vectors import Floats, cross, dot, norm, reject, unit
+
+_POINTED = 0.85  # how far a trailing foot turns to lie along its leg
+
+
+@dataclass(frozen=True, eq=False)
+class Leg:
+    """In its armature's rest pose and coordinates."""
+
+    hip: Floats
+    knee: Floats
+    ankle: Floats
+    bones: Floats  # (2 or 3, 3, 3) the axes of the upper bone, the lower one and any foot
+
+    @property
+    def length(self) -> float:
+        return float(norm(self.knee - self.hip) + norm(self.ankle - self.knee))
+
+
+@dataclass(frozen=True, eq=False)
+class LegPoses:
+    """Each bone's own, from its rest pose."""
+
+    turns: Floats  # (bones, samples, 4)
+    foot_scales: Floats | None  # (samples, 3), which undo the body's squash
+
+
+def pose_leg(
+    leg: Leg, carried: Floats, planted: Floats, trails: Floats, ahead: Floats, up: Floats
+) -> LegPoses:
+    """Both (samples, 4, 4) take rest coordinates to the world: as the hip moves, and as the foot does.
+
+    A leg that is straight at rest bends its knee towards `ahead`. One that is too short points
+    at its place.
+    """
+    wanted = np.linalg.solve(carried, planted)
+    reaches = wanted[:, :3, :3] @ leg.ankle + wanted[:, :3, 3] - leg.hip
+    thigh, shin = leg.knee - leg.hip, leg.ankle - leg.knee
+    hinge = cross(thigh, shin)
+    if norm(hinge) < 0.02 * norm(thigh) * norm(shin):
+        hinge = cross(ahead + 1e-3 * up, thigh)
+    hinge = unit(hinge)
+
+    # Turning the shin about the hinge changes its product with the thigh as a cosine.
+    flat_thigh, flat_shin = reject(thigh, hinge), reject(shin, hinge)
+    products = (dot(reaches, reaches) - dot(thigh, thigh) - dot(shin, shin)) / 2
+    cosines = (products - dot(thigh, hinge) * dot(shin, hinge)) / (
+        norm(flat_thigh) * norm(flat_shin)
+    )
+    at_rest = np.arctan2(dot(cross(flat_thigh, flat_shin), hinge), dot(flat_thigh, flat_shin))
+    knees = rotations.from_turn((np.arccos(np.clip(cosines, -1, 1)) - at_rest)[:, None] * hinge)
+    bent = thigh + rotations.rotate(knees, shin)
+    # The hinge keeps as near as it can to where it lies at rest, so the knee never flips.
+    hips = _frames(reaches, hinge) @ _frames(bent, hinge).transpose(0, 2, 1)
+    changes, scales = [hips, rotations.to_matrix(knees)], None
+    if len(leg.bones) == 3:
+        foot = leg.bones[2]
+        toes, shins = unit(wanted[:, :3, :3] @ foot[:, 1]), hips @ changes[1]
+        axes = cross(toes, unit(reaches))
+        angles = np.arctan2(norm(axes), dot(toes, unit(reaches))) * _POINTED * trails
+        pointing = rotations.to_matrix(rotations.from_turn(unit(axes) * angles[:, None]))
+        own = foot.T @ shins.transpose(0, 2, 1) @ pointing @ wanted[:, :3, :3] @ foot
+        turns, scales = _without_shear(own, level=0 if abs(up @ foot[:, 0]) < 0.7 else 2)
+        changes.append(foot @ turns @ foot.T)
+    own_turns = [bone.T @ change @ bone for bone, change in zip(leg.bones, changes, strict=True)]
+    return LegPoses(rotations.from_matrix(np.array(own_turns)), scales)
+
+
+def _frames(directions: Floats, hinge: Floats) -> Floats:
+    along = unit(directions)
+    across = unit(reject(hinge, along))
+    return np.stack([along, across, cross(along, across)], axis=-1)
+
+
+def _without_shear(matrices: Floats, level: int) -> tuple[Floats, Floats]:
+    """Turns and scales of the same volume. They are exact along the bone, and next best across it."""
+    frames = np.empty_like(matrices)
+    frames[..., 1] = unit(matrices[..., 1])
+    frames[..., level] = unit(reject(matrices[..., level], frames[..., 1]))
+    frames[..., 2 - level] = cross(frames[..., level], frames[..., 1]) * (1 - level)
+    return frames, np.einsum("nij,nij->nj", frames, matrices)

@@ -1,0 +1,108 @@
+"""What the scene says about one hopper, in SI units."""
+
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from ..digest import COSMETIC
+from ..errors import require
+from ..geometry.collider import Collider
+from ..goals import Goal, GoalKind
+from ..vectors import Floats, Vector, floats, norm, up_from
+from .figure import Figure
+
+GOAL_KINDS = (GoalKind.REST,)
+MOST_HOPS = 400  # to one mark, or without any
+
+_STEEPEST_TRAVEL = math.radians(10)  # however upright it hops, it has to get to its marks
+
+
+@dataclass(frozen=True)
+class Gait:
+    hop: float = 1.5  # how high a usual hop goes, in its own heights
+    angle: float = math.radians(32)  # of a usual hop, from the vertical
+    side: float = 0.0  # without marks: its push to the right, over its push upwards
+    count: int = 3  # without marks: how many hops
+    strength: float = 5.0  # the energy of its hardest hop, over that of a usual one
+    pause: float = 0.15  # seconds for which it sits between hops
+    frequency: float = 3.0  # of its leg spring, in Hz; higher crouches and recovers sooner
+    damping: float = 0.5  # ratio; lower wobbles for longer
+    turns: bool = True  # it faces where it goes
+    lands_on_time: bool = False  # a goal's time is its touch-down, not when it has settled
+
+    @property
+    def settling(self) -> float:
+        """Periods of the spring from a touch-down until it is still."""
+        return 0.4 + min(max(0.55 / self.damping, 1.0), 4.0)
+
+
+@dataclass(frozen=True, eq=False)
+class HopSetup:
+    name: str = field(metadata=COSMETIC)
+    figure: Figure
+    centre: Vector  # in the world, at the start
+    frame: Floats  # (3, 3) whose columns are its right, its front and its top in the world
+    end: float
+    start: float = 0.0
+    gait: Gait = Gait()
+    mass: float = 1.0
+    colliders: tuple[Collider, ...] = ()  # without any, the ground is level with its feet
+    ponds: tuple[Collider, ...] = ()  # it lands on nothing that lies under these
+    goals: tuple[Goal, ...] = ()
+    gravity: Vector = (0.0, 0.0, -9.81)
+    variability: float = 1.0
+    stream: int = 0
+    # How the object's own turned frame holds the figure: its three axes as columns, and its centre.
+    axes: Floats = field(default_factory=lambda: np.eye(3))
+    pivot: Vector = (0.0, 0.0, 0.0)
+
+    def __post_init__(self) -> None:
+        name, gait = self.name, self.gait
+        require(self.pull > 1e-3, f"'{name}' would never come down. Turn the scene's gravity on.")
+        require(
+            np.isfinite(self.figure.outline).all() and self.figure.size > 1e-5,
+            f"'{name}' has no size. Give it a mesh, or set its role to None.",
+        )
+        require(
+            self.start < self.end,
+            f"'{name}' starts after the shot's end. Start it sooner, or lengthen the shot.",
+        )
+        require(
+            min(gait.hop, gait.frequency, gait.damping) > 0 and gait.strength >= 1,
+            f"'{name}' needs a Hop, a Spring and a Damping above 0, and a Strength of 1 or more.",
+        )
+        require(
+            0 <= gait.angle < math.pi / 2 and 0 <= gait.count <= MOST_HOPS,
+            f"'{name}' needs a Hop Angle under 90 degrees, and at most {MOST_HOPS} Hops.",
+        )
+
+    @cached_property
+    def up(self) -> Floats:
+        return up_from(self.gravity)
+
+    @cached_property
+    def pull(self) -> float:
+        return float(norm(floats(self.gravity)))
+
+    @cached_property
+    def climb(self) -> float:
+        """Of a usual hop."""
+        return self.gait.hop * self.figure.height
+
+    @cached_property
+    def stride(self) -> float:
+        """Of a usual hop on the level: its flight, and what it covers with its feet down."""
+        slope = math.tan(max(self.gait.angle, _STEEPEST_TRAVEL))
+        return (4 * self.climb + 2 * self.figure.tiptoe) * slope
+
+    @cached_property
+    def speed(self) -> float:
+        """Of a usual take-off."""
+        return math.sqrt(2 * self.pull * self.climb) / math.cos(self.gait.angle)
+
+    @cached_property
+    def highest(self) -> float:
+        """The climb of its hardest hop, straight up. On the level it leaps twice as far."""
+        return self.gait.strength * self.speed**2 / (2 * self.pull)

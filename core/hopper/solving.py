@@ -1,0 +1,94 @@
+"""From a setup to a take."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..errors import require
+from ..plausibility import judge
+from ..take import Take
+from ..variations import Variations
+from ..vectors import dot, floats, reject
+from ..work import Work, finish
+from .acting import act
+from .flights import Flights, fly
+from .ground import Ground, Spots, frames_from
+from .planning import Visit, visit_marks
+from .roaming import roam
+from .setup import HopSetup
+from .trips import Trip, together
+
+_NEAR_ENOUGH = 0.25  # of its height: from nearer the ground than this it is put down, not dropped
+_MOMENT = 0.005  # seconds
+
+
+def solve_hops(setup: HopSetup) -> Work[Take]:
+    ground = Ground(setup)
+    return _solve(ground, *_beginning(ground))
+
+
+class HopDrag:
+    """Only the trip to the dragged mark, and those after it, are planned again."""
+
+    def __init__(self, setup: HopSetup) -> None:
+        self._ground = Ground(setup)
+        self._beginning = _beginning(self._ground)
+
+    def move(self, setup: HopSetup) -> Take:
+        self._ground.setup = setup
+        return finish(_solve(self._ground, *self._beginning))
+
+    def improve(self) -> Take | None:
+        return None
+
+
+def _solve(ground: Ground, spot: Spots, start: Visit) -> Work[Take]:
+    setup = ground.setup
+    visits = yield from (visit_marks if setup.goals else roam)(ground, start)
+    trips = [each.trip for each in (start, *visits) if each.trip is not None]
+    flights = Flights.join([Flights.none(), *(each.flights for each in trips)])
+    spots = Spots.join([spot, *(each.spots for each in trips)])
+    periods = floats([each.period for each in trips for _ in each.flights.times])
+    # Hops that would start after the shot are left out.
+    shown = (flights.times[:, 0] < setup.end).nonzero()[0]
+    motion, details = act(
+        ground, spots[np.arange(len(shown) + 1)], flights[shown], periods[shown], bool(start.trip)
+    )
+    variations = together(*(each.variations for each in trips if setup.variability))
+    misses = tuple(each.miss for each in visits if each.miss is not None)
+    notes = _notes(setup, [start, *visits])
+    return Take((motion,), variations, judge(variations), misses, notes, (setup.pivot,), details)
+
+
+def _beginning(ground: Ground) -> tuple[Spots, Visit]:
+    """The spot that it starts on, and where it is ready. One that starts in the air falls first."""
+    setup, figure, up = ground.setup, ground.setup.figure, ground.setup.up
+    centre, frame = floats(setup.centre), setup.frame
+    below, firm, _ = ground.under((centre + 0.5 * figure.standing * up)[None], 1e4, setup.start)
+    require(
+        firm[0],
+        f"'{setup.name}' has no collider to stand on. Put a level one under it, clear of any water.",
+    )
+    placed = ground.place(below, setup.start)
+    normal = placed.frames[0, :, 2]
+    lowest = dot(centre - placed.points[0], normal) + (figure.outline @ frame.T @ normal).min()
+    drop = float(lowest / dot(normal, up))
+    feet = centre - figure.standing * frame[:, 2]
+    if drop < _NEAR_ENOUGH * figure.height:
+        spot = ground.fix(Spots((feet - drop * up)[None], frame[None], below.carriers), setup.start)
+        return spot, Visit(spot, setup.start)
+    spot = Spots(feet[None], frame[None], np.array([-1]))
+    frames = frames_from(normal[None], reject(frame[None, :, 1], up), up)
+    below = ground.fix(replace(placed, frames=frames), setup.start)
+    fall = fly(ground, spot, below, np.zeros(1), lambda _: np.array([setup.start + _MOMENT]))
+    trip = Trip(fall, below, 1 / setup.gait.frequency, Variations())
+    return spot, Visit(below, trip.settled(setup), trip)
+
+
+def _notes(setup: HopSetup, visits: list[Visit]) -> tuple[str, ...]:
+    notes = []
+    if not setup.colliders:
+        notes.append("Nothing is a collider, so the ground is level with its feet.")
+    if not setup.goals and len(visits) <= setup.gait.count and visits[-1].ready < setup.end:
+        notes.append(f"It stops before hop {len(visits)}, which has no clear way to the ground.")
+    return tuple(notes)

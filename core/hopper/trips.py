@@ -1,0 +1,163 @@
+"""A trip: the hops along one route, with their heights, headings and times."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..variations import Kind, Variations, address, draw
+from ..vectors import Bools, Floats, Ints, dot, norm, reject, unit
+from .flights import Flights, are_possible, fly
+from .ground import Ground, Spots, frames_from
+from .setup import HopSetup
+
+HEIGHT, PAUSE, STRAY = Kind("hop height", 1), Kind("hop pause", 1), Kind("hop stray", 2)
+WIND_UP = 0.9  # periods of the spring from the start of a crouch to the take-off
+
+_SHARPEST_TURN = np.cos(np.radians(65))  # for more, it first hops round on the spot
+_RUNGS = 12  # other heights that a hop tries
+
+
+@dataclass(frozen=True)
+class Pace:
+    """Factors on the gait."""
+
+    pause: float = 1.0
+    period: float = 1.0
+    stride: float = 1.0
+    climb: float = 1.0
+
+
+PACES = (Pace(), Pace(0.0, 0.75), Pace(0.0, 0.5, 1.6, 0.8), Pace(0.0, 0.3, 3.0, 0.55))
+
+
+@dataclass(frozen=True, eq=False)
+class Trip:
+    flights: Flights
+    spots: Spots  # where each lands
+    period: float  # of the spring, in seconds
+    variations: Variations
+
+    def settled(self, setup: HopSetup) -> float:
+        return float(self.flights.times[-1, 1]) + setup.gait.settling * self.period
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """When a trip happens, and whose accidents it has."""
+
+    number: int  # of the goal
+    pace: Pace
+    ready: float  # when it can start to crouch
+    touch_down: float | None = None  # of the last hop; None to leave as soon as it is ready
+
+    def period(self, setup: HopSetup) -> float:
+        return self.pace.period / setup.gait.frequency
+
+    def stride(self, setup: HopSetup) -> float:
+        return min(self.pace.stride * setup.stride, max(setup.stride, 1.4 * setup.highest))
+
+    def guess(self, setup: HopSetup, hops: int) -> Floats:
+        """About when it leaves, and when each of so many hops lands."""
+        flight = np.sqrt(8 * self.pace.climb * setup.climb / setup.pull)
+        cycle = flight + self.pace.pause * setup.gait.pause + 1.3 * self.period(setup)
+        times = cycle * np.arange(hops + 1)
+        times[0] = cycle - flight
+        return times + (self.ready if self.touch_down is None else self.touch_down - times[-1])
+
+
+def accidents(setup: HopSetup, kind: Kind, number: int, count: int, first: int = 0) -> Variations:
+    addresses = address(setup.stream, kind, number, first + np.arange(count))
+    return Variations(addresses, draw(addresses))
+
+
+def together(*parts: Variations) -> Variations:
+    parts = (Variations(), *parts)
+    return Variations(
+        np.concatenate([each.addresses for each in parts]),
+        np.concatenate([each.values for each in parts]),
+    )
+
+
+def factors(setup: HopSetup, variations: Variations, spread: float) -> Floats:
+    return np.exp(np.clip(spread * setup.variability * variations.values[:, 0], -1.0, 1.0))
+
+
+def travel(ground: Ground, route: Spots, schedule: Schedule) -> tuple[Trip, Bools]:
+    """The trip along a route that starts where it stands, and which of the route's steps fail."""
+    setup, pace, period = ground.setup, schedule.pace, schedule.period(ground.setup)
+    spots, steps, chords = _facing(ground, route, schedule)
+    count = len(steps)
+    heights, pauses = (accidents(setup, kind, schedule.number, count) for kind in (HEIGHT, PAUSE))
+    waits = pace.pause * setup.gait.pause * factors(setup, pauses, 0.7) + 1.3 * period
+    waits[0] -= (1.3 - WIND_UP) * period
+
+    def timetable(durations: Floats) -> Floats:
+        landings = np.cumsum(waits + durations)
+        due = schedule.touch_down
+        return landings - durations + (schedule.ready if due is None else due - landings[-1])
+
+    rises = dot(chords, setup.up)
+    usual = _usual_climbs(setup, norm(reject(chords, setup.up))) * pace.climb
+    usual *= factors(setup, heights, 0.3)
+    floors, tops = np.maximum(rises, 0.0), np.maximum(usual - np.abs(rises) / 2, 0.45 * usual)
+    origins, targets = spots[np.arange(count)], spots[np.arange(1, count + 1)]
+    for attempts_left in (2, 1, 0):
+        flights = fly(ground, origins, targets, floors + tops, timetable)
+        failed = ~are_possible(ground, flights)
+        if not (failed.any() and attempts_left):
+            break
+        rows = failed.nonzero()[0]
+        tops[rows], hopeless = _other_tops(
+            ground, origins[rows], targets[rows], floors[rows], tops[rows], flights.times[rows, 0]
+        )
+        if hopeless.any():
+            failed[rows] = hopeless
+            break
+    trip = Trip(flights, targets, period, together(heights, pauses))
+    return trip, np.isin(np.arange(len(route.points) - 1), steps[failed])
+
+
+def _usual_climbs(setup: HopSetup, spans: Floats) -> Floats:
+    """A short hop keeps the usual angle, and a long one flattens to 45 degrees, which costs least."""
+    shares = spans / setup.stride
+    climbs = setup.climb * np.clip(shares, 0.25, 1.0)
+    return np.maximum(climbs, np.minimum(setup.climb * shares, spans / 4))
+
+
+def _other_tops(
+    ground: Ground, origins: Spots, targets: Spots, floors: Floats, tops: Floats, times: Floats
+) -> tuple[Floats, Bools]:
+    """For hops that fail, the nearest heights over their higher ends that work, and which have none."""
+    most = np.maximum(ground.setup.highest - floors, tops)
+    higher = np.geomspace(tops, most, _RUNGS - 2, axis=1)[:, 1:]
+    ladders = np.column_stack([higher, tops[:, None] * (0.75, 0.5, 0.3)])
+    rows = np.arange(len(tops)).repeat(_RUNGS)
+    climbs = floors[rows] + ladders.ravel()
+    flights = fly(ground, origins[rows], targets[rows], climbs, lambda _: times[rows])
+    possible = are_possible(ground, flights).reshape(-1, _RUNGS)
+    changes = np.where(possible, np.abs(np.log(ladders / tops[:, None])), np.inf)
+    return ladders[np.arange(len(tops)), changes.argmin(axis=1)], np.isinf(changes.min(axis=1))
+
+
+def _facing(ground: Ground, route: Spots, schedule: Schedule) -> tuple[Spots, Ints, Floats]:
+    """The route's spots, turned the way that it comes to them, with hops on the spot put in.
+
+    Also, for each hop, the step of the route that it belongs to, and its chord.
+    """
+    setup, up = ground.setup, ground.setup.up
+    times = schedule.guess(setup, len(route.points) - 1)
+    placed = ground.place(route, times)
+    chords = np.diff(placed.points, axis=0)
+    heading = unit(reject(placed.frames[0, :, 1], up))
+    hops = []  # the step, the spot that it lands on, and its heading there
+    for step, across in enumerate(reject(chords, up)):
+        if setup.gait.turns and (span := float(norm(across))) > 0.2 * setup.figure.size:
+            if schedule.pace.pause and across @ heading < _SHARPEST_TURN * span:
+                hops.append((step, step, across / span))
+            heading = across / span
+        hops.append((step, step + 1, heading))
+    steps, rows, headings = (np.array(each) for each in zip(*hops, strict=True))
+    landed = placed[rows]
+    landed = replace(landed, frames=frames_from(landed.frames[..., 2], headings, up))
+    spots = Spots.join([route[np.zeros(1, dtype=np.int64)], ground.fix(landed, times[rows])])
+    return spots, steps, chords[steps] * (rows > steps)[:, None]
