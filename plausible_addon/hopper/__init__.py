@@ -1,0 +1,1 @@
+"""Hoppers in Blender."""
