@@ -20,8 +20,9 @@ _FASTEST_CLOSING = 2.5  # times the speed of the fastest sphere, which a heavy o
 
 
 class CrowdStepper(SphereStepper):
-    def __init__(self, luck: Luck) -> None:
+    def __init__(self, luck: Luck, stragglers: float = 0.0) -> None:
         super().__init__(luck)
+        self.abandoned = int(stragglers * len(luck.worlds))
         self.count = len(self.setup.bodies)
         self.spheres = release(luck)
         self.plans, self.hits = self.plan(self.spheres)
@@ -39,7 +40,7 @@ class CrowdStepper(SphereStepper):
         rows = self.spheres.ids.reshape(-1, self.count)
         for _ in range(patience or self.most_steps(self.spheres)):
             going = np.isfinite(self.own_events[rows]).any(axis=1)
-            if not going.all() and not len(rows := rows[going]):
+            if not going.all() and len(rows := rows[going]) <= self.abandoned:
                 break
             self.take_events(*self.due(rows))
             yield 0.0

@@ -23,18 +23,18 @@ def simulate(setup: BodySetup, variations: Variations | Worlds | None = None) ->
 
 
 def simulation(
-    setup: BodySetup, worlds: Worlds, patience: int | None = None, launches: Launches | None = None
+    setup: BodySetup, worlds: Worlds, patience: int | None = None, launches: Launches | None = None, stragglers: float = 0.0
 ) -> Work[Run]:
-    """The same, as work. With `patience`, worlds that need more steps than that are cut short."""
+    """The same, as work. With `patience`, worlds that need more steps than that are cut short.
+
+    So may the slowest be, up to a share of `stragglers`: one pile in a pocket can outlast the rest.
+    """
     worlds, company = worlds.holding(setup.kept), setup.meets.any()
     if all(body.hull is None for body in setup.bodies):
+        luck = Luck(setup, worlds, launches)
         if company and len(setup.bodies) > _MOST_IN_A_CROWD:
-            return HullStepper(Luck(setup, worlds, launches), np.full(len(worlds), -np.inf)).run(
-                patience
-            )
-        return (CrowdStepper if company else SphereStepper)(Luck(setup, worlds, launches)).run(
-            patience
-        )
+            return HullStepper(luck, np.full(len(worlds), -np.inf)).run(patience)
+        return (CrowdStepper(luck, stragglers) if company else SphereStepper(luck)).run(patience)
     require(launches is None, "Only balls can be struck. Turn Collides off on the other bodies.")
     apart = _each_kind(setup, worlds, patience)
     return run_hulls(setup, worlds, apart, patience) if company else apart

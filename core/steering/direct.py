@@ -26,6 +26,7 @@ _TUMBLE_EFFORT = Effort(samples=80, climbers=0, parents=4)
 _TUMBLE_STEPS = 110
 _ENQUIRY = Effort(worlds=5000, patience=6)
 _PASSES = 3  # over the parties, or over the goals in order
+_STRAGGLERS = 0.06
 _SOON = 0.25  # seconds
 
 
@@ -161,7 +162,8 @@ def _search(
     attempt: int = 0,
 ) -> Search[Run]:
     seed = stream_of(*(setup.bodies[body].stream for body in dict(aims.wishes)), attempt)
-    return Search(Problem(partial(simulation, setup), aims.score), start, seed, effort.columns)
+    simulating = partial(simulation, setup, stragglers=_STRAGGLERS)
+    return Search(Problem(simulating, aims.score), start, seed, effort.columns)
 
 
 class BodyDrag:
