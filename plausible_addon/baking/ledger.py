@@ -234,16 +234,28 @@ def clear(obj: Object) -> None:
     for entry in reversed(settings.ledger):
         kind = entry.kind.removeprefix("other ")
         owner = obj if kind == entry.kind else entry.owner
-        if owner is not None and kind in _UNDO:
+        if owner is not None and kind in _UNDO and not _is_shared_item(obj, entry):
             _UNDO[kind](owner, entry)
     settings.ledger.clear()
     settings.baked = ""
     if made:
         # A duplicate of the object may still play them.
         shared = {entry.held for other in bpy.data.objects for entry in settings_of(other).ledger}
-        bpy.data.batch_remove(
-            [each for each in made if each not in shared and not each.use_fake_user]
-        )
+        removed = {each for each in made if each not in shared and not each.use_fake_user}
+        for other in bpy.data.objects:  # a duplicate of something that floats has its ride too
+            for ride in [each for each in rides_of(other) if each.target in removed]:
+                other.constraints.remove(ride)
+        bpy.data.batch_remove(list(removed))
+
+
+def _is_shared_item(obj: Object, entry: Any) -> bool:
+    """Whether it is on something else, and a duplicate of the object lists it too."""
+    return entry.kind == "other item" and any(
+        (each.owner, each.path, each.value) == (entry.owner, entry.path, entry.value)
+        for other in bpy.data.objects
+        if other != obj
+        for each in settings_of(other).ledger
+    )
 
 
 def _resolve(owner: Any, path: str) -> Any:

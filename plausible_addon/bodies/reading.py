@@ -46,7 +46,10 @@ def _colliders_of(shot: Shot, obj: Object) -> list[Object]:
         for each in shot.collider_objects(obj)
         if obj not in reading.leaders(each) and not (_carries(each, obj) and deforms(shot, each))
     ]
-    require(found, f"'{obj.name}' has no collider to hit. Give the floor the role Collider.")
+    require(
+        found or shot.ponds(obj),
+        f"'{obj.name}' has no collider to hit. Give the floor the role Collider.",
+    )
     return found
 
 
