@@ -50,7 +50,8 @@ class Grid:
 
     def column_at(self, points: Floats) -> Ints:
         """A point beyond the grid gets one of the dry columns at its edge."""
-        return self._numbered(*np.moveaxis(np.round(self._places(points)), -1, 0))
+        places = np.rint(self._places(points))
+        return self._numbered(places[..., 0], places[..., 1])
 
     def between(self, points: Floats) -> tuple[Ints, Floats]:
         """(..., 4) columns around each point, and their bilinear weights."""
@@ -63,7 +64,7 @@ class Grid:
         """(points, n) columns near each point, and Gaussian weights that sum to 1."""
         reach = int(np.ceil(2.4 * spread / self.cell))
         places = self._places(points)[..., None]
-        near = np.round(places) + np.arange(-reach, reach + 1)
+        near = np.rint(places) + np.arange(-reach, reach + 1)
         weights = np.exp(-0.5 * ((near - places) * self.cell / spread) ** 2)
         weights /= weights.sum(axis=-1, keepdims=True)
         shape = (len(points), (2 * reach + 1) ** 2)
@@ -94,5 +95,5 @@ class Grid:
         return (points[..., :2] - (self.x, self.y)) / self.cell
 
     def _numbered(self, along: Floats, rows: Floats) -> Ints:
-        first = np.clip(rows, 0, self.rows - 1).astype(np.int64) * self.width
-        return first + np.clip(along, 0, self.width - 1).astype(np.int64)
+        first = np.minimum(np.maximum(rows, 0), self.rows - 1) * self.width
+        return (first + np.minimum(np.maximum(along, 0), self.width - 1)).astype(np.int64)

@@ -51,7 +51,8 @@ class Pond:
         self._taps = np.zeros((0, 4))
         self._pressures = Pressures(setup, self.basin, columns.step)
         self._covered = np.zeros(self.basin.grid.count, dtype=bool)
-        self._falling = self.rain[np.argsort(self.rain.ends)]
+        hits = self.rain[np.flatnonzero(self.basin.is_over_water(self.rain.starts))]
+        self._falling = hits[np.argsort(hits.ends)]
         self._rain_ends = self._falling.ends
         self._before = columns.heights
 
@@ -112,7 +113,6 @@ class Pond:
         rows = np.arange(*self._rain_ends.searchsorted((start, end)))
         if len(rows) and self._setup.rain is not None:
             drops = self._falling[rows]
-            drops = drops[np.flatnonzero(self.basin.is_over_water(drops.starts))]
             self.rained += float(drops.volumes.sum())
             self._land(drops, _RAIN_CRATER * self._setup.rain.size, _RAIN_SHARE)
 
@@ -127,10 +127,10 @@ class Pond:
         basin, grid = self.basin, self.basin.grid
         places, velocities = drops.positions_after(drops.lives), drops.velocities_after(drops.lives)
         energies = share * DENSITY / 2 * drops.volumes * dot(velocities, velocities)
-        is_open = ~self._covered[grid.column_at(places)]
-        self._pressures.ring(places, energies * is_open, crater)
+        under = grid.column_at(places)
+        self._pressures.ring(places, energies * ~self._covered[under], crater)
         # Spray that comes down on land runs back to where it came from.
-        places = np.where(basin.is_over_water(places)[:, None], places, drops.starts)
+        places = np.where(basin.wet[under, None], places, drops.starts)
         columns, weights = grid.bells(places, 2 * self._pressures.finest)
         weights *= basin.wet[columns]
         weights *= (drops.volumes / grid.cell**2 / weights.sum(axis=1))[:, None]

@@ -21,10 +21,20 @@ class Pressures:
         """Downward, in N s. A column may be named many times."""
         add_at(self.heads, columns, impulses * self._head_per_impulse)
 
-    def press(self, points: Floats, impulses: Floats, spread: float = 0.0) -> None:
-        spread = min(max(spread, self.finest), 4 * self.finest)
-        columns, weights = self._basin.grid.bells(points, spread)
-        self.add(columns, weights * impulses[:, None])
+    def press(self, points: Floats, impulses: Floats, spread: float) -> None:
+        """Many impulses, close together, each blurred into a bell."""
+        grid = self._basin.grid
+        columns, weights = grid.between(points)
+        gathered = np.bincount(columns.ravel(), (weights * impulses[:, None]).ravel(), grid.count)
+        # Sharing an impulse among four columns has already added a variance of 1/6.
+        variance = max((spread / grid.cell) ** 2 - 1 / 6, 0.25)
+        rows, along = np.divmod(columns[:, [0, 3]], grid.width)
+        (down, from_rows, to_rows), (across, from_along, to_along) = (
+            _blur(int(each.min()), int(each.max()), size, variance)
+            for each, size in zip((rows, along), grid.shape, strict=True)
+        )
+        blurred = down @ gathered.reshape(grid.shape)[from_rows, from_along] @ across.T
+        self.heads.reshape(grid.shape)[to_rows, to_along] += self._head_per_impulse * blurred
 
     def ring(self, points: Floats, energies: Floats, spread: float = 0.0) -> None:
         """Dents that carry these energies away as waves.
@@ -38,7 +48,17 @@ class Pressures:
         # An impulse J over a bell of this spread leaves J^2 give / (8 pi density spread^2).
         steepest = np.pi / 2 * DENSITY * self._setup.gravity * (_STEEPEST * spread**2) ** 2
         squared = 8 * np.pi * DENSITY * np.minimum(energies, steepest) / np.maximum(give, 1e-9)
-        self.press(points, spread * np.sqrt(squared) * (depths > 0), spread)
+        columns, weights = self._basin.grid.bells(points, spread)
+        self.add(columns, weights * (spread * np.sqrt(squared) * (depths > 0))[:, None])
+
+
+def _blur(first: int, last: int, size: int, variance: float) -> tuple[Floats, slice, slice]:
+    """A matrix that spreads a run of columns, that run, and the one that it is spread over."""
+    reach = int(3 * np.sqrt(variance)) + 1
+    start, stop = max(first - reach, 0), min(last + reach + 1, size)
+    distances = np.arange(start, stop)[:, None] - np.arange(first, last + 1)
+    bells = np.exp(-0.5 * np.minimum(distances**2 / variance, 60)) / np.sqrt(2 * np.pi * variance)
+    return bells, slice(first, last + 1), slice(start, stop)
 
 
 def add_at(totals: Floats, columns: Ints, amounts: Floats) -> None:

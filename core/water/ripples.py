@@ -7,7 +7,7 @@ the more so the shorter it is. Filtering the heights by wavelength gives each wa
 
 while the water still moves only through pipes, so its volume is kept and shores reflect it.
 
-The filter is a sum of terms W K W, with W a weight for each column and K a positive spectrum. That
+The filter is a sum of terms W K W, with W a weight for each column and K a positive filter. That
 is symmetric and positive whatever the basin, so no wave can grow.
 """
 
@@ -34,10 +34,12 @@ class Ripples:
         depths = basin.wave_depths[basin.wet]
         deepest, shallowest = float(depths.max()), float(depths.min())
         # Pressure reaches a few depths sideways, and must not come round to the far shore.
-        self._reach = min(deepest / grid.cell, max(grid.shape) / 4)
-        rows, width = (_quick_size(each + int(2 * self._reach) + 2) for each in grid.shape)
+        reach = min(deepest / grid.cell, max(grid.shape) / 4)
+        rows, width = (_quick_size(each + int(2 * reach) + 2) for each in grid.shape)
         self._shape = rows, width
         self._phases = 2 * np.pi * np.fft.fftfreq(rows)[:, None], 2 * np.pi * np.fft.rfftfreq(width)
+        self._bells = [_bells(each, max(reach / 2, 2.5)) for each in grid.shape]
+        self._shore = np.zeros(grid.count)
 
         ratio = min(deepest / shallowest, _DEPTH_RATIO ** (_MOST_DEPTHS - 1))
         count = 1 + int(np.ceil(np.log(ratio) / np.log(_DEPTH_RATIO) - 0.02))
@@ -50,7 +52,7 @@ class Ripples:
         ]
 
     def __call__(self, heights: Floats) -> Floats:
-        heads = np.zeros(len(heights))
+        heads = self._shore * self._smoothed(self._shore * heights)
         for weights, spectrum in self._terms:
             heads += weights * self._filtered(weights * heights, spectrum)
         return heads
@@ -65,13 +67,17 @@ class Ripples:
         excess = np.sqrt(np.maximum(self(wet), 1.0))
         self._terms = [(weights / excess, spectrum) for weights, spectrum in self._terms]
         lack = np.maximum(1 - self(wet), 0.0) * wet
-        spread = max(self._reach / 2, 1.0)
-        smooth = np.exp(-0.5 * spread**2 * (self._phases[0] ** 2 + self._phases[1] ** 2))
         weights = np.sqrt(lack)
         for _ in range(10):
-            weights = np.sqrt(weights * lack / np.maximum(self._filtered(weights, smooth), 1e-3))
+            weights = np.sqrt(weights * lack / np.maximum(self._smoothed(weights), 1e-3))
             yield 0.0
-        self._terms.append((weights, smooth))
+        self._shore = weights
+
+    def _smoothed(self, values: Floats) -> Floats:
+        """Through a coarse lattice of bells and back, which is far cheaper than a transform."""
+        down, along = self._bells
+        coarse = down @ values.reshape(self._basin.grid.shape) @ along.T
+        return (down.T @ (coarse @ along)).ravel()
 
     def _spectrum(self, depth: float, gravity: float) -> Floats:
         """The true frequency over the one that the pipes alone would give, squared."""
@@ -88,6 +94,12 @@ class Ripples:
         waves *= spectrum
         kept = np.fft.ifft(waves, axis=0)[:rows]
         return np.fft.irfft(kept, self._shape[1])[:, :width].ravel()
+
+
+def _bells(size: int, spread: float) -> Floats:
+    """(bells, size). Its transpose times itself is a Gaussian blur of this spread."""
+    distances = np.arange(-spread, size + spread, spread)[:, None] - np.arange(size)
+    return np.exp(-np.minimum((distances / spread) ** 2, 60)) / np.sqrt(np.pi / 2 * spread)
 
 
 def _quick_size(least: int) -> int:

@@ -16,11 +16,12 @@ _FEWEST, _MOST, _MOST_IF_DEFORMING = 200, 12_000, 2_000  # patches
 _FASTEST = 6.0  # m/s; anything faster tears the water instead of moving more of it
 _FELT = 0.25  # the depth over which a patch's push fades, as a share of the thing's width
 _FADED = 4.0  # times that depth, below which a patch is ignored
+_BLUR = 0.45  # times that depth, over which a push has spread by the time that it is at the surface
 _DRAG = 0.7
 
 
 class Patches:
-    """Equal shares of a thing's surface, about two for each column."""
+    """Equal shares of a thing's surface, about three for each column."""
 
     def __init__(self, thing: Thing, cell: float) -> None:
         corners = thing.vertices[0, thing.triangles]
@@ -71,7 +72,7 @@ class Stirrer:
         pressures.press(
             np.concatenate([places, places + ahead, places - ahead]),
             np.concatenate([-impulses[:, 2], -sideways, sideways]),
-            np.sqrt(patches.area),
+            max(_BLUR * self._felt, np.sqrt(patches.area)),
         )
 
     def _felt_shares(self, start: Floats, end: Floats) -> Floats:

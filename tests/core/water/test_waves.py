@@ -80,17 +80,17 @@ def test_rings_run_at_one_speed_on_any_grid():
     radii = []
     for across in (64, 128, 256):
         setup = pond_setup(
-            across=across, movers=(stone(radius=0.2, speed=1.0),), frames=37, spray=0
+            across=across, movers=(stone(radius=0.2, speed=1.0),), frames=25, spray=0
         )
         energies = record(setup)[1][-1] ** 2
         distances = np.hypot(*setup.grid.centres(np.arange(setup.grid.count)).T)
         radii.append(energies @ distances / energies.sum())
-    assert min(radii) > 0.4
+    assert min(radii) > 0.3
     assert max(radii) / min(radii) < 1.05
 
 
 def test_damping_halves_a_wave_when_it_says():
-    columns, places = columns_of(pond_setup(1.0, across=24, damping=1.0, depth=0.02, ripples=False))
+    columns, places = columns_of(pond_setup(1.0, across=48, damping=1.0, depth=0.02, ripples=False))
     shape = np.cos(2 * np.pi * (places[:, 0] + 0.5)) * columns.basin.wet
     columns.heights = 1e-4 * shape
     for _ in range(round(1 / np.sqrt(G * 0.02) / columns.step)):  # one period

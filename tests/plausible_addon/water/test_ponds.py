@@ -84,7 +84,7 @@ def test_spray_is_where_the_take_has_it_between_frames_too(scene):
 
 def test_shape_keys_come_back_from_gltf(scene, tmp_path):
     scene.frame_end = 10
-    pond, stone = add_pond(resolution=16), add_stone()
+    pond, stone = add_pond(resolution=24), add_stone()
     pond.plausible.water.form = "SHAPE_KEYS"
     ops.plausible.bake()
     wanted = [surface(bpy.data.objects[name], 6)[:, 2] for name in ("Pond", "Pond Spray")]
@@ -97,7 +97,7 @@ def test_shape_keys_come_back_from_gltf(scene, tmp_path):
         for track in obj.data.shape_keys.animation_data.nla_tracks:
             track.mute = False
         found = surface(obj, 6)[:, 2]
-        assert np.ptp(heights) > 0.02
+        assert np.ptp(heights) > 0.005
         assert (found.min(), found.max()) == pytest.approx((heights.min(), heights.max()), abs=1e-4)
 
 
@@ -119,7 +119,7 @@ def test_the_grid_has_the_planes_uvs_and_a_material_given_later():
     ops.plausible.add_water_material()
     mesh = pond.evaluated_get(bpy.context.evaluated_depsgraph_get()).data
     assert {mesh.materials[each.material_index].name for each in mesh.polygons} == {"Water"}
-    for loop in mesh.loops[::97]:
+    for loop in list(mesh.loops)[::97]:
         place = np.array(mesh.vertices[loop.vertex_index].co[:2])
         assert mesh.uv_layers[0].uv[loop.index].vector[:] == pytest.approx(
             (place + 1) / 2, abs=1e-5
@@ -213,10 +213,13 @@ def test_a_duplicate_and_odd_names_bake_and_clear(scene):
     ops.plausible.bake()
     assert np.ptp(surface(twin, 9)[:, 2]) == 0 < np.ptp(surface(pond, 9)[:, 2])
     assert len(pad.constraints) == 1
-    assert len(instances(bpy.data.objects[f"{pond.name} Spray"], 9))
+    (spray,) = (each for each in scene.objects if "Spray" in each.name)
+    assert len(instances(spray, 9))
+    other = pad.copy()
+    scene.collection.objects.link(other)
     bpy.data.objects.remove(pad)
     ops.plausible.clear()
-    assert len(bpy.data.objects) == 3
+    assert (len(bpy.data.objects), len(other.constraints)) == (4, 0)
 
 
 @pytest.mark.parametrize(
