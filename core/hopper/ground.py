@@ -40,6 +40,9 @@ class Ground:
         self.scenery = Scenery(setup.colliders or (_level_with_feet(setup),))
         self._ponds = Scenery(setup.ponds) if setup.ponds else None
         self._across = np.array(tangents(setup.up))
+        # A point, and four beside it.
+        corners = np.array([(0, 0), (1, 1), (-1, 1), (-1, -1), (1, -1)])
+        self._about = 0.35 * setup.figure.footprint * corners @ self._across
 
     def motion(self, carrier: int) -> Motion | None:
         return self.scenery.colliders[carrier].motion if carrier >= 0 else None
@@ -79,8 +82,22 @@ class Ground:
         spots = Spots(feet, frames_from(normals, self._across[1:] + 0 * feet, up), carriers)
         return self.fix(spots, times), firm, roomy
 
+    def footing(self, point: Floats, depth: float, time: float) -> Spots | None:
+        """The one spot below a point. It straddles a crack, such as the notch of a lily pad."""
+        spots, firm, _ = self.under(point + self._about, depth, time)
+        if not firm[0] and firm.sum() < 3:
+            return None
+        placed = self.place(spots[np.array([firm.argmax()])], time)
+        return self.fix(self.slid(placed, point - placed.points), time)
+
+    def slid(self, placed: Spots, shifts: Floats) -> Spots:
+        """Moved along their slopes, by what is seen of the shifts from above."""
+        up, normals = self.setup.up, placed.frames[..., 2]
+        rises = dot(shifts, normals) / dot(normals, up)
+        return replace(placed, points=placed.points + shifts - rises[:, None] * up)
+
     def stones(self, time: float) -> Floats:
-        """(colliders, 3) the middle of the top of each one that is too small to hop about on."""
+        """(points, 3) on and beside the middle of each collider that is too small to hop about on."""
         middles = []
         for each in self.scenery.colliders:
             low, high = each.bounds
@@ -88,7 +105,7 @@ class Ground:
                 middle = (low + high) / 2
                 middle = each.motion.sample(time).to_world(middle) if each.motion else middle
                 middles.append(middle + self.setup.up * (np.abs(self.setup.up) @ (high - low)) / 2)
-        return floats(middles).reshape(-1, 3)
+        return (floats(middles).reshape(-1, 1, 3) + self._about).reshape(-1, 3)
 
     def _felt(self, feet: Floats, normals: Floats, times: Floats) -> tuple[Bools, Floats]:
         """Whether four points round each foothold lie flat with it, and if so the slope they give."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ..goals import Goal, Miss, length_text, rest_offsets
-from ..vectors import Floats, dot, norm, reject
+from ..vectors import Floats, norm, reject
 from ..work import Work, at
 from .ground import Ground, Spots
 from .routes import Footholds, straight_routes
@@ -119,21 +119,16 @@ def _spot_at(ground: Ground, goal: Goal, time: float) -> Spots | None:
     setup, figure = ground.setup, ground.setup.figure
     leeway = figure.size + goal.tolerance
     top = goal.place(time) + (leeway - figure.standing) * setup.up
-    spot, firm, _ = ground.under(top[None], 2 * leeway, time)
-    if not firm[0]:
+    spot = ground.footing(top, 2 * leeway, time)
+    if spot is None:
         return None
     # On a slope its centre is not over its feet, and the centre is what must be at the mark.
-    normal = ground.place(spot, time).frames[0, :, 2]
-    if (aside := figure.standing * reject(normal, setup.up)).any():
-        moved, firm, _ = ground.under((top - aside)[None], 2 * leeway, time)
-        if firm[0] and _gap(ground, moved, goal, time) < _gap(ground, spot, goal, time):
-            spot = moved
-        placed = ground.place(spot, time)
-        centre = placed.points + figure.standing * placed.frames[..., 2]
-        slip = reject(goal.place(time) - centre, setup.up)
-        slip -= setup.up * dot(slip, placed.frames[..., 2]) / dot(placed.frames[..., 2], setup.up)
-        spot = ground.fix(replace(placed, points=placed.points + slip), time)
-    return spot
+    aside = figure.standing * reject(ground.place(spot, time).frames[0, :, 2], setup.up)
+    if norm(aside) > 0.01 * figure.size:
+        spot = ground.footing(top - aside, 2 * leeway, time) or spot
+    placed = ground.place(spot, time)
+    centres = placed.points + figure.standing * placed.frames[..., 2]
+    return ground.fix(ground.slid(placed, goal.place(time) - centres), time)
 
 
 def _gap(ground: Ground, spot: Spots, goal: Goal, time: float) -> float:

@@ -133,7 +133,7 @@ def _scatter(
     rises = np.clip(along / distance, 0, 1) * dot(aim - here, up)
     grid = here + along * ahead + across * cross(ahead, up) + rises * up
     stones = ground.stones(sum(times) / 2) + setup.figure.height * up
-    stones = stones[np.argsort(norm(stones - here) + norm(stones - aim))[:100]]
+    stones = stones[np.argsort(norm(stones - here) + norm(stones - aim))[:200]]
     points = np.concatenate([stones, *(grid + lift * up for lift in _lifts(ground))])
     moments = np.interp(dot(points - here, ahead), (0, distance), times)
     moments[: len(stones)] = sum(times) / 2

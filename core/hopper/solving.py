@@ -64,11 +64,12 @@ def _beginning(ground: Ground) -> tuple[Spots, Visit]:
     """The spot that it starts on, and where it is ready. One that starts in the air falls first."""
     setup, figure, up = ground.setup, ground.setup.figure, ground.setup.up
     centre, frame = floats(setup.centre), setup.frame
-    below, firm, _ = ground.under((centre + 0.5 * figure.standing * up)[None], 1e4, setup.start)
+    below = ground.footing(centre + 0.5 * figure.standing * up, 1e4, setup.start)
     require(
-        firm[0],
+        below,
         f"'{setup.name}' has no collider to stand on. Put a level one under it, clear of any water.",
     )
+    assert below is not None
     placed = ground.place(below, setup.start)
     normal = placed.frames[0, :, 2]
     lowest = dot(centre - placed.points[0], normal) + (figure.outline @ frame.T @ normal).min()

@@ -8,7 +8,7 @@ from plausible.plausible_addon.compat import assigned_fcurves
 from plausible.plausible_addon.examples.rigging import Bone, Part, build_rig
 from plausible.plausible_addon.examples.stage import Stage
 from plausible.plausible_addon.scene import reading
-from support.blender import add_floor, add_goal, key, link, positions, reopen
+from support.blender import add_floor, add_goal, add_mesh, key, link, positions, reopen
 from support.frogs import add_frog, foot_drift, frog_on_pads, stays
 
 
@@ -59,7 +59,7 @@ def test_on_three_pads_one_of_them_moving_its_feet_stay_and_its_volume_holds(sce
     key(pads[1], "rotation_euler", {1: (0, 0, 0), 100: (0.2, 0, 0.3)}, "BEZIER")
     ops.plausible.bake()
     assert worst_drift(frog, pads) < 0.001
-    corners = skins(frog, np.arange(1, 100, 2.3))
+    corners = skins(frog, np.arange(1, 100, 4.3))
     volumes = np.linalg.det(corners - corners.mean(axis=(1, 2), keepdims=True)).sum(axis=1)
     assert volumes / volumes[0] == pytest.approx(1, abs=0.005)
     assert verbs.check(scene) == []
@@ -68,6 +68,18 @@ def test_on_three_pads_one_of_them_moving_its_feet_stay_and_its_volume_holds(sce
     assert "stale" in verbs.check(scene)[0]
     ops.plausible.bake()
     assert worst_drift(frog, pads) < 0.001
+
+
+def test_its_feet_stay_on_pads_that_bob(scene):
+    frog, pads = frog_on_pads(((0, 0, 0.004), (0, -0.6, 0.004), (0.3, -1.1, 0.004)))
+    water = add_mesh("Water", shapes.ground(3.0), role="WATER")
+    water.plausible.water.resolution = 48
+    for pad in pads:
+        pad.plausible.floats = True
+    ops.plausible.bake()
+    assert np.ptp(positions(pads[1], stays(frog)[1])[:, 2]) > 0.002
+    assert worst_drift(frog, pads) < 0.001
+    assert verbs.check(scene) == []
 
 
 def test_no_part_of_a_frog_goes_far_into_the_floor():

@@ -1,0 +1,80 @@
+"""Dragging a hopper's marks, and baking a rigged one. Blender has no tool that plans hops."""
+
+import bpy
+import numpy as np
+from plausible.core.geometry import shapes
+from plausible.plausible_addon import live
+from plausible.plausible_addon.compat import assigned_fcurves
+from plausible.plausible_addon.dragging import Dragging
+from plausible.plausible_addon.ui.overlay import sketch_of
+from support.blender import add_goal, add_mesh, key, take_of
+from support.figures import Figure, empty_scene, timed
+from support.frogs import add_frog, foot_drift, frog_on_pads, stays
+from support.sets import uneven_ground
+
+ANGLES = np.linspace(0, 2 * np.pi, 100)
+
+
+def circle(angle, radius):
+    return radius * np.array([np.sin(angle), 1 - np.cos(angle), 0])
+
+
+def slowest(name, update):
+    times = [timed(update, angle)[0] for angle in ANGLES]
+    return Figure(f"{name}, 95th percentile", 1000 * np.percentile(times, 95), "ms", at_most=33)
+
+
+def dragged(name, hopper, radius):
+    drag = Dragging(bpy.context.scene, hopper)
+    start, above = drag.handle, np.array([0, 0, 1.0])
+
+    def update(angle):
+        drag.move(drag.place_under(start + circle(angle, radius) + 0.5 * above, -above))
+        return sketch_of(hopper, drag.take, [0], True).line_arrays
+
+    return slowest(f"Drag update {name}", update)
+
+
+def example(name):
+    empty_scene()
+    bpy.ops.plausible.add_example(name=name)
+    return bpy.context.view_layer.objects.active
+
+
+def moving_a_mark():
+    """As with G: the scene is read, and every hop is planned and stored again."""
+    frog = example("frog")
+    bpy.data.objects.remove(bpy.data.objects["Water"])
+    mark = frog.plausible.goals[0].target
+
+    def update(angle):
+        mark.location = circle(angle, 0.03)
+        list(live.refresh(bpy.context.scene))
+        return sketch_of(frog, take_of(frog), [0], True).line_arrays
+
+    return slowest("Moving the first of the frog's three marks", update)
+
+
+def baking():
+    empty_scene(250)
+    frog, pads = frog_on_pads(((0, 0, 0), (0.1, -0.7, 0.1), (0.6, -1.2, -0.1)))
+    key(pads[1], "location", {1: (0.1, -0.7, 0.1), 100: (0.3, -0.6, 0.2)}, "BEZIER")
+    yield Figure("A frog with four legs, 250 frames, baked", timed(bpy.ops.plausible.bake)[0], "s")
+    curves = assigned_fcurves(frog)
+    yield Figure("Its keys", np.mean([len(each.keyframe_points) for each in curves]), "a channel")
+    drift = max(foot_drift(frog, *each) for each in zip(stays(frog, 200), pads, strict=True))
+    yield Figure("Drift of its planted feet, one pad moving", 1000 * drift, "mm", at_most=1)
+
+
+def measure():
+    yield dragged("of the frog, on and off its pad", example("frog"), 0.15)
+    yield dragged("of the jelly, among blocks", example("jelly"), 0.25)
+    empty_scene(250)
+    add_mesh("Hills", uneven_ground(), role="COLLIDER")
+    frog = add_frog()
+    add_goal(frog, "REST", (3.0, -2.0, 0))
+    yield dragged("of five hops over 50,000 triangles", frog, 0.5)
+    add_mesh("Wall", shapes.box((1.4, -2.0, -0.1), (1.5, 0.0, 3.0)), role="COLLIDER")
+    yield dragged("of the same, round a high wall", frog, 0.5)
+    yield moving_a_mark()
+    yield from baking()
