@@ -23,7 +23,11 @@ def simulate(setup: BodySetup, variations: Variations | Worlds | None = None) ->
 
 
 def simulation(
-    setup: BodySetup, worlds: Worlds, patience: int | None = None, launches: Launches | None = None, stragglers: float = 0.0
+    setup: BodySetup,
+    worlds: Worlds,
+    patience: int | None = None,
+    launches: Launches | None = None,
+    stragglers: float = 0.0,
 ) -> Work[Run]:
     """The same, as work. With `patience`, worlds that need more steps than that are cut short.
 

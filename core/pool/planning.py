@@ -12,7 +12,7 @@ from .backward import Routes
 from .paths import EXACT, Paths
 from .problem import ShotProblem
 
-_ARRIVALS = np.array([0.7, 1.1, 1.7, 0.35, 0.1])  # m/s at the end, in order of preference
+_ARRIVALS = np.array([0.7, 1.1, 1.7, 0.35, 0.18])  # m/s at the end, in order of preference
 _DROP_TIME = 0.8  # seconds in which a sunk ball settles
 _AIM = np.radians(0.4)  # the standard deviation of a good player's stroke
 _SHADOWS = 2  # obstacles that a route is bent round
@@ -92,6 +92,10 @@ def _played(paths: Paths) -> Plans:
     (starts, ends), (tilts, arriving, _) = paths.legs(paths.places), paths.angles(paths.places)
     (lengths, kept), cosines = _legs(paths), np.cos(arriving)
     strokes = _strokes(paths, lengths, kept)
+    if not problem.stops_dead:
+        # One that only just gets there is struck as hard as it may be.
+        barely = (strokes[-2] > problem.limits.speed) & (strokes[-1] <= problem.limits.speed)
+        strokes[-1, barely] = problem.limits.speed
     speeds, times = _rolled(paths, strokes, lengths, kept)
 
     tilting = (paths.routes.stops >= 0) & (paths.bounds > EXACT)
