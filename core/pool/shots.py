@@ -93,8 +93,7 @@ def _changes(attempt: int, loose: bool) -> Array:
     """Logarithms of factors on a stroke: none, a nudge of aim, a nudge of pace, and guesses."""
     if not attempt:
         return np.zeros(1, dtype=complex)
-    # A gentler stroke may leave the cue ball short of a second kiss.
-    guesses = 1j * _GUESS * np.array([-1, 1, -3, 3, 0, 0]) - np.array([0, 0, 0, 0, 0.2, 0.45])
+    guesses = 1j * _GUESS * np.array([-1, 1, -3, 3])
     if loose:
         spiral = np.sqrt(np.linspace(0.02, 1, 40)) * np.exp(2.4j * np.arange(40))
         guesses = 0.25 * spiral.real + 0.1j * spiral.imag
