@@ -61,7 +61,8 @@ def confirm(problem: ShotProblem, plans: Plans) -> Work[list[PoolShot]]:
         launches = _launches(problem, np.outer(strokes[pending], np.exp(changes)).ravel())
         worlds = Worlds.join([_worlds(accidents[each], len(changes), attempt) for each in pending])
         patience = _PATIENCE + 10 * len(problem.others)
-        run = yield from at(simulation(setup, worlds, patience, launches), attempt / rounds)
+        work = simulation(setup, worlds, patience, launches, stragglers=0.05)
+        run = yield from at(work, attempt / rounds)
         owners, routes = np.repeat(pending, len(changes)), played_routes(problem, run)
         on_route = np.array([
             route is not None and (loose or route == _route(plans, owner))
