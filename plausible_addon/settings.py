@@ -154,7 +154,12 @@ class SceneSettings(PropertyGroup):
         "How a bake is keyed",
         (
             ("FEW", "Few", "Editable Bezier keys, with one at each impact", 0),
-            ("FLAT", "Every Frame", "A linear key on every frame, for export", 1),
+            (
+                "FLAT",
+                "Every Frame",
+                "A linear key on every frame, and an object for each leaf, for export",
+                1,
+            ),
         ),
     )
     show_paths: props.switch("Paths", "Draw takes in the viewport", True)

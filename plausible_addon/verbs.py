@@ -158,6 +158,7 @@ def bake(scene: Scene, objects: Iterable[Object], allow_miss: bool = False) -> W
     for (_, members, _), write in zip(pending, writes, strict=True):
         for obj in set(members):
             ledger.clear(obj)
+            ledger.Ledger(obj).suspend_rigid_body()
         write()
     for obj, stored in store.stored_takes(scene).items():
         if any(obj in members for _, members, _ in pending):

@@ -9,9 +9,11 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
+from ...core.keyfit import Curves
 from ...core.vectors import Array, Floats, dot
 from ..scene.shot import Shot
 from ..scene.timing import key_frames_per_frame
+from .fcurves import write_curves
 from .ledger import Ledger
 from .nodes import Nodes
 
@@ -28,9 +30,7 @@ def write_instances(
     """From (frames, copies, 3) origins in Blender units, and (frames, copies, 4) orientations."""
     frames, count = origins.shape[:2]
     name = f"{template.name} Swarm"
-    flips = np.where(dot(orientations[1:], orientations[:-1]) < 0, -1, 1).astype(np.int8)
-    turns = orientations.copy()
-    turns[1:] *= np.cumprod(flips, axis=0, dtype=np.int8)[..., None]
+    turns = _continuous(orientations)
     mesh: Any = book.made(bpy.data.meshes.new(name))
     mesh.vertices.add(frames * count)
     mesh.attributes["position"].data.foreach_set("vector", origins.astype(np.float32).ravel())
@@ -52,15 +52,47 @@ def write_instances(
     return player
 
 
+def write_copies(
+    book: Ledger,
+    shot: Shot,
+    template: Object,
+    first_frame: float,
+    origins: Array,
+    orientations: Array,
+    scale: Floats,
+) -> None:
+    """The same as keyed objects, which every exporter understands."""
+    collection = book.made(bpy.data.collections.new(f"{template.name} Swarm"))
+    frames, stretch = (
+        first_frame + np.arange(len(origins), dtype=float),
+        key_frames_per_frame(shot.scene),
+    )
+    channels = {"location": origins, "rotation_quaternion": _continuous(orientations)}
+    for index in range(origins.shape[1]):
+        copy = book.made(bpy.data.objects.new(f"{template.name} {index + 1}", template.data))
+        copy.rotation_mode, copy.scale = "QUATERNION", scale
+        collection.objects.link(copy)
+        copy.animation_data_create().action = book.made(bpy.data.actions.new(copy.name))
+        for path, values in channels.items():
+            write_curves(copy, path, Curves(frames, values[:, index]), stretch=stretch)
+    shot.scene.collection.children.link(collection)
+
+
+def _continuous(orientations: Array) -> Array:
+    flips = np.where(dot(orientations[1:], orientations[:-1]) < 0, -1, 1).astype(np.int8)
+    turns = orientations.copy()
+    turns[1:] *= np.cumprod(flips, axis=0, dtype=np.int8)[..., None]
+    return turns
+
+
 def _build(
     nodes: Nodes, template: Object, timing: tuple[float, float, int], count: int, scale: Floats
 ) -> None:
     stored = nodes.geometry_in()
     played = nodes.player(stored, nodes.elapsed(*timing), count)
     points = nodes.add("GeometryNodePoints", count)[0]
-    points = nodes.add("GeometryNodeSetPosition", points, None, played("position", "FLOAT_VECTOR"))[
-        0
-    ]
+    places = played("position", "FLOAT_VECTOR")
+    points = nodes.add("GeometryNodeSetPosition", points, None, places)[0]
     axis = nodes.add("ShaderNodeSeparateXYZ", played("turn_axis", "FLOAT_VECTOR"))
     turn = nodes.add("FunctionNodeQuaternionToRotation", played("turn_w", "FLOAT"), *axis)[0]
     shape = nodes.geometry_of(template)

@@ -51,6 +51,11 @@ class Ledger:
         """The world matrix of an object that stands still but for keys that the bake gives it."""
         self._add(_SOURCE, value=matrix.tolist())
 
+    def suspend_rigid_body(self) -> None:
+        if self.obj.rigid_body is not None:
+            self.keep("rigid_body.kinematic")
+            self.obj.rigid_body.kinematic = True
+
     def added(self, item: Any, collection: str, owner: Any = None) -> Any:
         """A named item, such as a modifier, in the collection at a data path."""
         self._add("item", owner, collection, item.name)

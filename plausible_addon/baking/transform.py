@@ -76,9 +76,6 @@ def plan_transform_keys(shot: Shot, obj: Object, spans: Sequence[Span]) -> Calla
 
     def write() -> None:
         book = Ledger(obj)
-        if obj.rigid_body is not None:
-            book.keep("rigid_body.kinematic")
-            obj.rigid_body.kinematic = True
         owner = obj
         if matrix is not None:
             book.keep_source(matrix)

@@ -5,12 +5,13 @@ from typing import Any
 from bpy.types import Object
 
 from ...core import rotations
+from ...core.errors import require
 from ...core.falling.leaf import GOAL_KINDS, LeafDrag, solve_leaf
 from ...core.falling.setup import FallSetup
 from ...core.falling.swarm import solve_swarm
 from ...core.take import Take
 from ...core.work import Work
-from ..baking.instances import write_instances
+from ..baking.instances import write_copies, write_instances
 from ..baking.ledger import Ledger
 from ..scene.shot import Shot
 from ..system import Drag, System, Write
@@ -19,6 +20,7 @@ from . import examples, panels
 from .reading import read_setup, swarm_frames
 from .settings import FallerSettings
 
+_MOST_OBJECTS = 5000
 _DRAWN = 30  # paths of a swarm
 
 
@@ -48,9 +50,16 @@ class Fallers(System[FallSetup]):
             yield frame / len(origins)
         scale = shot.source(obj, [shot.first_frame]).scales[0]
 
+        as_objects = shot.settings.key_style == "FLAT"
+        require(
+            not as_objects or origins.shape[1] <= _MOST_OBJECTS,
+            f"'{obj.name}' would bake to over {_MOST_OBJECTS:,} objects. Lower its Count, or set "
+            "the scene's Keys to Few.",
+        )
+
         def write() -> None:
             book = Ledger(obj)
-            write_instances(
+            (write_copies if as_objects else write_instances)(
                 book, shot, obj, swarm_frames(shot)[0], origins / shot.unit, turns, scale
             )
             book.keep("hide_render")

@@ -69,7 +69,7 @@ def _write_bobs(
 ) -> None:
     """A second modifier, on the object that plays the swarm, moves its instances."""
     made = [entry.held for entry in settings_of(leaf).ledger if entry.kind == "made"]
-    player = next((each for each in made if isinstance(each, Object)), None)
+    player = next((each for each in made if isinstance(each, Object) and each.modifiers), None)
     if player is None:
         return
     nodes = new_player(book, player, f"{player.name} Ride")

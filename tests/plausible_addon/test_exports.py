@@ -1,0 +1,106 @@
+"""Each bake goes out through Blender's own exporter, and comes back through its importer."""
+
+import bpy
+import numpy as np
+import pytest
+from plausible.plausible_addon.scene import reading
+from support.blender import add_floor, link
+from support.roles import MODELS, add_model, cast, gap
+
+ops = bpy.ops
+FRAMES = [1, 9, 20, 30]
+
+
+def gltf(path):
+    ops.export_scene.gltf(
+        filepath=f"{path}.glb", export_animation_mode="SCENE", export_anim_scene_split_object=False
+    )
+    yield
+    ops.import_scene.gltf(filepath=f"{path}.glb", disable_bone_shape=True)
+
+
+def fbx(path):
+    ops.export_scene.fbx(
+        filepath=f"{path}.fbx", bake_anim_use_nla_strips=False, bake_anim_use_all_actions=False,
+        bake_anim_simplify_factor=0,
+    )  # fmt: skip
+    yield
+    ops.import_scene.fbx(filepath=f"{path}.fbx", anim_offset=0)
+
+
+def alembic(path):
+    ops.wm.alembic_export(filepath=f"{path}.abc")
+    yield
+    ops.wm.alembic_import(filepath=f"{path}.abc")
+
+
+def usd(path):
+    ops.wm.usd_export(
+        filepath=f"{path}.usdc",
+        export_animation=True,
+        export_armatures=False,
+        export_shapekeys=False,
+    )
+    yield
+    ops.wm.usd_import(filepath=f"{path}.usdc")
+
+
+def everything(frames):
+    """Of all that renders, on each frame."""
+    scene = bpy.context.scene
+    return [
+        np.concatenate([
+            reading.transformed(reading.read_mesh(o, each).vertices, reading.world_matrix(o, each))
+            for o in scene.objects
+            if not o.hide_render
+        ])[None]
+        for each in reading.visit(scene, frames)
+    ]  # fmt: skip
+
+
+def comes_back(trip, folder, within):
+    if not getattr(bpy.app.build_options, trip.__name__, True):
+        pytest.skip("this build of Blender lacks the format")
+    before, journey = everything(FRAMES), trip(folder / "shot")
+    assert gap(before[0], before[2]) > 3 * within
+    next(journey)
+    ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    next(journey, None)
+    for wanted, found in zip(before, everything(FRAMES), strict=True):
+        assert gap(wanted[:, :: 1 + wanted.shape[1] // 100], found) < within
+
+
+@pytest.fixture(params=[gltf, fbx, alembic, usd])
+def trip(request, scene):
+    scene.frame_end = 30
+    return request.param
+
+
+def test_every_role(trip, tmp_path):
+    add_floor(8)
+    for index, role in enumerate(MODELS):
+        thing = cast(add_model(role, role), role)
+        thing.location.x = 1.2 * index - 3
+        thing.parent = link("Parent") if index % 2 == 0 else None  # so that it follows a helper
+        thing.plausible.water.form = "SHAPE_KEYS"
+    ops.plausible.bake()
+    comes_back(trip, tmp_path, 0.001)
+
+
+def test_a_rig_on_nla_strips(scene, trip, tmp_path):
+    ops.plausible.add_example(name="duck")
+    bpy.context.object.plausible.goals.clear()
+    bpy.data.objects.remove(scene.objects["Meadow"])
+    scene.frame_end = 30
+    ops.plausible.bake()
+    comes_back(trip, tmp_path, 0.002)
+
+
+def test_a_swarm(scene, trip, tmp_path):
+    leaf = cast(add_model("FALLER"), "FALLER")
+    own = leaf.plausible.faller
+    own.emitter, own.count, own.spread_frames = add_model("WATER", "Tree"), 5, 5
+    own.emitter.location.z, scene.plausible.key_style = 1, "FLAT"
+    add_floor(8)
+    ops.plausible.bake()
+    comes_back(trip, tmp_path, 0.001)
