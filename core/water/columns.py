@@ -12,12 +12,14 @@ from collections.abc import Callable
 import numpy as np
 
 from ..variations import combine, uniform
-from ..vectors import Floats
+from ..vectors import Floats, Ints
 from ..work import Work
 from .basin import Basin
+from .grid import add_at
 
 AXIAL, DIAGONAL = 2 / 3, 1 / 6
 _SLOWEST_RATE = 96  # steps a second, so that a splash is resolved
+_POURED = 1.6  # the spread of water that is added or taken, in columns
 _CHOP_DAMPING = (
     0.015  # the damping ratio of the shortest waves, which are only the grid's own noise
 )
@@ -75,7 +77,33 @@ class Columns:
             self.rises = self._gathered(self._flows)
         self.heights = self.heights + self.step * self.rises
 
-    def drift(self, columns: np.ndarray) -> Floats:
+    def pour(self, places: Floats, volumes: Floats) -> None:
+        """At (drops, 2) places that are over water."""
+        add_at(self.heights, *self._layers(places, volumes))
+
+    def draw(self, places: Floats, volumes: Floats) -> Floats:
+        """The reverse. Returns what it got, since no column gives over half of what it holds."""
+        columns, layers = self._layers(places, volumes)
+        wanted = np.bincount(columns.ravel(), layers.ravel())[columns]
+        spare = np.maximum(self.basin.depths[columns] + self.heights[columns], 0.0) / 2
+        layers *= np.minimum(spare, wanted) / (wanted + 1e-300)
+        add_at(self.heights, columns, -layers)
+        return layers.sum(axis=1) * self.basin.grid.cell**2
+
+    def _layers(self, places: Floats, volumes: Floats) -> tuple[Ints, Floats]:
+        """Thin and wide: a hole one column across would spring back and throw more spray."""
+        cell = self.basin.grid.cell
+        columns, weights = self.basin.grid.bells(places, _POURED * cell)
+        weights *= self.basin.wet[columns]
+        return columns, weights * (volumes / cell**2 / weights.sum(axis=1))[:, None]
+
+    def brake(self, columns: Ints, shares: Floats) -> None:
+        """Leave only these shares of the flow through each one's pipes."""
+        for flow, offset in zip(self._flows, self._offsets, strict=True):
+            flow[columns] *= shares
+            flow[columns - offset] *= shares
+
+    def drift(self, columns: Ints) -> Floats:
         """(columns, 2): the sum of the flows through each one's pipes, along X and Y."""
         east, north, rising, falling = (
             flow[columns] + flow[columns - offset]

@@ -7,7 +7,7 @@ import numpy as np
 from ..geometry.shapes import scatter
 from ..rows import Rows
 from ..variations import combine, uniform
-from ..vectors import Floats
+from ..vectors import Floats, Ints
 from .basin import Basin
 from .setup import WaterSetup
 
@@ -86,7 +86,7 @@ class Slots:
     """
 
     count: int
-    firsts: np.ndarray  # (frames,) the earliest drop that is shown from each frame to the next
+    firsts: Ints  # (frames,) the earliest drop that is shown from each frame to the next
 
     @staticmethod
     def of(drops: Drops, times: Floats) -> "Slots":
@@ -96,7 +96,7 @@ class Slots:
         lasts = drops.births.searchsorted(times[np.minimum(frames + 2, frames[-1])], "right")
         return Slots(max(int((lasts - firsts).max()), 1), firsts)
 
-    def shown(self, frame: int) -> np.ndarray:
+    def shown(self, frame: int) -> Ints:
         """(count,) drops; some may be past the last."""
         first = self.firsts[frame]
         return first + (np.arange(self.count) - first) % self.count

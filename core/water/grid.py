@@ -97,3 +97,11 @@ class Grid:
     def _numbered(self, along: Floats, rows: Floats) -> Ints:
         first = np.minimum(np.maximum(rows, 0), self.rows - 1) * self.width
         return (first + np.minimum(np.maximum(along, 0), self.width - 1)).astype(np.int64)
+
+
+def add_at(totals: Floats, columns: Ints, amounts: Floats) -> None:
+    """As `np.add.at`, which is slow before numpy 1.25."""
+    if columns.size:
+        first = int(columns.min())
+        sums = np.bincount(columns.ravel() - first, amounts.ravel())
+        totals[first : first + len(sums)] += sums

@@ -9,7 +9,7 @@ from .columns import Columns
 from .drops import Drops, rainfall
 from .floating import Flotilla, Raft
 from .jumping import Footing
-from .pressing import Pressures, add_at
+from .pressing import Pressures
 from .ripples import Ripples
 from .setup import DENSITY, WaterSetup
 from .spray import throw_spray
@@ -119,8 +119,9 @@ class Pond:
     def _land_spray(self, end: float) -> None:
         down = self.airborne.ends < end
         if down.any():
+            share = _SPRAY_SHARE / max(self._setup.spray, 1.0)  # or more spray would feed itself
             crater = _SPRAY_CRATER * self._setup.spray_size
-            self._land(self.airborne[np.flatnonzero(down)], crater, _SPRAY_SHARE)
+            self._land(self.airborne[np.flatnonzero(down)], crater, share)
             self.airborne = self.airborne[np.flatnonzero(~down)]
 
     def _land(self, drops: Drops, crater: float, share: float) -> None:
@@ -131,7 +132,4 @@ class Pond:
         self._pressures.ring(places, energies * ~self._covered[under], crater)
         # Spray that comes down on land runs back to where it came from.
         places = np.where(basin.wet[under, None], places, drops.starts)
-        columns, weights = grid.bells(places, 2 * self._pressures.finest)
-        weights *= basin.wet[columns]
-        weights *= (drops.volumes / grid.cell**2 / weights.sum(axis=1))[:, None]
-        add_at(self.columns.heights, columns, weights)
+        self.columns.pour(places, drops.volumes)

@@ -4,6 +4,7 @@ import numpy as np
 
 from ..vectors import Floats, Ints
 from .basin import Basin
+from .grid import add_at
 from .setup import DENSITY, WaterSetup
 
 _FINEST = 0.75  # the spread of the smallest dent that the grid can carry, in columns
@@ -13,7 +14,7 @@ _STEEPEST = 1.0  # a drop's dent, as depth over spread
 class Pressures:
     def __init__(self, setup: WaterSetup, basin: Basin, step: float) -> None:
         self._setup, self._basin, self.step = setup, basin, step
-        self.finest = _FINEST * basin.grid.cell
+        self._finest = _FINEST * basin.grid.cell
         self.heads = np.zeros(basin.grid.count)  # metres of water
         self._head_per_impulse = 1 / (DENSITY * setup.gravity * step * basin.grid.cell**2)
 
@@ -42,7 +43,7 @@ class Pressures:
         A drop's crater is smaller than a column. Its momentum, spread over one, would make rings
         that fade from sight as the grid gets coarser. Its energy makes much the same on any grid.
         """
-        spread = min(max(spread, self.finest), 4 * self.finest)
+        spread = min(max(spread, self._finest), 4 * self._finest)
         depths = self._basin.wave_depths[self._basin.grid.column_at(points)]
         give = (np.tanh(depths / spread) if self._setup.ripples else depths / spread) / spread
         # An impulse J over a bell of this spread leaves J^2 give / (8 pi density spread^2).
@@ -59,11 +60,3 @@ def _blur(first: int, last: int, size: int, variance: float) -> tuple[Floats, sl
     distances = np.arange(start, stop)[:, None] - np.arange(first, last + 1)
     bells = np.exp(-0.5 * np.minimum(distances**2 / variance, 60)) / np.sqrt(2 * np.pi * variance)
     return bells, slice(first, last + 1), slice(start, stop)
-
-
-def add_at(totals: Floats, columns: Ints, amounts: Floats) -> None:
-    """As `np.add.at`, which is slow before numpy 1.25."""
-    if columns.size:
-        first = int(columns.min())
-        sums = np.bincount(columns.ravel() - first, amounts.ravel())
-        totals[first : first + len(sums)] += sums

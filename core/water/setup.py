@@ -103,7 +103,7 @@ class WaterSetup:
     damping: float = 0.6  # of the flow, a second; waves fade at half this rate
     ripples: bool = True  # off, every wave runs at the speed of a long one
     spray: float = 1.0  # multiplies how much leaves
-    spray_speed: float = 0.12  # of a rising surface, above which spray leaves it
+    spray_speed: float = 0.1  # of a rising surface, above which spray leaves it
     spray_size: float = 0.006  # a drop's diameter
     landing: float = 1.0  # multiplies a jumper's push on landing
     rain: Rain | None = None

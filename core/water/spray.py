@@ -3,17 +3,18 @@
 import numpy as np
 
 from ..variations import combine, uniform
-from ..vectors import Bools, Floats, norm
+from ..vectors import Bools, Floats, norm, ragged_range
 from .columns import Columns
 from .drops import Drops
 from .setup import WaterSetup
 
-MOST_A_SECOND = 10_000
-_SHARE = 0.05  # of the water that rises faster than the threshold
+_MOST_A_SECOND, _MOST_SPRAY = 5_000, 4.0  # drops, times the amount of spray up to this
+_SHARE = 0.2  # of the water that rises faster than the threshold
 # A column's speed is the mean of a slow swell and of the thin, quick sheet that breaks into drops.
 _SHEET, _OUTWARD, _FASTEST = 5.0, 0.4, 3.5
 _JOLT = 0.35  # of gravity; a swell that gathers speed more gently than this holds together
-_BITE = 0.15  # the most that one drop lowers a column, in columns' widths
+_BREAKING = 12.0  # a second; how quickly a wave that sheds spray loses its flow
+_BITE = 0.15  # the largest usual drop, in cubes as wide as a column
 
 
 def throw_spray(
@@ -25,21 +26,25 @@ def throw_spray(
         return None
     rising = np.flatnonzero((columns.rises > setup.spray_speed) & ~covered)
     rising = rising[columns.rises[rising] - before[rising] > _JOLT * setup.gravity * columns.step]
+    excess = 1 - setup.spray_speed / columns.rises[rising]
+    columns.brake(rising, np.exp(-_BREAKING * excess * columns.step))
     keys = combine(setup.stream, 2, round((time - setup.times[0]) / columns.step), rising)
     usual = min(np.pi / 6 * setup.spray_size**3, _BITE * cell**3)
     flux = setup.spray * _SHARE * (columns.rises[rising] - setup.spray_speed) * cell**2
-    odds = np.minimum(flux * columns.step / usual, 1.0)
-    odds /= max(odds.sum() / (MOST_A_SECOND * columns.step), 1.0)
-    chosen = (uniform(keys) < odds) & (columns.heights[rising] > -0.9 * basin.depths[rising])
-    if not chosen.any():
+    expected = flux * columns.step / usual
+    expected /= max(
+        expected.sum() / (_MOST_A_SECOND * min(setup.spray, _MOST_SPRAY) * columns.step), 1
+    )
+    is_deep = columns.heights[rising] > -0.9 * basin.depths[rising]
+    owners, ordinals = ragged_range((expected + uniform(keys)).astype(np.int64) * is_deep)
+    if not len(owners):
         return None
-    sources = rising[chosen]
-    chances = uniform(combine(keys[chosen, None], np.arange(7))) - 0.5
+    sources = rising[owners]
+    chances = uniform(combine(keys[owners, None], ordinals[:, None], np.arange(6))) - 0.5
     spread = min(setup.variability, 2.0)
 
-    water = (basin.depths[sources] + columns.heights[sources]) * cell**2
-    volumes = np.minimum(usual * np.exp(3 * spread * (chances[:, 0] - 0.2)), water / 2)
-    columns.heights[sources] -= volumes / cell**2
+    places = basin.grid.centres(sources) + 0.99 * cell * chances[:, 4:6]
+    volumes = columns.draw(places, usual * np.exp(3 * spread * (chances[:, 0] - 0.2)))
 
     upward = 1 / (1 / (_SHEET * columns.rises[sources]) + 1 / _FASTEST)
     drift = columns.drift(sources)
@@ -47,7 +52,6 @@ def throw_spray(
     lean = _OUTWARD * heading + 0.35 * spread * chances[:, 1:3]
     upward *= 1 + 0.7 * spread * chances[:, 3]
     velocities = upward[:, None] * np.column_stack([lean, np.ones(len(lean))])
-    places = basin.grid.centres(sources) + cell * chances[:, 4:6]
     starts = np.column_stack([places, columns.heights[sources]])
     return Drops(
         np.full(len(sources), time),

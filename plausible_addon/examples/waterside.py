@@ -38,7 +38,7 @@ def cloudy_sky(stage: Stage) -> None:
     flattened = nodes.vector("MULTIPLY", direction, (1.0, 1.0, 4.0))
     clouds = nodes.add("ShaderNodeTexNoise", flattened, 3.0, 3.0)[0]
     background = _node(nodes, "BACKGROUND")
-    colour = _blend(nodes, clouds, (0.36, 0.64), (0.05, 0.15, 0.38), (1.3, 1.35, 1.45))
+    colour = _blend(nodes, clouds, (0.36, 0.64), (0.05, 0.15, 0.38), (1.15, 1.3, 1.55))
     nodes.tree.links.new(colour, background.inputs["Color"])
     # A real sky is far brighter than the ground that it lights. Only mirrors are told so.
     is_mirrored = nodes.add("ShaderNodeLightPath")[3]
@@ -60,8 +60,8 @@ def add_banks(
     stage: Stage,
     radius: float,
     depth: float,
-    dry: Point = (0.07, 0.16, 0.025),
-    wet: Point = (0.035, 0.04, 0.02),
+    dry: Point = (0.05, 0.105, 0.02),
+    wet: Point = (0.015, 0.03, 0.025),
 ) -> Any:
     """Ground with a hollow in it. The shore wanders about within a tenth of `radius`."""
     angles = np.linspace(0, 2 * np.pi, 96, endpoint=False)

@@ -15,12 +15,12 @@ def _stone(stage: Stage, x: float, y: float, size: float) -> None:
 
 def puddle(stage: Stage) -> None:
     """Rain rings a puddle, and rocks a leaf on it."""
-    stage.frames(96, picture=60)
+    stage.frames(96, picture=34)
     water = add_water(stage, 1.3, "rainy_puddle", resolution=224)
     add_banks(stage, 0.56, 0.03, dry=(0.085, 0.075, 0.065), wet=(0.03, 0.026, 0.02))
     for x, y, size in ((0.27, 0.16, 0.05), (0.35, 0.1, 0.025), (-0.5, 0.3, 0.06)):
         _stone(stage, x, y, size)
-    blade = shapes.blob((0, 0, 0), (0.05, 0.028, 0.002), (0, 0, 0.6))
+    blade = shapes.blob((0, 0, 0), (0.045, 0.032, 0.002), (0, 0, 0.6))
     leaf = stage.mesh("Leaf", blade, (0.45, 0.15, 0.015), (-0.2, -0.12, 0.001), smooth=True)
     settings_of(leaf).floats = True
     stage.camera((0.0, -1.25, 0.5), (0, -0.04, 0))
@@ -29,8 +29,9 @@ def puddle(stage: Stage) -> None:
 
 def pond(stage: Stage) -> None:
     """A ball drops in a pond, and its rings rock the lily pads."""
-    stage.frames(120, picture=26)
+    stage.frames(120, picture=21)
     water = add_water(stage, 3.4)
+    settings_of(water).water.spray = 2.0
     add_banks(stage, 1.5, 0.3)
     for x, y, size in ((0.85, 0.75, 0.22), (1.12, 0.55, 0.11), (-1.2, 0.95, 0.2)):
         _stone(stage, x, y, size)
@@ -40,7 +41,7 @@ def pond(stage: Stage) -> None:
     ball = stage.ball("Ball", 0.11, (-0.2, 0, 1.0), "basketball", (0.8, 0.06, 0.03))
     settings = settings_of(ball)
     settings.floats, settings.mass, settings.body.velocity = True, 1.5, (0.5, 0, 0)
-    stage.camera((0.1, -3.1, 1.35), (0, 0, 0.05))
+    stage.camera((0.1, -2.6, 1.0), (0, 0, 0.08))
     stage.select(water)
 
 

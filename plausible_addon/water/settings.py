@@ -58,7 +58,7 @@ class WaterSettings(PropertyGroup):
     spray_speed: props.number(
         "Rising Faster Than",
         "Spray leaves the surface wherever it rises faster than this",
-        0.12,
+        0.1,
         min=0.001,
         unit="VELOCITY",
     )

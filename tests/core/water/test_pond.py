@@ -86,6 +86,13 @@ def test_spray_flies_back_to_the_surface_and_rings_it():
     assert np.abs(heights - plain)[-1].max() > 2e-4
 
 
+def test_more_spray_is_more_and_still_dies_down_in_a_small_tank():
+    setup = pond_setup(0.5, frames=60, movers=(stone(radius=0.04),))
+    usual, more = (record(replace(setup, spray=each))[0].drops for each in (1.0, 4.0))
+    assert len(more) > 3 * len(usual) > 300
+    assert (more.births > 1.8).mean() < 0.002
+
+
 def test_slots_show_every_drop_for_all_its_life():
     setup = pond_setup(movers=(stone(),), rain=100, frames=40)
     drops = record(setup)[0].drops
