@@ -13,7 +13,7 @@ _SHARE = 0.2  # of the water that rises faster than the threshold
 # A column's speed is the mean of a slow swell and of the thin, quick sheet that breaks into drops.
 _SHEET, _OUTWARD, _FASTEST = 5.0, 0.4, 3.5
 _JOLT = 0.35  # of gravity; a swell that gathers speed more gently than this holds together
-_BREAKING = 12.0  # a second; how quickly a wave that sheds spray loses its flow
+_BREAKING = 16.0  # a second; how quickly a wave that sheds spray loses its flow
 _BITE = 0.15  # the largest usual drop, in cubes as wide as a column
 
 

@@ -52,6 +52,7 @@ def add_water(stage: Stage, size: float, preset: str = "pond", resolution: int =
     bpy.data.materials.remove(water.data.materials.pop())
     water.data.materials.append(water_material())
     settings_of(water).water.resolution = resolution
+    settings_of(water).colliders = None  # so that it answers whatever is added to the scene
     cloudy_sky(stage)
     return water
 

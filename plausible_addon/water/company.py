@@ -108,7 +108,7 @@ class Company:
             halves = np.arange(2 * frames[0], 2 * frames[-1] + 1) / 2
             matrices = reading.matrices_over(shot.scene, self._moving, halves)
             shapes: dict[int, list[Floats]] = {each.session_uid: [] for each in deforming}
-            with reading.playback(shot.scene):
+            with reading.playback(shot.scene), ledger.becalmed(shot.scene.objects):
                 for depsgraph in reading.visit(shot.scene, frames if deforming else ()):
                     for obj in deforming:
                         shapes[obj.session_uid].append(_some_corners(obj, depsgraph))

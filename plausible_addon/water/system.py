@@ -26,6 +26,7 @@ from .storage import Reel
 from .surface import plan_surface
 
 _DRAWN = 60  # paths of drops
+_RAIN_DRAWN = 0.01  # seconds of a raindrop's, before it lands
 
 
 class Water(System[WaterSetup]):
@@ -70,7 +71,9 @@ class Water(System[WaterSetup]):
         recording = Recording(take)
         drops = recording.drops
         drops = drops[np.arange(0, len(drops), 1 + len(drops) // _DRAWN)]
-        arcs = drops.positions_after(np.linspace(0, 1, 9)[:, None] * drops.lives).swapaxes(0, 1)
+        shown = np.where(drops.pulls > 0, drops.lives, np.minimum(drops.lives, _RAIN_DRAWN))
+        ages = drops.lives - np.linspace(0, 1, 9)[:, None] * shown
+        arcs = drops.positions_after(ages).swapaxes(0, 1)
         sketch.polyline(reading.transformed(arcs, recording.to_world), (*PATH[:3], 0.25))
 
     def draw(self, layout: Any, obj: Object) -> None:

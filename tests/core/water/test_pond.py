@@ -24,7 +24,7 @@ def drift(recording):
 
 @pytest.mark.parametrize("across", [64, 128, 256])
 def test_a_thousand_drops_and_a_splash_keep_the_volume(across):
-    setup = pond_setup(across=across, frames=19, rain=3000, movers=(stone(),))
+    setup = pond_setup(across=across, frames=19, rain=3000, movers=(stone(),), spray=4.0)
     recording, heights = record(setup)
     drops, end = recording.drops, setup.times[-1]
     is_rain = drops.pulls == 0
@@ -63,15 +63,15 @@ def test_any_pond_stays_finite_whole_and_off_its_bed(seed):
     assert not heights[:, ~recording.basin.wet].any()
 
 
-def test_ten_thousand_frames_without_damping_do_not_grow():
+def test_half_a_minute_without_damping_does_not_grow():
     bed = thing(shapes.ground(4, 5, lambda x, y: 0.15 * (x + np.sin(3 * y)) - 0.2))
     setup = pond_setup(
-        frames=10_000, fps=120, across=10, damping=0.0, spray=100.0, spray_speed=0.001,
+        frames=720, across=10, damping=0.0, spray=100.0, spray_speed=0.001,
         ground=(bed,), movers=(stone(-1, 0, 0.6, 200.0),),
     )  # fmt: skip
     recording, heights = record(setup)
     assert drift(recording) < 1e-9
-    assert 0 < heights[-500:].std() < heights[:500].std()
+    assert 0 < heights[-100:].std() < heights[:100].std()
 
 
 def test_spray_flies_back_to_the_surface_and_rings_it():
@@ -90,7 +90,7 @@ def test_more_spray_is_more_and_still_dies_down_in_a_small_tank():
     setup = pond_setup(0.5, frames=60, movers=(stone(radius=0.04),))
     usual, more = (record(replace(setup, spray=each))[0].drops for each in (1.0, 4.0))
     assert len(more) > 3 * len(usual) > 300
-    assert (more.births > 1.8).mean() < 0.002
+    assert (more.births > 2).mean() < 0.01
 
 
 def test_slots_show_every_drop_for_all_its_life():

@@ -96,3 +96,13 @@ def test_a_swarm_rides_it_too(scene):
     calm = instances(player, 52)
     assert calm[:, 2, 3] == pytest.approx(take_of(leaf).details["positions"][52, :, 2], abs=0.004)
     assert np.abs(calm - rocked)[:, 2, :2].max() > 0.03
+
+
+def test_a_character_is_read_after_its_own_bake_and_floats(scene):
+    ops.plausible.add_example(name="duck")
+    duck, scene.frame_end = bpy.data.objects["Duck"], 24
+    duck.plausible.goals.clear()
+    duck.plausible.floats, pond = True, add_pond(3, location=(0, 0, 0.04))
+    ops.plausible.bake()
+    assert np.ptp(surface(pond, 24)[:, 2]) > 0.001
+    assert (len(duck.constraints), verbs.check(scene)) == (1, [])

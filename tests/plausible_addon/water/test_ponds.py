@@ -251,3 +251,36 @@ def test_an_example_bakes(scene, name):
     ops.plausible.bake()
     assert verbs.check(scene) == []
     assert np.ptp(surface(water, 24)[:, 2]) > 0.001
+
+
+def test_a_take_that_was_locked_first_is_baked_under_the_animators_modifiers():
+    pond, stone = add_pond(), add_stone()
+    pond.modifiers.new("Smooth", "SUBSURF")
+    ops.plausible.solve()
+    pond.plausible.locked = True
+    bpy.data.objects.remove(stone)
+    ops.plausible.bake()
+    found = surface(pond, 9)
+    assert len(found) == 67**2
+    assert np.ptp(found[:, 2]) > 0.02
+
+
+@pytest.mark.parametrize("form", ["NODES", "SHAPE_KEYS"])
+def test_an_overridden_pond_keeps_its_bake(scene, form, tmp_path):
+    ops.mesh.primitive_plane_add()
+    bpy.data.libraries.write(str(tmp_path / "set.blend"), {bpy.context.object})
+    bpy.data.batch_remove([bpy.context.object, *bpy.data.meshes])
+    with bpy.data.libraries.load(str(tmp_path / "set.blend"), link=True) as (_, wanted):
+        wanted.objects = ["Plane"]
+    scene.collection.objects.link(wanted.objects[0])
+    pond = wanted.objects[0].override_create(remap_local_usages=True)
+    pond.plausible.role = "WATER"
+    pond.plausible.water.resolution, pond.plausible.water.form = 24, form
+    add_stone()
+    ops.plausible.bake()
+    waves = surface(pond, 9)
+    pond = reopen(tmp_path / "shot.blend").objects["Plane"]
+    assert surface(pond, 9) == pytest.approx(waves)
+    assert np.ptp(waves[:, 2]) > 0.02
+    ops.plausible.clear()
+    assert len(surface(pond, 9)) == 4
