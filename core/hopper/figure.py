@@ -6,7 +6,7 @@ its three scales. Those sum to zero, so every blend of postures keeps the volume
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -29,8 +29,12 @@ def soften(extension: Floats) -> Floats:
 
 def outline_of(points: Floats) -> Floats:
     """The outermost of some points, which are all that can touch the ground."""
-    if len(points) <= _OUTLINE_POINTS:
-        return points
+    return points if len(points) <= _OUTLINE_POINTS else _outermost(points.tobytes())
+
+
+@lru_cache(maxsize=8)  # the scene is read again after every edit
+def _outermost(data: bytes) -> Floats:
+    points = np.frombuffer(data).reshape(-1, 3)
     heights, turns = np.linspace(-1, 1, _OUTLINE_POINTS), 2.399963 * np.arange(_OUTLINE_POINTS)
     girths = np.sqrt(1 - heights**2)
     directions = np.column_stack([girths * np.cos(turns), girths * np.sin(turns), heights])

@@ -28,18 +28,21 @@ def solve_hops(setup: HopSetup) -> Work[Take]:
 
 
 class HopDrag:
-    """Only the trip to the dragged mark, and those after it, are planned again."""
+    """Plans again only from the dragged mark on, and keeps to a way round for as long as it serves."""
 
     def __init__(self, setup: HopSetup) -> None:
-        self._ground = Ground(setup)
+        self._ground = Ground(setup, remembers_detours=True)
         self._beginning = _beginning(self._ground)
+        self._hasty = False
 
     def move(self, setup: HopSetup) -> Take:
-        self._ground.setup = setup
+        self._ground.setup, self._hasty = setup, True
         return finish(_solve(self._ground, *self._beginning))
 
     def improve(self) -> Take | None:
-        return None
+        """The take that dropping the mark here would give."""
+        hasty, self._hasty = self._hasty, False
+        return finish(solve_hops(self._ground.setup)) if hasty else None
 
 
 def _solve(ground: Ground, spot: Spots, start: Visit) -> Work[Take]:

@@ -154,6 +154,19 @@ def test_a_drag_gives_the_take_that_solving_would():
         assert drag.move(moved).to_bytes() == finish(solve_hops(moved)).to_bytes()
 
 
+def test_a_drag_behind_a_wall_stays_clear_of_it_and_ends_as_solving_would():
+    wall = block((0.75, -0.5, 0), (0.8, 0.5, 3))
+    setup = hopper([(1.6, 0, 0)], [FLOOR, wall])
+    drag = HopDrag(setup)
+    for y in (0.1, -0.2, -0.5):
+        moved = replace(setup, goals=(Goal.rest((1.6, y, 0)),))
+        take = drag.move(moved)
+        assert take.motions[0].positions[-1] == pytest.approx((1.6, y, RADIUS))
+        assert clearance(take, [wall]) > RADIUS
+    assert drag.improve().to_bytes() == finish(solve_hops(moved)).to_bytes()
+    assert drag.improve() is None
+
+
 @pytest.mark.parametrize("seed", range(12))
 def test_any_hopper_on_any_hills_flies_parabolas_to_its_marks(seed):
     chance = np.random.default_rng(seed)
