@@ -15,6 +15,7 @@ from mathutils import Matrix
 from ...core import rotations
 from ...core.take import Take
 from ...core.vectors import Floats, cross, unit
+from .. import verbs
 from ..baking import ledger
 from ..props import settings_of
 from ..scene import reading
@@ -154,6 +155,8 @@ class Overlay:
         matrix[:3, 3] = poses.to_world(-take.pivot(member)) / self._unit
         if np.allclose(matrix, own, atol=0.02 * max(obj.dimensions[:])):
             return  # the object itself is there
+        if colour == PATH and _shows_itself(obj):
+            return
         shader: Any = gpu.shader.from_builtin("SMOOTH_COLOR")
         shape = (obj.bound_box[0][:], obj.bound_box[6][:], len(getattr(obj.data, "vertices", ())))
         batch = self._uploaded(
@@ -165,6 +168,12 @@ class Overlay:
             gpu.matrix.multiply_matrix(Matrix(matrix.tolist()))
             batch.draw(shader)
             gpu.matrix.pop()
+
+
+def _shows_itself(obj: Object) -> bool:
+    """A current bake is the take, although squash or water may move it off the path."""
+    scene: Any = bpy.context.scene
+    return obj.session_uid not in session.previews and verbs.bake_is_current(scene, obj)
 
 
 def _ghost(obj: Object, colour: Colour, depsgraph: Any) -> tuple[Floats, Floats]:
