@@ -35,8 +35,8 @@ def frames_from(normals: Floats, headings: Floats, up: Floats) -> Floats:
 
 
 class Ground:
-    def __init__(self, setup: HopSetup, remembers_detours: bool = False) -> None:
-        self.setup, self.remembers_detours = setup, remembers_detours
+    def __init__(self, setup: HopSetup) -> None:
+        self.setup = setup
         self.scenery = Scenery(setup.colliders or (_level_with_feet(setup),))
         self._ponds = Scenery(setup.ponds) if setup.ponds else None
         self._across = np.array(tangents(setup.up))

@@ -31,8 +31,6 @@ class Visit:
     late: bool = False
     # Visits that follow this one, by goal and pace. A drag changes one goal, and finds the rest here.
     onward: dict[tuple[int, Pace], tuple[Goal, "Visit"]] = field(default_factory=dict)
-    # The footholds of the last way round that was found from here, which a drag tries first.
-    detours: list[Spots] = field(default_factory=list)
 
 
 def visit_marks(ground: Ground, start: Visit) -> Work[list[Visit]]:
@@ -47,7 +45,9 @@ def visit_marks(ground: Ground, start: Visit) -> Work[list[Visit]]:
             for number in range(first, last + 1):
                 known = visits[-1].onward.get((number, pace))
                 if known is None or known[0] is not goals[number]:
-                    work = _visit(ground, visits[-1], number, pace)
+                    detour = known[1].trip.detour if known and known[1].trip else None
+                    soonest = Schedule(number, pace, visits[-1].ready, detour=detour)
+                    work = _visit(ground, visits[-1], soonest)
                     known = goals[number], (yield from at(work, number / len(goals)))
                     visits[-1].onward[number, pace] = known
                 visits.append(known[1])
@@ -56,9 +56,9 @@ def visit_marks(ground: Ground, start: Visit) -> Work[list[Visit]]:
     return visits[1:]
 
 
-def _visit(ground: Ground, start: Visit, number: int, pace: Pace) -> Work[Visit]:
-    setup, goal = ground.setup, ground.setup.goals[number]
-    soonest = Schedule(number, pace, start.ready)
+def _visit(ground: Ground, start: Visit, soonest: Schedule) -> Work[Visit]:
+    setup, number = ground.setup, soonest.number
+    goal = setup.goals[number]
     settling = 0.0 if setup.gait.lands_on_time else setup.gait.settling * soonest.period(setup)
     due = (setup.end if goal.time is None else goal.time) - settling
     schedule = soonest if goal.time is None else replace(soonest, touch_down=due)
@@ -97,7 +97,7 @@ def _attempt(
         trip, arrives = None, True
         if _gap(ground, start.spot, goal, moment) > goal.tolerance:
             aim = goal.place(moment)
-            trip, arrives = yield from _find_trip(ground, start, target, aim, schedule, routes)
+            trip, arrives = yield from _find_trip(ground, start.spot, target, aim, schedule, routes)
         spot = start.spot if trip is None else trip.spots[_FIRST - 1]
         ready = schedule.ready if trip is None else trip.settled(setup)
         judged = ready if fixed is None else fixed
@@ -141,10 +141,10 @@ def _gap(ground: Ground, spot: Spots, goal: Goal, time: float) -> float:
 
 
 def _find_trip(
-    ground: Ground, origin: Visit, target: Spots | None, aim: Floats, schedule: Schedule, routes: int
+    ground: Ground, start: Spots, target: Spots | None, aim: Floats, schedule: Schedule, routes: int
 ) -> Work[tuple[Trip | None, bool]]:
     """The trip to the target or towards it, and whether it gets there."""
-    setup, start, stride = ground.setup, origin.spot, schedule.stride(ground.setup)
+    setup, stride = ground.setup, schedule.stride(ground.setup)
     times = schedule.guess(setup, 1)
     for _ in range(2 if ground.scenery.moves else 1):
         here = ground.place(start, times[0]).points[0]
@@ -152,14 +152,13 @@ def _find_trip(
         hops = max(int(np.ceil(float(norm(there - here)) / stride - 0.25)), 1)
         times = schedule.guess(setup, min(hops, MOST_HOPS))
     yield 0.0
-    if target is not None and origin.detours:
-        way = origin.detours[0]
-        # The last foothold comes and goes as the mark moves.
+    if target is not None and (way := schedule.detour) is not None:
+        # Footholds that the mark has come close to are skipped.
         gaps = norm(ground.place(way, times[-1]).points - there)
         kept = np.arange(np.flatnonzero(gaps >= min(0.5 * stride, gaps.max()))[-1] + 1)
         trip, failed = travel(ground, Spots.join([way[kept], target]), schedule)
         if not failed.any():
-            return trip, True
+            return replace(trip, detour=way), True
     if target is not None and hops <= MOST_HOPS:
         strays = accidents(setup, STRAY, schedule.number, hops - 1)
         shares = np.clip(0.2 * setup.variability * strays.values[:, :2], -0.4, 0.4)
@@ -175,9 +174,7 @@ def _find_trip(
             break
         trip, failed = travel(ground, graph.spots[route], schedule)
         if not failed.any():
-            if arrives and ground.remembers_detours:
-                origin.detours[:] = [graph.spots[route[:-1]]]
-            return trip, arrives
+            return replace(trip, detour=graph.spots[route[:-1]] if arrives else None), arrives
         yield 0.0
         graph.forbid(route, failed)
     return None, False

@@ -28,21 +28,23 @@ def solve_hops(setup: HopSetup) -> Work[Take]:
 
 
 class HopDrag:
-    """Plans again only from the dragged mark on, and keeps to a way round for as long as it serves."""
+    """Plans again only from the dragged mark on, and keeps to a detour for as long as it serves."""
 
     def __init__(self, setup: HopSetup) -> None:
-        self._ground = Ground(setup, remembers_detours=True)
+        self._ground = Ground(setup)
         self._beginning = _beginning(self._ground)
-        self._hasty = False
+        self._has_moved = False
 
     def move(self, setup: HopSetup) -> Take:
-        self._ground.setup, self._hasty = setup, True
+        self._ground.setup, self._has_moved = setup, True
         return finish(_solve(self._ground, *self._beginning))
 
     def improve(self) -> Take | None:
-        """The take that dropping the mark here would give."""
-        hasty, self._hasty = self._hasty, False
-        return finish(solve_hops(self._ground.setup)) if hasty else None
+        """Planned afresh, as it will be when the mark is dropped."""
+        if not self._has_moved:
+            return None
+        self._beginning, self._has_moved = _beginning(self._ground), False
+        return finish(_solve(self._ground, *self._beginning))
 
 
 def _solve(ground: Ground, spot: Spots, start: Visit) -> Work[Take]:

@@ -36,6 +36,7 @@ class Trip:
     spots: Spots  # where each lands
     period: float  # of the spring, in seconds
     variations: Variations
+    detour: Spots | None = None  # its route but for the end, if that took a search to find
 
     def settled(self, setup: HopSetup) -> float:
         return float(self.flights.times[-1, 1]) + setup.gait.settling * self.period
@@ -49,6 +50,7 @@ class Schedule:
     pace: Pace
     ready: float  # when it can start to crouch
     touch_down: float | None = None  # of the last hop; None to leave as soon as it is ready
+    detour: Spots | None = None  # to try first, from the plan that a drag replaces
 
     def period(self, setup: HopSetup) -> float:
         return self.pace.period / setup.gait.frequency

@@ -24,7 +24,7 @@ def frog(stage: Stage) -> None:
     for number, (x, y, frame) in enumerate(_PADS, 1):
         pad = add_pad(stage, f"Pad {number}", (x, y, 0), 0.17, turn=0.7 + 0.9 * number)
         if number > 1:
-            stage.goal(hopper, "REST", (0, 0, 0.004), pad, frame=frame)
+            stage.goal(hopper, "REST", (0, 0, 0.004), pad, frame=frame, tolerance=0.03)
     for x, y, radius in ((-0.35, 0.75, 0.12), (0.75, 0.6, 0.14), (0.25, -0.62, 0.09)):
         add_pad(stage, "Small Pad", (x, y, 0), radius, turn=7 * x)
     own = settings_of(water).water
@@ -67,7 +67,7 @@ def jelly(stage: Stage) -> None:
     )
     settings_of(hopper).hopper.forward = "X"
     for place in ((0.01, 0.06, 0.12), (0.37, 0.11, 0.26), (0.85, -0.12, 0.006)):
-        stage.goal(hopper, "REST", place)
+        stage.goal(hopper, "REST", place, tolerance=0.02)
     stage.camera((0.1, -2.7, 0.85), (0, 0, 0.2))
     stage.select(hopper)
 

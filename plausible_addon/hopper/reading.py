@@ -32,11 +32,6 @@ def read_setup(shot: Shot, obj: Object) -> HopSetup:
     figure, pivot = shot.remember(
         ("figure", obj), lambda: _read_figure(shot, obj, frame, source.stretches[0], axes)
     )
-    # What it wears or carries is not in its way.
-    solid = shot.remember(
-        ("hopped on", obj),
-        lambda: [each for each in shot.collider_objects(obj) if obj not in reading.leaders(each)],
-    )
     return HopSetup(
         name=obj.name,
         figure=figure,
@@ -49,7 +44,7 @@ def read_setup(shot: Shot, obj: Object) -> HopSetup:
             own.damping, own.turns, own.lands_on_frames,
         ),
         mass=settings_of(obj).mass,
-        colliders=tuple(shot.collider(each) for each in solid),
+        colliders=tuple(shot.collider(each) for each in solid_for(shot, obj)),
         ponds=tuple(shot.collider(each) for each in shot.ponds(obj)),
         goals=shot.goals(obj),
         gravity=shot.gravity,
@@ -58,6 +53,14 @@ def read_setup(shot: Shot, obj: Object) -> HopSetup:
         axes=axes,
         pivot=vector(pivot),
     )  # fmt: skip
+
+
+def solid_for(shot: Shot, obj: Object) -> list[Object]:
+    """What it wears or carries is not in its way."""
+    return shot.remember(
+        ("solid for", obj),
+        lambda: [each for each in shot.collider_objects(obj) if obj not in reading.leaders(each)],
+    )
 
 
 def _own_axes(up: Floats, forward: str) -> Floats:

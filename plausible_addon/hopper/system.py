@@ -6,10 +6,13 @@ from typing import Any
 
 from bpy.types import Object
 
+from ...core.geometry.placing import first_cut
+from ...core.geometry.scenery import Scenery
 from ...core.hopper.acting import squash_at
 from ...core.hopper.setup import GOAL_KINDS, HopSetup
 from ...core.hopper.solving import HopDrag, solve_hops
 from ...core.take import Take
+from ...core.vectors import dot
 from ...core.work import Work, portion
 from ..baking.transform import Span, plan_transform_keys
 from ..props import settings_of
@@ -18,7 +21,7 @@ from ..system import Drag, System, Write, in_turn
 from ..ui.sketch import PATH, Sketch
 from . import examples, panels
 from .leg_keys import FOOT_SLIP, plan_leg_keys
-from .reading import read_setup
+from .reading import read_setup, solid_for
 from .rig import read_legs
 from .settings import HopperSettings, LegSettings
 
@@ -51,6 +54,14 @@ class Hoppers(System[HopSetup]):
 
     def handle_radius(self, take: Take, member: int) -> float:
         return float(take.details["0.standing"])
+
+    def first_cut(
+        self, shot: Shot, obj: Object, take: Take, member: int
+    ) -> tuple[float, str] | None:
+        """By its core, which stays off the ground however far it squashes."""
+        lowest = dot(take.motions[0].positions - take.details["0.soles"], shot.up).min()
+        scenery = Scenery([shot.collider(each) for each in solid_for(shot, obj)])
+        return first_cut(scenery, take.motions[0], 0.6 * max(float(lowest), 0.0))
 
     def sketch(self, sketch: Sketch, take: Take, member: int) -> None:
         sketch.polyline(take.motions[0].positions, PATH)

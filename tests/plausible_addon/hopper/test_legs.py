@@ -59,6 +59,8 @@ def test_on_three_pads_one_of_them_moving_its_feet_stay_and_its_volume_holds(sce
     key(pads[1], "rotation_euler", {1: (0, 0, 0), 100: (0.2, 0, 0.3)}, "BEZIER")
     ops.plausible.bake()
     assert worst_drift(frog, pads) < 0.001
+    # Its arms are shorter, so they are down only between the landing and the push.
+    assert foot_drift(frog, stays(frog)[1, 4:-4], pads[1], ("Hand.L", "Hand.R")) < 0.001
     corners = skins(frog, np.arange(1, 100, 4.3))
     volumes = np.linalg.det(corners - corners.mean(axis=(1, 2), keepdims=True)).sum(axis=1)
     assert volumes / volumes[0] == pytest.approx(1, abs=0.005)
@@ -161,6 +163,31 @@ def test_baking_again_from_mid_air_changes_nothing_and_clear_puts_the_pose_back(
     assert {each.rotation_quaternion[:] + each.scale[:] for each in frog.pose.bones} == {
         (1, 0, 0, 0, 1, 1, 1)
     }
+
+
+def test_an_overridden_rig_from_a_library_hops_and_reopens(scene, tmp_path):
+    frog = add_frog()
+    legs = [(leg.upper, leg.lower, leg.foot) for leg in frog.plausible.hopper.legs]
+    frog.property_unset("plausible")
+    bpy.data.libraries.write(str(tmp_path / "library.blend"), set(frog.users_collection))
+    bpy.data.batch_remove([*bpy.data.objects, *bpy.data.collections])
+    with bpy.data.libraries.load(str(tmp_path / "library.blend"), link=True) as (_, linked):
+        linked.collections = ["Frog"]
+    linked.collections[0].override_hierarchy_create(
+        scene, scene.view_layers[0], do_fully_editable=True
+    )
+    frog = bpy.context.view_layer.objects.active = scene.objects["Frog"]
+    frog.plausible.role, frog.plausible.hopper.count = "HOPPER", 2
+    for names in legs[::2]:
+        ops.plausible.add_legs()
+        leg = frog.plausible.hopper.legs[-1]
+        leg.upper, leg.lower, leg.foot = names
+    ops.plausible.bake()
+    frog = reopen(tmp_path / "shot.blend").objects["Frog"]
+    assert len(frog.plausible.hopper.legs) == 2
+    assert worst_drift(frog) < 0.001
+    ops.plausible.clear()
+    assert not any(bone.constraints for bone in frog.pose.bones)
 
 
 @pytest.mark.parametrize(
