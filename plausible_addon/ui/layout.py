@@ -63,6 +63,17 @@ def optional(layout: Any, owner: Any, switch: str, name: str, label: str) -> Non
     value.prop(owner, name, text="")
 
 
+def mark(layout: Any, goal: Any, index: int) -> None:
+    """A goal's mark, with the button that makes it follow something."""
+    row = layout.row(align=True)
+    row.prop(goal, "target")
+    if goal.target is not None:
+        following = goal.target.parent is not None
+        row.operator(
+            "plausible.attach_mark", text="", icon="LINKED", depress=following
+        ).index = index
+
+
 def sentence(layout: Any, text: str, icon: str = "INFO", alert: bool = False) -> None:
     """Labels do not wrap by themselves."""
     context: Any = bpy.context

@@ -16,7 +16,7 @@ from ..session import session
 from ..settings import GOAL_KINDS
 from ..store import stored_take
 from ..systems import SYSTEMS, system_of
-from .layout import SidebarMenu, SidebarPanel, fields, form, optional, sentence
+from .layout import SidebarMenu, SidebarPanel, fields, form, mark, optional, sentence
 
 
 class PLAUSIBLE_MT_presets(SidebarMenu):
@@ -199,13 +199,7 @@ class PLAUSIBLE_PT_goals(SidebarPanel):
 
 def _draw_goal(layout: Any, goal: Any, index: int) -> None:
     if goal.kind in MARKED_KINDS:
-        row = layout.row(align=True)
-        row.prop(goal, "target")
-        if goal.target is not None:
-            following = goal.target.parent is not None
-            row.operator(
-                "plausible.attach_mark", text="", icon="LINKED", depress=following
-            ).index = index
+        mark(layout, goal, index)
     elif goal.kind in (*TOUCHING_KINDS, "BOUNCES"):
         layout.prop(goal, "target", text="Before" if goal.kind == "BOUNCES" else "Object")
     extra = {
