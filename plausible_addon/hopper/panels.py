@@ -11,7 +11,7 @@ from ..props import settings_of
 from ..session import session
 from ..store import stored_take
 from ..ui.editing import ObjectOperator
-from ..ui.layout import RolePanel, fields, optional, sentence
+from ..ui.layout import RolePanel, fields, mark, optional, sentence
 
 
 def draw_hopper(layout: Any, obj: Any) -> None:
@@ -25,14 +25,8 @@ def draw_hopper(layout: Any, obj: Any) -> None:
         sentence(layout, f"It hops {climb} high and {stride} far, and can leap about {leap}.")
 
 
-def draw_mark(layout: Any, goal: Any, index: int) -> None:
-    row = layout.row(align=True)
-    row.prop(goal, "target")
-    if goal.target is not None:
-        following = goal.target.parent is not None
-        row.operator(
-            "plausible.attach_mark", text="", icon="LINKED", depress=following
-        ).index = index
+def draw_rest(layout: Any, goal: Any, index: int) -> None:
+    mark(layout, goal, index)
     optional(layout, goal, "use_frame", "frame", "On Frame")
 
 

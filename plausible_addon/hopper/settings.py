@@ -69,7 +69,7 @@ class HopperSettings(PropertyGroup):
     crouch: props.factor("Crouch", "The share of their height by which its hips can sink", 0.5)
     leads: props.choice("Leads With", "The part of it that points along its motion", _LEADS)
     lean: props.factor("Lean", "How far it turns to lie along its motion", 1.0)
-    turns: props.switch("Faces Where It Goes", "It turns towards each hop", True)
+    turns: props.switch("Turns", "It faces where it goes", True)
     forward: props.choice(
         "Front",
         "Which of its own axes it faces along",
@@ -77,7 +77,7 @@ class HopperSettings(PropertyGroup):
         default="-Y",
     )
     lands_on_frames: props.switch(
-        "Frames Are Touch-Downs", "It lands on a goal's frame, rather than being still by then"
+        "Lands on Frames", "It lands on a goal's frame, rather than being still by then"
     )
     use_start_frame: props.switch("Own Start", "It is yours until a given frame")
     start_frame: props.whole("Frame", "When it starts to hop", 1)

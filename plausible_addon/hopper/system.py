@@ -77,7 +77,7 @@ class Hoppers(System[HopSetup]):
     def draw_goal(self, layout: Any, obj: Object, index: int) -> bool:
         goal = settings_of(obj).goals[index]
         if goal.kind in self.goal_kinds:
-            panels.draw_mark(layout, goal, index)
+            panels.draw_rest(layout, goal, index)
         return goal.kind in self.goal_kinds
 
 

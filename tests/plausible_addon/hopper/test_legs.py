@@ -80,6 +80,9 @@ def test_its_feet_stay_on_pads_that_bob(scene):
         pad.plausible.floats = True
     ops.plausible.bake()
     assert np.ptp(positions(pads[1], stays(frog)[1])[:, 2]) > 0.002
+    assert verbs.check(scene) == []
+    pads[2].location.x += 0.1
+    ops.plausible.bake()
     assert worst_drift(frog, pads) < 0.001
     assert verbs.check(scene) == []
 
@@ -169,21 +172,20 @@ def test_an_overridden_rig_from_a_library_hops_and_reopens(scene, tmp_path):
     frog = add_frog()
     legs = [(leg.upper, leg.lower, leg.foot) for leg in frog.plausible.hopper.legs]
     frog.property_unset("plausible")
-    bpy.data.libraries.write(str(tmp_path / "library.blend"), set(frog.users_collection))
+    bpy.data.libraries.write(str(tmp_path / "library.blend"), {frog})
     bpy.data.batch_remove([*bpy.data.objects, *bpy.data.collections])
     with bpy.data.libraries.load(str(tmp_path / "library.blend"), link=True) as (_, linked):
-        linked.collections = ["Frog"]
-    linked.collections[0].override_hierarchy_create(
-        scene, scene.view_layers[0], do_fully_editable=True
-    )
-    frog = bpy.context.view_layer.objects.active = scene.objects["Frog"]
+        linked.objects = ["Frog"]
+    scene.collection.objects.link(linked.objects[0])
+    frog = linked.objects[0].override_create(remap_local_usages=True)
+    bpy.context.view_layer.objects.active, name = frog, frog.name
     frog.plausible.role, frog.plausible.hopper.count = "HOPPER", 2
     for names in legs[::2]:
         ops.plausible.add_legs()
         leg = frog.plausible.hopper.legs[-1]
         leg.upper, leg.lower, leg.foot = names
     ops.plausible.bake()
-    frog = reopen(tmp_path / "shot.blend").objects["Frog"]
+    frog = reopen(tmp_path / "shot.blend").objects[name]
     assert len(frog.plausible.hopper.legs) == 2
     assert worst_drift(frog) < 0.001
     ops.plausible.clear()
