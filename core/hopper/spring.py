@@ -51,6 +51,7 @@ class Stays:
         self.crouches = np.maximum(
             self.times[:, 1] - WIND_UP * self.periods[:, 1], self.bottoms[:, 0]
         )
+        self.crouches[-1] = end
 
     def postures(self, stays: Ints, times: Floats) -> Floats:
         """(times, 9)."""

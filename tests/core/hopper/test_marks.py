@@ -45,6 +45,12 @@ def test_marks_at_different_heights_are_visited_in_order_and_on_time():
     assert (norm(motion.positions_at(np.subtract(times, 0.6)) - places - UP) > 0.05).all()
 
 
+def test_it_stays_still_on_a_mark_that_it_gets_to_just_before_the_end():
+    motion = take_for([Goal.rest((1, 0, 0), time=3.0)], end=3.3).motions[0]
+    held = motion.positions_at(np.linspace(3, 3.3, 20))
+    assert np.abs(held - (1, 0, RADIUS)).max() < 1e-5
+
+
 def test_a_frame_can_be_the_touch_down():
     take = take_for([Goal.rest((1, 0, 0), time=4.0)], gait=Gait(lands_on_time=True))
     assert take.motions[0].events.times[-1] == pytest.approx(4.0)
