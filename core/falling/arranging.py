@@ -8,6 +8,7 @@ from .. import rotations
 from ..errors import require
 from ..variations import Worlds, combine
 from ..vectors import Floats, cross, dot, norm, reject
+from ..work import Work
 from .flight import Flights, fly
 from .landing import Landings, land
 from .setup import FallSetup, Releases
@@ -19,7 +20,7 @@ _NEAR = 0.003  # metres
 
 def arranged(
     setup: FallSetup, ends: Releases, worlds: Worlds, lifts: Floats | float = 0.0
-) -> tuple[Flights, Landings]:
+) -> Work[tuple[Flights, Landings]]:
     """Each release is moved by its leaf's miss. On level ground in a steady wind, once is enough."""
     assert setup.fall_height
     up, turns = setup.level[2], np.zeros(len(ends))
@@ -36,6 +37,7 @@ def arranged(
             setup, starts[rows], replace(worlds, salts=salts)[rows], duration, turns[rows]
         )
         rests = land(setup, flights).rests
+        yield 0.0
         misses = reject(ends.places[rows] - flights.positions[:, -1], up)
         delays = np.where(np.isfinite(rests), ends.times[rows] - starts.times[rows] - rests, 0.0)
         own, theirs = (

@@ -11,7 +11,7 @@ from ..goals import Goal, GoalKind, Miss, length_text, rest_offsets
 from ..motion import Events, Motion
 from ..plausibility import judge
 from ..steering.score import Problem, Score
-from ..steering.search import Effort, Search, solve
+from ..steering.search import Effort, Search, begin, solve
 from ..take import Take
 from ..variations import Variations, Worlds
 from ..vectors import Floats, dot, norm, reject, vector
@@ -63,7 +63,7 @@ def fall(setup: FallSetup, worlds: Worlds, to_the_end: bool = False) -> Work[Fal
 def solve_leaf(setup: FallSetup, start: Variations | None = None) -> Work[Take]:
     """Sampling searches the graph, and the local solver then adjusts gusts, headings and tempo."""
     if setup.fall_height:
-        flights, landings = arranged(setup, setup.releases, Variations().world())
+        flights, landings = yield from arranged(setup, setup.releases, Variations().world())
         return _tell(Falls(setup, flights, landings, flights.positions), 0, ())
     found = yield from solve(_search(setup, start or Variations(), _EFFORT), _EFFORT)
     confirmed = yield from fall(setup, found.variations.world(), to_the_end=True)
@@ -100,12 +100,8 @@ class LeafDrag:
 
 
 def _search(setup: FallSetup, start: Variations, effort: Effort) -> Search[Falls]:
-    return Search(
-        Problem(partial(fall, setup), partial(_score, setup.goals)),
-        start,
-        setup.stream,
-        effort.columns,
-    )
+    problem = Problem(partial(fall, setup), partial(_score, setup.goals))
+    return finish(begin(problem, start, setup.stream, effort.columns))
 
 
 def _score(goals: tuple[Goal, ...], falls: Falls) -> Score:

@@ -7,7 +7,7 @@ from ..motion import Motion
 from ..take import Take
 from ..variations import Worlds, combine, uniform
 from ..vectors import Floats, norm, unit, vector
-from ..work import Work
+from ..work import Work, at
 from .arranging import arranged
 from .flight import STEP, fly
 from .landing import land
@@ -32,7 +32,8 @@ def solve_swarm(setup: FallSetup) -> Work[Take]:
         rows = order[done : done + _CHUNK]
         releases = setup.releases[rows]
         if setup.fall_height:
-            flights, landings = arranged(setup, releases, worlds[rows], lifts[rows])
+            work = arranged(setup, releases, worlds[rows], lifts[rows])
+            flights, landings = yield from at(work, done / count)
             astray += int(
                 (norm(flights.positions[:, -1] - releases.places) > 2 * setup.outline.reach).sum()
             )

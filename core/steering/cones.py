@@ -11,10 +11,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..bodies import BodySetup, Run, simulate
+from ..bodies import BodySetup, Run, simulate, simulation
 from ..geometry.patches import smooth_patches
 from ..variations import Worlds, dimensions_of, from_ranks
 from ..vectors import Floats, Ints, dot, norm, tangents, unit
+from ..work import Work
 from .passing import SEEN_BOUNCE
 
 NOTHING = -1  # in place of a patch: it bounces no more
@@ -78,8 +79,8 @@ class Survey:
         self._patches += starts[scenery.collider_of]
         self._even = simulate(setup).variations(0).addresses[:_EVEN_ACCIDENTS]
 
-    def explore(self, count: int) -> Reach:
-        run = simulate(self._setup, self._worlds(count))
+    def explore(self, count: int) -> Work[Reach]:
+        run = yield from simulation(self._setup, self._worlds(count))
         routes, times = self.routes(run)
         if self._first is None:
             self._first, self._times = run, times

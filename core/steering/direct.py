@@ -15,7 +15,7 @@ from .aims import Aims, Wish, wishes_of
 from .apart import Party, keep_clear, overlaid, parties, waits
 from .conflicts import contradictions, rivals
 from .score import Found, Problem
-from .search import Effort, Search, climb, solve
+from .search import Effort, Search, begin, climb, solve
 from .telling import tell
 
 _DRAG_TOLERANCE = 0.0005  # metres
@@ -35,7 +35,7 @@ def solve_bodies(setup: BodySetup, start: Variations | None = None) -> Work[Take
 
     Whatever finds the variations, a plain forward run of them all is what gets baked.
     """
-    aims, run = Aims(setup), simulate(setup, start)
+    aims, run = Aims(setup), (yield from _run(setup, start or Variations()))
     conflicts = {index: [goal] for index, goal in contradictions(aims.wishes).items()}
     if len(run.uses) and not aims.score(run).met[0]:
         run = yield from portion(_steer(run, aims, bool(conflicts)), 0.0, 0.9)
@@ -56,6 +56,10 @@ def solve_bodies(setup: BodySetup, start: Variations | None = None) -> Work[Take
 def plain_take(setup: BodySetup, variations: Variations) -> Take:
     """Whether or not it meets the goals."""
     return tell(simulate(setup, variations), 0, Aims(setup))
+
+
+def _run(setup: BodySetup, variations: Variations) -> Work[Run]:
+    return simulation(setup, variations.world())
 
 
 def _effort(setup: BodySetup, briefly: bool) -> Effort:
@@ -96,18 +100,18 @@ def _steer(run: Run, aims: Aims, briefly: bool) -> Work[Run]:
             found = yield from portion(work, done / len(groups), (done + 1) / len(groups))
             variations, reached = overlaid(variations, found.variations), reached and found.met
             settled |= {m: found.batch.motion(found.world, i) for i, m in enumerate(party.members)}
-        run = simulate(setup, variations)
+        run = yield from _run(setup, variations)
         if aims.score(run).met[0] or not reached:
             return run
     found = yield from _solve_in_order(setup, aims, variations, _effort(setup, briefly))
-    return simulate(setup, found.variations)
+    return (yield from _run(setup, found.variations))
 
 
 def _solve_in_order(
     setup: BodySetup, aims: Aims, start: Variations, effort: Effort
 ) -> Work[Found[Run]]:
     """Stepping stones: unless a small change will do, meet the goals on frames one after another."""
-    search = _search(setup, aims, start, effort)
+    search = yield from _search(setup, aims, start, effort)
     times = sorted({_due(goal) for _, goal in aims.wishes})
     if len(times) == 1:
         return (yield from solve(search, effort))
@@ -120,10 +124,8 @@ def _solve_in_order(
             early = [(body, goal) for body, goal in aims.wishes if _due(goal) <= time]
             # Nothing later matters yet, so it need not be simulated.
             part = setup if time == times[-1] else setup.until(time + _SOON)
-            work = solve(
-                _search(part, Aims(part, early, aims.rules), stone, effort, attempt),
-                effort.share(_PASSES),
-            )
+            search = yield from _search(part, Aims(part, early, aims.rules), stone, effort, attempt)
+            work = solve(search, effort.share(_PASSES))
             reached = yield from portion(work, attempt / _PASSES, (attempt + 1) / _PASSES)
             stone = overlaid(stone, reached.variations)
         found = min(found, reached, key=lambda each: each.rank)
@@ -148,10 +150,8 @@ def _meets(run: Run, aims: Aims, party: Party) -> bool:
 def _can_meet(run: Run, wishes: list[Wish]) -> Work[bool]:
     party = next(each for each in parties(run, wishes) if wishes[0][0] in each.members)
     effort = _effort(party.setup, briefly=True)
-    found = yield from solve(
-        _search(party.setup, party.aims(wishes), run.variations(0), effort), effort
-    )
-    return found.met
+    search = yield from _search(party.setup, party.aims(wishes), run.variations(0), effort)
+    return (yield from solve(search, effort)).met
 
 
 def _search(
@@ -160,10 +160,10 @@ def _search(
     start: Variations,
     effort: Effort,
     attempt: int = 0,
-) -> Search[Run]:
+) -> Work[Search[Run]]:
     seed = stream_of(*(setup.bodies[body].stream for body in dict(aims.wishes)), attempt)
     simulating = partial(simulation, setup, stragglers=_STRAGGLERS)
-    return Search(Problem(simulating, aims.score), start, seed, effort.columns)
+    return begin(Problem(simulating, aims.score), start, seed, effort.columns)
 
 
 class BodyDrag:
@@ -179,7 +179,8 @@ class BodyDrag:
         self._aims = self._party.aims(wishes_of(setup.bodies))
         self._patience: int | None = None
         problem = Problem(self._simulate, self._aims.score)
-        self._search = Search(problem, take.variations, setup.bodies[member].stream, _DRAG_COLUMNS)
+        stream = setup.bodies[member].stream
+        self._search = finish(begin(problem, take.variations, stream, _DRAG_COLUMNS))
         self._tumbles = any(body.hull for body in self._party.setup.bodies)
         self._idle = 0  # updates since the goal last moved
         self._stuck = 0  # updates in a row that got no nearer

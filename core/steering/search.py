@@ -8,7 +8,7 @@ import numpy as np
 
 from ..plausibility import judge
 from ..variations import Variations, Worlds, stream_of
-from ..work import Work, at, finish
+from ..work import Work, at
 from .local import Climber
 from .sampling import offspring
 from .score import AnyBatch, Found, Problem, Score
@@ -35,13 +35,12 @@ class Search(Generic[AnyBatch]):
     """It can be stepped, aimed elsewhere and asked for its best at any time, as a drag does."""
 
     def __init__(
-        self, problem: Problem[AnyBatch], start: Variations, seed: int, columns: int = 48
+        self, problem: Problem[AnyBatch], batch: AnyBatch, seed: int, columns: int
     ) -> None:
-        """`columns` is about how many finite differences a climber takes in each round."""
+        """`batch` holds the one world that it starts from. `columns` is as in `Effort`."""
         self._problem, self._seed, self._columns = problem, seed, columns
         self.spent = self._rounds = 0
         self._aimed = False  # whether the goals have moved since the last batch
-        batch = finish(problem.simulate(start.world()))
         self.best = Found.of(batch, problem.score(batch), 0)
         self.solutions = [self.best] if self.best.met else []
         self._climbers = [Climber(self.best)]
@@ -114,6 +113,12 @@ class Search(Generic[AnyBatch]):
             if newcomers[0].found.cost < 0.5 * going[-1].found.cost:
                 going.pop()
         self._climbers = (going + newcomers)[: effort.climbers]
+
+
+def begin(
+    problem: Problem[AnyBatch], start: Variations, seed: int, columns: int
+) -> Work[Search[AnyBatch]]:
+    return Search(problem, (yield from problem.simulate(start.world())), seed, columns)
 
 
 def climb(search: Search[AnyBatch]) -> Work[None]:

@@ -33,7 +33,7 @@ def survey(members: list[Object], setup: BodySetup) -> Work[None]:
         explorer = Survey(part, index if len(bodies) > 1 else 0, threshold=max(wanted[3], 0.002))
         quick = len(bodies) == 1 and bodies[0].hull is None
         for count in BATCHES if quick else _HULL_BATCHES:
-            reach, sketch = explorer.explore(count), Sketch()
+            reach, sketch = (yield from explorer.explore(count)), Sketch()
             if wanted[1]:
                 sketch_region(sketch, reach.region)
             if wanted[2]:

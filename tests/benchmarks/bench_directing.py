@@ -22,7 +22,7 @@ TIMES = (0.8, 1.5)
 
 def worst_branch(setup):
     survey = Survey(setup)
-    tree = [survey.explore(count) for count in reach.BATCHES][-1]
+    tree = [finish(survey.explore(count)) for count in reach.BATCHES][-1]
     routes = np.concatenate(
         [survey.routes(simulate(setup, Worlds.random(5000, 100 + n)))[0] for n in range(20)]
     )

@@ -4,6 +4,7 @@ import bpy
 import numpy as np
 from plausible.core.geometry import shapes
 from plausible.plausible_addon.scene import reading
+from plausible.plausible_addon.store import stored_take
 
 from .blender import add_mesh
 from .characters import add_state, connect
@@ -58,3 +59,10 @@ def looks(obj, frames):
 def gap(first, second):
     """The furthest that any vertex is from the nearest of the other's, on any frame."""
     return np.linalg.norm(first[:, :, None] - second[:, None], axis=-1).min(axis=2).max()
+
+
+def fingerprint(obj):
+    """The checksum of its take, and some of its vertices on some frames."""
+    vertices = looks(obj, [5, 17, 30])
+    checksum = stored_take(bpy.context.scene, obj).checksum
+    return checksum, vertices[:, :: 1 + vertices.shape[1] // 8].round(5).tolist()

@@ -8,12 +8,13 @@ from plausible.core.steering.cones import Survey
 from plausible.core.steering.construction import NextCone
 from plausible.core.steering.direct import plain_take
 from plausible.core.variations import Variations, Worlds
+from plausible.core.work import finish
 from support.sets import ball_on, collider, staircase, with_body
 
 
 def test_branch_probabilities_are_those_of_random_worlds():
     survey = Survey(staircase())
-    reach = survey.explore(2000)
+    reach = finish(survey.explore(2000))
     routes, _ = survey.routes(simulate(staircase(), Worlds.random(4000, 9)))
     cones = list(reach.walk())
     assert len(cones) > 15
@@ -33,7 +34,7 @@ def test_an_obstacle_takes_half_of_a_cone_and_leaves_its_shadow():
         body={"velocity_spread": 0.3},
     )
     wall = collider(shapes.box((0.5, 0.02, 0), (0.6, 2, 2)), name="Wall", identity=2)
-    reach = Survey(replace(setup, colliders=(*setup.colliders, wall))).explore(1000)
+    reach = finish(Survey(replace(setup, colliders=(*setup.colliders, wall))).explore(1000))
     stopped = sum(cone.probability for cone in reach.cones if cone.obstacle == "Wall")
     passed = next(cone for cone in reach.cones if cone.obstacle == "Set")
     assert (stopped, passed.probability) == pytest.approx((0.5, 0.5), abs=0.04)

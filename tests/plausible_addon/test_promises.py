@@ -1,0 +1,66 @@
+"""Old scripts keep working, and old files open whole. See `tests/fixtures/record.py`."""
+
+import json
+import re
+from pathlib import Path
+
+import bpy
+import numpy as np
+import pytest
+from plausible.core.textfile import read_toml
+from plausible.plausible_addon import verbs
+from support.roles import add_model, fingerprint
+from support.surface import public_names
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+RELEASES = sorted(each.parent for each in FIXTURES.glob("*/takes.blend"))
+
+
+def test_no_public_name_disappears_and_each_new_one_is_recorded():
+    recorded, found = set((FIXTURES / "surface.txt").read_text().splitlines()), set(public_names())
+    assert not recorded - found
+    assert not found - recorded
+
+
+@pytest.fixture(params=RELEASES, ids=lambda each: each.name)
+def release(request):
+    bpy.ops.wm.open_mainfile(filepath=str(request.param / "takes.blend"))
+    return request.param
+
+
+def test_stored_takes_open_fresh_and_bake_again_unchanged(release):
+    for _ in range(2):
+        assert verbs.check(bpy.context.scene) == []
+        for name, (checksum, vertices) in json.loads((release / "takes.json").read_text()).items():
+            found = fingerprint(bpy.data.objects[name])
+            assert found[0] == checksum
+            assert np.array(found[1]) == pytest.approx(np.array(vertices), abs=1e-3)
+        bpy.ops.plausible.bake()
+
+
+def holds(found, wanted):
+    if isinstance(wanted, dict):
+        return all(holds(found[key], value) for key, value in wanted.items())
+    return found == wanted
+
+
+def test_saved_presets_and_chains_lose_nothing(release, tmp_path):
+    for path in release.glob("*.toml"):
+        bpy.context.view_layer.objects.active = add_model("BODY")
+        bpy.ops.plausible.load_preset(filepath=str(path))
+        bpy.ops.plausible.save_preset(filepath=str(tmp_path / path.name))
+        assert holds(read_toml(tmp_path / path.name), read_toml(path))
+
+
+def test_saved_tilts_load(release):
+    floor = bpy.context.view_layer.objects.active = bpy.data.objects["Floor"]
+    bpy.ops.plausible.load_tilts(filepath=str(release / "tilts.csv"))
+    assert floor.plausible.surface.max_tilt == pytest.approx(np.radians(4))
+
+
+def test_the_manuals_script_for_the_core_runs():
+    manual = (FIXTURES.parents[1] / "docs/scripting.md").read_text()
+    names = {}
+    exec(re.findall(r"```python\n(from plausible.*?)```", manual, re.DOTALL)[0], names)
+    assert names["ends"].shape == (1000, 1, 3)
+    assert not names["take"].misses

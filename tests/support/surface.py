@@ -1,0 +1,57 @@
+"""Every name that a script may rely on. `uv run tests/fixtures/record.py` records them."""
+
+import argparse
+import inspect
+
+import bpy
+import plausible.core
+from plausible.plausible_addon import cli
+from plausible.plausible_addon.examples import examples
+from plausible.plausible_addon.presets import shipped_presets
+
+_BOOKKEEPING = ("rna_type", "ledger", "baked", "takes", "shelf")
+
+
+def _properties(prefix, struct):
+    for each in struct.properties:
+        if each.is_hidden or (each.identifier in _BOOKKEEPING and "ops" not in prefix):
+            continue
+        path = f"{prefix}.{each.identifier}"
+        if each.type == "ENUM":
+            yield from (f"{path} = {item.identifier} ({item.value})" for item in each.enum_items)
+        elif (
+            getattr(each, "fixed_type", None) and each.fixed_type.base.identifier == "PropertyGroup"
+        ):
+            yield from _properties(path, each.fixed_type)
+        elif each.identifier != "name" or "ops" in prefix:
+            yield f"{path}: {each.type.lower()}"
+
+
+def _commands():
+    actions = cli._parser()._actions
+    (commands,) = (each for each in actions if isinstance(each, argparse._SubParsersAction))
+    for name, parser in commands.choices.items():
+        for action in parser._actions:
+            yield from (f"plausible {name} {e}" for e in action.option_strings or [action.dest])
+
+
+def _core():
+    for name in plausible.core.__all__:
+        value = getattr(plausible.core, name)
+        yield f"plausible.core.{name}"
+        if name != "PlausibleError":
+            parameters = enumerate(inspect.signature(value).parameters)
+            yield from (f"plausible.core.{name}({place}: {each})" for place, each in parameters)
+
+
+def public_names():
+    for owner in (bpy.types.Object, bpy.types.Scene, bpy.types.Material):
+        struct = owner.bl_rna.properties["plausible"].fixed_type
+        yield from _properties(f"{owner.__name__}.plausible", struct)
+    for name in dir(bpy.ops.plausible):
+        yield f"ops.{name}"
+        yield from _properties(f"ops.{name}", getattr(bpy.ops.plausible, name).get_rna_type())
+    yield from _commands()
+    yield from _core()
+    yield from (f"example {each}" for each in examples())
+    yield from (f"preset {each}" for each in shipped_presets())
