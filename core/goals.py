@@ -22,6 +22,10 @@ class GoalKind(StrEnum):
     NEVER_TOUCH = "NEVER_TOUCH"
     BOUNCES = "BOUNCES"
     HEADING = "HEADING"
+    BACKFLIP = "BACKFLIP"
+    FRONT_FLIP = "FRONT_FLIP"
+    LAND = "LAND"
+    DIVE = "DIVE"
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +40,7 @@ class Goal:
     travel: Vector | None = None  # PASS: the way that it must be going, within `angle`
     state: str = ""  # STATE
     collider: int = 0  # TOUCH, NEVER_TOUCH: the other object's identity; BOUNCES: count until it
-    count: int = 0  # BOUNCES
+    count: int = 0  # BOUNCES, BACKFLIP, FRONT_FLIP
     slack: float = 1 / 60  # seconds either way within which something happens "on" its frame
     number: int | None = field(default=None, metadata=COSMETIC)  # among its object's goals
     label: str = field(default="its goal", metadata=COSMETIC)  # such as "Rest at 'Cup'"

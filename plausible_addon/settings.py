@@ -28,6 +28,10 @@ GOAL_KINDS = (
         "FORWARD",
         8,
     ),
+    ("BACKFLIP", "Backflip", "The puppet turns over backwards in its jump", "LOOP_BACK", 20),
+    ("FRONT_FLIP", "Front Flip", "The puppet turns over forwards in its jump", "LOOP_FORWARDS", 21),
+    ("LAND", "Land", "The puppet lands its jump on its skis or feet, and stays up", "IMPORT", 22),
+    ("DIVE", "Dive", "The puppet enters the water straight, and head first", "MOD_OCEAN", 23),
 )
 
 
@@ -59,6 +63,7 @@ class GoalSettings(PropertyGroup):
     direction: props.vector("Direction", "The way that it must be going", (1, 0, 0), subtype="XYZ")
     state: props.text("State", "The name of one of the character's states")
     count: props.whole("Count", "How many bounces", 3, min=0)
+    flips: props.whole("Flips", "How many whole turns in the air", 1, min=0, max=10)
 
 
 class LedgerEntry(PropertyGroup):

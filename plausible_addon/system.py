@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 
-from bpy.types import Object
+from bpy.types import Object, Scene
 
 from ..core.geometry.placing import first_cut
 from ..core.geometry.scenery import Scenery
@@ -13,7 +13,7 @@ from ..core.take import Take
 from ..core.work import Work, finish
 from .baking.transform import Span, plan_transform_keys
 from .scene.shot import Shot
-from .ui.sketch import Sketch
+from .ui.sketch import Colour, Sketch
 
 if TYPE_CHECKING:
     from .examples.stage import Stage
@@ -97,6 +97,14 @@ class System(ABC, Generic[Setup]):
     def sketch(self, sketch: Sketch, take: Take, member: int) -> None:
         """The overlay of one object's take."""
         sketch.path(take.motions[member])
+
+    def ghost(self, obj: Object, take: Take, second: float, colour: Colour) -> Sketch | None:
+        """One moment of a take, if a rigid copy of the object will not do."""
+        return None
+
+    def start_goal(self, scene: Scene, obj: Object, item: Any) -> None:
+        """Adjust a goal that the panel has just added."""
+        return
 
     @abstractmethod
     def draw(self, layout: Any, obj: Object) -> None:

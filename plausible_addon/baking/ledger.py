@@ -61,6 +61,10 @@ class Ledger:
         self._add("item", owner, collection, item.name)
         return item
 
+    def also_clears(self, other: Object) -> None:
+        """An object without a take of its own, which this bake keys through that one's ledger."""
+        self._add("bake", other)
+
     def animation_data(self, owner: Any = None) -> Any:
         owner = owner or self.obj
         if owner.animation_data is None:
@@ -309,6 +313,7 @@ _UNDO: dict[str, Callable[[Any, Any], None]] = {
     "value": lambda owner, entry: _put(owner, entry.path, json.loads(entry.value)),
     "pointer": lambda owner, entry: _put(owner, entry.path, entry.held),
     "item": _remove_item,
+    "bake": lambda owner, _entry: clear(owner),
     "action": _restore_action,
     "driver": _remove_driver,
     "animation_data": _remove_animation_data,

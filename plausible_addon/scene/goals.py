@@ -16,12 +16,18 @@ if TYPE_CHECKING:
 
 MARKED_KINDS = ("REST", "PASS", "AVOID", "HEADING")
 TOUCHING_KINDS = ("TOUCH", "NEVER_TOUCH")
+FLIPPING_KINDS = ("BACKFLIP", "FRONT_FLIP")
+LANDING_KINDS = ("LAND", "DIVE")  # these may have a mark
+
+
+def has_mark(item: Any) -> bool:
+    return item.kind in MARKED_KINDS or (item.kind in LANDING_KINDS and item.target is not None)
 
 
 def describe(item: Any) -> str:
     """Such as "Rest At 'Cup' on frame 120"."""
     words = [item.bl_rna.properties["kind"].enum_items[item.kind].name]
-    if item.kind in MARKED_KINDS + TOUCHING_KINDS and item.target is not None:
+    if item.kind in MARKED_KINDS + TOUCHING_KINDS + LANDING_KINDS and item.target is not None:
         words.append(f"'{item.target.name}'")
     if item.kind == "STATE":
         words.append(f"'{item.state}'")
@@ -33,7 +39,7 @@ def describe(item: Any) -> str:
 def read_goal(shot: "Shot", obj: Object, index: int) -> Goal:
     item = settings_of(obj).goals[index]
     label = describe(item)
-    aimed = item.kind in MARKED_KINDS + TOUCHING_KINDS
+    aimed = has_mark(item) or item.kind in TOUCHING_KINDS
     # A pointer to a deleted object stays set.
     require(
         not aimed or (item.target is not None and shot.scene in item.target.users_scene),
@@ -61,7 +67,7 @@ def read_goal(shot: "Shot", obj: Object, index: int) -> Goal:
     second = shot.clock.second(item.frame)
     return Goal(
         kind=GoalKind(item.kind),
-        target=shot.track(item.target) if item.kind in MARKED_KINDS else None,
+        target=shot.track(item.target) if has_mark(item) else None,
         tolerance=item.tolerance * shot.unit,
         time=second if timed else None,
         stop_on_time=timed and item.stop_on_frame,
@@ -70,7 +76,7 @@ def read_goal(shot: "Shot", obj: Object, index: int) -> Goal:
         travel=vector(unit(floats(item.direction))) if item.use_direction else None,
         state=item.state,
         collider=shot.identity(item.target) if touching else 0,
-        count=item.count,
+        count=item.flips if item.kind in FLIPPING_KINDS else item.count,
         slack=shot.clock.second(item.frame + 0.4) - second if timed else 0.0,
         number=index,
         label=label,

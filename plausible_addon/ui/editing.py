@@ -134,6 +134,8 @@ class PLAUSIBLE_OT_add_goal(ObjectOperator):
         item = settings_of(obj).goals.add()
         item.kind, item.frame = self.kind, scene.frame_current
         item.tolerance = 0.01 / unit
+        if (system := system_of(obj)) is not None:
+            system.start_goal(scene, obj, item)
         if self.kind not in MARKED_KINDS:
             return
         place, stored = np.array(scene.cursor.location), stored_take(scene, obj)

@@ -141,6 +141,10 @@ class Overlay:
         colour: Colour,
         depsgraph: Any,
     ) -> None:
+        system = system_of(obj)
+        if system is not None and (ghost := system.ghost(obj, take, second, colour)) is not None:
+            self._draw_sketch((ghost,), lambda: ghost, width=2.0)
+            return
         own = np.array(obj.matrix_world)
         member = max(
             each for each in members if each == members[0] or take.motions[each].start <= second
