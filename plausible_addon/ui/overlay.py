@@ -33,11 +33,15 @@ _MOST_UNSELECTED = 60  # objects whose takes are drawn although they are not sel
 
 def shown_takes(scene: Scene) -> dict[Object, tuple[Take, list[int]]]:
     """Each visible object's take, or the one that is being dragged, and its members in it."""
-    return {
-        obj: session.previews.get(obj.session_uid) or (stored.take, stored.indices_of(obj))
+    shown = {
+        obj: (stored.take, stored.indices_of(obj))
         for obj, stored in stored_takes(scene).items()
         if scene in obj.users_scene and obj.visible_get() and stored.is_readable
     }
+    for obj in scene.objects if session.previews else ():
+        if obj.session_uid in session.previews and obj.visible_get():
+            shown[obj] = session.previews[obj.session_uid]
+    return shown
 
 
 def sketch_of(obj: Object, take: Take, members: list[int], detailed: bool) -> Sketch:
@@ -82,9 +86,9 @@ class Overlay:
                 self._draw_sketch(
                     (take, *members, detailed), sketching, alpha, 2.0 if selected else 1.2
                 )
-            if settings.show_ghosts:
+            if settings.show_ghosts or obj.session_uid in session.previews:
                 self._draw_ghost(obj, take, members, second, PATH, depsgraph)
-            if settings.show_paths and selected:
+            if settings.show_paths and selected and obj in stored_takes(scene):
                 self._draw_shelf(scene, obj, second, depsgraph)
                 for (uid, _), (_, guide) in session.guides.items():
                     if uid == obj.session_uid:
@@ -210,7 +214,8 @@ _overlay = Overlay()
 
 def _draw() -> None:
     context: Any = bpy.context
-    if len(settings_of(context.scene).takes) and context.space_data.overlay.show_overlays:
+    has_takes = len(settings_of(context.scene).takes) or session.previews
+    if has_takes and context.space_data.overlay.show_overlays:
         _overlay.draw(context.scene, context.evaluated_depsgraph_get())
 
 
