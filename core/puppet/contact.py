@@ -1,0 +1,123 @@
+"""Penalty contact with friction, between discs and two-sided segments.
+
+A segment has no inside, so a disc that sank past it would be pushed on through. Each contact
+therefore looks for its segment from a probe: the disc's centre, lifted back out by as far as it
+will have sunk. Nothing tunnels, however thin the surface.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..vectors import Array, Floats, Ints
+from .linkage import LONGEST_STEP
+from .plane import Points, offsets_from
+
+_DEADNESS = 2.0  # s/m, as in Hunt and Crossley's law: nothing rebounds faster than its inverse
+
+
+@dataclass(frozen=True, eq=False)
+class Segments:
+    """(contacts, candidates). A disc meets the nearest of its own."""
+
+    starts: Points
+    ways: Points
+    lengths: Floats
+
+
+@dataclass(eq=False)
+class Memory:
+    """What contacts carry from tick to tick, by world and then by slot."""
+
+    lifts: Points
+    grips: Floats  # metres that the spring of static friction is stretched
+
+    @staticmethod
+    def blank(*shape: int) -> "Memory":
+        return Memory(np.zeros(shape, dtype=complex), np.zeros(shape))
+
+    def __getitem__(self, worlds: Ints) -> "Memory":
+        return Memory(self.lifts[worlds], self.grips[worlds])
+
+
+class Contacts:
+    """Those that may touch within one tick, in all worlds. Indices are into flattened arrays."""
+
+    def __init__(
+        self,
+        memory: Memory,
+        slots: Ints,
+        discs: Ints,
+        segments: Segments,
+        materials: tuple[Floats, Floats, Floats],
+        frames: Ints | None = None,
+    ) -> None:
+        """`materials` are radii, springs and frictions.
+
+        Segments of a prop are in its own frame. `frames` then gives the point at its centre, and
+        the next point is one metre along its own X.
+        """
+        self.slots, self.discs, self.frames, self._segments = slots, discs, frames, segments
+        self.radii, self._springs, self._frictions = materials
+        self._lifts, self._grips = memory.lifts.take(slots), memory.grips.take(slots)
+        self._firsts = np.arange(len(discs)) * segments.starts.shape[1]
+        pushed = discs if frames is None else np.concatenate([discs, frames, frames + 1])
+        self._lanes = (2 * pushed[:, None] + (0, 1)).ravel()
+        self.normals: Points = np.zeros(len(discs), dtype=complex)
+        self.impulses: Points = np.zeros(len(discs), dtype=complex)  # on the discs, so far
+        self.losses: Floats = np.zeros(len(discs))  # N s that went against their motion
+
+    def push(self, points: Points, velocities: Points, step: float) -> Points:
+        """The force on every point, for one step."""
+        centres, speeds = points.take(self.discs), velocities.take(self.discs)
+        probes = centres + self._lifts
+        if self.frames is None:
+            offsets = self._nearest(probes)
+        else:
+            origins, drift = points.take(self.frames), velocities.take(self.frames)
+            ways = points.take(self.frames + 1) - origins
+            offsets = self._nearest((probes - origins) / ways) * ways
+            local = (centres - origins) / ways
+            speeds = speeds - drift - local * (velocities.take(self.frames + 1) - drift)
+        forces = self._respond(offsets, speeds, step)
+        if self.frames is not None:
+            # Shared between the frame's two points so as to give the same force and torque.
+            far = forces * local.conj()
+            forces = np.concatenate([forces, far - forces, -far])
+        total: Array = np.bincount(self._lanes, forces.view(float), 2 * points.size)
+        return total.view(complex).reshape(points.shape)
+
+    def remember(self, memory: Memory) -> None:
+        memory.lifts.put(self.slots, self._lifts)
+        memory.grips.put(self.slots, self._grips)
+
+    def _nearest(self, probes: Points) -> Points:
+        own = self._segments
+        offsets = offsets_from(probes[:, None], own.starts, own.ways, own.lengths)
+        return offsets.take(self._firsts + np.abs(offsets).argmin(axis=1))
+
+    def _respond(self, offsets: Points, speeds: Points, step: float) -> Points:
+        distances = np.abs(offsets)
+        self.normals = normals = offsets / (distances + 1e-12)
+        across = normals.conj()
+        depths = self.radii - distances + (self._lifts * across).real
+        speeds = speeds * across
+        leaving, sliding = speeds.real, speeds.imag
+        self._lifts = normals * np.maximum(depths - leaving * step, 0.0)
+
+        depths = np.maximum(depths, 0.0)
+        # On the way in, more damping than this would be more than a step can follow.
+        lag = _DEADNESS * depths
+        lag = np.where(leaving > 0, lag, np.minimum(lag, LONGEST_STEP))
+        pressed = np.maximum(depths - lag * leaving, 0.0)
+        most = self._frictions * pressed
+        least = -most
+        self._grips = np.minimum(np.maximum(self._grips + sliding * step, least), most)
+        held = np.minimum(np.maximum(self._grips + sliding * LONGEST_STEP, least), most)
+        pushes = self._springs * (pressed - 1j * held)
+        forces = pushes * normals
+        self.impulses += forces * step
+        self.losses -= (
+            np.minimum((pushes * speeds.conj()).real, 0.0) * step / (np.abs(speeds) + 1.0)
+        )
+        return forces

@@ -1,0 +1,80 @@
+"""A run that is made as it happens.
+
+The hand is read into a key every few ticks, and the figure follows the keys, not the hand. So what
+is recorded replays identically, however often the screen was drawn.
+"""
+
+import numpy as np
+
+from ..take import Take
+from ..vectors import Floats
+from .linkage import TICK
+from .recording import Recording
+from .runs import Run, allowed
+from .setup import PuppetSetup
+
+_TICKS_A_KEY = 5
+
+
+class Performance:
+    def __init__(self, setup: PuppetSetup, run: Run) -> None:
+        """It follows `run` until a hand takes over."""
+        self.setup, self.run = setup, run
+        self.restart(run.at(0.0))
+
+    @property
+    def elapsed(self) -> float:
+        return self.recording.row * TICK
+
+    @property
+    def is_over(self) -> bool:
+        return self.recording.is_over
+
+    def restart(self, hand: Floats) -> None:
+        """From the top. A first pose that is not the run's own starts a new run."""
+        if (allowed(hand) != allowed(self.run.at(0.0))).any():
+            self.run = Run.holding(*hand)
+        self.recording = Recording(self.setup, self.run.at(0.0))
+        self._bookmarks = [self.recording.bookmark()]
+        self._owed = 0.0
+
+    def advance(self, seconds: float, hand: Floats | None = None) -> None:
+        """With a crouch and a lean, which replace the rest of the run, or else as it was recorded."""
+        recording = self.recording
+        self._owed += seconds
+        while self._owed > TICK * (1 - 1e-6) and not recording.is_over:
+            self._owed -= TICK
+            if hand is not None and recording.row % _TICKS_A_KEY == 0:
+                self._key(hand)
+            self._tick()
+
+    def rewind(self, elapsed: float) -> None:
+        """To the last key at or before a time."""
+        self._return_to(max(int(elapsed / TICK + 1e-6), 0))
+        self._owed = 0.0
+
+    def take(self) -> Take:
+        return self.recording.take(self.run)
+
+    def _key(self, hand: Floats) -> None:
+        now, run = self.elapsed, self.run
+        past = run.times < now - 1e-6
+        times = np.append(run.times[past], [now, now + TICK * _TICKS_A_KEY])
+        self.run = Run.of(times, np.vstack([run.values[past], run.at(now), hand]))
+        # Rounding the key at the cut can bend the line that leads to it.
+        since = TICK * np.arange(self.recording.row)
+        bent = (self.run.at(since) != run.at(since)).any(axis=1)
+        if bent.any():
+            self._return_to(int(bent.argmax()))
+            while self.recording.row < len(since):
+                self._tick()
+
+    def _tick(self) -> None:
+        recording = self.recording
+        recording.advance(self.run.at(TICK * recording.row))
+        if recording.row % _TICKS_A_KEY == 0:
+            self._bookmarks.append(recording.bookmark())
+
+    def _return_to(self, row: int) -> None:
+        del self._bookmarks[row // _TICKS_A_KEY + 1 :]
+        self.recording.return_to(self._bookmarks[-1])

@@ -1,0 +1,60 @@
+"""The upright plane that a puppet moves in, and a little geometry in it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .. import rotations
+from ..vectors import Floats, cross, floats
+
+Points = NDArray[np.complex128]
+
+
+@dataclass(frozen=True, eq=False)
+class Plane:
+    frame: Floats  # (3, 3): its origin in the world, and the unit directions forward and up
+
+    @staticmethod
+    def of(
+        origin: ArrayLike = (0, 0, 0), forward: ArrayLike = (1, 0, 0), up: ArrayLike = (0, 0, 1)
+    ) -> "Plane":
+        return Plane(floats([origin, forward, up]))
+
+    @property
+    def left(self) -> Floats:
+        return cross(self.frame[2], self.frame[1])
+
+    def flatten(self, points: Floats) -> Points:
+        return (points - self.frame[0]) @ (self.frame[1] + 1j * self.frame[2])
+
+    def aside(self, points: Floats) -> Floats:
+        """How far to the left of it."""
+        return (points - self.frame[0]) @ self.left
+
+    def directions(self, flat: ArrayLike) -> Floats:
+        flat = np.asarray(flat)[..., None]
+        return flat.real * self.frame[1] + flat.imag * self.frame[2]
+
+    def points(self, flat: ArrayLike) -> Floats:
+        return self.frame[0] + self.directions(flat)
+
+    def turns(self, angles: Floats) -> Floats:
+        """As quaternions."""
+        return rotations.from_turn(-angles[..., None] * self.left)
+
+
+def offsets_from(points: Points, starts: Points, ways: Points, lengths: Floats) -> Points:
+    """To each point from the nearest place on its segment, whose way is a unit direction."""
+    offsets = points - starts
+    return offsets - ways * np.minimum(np.maximum((offsets * ways.conj()).real, 0.0), lengths)
+
+
+def heights_under(points: Points, starts: Points, ends: Points) -> Floats:
+    """Of the highest segment below each point, or minus infinity."""
+    leaning = np.abs((ends - starts).real) > 1e-9
+    starts, ends = starts[leaning], ends[leaning]
+    share = (points.real[:, None] - starts.real) / (ends - starts).real
+    heights = starts.imag + share * (ends - starts).imag
+    below = (np.abs(share - 0.5) <= 0.5 + 1e-9) & (heights <= points.imag[:, None])
+    return np.where(below, heights, -np.inf).max(axis=1, initial=-np.inf)

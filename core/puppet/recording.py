@@ -1,0 +1,131 @@
+"""One world, run a tick at a time, with everything that the overlay and the bake need."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..motion import Motion
+from ..take import Take
+from ..vectors import Array, Floats
+from ..work import Work
+from .judging import Trace
+from .linkage import TICK
+from .plane import Points
+from .runs import Run, allowed
+from .setup import PuppetSetup
+from .simulation import Simulation, Tick
+
+_ONLY = np.zeros(1, dtype=np.int64)
+_FAINT = 0.02  # N s lost in a tick, below which nothing sprays
+
+
+@dataclass(frozen=True, eq=False)
+class Bookmark:
+    row: int
+    simulation: Simulation
+
+
+class Recording:
+    def __init__(self, setup: PuppetSetup, controls: Floats) -> None:
+        self.setup, self.row = setup, 0
+        self.simulation = Simulation(setup, allowed(controls)[None])
+        self.trace = Trace(self.simulation)
+        # The figure's links, at their pivots, and then the props, at their centres.
+        shape = (setup.ticks + 1, len(setup.figure.links) + len(setup.props))
+        self.places: Points = np.zeros(shape, dtype=complex)
+        self.angles = np.zeros(shape)
+        self.pressed: Points = np.zeros(shape[0], dtype=complex)  # the centre of pressure
+        self.knocks: list[Points] = []  # for each tick, as `spray.grains` takes them
+        self._note_pose()
+
+    @property
+    def is_over(self) -> bool:
+        return self.row >= self.setup.ticks
+
+    def advance(self, controls: Floats) -> None:
+        simulation = self.simulation
+        tick = simulation.advance(controls[None])
+        self.row += 1
+        self.trace.note(self.row, _ONLY, simulation, tick)
+        self._note_contacts(tick)
+        if self.trace.strains[self.row, 0] > 1:
+            simulation.release_skis()
+        self._note_pose()
+
+    def bookmark(self) -> Bookmark:
+        return Bookmark(self.row, self.simulation.only(_ONLY))
+
+    def return_to(self, bookmark: Bookmark) -> None:
+        self.row, self.simulation = bookmark.row, bookmark.simulation.only(_ONLY)
+        del self.knocks[self.row :]
+
+    def take(self, run: Run) -> Take:
+        """So far. `playback.Playback` reads its details."""
+        setup, rows = self.setup, slice(self.row + 1)
+        times = setup.start + TICK * np.arange(self.row + 1)
+        corners = self.simulation.parts.sides.starts
+        details: dict[str, Array] = {
+            "figure": np.array(setup.figure.recipe.encode()),
+            "plane": setup.plane.frame,
+            "places": self.places[rows].copy(),
+            "angles": self.angles[rows].copy(),
+            "supports": self.trace.supports[rows, 0].astype(np.complex64),
+            "pressed": self.pressed[rows].astype(np.complex64),
+            "outlines": np.concatenate([corners, corners[:, :1]], axis=1),
+            "run": run.rows,
+        }
+        path = setup.plane.points(self.trace.centres[rows, 0])
+        turns = setup.plane.turns(self.angles[rows, setup.figure.trunk])
+        return Take((Motion.through(times, path, turns),), details=details)
+
+    def _note_pose(self) -> None:
+        parts, state = self.simulation.parts, self.simulation.state
+        linkage, places, angles = parts.linkage, state.places[0], state.angles[0]
+        pivots = places[0] + linkage.pivots @ np.exp(1j * angles[: parts.links])
+        turned = angles[linkage.turning]
+        if parts.bodies > 1 + parts.props:
+            skis = self.setup.figure.links[-1]
+            pivots = np.append(
+                pivots, places[-1] + (skis.pivot - skis.centre) * np.exp(1j * angles[-1])
+            )
+            turned = np.append(turned, angles[-1])
+        self.places[self.row] = np.append(pivots, places[1 : 1 + parts.props])
+        self.angles[self.row] = np.append(turned, angles[parts.links :][: parts.props])
+
+    def _note_contacts(self, tick: Tick) -> None:
+        parts, points, velocities = self.simulation.parts, tick.points[0], tick.velocities[0]
+        loads = np.abs(tick.pushes[0])
+        if loads.any():
+            feet = points[: parts.own] - parts.radii[: parts.own] * 1j
+            self.pressed[self.row] = loads @ feet / loads.sum() + velocities[0] * TICK
+        knocks = [np.zeros((0, 5), dtype=complex)]
+        for each in tick.contacts:
+            if each.frames is None and (hard := each.losses > _FAINT).any():
+                discs, normals = each.discs[hard], each.normals[hard]
+                spots = points[discs] - normals * each.radii[hard]
+                knocks.append(
+                    _knocks(self.row, spots, normals, velocities[discs], each.losses[hard])
+                )
+        if tick.drags is not None:
+            spots, lost = points[: parts.own], np.abs(tick.drags[0]) * TICK
+            levels = np.array([each[2] for each in self.setup.pools])
+            level = levels[np.abs(spots.imag[:, None] - levels).argmin(axis=1)]
+            speeds = velocities[: parts.own]
+            hard = (np.abs(spots.imag - level) < 0.3) & (np.abs(speeds) > 1) & (lost > _FAINT)
+            spots = (spots.real + 1j * level)[hard]
+            knocks.append(_knocks(self.row, spots, 0 * spots + 1j, speeds[hard], lost[hard]))
+        self.knocks.append(np.concatenate(knocks))
+
+
+def _knocks(row: int, spots: Points, normals: Points, velocities: Points, lost: Floats) -> Points:
+    return np.column_stack([0 * lost + (row - 1) * TICK, spots, normals, velocities, lost])
+
+
+def record(setup: PuppetSetup, run: Run) -> Work[Recording]:
+    controls = run.at(TICK * np.arange(setup.ticks))
+    recording = Recording(setup, controls[0])
+    for row, each in enumerate(controls):
+        recording.advance(each)
+        if row % 5 == 0:
+            yield row / len(controls)
+    return recording

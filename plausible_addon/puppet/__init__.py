@@ -1,0 +1,1 @@
+"""Skiers, divers and people on swings."""

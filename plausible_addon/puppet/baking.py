@@ -1,0 +1,133 @@
+"""Bakes a take: the figure to an armature, and the props, the skis and the spray with it."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object
+from mathutils import Matrix
+
+from ...core import rotations
+from ...core.errors import require
+from ...core.motion import Motion
+from ...core.puppet.figure import Bone
+from ...core.puppet.playback import Playback
+from ...core.take import Take
+from ...core.vectors import floats
+from ...core.work import Work, at, finish
+from ..baking import ledger
+from ..baking.ledger import Ledger
+from ..baking.transform import Span, plan_transform_keys
+from ..examples.stage import Stage
+from ..scene import reading
+from ..scene.placement import Placement, take_apart
+from ..scene.shot import Shot
+from ..system import Write
+from .posing import plan_bone_keys, sampled_frames
+from .reading import own_axes, read_props
+from .rigs import add_rig, read_bone_map
+from .spray import write_spray
+
+_GENERATED_AXES = (floats([0, -1, 0]), floats([0, 0, 1]))
+
+
+def plan_bake(shot: Shot, obj: Object, take: Take) -> Work[Write]:
+    require(
+        obj.library is None,
+        f"'{obj.name}' is linked from a library, so it cannot hold keys. Make a library override of it.",
+    )
+    playback = Playback(take)
+    parts = read_bone_map(obj, playback.figure)
+    missing = [e for e in playback.figure.bones if e not in parts and (e.is_gear or not parts)]
+    require(
+        not missing or bpy.context.mode in ("OBJECT", "POSE"),
+        f"'{obj.name}' needs a new armature, which cannot be made in this mode. Go to Object Mode.",
+    )
+    key_bones: Callable[[Ledger], None] | None = None
+    if parts:
+        placement = _placement(shot, obj, playback)
+        key_bones = yield from at(
+            plan_bone_keys(shot, playback, obj, parts, placement, own_axes(shot, obj)), 0.3
+        )
+    props = yield from at(_plan_props(shot, obj, playback), 0.7)
+
+    def write() -> None:
+        book = Ledger(obj)
+        if key_bones is not None:
+            key_bones(book)
+        elif obj.type != "EMPTY":  # it only stood in for the figure
+            book.keep("hide_render")
+            obj.hide_render = True
+        if any(each.capsules for each in missing):
+            _write_rig(book, shot, playback, missing)
+        for prop, write_keys in props:
+            ledger.clear(prop)
+            write_keys()
+            book.also_clears(prop)
+        write_spray(book, shot, playback)
+
+    return write
+
+
+def _placement(shot: Shot, rig: Object, playback: Playback) -> Placement:
+    """The animator may move the rig itself as well. Its bones make up for that."""
+    frames = sampled_frames(shot, playback)
+    if reading.may_move(rig):
+        ends = shot.source(rig, np.unique(np.append(frames[::8], frames[-1])).tolist())
+        if np.ptp(ends.positions, axis=0).any() or np.ptp(ends.orientations, axis=0).any():
+            return shot.source(rig, frames.tolist())
+    return shot.source(rig, frames[:1].tolist())
+
+
+def _plan_props(shot: Shot, obj: Object, playback: Playback) -> Work[list[tuple[Object, Write]]]:
+    """Props are known by where they start, so a locked take survives their renaming."""
+    (centres, angles), plane, writes = playback.props, playback.plane, []
+    frame = round(shot.clock.frame(playback.start), 4)
+    waiting = list(range(centres.shape[1]))
+    for prop, outline in read_props(shot, obj, plane):
+        index = next((i for i in waiting if abs(centres[0, i] - outline.centre) < 1e-3), None)
+        if index is None or (centres[:, index] == centres[0, index]).all():
+            continue
+        waiting.remove(index)
+        source = shot.source(prop, [frame])
+        origin, orientation = source.positions[0], source.orientations[0]
+        path = plane.points(centres[:, index]) + plane.aside(origin) * plane.left
+        turns = rotations.multiply(
+            plane.turns(angles[:, index]), np.tile(orientation, (len(path), 1))
+        )
+        pivot = rotations.rotate(rotations.inverse(orientation), path[0] - origin)
+        span = Span(Motion.through(playback.times, path, turns), pivot)
+        writes.append((prop, plan_transform_keys(shot, prop, [span])))
+        yield 1 - len(waiting) / centres.shape[1]
+    return writes
+
+
+def _write_rig(book: Ledger, shot: Shot, playback: Playback, bones: Sequence[Bone]) -> None:
+    """A dressed armature that exists only for the bake."""
+    layer: Any = shot.scene.view_layers[0]
+    selected, active = layer.objects.selected[:], layer.objects.active
+    posing = bpy.context.mode == "POSE"
+    if posing:
+        bpy.ops.object.mode_set(mode="OBJECT")
+    name = f"{book.obj.name} {'Gear' if all(each.is_gear for each in bones) else 'Figure'}"
+    stage = Stage(shot.scene, name, is_example=False)
+    rig = add_rig(stage, name, bones)
+    book.made(stage.collection)
+    for each in stage.collection.objects:
+        for block in (each, each.data, *getattr(each.data, "materials", ())):
+            book.made(block)
+    for each in layer.objects:
+        each.select_set(each in selected, view_layer=layer)
+    layer.objects.active = active
+    if posing:
+        bpy.ops.object.mode_set(mode="POSE")
+
+    plane, matrix = playback.plane, np.eye(4)
+    matrix[:3, :3] = np.column_stack([plane.left, -plane.frame[1], plane.frame[2]])
+    matrix[:3, 3] = plane.frame[0]
+    placement = take_apart(matrix[None].copy(), name)
+    matrix[:3, 3] /= shot.unit
+    rig.matrix_world = Matrix(matrix.tolist())
+    parts = {each: each.name for each in bones}
+    finish(plan_bone_keys(shot, playback, rig, parts, placement, _GENERATED_AXES))(book)

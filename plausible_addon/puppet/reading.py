@@ -1,0 +1,155 @@
+"""From an object, and the set in line with it, to a `PuppetSetup`."""
+
+from typing import Any
+
+import numpy as np
+from bpy.types import Object
+
+from ...core import rotations
+from ...core.errors import require
+from ...core.puppet.plane import Plane
+from ...core.puppet.props import Prop
+from ...core.puppet.setup import PuppetSetup
+from ...core.puppet.terrain import Terrain, outline_of, slice_of
+from ...core.vectors import Floats, floats, norm, reject, unit
+from ..baking import ledger
+from ..props import settings_of
+from ..roles import is_driven
+from ..scene import reading
+from ..scene.shot import Shot
+from .curves import read_run, release_frame
+from .library import figure_of
+
+_HALF_WIDTH = 0.3  # metres to each side of the plane, within which a prop is in the way
+_DENSITY = 50.0  # kg for each cubic metre of a prop's bounds, if it has no mass: an empty crate
+
+
+def read_setup(shot: Shot, obj: Object) -> PuppetSetup:
+    own = settings_of(obj).puppet
+    frame, plane = release_frame(shot.scene, obj), read_plane(shot, obj)
+    start = shot.clock.second(frame)
+    terrain, notes = _terrain(shot, obj, plane)
+    seeds = (shot.setting(obj, "seed"), shot.settings.seed)
+    exact = seeds == (own.exact_seed, own.exact_scene_seed)
+    return PuppetSetup(
+        name=obj.name,
+        figure=figure_of(obj),
+        terrain=terrain,
+        run=read_run(shot.scene, obj),
+        duration=shot.clock.second(shot.last_frame + 1) - start,
+        start=start,
+        plane=plane,
+        speed=round(own.speed * shot.unit, 4),
+        gravity=round(float(norm(floats(shot.gravity))), 5),
+        strength=own.strength,
+        binding=own.binding,
+        substeps=own.substeps,
+        props=tuple(prop for _, prop in read_props(shot, obj, plane)),
+        pools=_pools(shot, obj, plane),
+        spray=own.spray,
+        wobble=0.0 if exact else own.wobble * shot.variability,
+        goals=shot.goals(obj),
+        stream=shot.stream(obj),
+        notes=notes,
+    )
+
+
+def own_axes(shot: Shot, obj: Object) -> tuple[Floats, Floats]:
+    """Which of its own axes are forward and up."""
+    source = shot.source(obj, [release_frame(shot.scene, obj)])
+    heights = shot.up @ rotations.to_matrix(source.orientations[0]) * np.sign(source.scales[0])
+    upright = int(np.abs(heights).argmax())
+    name = settings_of(obj).puppet.forward
+    if name == "AUTO" and obj.type == "ARMATURE":
+        name = "Z" if upright == 1 else "NEG_Y"  # an imported rig often has Y up
+    elif name == "AUTO":
+        name = "Y" if upright == 0 else "X"
+    along = "XYZ".index(name[-1])
+    require(
+        along != upright, f"The Heading of '{obj.name}' points up or down. Choose another axis."
+    )
+    axes = np.eye(3)
+    return axes[along] * (-1 if "NEG" in name else 1), axes[upright] * np.sign(heights[upright])
+
+
+def read_plane(shot: Shot, obj: Object) -> Plane:
+    source = shot.source(obj, [release_frame(shot.scene, obj)])
+    heading = own_axes(shot, obj)[0] * np.sign(source.scales[0])
+    forward = reject(rotations.rotate(source.orientations[0], heading), shot.up)
+    # Without single precision's noise, a rig turned by a right angle heads along the axis.
+    return Plane.of(source.positions[0], unit(np.round(unit(forward), 6)), shot.up)
+
+
+def read_props(shot: Shot, obj: Object, plane: Plane) -> list[tuple[Object, Prop]]:
+    """Those in its way, in an order that does not depend on names."""
+    found, frame = [], release_frame(shot.scene, obj)
+    for each in _loose(shot, obj):
+        settings = settings_of(each)
+        require(
+            not is_driven(each),
+            f"'{each.name}' is a prop of '{obj.name}', but has a role of its own. Set that to None.",
+        )
+        source, shape = shot.source(each, [frame]), shot.shape(each, frame)
+        points = source.positions[0] + rotations.rotate(source.orientations[0], shape)
+        aside = plane.aside(points)
+        if aside.min() < _HALF_WIDTH and aside.max() > -_HALF_WIDTH:
+            weighed = settings.is_property_set("mass")
+            mass = settings.mass if weighed else max(_DENSITY * np.ptp(shape, axis=0).prod(), 0.1)
+            friction, strength = settings.surface.friction, settings.puppet.breaks_at
+            found.append(
+                (each, Prop.around(each.name, plane.flatten(points), mass, friction, strength))
+            )
+    return sorted(found, key=lambda pair: (round(pair[1].centre.real, 3), pair[1].centre.imag))
+
+
+def _loose(shot: Shot, obj: Object) -> list[Object]:
+    chosen = settings_of(obj).puppet.loose
+    return [
+        each
+        for each in (chosen.all_objects if chosen else ())
+        if each != obj
+        and shot.scene in each.users_scene
+        and obj not in reading.leaders(each)
+        and not ledger.is_ours(each)
+        and len(shot.mesh(each).triangles)
+    ]
+
+
+def _terrain(shot: Shot, obj: Object, plane: Plane) -> tuple[Terrain, tuple[str, ...]]:
+    """And notes on what had to be left out."""
+    own = settings_of(obj).puppet
+    if _is_there(shot, own.terrain) and not len(shot.mesh(own.terrain).triangles):
+        return _along(shot, own.terrain, plane), ()
+    solid = [own.terrain] if _is_there(shot, own.terrain) else shot.collider_objects(obj)
+    apart = {*_loose(shot, obj), *shot.ponds(obj), own.water}
+    solid = [each for each in solid if each not in apart and obj not in reading.leaders(each)]
+    colliders = [shot.collider(each) for each in solid]
+    notes = tuple(f"It ignores '{each.name}', which moves." for each in colliders if each.motion)
+    return Terrain.join([slice_of(each, plane) for each in colliders if not each.motion]), notes
+
+
+def _along(shot: Shot, curve: Object, plane: Plane) -> Terrain:
+    """A curve, as it looks from the side."""
+    mesh: Any
+    with reading.evaluated_mesh(curve, reading.depsgraph_of(shot.scene)) as mesh:
+        require(
+            mesh is not None and len(mesh.edges),
+            f"'{curve.name}' has no line to ride on. Choose a curve as the Terrain.",
+        )
+        vertices = reading.read_array(mesh.vertices, "co", np.float32, 3)
+        edges = reading.read_array(mesh.edges, "vertices", np.int32, 2)
+    points = reading.transformed(vertices, shot.matrices(curve)[1][0]) * shot.unit
+    return outline_of(plane.flatten(points)[edges], settings_of(curve).surface.friction)
+
+
+def _pools(shot: Shot, obj: Object, plane: Plane) -> tuple[tuple[float, float, float], ...]:
+    water = settings_of(obj).puppet.water
+    surfaces = dict.fromkeys([*shot.ponds(obj), *([water] if _is_there(shot, water) else [])])
+    lines = [slice_of(shot.collider(each), plane) for each in surfaces]
+    ends = [np.append(each.starts, each.ends) for each in lines if len(each.starts)]
+    return tuple((each.real.min(), each.real.max(), each.imag.max()) for each in ends)
+
+
+def _is_there(shot: Shot, obj: Object | None) -> bool:
+    """A pointer to a deleted object stays set."""
+    return obj is not None and shot.scene in obj.users_scene

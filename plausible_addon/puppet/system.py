@@ -1,0 +1,80 @@
+"""The puppet's line in the table of systems."""
+
+from typing import Any
+
+import bpy
+from bpy.types import Object, Scene
+
+from ...core.geometry.placing import first_cut
+from ...core.geometry.scenery import Scenery
+from ...core.puppet.judging import GOAL_KINDS
+from ...core.puppet.setup import PuppetSetup
+from ...core.puppet.solving import solve
+from ...core.take import Take
+from ...core.work import Work
+from .. import verbs
+from ..props import settings_of
+from ..scene.shot import Shot
+from ..session import session
+from ..system import System, Write
+from ..ui.sketch import PATH, Colour, Sketch
+from . import examples, panels
+from .baking import plan_bake
+from .operators import OPERATORS
+from .performing import PLAUSIBLE_OT_perform
+from .reading import read_setup
+from .settings import PuppetBone, PuppetSettings
+from .sketching import sketch_moment, sketch_run
+
+_NEAR_ENOUGH = 0.5  # metres, for a new goal
+_CORE = 0.03  # metres about its centre, which not even a crash brings to the ground
+
+
+class Puppets(System[PuppetSetup]):
+    role = "PUPPET"
+    settings = {"puppet": PuppetSettings}
+    classes = (PuppetBone, PuppetSettings, PLAUSIBLE_OT_perform, *OPERATORS, *panels.PANELS)
+    goal_kinds = GOAL_KINDS
+    examples = examples.EXAMPLES
+    generators = ("plausible.add_puppet",)
+    has_handle = False
+
+    def read(self, shot: Shot, members: list[Object]) -> PuppetSetup:
+        return read_setup(shot, members[0])
+
+    def solve(self, setup: PuppetSetup, previous: Take | None) -> Work[Take]:
+        return solve(setup, previous)
+
+    def bake(self, shot: Shot, members: list[Object], take: Take) -> Work[Write]:
+        return plan_bake(shot, members[0], take)
+
+    def first_cut(
+        self, shot: Shot, obj: Object, take: Take, member: int
+    ) -> tuple[float, str] | None:
+        loose = settings_of(obj).puppet.loose
+        apart = [*(loose.all_objects if loose else ()), settings_of(obj).puppet.water]
+        solid = [shot.collider(each) for each in shot.collider_objects(obj) if each not in apart]
+        return first_cut(Scenery(solid), take.motions[member], _CORE)
+
+    def sketch(self, sketch: Sketch, take: Take, member: int) -> None:
+        sketch_run(sketch, take)
+
+    def ghost(self, obj: Object, take: Take, second: float, colour: Colour) -> Sketch:
+        if obj.session_uid in session.previews:  # it is being performed
+            return sketch_moment(take, take.motions[0].end, colour, True)
+        scene: Any = bpy.context.scene
+        is_there = colour == PATH and verbs.bake_is_current(scene, obj)
+        return sketch_moment(take, second, colour, with_figure=not is_there)
+
+    def start_goal(self, scene: Scene, obj: Object, item: Any) -> None:
+        item.tolerance = _NEAR_ENOUGH / scene.unit_settings.scale_length
+        item.angle, item.frame = 0.4, scene.frame_end if item.kind == "LAND" else item.frame
+
+    def draw(self, layout: Any, obj: Object) -> None:
+        panels.draw_puppet(layout, obj)
+
+    def draw_goal(self, layout: Any, obj: Object, index: int) -> bool:
+        return panels.draw_goal(layout, settings_of(obj).goals[index])
+
+
+SYSTEM = Puppets()

@@ -1,0 +1,74 @@
+"""A ski run by the mouse: crouch, rewind, take over, keep, and bake."""
+
+import bpy
+
+
+def drive(window):
+    report, scene = window.report, bpy.context.scene
+    with window.in_view():
+        bpy.ops.plausible.add_example(name="backflip")
+    skier, scene.frame_end = bpy.data.objects["Skier"], 48
+    skier.plausible.goals.clear()
+    skier.plausible.puppet.run, skier.plausible.puppet.tempo = None, 1.0
+    session = window.module("plausible_addon.session").session
+    region = window.region()
+    reach = 0.3 * min(region.width, region.height)
+
+    def pad(crouch, lean):
+        x, y = region.x + region.width / 2, region.y + region.height / 2
+        return round(x + lean * reach), round(y + (1 - 2 * crouch) * reach)
+
+    def elapsed():
+        preview = session.previews.get(skier.session_uid)
+        return preview[0].motions[0].end if preview else -1
+
+    def perform(**options):
+        with bpy.context.temp_override(
+            window=window.window, area=window.area, region=window.region("UI")
+        ):
+            bpy.ops.plausible.perform("INVOKE_DEFAULT", **options)
+        yield from window.until(lambda: elapsed() >= 0)
+
+    yield from window.idle()
+    yield from perform()
+    yield from window.move(pad(0.1, 0))
+    yield from window.tap("SPACE")
+    yield from window.until(lambda: elapsed() > 0.2)
+    yield from window.move(pad(0.9, 0.5), 1)
+    reached = elapsed()
+    yield from window.until(lambda: elapsed() > reached + 0.5)
+    yield from window.tap("SPACE")
+    yield
+    report["paused"] = [elapsed()]
+    yield from window.screenshot("performing")
+    yield from window.move(pad(0.2, -0.5))
+    report["paused"].append(elapsed())
+    yield from window.tap("LEFT_ARROW")
+    yield from window.until(lambda: elapsed() < report["paused"][0])
+    yield from window.tap("LEFTMOUSE")
+    yield from window.until(lambda: elapsed() >= 2)
+    seen = session.previews[skier.session_uid][0].details["places"]
+    yield from window.tap("RET")
+    yield from window.idle()
+    run = window.module("plausible_addon.puppet.curves").read_run(scene, skier)
+    report["poses"] = run.values.tolist()
+
+    scene.frame_set(30)
+    yield from perform(take_over=True)
+    report["taken over"] = elapsed()
+    yield from window.tap("R")
+    yield from window.until(lambda: elapsed() == 0)
+    yield from window.tap("ESC")
+    yield from window.idle()
+    report["frame"] = scene.frame_current
+
+    scene.plausible.takes.clear()
+    with window.in_view():
+        bpy.ops.plausible.bake("INVOKE_DEFAULT", selected_only=True)
+    yield from window.idle()
+    report["replayed"] = bool((window.take(skier).details["places"] == seen).all())
+    scene.frame_set(25)
+    hip = skier.matrix_world @ skier.pose.bones["torso"].head
+    report["error"] = abs(complex(hip.x, hip.z) - seen[100, 0])
+    yield from window.look((hip.x, -9, hip.z + 1), hip)
+    yield from window.screenshot("performed")

@@ -1,0 +1,23 @@
+import pytest
+
+
+@pytest.fixture(scope="module")
+def shot(blender):
+    return blender.drive("perform_a_run")
+
+
+def test_the_mouse_crouches_and_leans_the_skier(shot):
+    assert shot["poses"][0] == pytest.approx([0.1, 0], abs=0.01)
+    assert max(shot["poses"]) == pytest.approx([0.9, 0.5], abs=0.01)
+    assert shot["poses"][-1] == pytest.approx([0.2, -0.5], abs=0.01)
+
+
+def test_it_pauses_takes_over_and_cancels(shot):
+    assert shot["paused"][0] == shot["paused"][1]
+    assert shot["taken over"] == pytest.approx(29 / 24, abs=0.05)
+    assert shot["frame"] == 30
+
+
+def test_the_bake_is_the_run_that_was_performed(shot):
+    assert shot["replayed"]
+    assert shot["error"] < 0.002
