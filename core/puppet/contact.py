@@ -14,6 +14,7 @@ from .linkage import LONGEST_STEP
 from .plane import Points, offsets_from
 
 _DEADNESS = 2.0  # s/m, as in Hunt and Crossley's law: nothing rebounds faster than its inverse
+_BRISK = 0.25  # m/s
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,9 +107,9 @@ class Contacts:
         self._lifts = normals * np.maximum(depths - leaving * step, 0.0)
 
         depths = np.maximum(depths, 0.0)
-        # On the way in, more damping than this would be more than a step can follow.
-        lag = _DEADNESS * depths
-        lag = np.where(leaving > 0, lag, np.minimum(lag, LONGEST_STEP))
+        # More damping than a step's worth would chatter, except in a brisk rebound.
+        brisk = np.maximum(leaving, 0.0) / _BRISK
+        lag = np.minimum(_DEADNESS * depths, LONGEST_STEP * (1 + brisk * brisk))
         pressed = np.maximum(depths - lag * leaving, 0.0)
         most = self._frictions * pressed
         least = -most

@@ -29,7 +29,7 @@ from .curves import write_run
 _PAD = 0.3  # of the view's height, from the middle of the pad to its edge
 _LONGEST_SLICE = 0.1  # seconds: after a stall it goes on from where it was
 _WIND = 0.25  # seconds for each press of an arrow
-_VIEW_DISTANCE = 9.0  # the figure's heights
+_VIEW_DISTANCE = 7.5  # the figure's heights
 _HELP = (
     "Down: crouch   Sideways: lean   Space or click: go, pause   Left, Right: rewind, replay   "
     "Up, Down: tempo   R: restart   Enter: keep   Esc: cancel"

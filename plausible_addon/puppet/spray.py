@@ -3,7 +3,6 @@
 from typing import Any
 
 import bpy
-import numpy as np
 
 from ...core.keyfit import Curves
 from ...core.puppet.playback import Playback

@@ -114,9 +114,11 @@ def test_a_wall_takes_the_skis_off_and_nothing_passes_it():
 
 
 def test_crates_sleep_until_touched_and_again_at_rest():
-    take = take_of(puppet("diver", duration=3.5, speed=9, props=(*pyramid(2, 3), *pyramid(40, 2))))
+    take = take_of(
+        puppet("diver", duration=4.0, speed=9, props=(*pyramid(1.3, 3), *pyramid(40, 2)))
+    )
     centres = Playback(take).props[0]
-    assert (centres[:12] == centres[0]).all()
+    assert (centres[:10] == centres[0]).all()
     assert (centres[:, 6:] == centres[0, 6:]).all()
     assert np.abs(centres[-1, :6] - centres[0, :6]).min() > 0.3
     assert (centres[-20:] == centres[-1]).all()

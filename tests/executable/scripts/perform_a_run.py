@@ -8,6 +8,7 @@ def drive(window):
     with window.in_view():
         bpy.ops.plausible.add_example(name="backflip")
     skier, scene.frame_end = bpy.data.objects["Skier"], 48
+    bpy.data.objects.remove(bpy.data.objects["Firs"])  # slow to draw without a GPU
     skier.plausible.goals.clear()
     skier.plausible.puppet.run, skier.plausible.puppet.tempo = None, 1.0
     session = window.module("plausible_addon.session").session
