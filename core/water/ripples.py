@@ -76,8 +76,9 @@ class Ripples:
     def _smoothed(self, values: Floats) -> Floats:
         """Through a coarse lattice of bells and back, which is far cheaper than a transform."""
         down, along = self._bells
-        coarse = down @ values.reshape(self._basin.grid.shape) @ along.T
-        return (down.T @ (coarse @ along)).ravel()
+        # Row by row: one large product would wake BLAS's threads, which stall on a busy machine.
+        narrow = (values.reshape(self._basin.grid.rows, 1, -1) @ along.T)[:, 0]
+        return ((down.T @ (down @ narrow))[:, None] @ along).ravel()
 
     def _spectrum(self, depth: float, gravity: float) -> Floats:
         """The true frequency over the one that the pipes alone would give, squared."""

@@ -20,9 +20,12 @@ def puddle(stage: Stage) -> None:
     add_banks(stage, 0.56, 0.03, dry=(0.085, 0.075, 0.065), wet=(0.03, 0.026, 0.02))
     for x, y, size in ((0.27, 0.16, 0.05), (0.35, 0.1, 0.025), (-0.5, 0.3, 0.06)):
         _stone(stage, x, y, size)
-    blade = shapes.blob((0, 0, 0), (0.045, 0.032, 0.002), (0, 0, 0.6))
-    leaf = stage.mesh("Leaf", blade, (0.45, 0.15, 0.015), (-0.2, -0.12, 0.001), smooth=True)
-    settings_of(leaf).floats = True
+    points, faces = shapes.blob((0, 0, 0), (0.06, 0.03, 0.002), sides=32)
+    points[:, 1] *= (1 - (points[:, 0] / 0.06) ** 2) * (1 - 6 * points[:, 0])  # pointed at its ends
+    leaf = stage.mesh(
+        "Leaf", (points, faces), (0.45, 0.15, 0.015), (-0.2, -0.12, 0.001), smooth=True
+    )
+    leaf.rotation_euler.z, settings_of(leaf).floats = 0.6, True
     stage.camera((0.0, -1.25, 0.5), (0, -0.04, 0))
     stage.select(water)
 

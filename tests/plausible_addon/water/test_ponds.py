@@ -101,10 +101,12 @@ def test_shape_keys_come_back_from_gltf(scene, tmp_path):
         assert (found.min(), found.max()) == pytest.approx((heights.min(), heights.max()), abs=1e-4)
 
 
-def test_a_fine_mesh_keeps_its_own_vertices():
+@pytest.mark.parametrize("form", ["NODES", "SHAPE_KEYS"])
+def test_a_fine_mesh_keeps_its_own_vertices(form):
     ops.mesh.primitive_grid_add(x_subdivisions=40, y_subdivisions=40, size=2)
     pond = bpy.context.object
     pond.plausible.role, calm = "WATER", surface(pond, 1)
+    pond.plausible.water.form = form
     add_stone()
     ops.plausible.bake()
     assert Recording(take_of(pond)).basin.grid.shape == (42, 42)
