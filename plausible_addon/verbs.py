@@ -27,6 +27,8 @@ from .store import Digests, Stored
 from .system import System
 from .systems import SYSTEMS
 
+MOST_FRAMES = 20_000
+
 
 @dataclass(eq=False)
 class Job:
@@ -76,6 +78,10 @@ def groups(shot: Shot) -> Iterator[tuple[System[Any], list[Object]]]:
 
 
 def read_job(shot: Shot, system: System[Any], members: list[Object]) -> Job:
+    require(
+        shot.last_frame - shot.first_frame < MOST_FRAMES,
+        f"The shot of '{members[0].name}' has over {MOST_FRAMES:,} frames. Shorten the frame range.",
+    )
     shot.bakes_read = set()
     for obj in members:
         for item in settings_of(obj).goals:

@@ -7,6 +7,7 @@ from bpy.types import Object
 
 from ...core.bodies import BodySetup
 from ...core.digest import digest
+from ...core.errors import require
 from ...core.steering.aims import AIMS
 from ...core.steering.direct import BodyDrag, solve_bodies
 from ...core.take import Take
@@ -24,6 +25,7 @@ from .reading import read_setup
 from .settings import AirSettings, BodySettings, ThrowSettings
 from .sketching import sketch_body
 
+MOST_BODIES = 500
 _KITS = (DICE, POOL)
 
 
@@ -48,6 +50,11 @@ class Bodies(System[BodySetup]):
         return group_bodies(objects)
 
     def read(self, shot: Shot, members: list[Object]) -> BodySetup:
+        require(
+            len(members) <= MOST_BODIES,
+            f"'{members[0].name}' is one of over {MOST_BODIES} bodies that can meet. Give some of "
+            "them another Colliders collection, or bake and lock them first.",
+        )
         return read_setup(shot, members)
 
     def solve(self, setup: BodySetup, previous: Take | None) -> Work[Take]:
