@@ -25,7 +25,7 @@ __all__ = [
 ]  # fmt: skip
 _HOMES = (
     "errors", "work", "variations", "motion", "goals", "take", "surface", "geometry.collider",
-    "bodies", "steering.direct",
+    "bodies.setup", "bodies.simulate", "steering.direct",
 )  # fmt: skip
 
 

@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike
 from . import rotations
 from .vectors import Floats, Ints, floats
 
+SEEN_BOUNCE = 0.25  # m/s of approach, a drop of 3 mm, from which an impact counts as a bounce
+
 
 @dataclass(frozen=True, eq=False)
 class Poses:

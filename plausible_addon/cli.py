@@ -16,8 +16,6 @@ from .examples import build_example, examples
 from .packaging import build_zip
 from .roles import is_driven
 
-_handles: list[Any] = []
-
 
 def main(arguments: Sequence[str]) -> int:
     try:
@@ -133,11 +131,3 @@ def _save(path: Path) -> None:
         bpy.ops.wm.save_as_mainfile(filepath=str(path.resolve()), compress=True)
     except (OSError, RuntimeError) as error:
         raise SetupError(f"'{path}' cannot be written: {str(error).strip()}") from error
-
-
-def register() -> None:
-    _handles.append(bpy.utils.register_cli_command("plausible", main))
-
-
-def unregister() -> None:
-    bpy.utils.unregister_cli_command(_handles.pop())

@@ -16,7 +16,7 @@ from . import store, verbs
 from .props import settings_of
 from .scene.shot import Shot
 from .store import Digests, Stored
-from .systems import SYSTEMS
+from .systems import system_for
 
 _SHOWN = 5  # more ghosts than this are a tangle
 _TRIES = 6  # seeds for each take that is wanted
@@ -145,7 +145,7 @@ def pick(scene: Scene, obj: Object, index: int) -> Work[list[str]]:
 
 
 def _drafts(shot: Shot, obj: Object) -> str:
-    paths = SYSTEMS[settings_of(obj).role].take_settings
+    paths = system_for(settings_of(obj).role).take_settings
     return json.dumps({path: shot.setting(obj, path) for path in paths}, default=list)
 
 

@@ -37,8 +37,6 @@ class Drag(Protocol[Setup_contra]):
 
 class System(ABC, Generic[Setup]):
     role: str
-    settings: Mapping[str, type]  # each is `Object.plausible.<key>`
-    classes: Sequence[type] = ()  # to register, in order; the settings are among them
     goal_kinds: Sequence[GoalKind] = ()
     examples: Mapping[str, Callable[["Stage"], None]] = {}  # a builder's docstring describes it
     generators: Sequence[str] = ()  # operators that add props, for the Add menu

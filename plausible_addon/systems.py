@@ -1,38 +1,54 @@
 """The table of systems. Adding one takes a folder here, a folder in core/ and a line below."""
 
 from importlib import import_module
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from . import props
 from .props import settings_of
 from .settings import ObjectSettings
-from .system import System
 
-# Each folder's `system.py` defines SYSTEM.
-_FOLDERS = ("bodies", "falling", "poses", "hopper", "water", "puppet")
+if TYPE_CHECKING:
+    from .system import System
 
-SYSTEMS: dict[str, System[Any]] = {}
+# A folder's `registration.py` is loaded with the add-on, so it must import no solver. It has
+# CLASSES, to register in order, and SETTINGS, of which each is `Object.plausible.<key>`.
+# Its `system.py` has SYSTEM, and is loaded once its role is first used.
+FOLDERS = {
+    "BODY": "bodies",
+    "FALLER": "falling",
+    "CHARACTER": "poses",
+    "HOPPER": "hopper",
+    "WATER": "water",
+    "PUPPET": "puppet",
+}
 
 
-def system_of(obj: Any) -> System[Any] | None:
-    return SYSTEMS.get(settings_of(obj).role) if obj is not None else None
+def system_for(role: str) -> "System[Any]":
+    return import_module(f".{FOLDERS[role]}.system", __package__).SYSTEM
+
+
+def system_of(obj: Any) -> "System[Any] | None":
+    role = None if obj is None else settings_of(obj).role
+    return system_for(role) if role in FOLDERS else None
+
+
+def settings_groups(role: str) -> list[str]:
+    return list(_registration(role).SETTINGS) if role in FOLDERS else []
 
 
 def register() -> None:
-    for folder in _FOLDERS:
-        if not (Path(__file__).parent / folder / "system.py").exists():
-            continue
-        system = import_module(f".{folder}.system", __package__).SYSTEM
-        SYSTEMS[system.role] = system
-        props.register_classes(system.classes)
-        for key, settings in system.settings.items():
+    for each in map(_registration, FOLDERS):
+        props.register_classes(each.CLASSES)
+        for key, settings in each.SETTINGS.items():
             setattr(ObjectSettings, key, props.group(settings))
 
 
 def unregister() -> None:
-    while SYSTEMS:
-        _, system = SYSTEMS.popitem()
-        for key in system.settings:
+    for each in map(_registration, reversed(FOLDERS)):
+        for key in each.SETTINGS:
             delattr(ObjectSettings, key)
-        props.unregister_classes(system.classes)
+        props.unregister_classes(each.CLASSES)
+
+
+def _registration(role: str) -> Any:
+    return import_module(f".{FOLDERS[role]}.registration", __package__)

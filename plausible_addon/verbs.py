@@ -25,7 +25,7 @@ from .scene.timing import key_frames_per_frame, read_clock
 from .session import session
 from .store import Digests, Stored
 from .system import System
-from .systems import SYSTEMS
+from .systems import system_for, system_of
 
 MOST_FRAMES = 20_000
 
@@ -72,9 +72,9 @@ def groups(shot: Shot) -> Iterator[tuple[System[Any], list[Object]]]:
             for each in shot.objects
             if settings_of(each).role == role and not shot.is_frozen(each)
         ]
-        if objects and role in SYSTEMS:
-            for members in SYSTEMS[role].groups(shot, objects):
-                yield SYSTEMS[role], members
+        if objects:
+            system = system_for(role)
+            yield from ((system, members) for members in system.groups(shot, objects))
 
 
 def read_job(shot: Shot, system: System[Any], members: list[Object]) -> Job:
@@ -294,7 +294,9 @@ def _locked_but_unbaked(
     for obj, stored in store.stored_takes(shot.scene).items():
         if obj in chosen and shot.is_frozen(obj) and not ledger.is_baked(obj):
             own = stored.indices_of(obj)
-            found.append((SYSTEMS[settings_of(obj).role], [obj] * len(own), stored.take.only(own)))
+            found.append(
+                (system_for(settings_of(obj).role), [obj] * len(own), stored.take.only(own))
+            )
     return found
 
 
@@ -308,7 +310,7 @@ def locked_conflicts(shot: Shot) -> dict[Object, str]:
     """Locked takes that the set now cuts through."""
     found = {}
     for obj, stored in store.stored_takes(shot.scene).items():
-        system = SYSTEMS.get(settings_of(obj).role)
+        system = system_of(obj)
         if system is not None and shot.is_frozen(obj) and obj in shot.objects:
             cut = system.first_cut(shot, obj, stored.take, stored.member)
             if cut is not None:
@@ -321,7 +323,7 @@ def locked_conflicts(shot: Shot) -> dict[Object, str]:
 
 
 def _bake_signature(scene: Scene, obj: Object, stored: Stored) -> str:
-    own = SYSTEMS[settings_of(obj).role].signature(stored.take, stored.indices_of(obj))
+    own = system_for(settings_of(obj).role).signature(stored.take, stored.indices_of(obj))
     frames = np.linspace(scene.frame_start, scene.frame_end, 65)
     timing = (frames, read_clock(scene).seconds(frames), key_frames_per_frame(scene))
     return digest((own or stored.checksum, timing, settings_of(scene).key_style))

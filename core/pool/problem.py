@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ..bodies import BodySetup
 from ..bodies.impact import Strikes, bounce, levelled
+from ..bodies.setup import BodySetup
 from ..errors import require
 from ..goals import Goal, GoalKind
 from ..vectors import Array, Floats, Ints, cross, dot, floats, norm, vector

@@ -4,9 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..bodies import Run, simulation
 from ..bodies.accidents import DELAY, REBOUND, THROW, TILT, TWIRL, Accident
 from ..bodies.luck import Launches
+from ..bodies.run import Run
+from ..bodies.simulate import simulation
 from ..steering.aims import Aims
 from ..steering.telling import tell
 from ..take import Take

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..bodies import Body, BodySetup, Run
+from ..bodies.run import Run
+from ..bodies.setup import Body, BodySetup
 from ..errors import require
 from ..goals import Goal, GoalKind
 from . import facing, passing, resting

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..bodies import BodySetup, Run, simulate
+from ..bodies.run import Run
+from ..bodies.setup import BodySetup
+from ..bodies.simulate import simulate
 from ..goals import GoalKind
 from ..motion import Motion
 from ..variations import Variations

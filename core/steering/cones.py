@@ -11,12 +11,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..bodies import BodySetup, Run, simulate, simulation
+from ..bodies.run import Run
+from ..bodies.setup import BodySetup
+from ..bodies.simulate import simulate, simulation
 from ..geometry.patches import smooth_patches
+from ..motion import SEEN_BOUNCE
 from ..variations import Worlds, dimensions_of, from_ranks
 from ..vectors import Floats, Ints, dot, norm, tangents, unit
 from ..work import Work
-from .passing import SEEN_BOUNCE
 
 NOTHING = -1  # in place of a patch: it bounces no more
 _PHASES = np.linspace(0, 1, 9)[:, None]

@@ -4,12 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..bodies import BodySetup, Run, simulate
+from ..bodies.run import Run
+from ..bodies.setup import BodySetup
+from ..bodies.simulate import simulate
+from ..motion import SEEN_BOUNCE
 from ..take import Take
 from ..variations import Variations, Worlds, bounded, stream_of
 from ..vectors import Floats, least_of_each, norm, reject
 from .cones import outline_of
-from .passing import SEEN_BOUNCE
 
 _SAMPLES = 300
 _REFINEMENTS = (0.4, 0.2, 0.05, 0.01)  # shares of the bounds within which it looks again

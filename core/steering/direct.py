@@ -5,7 +5,9 @@ from functools import partial
 
 import numpy as np
 
-from ..bodies import BodySetup, Run, simulate, simulation
+from ..bodies.run import Run
+from ..bodies.setup import BodySetup
+from ..bodies.simulate import simulate, simulation
 from ..goals import Goal, GoalKind
 from ..motion import Motion
 from ..take import Take

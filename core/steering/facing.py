@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ..bodies import BodySetup, Run
+from ..bodies.run import Run
+from ..bodies.setup import BodySetup
 from ..errors import require
 from ..goals import Goal, GoalKind
 from ..vectors import Floats, dot, reject, unit

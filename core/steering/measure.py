@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ..bodies import BodySetup, Run
+from ..bodies.run import Run
+from ..bodies.setup import BodySetup
 from ..goals import Goal
 from ..vectors import Floats
 

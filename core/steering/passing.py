@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from ..bodies import BodySetup, Run
+from ..bodies.run import Run
+from ..bodies.setup import BodySetup
 from ..errors import require
 from ..geometry.sweep import along
 from ..goals import Goal, length_text
+from ..motion import SEEN_BOUNCE
 from ..vectors import Floats, Ints, floats, least_of_each, norm, unit
 from .measure import Aim, Measure
 
-SEEN_BOUNCE = 0.25  # m/s of approach, a drop of 3 mm, from which an impact counts as a bounce
 _WRONG = 0.08  # metres that one wrong touch or one bounce too many weighs
 _LEVER = 0.2  # metres that a radian off its direction weighs
 _PACE = 0.7  # m/s; being early or late weighs as this much travel

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ..bodies import BodySetup, Run
+from ..bodies.run import Run
+from ..bodies.setup import BodySetup
 from ..goals import Goal, length_text, rest_offsets
 from ..vectors import norm, vector
 from .funnel import find_funnel

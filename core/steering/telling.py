@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from .. import rotations
-from ..bodies import Run
 from ..bodies.editing import frame_warp, handed_back
+from ..bodies.run import Run
 from ..goals import Miss
 from ..motion import Motion
 from ..plausibility import judge

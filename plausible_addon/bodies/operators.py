@@ -1,6 +1,6 @@
 """Operators for bodies: keeping, building bounce by bounce, and later throws."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from bpy.props import FloatVectorProperty, IntProperty
@@ -8,15 +8,19 @@ from bpy.props import FloatVectorProperty, IntProperty
 from ...core.errors import require
 from ...core.vectors import Floats, floats
 from ...core.work import Work
+from ..lazy import LazyModule
 from ..props import settings_of
 from ..session import session
 from ..ui.editing import ObjectOperator
 from ..ui.picking import PickingOperator
 from ..ui.sketch import Sketch
 from ..ui.working import DrivenOperator
-from . import keeping
-from .keeping import Construction
-from .sketching import sketch_next_cone
+
+if TYPE_CHECKING:
+    from . import keeping, sketching
+else:
+    keeping = LazyModule(".keeping", __package__)
+    sketching = LazyModule(".sketching", __package__)
 
 
 class PLAUSIBLE_OT_keep_until(DrivenOperator):
@@ -51,7 +55,7 @@ class PLAUSIBLE_OT_step_back(DrivenOperator):
     bl_label = "Step Back"
 
     def work(self, context: Any) -> Work[list[str]]:
-        construction = Construction(context.scene, context.object)
+        construction = keeping.Construction(context.scene, context.object)
         construction.step_back()
         return (yield from construction.commit())
 
@@ -69,12 +73,12 @@ class PLAUSIBLE_OT_construct(PickingOperator):
     )  # fmt: skip
 
     def work(self, context: Any) -> Work[list[str]]:
-        construction = Construction(context.scene, context.object)
+        construction = keeping.Construction(context.scene, context.object)
         construction.choose(floats(self.location) * construction.shot.unit)
         return (yield from construction.commit())
 
     def prepare(self, context: Any) -> Sketch:
-        self._construction = Construction(context.scene, context.object)
+        self._construction = keeping.Construction(context.scene, context.object)
         return self._preview()
 
     def picked(self, context: Any, origin: Floats, direction: Floats) -> bool:
@@ -95,7 +99,7 @@ class PLAUSIBLE_OT_construct(PickingOperator):
     def _preview(self) -> Sketch:
         construction, sketch = self._construction, Sketch()
         if (cone := construction.cone) is not None:
-            sketch_next_cone(sketch, cone)
+            sketching.sketch_next_cone(sketch, cone)
         for obj in construction.job.members:
             session.previews[obj.session_uid] = (
                 construction.take,

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from bpy.types import Object
 
-from ...core.bodies import BodySetup
+from ...core.bodies.setup import BodySetup
 from ...core.digest import digest
 from ...core.steering.apart import waits
 from ...core.steering.cones import Survey

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Object
 
-from ...core.bodies import BodySetup
+from ...core.bodies.setup import BodySetup
 from ...core.digest import digest
 from ...core.errors import require
 from ...core.steering.aims import AIMS
@@ -13,36 +13,26 @@ from ...core.steering.direct import BodyDrag, solve_bodies
 from ...core.take import Take
 from ...core.work import Work
 from ..baking.transform import Span
-from ..dice.kit import KIT as DICE
-from ..pool.kit import KIT as POOL
+from ..dice.examples import EXAMPLES as DICE_EXAMPLES
+from ..dice.interface import draw_face_goal
+from ..pool.examples import EXAMPLES as POOL_EXAMPLES
 from ..scene.shot import Shot
 from ..system import Drag, System
 from ..ui.sketch import Sketch
 from . import examples, panels, reach
 from .grouping import group_bodies
-from .operators import OPERATORS
 from .reading import read_setup
-from .settings import AirSettings, BodySettings, ThrowSettings
 from .sketching import sketch_body
 
 MOST_BODIES = 500
-_KITS = (DICE, POOL)
+_POOL_CONE = (1.0, 0.9, 0.5, 0.12)
 
 
 class Bodies(System[BodySetup]):
     role = "BODY"
-    settings = {"body": BodySettings} | {k: v for kit in _KITS for k, v in kit.settings.items()}
-    classes = (
-        AirSettings,
-        ThrowSettings,
-        BodySettings,
-        *OPERATORS,
-        *panels.PANELS,
-        *(each for kit in _KITS for each in kit.classes),
-    )
     goal_kinds = tuple(AIMS)
-    examples = examples.EXAMPLES | {k: v for kit in _KITS for k, v in kit.examples.items()}
-    generators = tuple(each for kit in _KITS for each in kit.generators)
+    examples = examples.EXAMPLES | DICE_EXAMPLES | POOL_EXAMPLES
+    generators = ("plausible.add_prop", "plausible.add_pool_table")
     take_settings = ("seed", "body.velocity", "body.spin", "body.kept")
     has_surface = True
 
@@ -83,8 +73,8 @@ class Bodies(System[BodySetup]):
 
     def sketch(self, sketch: Sketch, take: Take, member: int) -> None:
         sketch_body(sketch, take, member)
-        for kit in _KITS:
-            kit.sketch(sketch, take, member)
+        if sketch.detailed and "cones" in take.details:
+            sketch.triangles(take.details["cones"][:, [[0, 1, 2], [0, 2, 3]]], _POOL_CONE)
 
     def draw(self, layout: Any, obj: Object) -> None:
         panels.draw_body(layout, obj)
@@ -93,7 +83,7 @@ class Bodies(System[BodySetup]):
         panels.draw_takes(layout, obj)
 
     def draw_goal(self, layout: Any, obj: Object, index: int) -> bool:
-        return any(kit.draw_goal(layout, obj, index) for kit in _KITS)
+        return draw_face_goal(layout, obj, index)
 
 
 SYSTEM = Bodies()

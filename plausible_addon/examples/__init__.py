@@ -5,12 +5,12 @@ from collections.abc import Callable
 from bpy.types import Scene
 
 from ...core.errors import require
-from ..systems import SYSTEMS
+from ..systems import FOLDERS, system_for
 from .stage import Stage
 
 
 def examples() -> dict[str, Callable[[Stage], None]]:
-    return {name: build for system in SYSTEMS.values() for name, build in system.examples.items()}
+    return {name: build for role in FOLDERS for name, build in system_for(role).examples.items()}
 
 
 def build_example(scene: Scene, name: str) -> None:

@@ -18,7 +18,6 @@ from ..system import Drag, System, Write
 from ..ui.sketch import PATH, Sketch
 from . import examples, panels
 from .reading import read_setup, swarm_frames
-from .settings import FallerSettings
 
 _MOST_OBJECTS = 5000
 _DRAWN = 30  # paths of a swarm
@@ -26,8 +25,6 @@ _DRAWN = 30  # paths of a swarm
 
 class Fallers(System[FallSetup]):
     role = "FALLER"
-    settings = {"faller": FallerSettings}
-    classes = (FallerSettings, *panels.PANELS)
     goal_kinds = GOAL_KINDS
     examples = examples.EXAMPLES
     has_mass = False

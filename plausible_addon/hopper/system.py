@@ -23,13 +23,10 @@ from . import examples, panels
 from .leg_keys import FOOT_SLIP, plan_leg_keys
 from .reading import read_setup, solid_for
 from .rig import read_legs
-from .settings import HopperSettings, LegSettings
 
 
 class Hoppers(System[HopSetup]):
     role = "HOPPER"
-    settings = {"hopper": HopperSettings}
-    classes = (LegSettings, HopperSettings, *panels.CLASSES)
     goal_kinds = GOAL_KINDS
     examples = examples.EXAMPLES
 

@@ -1,6 +1,6 @@
 """The Pool Shot panel and its operators."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from bpy.props import EnumProperty, FloatVectorProperty
@@ -9,13 +9,19 @@ from ...core.geometry.placing import on_plane
 from ...core.vectors import floats
 from ...core.work import Work
 from ..examples.stage import Stage
+from ..lazy import LazyModule
 from ..props import settings_of
 from ..scene.shot import Shot
 from ..ui.layout import RolePanel, fields
 from ..ui.picking import PickingOperator
 from ..ui.sketch import Sketch
 from ..ui.working import DrivenOperator, ReportingOperator
-from . import furnishing, shots
+
+if TYPE_CHECKING:
+    from . import furnishing, shots
+else:
+    furnishing = LazyModule(".furnishing", __package__)
+    shots = LazyModule(".shots", __package__)
 
 _POCKET = (1.0, 0.8, 0.25, 1.0)
 

@@ -1,6 +1,6 @@
 """Building and editing a chain, and making a flock."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import bpy
 import numpy as np
@@ -10,12 +10,17 @@ from ...core.errors import require
 from ...core.poses.clips import counted_weights, matching_weights
 from ...core.vectors import floats
 from ..baking import ledger
+from ..lazy import LazyModule
 from ..props import settings_of
 from ..ui.editing import ObjectOperator
 from .channels import keyed_for, shape_keys
-from .copying import add_flock
-from .repertoire import Repertoire
 from .settings import SIDES, chain_of
+
+if TYPE_CHECKING:
+    from . import copying, repertoire
+else:
+    copying = LazyModule(".copying", __package__)
+    repertoire = LazyModule(".repertoire", __package__)
 
 _LISTS = [(each, each.title(), "") for each in ("STATE", "TRANSITION", "SIGNAL", "VIEW")]
 
@@ -72,10 +77,10 @@ class PLAUSIBLE_OT_build_chain(_ChainOperator):
     def edit(self, obj: Any, own: Any) -> None:
         if not own.states:
             self._find_states(obj, own)
-        repertoire = Repertoire(obj, own.states, floats((0, 0, 1)))
-        ends = np.concatenate([each.poses[[0, -1]] for each in repertoire.clips])
-        if repertoire.skeleton.can_walk:
-            ends = repertoire.skeleton.joints(ends).reshape(len(ends), -1)
+        known = repertoire.Repertoire(obj, own.states, floats((0, 0, 1)))
+        ends = np.concatenate([each.poses[[0, -1]] for each in known.clips])
+        if known.skeleton.can_walk:
+            ends = known.skeleton.joints(ends).reshape(len(ends), -1)
         weights = matching_weights(ends[0::2], ends[1::2])
         own.transitions.clear()
         for source, target in np.argwhere(weights).tolist():
@@ -186,7 +191,7 @@ class PLAUSIBLE_OT_add_flock(ObjectOperator):
         return context.window_manager.invoke_props_dialog(self)
 
     def run(self, context: Any) -> None:
-        add_flock(context.scene, context.object, self.count)
+        copying.add_flock(context.scene, context.object, self.count)
 
 
 OPERATORS = (

@@ -2,13 +2,13 @@
 
 from collections import Counter
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import bpy
 from bpy.types import UIList
 
-from ...core.poses.flock import state_at
 from ..compat import STRIPS
+from ..lazy import LazyModule
 from ..props import settings_of
 from ..scene.timing import read_clock
 from ..store import stored_take
@@ -18,6 +18,11 @@ from .channels import shape_keys
 from .graph import paint_graph
 from .operators import active_state
 from .settings import chain_of
+
+if TYPE_CHECKING:
+    from ...core.poses import flock
+else:
+    flock = LazyModule("...core.poses.flock", __package__)
 
 
 def _button(layout: Any, kind: str, index: int | None = None, text: str = "") -> None:
@@ -34,7 +39,7 @@ def _current_state(obj: Any) -> str:
     stored = stored_take(scene, obj)
     if stored is None or not stored.is_readable:
         return ""
-    return state_at(stored.take, stored.member, read_clock(scene).second(scene.frame_current))
+    return flock.state_at(stored.take, stored.member, read_clock(scene).second(scene.frame_current))
 
 
 class PLAUSIBLE_UL_states(UIList):

@@ -177,4 +177,4 @@ class CharacterSettings(PropertyGroup):
     bake_to: props.choice("Bake To", "What the poses become", _BAKES)
 
 
-SETTINGS = (ViewSettings, StateSettings, TransitionSettings, SignalSettings, CharacterSettings)
+GROUPS = (ViewSettings, StateSettings, TransitionSettings, SignalSettings, CharacterSettings)

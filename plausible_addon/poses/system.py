@@ -13,15 +13,11 @@ from ..scene.shot import Shot
 from ..system import System, Write
 from . import examples, panels
 from .baking import bake_flock
-from .operators import OPERATORS
 from .reading import kin_key, read_setup
-from .settings import SETTINGS, CharacterSettings
 
 
 class Characters(System[FlockSetup]):
     role = "CHARACTER"
-    settings = {"character": CharacterSettings}
-    classes = (*SETTINGS, *OPERATORS, *panels.PANELS)
     goal_kinds = GOAL_KINDS
     examples = examples.EXAMPLES
     has_mass = False

@@ -20,10 +20,7 @@ from ..system import System, Write
 from ..ui.sketch import PATH, Colour, Sketch
 from . import examples, panels
 from .baking import plan_bake
-from .operators import OPERATORS
-from .performing import PLAUSIBLE_OT_perform
 from .reading import read_setup
-from .settings import PuppetBone, PuppetSettings
 from .sketching import sketch_moment, sketch_run
 
 _NEAR_ENOUGH = 0.5  # metres, for a new goal
@@ -32,8 +29,6 @@ _CORE = 0.03  # metres about its centre, which not even a crash brings to the gr
 
 class Puppets(System[PuppetSetup]):
     role = "PUPPET"
-    settings = {"puppet": PuppetSettings}
-    classes = (PuppetBone, PuppetSettings, PLAUSIBLE_OT_perform, *OPERATORS, *panels.PANELS)
     goal_kinds = GOAL_KINDS
     examples = examples.EXAMPLES
     generators = ("plausible.add_puppet",)

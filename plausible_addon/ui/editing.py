@@ -17,7 +17,7 @@ from ..scene.goals import MARKED_KINDS, attach_mark, new_mark
 from ..scene.timing import read_clock
 from ..settings import GOAL_KINDS
 from ..store import stored_take
-from ..systems import system_of
+from ..systems import settings_groups, system_of
 from .working import ReportingOperator
 
 _NEARBY = 50.0  # metres
@@ -90,7 +90,7 @@ class PLAUSIBLE_OT_save_preset(PresetFileOperator):
         require(settings_of(obj).role != "NONE", f"'{obj.name}' has no role. Choose what it is.")
         names = ["mass"] * settings_of(obj).is_property_set("mass") + ["collides", "floats"]
         names += ["surface"] * (system is None or system.has_surface)
-        names += system.settings if system else ()
+        names += settings_groups(settings_of(obj).role)
         path = Path(bpy.path.ensure_ext(bpy.path.abspath(self.filepath), ".toml"))
         save_preset(obj, names, path, context.scene.unit_settings.scale_length)
 

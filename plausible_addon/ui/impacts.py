@@ -8,7 +8,7 @@ import numpy as np
 from bpy.props import FloatProperty, StringProperty
 
 from ...core.errors import require
-from ...core.steering.passing import SEEN_BOUNCE
+from ...core.motion import SEEN_BOUNCE
 from ...core.tables import write_table
 from .. import props, verbs
 from ..props import settings_of

@@ -7,7 +7,6 @@ import bpy
 from ...core.errors import FormatError
 from .. import props, verbs
 from ..baking import ledger
-from ..examples import examples
 from ..presets import shipped_presets, user_presets
 from ..props import settings_of
 from ..roles import ROLES
@@ -15,7 +14,7 @@ from ..scene.goals import MARKED_KINDS, TOUCHING_KINDS
 from ..session import session
 from ..settings import GOAL_KINDS
 from ..store import stored_take
-from ..systems import SYSTEMS, system_of
+from ..systems import FOLDERS, system_for, system_of
 from .layout import SidebarMenu, SidebarPanel, fields, form, mark, optional, sentence
 
 
@@ -48,11 +47,11 @@ class PLAUSIBLE_MT_examples(SidebarMenu):
     def draw(self, _context: Any) -> None:
         row: Any = self.layout.row()
         for role, label, _, icon, _ in ROLES:
-            if role in SYSTEMS:
+            if role in FOLDERS:
                 column = row.column()
                 column.label(text=label, icon=icon)
                 column.separator()
-                for name in filter(SYSTEMS[role].examples.__contains__, examples()):
+                for name in system_for(role).examples:
                     button = column.operator(
                         "plausible.add_example", text=name.replace("_", " ").title()
                     )
@@ -63,8 +62,8 @@ class PLAUSIBLE_MT_add(SidebarMenu):
     bl_label = "Plausible"
 
     def draw(self, _context: Any) -> None:
-        for system in SYSTEMS.values():
-            for name in system.generators:
+        for role in FOLDERS:
+            for name in system_for(role).generators:
                 self.layout.operator(name)
 
 

@@ -19,7 +19,6 @@ from ..ui.sketch import PATH, Sketch
 from . import examples, panels
 from .reading import read_setup
 from .riding import plan_rides
-from .settings import WaterSettings
 from .site import read_site
 from .spray import plan_spray
 from .storage import Reel
@@ -31,8 +30,6 @@ _RAIN_DRAWN = 0.01  # seconds of a raindrop's, before it lands
 
 class Water(System[WaterSetup]):
     role = "WATER"
-    settings = {"water": WaterSettings}
-    classes = (WaterSettings, *panels.CLASSES)
     examples = examples.EXAMPLES
     live = has_handle = has_mass = False
 

@@ -4,7 +4,7 @@ from itertools import islice
 
 import bpy
 import numpy as np
-from plausible.core.bodies import simulate
+from plausible.core.bodies.simulate import simulate
 from plausible.core.geometry import shapes
 from plausible.core.goals import Goal
 from plausible.core.steering.direct import solve_bodies

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import bpy
 import numpy as np
-from plausible.core.bodies import simulate
+from plausible.core.bodies.simulate import simulate
 from plausible.core.steering.direct import solve_bodies
 from plausible.core.variations import Worlds
 from plausible.core.work import finish

@@ -4,7 +4,7 @@ import time
 
 import bpy
 import numpy as np
-from plausible.core.bodies import simulate
+from plausible.core.bodies.simulate import simulate
 from plausible.core.goals import Goal, GoalKind
 from plausible.core.motion import Motion
 from plausible.core.steering.cones import Survey

@@ -11,8 +11,9 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from plausible.core.bodies import BodySetup, simulate, simulation
 from plausible.core.bodies.luck import Launches
+from plausible.core.bodies.setup import BodySetup
+from plausible.core.bodies.simulate import simulate, simulation
 from plausible.core.geometry import shapes
 from plausible.core.pool.shots import confirm, plan_shots, played_routes, ranked
 from plausible.core.steering.aims import Aims

@@ -8,7 +8,7 @@ import pytest
 from plausible.core.errors import PlausibleError
 from plausible.core.work import finish
 from plausible.plausible_addon import verbs
-from plausible.plausible_addon.systems import SYSTEMS
+from plausible.plausible_addon.systems import settings_groups, system_for
 from support.blender import add_ball, add_floor, add_goal
 from support.roles import MODELS, add_model, cast, looks
 
@@ -46,9 +46,9 @@ def test_any_settings(scene, role, seed):
     scene.gravity = [(0, 0, -9.81), (0, 0, -9.81), (0, 0, 0), (2, -1, -4)][random.integers(4)]
     add_floor(8)
     thing = cast(add_model(role), role)
-    for name in (*SYSTEMS[role].settings, "surface"):
+    for name in (*settings_groups(role), "surface"):
         shake(getattr(thing.plausible, name), random)
-    if SYSTEMS[role].goal_kinds and role != "BODY" and random.random() < 0.5:
+    if system_for(role).goal_kinds and role != "BODY" and random.random() < 0.5:
         add_goal(thing, "REST", (*random.uniform(-0.3, 0.3, 2), 0))
     before = looks(thing, [1])
     try:

@@ -68,6 +68,16 @@ def test_the_core_imports_without_blender():
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 
+def test_enabling_loads_no_system():
+    script = "import os, sys, plausible; plausible.register(); print(*sys.modules, flush=True); os._exit(0)"
+    loaded = subprocess.check_output([sys.executable, "-P", "-c", script], text=True).split()
+    assert "plausible.plausible_addon.bodies.registration" in loaded
+    heavy = ("system", "simulate", "simulation", "solving", "search", "flock")
+    assert [
+        e for e in loaded if e.startswith("plausible") and e.count(".") > 2 and e.endswith(heavy)
+    ] == []
+
+
 def test_disabling_leaves_nothing_behind():
     plausible.unregister()
     try:

@@ -2,9 +2,9 @@
 
 import numpy as np
 from plausible.core import rotations
-from plausible.core.bodies import Body, BodySetup
 from plausible.core.bodies.hulls import dice
 from plausible.core.bodies.hulls.shape import Hull
+from plausible.core.bodies.setup import Body, BodySetup
 from plausible.core.geometry import shapes
 from plausible.core.geometry.convex import hull_triangles
 from plausible.core.surface import Surface

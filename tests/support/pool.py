@@ -1,7 +1,7 @@
 """Pool in core, with the constants of pooltool's default table."""
 
 import numpy as np
-from plausible.core.bodies import Body, BodySetup
+from plausible.core.bodies.setup import Body, BodySetup
 from plausible.core.goals import Goal, GoalKind
 from plausible.core.motion import Motion
 from plausible.core.pool import furniture

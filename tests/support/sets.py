@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from plausible.core.bodies import Body, BodySetup
+from plausible.core.bodies.setup import Body, BodySetup
 from plausible.core.geometry import shapes
 from plausible.core.geometry.collider import Collider
 from plausible.core.surface import Surface

@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from plausible.core import rotations
-from plausible.core.bodies import simulate
 from plausible.core.bodies.air import Air
+from plausible.core.bodies.simulate import simulate
 from plausible.core.bodies.viewpoint import Viewpoint
 from plausible.core.geometry import shapes
 from plausible.core.geometry.scenery import Scenery

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from plausible.core import rotations
-from plausible.core.bodies import simulate
+from plausible.core.bodies.simulate import simulate
 from plausible.core.errors import SetupError
 from plausible.core.geometry import shapes
 from plausible.core.variations import Variations, Worlds

@@ -2,7 +2,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from plausible.core.bodies import BodySetup, simulate
+from plausible.core.bodies.setup import BodySetup
+from plausible.core.bodies.simulate import simulate
 from plausible.core.errors import SetupError
 from plausible.core.geometry import shapes
 from plausible.core.goals import Goal

@@ -4,8 +4,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 from plausible.core import rotations
-from plausible.core.bodies import Body, simulate
 from plausible.core.bodies.hulls.shape import Hull
+from plausible.core.bodies.setup import Body
+from plausible.core.bodies.simulate import simulate
 from plausible.core.errors import SetupError
 from plausible.core.geometry import shapes
 from plausible.core.motion import Motion

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from plausible.core.bodies import simulate
+from plausible.core.bodies.simulate import simulate
 from plausible.core.geometry import shapes
 from plausible.core.variations import Worlds
 from support.sets import G, ball_on, cup, energies, uneven_ground

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from plausible.core.bodies import simulate
+from plausible.core.bodies.simulate import simulate
 from plausible.core.geometry import shapes
 from plausible.core.steering.cones import Survey
 from plausible.core.steering.construction import NextCone

@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from plausible.core import rotations
-from plausible.core.bodies import simulate
 from plausible.core.bodies.hulls.shape import Hull
+from plausible.core.bodies.simulate import simulate
 from plausible.core.errors import SetupError
 from plausible.core.geometry import shapes
 from plausible.core.goals import Goal, GoalKind

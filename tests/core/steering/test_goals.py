@@ -2,11 +2,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from plausible.core.bodies import simulate
+from plausible.core.bodies.simulate import simulate
 from plausible.core.goals import Goal, GoalKind
-from plausible.core.motion import Motion
+from plausible.core.motion import SEEN_BOUNCE, Motion
 from plausible.core.steering.direct import solve_bodies
-from plausible.core.steering.passing import SEEN_BOUNCE
 from plausible.core.work import finish
 from support.sets import staircase, with_body
 

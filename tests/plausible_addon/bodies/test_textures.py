@@ -2,7 +2,7 @@ import bpy
 import numpy as np
 import pytest
 from bpy import ops
-from plausible.core.bodies import simulate
+from plausible.core.bodies.simulate import simulate
 from plausible.core.variations import Worlds
 from plausible.plausible_addon.bodies.reading import read_setup
 from plausible.plausible_addon.compat import use_nodes

@@ -1,0 +1,7 @@
+"""What this system registers with Blender."""
+
+from . import panels
+from .settings import HopperSettings, LegSettings
+
+SETTINGS = {"hopper": HopperSettings}
+CLASSES = (LegSettings, HopperSettings, *panels.CLASSES)
