@@ -69,7 +69,8 @@ def test_the_core_imports_without_blender():
 
 
 def test_enabling_loads_no_system():
-    script = "import os, sys, plausible; plausible.register(); print(*sys.modules, flush=True); os._exit(0)"
+    script = "import os, sys, plausible; plausible.register()"
+    script += "; print(*sys.modules, flush=True); os._exit(0)"
     loaded = subprocess.check_output([sys.executable, "-P", "-c", script], text=True).split()
     assert "plausible.plausible_addon.bodies.registration" in loaded
     heavy = ("system", "simulate", "simulation", "solving", "search", "flock")

@@ -67,6 +67,8 @@ def census():
 
 @pytest.mark.parametrize("scale", [(2, 0.5, 3), (-1, 1, 1)])
 def test_unapplied_scale(role, thing, same, scale):
+    if role == "PUPPET":  # which sets off along its own X
+        scale = (scale[1], scale[0], scale[2])
     thing.data.transform(Matrix.Diagonal((*scale, 1)).inverted())
     thing.scale = scale
     cast(thing, role)

@@ -16,6 +16,7 @@ MODELS = {
     "CHARACTER": (shapes.box((-0.1, -0.15, 0), (0.1, 0.15, 0.3)), (0, 0, 0)),
     "HOPPER": (shapes.box((-0.05, -0.06, 0), (0.05, 0.06, 0.1)), (0, 0, 0)),
     "WATER": ((shapes.ground(1)[0] * (1, 0.8, 1), shapes.ground(1)[1]), (0, 0, 0.1)),
+    "PUPPET": (shapes.box((-0.1, -0.1, 0), (0.1, 0.1, 0.2)), (0, 0, 0)),
 }
 
 
@@ -35,6 +36,8 @@ def cast(obj, role):
         pose = bpy.data.actions.new("Pose")
         add_state(obj, "go", pose, speed=0.8 / unit)
         connect(obj, "go go")
+    elif role == "PUPPET":
+        settings.puppet.speed, settings.puppet.spray = 2 / unit, 0
     elif role == "WATER":
         water = settings.water
         water.resolution, water.rain, water.rain_rate, water.spray = 20, True, 10, 0
@@ -45,14 +48,17 @@ def cast(obj, role):
 def looks(obj, frames):
     """(frames, vertices, 3) in metres, as the scene evaluates it and its children."""
     scene, found = bpy.context.scene, []
+    made = [e.held for e in obj.plausible.ledger] if hasattr(obj, "plausible") else scene.objects
+    rigs = [each for each in made if getattr(each, "type", "") == "ARMATURE"]  # a puppet's
+    shown, step = (rigs[0].children, 40) if rigs else ((obj, *obj.children), 1)
     for depsgraph in reading.visit(scene, frames):
         parts = [
             reading.transformed(
                 reading.read_mesh(each, depsgraph).vertices, reading.world_matrix(each, depsgraph)
             )
-            for each in (obj, *obj.children)
+            for each in shown
         ]
-        found.append(np.concatenate(parts) * scene.unit_settings.scale_length)
+        found.append(np.concatenate(parts)[::step] * scene.unit_settings.scale_length)
     return np.array(found)
 
 
