@@ -14,6 +14,7 @@ from ..digest import digest
 from ..textfile import read_toml
 from .entries import Entries
 
+SMALLEST, LARGEST = 0.4, 2.5  # sizes
 _MOST_LINKS, _MOST_DISCS, _MOST_BONES = 12, 16, 40
 
 

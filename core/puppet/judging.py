@@ -30,6 +30,7 @@ class Trace:
         self.supports = np.zeros(shape, dtype=complex)  # newtons
         self.wet, self.fallen = np.zeros(shape, dtype=bool), np.zeros(shape, dtype=bool)
         self.strains = np.zeros(shape)
+        self.abandoned = np.zeros(worlds, dtype=bool)
 
     def note(self, row: int, worlds: Ints, simulation: Simulation, tick: Tick) -> None:
         self.centres[row, worlds] = simulation.centres
@@ -41,6 +42,7 @@ class Trace:
 
     def abandon(self, row: int, worlds: Ints) -> None:
         """They stay as they are from here on."""
+        self.abandoned[worlds] = True
         for each in (self.centres, self.angles, self.supports, self.wet, self.fallen):
             each[row:, worlds] = each[row, worlds]
 
@@ -97,6 +99,9 @@ def shortfalls(trace: Trace, goal: Goal) -> list[Shortfall]:
 def costs(trace: Trace) -> tuple[Floats, Bools]:
     """For each world, a cost that leads towards the goals and a little beyond, and whether all hold."""
     amounts = np.array([each.amounts for g in trace.setup.goals for each in shortfalls(trace, g)])
+    if any(each.kind in (GoalKind.REST, GoalKind.AVOID) for each in trace.setup.goals):
+        # A world that was given up has not really stopped.
+        amounts = np.vstack([amounts, np.where(trace.abandoned, 2.0, -1.0)])
     met = amounts.max(axis=0) <= 0
     return np.log1p(np.maximum(amounts + 0.1, 0.0)).sum(axis=0), met
 

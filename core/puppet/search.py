@@ -51,6 +51,7 @@ def try_runs(setup: PuppetSetup, runs: list[Run]) -> Work[Trace]:
     upright = {each.kind for each in setup.goals} <= _UPRIGHT_GOALS
     for row in range(1, setup.ticks + 1):
         trace.note(row, worlds, simulation, simulation.advance(controls[row - 1, worlds]))
+        yield row / setup.ticks
         if row % 5:
             continue
         over = (trace.strains[row - 4 : row + 1, worlds] > 1).any(axis=0)
@@ -63,7 +64,6 @@ def try_runs(setup: PuppetSetup, runs: list[Run]) -> Work[Trace]:
             simulation, worlds = simulation.only(np.flatnonzero(~over)), worlds[~over]
             if not len(worlds):
                 break
-        yield row / setup.ticks
     return trace
 
 

@@ -64,7 +64,7 @@ def _follow(stage: Stage, puppet: Any, offset: Point, lens: float) -> None:
 
 def backflip(stage: Stage) -> None:
     """A skier throws a backflip off a kicker, and lands it near a mark."""
-    stage.frames(130, picture=62, strobe=5)
+    stage.frames(130, picture=61)
     _mountain(stage, courses.kicker(), is_built=True)
     skier = _performer(stage, "backflip")
     stage.goal(skier, "BACKFLIP")
@@ -74,7 +74,7 @@ def backflip(stage: Stage) -> None:
 
 def ravine_front_flip(stage: Stage) -> None:
     """A skier clears a ravine with a front flip."""
-    stage.frames(118, picture=46, strobe=4)
+    stage.frames(118, picture=52)
     _mountain(stage, courses.ravine())
     skier = _performer(stage, "front_flip")
     stage.goal(skier, "FRONT_FLIP")
@@ -84,7 +84,7 @@ def ravine_front_flip(stage: Stage) -> None:
 
 def crates(stage: Stage) -> None:
     """A skier outruns a breaking bridge, and leaves the skis in a stack of crates."""
-    stage.frames(120, picture=44)
+    stage.frames(120, picture=50)
     profile, edge = courses.creek()
     _mountain(stage, profile)
     loose = bpy.data.collections.new("Props")
@@ -124,8 +124,11 @@ def _crate(half: float) -> shapes.Mesh:
 
 def somersault_dive(stage: Stage) -> None:
     """A diver turns one and a half somersaults from a 7.5 m platform."""
-    stage.frames(84, picture=44, strobe=4)
-    tower = [shapes.box((-3, -1, 7.2), (0.22, 1, 7.5)), shapes.box((-3.6, -1, 0), (-2.6, 1, 7.5))]
+    stage.frames(84, picture=32)
+    tower = [
+        shapes.box((-3.7, -1, 7.2), (0.22, 1, 7.5)),
+        shapes.box((-3.5, -0.8, 0), (-2.6, 0.8, 7.3)),
+    ]
     stage.mesh("Tower", shapes.join(tower), (0.65, 0.65, 0.62), preset="concrete", roughness=0.9)
     deck = [
         shapes.box((-40, -40, -4.5), (-2, 40, 0.2)),
@@ -142,7 +145,8 @@ def somersault_dive(stage: Stage) -> None:
     settings_of(diver).puppet.water = water
     stage.goal(diver, "FRONT_FLIP")
     stage.goal(diver, "DIVE", angle=0.45)
-    stage.camera((4.5, -21, 5.5), (1.2, 0, 4.6), 38)
+    watch = stage.camera((5, -14, 6.5), (0, 0, 8), 45).constraints.new("TRACK_TO")
+    watch.target, watch.subtarget = diver, "torso"
 
 
 def pumping_a_swing(stage: Stage) -> None:

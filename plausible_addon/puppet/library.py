@@ -19,14 +19,12 @@ def shipped_figure(name: str) -> Figure:
 
 
 def figure_of(obj: Object) -> Figure:
-    """At its size, and at its own mass if it has been given one."""
-    settings, own = settings_of(obj), settings_of(obj).puppet
+    """As its file has it."""
+    own = settings_of(obj).puppet
     if own.figure == "FILE":
         require(own.figure_file, f"'{obj.name}' has no figure file. Choose one, or another Figure.")
-        figure = read_figure(Path(bpy.path.abspath(own.figure_file, library=obj.library)))
-    else:
-        figure = shipped_figure(own.figure)
-    return figure.fitted(own.size, settings.mass if settings.is_property_set("mass") else None)
+        return read_figure(Path(bpy.path.abspath(own.figure_file, library=obj.library)))
+    return shipped_figure(own.figure)
 
 
 @cache

@@ -136,7 +136,7 @@ class PLAUSIBLE_OT_edit_run(PuppetOperator):
 
 
 class PLAUSIBLE_OT_map_bones(PuppetOperator):
-    """Fill in the bone map from the names of your rig's bones, and match the figure to its size"""
+    """Fill in the bone map from the names of your rig's bones"""
 
     bl_idname = "plausible.map_bones"
     bl_label = "Guess Bone Map"
@@ -146,19 +146,11 @@ class PLAUSIBLE_OT_map_bones(PuppetOperator):
         require(
             rig.type == "ARMATURE", f"'{rig.name}' is not an armature, so it needs no bone map."
         )
-        figure = figure_of(rig)
-        guesses = guess_bone_map(rig, figure)
+        guesses = guess_bone_map(rig, figure_of(rig))
         own.bones.clear()
         for part, bone in guesses.items():
             item = own.bones.add()
             item.name, item.bone = part, bone
-        legs = [each for each in figure.bones if each.name in ("thigh.L", "shin.L")]
-        if legs and all(guesses[each.name] for each in legs):
-            length = sum(rig.data.bones[guesses[each.name]].length for each in legs)
-            length *= (
-                max(rig.matrix_world.to_scale(), key=abs) * context.scene.unit_settings.scale_length
-            )
-            own.size *= abs(length) / sum(abs(each.tail - each.head) for each in legs)
 
 
 OPERATORS = (

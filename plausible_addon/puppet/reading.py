@@ -7,6 +7,8 @@ from bpy.types import Object
 
 from ...core import rotations
 from ...core.errors import require
+from ...core.goals import length_text
+from ...core.puppet.figure import LARGEST, SMALLEST, Figure
 from ...core.puppet.plane import Plane
 from ...core.puppet.props import Prop
 from ...core.puppet.setup import PuppetSetup
@@ -19,6 +21,7 @@ from ..scene import reading
 from ..scene.shot import Shot
 from .curves import read_run, release_frame
 from .library import figure_of
+from .rigs import leg_ratio
 
 _HALF_WIDTH = 0.3  # metres to each side of the plane, within which a prop is in the way
 _DENSITY = 50.0  # kg for each cubic metre of a prop's bounds, if it has no mass: an empty crate
@@ -33,7 +36,7 @@ def read_setup(shot: Shot, obj: Object) -> PuppetSetup:
     exact = seeds == (own.exact_seed, own.exact_scene_seed)
     return PuppetSetup(
         name=obj.name,
-        figure=figure_of(obj),
+        figure=_fitted_figure(shot, obj),
         terrain=terrain,
         run=read_run(shot.scene, obj),
         duration=shot.clock.second(shot.last_frame + 1) - start,
@@ -52,6 +55,21 @@ def read_setup(shot: Shot, obj: Object) -> PuppetSetup:
         stream=shot.stream(obj),
         notes=notes,
     )
+
+
+def _fitted_figure(shot: Shot, obj: Object) -> Figure:
+    """An armature's own legs give the size, so that its feet meet the ground."""
+    settings, figure = settings_of(obj), figure_of(obj)
+    size = settings.puppet.size
+    if ratio := leg_ratio(obj, figure):
+        scales = shot.source(obj, [release_frame(shot.scene, obj)]).scales
+        size = round(ratio * float(np.abs(scales).max()) * shot.unit, 3)
+        require(
+            SMALLEST <= size <= LARGEST,
+            f"'{obj.name}' would be {length_text(size * figure.height)} tall. Scale it to between "
+            f"{SMALLEST * figure.height:.1f} and {LARGEST * figure.height:.1f} m.",
+        )
+    return figure.fitted(size, settings.mass if settings.is_property_set("mass") else None)
 
 
 def own_axes(shot: Shot, obj: Object) -> tuple[Floats, Floats]:

@@ -25,6 +25,7 @@ _NAMES = {
     "shin": ("shinfk", "shin", "calf", "lowerleg", "leg"),
     "foot": ("footfk", "foot"),
 }
+_LEG = ("thigh.L", "shin.L", "foot.L")
 _SIDE = re.compile(r"left|right|(?<![a-z])[lr](?![a-z])")
 
 
@@ -51,13 +52,11 @@ def add_rig(
 
 
 def read_bone_map(obj: Any, figure: Figure) -> dict[Bone, str]:
-    """A part that is not in the map is played by a bone of its own name, if there is one."""
     if obj.type != "ARMATURE":
         return {}
-    chosen = {each.name: each.bone for each in settings_of(obj).puppet.bones}
     found: dict[Bone, str] = {}
     for bone in figure.bones:
-        name = chosen.get(bone.name, bone.name if bone.name in obj.data.bones else "")
+        name = _player_of(obj, bone.name)
         require(
             not name or name in obj.data.bones,
             f"'{obj.name}' has no bone '{name}' for its {bone.name}. Correct its Bone Map.",
@@ -72,6 +71,27 @@ def read_bone_map(obj: Any, figure: Figure) -> dict[Bone, str]:
         f"'{obj.name}' has no bone for its torso. Fill in its Bone Map, under Settings.",
     )
     return {bone: name for bone, name in found.items() if name}
+
+
+def leg_ratio(obj: Any, figure: Figure) -> float | None:
+    """An armature's left leg, in its own units, for each metre of the figure's."""
+    joints = {each.name: each.head for each in figure.bones}
+    if obj.type != "ARMATURE" or not set(_LEG) <= set(joints):
+        return None
+    bones = [obj.data.bones.get(_player_of(obj, each)) for each in _LEG]
+    if None in bones[:2]:
+        return None
+    ankle = bones[1].tail_local if bones[2] is None else bones[2].head_local
+    length = np.linalg.norm(
+        np.diff([bones[0].head_local, bones[1].head_local, ankle], axis=0), axis=1
+    )
+    return float(length.sum() / max(np.abs(np.diff([joints[each] for each in _LEG])).sum(), 1e-6))
+
+
+def _player_of(rig: Any, part: str) -> str:
+    """A part that is not in the map is played by a bone of its own name, if there is one."""
+    item = settings_of(rig).puppet.bones.get(part)
+    return item.bone if item is not None else part * (part in rig.data.bones)
 
 
 def guess_bone_map(rig: Object, figure: Figure) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 from bpy.types import Collection, Object, PropertyGroup
 
+from ...core.puppet.figure import LARGEST, SMALLEST
 from ...core.puppet.linkage import FEWEST_SUBSTEPS
 from ...core.puppet.setup import MOST_SUBSTEPS
 from .. import props
@@ -30,7 +31,13 @@ class PuppetBone(PropertyGroup):
 class PuppetSettings(PropertyGroup):
     figure: props.choice("Figure", "What it is made of", _FIGURES)
     figure_file: props.text("File", "A figure's .toml file", subtype="FILE_PATH")
-    size: props.number("Size", "Multiplies the figure's height", 1.0, min=0.4, max=2.5)
+    size: props.number(
+        "Size",
+        "Multiplies the figure's height, unless an armature's legs give it",
+        1.0,
+        min=SMALLEST,
+        max=LARGEST,
+    )
     forward: props.choice("Heading", "Which of its own axes it sets off along", _FORWARDS)
     speed: props.number("Speed", "Along the ground, as it sets off", 0.0, unit="VELOCITY")
     use_release_frame: props.switch("Own Frame", "Set off on a given frame")

@@ -149,6 +149,18 @@ def test_the_motion_is_the_same_however_the_scene_is_set_up(scene, change):
     assert np.abs(knees(rig, seconds) - shift - wanted).max() < 0.003
 
 
+def test_a_scaled_rig_is_a_bigger_figure_with_its_feet_on_its_skis(scene):
+    hill()
+    rig = skier(scene, 8)
+    rig.scale = [1.5] * 3
+    bpy.ops.plausible.bake()
+    assert Playback(take_of(rig)).figure.height == pytest.approx(1.5 * 1.78)
+    assert bake_error(rig) < 0.003
+    rig.scale = [0.1] * 3
+    with pytest.raises(RuntimeError, match=r"'Skier' would be 17\.8 cm tall"):
+        bpy.ops.plausible.bake()
+
+
 def imported_rig(scene):
     """In a T pose, with Mixamo's names, Y up, and in centimetres."""
     bones = [
