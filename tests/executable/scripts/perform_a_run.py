@@ -7,8 +7,16 @@ def drive(window):
     report, scene = window.report, bpy.context.scene
     with window.in_view():
         bpy.ops.plausible.add_example(name="backflip")
-    skier, scene.frame_end = bpy.data.objects["Skier"], 48
+    skier = bpy.data.objects["Skier"]
     bpy.data.objects.remove(bpy.data.objects["Firs"])  # slow to draw without a GPU
+    yield from window.idle()
+    scene.frame_set(60)
+    yield from window.look((22, -22, 2), (22, 0, -2))
+    with window.in_view():
+        bpy.ops.wm.call_menu(name="PLAUSIBLE_MT_stunts")
+    yield from window.screenshot("stunt")
+    yield from window.tap("ESC")
+    scene.frame_end = 48
     skier.plausible.goals.clear()
     skier.plausible.puppet.run, skier.plausible.puppet.tempo = None, 1.0
     session = window.module("plausible_addon.session").session
