@@ -12,7 +12,7 @@ from plausible.plausible_addon.examples.rigging import Bone, Part, build_rig
 from plausible.plausible_addon.examples.stage import Stage
 from plausible.plausible_addon.puppet.curves import read_run, write_run
 from plausible.plausible_addon.scene.timing import read_clock
-from plausible.plausible_addon.systems import SYSTEMS
+from plausible.plausible_addon.systems import system_of
 from plausible.plausible_addon.ui.overlay import sketch_of
 from plausible.plausible_addon.ui.sketch import SHELF_COLOURS
 from support.blender import add_mesh, key, link, positions, reopen, take_of
@@ -246,7 +246,7 @@ def test_the_overlay_shows_the_forces_and_a_ghost(scene):
     bpy.ops.plausible.solve()
     plain, detailed = (sketch_of(rig, take_of(rig), [0], each) for each in (False, True))
     assert len(detailed.line_arrays[0]) > len(plain.line_arrays[0])
-    ghost = SYSTEMS["PUPPET"].ghost(rig, take_of(rig), 0.0, SHELF_COLOURS[0]).triangle_arrays[0]
+    ghost = system_of(rig).ghost(rig, take_of(rig), 0.0, SHELF_COLOURS[0]).triangle_arrays[0]
     assert 1.5 < np.ptp(ghost[:, 2]) < 2.0
 
 
