@@ -20,7 +20,7 @@ from .figure import Figure
 from .plane import Points
 
 TICK = 0.01  # seconds between readings of the controls, and between searches for contacts
-FEWEST_SUBSTEPS = 4
+FEWEST_SUBSTEPS, MOST_SUBSTEPS = 4, 40
 LONGEST_STEP = TICK / FEWEST_SUBSTEPS
 LIMP_DAMPING = 0.15  # the share of its damping that a fallen figure keeps
 _FIRMEST_FOOTING = 4900.0  # N/m of all its soles together, for each kilogram of the figure

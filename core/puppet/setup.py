@@ -10,13 +10,12 @@ from ..errors import SetupError, require
 from ..goals import Goal, GoalKind
 from ..vectors import Floats
 from .figure import Figure
-from .linkage import FEWEST_SUBSTEPS, TICK, linkage_of
+from .linkage import FEWEST_SUBSTEPS, MOST_SUBSTEPS, TICK, linkage_of
 from .plane import Plane, Points, heights_under
 from .props import MOST_PROPS, Prop
 from .runs import LONGEST_RUN, Run
 from .terrain import Terrain
 
-MOST_SUBSTEPS = 40
 _STIFFEST = 1.0  # radians of a joint's ringing in one step; 2 is unstable even without contact
 _SNAP = 1.0  # metres: this near the ground, it is stood on it
 

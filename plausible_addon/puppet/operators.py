@@ -2,23 +2,28 @@
 
 import math
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import bpy
 from bpy.props import BoolProperty, EnumProperty, StringProperty
 
 from ...core.errors import require
-from ...core.puppet.playback import Playback
 from ...core.puppet.runs import Run, Stunt, write_stunt
 from .. import verbs
 from ..examples.stage import Point, Stage
+from ..lazy import LazyModule
 from ..props import settings_of
 from ..scene.shot import Shot
-from ..ui.editing import ObjectOperator
+from ..ui.editing import ObjectOperator, ask_for_file
 from ..ui.working import ReportingOperator
 from .curves import apply_stunt, write_run
 from .library import figure_of, find_stunt, gallery, shipped_figure, stunt_folder
 from .rigs import add_rig, guess_bone_map
+
+if TYPE_CHECKING:
+    from ...core.puppet import playback
+else:
+    playback = LazyModule("...core.puppet.playback", __package__)
 
 
 def add_puppet(stage: Stage, figure: str, location: Point = (0, 0, 0)) -> Any:
@@ -63,7 +68,7 @@ def _current_run(scene: Any, obj: Any) -> Run:
     if shot.is_frozen(obj) or verbs.job_of(shot, obj).is_fresh:
         found = shot.take_of(obj)
         assert found is not None
-        return Playback(found[0]).run
+        return playback.Playback(found[0]).run
     setup = verbs.job_of(shot, obj).setup
     require(not setup.goals, f"'{obj.name}' has changed since it was solved. Press Solve first.")
     return setup.run
@@ -76,12 +81,7 @@ class StuntFileOperator(PuppetOperator):
     def invoke(self, context: Any, _event: Any) -> set[Any]:
         if self.filepath or getattr(self, "stunt", ""):
             return self.execute(context)
-        folder = bpy.utils.user_resource("SCRIPTS", path="presets/plausible/stunts", create=True)
-        self.filepath = str(
-            Path(folder or stunt_folder()) / f"{bpy.path.clean_name(context.object.name)}.toml"
-        )
-        context.window_manager.fileselect_add(self)
-        return {"RUNNING_MODAL"}
+        return ask_for_file(self, context, stunt_folder())
 
 
 class PLAUSIBLE_OT_load_stunt(StuntFileOperator):

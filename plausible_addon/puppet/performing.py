@@ -2,7 +2,7 @@
 
 import time
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import blf
 import bpy
@@ -13,18 +13,24 @@ from gpu_extras.batch import batch_for_shader
 from mathutils import Matrix, Vector
 
 from ...core.errors import PlausibleError, require
-from ...core.puppet.performance import Performance
-from ...core.puppet.playback import Playback
 from ...core.puppet.runs import allowed
-from ...core.puppet.solving import finished
 from ...core.vectors import Floats
 from ...core.work import Work
 from .. import verbs
+from ..lazy import LazyModule
 from ..props import settings_of
 from ..scene.shot import Shot
 from ..session import redraw, session
 from ..ui.working import NAVIGATION, DrivenOperator
 from .curves import write_run
+
+if TYPE_CHECKING:
+    from ...core.puppet import performance as performances
+    from ...core.puppet import playback, solving
+else:
+    performances = LazyModule("...core.puppet.performance", __package__)
+    playback = LazyModule("...core.puppet.playback", __package__)
+    solving = LazyModule("...core.puppet.solving", __package__)
 
 _PAD = 0.3  # of the view's height, from the middle of the pad to its edge
 _LONGEST_SLICE = 0.1  # seconds: after a stall it goes on from where it was
@@ -74,8 +80,10 @@ class PLAUSIBLE_OT_perform(DrivenOperator):
         require(area is not None and area.type == "VIEW_3D", "Perform from a 3D Viewport.")
         self._obj, self._shot = obj, Shot(scene)
         job = verbs.job_of(self._shot, obj)
-        run = Playback(job.stored.take).run if job.stored and job.is_fresh else job.setup.run
-        self._performance = Performance(replace(job.setup, wobble=0.0), run)
+        run = (
+            playback.Playback(job.stored.take).run if job.stored and job.is_fresh else job.setup.run
+        )
+        self._performance = performances.Performance(replace(job.setup, wobble=0.0), run)
         self._region = next(each for each in area.regions if each.type == "WINDOW")
         view = self._view = area.spaces.active.region_3d
         self._view_before = {
@@ -168,7 +176,7 @@ class PLAUSIBLE_OT_perform(DrivenOperator):
         """The last pose is held to the end of the shot."""
         performance, scene, obj = self._performance, self._shot.scene, self._obj
         yield from self._catch_up(performance.setup.duration + 1)
-        take = finished(performance.recording, performance.run)
+        take = solving.finished(performance.recording, performance.run)
         write_run(scene, obj, performance.run)
         settings_of(obj).puppet.tempo = self._tempo
         if take.misses:

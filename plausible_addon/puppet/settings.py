@@ -3,8 +3,7 @@
 from bpy.types import Collection, Object, PropertyGroup
 
 from ...core.puppet.figure import LARGEST, SMALLEST
-from ...core.puppet.linkage import FEWEST_SUBSTEPS
-from ...core.puppet.setup import MOST_SUBSTEPS
+from ...core.puppet.linkage import FEWEST_SUBSTEPS, MOST_SUBSTEPS
 from .. import props
 
 _FIGURES = (

@@ -59,4 +59,5 @@ def _fly(nodes: Nodes, now: Any, fall: list[float], material: Any) -> None:
     grain = nodes.add("GeometryNodeMeshIcoSphere", 1.0, 1)[0]
     grain = nodes.add("GeometryNodeSetMaterial", grain, None, material)[0]
     copies = nodes.add("GeometryNodeInstanceOnPoints", points, None, grain, None, None, None, size)
-    nodes.add("NodeGroupOutput", copies[0])
+    # Alembic and USD would leave instances empty.
+    nodes.add("NodeGroupOutput", nodes.add("GeometryNodeRealizeInstances", copies[0])[0])

@@ -1,5 +1,6 @@
 """Small operators that set a scene up: presets, colliders and goals."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -55,15 +56,20 @@ class PLAUSIBLE_OT_apply_preset(ObjectOperator):
                 apply_preset(obj, preset, context.scene.unit_settings.scale_length)
 
 
+def ask_for_file(operator: Any, context: Any, folder: Path) -> set[Any]:
+    with suppress(OSError):  # the browser can go elsewhere
+        folder.mkdir(parents=True, exist_ok=True)
+    operator.filepath = str(folder / f"{bpy.path.clean_name(context.object.name)}.toml")
+    context.window_manager.fileselect_add(operator)
+    return {"RUNNING_MODAL"}
+
+
 class PresetFileOperator(ObjectOperator):
     filepath: StringProperty(name="File", subtype="FILE_PATH", options={"SKIP_SAVE"})
     filter_glob: StringProperty(default="*.toml", options={"HIDDEN"})
 
     def invoke(self, context: Any, event: Any) -> set[Any]:
-        user_folder().mkdir(parents=True, exist_ok=True)
-        self.filepath = str(user_folder() / f"{bpy.path.clean_name(context.object.name)}.toml")
-        context.window_manager.fileselect_add(self)
-        return {"RUNNING_MODAL"}
+        return ask_for_file(self, context, user_folder())
 
 
 class PLAUSIBLE_OT_load_preset(PresetFileOperator):

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from plausible.core.textfile import read_toml
 from plausible.plausible_addon import verbs
+from support.blender import motion_of
 from support.roles import add_model, fingerprint
 from support.surface import public_names
 
@@ -50,6 +51,15 @@ def test_saved_presets_and_chains_lose_nothing(release, tmp_path):
         bpy.ops.plausible.load_preset(filepath=str(path))
         bpy.ops.plausible.save_preset(filepath=str(tmp_path / path.name))
         assert holds(read_toml(tmp_path / path.name), read_toml(path))
+
+
+def test_a_saved_stunt_and_figure_give_the_stored_run(release):
+    puppet = bpy.context.view_layer.objects.active = bpy.data.objects["PUPPET"]
+    stored, own = motion_of(puppet), puppet.plausible.puppet
+    own.figure, own.figure_file, own.run = "FILE", str(release / "stunts/figure.toml"), None
+    bpy.ops.plausible.load_stunt(filepath=str(release / "stunts/stunt.toml"))
+    bpy.ops.plausible.solve()
+    assert motion_of(puppet).positions == pytest.approx(stored.positions, abs=0.005)
 
 
 def test_saved_tilts_load(release):
