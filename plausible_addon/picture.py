@@ -8,7 +8,7 @@ import bpy
 import numpy as np
 
 from ..core.vectors import Floats
-from .examples.stage import Stage
+from .building.stage import Stage
 from .store import stored_takes
 from .ui.sketch import PATH
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Object, Scene
 
+from ..core.digest import digest
 from ..core.errors import require
 from ..core.take import Take
 from ..core.vectors import norm
@@ -101,6 +102,8 @@ def _try_seeds(
 
 
 def _differ(a: Take, b: Take, members: list[int]) -> bool:
+    if not any(a.motions[each].moves for each in members):  # as a pond's does not
+        return digest(a.details) != digest(b.details)
     for member in members:
         times = a.motions[member].outline()
         first, second = (each.motions[member].positions_at(times) for each in (a, b))

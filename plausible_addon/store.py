@@ -9,6 +9,7 @@ from bpy.types import Object, Scene
 
 from ..core.errors import FormatError
 from ..core.take import Take
+from .baking import ledger
 from .props import settings_of
 
 _DECODED = 256
@@ -78,8 +79,13 @@ def stored_take(scene: Scene, obj: Object) -> Stored | None:
 
 
 def store(scene: Scene, members: list[Object], take: Take, digests: Digests) -> None:
-    _release(settings_of(scene).takes, set(members))
+    release(scene, set(members))
     fill(settings_of(scene).takes.add(), members, take, digests)
+
+
+def release(scene: Scene, objects: set[Object]) -> None:
+    """They have no take any more."""
+    _release(settings_of(scene).takes, objects)
 
 
 def fill(record: Any, members: list[Object], take: Take, digests: Digests) -> None:
@@ -96,7 +102,10 @@ def prune(scene: Scene) -> None:
     """Let go of deleted objects, which a pointer would otherwise keep in the file."""
     for records in (settings_of(scene).takes, settings_of(scene).shelf):
         held = {member.object for record in records for member in record.members}
-        _release(records, held - set(scene.objects) - {None})
+        gone = held - set(scene.objects) - {None}
+        for obj in [each for each in gone if not each.users_collection]:
+            ledger.clear(obj)  # or its spray and its helpers would stay
+        _release(records, gone)
 
 
 def _release(records: Any, objects: set[Object]) -> None:

@@ -16,7 +16,7 @@ from .scene.shot import Shot
 from .ui.sketch import Colour, Sketch
 
 if TYPE_CHECKING:
-    from .examples.stage import Stage
+    from .building.stage import Stage
 
 Setup = TypeVar("Setup")
 Setup_contra = TypeVar("Setup_contra", contravariant=True)

@@ -4,9 +4,10 @@ Each works everything out first and changes the scene last, so that one which fa
 cancelled changes nothing.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from bpy.types import Object, Scene
@@ -14,7 +15,7 @@ from bpy.types import Object, Scene
 from ..core.digest import digest
 from ..core.errors import MissError, PlausibleError, require
 from ..core.take import Take
-from ..core.work import Work, portion
+from ..core.work import Work, finish, portion
 from . import store
 from .baking import ledger
 from .props import settings_of
@@ -24,7 +25,7 @@ from .scene.shot import Shot
 from .scene.timing import key_frames_per_frame, read_clock
 from .session import session
 from .store import Digests, Stored
-from .system import System
+from .system import System, Write
 from .systems import system_for, system_of
 
 MOST_FRAMES = 20_000
@@ -62,6 +63,7 @@ class Job:
 
 
 Solved = list[tuple[Job, Take]]
+Pending = list[tuple[System[Any], list[Object], Take]]  # takes on their way to keys
 
 
 def groups(shot: Shot) -> Iterator[tuple[System[Any], list[Object]]]:
@@ -128,54 +130,30 @@ def solve(scene: Scene, objects: Iterable[Object]) -> Work[list[str]]:
 
 def settle(shot: Shot, chosen: set[Object]) -> Work[list[str]]:
     """Solve with the shot's drafts, and then store both."""
-    solved = yield from _solve(shot, chosen)
+    solved, _ = yield from _solve(shot, chosen)
     commit(shot, solved)
     return _warnings(shot, solved)
 
 
 def bake(scene: Scene, objects: Iterable[Object], allow_miss: bool = False) -> Work[list[str]]:
-    shot = Shot(scene)
-    chosen = driven_among(objects)
-    solved = yield from portion(_solve(shot, chosen), 0.0, 0.7)
-    # Whatever rides on a bake that is about to change has to be read again afterwards.
-    changing = {
-        obj
-        for job, _ in solved
-        for obj in job.members
-        if not (job.is_fresh and bake_is_current(scene, obj))
-    }
-    waiting = [
-        job
-        for job, _ in solved
-        if any(o in changing and stage_of(o) < stage_of(job.members[0]) for o in job.bakes_read)
-    ]
-    solved = [(job, take) for job, take in solved if job not in waiting]
+    shot, chosen = Shot(scene), driven_among(objects)
+    solved, waiting = yield from portion(_solve(shot, chosen, for_bake=True), 0.0, 0.7)
     pending = [(job.system, *_part_for(chosen, job.members, take)) for job, take in solved]
     misses = [line for _, members, take in pending for line in describe_misses(members, take)]
     if misses and not allow_miss:
         raise MissError(" ".join(misses))
-
     pending += _locked_but_unbaked(shot, chosen)
-    writes = []
-    for index, (system, members, take) in enumerate(pending):
-        start, end = (0.7 + 0.3 * each / len(pending) for each in (index, index + 1))
-        writes.append((yield from portion(system.bake(shot, members, take), start, end)))
+    undo = _undoing(scene, [job for job, _ in solved], pending) if waiting else None
+    writes = yield from portion(_plan_keys(shot, pending), 0.7, 1.0)
     commit(shot, solved)
-    for (_, members, _), write in zip(pending, writes, strict=True):
-        for obj in set(members):
-            ledger.clear(obj)
-            ledger.Ledger(obj).suspend_rigid_body()
-        write()
-    for obj, stored in store.stored_takes(scene).items():
-        if any(obj in members for _, members, _ in pending):
-            settings_of(obj).baked = _bake_signature(scene, obj, stored)
-    scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
-    later = (
-        (yield from bake(scene, [o for job in waiting for o in job.members], allow_miss))
-        if waiting
-        else []
-    )
-    return _warnings(shot, solved) + later
+    _write_keys(scene, pending, writes)
+    warnings = _warnings(shot, solved) + _unbaked_leaders(shot, solved)
+    try:
+        return warnings + ((yield from bake(scene, waiting, allow_miss)) if waiting else [])
+    except (PlausibleError, GeneratorExit):
+        assert undo is not None
+        undo()
+        raise
 
 
 def clear(scene: Scene, objects: Iterable[Object]) -> int:
@@ -183,6 +161,8 @@ def clear(scene: Scene, objects: Iterable[Object]) -> int:
     baked = [each for each in objects if ledger.is_baked(each) and not settings_of(each).locked]
     for obj in baked:
         ledger.clear(obj)
+        for ride in ledger.rides_of(obj):  # which fits only the path that it was baked to
+            ride.enabled = False
     store.prune(scene)
     scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
     return len(baked)
@@ -274,21 +254,97 @@ def _part_for(chosen: set[Object], members: list[Object], take: Take) -> tuple[l
     return [members[each] for each in own], take if len(own) == len(members) else take.only(own)
 
 
-def _solve(shot: Shot, chosen: set[Object]) -> Work[Solved]:
+def _solve(
+    shot: Shot, chosen: set[Object], for_bake: bool = False
+) -> Work[tuple[Solved, set[Object]]]:
+    """For a bake, whatever rides on keys that are about to change waits, and so do later stages."""
     wanted = [(system, members) for system, members in groups(shot) if chosen.intersection(members)]
     solved: Solved = []
+    changing, waiting = set[Object](), set[Object]()
     for index, (system, members) in enumerate(wanted):
         yield index / len(wanted)
-        job = read_job(shot, system, members)
+        job, stage = read_job(shot, system, members), stage_of(members[0])
+        if any(stage_of(each) < stage for each in waiting | (changing & job.bakes_read)):
+            waiting |= chosen.intersection(members)
+            continue
+        if for_bake:
+            changing |= {
+                o for o in members if not (job.is_fresh and bake_is_current(shot.scene, o))
+            }
         take = yield from portion(current_take(job), index / len(wanted), (index + 1) / len(wanted))
         solved.append((job, take))
         shot.solved |= {obj: (take, member) for member, obj in reversed(list(enumerate(members)))}
-    return solved
+    return solved, waiting
 
 
-def _locked_but_unbaked(
-    shot: Shot, chosen: set[Object]
-) -> list[tuple[System[Any], list[Object], Take]]:
+def _plan_keys(shot: Shot, pending: Pending) -> Work[list[Write]]:
+    writes = []
+    for index, (system, members, take) in enumerate(pending):
+        for obj in members:
+            require(
+                obj.library is None,
+                f"'{obj.name}' is linked from a library, so it cannot hold keys. "
+                "Make a library override of it.",
+            )
+        work = system.bake(shot, members, take)
+        writes.append((yield from portion(work, index / len(pending), (index + 1) / len(pending))))
+    return writes
+
+
+def _write_keys(scene: Scene, pending: Pending, writes: list[Write]) -> None:
+    for (_, members, _), write in zip(pending, writes, strict=True):
+        for obj in set(members):
+            ledger.clear(obj)
+            ledger.Ledger(obj).suspend_rigid_body()
+            for ride in ledger.rides_of(obj):
+                ride.enabled = True
+        write()
+    stored = store.stored_takes(scene)
+    for obj in {obj for _, members, _ in pending for obj in members}:
+        settings_of(obj).baked = _bake_signature(scene, obj, stored[obj])
+    session.playback.clear()
+    scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
+
+
+def _undoing(scene: Scene, jobs: list[Job], pending: Pending) -> Callable[[], None]:
+    """What puts takes and keys back, if a later pass of a bake fails.
+
+    Keys are made again from the old takes. Where they were of some older take, the new ones stay.
+    """
+    objects = {obj for _, members, _ in pending for obj in members}
+    unbaked = {each for each in objects if not ledger.is_baked(each)}
+    current = {each for each in objects if bake_is_current(scene, each)}
+    changed = [job for job in jobs if not job.is_fresh]
+    old = [
+        (job.system, job.stored.members, job.stored.take, job.stored.digests)
+        for job in changed
+        if job.stored is not None and job.stored.is_readable and None not in job.stored.members
+    ]
+
+    def undo() -> None:
+        clear(scene, unbaked)
+        store.release(scene, {obj for job in changed for obj in job.members})
+        again: Pending = []
+        for system, members, take, digests in old:
+            store.store(scene, cast(list[Object], members), take, digests)
+            if current.intersection(members):
+                again.append((system, *_part_for(current, cast(list[Object], members), take)))
+        with suppress(PlausibleError):  # the old take no longer fits the object
+            _write_keys(scene, again, finish(_plan_keys(Shot(scene), again)))
+
+    return undo
+
+
+def _unbaked_leaders(shot: Shot, solved: Solved) -> list[str]:
+    return [
+        f"'{job.members[0].name}' depends on the keys of '{other.name}'. Bake both together."
+        for job, _ in solved
+        for other in job.bakes_read
+        if stage_of(other) < stage_of(job.members[0]) and not bake_is_current(shot.scene, other)
+    ]
+
+
+def _locked_but_unbaked(shot: Shot, chosen: set[Object]) -> Pending:
     """A take that was locked before it had keys gets them, unchanged."""
     found = []
     for obj, stored in store.stored_takes(shot.scene).items():

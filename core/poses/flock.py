@@ -77,6 +77,7 @@ def solve_flock(setup: FlockSetup, previous: Take | None = None) -> Work[Take]:
         walk, chain = paces[member].walk, character.chain
         own = {
             "look": np.array(character.look),
+            "clique": np.array(character.family),
             "names": np.array(chain.names),
             "durations": chain.durations,
             **vars(walk),

@@ -75,6 +75,7 @@ class Character:
     region: Region | None = None
     goals: tuple[Goal, ...] = ()
     stream: int = 0
+    family: int = 0  # those of one family are baked together
     look: str = ""  # a digest of whatever else goes into its bake
 
 

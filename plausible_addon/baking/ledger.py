@@ -125,6 +125,11 @@ def own_tracks(obj: Object) -> list[Any]:
     return [each for each in tracks if each.name not in ours]
 
 
+def made_objects(obj: Object) -> list[Object]:
+    made = (entry.held for entry in settings_of(obj).ledger if entry.kind == "made")
+    return [each for each in made if isinstance(each, Object)]
+
+
 def rides_of(obj: Any) -> list[Any]:
     """The constraints by which baked water rocks it."""
     return [each for each in obj.constraints if each.type == "CHILD_OF" and is_ours(each.target)]

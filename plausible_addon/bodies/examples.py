@@ -7,8 +7,8 @@ import bpy
 import numpy as np
 
 from ...core.geometry import shapes
+from ..building.stage import Stage
 from ..compat import use_nodes
-from ..examples.stage import Stage
 from ..props import settings_of
 
 

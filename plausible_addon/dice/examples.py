@@ -6,7 +6,7 @@ import numpy as np
 from mathutils import Vector
 
 from ...core.geometry import shapes
-from ..examples.stage import Point, Stage
+from ..building.stage import Point, Stage
 from ..props import settings_of
 from .making import add_prop
 from .numbers import direction_of

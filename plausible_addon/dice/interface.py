@@ -10,7 +10,7 @@ from ...core.errors import require
 from ...core.vectors import Floats, dot, floats
 from ...core.work import Work
 from .. import verbs
-from ..examples.stage import Stage
+from ..building.stage import Stage
 from ..props import settings_of
 from ..scene.placement import take_apart
 from ..scene.shot import Shot

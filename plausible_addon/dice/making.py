@@ -9,7 +9,7 @@ from ...core.bodies.hulls.dice import die, number_directions
 from ...core.geometry import shapes
 from ...core.geometry.shapes import Mesh
 from ...core.vectors import Floats, cross, norm, unit
-from ..examples.stage import Point, Stage
+from ..building.stage import Point, Stage
 from ..props import settings_of
 from ..scene.reading import read_array
 

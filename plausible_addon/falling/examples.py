@@ -10,7 +10,7 @@ from ...core.falling.sheet import Prototype
 from ...core.geometry import shapes
 from ...core.geometry.shapes import Mesh
 from ...core.variations import combine, uniform
-from ..examples.stage import Point, Stage
+from ..building.stage import Point, Stage
 from ..props import settings_of
 
 _GOLD, _RUST = (0.85, 0.42, 0.03), (0.65, 0.1, 0.02)

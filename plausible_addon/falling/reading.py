@@ -54,16 +54,11 @@ def read_setup(shot: Shot, obj: Object) -> FallSetup:
         before=before,
         after=after,
         fall_height=own.fall_height * shot.unit if own.arranged else None,
-        frames=None if own.emitter is None else shot.clock.seconds(swarm_frames(shot)),
+        frames=None if own.emitter is None else shot.clock.seconds(shot.stored_frames),
         goals=shot.goals(obj),
         variability=shot.variability,
         stream=shot.stream(obj),
     )
-
-
-def swarm_frames(shot: Shot) -> Floats:
-    """One past each end, for motion blur."""
-    return floats(range(shot.first_frame - 1, shot.last_frame + 2))
 
 
 def _alone(shot: Shot, obj: Object, outline: Outline, frame: int) -> Releases:
@@ -153,7 +148,7 @@ def _wind(shot: Shot, gust: float) -> Wind:
     )
     if not any(map(reading.may_move, winds)):
         return Wind(np.zeros(1), blowing(reading.depsgraph_of(shot.scene))[None], gust, eddies)
-    frames = swarm_frames(shot)[::2]
+    frames = shot.stored_frames[::2]
     return Wind(
         shot.clock.seconds(frames),
         shot.remember_playback(("wind", len(frames)), played),

@@ -9,6 +9,8 @@ from ...core.errors import require
 from ...core.falling.leaf import GOAL_KINDS, LeafDrag, solve_leaf
 from ...core.falling.setup import FallSetup
 from ...core.falling.swarm import solve_swarm
+from ...core.geometry.placing import first_cut
+from ...core.geometry.scenery import Scenery
 from ...core.take import Take
 from ...core.work import Work
 from ..baking.instances import write_copies, write_instances
@@ -17,9 +19,10 @@ from ..scene.shot import Shot
 from ..system import Drag, System, Write
 from ..ui.sketch import PATH, Sketch
 from . import examples, panels
-from .reading import read_setup, swarm_frames
+from .reading import read_setup
 
 _MOST_OBJECTS = 5000
+_THINNEST = 5e-5  # metres: less than a leaf that has landed keeps from the ground
 _DRAWN = 30  # paths of a swarm
 
 
@@ -57,7 +60,7 @@ class Fallers(System[FallSetup]):
         def write() -> None:
             book = Ledger(obj)
             (write_copies if as_objects else write_instances)(
-                book, shot, obj, swarm_frames(shot)[0], origins / shot.unit, turns, scale
+                book, shot, obj, shot.stored_frames[0], origins / shot.unit, turns, scale
             )
             book.keep("hide_render")
             obj.hide_render = True
@@ -69,6 +72,13 @@ class Fallers(System[FallSetup]):
 
     def handle_radius(self, take: Take, member: int) -> float:
         return 0.001
+
+    def first_cut(
+        self, shot: Shot, obj: Object, take: Take, member: int
+    ) -> tuple[float, str] | None:
+        if "positions" in take.details:
+            return None
+        return first_cut(Scenery(shot.colliders(obj)), take.motions[member], _THINNEST)
 
     def sketch(self, sketch: Sketch, take: Take, member: int) -> None:
         if "positions" not in take.details:

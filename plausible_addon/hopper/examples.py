@@ -4,8 +4,8 @@ from itertools import pairwise
 from typing import Any
 
 from ...core.geometry import shapes
-from ..examples.stage import Stage
-from ..examples.waterside import add_banks, add_pad, add_water
+from ..building.stage import Stage
+from ..building.waterside import add_banks, add_pad, add_water
 from ..props import settings_of
 from .frog import build_frog
 
@@ -65,7 +65,7 @@ def jelly(stage: Stage) -> None:
     hopper = stage.mesh(
         "Jelly", shape, (0.75, 0.03, 0.08), (-0.95, 0, 0), "jelly", smooth=True, roughness=0.15
     )
-    settings_of(hopper).hopper.forward = "X"
+    settings_of(hopper).hopper.forward = "POS_X"
     for place in ((0.01, 0.06, 0.12), (0.37, 0.11, 0.26), (0.85, -0.12, 0.006)):
         stage.goal(hopper, "REST", place, tolerance=0.02)
     stage.camera((0.1, -2.7, 0.85), (0, 0, 0.2))

@@ -6,8 +6,8 @@ import numpy as np
 
 from ...core.geometry.shapes import blob, limb
 from ...core.vectors import Floats, floats
-from ..examples.rigging import Bone, Part, build_rig
-from ..examples.stage import Point, Stage
+from ..building.rigging import Bone, Part, build_rig
+from ..building.stage import Point, Stage
 from ..props import settings_of
 
 _SKIN, _SPOTS, _BELLY = (0.2, 0.5, 0.03), (0.05, 0.2, 0.02), (0.85, 0.82, 0.45)

@@ -38,7 +38,7 @@ class PLAUSIBLE_PT_hopper_style(RolePanel):
         own = settings_of(obj).hopper
         fields(layout, own, "frequency", "damping", "leads", "lean", "forward", "turns")
         layout.prop(own, "lands_on_frames")
-        optional(layout, own, "use_start_frame", "start_frame", "Starts On")
+        optional(layout, own, "use_release_frame", "release_frame", "Starts On")
 
 
 class PLAUSIBLE_PT_hopper_legs(RolePanel):

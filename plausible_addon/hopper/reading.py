@@ -11,21 +11,20 @@ from ...core.errors import require
 from ...core.hopper.figure import Figure, Legs, outline_of
 from ...core.hopper.setup import Gait, HopSetup
 from ...core.vectors import Floats, cross, floats, norm, vector
+from ..axes import AXES
 from ..baking import ledger
 from ..props import settings_of
 from ..roles import is_driven
 from ..scene import reading
 from ..scene.shot import Shot
 from .rig import hip_changes, read_legs
-from .settings import AXES
 
 _FULL_SQUASH = 0.6  # the logarithm of the greatest stretch, with Squash at 1
-_DIRECTIONS = np.concatenate([np.eye(3), -np.eye(3)])
 
 
 def read_setup(shot: Shot, obj: Object) -> HopSetup:
     own = settings_of(obj).hopper
-    frame = own.start_frame if own.use_start_frame else shot.first_frame
+    frame = own.release_frame if own.use_release_frame else shot.first_frame
     source = shot.source(obj, [frame])
     turn = rotations.to_matrix(source.orientations[0])
     axes = _own_axes(turn.T @ shot.up, own.forward)
@@ -44,7 +43,7 @@ def read_setup(shot: Shot, obj: Object) -> HopSetup:
             own.damping, own.turns, own.lands_on_frames,
         ),
         mass=settings_of(obj).mass,
-        colliders=tuple(shot.collider(each) for each in solid_for(shot, obj)),
+        colliders=shot.colliders(obj),
         ponds=tuple(shot.collider(each) for each in shot.ponds(obj)),
         goals=shot.goals(obj),
         gravity=shot.gravity,
@@ -55,17 +54,9 @@ def read_setup(shot: Shot, obj: Object) -> HopSetup:
     )  # fmt: skip
 
 
-def solid_for(shot: Shot, obj: Object) -> list[Object]:
-    """What it wears or carries is not in its way."""
-    return shot.remember(
-        ("solid for", obj),
-        lambda: [each for each in shot.collider_objects(obj) if obj not in reading.leaders(each)],
-    )
-
-
 def _own_axes(up: Floats, forward: str) -> Floats:
     """Its right, its front and its top, as columns. Its top is whichever axis is nearest to up."""
-    top, front = _DIRECTIONS[(_DIRECTIONS @ up).argmax()], _DIRECTIONS[AXES.index(forward)]
+    top, front = max(AXES.values(), key=lambda each: each @ up), AXES[forward]
     if top @ front:  # as in a model that was imported with Y up
         front = np.roll(np.abs(top), 1)
     return np.column_stack([cross(front, top), front, top]) + 0.0

@@ -6,8 +6,8 @@ from bpy.types import PropertyGroup
 
 from ...core.hopper.setup import MOST_HOPS, Gait
 from .. import props
+from ..axes import axis_choice
 
-AXES = ("X", "Y", "Z", "-X", "-Y", "-Z")
 _LEADS = (
     ("TOP", "Top", "It leans into the hop and lands feet first, as a lamp or a sack does", 0),
     ("NOSE", "Nose", "It rears up and dives, as a frog or a rabbit does", 1),
@@ -70,15 +70,10 @@ class HopperSettings(PropertyGroup):
     leads: props.choice("Leads With", "The part of it that points along its motion", _LEADS)
     lean: props.factor("Lean", "How far it turns to lie along its motion", 1.0)
     turns: props.switch("Turns", "It faces where it goes", True)
-    forward: props.choice(
-        "Front",
-        "Which of its own axes it faces along",
-        [(axis, axis, "", number) for number, axis in enumerate(AXES)],
-        default="-Y",
-    )
+    forward: axis_choice("Front", "Which of its own axes it faces along")
     lands_on_frames: props.switch(
         "Lands on Frames", "It lands on a goal's frame, rather than being still by then"
     )
-    use_start_frame: props.switch("Own Start", "It is yours until a given frame")
-    start_frame: props.whole("Frame", "When it starts to hop", 1)
+    use_release_frame: props.switch("Own Start", "It is yours until a given frame")
+    release_frame: props.whole("Frame", "When it starts to hop", 1)
     legs: props.collection(LegSettings)

@@ -21,7 +21,7 @@ from ..system import Drag, System, Write, in_turn
 from ..ui.sketch import PATH, Sketch
 from . import examples, panels
 from .leg_keys import FOOT_SLIP, plan_leg_keys
-from .reading import read_setup, solid_for
+from .reading import read_setup
 from .rig import read_legs
 
 
@@ -57,7 +57,7 @@ class Hoppers(System[HopSetup]):
     ) -> tuple[float, str] | None:
         """By its core, which stays off the ground however far it squashes."""
         lowest = dot(take.motions[0].positions - take.details["0.soles"], shot.up).min()
-        scenery = Scenery([shot.collider(each) for each in solid_for(shot, obj)])
+        scenery = Scenery([shot.collider(each) for each in shot.collider_objects(obj)])
         return first_cut(scenery, take.motions[0], 0.6 * max(float(lowest), 0.0))
 
     def sketch(self, sketch: Sketch, take: Take, member: int) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 from ...core.pool import furniture
 from ...core.work import finish
-from ..examples.stage import Stage
+from ..building.stage import Stage
 from ..props import settings_of
 from .furnishing import add_ball, add_rack, add_table
 from .shots import find_shots

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...core.pool import furniture
-from ..examples.stage import Stage
+from ..building.stage import Stage
 
 _COLOURS = (
     (0.9, 0.62, 0.02), (0.02, 0.08, 0.55), (0.7, 0.02, 0.02), (0.16, 0.03, 0.35),

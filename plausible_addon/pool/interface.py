@@ -8,7 +8,7 @@ from bpy.props import EnumProperty, FloatVectorProperty
 from ...core.geometry.placing import on_plane
 from ...core.vectors import floats
 from ...core.work import Work
-from ..examples.stage import Stage
+from ..building.stage import Stage
 from ..lazy import LazyModule
 from ..props import settings_of
 from ..scene.shot import Shot

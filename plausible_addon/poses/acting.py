@@ -10,7 +10,7 @@ from ...core import rotations
 from ...core.keyfit import Curves
 from ...core.vectors import floats
 from ..baking.fcurves import write_curves
-from ..examples.stage import Point
+from ..building.stage import Point
 from ..props import settings_of
 
 # For each bone, a rotation vector in degrees. For "bone+", a shift. Both are in the rig's own axes.

@@ -30,7 +30,7 @@ _TRANSFORM = ("location", "rotation_", "scale", "delta_")
 
 
 def bake_flock(shot: Shot, members: list[Object], take: Take) -> Work[Write]:
-    frames = np.arange(shot.first_frame - 1, shot.last_frame + 2, dtype=np.float64)
+    frames = shot.stored_frames
     rates = np.diff(shot.clock.seconds(frames)) / take.details["tick"]
     stretch = key_frames_per_frame(shot.scene)
     # A strip plays at one speed, so it cannot follow a ramp.
@@ -56,10 +56,6 @@ def _plan(shot: Shot, obj: Object, take: Take, frames: Floats, writer: StripWrit
     require(
         [each.ticks for each in repertoire.clips] == take.details["0.durations"][:-1].tolist(),
         f"The states of '{obj.name}' have changed since its take was locked. Unlock it.",
-    )
-    require(
-        obj.library is None,
-        f"'{obj.name}' is linked from a library, so it cannot hold keys. Make a library override of it.",
     )
     require(
         obj.animation_data is None or not obj.animation_data.use_tweak_mode,

@@ -13,9 +13,9 @@ import numpy as np
 from ...core.geometry.shapes import blob, limb
 from ...core.poses.signals import RATE, loudness
 from ...core.vectors import Floats
+from ..building.rigging import Bone, Part, build_rig
+from ..building.stage import Point, Stage
 from ..compat import HAS_SOUND, STRIPS
-from ..examples.rigging import Bone, Part, build_rig
-from ..examples.stage import Point, Stage
 from ..props import settings_of
 from .acting import Pose, add_state, join
 

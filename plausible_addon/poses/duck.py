@@ -8,8 +8,8 @@ import numpy as np
 
 from ...core import rotations
 from ...core.geometry.shapes import blob, limb
-from ..examples.rigging import Bone, Part, build_rig
-from ..examples.stage import Point, Stage
+from ..building.rigging import Bone, Part, build_rig
+from ..building.stage import Point, Stage
 from ..props import settings_of
 from .acting import Pose, add_state, eased, join, mixed
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ...core.geometry import shapes
-from ..examples.stage import Stage
+from ..building.stage import Stage
 from ..props import settings_of
 from .copying import add_flock
 from .dancer import add_tune, build_dancer

@@ -14,6 +14,7 @@ from ...core.poses import signals
 from ...core.poses.chain import Chain, State, Transition
 from ...core.poses.setup import Character, FlockSetup, Region, seen_from_above
 from ...core.vectors import Floats, dot, floats, norm, reject, unit, vector
+from ..axes import AXES
 from ..compat import assigned_fcurves
 from ..props import settings_of
 from ..scene import reading
@@ -109,7 +110,7 @@ def _forward(obj: Object, linear: Floats, strides: Floats, up: Floats) -> Floats
     axes = unit(np.concatenate([linear.T, -linear.T]))
     chosen = chain_of(obj).forward
     if chosen != "AUTO":
-        forward = reject(axes["XYZ".index(chosen[-1]) + 3 * chosen.startswith("NEG")], up)
+        forward = reject(unit(linear @ AXES[chosen]), up)
         require(norm(forward) > 0.1, f"'{obj.name}' faces straight up or down. Change Faces.")
         return unit(forward)
     if strides.any():
@@ -153,6 +154,7 @@ def _character(shot: Shot, obj: Object, frames: Floats) -> Character:
         region=_region(shot, obj),
         goals=shot.goals(obj),
         stream=shot.stream(obj),
+        family=shot.identity(own.id_data),
         look=digest((actor.repertoire.signature, sheet, camera, own.bake_to)),
     )
 

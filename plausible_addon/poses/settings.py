@@ -6,6 +6,7 @@ from typing import Any
 from bpy.types import Action, MovieClip, Object, PropertyGroup
 
 from .. import props
+from ..axes import axis_choice
 from ..props import settings_of
 from ..session import session
 
@@ -33,11 +34,6 @@ _READINGS = (
     ("Y", "Up", "0 at its lowest, and 1 at its highest", 1),
     ("SPEED", "Speed", "1 at its fastest", 2),
 )
-_FORWARDS = (
-    ("AUTO", "Automatic", "The way that its clips walk, or else -Y", 0),
-    ("NEG_Y", "-Y", "", 1), ("POS_Y", "Y", "", 2), ("NEG_X", "-X", "", 3), ("POS_X", "X", "", 4),
-    ("NEG_Z", "-Z", "", 5), ("POS_Z", "Z", "", 6),
-)  # fmt: skip
 _BAKES = (
     ("NLA", "NLA Strips", "A strip for each state, to edit in the NLA Editor", 0),
     ("ACTION", "One Action", "A key on every frame, for export", 1),
@@ -146,7 +142,9 @@ class CharacterSettings(PropertyGroup):
     active_state: props.whole("State", "", min=0, **_HIDDEN)
     first: props.text("Starts In", "The state that it starts in; the first if empty")
     staggered: props.switch("Out of Step", "Start part of the way through the first state")
-    forward: props.choice("Faces", "Which of its own axes is forwards", _FORWARDS)
+    forward: axis_choice(
+        "Faces", "Which of its own axes is forwards", "The way that its clips walk, or else -Y"
+    )
     wander: props.number(
         "Wander", "How far it may turn each second when nothing steers it", math.radians(60),
         min=0.0, max=math.radians(1440), subtype="ANGLE",

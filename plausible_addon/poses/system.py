@@ -4,6 +4,7 @@ from typing import Any
 
 from bpy.types import Object
 
+from ...core.digest import digest
 from ...core.poses.flock import solve_flock
 from ...core.poses.setup import GOAL_KINDS, FlockSetup
 from ...core.take import Take
@@ -36,6 +37,13 @@ class Characters(System[FlockSetup]):
 
     def bake(self, shot: Shot, members: list[Object], take: Take) -> Work[Write]:
         return bake_flock(shot, members, take)
+
+    def signature(self, take: Take, members: list[int]) -> str:
+        own = take.only(members)
+        kept = [own.details[f"0.{name}"] for name in ("states", "starts", "blends")]
+        return digest(
+            (own.motions[0].positions, own.motions[0].turns, kept, str(own.details["0.look"]))
+        )
 
     def first_cut(self, shot: Shot, obj: Object, take: Take, member: int) -> None:
         """Its origin is on the ground, so its path always touches the set."""

@@ -19,7 +19,7 @@ from ...core.work import Work, at, finish
 from ..baking import ledger
 from ..baking.ledger import Ledger
 from ..baking.transform import Span, plan_transform_keys
-from ..examples.stage import Stage
+from ..building.stage import Stage
 from ..scene import reading
 from ..scene.placement import Placement, take_apart
 from ..scene.shot import Shot
@@ -33,10 +33,6 @@ _GENERATED_AXES = (floats([0, -1, 0]), floats([0, 0, 1]))
 
 
 def plan_bake(shot: Shot, obj: Object, take: Take) -> Work[Write]:
-    require(
-        obj.library is None,
-        f"'{obj.name}' is linked from a library, so it cannot hold keys. Make a library override of it.",
-    )
     playback = Playback(take)
     parts = read_bone_map(obj, playback.figure)
     missing = [e for e in playback.figure.bones if e not in parts and (e.is_gear or not parts)]

@@ -9,7 +9,7 @@ from ...core.geometry import shapes
 from ...core.puppet import courses
 from ...core.puppet.plane import Points
 from ...core.variations import combine, uniform
-from ..examples.stage import Point, Stage
+from ..building.stage import Point, Stage
 from ..props import settings_of
 from .curves import apply_stunt
 from .library import gallery

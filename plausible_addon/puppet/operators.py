@@ -10,7 +10,7 @@ from bpy.props import BoolProperty, EnumProperty, StringProperty
 from ...core.errors import require
 from ...core.puppet.runs import Run, Stunt, write_stunt
 from .. import verbs
-from ..examples.stage import Point, Stage
+from ..building.stage import Point, Stage
 from ..lazy import LazyModule
 from ..props import settings_of
 from ..scene.shot import Shot

@@ -14,6 +14,7 @@ from ...core.puppet.props import Prop
 from ...core.puppet.setup import PuppetSetup
 from ...core.puppet.terrain import Terrain, outline_of, slice_of
 from ...core.vectors import Floats, floats, norm, reject, unit
+from ..axes import AXES
 from ..baking import ledger
 from ..props import settings_of
 from ..roles import is_driven
@@ -79,15 +80,14 @@ def own_axes(shot: Shot, obj: Object) -> tuple[Floats, Floats]:
     upright = int(np.abs(heights).argmax())
     name = settings_of(obj).puppet.forward
     if name == "AUTO" and obj.type == "ARMATURE":
-        name = "Z" if upright == 1 else "NEG_Y"  # an imported rig often has Y up
+        name = "POS_Z" if upright == 1 else "NEG_Y"  # an imported rig often has Y up
     elif name == "AUTO":
-        name = "Y" if upright == 0 else "X"
-    along = "XYZ".index(name[-1])
+        name = "POS_Y" if upright == 0 else "POS_X"
     require(
-        along != upright, f"The Heading of '{obj.name}' points up or down. Choose another axis."
+        not AXES[name][upright],
+        f"The Heading of '{obj.name}' points up or down. Choose another axis.",
     )
-    axes = np.eye(3)
-    return axes[along] * (-1 if "NEG" in name else 1), axes[upright] * np.sign(heights[upright])
+    return AXES[name], np.eye(3)[upright] * np.sign(heights[upright])
 
 
 def read_plane(shot: Shot, obj: Object) -> Plane:

@@ -10,8 +10,8 @@ from bpy.types import Object
 from ...core.errors import require
 from ...core.puppet.figure import Bone, Figure
 from ...core.puppet.playback import capsule_shape
-from ..examples import rigging
-from ..examples.stage import Point, Stage
+from ..building import rigging
+from ..building.stage import Point, Stage
 from ..props import settings_of
 
 # From X forward to -Y forward, as characters face.

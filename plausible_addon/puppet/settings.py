@@ -5,19 +5,13 @@ from bpy.types import Collection, Object, PropertyGroup
 from ...core.puppet.figure import LARGEST, SMALLEST
 from ...core.puppet.linkage import FEWEST_SUBSTEPS, MOST_SUBSTEPS
 from .. import props
+from ..axes import axis_choice
 
 _FIGURES = (
     ("SKIER", "Skier", "Four links, on skis that can come off", 0),
     ("DIVER", "Diver", "Barefoot, with ankles to spring from", 1),
     ("SWING", "Swing", "Seated on a swing", 2),
     ("FILE", "From a File", "A figure of your own", 3),
-)
-_FORWARDS = (
-    ("AUTO", "Automatic", "-Y for an armature, as characters face, and X for anything else", 0),
-    *(
-        (name, name.replace("NEG_", "-"), "", number)
-        for number, name in enumerate(("X", "Y", "Z", "NEG_X", "NEG_Y", "NEG_Z"), 1)
-    ),
 )
 
 
@@ -37,7 +31,11 @@ class PuppetSettings(PropertyGroup):
         min=SMALLEST,
         max=LARGEST,
     )
-    forward: props.choice("Heading", "Which of its own axes it sets off along", _FORWARDS)
+    forward: axis_choice(
+        "Heading",
+        "Which of its own axes it sets off along",
+        "-Y for an armature, as characters face, and X for anything else",
+    )
     speed: props.number("Speed", "Along the ground, as it sets off", 0.0, unit="VELOCITY")
     use_release_frame: props.switch("Own Frame", "Set off on a given frame")
     release_frame: props.whole("Frame", "When it sets off", 1)

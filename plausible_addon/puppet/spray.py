@@ -6,11 +6,10 @@ import bpy
 
 from ...core.keyfit import Curves
 from ...core.puppet.playback import Playback
-from ...core.vectors import floats
 from ..baking.fcurves import write_curves
 from ..baking.ledger import Ledger
 from ..baking.nodes import Nodes
-from ..examples.stage import Stage
+from ..building.stage import Stage
 from ..scene.shot import Shot
 from ..scene.timing import key_frames_per_frame
 
@@ -37,7 +36,7 @@ def write_spray(book: Ledger, shot: Shot, playback: Playback) -> None:
     _fly(nodes, now, fall.tolist(), book.made(Stage.material(name, (0.95, 0.97, 1.0))))
     spray.modifiers.new("Plausible", "NODES").node_group = tree
 
-    frames = floats(range(shot.first_frame - 1, shot.last_frame + 2))
+    frames = shot.stored_frames
     book.new_action(name, tree)
     clock = Curves(frames, shot.clock.seconds(frames)[:, None])
     stretch = key_frames_per_frame(shot.scene)

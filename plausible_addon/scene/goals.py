@@ -10,6 +10,7 @@ from ...core.errors import require
 from ...core.goals import Goal, GoalKind
 from ...core.vectors import Floats, floats, unit, vector
 from ..props import settings_of
+from .reading import leaders
 
 if TYPE_CHECKING:
     from .shot import Shot
@@ -49,6 +50,12 @@ def read_goal(shot: "Shot", obj: Object, index: int) -> Goal:
         not aimed or item.target != obj,
         f"'{obj.name}' is its own goal's mark. Pick another object.",
     )
+    for other in (item.target, *leaders(item.target)) if item.kind in MARKED_KINDS else ():
+        require(
+            shot.is_settled_before(other, obj) or settings_of(other).role == "WATER",
+            f"The mark of the goal {label} of '{obj.name}' moves with '{other.name}', whose take is "
+            "not known by then. Lock that first, or pick another mark.",
+        )
     timed = item.use_frame or item.kind == "STATE"
     require(
         not timed or item.frame <= shot.last_frame,
@@ -83,17 +90,17 @@ def read_goal(shot: "Shot", obj: Object, index: int) -> Goal:
     )
 
 
+def home_of(scene: Scene, obj: Object) -> Any:
+    """The collection for new objects that belong with one."""
+    homes = [e for e in obj.users_collection if e.library is None and e.override_library is None]
+    return next((e for e in homes if e in scene.collection.children_recursive), scene.collection)
+
+
 def new_mark(scene: Scene, obj: Object, location: Floats, size: float) -> Object:
     """An Empty beside the object in the Outliner. Lengths are in Blender units."""
     mark = bpy.data.objects.new(f"{obj.name} Mark", None)
     mark.empty_display_type, mark.empty_display_size = "SPHERE", size
-    homes = [
-        each
-        for each in obj.users_collection
-        if each.library is None and each.override_library is None
-    ]
-    in_scene = [each for each in homes if each in scene.collection.children_recursive]
-    (in_scene[0] if in_scene else scene.collection).objects.link(mark)
+    home_of(scene, obj).objects.link(mark)
     mark.location = location.tolist()
     return mark
 

@@ -160,6 +160,11 @@ def may_move(obj: Object) -> bool:
     return any(ledger.is_animated_by_hand(each) or ledger.is_baked(each) for each in leaders(obj))
 
 
+def is_moving_scenery(obj: Object) -> bool:
+    """As others meet it: a prop that a puppet's bake moves counts too."""
+    return may_move(obj) or ledger.is_baked(obj)
+
+
 def may_deform(obj: Any) -> bool:
     keys = getattr(obj.data, "shape_keys", None)
     if any(getattr(each, "animation_data", None) for each in (obj.data, keys)):

@@ -62,6 +62,11 @@ class Shot:
         self._identities = distinct_identities(found)
         return sorted(found, key=self._identities.__getitem__)
 
+    @property
+    def stored_frames(self) -> Floats:
+        """Those that a bake holds: one past each end, for motion blur."""
+        return floats(range(self.first_frame - 1, self.last_frame + 2))
+
     def identity(self, obj: Object) -> int:
         return self._identities[obj] if obj in self.objects else 0
 
@@ -100,6 +105,10 @@ class Shot:
         return settings_of(obj).locked and obj in self.remember(
             "stored", lambda: set(stored_takes(self.scene))
         )
+
+    def is_settled_before(self, other: Object, obj: Object) -> bool:
+        """Whether the motion of another object is known when one is solved."""
+        return not is_driven(other) or self.is_frozen(other) or stage_of(other) < stage_of(obj)
 
     def mesh(self, obj: Object) -> reading.MeshData:
         """In the object's own coordinates and Blender units."""
@@ -145,12 +154,12 @@ class Shot:
     def matrices(self, obj: Object) -> tuple[Floats, Floats]:
         """Seconds and world matrices of an object that Plausible does not drive; one if it is still."""
         self.note_bakes_behind(obj)
-        if not reading.may_move(obj):
+        if not reading.is_moving_scenery(obj):
             return np.zeros(1), reading.still_matrix(self.scene, obj)[None]
         frames = np.arange(2 * self._earliest_frame, 2 * self.last_frame + 3) / 2
         tracks = self.remember_playback(("tracks", frames[0], frames[-1]), dict[int, Floats])
         if obj.session_uid not in tracks:
-            wanted = [each for each in self._scenery if reading.may_move(each)]
+            wanted = [each for each in self._scenery if reading.is_moving_scenery(each)]
             wanted = [
                 each for each in dict.fromkeys([obj, *wanted]) if each.session_uid not in tracks
             ]
@@ -172,7 +181,7 @@ class Shot:
         return Motion.through(times, matrices[:, :3, 3] * self.unit, turned)
 
     def collider_objects(self, obj: Object) -> list[Object]:
-        """What it can hit. A driven object counts once its own take is settled."""
+        """What it can hit. A driven object counts once its take is settled; its own load never."""
         chosen = settings_of(obj).colliders
         allowed = None if chosen is None else set(chosen.all_objects)
         solid = [
@@ -182,7 +191,8 @@ class Shot:
             )
             if each != obj
             and (allowed is None or each in allowed)
-            and (not is_driven(each) or self.is_frozen(each) or stage_of(each) < stage_of(obj))
+            and self.is_settled_before(each, obj)
+            and obj not in self._leaders_of(each)
         ]
         return list(dict.fromkeys(solid + self.ponds(obj))) if settings_of(obj).floats else solid
 
@@ -214,7 +224,22 @@ class Shot:
         )
 
     def note_bakes_behind(self, obj: Object) -> None:
-        self.bakes_read.update(each for each in reading.leaders(obj) if is_driven(each))
+        followed = self._leaders_of(obj)
+        self.bakes_read.update(each for each in followed if is_driven(each))
+        self.bakes_read.update(self._pushers[e] for e in (obj, *followed) if e in self._pushers)
+
+    def _leaders_of(self, obj: Object) -> list[Object]:
+        return self.remember(("leaders", obj), lambda: reading.leaders(obj))
+
+    @cached_property
+    def _pushers(self) -> dict[Object, Object]:
+        """For each loose prop, the puppet whose bake moves it."""
+        puppets = [each for each in self.objects if settings_of(each).role == "PUPPET"]
+        return {
+            prop: each
+            for each in puppets
+            for prop in getattr(settings_of(each).puppet.loose, "all_objects", ())
+        }
 
     @cached_property
     def _scenery(self) -> list[Object]:

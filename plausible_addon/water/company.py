@@ -27,16 +27,11 @@ _SAMPLES_A_SECOND = 192  # of a take's motion
 _MOST_DEFORMING_TRIANGLES = 1500
 
 
-def stored_frames(shot: Shot) -> Floats:
-    """One past each end, for motion blur."""
-    return floats(range(shot.first_frame - 1, shot.last_frame + 2))
-
-
 class Company:
     def __init__(self, shot: Shot, pond: Object, site: Site) -> None:
         self._shot, self._pond, self._site = shot, pond, site
         self._to_pond = floats(np.linalg.inv(site.to_world))
-        self._times = shot.clock.seconds(stored_frames(shot))
+        self._times = shot.clock.seconds(shot.stored_frames)
         self.ground: list[Thing] = []
         self.movers: list[Thing] = []
         self.floaters: list[Floater] = []
@@ -71,7 +66,7 @@ class Company:
         shot, chosen = self._shot, settings_of(self._pond).colliders
         allowed = set((chosen or shot.scene.collection).all_objects)
         others = [o for o in shot.scene.objects if not (takes_part(o) or o.hide_render)]
-        return [
+        met = [
             each
             for each in (*shot.objects, *sorted(others, key=lambda each: each.name))
             if each in allowed
@@ -79,6 +74,9 @@ class Company:
             and not ledger.is_ours(each)
             and (is_driven(each) or not _is_part_of_a_take(each))
         ]
+        # A puppet that is no armature is played by a figure that its bake makes.
+        made = [e for o in met if settings_of(o).role == "PUPPET" for e in ledger.made_objects(o)]
+        return met + [each for each in made if each.parent is not None]
 
     @cached_property
     def _moving(self) -> list[Object]:
@@ -93,7 +91,7 @@ class Company:
         return [
             each
             for each in dict.fromkeys(solid + [cloud] * (cloud is not None))
-            if reading.may_move(each)
+            if reading.is_moving_scenery(each)
             or any(map(is_driven, (each, *reading.leaders(each))))
             or deforms(self._shot, each)
         ]
@@ -101,7 +99,7 @@ class Company:
     @cached_property
     def _played(self) -> tuple[dict[int, Floats], dict[int, list[Floats]]]:
         """Matrices on every half frame, and the corners of triangles that deform on every frame."""
-        shot, frames = self._shot, stored_frames(self._shot)
+        shot, frames = self._shot, self._shot.stored_frames
         deforming = [each for each in self._moving if deforms(shot, each)]
 
         def play() -> tuple[dict[int, Floats], dict[int, list[Floats]]]:

@@ -1,8 +1,8 @@
 """Rain on a puddle, and a ball that drops in a pond."""
 
 from ...core.geometry import shapes
-from ..examples.stage import Stage
-from ..examples.waterside import add_banks, add_pad, add_water
+from ..building.stage import Stage
+from ..building.waterside import add_banks, add_pad, add_water
 from ..props import settings_of
 
 _STONE = (0.13, 0.125, 0.115)

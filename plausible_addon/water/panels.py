@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..examples.waterside import water_material
+from ..building.waterside import water_material
 from ..props import settings_of
 from ..ui.editing import ObjectOperator
 from ..ui.layout import RolePanel, fields, optional

@@ -11,7 +11,7 @@ from ..compat import assigned_fcurves
 from ..props import settings_of
 from ..scene.shot import Shot
 from ..scene.timing import key_frames_per_frame
-from .company import Company, stored_frames
+from .company import Company
 from .site import Site, read_site
 
 MOST_MEGABYTES = 1000
@@ -28,7 +28,7 @@ def read_setup(shot: Shot, obj: Object) -> WaterSetup:
         name=obj.name,
         vertices=site.vertices,
         triangles=site.triangles,
-        times=shot.clock.seconds(stored_frames(shot)),
+        times=shot.clock.seconds(shot.stored_frames),
         depth=own.depth * shot.unit,
         across=site.across,
         gravity=float(norm(floats(shot.gravity))),
@@ -67,7 +67,7 @@ def _refuse_if_too_large(shot: Shot, obj: Object, site: Site) -> None:
 
 
 def _rain_rates(shot: Shot, obj: Object) -> Floats:
-    frames = stored_frames(shot) * key_frames_per_frame(shot.scene)
+    frames = shot.stored_frames * key_frames_per_frame(shot.scene)
     for curve in assigned_fcurves(obj):
         if curve.data_path == "plausible.water.rain_rate" and not curve.mute:
             return np.maximum([curve.evaluate(frame) for frame in frames.tolist()], 0.0)

@@ -18,8 +18,7 @@ from ...core.keyfit import Curves
 from ...core.vectors import Array
 from ...core.water.simulate import Recording
 from ..baking.fcurves import write_curves
-from ..baking.ledger import Ledger
-from ..props import settings_of
+from ..baking.ledger import Ledger, made_objects
 from ..scene import reading
 from ..scene.shot import Shot
 from .storage import Reel, new_player, table
@@ -68,8 +67,7 @@ def _write_bobs(
     shot: Shot, leaf: Object, recording: Recording, bobs: Array, reel: Reel, book: Ledger
 ) -> None:
     """A second modifier, on the object that plays the swarm, moves its instances."""
-    made = [entry.held for entry in settings_of(leaf).ledger if entry.kind == "made"]
-    player = next((each for each in made if isinstance(each, Object) and each.modifiers), None)
+    player = next((each for each in made_objects(leaf) if each.modifiers), None)
     if player is None:
         return
     nodes = new_player(book, player, f"{player.name} Ride")

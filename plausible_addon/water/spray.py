@@ -16,6 +16,7 @@ from ...core.water.simulate import Recording
 from ..baking.ledger import Ledger
 from ..baking.nodes import Nodes
 from ..props import settings_of
+from ..scene.goals import home_of
 from ..scene.shot import Shot
 from .reading import MOST_MEGABYTES
 from .storage import Reel, held, new_mesh, new_player, table, write_shape_keys
@@ -50,10 +51,7 @@ def plan_spray(
         spray.matrix_world = Matrix(
             (np.diag([1 / shot.unit] * 3 + [1]) @ recording.to_world).tolist()
         )
-        homes = [each for each in obj.users_collection if each.library is None]
-        homes = [each for each in homes if each in shot.scene.collection.children_recursive]
-        homes = [each for each in homes if each.override_library is None]
-        (homes[0] if homes else shot.scene.collection).objects.link(spray)
+        home_of(shot.scene, obj).objects.link(spray)
         if as_nodes:
             nodes = new_player(book, spray, name)
             shape = held(book, nodes, new_mesh(book, "Drop", *_drop_shape(), materials))

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 from bpy.types import Object
 
-from ...core.errors import require
 from ...core.take import Take
 from ...core.water.setup import WaterSetup
 from ...core.water.simulate import Recording, simulate
@@ -41,11 +40,6 @@ class Water(System[WaterSetup]):
 
     def bake(self, shot: Shot, members: list[Object], take: Take) -> Work[Write]:
         obj, recording = members[0], Recording(take)
-        require(
-            obj.library is None,
-            f"'{obj.name}' is linked from a library, so it cannot hold a bake. "
-            "Make a library override of it.",
-        )
         first = round(shot.clock.frame(recording.times[0]))
         reel = Reel(first, key_frames_per_frame(shot.scene), len(recording.times))
         parts = [plan_spray(shot, obj, recording, reel), *plan_rides(shot, recording, reel)]

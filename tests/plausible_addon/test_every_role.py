@@ -7,8 +7,8 @@ import pytest
 from mathutils import Matrix
 from plausible.core.work import finish
 from plausible.plausible_addon import verbs
-from plausible.plausible_addon.examples.rigging import Bone, Part, build_rig
-from plausible.plausible_addon.examples.stage import Stage
+from plausible.plausible_addon.building.rigging import Bone, Part, build_rig
+from plausible.plausible_addon.building.stage import Stage
 from plausible.plausible_addon.store import stored_take
 from support.blender import add_floor, key, link, reopen
 from support.roles import MODELS, add_model, cast, gap, looks

@@ -3,8 +3,8 @@
 import bpy
 import numpy as np
 from plausible.core.geometry import shapes
-from plausible.plausible_addon.examples.rigging import Bone, Part, build_rig
-from plausible.plausible_addon.examples.stage import Stage
+from plausible.plausible_addon.building.rigging import Bone, Part, build_rig
+from plausible.plausible_addon.building.stage import Stage
 
 from .blender import key
 

@@ -3,7 +3,7 @@
 import bpy
 import numpy as np
 from plausible.core.geometry import shapes
-from plausible.plausible_addon.examples.stage import Stage
+from plausible.plausible_addon.building.stage import Stage
 from plausible.plausible_addon.hopper.frog import build_frog
 from plausible.plausible_addon.scene import reading
 from plausible.plausible_addon.scene.timing import read_clock

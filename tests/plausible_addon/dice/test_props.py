@@ -44,6 +44,7 @@ def test_every_prop_ends_as_asked_and_its_mesh_is_untouched(kind):
     assert [each.co[:] for each in obj.data.vertices] == vertices
 
 
+@pytest.mark.long_search
 def test_a_coin_shows_the_side_that_is_reported_for_50_seeds(scene):
     coin, scene.frame_end = added("COIN"), 40
     coin.plausible.body.spin, coin.plausible.body.free_pose = (0, 40, 0), False
@@ -97,6 +98,7 @@ def test_a_flat_mesh_is_named():
         ops.plausible.solve()
 
 
+@pytest.mark.long_search
 def test_seven_becomes_snake_eyes_on_the_marks(scene):
     ops.plausible.add_example(name="snake_eyes")
     dice = [each for each in scene.objects if each.plausible.role == "BODY"]
@@ -110,6 +112,7 @@ def test_seven_becomes_snake_eyes_on_the_marks(scene):
         )
 
 
+@pytest.mark.long_search
 def test_six_dice_end_in_a_row_after_real_bounces(scene):
     ops.plausible.add_example(name="dice_row")
     ops.plausible.bake()

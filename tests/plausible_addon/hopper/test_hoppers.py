@@ -97,7 +97,7 @@ def test_an_empty_hops_with_the_meshes_parented_to_it(plain):
 def test_it_is_the_animators_until_its_start_and_after_clear(scene):
     hopper = add_hopper()
     key(hopper, "location", {1: (-1, 0, 0.1), 11: (0, 0, 0.1)})
-    hopper.plausible.hopper.use_start_frame, hopper.plausible.hopper.start_frame = True, 11
+    hopper.plausible.hopper.use_release_frame, hopper.plausible.hopper.release_frame = True, 11
     baked_centres(hopper)
     wanted = np.array([(-0.5, 0, 0.1), (0, 0, 0.1), (1.2, -0.6, 0.1)])
     assert positions(hopper, [6, 11, 72]) == pytest.approx(wanted, abs=0.001)
@@ -158,6 +158,7 @@ def test_every_preset_gets_to_a_mark(scene, name):
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
+@pytest.mark.long_search
 def test_the_examples_meet_their_marks_on_any_seed(scene, name):
     ops.plausible.add_example(name=name)
     hopper = bpy.context.view_layer.objects.active

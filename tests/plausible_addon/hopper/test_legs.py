@@ -4,9 +4,9 @@ import pytest
 from bpy import ops
 from plausible.core.geometry import shapes
 from plausible.plausible_addon import verbs
+from plausible.plausible_addon.building.rigging import Bone, Part, build_rig
+from plausible.plausible_addon.building.stage import Stage
 from plausible.plausible_addon.compat import assigned_fcurves
-from plausible.plausible_addon.examples.rigging import Bone, Part, build_rig
-from plausible.plausible_addon.examples.stage import Stage
 from plausible.plausible_addon.scene import reading
 from support.blender import add_floor, add_goal, add_mesh, key, link, positions, reopen
 from support.frogs import add_frog, foot_drift, frog_on_pads, stays
@@ -128,7 +128,7 @@ def test_the_animators_keys_and_constraints_survive_and_its_feet_still_stay(scen
     add_floor()
     frog = add_frog()
     bones, own = frog.pose.bones, frog.plausible.hopper
-    own.count, own.use_start_frame, own.start_frame = 2, True, 10
+    own.count, own.use_release_frame, own.release_frame = 2, True, 10
     key(bones["Body"], "location", {1: (0, 0, 0), 50: (0, 0, -0.004), 100: (0.003, 0, 0)})
     key(bones["Thigh.L"], "rotation_quaternion", {1: (0.9, 0.3, 0, 0), 10: (1, 0, 0, 0)})
     bones["Shin.R"].constraints.new("IK").target = link("Target", location=(0, 0.1, 0))

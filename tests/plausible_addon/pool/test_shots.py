@@ -51,6 +51,7 @@ def test_a_floor_without_walls_says_so_and_falls_back_on_sampling(scene, capfd):
     assert motion_of(ball).positions[-1] == pytest.approx((0.6, 0.05, 0.05), abs=0.01)
 
 
+@pytest.mark.long_search
 def test_the_nine_drops_off_the_break(scene):
     ops.plausible.add_example(name="pool_break")
     ops.plausible.bake()

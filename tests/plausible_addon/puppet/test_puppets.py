@@ -7,10 +7,11 @@ from plausible.core.geometry import shapes
 from plausible.core.puppet.playback import Playback
 from plausible.core.puppet.runs import Run
 from plausible.plausible_addon import verbs
+from plausible.plausible_addon.building.rigging import Bone, Part, build_rig
+from plausible.plausible_addon.building.stage import Stage
 from plausible.plausible_addon.compat import assigned_fcurves
-from plausible.plausible_addon.examples.rigging import Bone, Part, build_rig
-from plausible.plausible_addon.examples.stage import Stage
 from plausible.plausible_addon.puppet.curves import read_run, write_run
+from plausible.plausible_addon.scene.reading import read_mesh
 from plausible.plausible_addon.scene.timing import read_clock
 from plausible.plausible_addon.systems import system_of
 from plausible.plausible_addon.ui.overlay import sketch_of
@@ -60,6 +61,7 @@ def census():
 @pytest.mark.parametrize(
     "name", ["backflip", "ravine_front_flip", "somersault_dive", "pumping_a_swing"]
 )
+@pytest.mark.long_search
 def test_an_example_meets_its_goals_on_another_seed(scene, name):
     bpy.ops.plausible.add_example(name=name)
     scene.plausible.seed = 1
@@ -104,14 +106,14 @@ def test_an_empty_on_a_curve_gets_a_dressed_armature_and_spray(scene):
 
     grains, second = take_of(obj).details["grains"], 10.5 / 24
     scene.frame_set(11, subframe=0.5)
-    instances = bpy.context.evaluated_depsgraph_get().object_instances
-    shown = np.array([each.matrix_world.copy() for each in instances if each.is_instance])
+    mesh = read_mesh(bpy.data.objects["Sam Spray"], bpy.context.evaluated_depsgraph_get())
+    shown = mesh.vertices.reshape(len(grains), -1, 3)
     ages = (second - grains[:, 0])[:, None]
     flying = (ages[:, 0] > 0) & (ages[:, 0] < grains[:, 1])
     wanted = grains[:, 3:6] + grains[:, 6:] * ages + (0, 0, -9.81 / 2) * ages**2
     assert flying.sum() > 10
-    assert np.allclose(shown[flying, :3, 3], wanted[flying], atol=1e-3)
-    assert not shown[~flying, :3, :3].any()
+    assert np.allclose(shown[flying].mean(axis=1), wanted[flying], atol=1e-3)
+    assert not np.ptp(shown[~flying], axis=1).any()
     bpy.ops.plausible.clear()
     assert census() == before
 

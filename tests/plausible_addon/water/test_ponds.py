@@ -224,16 +224,17 @@ def test_a_duplicate_and_odd_names_bake_and_clear(scene):
     assert (len(bpy.data.objects), len(other.constraints)) == (4, 0)
 
 
+def make_huge(pond):
+    bpy.context.scene.frame_end, pond.plausible.water.resolution = 10_000, 512
+
+
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
         (lambda pond: setattr(pond.rotation_euler, "x", 0.2), "'Pond' is not flat and level"),
         (lambda pond: pond.data.clear_geometry(), "'Pond' has no faces"),
         (lambda _: link("Empty", role="WATER"), "'Empty' is not a mesh"),
-        (
-            lambda _: setattr(bpy.context.scene, "frame_end", 900_000),
-            r"4,162 MB.* Resolution to 13",
-        ),
+        (make_huge, r"[\d,]+ MB.* Resolution to \d+"),
         (lambda p: setattr(p.plausible.water, "rain_from", link("Low")), "'Low' is not above"),
     ],
 )

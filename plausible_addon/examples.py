@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 from bpy.types import Scene
 
-from ...core.errors import require
-from ..systems import FOLDERS, system_for
-from .stage import Stage
+from ..core.errors import require
+from .building.stage import Stage
+from .systems import FOLDERS, system_for
 
 
 def examples() -> dict[str, Callable[[Stage], None]]:

@@ -1,4 +1,4 @@
-"""What examples are built with. Lengths are in metres."""
+"""What examples and props are built with. Lengths are in metres."""
 
 import math
 from collections.abc import Sequence

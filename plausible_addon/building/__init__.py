@@ -1,0 +1,1 @@
+"""Makes objects: for examples, for the Add menu, and for bakes that need a figure."""
