@@ -23,7 +23,8 @@ def film(scene: Any, path: Path) -> None:
 
     step = max(round(scene.render.fps / FILM_RATE), 1)
     length = round(LONGEST_FILM * scene.render.fps)
-    first = max(scene.frame_start, min(scene["picture_frame"], scene.frame_end) - length)
+    shown = scene["picture_frame"]  # which is in the film, unless it is merely the last
+    first = max(scene.frame_start, shown - length) if shown < scene.frame_end else scene.frame_start
     scene.render.use_persistent_data, pictures = True, []
     with tempfile.TemporaryDirectory() as folder:
         for frame in range(first, min(first + length, scene.frame_end) + 1, step):

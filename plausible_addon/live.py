@@ -10,7 +10,7 @@ from bpy.types import Action, Collection, Object, Scene
 
 from ..core.errors import PlausibleError
 from ..core.work import Work
-from . import verbs
+from . import keying, verbs
 from .baking import ledger
 from .props import settings_of
 from .scene import reading
@@ -78,7 +78,7 @@ def _solve_unasked(shot: Shot, job: verbs.Job) -> Work[bool]:
     if stored is not None and (
         stored.members != job.members or stored.digests.goals == job.digests.goals
     ):
-        baked = [each for each in job.members if verbs.bake_is_current(shot.scene, each)]
+        baked = [each for each in job.members if keying.bake_is_current(shot.scene, each)]
         if stored.members == job.members == baked:
             return False
         approved = {each: system.signature(stored.take, stored.indices_of(each)) for each in baked}

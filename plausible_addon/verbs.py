@@ -4,28 +4,25 @@ Each works everything out first and changes the scene last, so that one which fa
 cancelled changes nothing.
 """
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any
 
-import numpy as np
 from bpy.types import Object, Scene
 
 from ..core.digest import digest
 from ..core.errors import MissError, PlausibleError, require
 from ..core.take import Take
-from ..core.work import Work, finish, portion
-from . import store
+from ..core.work import Work, portion
+from . import keying, store
 from .baking import ledger
 from .props import settings_of
 from .roles import STAGES, is_driven, stage_of
 from .scene.goals import describe
 from .scene.shot import Shot
-from .scene.timing import key_frames_per_frame, read_clock
 from .session import session
 from .store import Digests, Stored
-from .system import System, Write
+from .system import System
 from .systems import system_for, system_of
 
 MOST_FRAMES = 20_000
@@ -63,7 +60,6 @@ class Job:
 
 
 Solved = list[tuple[Job, Take]]
-Pending = list[tuple[System[Any], list[Object], Take]]  # takes on their way to keys
 
 
 def groups(shot: Shot) -> Iterator[tuple[System[Any], list[Object]]]:
@@ -138,15 +134,15 @@ def settle(shot: Shot, chosen: set[Object]) -> Work[list[str]]:
 def bake(scene: Scene, objects: Iterable[Object], allow_miss: bool = False) -> Work[list[str]]:
     shot, chosen = Shot(scene), driven_among(objects)
     solved, waiting = yield from portion(_solve(shot, chosen, for_bake=True), 0.0, 0.7)
-    pending = [(job.system, *_part_for(chosen, job.members, take)) for job, take in solved]
+    pending = [(job.system, *keying.part_for(chosen, job.members, take)) for job, take in solved]
     misses = [line for _, members, take in pending for line in describe_misses(members, take)]
     if misses and not allow_miss:
         raise MissError(" ".join(misses))
-    pending += _locked_but_unbaked(shot, chosen)
-    undo = _undoing(scene, [job for job, _ in solved], pending) if waiting else None
-    writes = yield from portion(_plan_keys(shot, pending), 0.7, 1.0)
+    pending += keying.locked_but_unbaked(shot, chosen)
+    undo = keying.undoing(scene, [job for job, _ in solved], pending) if waiting else None
+    writes = yield from portion(keying.plan_keys(shot, pending), 0.7, 1.0)
     commit(shot, solved)
-    _write_keys(scene, pending, writes)
+    keying.write_keys(scene, pending, writes)
     warnings = _warnings(shot, solved) + _unbaked_leaders(shot, solved)
     try:
         return warnings + ((yield from bake(scene, waiting, allow_miss)) if waiting else [])
@@ -158,14 +154,7 @@ def bake(scene: Scene, objects: Iterable[Object], allow_miss: bool = False) -> W
 
 def clear(scene: Scene, objects: Iterable[Object]) -> int:
     """Returns how many bakes it removed."""
-    baked = [each for each in objects if ledger.is_baked(each) and not settings_of(each).locked]
-    for obj in baked:
-        ledger.clear(obj)
-        for ride in ledger.rides_of(obj):  # which fits only the path that it was baked to
-            ride.enabled = False
-    store.prune(scene)
-    scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
-    return len(baked)
+    return keying.clear_keys(scene, objects)
 
 
 def check(scene: Scene) -> list[str]:
@@ -188,7 +177,9 @@ def check(scene: Scene) -> list[str]:
     for obj in filter(is_driven, shot.objects):
         if not ledger.is_baked(obj):
             faults.append(f"'{obj.name}' is not baked. Bake it.")
-        elif obj not in shot.remember("stale", set[Object]) and not bake_is_current(scene, obj):
+        elif obj not in shot.remember("stale", set[Object]) and not keying.bake_is_current(
+            scene, obj
+        ):
             faults.append(
                 f"The bake of '{obj.name}' is stale: it is not of the current take. Bake again."
             )
@@ -215,14 +206,6 @@ def commit(shot: Shot, solved: Solved) -> None:
     session.touch()
 
 
-def bake_is_current(scene: Scene, obj: Object) -> bool:
-    """Whether its keys are of its stored take. Whether that take still fits the scene is apart."""
-    stored = store.stored_take(scene, obj)
-    if stored is None or not ledger.is_baked(obj) or not stored.is_readable:
-        return False
-    return settings_of(obj).locked or settings_of(obj).baked == _bake_signature(scene, obj, stored)
-
-
 def describe_misses(members: list[Any], take: Take, only: Object | None = None) -> list[str]:
     lines = []
     for miss in take.misses:
@@ -242,18 +225,6 @@ def driven_among(objects: Iterable[Object]) -> set[Object]:
     return chosen
 
 
-def _part_for(chosen: set[Object], members: list[Object], take: Take) -> tuple[list[Object], Take]:
-    """The chosen objects of a take, and those that they touch."""
-    touched = {
-        members[each]
-        for i, obj in enumerate(members)
-        if obj in chosen
-        for each in take.clique_of(i)
-    }
-    own = [index for index, obj in enumerate(members) if obj in touched]
-    return [members[each] for each in own], take if len(own) == len(members) else take.only(own)
-
-
 def _solve(
     shot: Shot, chosen: set[Object], for_bake: bool = False
 ) -> Work[tuple[Solved, set[Object]]]:
@@ -269,7 +240,7 @@ def _solve(
             continue
         if for_bake:
             changing |= {
-                o for o in members if not (job.is_fresh and bake_is_current(shot.scene, o))
+                o for o in members if not (job.is_fresh and keying.bake_is_current(shot.scene, o))
             }
         take = yield from portion(current_take(job), index / len(wanted), (index + 1) / len(wanted))
         solved.append((job, take))
@@ -277,83 +248,14 @@ def _solve(
     return solved, waiting
 
 
-def _plan_keys(shot: Shot, pending: Pending) -> Work[list[Write]]:
-    writes = []
-    for index, (system, members, take) in enumerate(pending):
-        for obj in members:
-            require(
-                obj.library is None,
-                f"'{obj.name}' is linked from a library, so it cannot hold keys. "
-                "Make a library override of it.",
-            )
-        work = system.bake(shot, members, take)
-        writes.append((yield from portion(work, index / len(pending), (index + 1) / len(pending))))
-    return writes
-
-
-def _write_keys(scene: Scene, pending: Pending, writes: list[Write]) -> None:
-    for (_, members, _), write in zip(pending, writes, strict=True):
-        for obj in set(members):
-            ledger.clear(obj)
-            ledger.Ledger(obj).suspend_rigid_body()
-            for ride in ledger.rides_of(obj):
-                ride.enabled = True
-        write()
-    stored = store.stored_takes(scene)
-    for obj in {obj for _, members, _ in pending for obj in members}:
-        settings_of(obj).baked = _bake_signature(scene, obj, stored[obj])
-    session.playback.clear()
-    scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
-
-
-def _undoing(scene: Scene, jobs: list[Job], pending: Pending) -> Callable[[], None]:
-    """What puts takes and keys back, if a later pass of a bake fails.
-
-    Keys are made again from the old takes. Where they were of some older take, the new ones stay.
-    """
-    objects = {obj for _, members, _ in pending for obj in members}
-    unbaked = {each for each in objects if not ledger.is_baked(each)}
-    current = {each for each in objects if bake_is_current(scene, each)}
-    changed = [job for job in jobs if not job.is_fresh]
-    old = [
-        (job.system, job.stored.members, job.stored.take, job.stored.digests)
-        for job in changed
-        if job.stored is not None and job.stored.is_readable and None not in job.stored.members
-    ]
-
-    def undo() -> None:
-        clear(scene, unbaked)
-        store.release(scene, {obj for job in changed for obj in job.members})
-        again: Pending = []
-        for system, members, take, digests in old:
-            store.store(scene, cast(list[Object], members), take, digests)
-            if current.intersection(members):
-                again.append((system, *_part_for(current, cast(list[Object], members), take)))
-        with suppress(PlausibleError):  # the old take no longer fits the object
-            _write_keys(scene, again, finish(_plan_keys(Shot(scene), again)))
-
-    return undo
-
-
 def _unbaked_leaders(shot: Shot, solved: Solved) -> list[str]:
     return [
         f"'{job.members[0].name}' depends on the keys of '{other.name}'. Bake both together."
         for job, _ in solved
         for other in job.bakes_read
-        if stage_of(other) < stage_of(job.members[0]) and not bake_is_current(shot.scene, other)
+        if stage_of(other) < stage_of(job.members[0])
+        and not keying.bake_is_current(shot.scene, other)
     ]
-
-
-def _locked_but_unbaked(shot: Shot, chosen: set[Object]) -> Pending:
-    """A take that was locked before it had keys gets them, unchanged."""
-    found = []
-    for obj, stored in store.stored_takes(shot.scene).items():
-        if obj in chosen and shot.is_frozen(obj) and not ledger.is_baked(obj):
-            own = stored.indices_of(obj)
-            found.append(
-                (system_for(settings_of(obj).role), [obj] * len(own), stored.take.only(own))
-            )
-    return found
 
 
 def _warnings(shot: Shot, solved: Solved) -> list[str]:
@@ -376,10 +278,3 @@ def locked_conflicts(shot: Shot) -> dict[Object, str]:
                     "Unlock it, or move that away."
                 )
     return found
-
-
-def _bake_signature(scene: Scene, obj: Object, stored: Stored) -> str:
-    own = system_for(settings_of(obj).role).signature(stored.take, stored.indices_of(obj))
-    frames = np.linspace(scene.frame_start, scene.frame_end, 65)
-    timing = (frames, read_clock(scene).seconds(frames), key_frames_per_frame(scene))
-    return digest((own or stored.checksum, timing, settings_of(scene).key_style))

@@ -12,7 +12,7 @@ from ...core.puppet.setup import PuppetSetup
 from ...core.puppet.solving import solve
 from ...core.take import Take
 from ...core.work import Work
-from .. import verbs
+from .. import keying
 from ..props import settings_of
 from ..scene.shot import Shot
 from ..session import session
@@ -58,7 +58,7 @@ class Puppets(System[PuppetSetup]):
         if obj.session_uid in session.previews:  # it is being performed
             return sketch_moment(take, take.motions[0].end, colour, True)
         scene: Any = bpy.context.scene
-        is_there = colour == PATH and verbs.bake_is_current(scene, obj)
+        is_there = colour == PATH and keying.bake_is_current(scene, obj)
         return sketch_moment(take, second, colour, with_figure=not is_there)
 
     def start_goal(self, scene: Scene, obj: Object, item: Any) -> None:

@@ -15,7 +15,7 @@ from mathutils import Matrix
 from ...core import rotations
 from ...core.take import Take
 from ...core.vectors import Floats, cross, unit
-from .. import verbs
+from .. import keying
 from ..baking import ledger
 from ..props import settings_of
 from ..scene import reading
@@ -181,7 +181,7 @@ class Overlay:
 def _shows_itself(obj: Object) -> bool:
     """A current bake is the take, although squash or water may move it off the path."""
     scene: Any = bpy.context.scene
-    return obj.session_uid not in session.previews and verbs.bake_is_current(scene, obj)
+    return obj.session_uid not in session.previews and keying.bake_is_current(scene, obj)
 
 
 def _ghost(obj: Object, colour: Colour, depsgraph: Any) -> tuple[Floats, Floats]:

@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 
 from ...core.errors import FormatError
-from .. import props, verbs
+from .. import keying, props, verbs
 from ..baking import ledger
 from ..presets import shipped_presets, user_presets
 from ..props import settings_of
@@ -126,7 +126,7 @@ def _draw_verbs(layout: Any, context: Any, obj: Any) -> None:
     clear = row.row(align=True)
     clear.enabled = baked
     clear.operator("plausible.clear", icon="X").selected_only = True
-    if baked and (obj.session_uid in session.stale or not verbs.bake_is_current(scene, obj)):
+    if baked and (obj.session_uid in session.stale or not keying.bake_is_current(scene, obj)):
         sentence(layout, "The bake is stale. Bake again.", "ERROR", alert=True)
     elif baked:
         sentence(layout, "Baked", "CHECKMARK")

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from plausible.core.geometry import shapes
 from plausible.core.work import finish
-from plausible.plausible_addon import verbs
+from plausible.plausible_addon import keying, verbs
 from plausible.plausible_addon.baking import ledger
 from plausible.plausible_addon.shelf import shelved
 from plausible.plausible_addon.store import stored_take
@@ -72,7 +72,7 @@ def test_one_character_is_baked_without_the_others(scene):
     assert not ledger.is_baked(second)
     second.plausible.goals.clear()
     ops.solve()
-    assert verbs.bake_is_current(scene, first)
+    assert keying.bake_is_current(scene, first)
 
 
 def test_a_character_does_not_stand_on_what_it_carries(scene):

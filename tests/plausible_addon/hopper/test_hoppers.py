@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from bpy import ops
 from plausible.core.geometry import shapes
-from plausible.plausible_addon import verbs
+from plausible.plausible_addon import keying, verbs
 from plausible.plausible_addon.hopper.examples import EXAMPLES
 from plausible.plausible_addon.presets import shipped_presets
 from plausible.plausible_addon.scene.shot import Shot
@@ -166,4 +166,4 @@ def test_the_examples_meet_their_marks_on_any_seed(scene, name):
         ops.plausible.solve(selected_only=True)
         assert not take_of(hopper).misses
     ops.plausible.bake(selected_only=True)
-    assert verbs.bake_is_current(scene, hopper)
+    assert keying.bake_is_current(scene, hopper)

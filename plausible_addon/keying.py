@@ -1,0 +1,135 @@
+"""From takes to keys and back, for every role: planned first, then written, and cleared."""
+
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, cast
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ..core.digest import digest
+from ..core.errors import PlausibleError, require
+from ..core.take import Take
+from ..core.work import Work, finish, portion
+from . import store
+from .baking import ledger
+from .props import settings_of
+from .scene.shot import Shot
+from .scene.timing import key_frames_per_frame, read_clock
+from .session import session
+from .store import Stored
+from .system import System, Write
+from .systems import system_for
+
+if TYPE_CHECKING:
+    from .verbs import Job
+
+Pending = list[tuple[System[Any], list[Object], Take]]
+
+
+def bake_is_current(scene: Scene, obj: Object) -> bool:
+    """Whether its keys are of its stored take. Whether that take still fits the scene is apart."""
+    stored = store.stored_take(scene, obj)
+    if stored is None or not ledger.is_baked(obj) or not stored.is_readable:
+        return False
+    return settings_of(obj).locked or settings_of(obj).baked == _bake_signature(scene, obj, stored)
+
+
+def part_for(chosen: set[Object], members: list[Object], take: Take) -> tuple[list[Object], Take]:
+    """The chosen objects of a take, and those that they touch."""
+    touched = {
+        members[each]
+        for i, obj in enumerate(members)
+        if obj in chosen
+        for each in take.clique_of(i)
+    }
+    own = [index for index, obj in enumerate(members) if obj in touched]
+    return [members[each] for each in own], take if len(own) == len(members) else take.only(own)
+
+
+def locked_but_unbaked(shot: Shot, chosen: set[Object]) -> Pending:
+    """A take that was locked before it had keys gets them, unchanged."""
+    found = []
+    for obj, stored in store.stored_takes(shot.scene).items():
+        if obj in chosen and shot.is_frozen(obj) and not ledger.is_baked(obj):
+            own = stored.indices_of(obj)
+            found.append(
+                (system_for(settings_of(obj).role), [obj] * len(own), stored.take.only(own))
+            )
+    return found
+
+
+def plan_keys(shot: Shot, pending: Pending) -> Work[list[Write]]:
+    writes = []
+    for index, (system, members, take) in enumerate(pending):
+        for obj in members:
+            require(
+                obj.library is None,
+                f"'{obj.name}' is linked from a library, so it cannot hold keys. "
+                "Make a library override of it.",
+            )
+        work = system.bake(shot, members, take)
+        writes.append((yield from portion(work, index / len(pending), (index + 1) / len(pending))))
+    return writes
+
+
+def write_keys(scene: Scene, pending: Pending, writes: list[Write]) -> None:
+    for (_, members, _), write in zip(pending, writes, strict=True):
+        for obj in set(members):
+            ledger.clear(obj)
+            ledger.Ledger(obj).suspend_rigid_body()
+            for ride in ledger.rides_of(obj):
+                ride.enabled = True
+        write()
+    stored = store.stored_takes(scene)
+    for obj in {obj for _, members, _ in pending for obj in members}:
+        settings_of(obj).baked = _bake_signature(scene, obj, stored[obj])
+    session.playback.clear()
+    scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
+
+
+def clear_keys(scene: Scene, objects: Iterable[Object]) -> int:
+    baked = [each for each in objects if ledger.is_baked(each) and not settings_of(each).locked]
+    for obj in baked:
+        ledger.clear(obj)
+        for ride in ledger.rides_of(obj):  # which fits only the path that it was baked to
+            ride.enabled = False
+    store.prune(scene)
+    scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
+    return len(baked)
+
+
+def undoing(scene: Scene, jobs: "list[Job]", pending: Pending) -> Callable[[], None]:
+    """What puts takes and keys back, if a later pass of a bake fails.
+
+    Keys are made again from the old takes. Where they were of some older take, the new ones stay.
+    """
+    objects = {obj for _, members, _ in pending for obj in members}
+    unbaked = {each for each in objects if not ledger.is_baked(each)}
+    current = {each for each in objects if bake_is_current(scene, each)}
+    changed = [job for job in jobs if not job.is_fresh]
+    old = [
+        (job.system, job.stored.members, job.stored.take, job.stored.digests)
+        for job in changed
+        if job.stored is not None and job.stored.is_readable and None not in job.stored.members
+    ]
+
+    def undo() -> None:
+        clear_keys(scene, unbaked)
+        store.release(scene, {obj for job in changed for obj in job.members})
+        again: Pending = []
+        for system, members, take, digests in old:
+            store.store(scene, cast(list[Object], members), take, digests)
+            if current.intersection(members):
+                again.append((system, *part_for(current, cast(list[Object], members), take)))
+        with suppress(PlausibleError):  # the old take no longer fits the object
+            write_keys(scene, again, finish(plan_keys(Shot(scene), again)))
+
+    return undo
+
+
+def _bake_signature(scene: Scene, obj: Object, stored: Stored) -> str:
+    own = system_for(settings_of(obj).role).signature(stored.take, stored.indices_of(obj))
+    frames = np.linspace(scene.frame_start, scene.frame_end, 65)
+    timing = (frames, read_clock(scene).seconds(frames), key_frames_per_frame(scene))
+    return digest((own or stored.checksum, timing, settings_of(scene).key_style))
