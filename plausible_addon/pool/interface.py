@@ -38,6 +38,7 @@ class PLAUSIBLE_OT_add_pool_table(ReportingOperator):
             ("EIGHT", "Eight-Ball", "", 15),
             ("NONE", "Cue Ball Only", "", 0),
         ),
+        default="NINE",
     )
 
     def run(self, context: Any) -> None:

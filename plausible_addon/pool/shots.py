@@ -15,6 +15,7 @@ from ..scene.goals import new_mark
 from ..scene.shot import Shot
 
 _SPARE = 3  # plans that are confirmed for each shot that is listed
+_RACKED = 2.2  # radii between the centres of neighbours in a rack
 
 
 def aimed_ball(cue: Object) -> Object:
@@ -31,7 +32,11 @@ def choose_pocket(shot: Shot, cue: Object, near: Floats) -> None:
     """Give the ball to sink a Rest goal in the pocket that is nearest to a point."""
     table, ball = table_of(shot, cue), aimed_ball(cue)
     pocket = table.nearest_pocket(near)
-    require(pocket, f"The table of '{cue.name}' has no pocket. Cut a hole in its floor.")
+    require(
+        pocket,
+        f"The table of '{cue.name}' has no pocket. "
+        "Cut a hole in its floor, with floor or a wall all round it.",
+    )
     require(not settings_of(ball).locked, f"'{ball.name}' is locked. Unlock it first.")
     assert pocket is not None
     goals, location = settings_of(ball).goals, pocket.bottom / shot.unit
@@ -56,11 +61,7 @@ def find_shots(scene: Scene, cue: Object) -> Work[list[str]]:
         return [f"{error} Meanwhile, takes are sampled around its Velocity.", *warnings]
     wanted = plans.around(settings.remarkable, _SPARE * settings.count)
     shots = ranked((yield from portion(confirm(problem, wanted), 0.0, 0.8)), settings.remarkable)
-    require(
-        shots,
-        f"No shot takes '{aimed_ball(cue).name}' to its goal. "
-        "Allow more Cushions or a harder stroke, raise Variability, or lengthen the shot.",
-    )
+    require(shots, f"No shot takes '{aimed_ball(cue).name}' to its goal. {_cure(problem)}")
     offers = []
     for each in shots[: settings.count]:
         shot.drafts[cue, "body.velocity"] = (each.velocity / shot.unit).tolist()
@@ -72,6 +73,13 @@ def find_shots(scene: Scene, cue: Object) -> Work[list[str]]:
     return (yield from shelf.pick(scene, cue, len(shelf.shelved(scene, cue)) - len(offers)))
 
 
+def _cure(problem: ShotProblem) -> str:
+    gaps = abs(problem.balls[problem.others] - problem.balls[problem.ball])
+    if (gaps < _RACKED * problem.table.radius).sum() > 1:
+        return "Move it out of the rack. For a break, give the cue ball a Velocity and press Solve."
+    return "Allow more Cushions or a harder stroke, raise Variability, or lengthen the shot."
+
+
 def _problem(shot: Shot, job: verbs.Job, cue: Object) -> ShotProblem:
     settings, ball = settings_of(cue).pool, aimed_ball(cue)
     require(settings_of(cue).role == "BODY", f"'{cue.name}' is not a Body. Make it a Pool Ball.")
@@ -81,9 +89,7 @@ def _problem(shot: Shot, job: verbs.Job, cue: Object) -> ShotProblem:
     )
     body = job.setup.bodies[job.members.index(ball)]
     goal = next((each for each in body.goals if each.kind in (GoalKind.REST, GoalKind.PASS)), None)
-    require(
-        goal, f"'{ball.name}' has nowhere to go. Choose a pocket, or give it a Rest or Pass goal."
-    )
+    require(goal, f"'{ball.name}' has nowhere to go. Choose a pocket, or give it a Rest At goal.")
     assert goal is not None
     limits = Limits(
         settings.cushions, settings.speed * shot.unit, settings.cut, settings.combinations

@@ -11,7 +11,7 @@ from support.blender import add_ball, add_floor, add_goal, motion_of, positions
 def test_a_ball_and_a_pocket_are_chosen_and_any_listed_shot_bakes(scene, unit):
     scene.unit_settings.scale_length, scene.frame_end = unit, 200
     scene.cursor.location = np.array([3, 1, 0]) / unit
-    ops.plausible.add_pool_table(rack="NINE")
+    ops.plausible.add_pool_table()
     cue, ball = scene.objects["Cue Ball"], scene.objects["Ball 1"]
     bpy.data.batch_remove([scene.objects[f"Ball {number}"] for number in range(2, 8)])
     pool = cue.plausible.pool
@@ -29,6 +29,14 @@ def test_a_ball_and_a_pocket_are_chosen_and_any_listed_shot_bakes(scene, unit):
         assert verbs.check(scene) == []
         strokes.add(cue.plausible.body.velocity[:])
     assert len(strokes) == 2
+
+
+def test_a_racked_ball_says_to_move_it_out(scene):
+    ops.plausible.add_pool_table()
+    scene.objects["Cue Ball"].plausible.pool.ball = scene.objects["Ball 9"]
+    ops.plausible.choose_pocket(location=(1, 0.5, 0))
+    with pytest.raises(RuntimeError, match="Move it out of the rack"):
+        ops.plausible.find_shots()
 
 
 def test_the_rail_shots_need_tilt(scene):
