@@ -9,6 +9,7 @@ from bpy.app.handlers import persistent
 from bpy.types import Action, Collection, Object, Scene
 
 from ..core.errors import PlausibleError
+from ..core.take import Take
 from ..core.work import Work
 from . import keying, verbs
 from .baking import ledger
@@ -82,8 +83,7 @@ def _solve_unasked(shot: Shot, job: verbs.Job) -> Work[bool]:
         if stored.members == job.members == baked:
             return False
         approved = {each: system.signature(stored.take, stored.indices_of(each)) for each in baked}
-    session.progress = f"Solving {job.members[0].name}..."
-    take = yield from system.solve(job.setup, job.previous)
+    take = yield from _shown(system.solve(job.setup, job.previous), job.members[0].name)
     if any(
         not was or was != system.signature(take, job.indices_of(obj))
         for obj, was in approved.items()
@@ -94,6 +94,16 @@ def _solve_unasked(shot: Shot, job: verbs.Job) -> Work[bool]:
     verbs.commit(shot, [(job, take)])
     session.dirty = was_dirty
     return True
+
+
+def _shown(work: Work[Take], name: str) -> Work[Take]:
+    session.progress, session.done = f"Solving {name}...", 0.0
+    while True:
+        try:
+            session.done = next(work)
+        except StopIteration as stop:
+            return stop.value
+        yield session.done
 
 
 _refresher = _Refresher()

@@ -22,6 +22,7 @@ class Session:
     # Drawn beside a selected object's path: by purpose, what it was made from and the sketch.
     guides: dict[tuple[int, str], tuple[Any, Any]] = field(default_factory=dict)
     progress: str = ""  # what the live solver is doing
+    done: float = 0.0  # how far along that is, from 0 to 1
     playback: dict[Any, Any] = field(default_factory=dict)  # whatever took frame changes to read
     on_touch: Callable[[], None] | None = None
 

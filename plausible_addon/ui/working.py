@@ -11,6 +11,7 @@ from ..roles import is_driven
 from ..session import redraw, session
 
 _SLICE = 0.05  # seconds of work between redraws
+_LONGEST_SLICE = 0.2
 NAVIGATION = {"MIDDLEMOUSE", "WHEELUPMOUSE", "WHEELDOWNMOUSE", "TRACKPADPAN", "TRACKPADZOOM"}
 
 
@@ -46,6 +47,7 @@ class WorkingOperator(ReportingOperator):
     bl_options = {"UNDO"}
     _work: Work[list[str]] | None = None
     _timer: Any = None
+    _paused = 0.0
 
     def work(self, context: Any) -> Work[list[str]]:
         raise NotImplementedError
@@ -79,10 +81,14 @@ class WorkingOperator(ReportingOperator):
 
     def respond(self, context: Any, event: Any) -> set[Any]:
         if event.type == "TIMER" and self._work is not None:
-            deadline = time.perf_counter() + _SLICE
+            now = time.perf_counter()
+            # A view that is slow to draw would otherwise take most of the time.
+            redrawing = now - (self._paused or now)
+            deadline = now + min(max(_SLICE, 3 * redrawing), _LONGEST_SLICE)
             done = next(self._work)
             while time.perf_counter() < deadline:
                 done = next(self._work)
+            self._paused, session.done = time.perf_counter(), done
             session.progress = f"{self.bl_label}: {done:.0%}. Esc stops"
             context.workspace.status_text_set(session.progress)
             redraw()
@@ -98,7 +104,7 @@ class WorkingOperator(ReportingOperator):
         context.window_manager.event_timer_remove(self._timer)
         self._timer = self._work = None
         session.busy -= 1
-        session.progress = ""
+        session.progress, session.done = "", 0.0
         session.previews.clear()
         self.tidy()
         if context.workspace is not None:
