@@ -175,7 +175,7 @@ class SceneSettings(PropertyGroup):
         "Ghosts", "Draw each object where its take has it on this frame", True
     )
     auto_solve: props.switch(
-        "Solve After Every Edit", "Keep the paths up to date as you work", True
+        "Auto Solve", "Solve after every edit, to keep the paths up to date", True
     )
     use_camera: props.switch(
         "Only Look Right", "Allow more variation wherever the scene's camera cannot judge it"

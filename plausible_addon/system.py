@@ -39,7 +39,7 @@ class System(ABC, Generic[Setup]):
     role: str
     goal_kinds: Sequence[GoalKind] = ()
     examples: Mapping[str, Callable[["Stage"], None]] = {}  # a builder's docstring describes it
-    generators: Sequence[str] = ()  # operators that add props, for the Add menu
+    generators: Sequence[str] = ()  # for the Add menu: operators with a choice of prop
     take_settings: Sequence[str] = ("seed",)  # paths of those that go with a take on the shelf
     live = True  # quick enough to solve after every edit
     has_handle = True  # its end can be dragged

@@ -45,11 +45,14 @@ def draw_faller(layout: Any, obj: Any) -> None:
         "gust",
         "use_mass",
     )
-    layout.prop(*((settings_of(obj), "mass") if own.use_mass else (own, "weight")))
+    if own.use_mass:
+        layout.prop(settings_of(obj), "mass")
+    else:
+        layout.prop(own, "weight", text="Weight, g/m²")
 
 
 class PLAUSIBLE_PT_faller_release(RolePanel):
-    bl_label = "Release"
+    bl_label = "Release and Swarm"
     role = "FALLER"
 
     def draw_settings(self, layout: Any, obj: Any) -> None:

@@ -23,6 +23,8 @@ def draw_hopper(layout: Any, obj: Any) -> None:
     if stored is not None and stored.is_readable and "0.reach" in stored.take.details:
         climb, stride, leap = map(length_text, stored.take.details["0.reach"].tolist())
         sentence(layout, f"It hops {climb} high and {stride} far, and can leap about {leap}.")
+        if any(note.startswith("It stops before") for note in stored.take.notes):
+            sentence(layout, "Give it more floor, a lower Hop, or a Rest At goal.")
 
 
 def draw_rest(layout: Any, goal: Any, index: int) -> None:

@@ -58,6 +58,8 @@ def draw_character(layout: Any, obj: Any) -> None:
         fields(layout, settings_of(obj).character, "like", "staggered")
         layout.prop_search(settings_of(obj).character, "first", own, "states")
     if not own.states:
+        if obj.type == "MESH" and (rig := obj.find_armature()):
+            sentence(layout, f"To use its actions, make '{rig.name}' the character instead.")
         layout.operator("plausible.build_chain", icon="ACTION")
         layout.operator("plausible.learn_chain", icon="NLA")
         _button(layout, "STATE", text="Add a State")
@@ -129,6 +131,10 @@ class PLAUSIBLE_PT_character_graph(_CharacterPanel):
     bl_label = "Graph"
     bl_options = set()
 
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return super().poll(context) and bool(chain_of(context.object).states)
+
     def draw_settings(self, layout: Any, obj: Any) -> None:
         own, current = chain_of(obj), _current_state(obj)
         numbers = {each.name: number for number, each in enumerate(own.states)}
@@ -178,6 +184,8 @@ class PLAUSIBLE_PT_character_signals(_CharacterPanel):
                     box.prop_search(signal, "track", signal.clip.tracking, "tracks")
             elif scene.sequence_editor is not None:
                 box.prop_search(signal, "strip", scene.sequence_editor, f"{STRIPS}_all")
+            else:
+                sentence(box, "Add a sound strip in the Video Sequencer.")
             box.prop(signal, "strength")
         _button(layout, "SIGNAL", text="Add a Signal")
         sentence(layout, "Each state can then pick a signal, and the level that suits it.")

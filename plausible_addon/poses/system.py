@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bpy.types import Object
+from bpy.types import Object, Scene
 
 from ...core.digest import digest
 from ...core.poses.flock import solve_flock
@@ -14,7 +14,9 @@ from ..scene.shot import Shot
 from ..system import System, Write
 from . import examples, panels
 from .baking import bake_flock
+from .operators import active_state
 from .reading import kin_key, read_setup
+from .settings import chain_of
 
 
 class Characters(System[FlockSetup]):
@@ -47,6 +49,12 @@ class Characters(System[FlockSetup]):
 
     def first_cut(self, shot: Shot, obj: Object, take: Take, member: int) -> None:
         """Its origin is on the ground, so its path always touches the set."""
+
+    def start_goal(self, scene: Scene, obj: Object, item: Any) -> None:
+        if item.kind == "STATE" and (own := chain_of(obj)).states:
+            item.state = active_state(own).name
+            if item.frame <= scene.frame_start:  # too soon to get to any state
+                item.frame = (scene.frame_start + scene.frame_end) // 2
 
     def draw(self, layout: Any, obj: Object) -> None:
         panels.draw_character(layout, obj)

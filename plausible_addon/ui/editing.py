@@ -11,8 +11,10 @@ from mathutils import Matrix
 
 from ...core.errors import FormatError, require
 from .. import props
+from ..baking import ledger
 from ..presets import apply_preset, find_preset, read_preset, save_preset, user_folder
 from ..props import settings_of
+from ..roles import is_driven
 from ..scene import reading
 from ..scene.goals import MARKED_KINDS, attach_mark, new_mark
 from ..scene.timing import read_clock
@@ -101,6 +103,17 @@ class PLAUSIBLE_OT_save_preset(PresetFileOperator):
         save_preset(obj, names, path, context.scene.unit_settings.scale_length)
 
 
+def could_be_set(obj: Any) -> bool:
+    """Not a skin, which deforms, nor what a bake made, nor part of something that is driven."""
+    return (
+        obj.library is None
+        and settings_of(obj).role == "NONE"
+        and not ledger.is_ours(obj)
+        and obj.find_armature() is None
+        and not any(is_driven(each) for each in reading.leaders(obj))
+    )
+
+
 class PLAUSIBLE_OT_add_colliders(ObjectOperator):
     """Make colliders of the visible meshes nearby that have no role"""
 
@@ -114,7 +127,7 @@ class PLAUSIBLE_OT_add_colliders(ObjectOperator):
         )
         found = []
         for obj in context.visible_objects:
-            if obj == context.object or obj.library is not None or settings_of(obj).role != "NONE":
+            if obj == context.object or not could_be_set(obj):
                 continue
             mesh = reading.read_mesh(obj, depsgraph)
             if len(mesh.triangles) and context.object not in reading.leaders(obj):

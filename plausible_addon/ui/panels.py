@@ -1,21 +1,21 @@
-"""The sidebar tab. The verbs and the meter sit in the same place for every role."""
+"""The sidebar tab and its menus."""
 
+from operator import attrgetter
 from typing import Any
 
 import bpy
 
-from ...core.errors import FormatError
-from .. import keying, props, verbs
+from .. import props
 from ..baking import ledger
 from ..presets import shipped_presets, user_presets
 from ..props import settings_of
 from ..roles import ROLES
 from ..scene.goals import MARKED_KINDS, TOUCHING_KINDS
-from ..session import session
 from ..settings import GOAL_KINDS
 from ..store import stored_take
 from ..systems import FOLDERS, system_for, system_of
 from .layout import SidebarMenu, SidebarPanel, fields, form, mark, optional, sentence
+from .status import draw_verbs
 
 
 class PLAUSIBLE_MT_presets(SidebarMenu):
@@ -29,7 +29,7 @@ class PLAUSIBLE_MT_presets(SidebarMenu):
                 column = row.column()
                 column.label(text=label, icon=icon)
                 column.separator()
-                for name, preset in presets.items():
+                for name, preset in sorted(presets.items(), key=lambda each: each[1].label):
                     column.operator("plausible.apply_preset", text=preset.label).name = name
         column = row.column()
         column.label(text="Yours", icon="USER")
@@ -64,7 +64,9 @@ class PLAUSIBLE_MT_add(SidebarMenu):
     def draw(self, _context: Any) -> None:
         for role in FOLDERS:
             for name in system_for(role).generators:
-                self.layout.operator(name)
+                known = attrgetter(name)(bpy.ops).get_rna_type()
+                choice = next(each for each in known.properties if each.type == "ENUM")
+                self.layout.operator_menu_enum(name, choice.identifier)
 
 
 def _in_add_menu(menu: Any, _context: Any = None) -> None:
@@ -96,79 +98,12 @@ class PLAUSIBLE_PT_main(SidebarPanel):
         chosen = settings.role != "NONE" and settings.preset
         column.menu("PLAUSIBLE_MT_presets", text=chosen or "What Is It?", icon="PRESET")
         form(column).prop(settings, "role")
-        if system_of(obj) is not None:
-            _draw_verbs(layout, context, obj)
+        if (system := system_of(obj)) is not None:
+            draw_verbs(layout, context.scene, obj, system)
         elif ledger.is_baked(obj):
             layout.operator("plausible.clear", icon="X").selected_only = True
         elif settings.role == "NONE":
             layout.menu("PLAUSIBLE_MT_examples")
-
-
-def _draw_verbs(layout: Any, context: Any, obj: Any) -> None:
-    scene, settings = context.scene, settings_of(obj)
-    layout.prop(settings_of(scene), "variability", slider=True)
-    row = layout.row(align=True)
-    row.scale_y = 1.2
-    unlocked = row.row(align=True)
-    unlocked.enabled = not settings.locked
-    unlocked.operator("plausible.new_take", icon="FILE_REFRESH").selected_only = True
-    unlocked.operator("plausible.solve", icon="CON_TRACKTO").selected_only = True
-    row.prop(settings, "locked", text="", icon="LOCKED" if settings.locked else "UNLOCKED")
-    missed = _draw_status(layout, scene, obj)
-
-    baked = ledger.is_baked(obj)
-    row = layout.row(align=True)
-    row.scale_y, row.enabled = 1.5, not (settings.locked and baked)
-    button = row.operator(
-        "plausible.bake", text="Bake Nearest" if missed else "Bake", icon="KEYINGSET"
-    )
-    button.selected_only, button.allow_miss = True, missed
-    clear = row.row(align=True)
-    clear.enabled = baked
-    clear.operator("plausible.clear", icon="X").selected_only = True
-    if baked and (obj.session_uid in session.stale or not keying.bake_is_current(scene, obj)):
-        sentence(layout, "The bake is stale. Bake again.", "ERROR", alert=True)
-    elif baked:
-        sentence(layout, "Baked", "CHECKMARK")
-    if obj.rigid_body is not None:
-        sentence(
-            layout,
-            "Plausible drives it, not its rigid body."
-            if baked
-            else "Its rigid body drives it until you bake.",
-        )
-
-
-def _draw_status(layout: Any, scene: Any, obj: Any) -> bool:
-    """The meter, and whatever is wrong. Returns whether the take misses a goal."""
-    stored, problem = stored_take(scene, obj), session.problems.get(obj.session_uid)
-    if problem:
-        sentence(layout, problem, "ERROR", alert=True)
-        if "no collider" in problem:
-            layout.operator("plausible.add_colliders", icon="MOD_PHYSICS")
-    try:
-        preview = session.previews.get(obj.session_uid)
-        take = preview[0] if preview else stored.take if stored else None
-    except FormatError as error:
-        sentence(layout, str(error), "ERROR", alert=True)
-        return False
-    if session.progress:
-        layout.progress(factor=0.0, text=session.progress)
-    elif take is not None:
-        meter = take.plausibility
-        row = layout.row()
-        row.alert = meter.looks_rigged
-        row.progress(factor=meter.score, text=meter.verdict)
-    if take is None or stored is None or problem:
-        return False
-    if obj.session_uid in session.stale and not ledger.is_baked(obj):
-        sentence(layout, "The scene has changed. Press Solve.")
-    for note in take.notes:
-        sentence(layout, note)
-    misses = verbs.describe_misses(stored.members, take, obj)
-    for line in misses:
-        sentence(layout, line, "ERROR", alert=True)
-    return bool(misses) and obj.session_uid not in session.stale
 
 
 class PLAUSIBLE_PT_goals(SidebarPanel):
@@ -191,8 +126,9 @@ class PLAUSIBLE_PT_goals(SidebarPanel):
             row.operator("plausible.remove_goal", text="", icon="X").index = index
             if not system.draw_goal(box, obj, index):
                 _draw_goal(box, goal, index)
-        if system.has_handle and not settings_of(obj).goals:
-            sentence(layout, "Drag the ring at the end of the path, or the path itself.")
+        if system.has_handle and not settings_of(obj).goals and stored_take(context.scene, obj):
+            also = ", or the path itself" * ("PASS" in system.goal_kinds)
+            sentence(layout, f"Drag the ring at the end of the path{also}.")
         layout.menu("PLAUSIBLE_MT_goals", icon="ADD")
 
 

@@ -56,7 +56,7 @@ class WaterSettings(PropertyGroup):
         "Spray", "Multiplies how much water a splash throws", 1.0, min=0.0, max=100.0, soft_max=4.0
     )
     spray_speed: props.number(
-        "Rising Faster Than",
+        "Spray Above",
         "Spray leaves the surface wherever it rises faster than this",
         0.1,
         min=0.001,

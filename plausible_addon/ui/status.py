@@ -1,0 +1,114 @@
+"""The verbs and the meter, which never move, and below them what the animator should know."""
+
+from typing import Any
+
+from ...core.errors import FormatError
+from ...core.take import Take
+from .. import keying, verbs
+from ..baking import ledger
+from ..props import settings_of
+from ..roles import is_driven
+from ..session import session
+from ..store import stored_take
+from ..system import System
+from .editing import could_be_set
+from .layout import sentence
+
+
+def draw_verbs(layout: Any, scene: Any, obj: Any, system: System[Any]) -> None:
+    settings, stored = settings_of(obj), stored_take(scene, obj)
+    problem, preview = session.problems.get(obj.session_uid), session.previews.get(obj.session_uid)
+    try:
+        take = preview[0] if preview else stored.take if stored else None
+    except FormatError as error:
+        take, problem = None, str(error)
+    misses = []
+    if take is not None and stored is not None and not problem:
+        misses = verbs.describe_misses(stored.members, take, obj)
+    stale, baked = obj.session_uid in session.stale, ledger.is_baked(obj)
+
+    layout.prop(settings_of(scene), "variability", slider=True)
+    _draw_solving(layout, settings)
+    _draw_meter(layout, take)
+    _draw_baking(layout, settings, baked, missed=bool(misses) and not stale)
+
+    if problem:
+        sentence(layout, problem, "ERROR", alert=True)
+    elif take is not None:
+        for note in take.notes:
+            sentence(layout, note)
+    for line in misses:
+        sentence(layout, line, "ERROR", alert=True)
+    if "no collider" in (problem or "") or (system.live and _set_is_unused(scene, obj)):
+        layout.operator("plausible.add_colliders", icon="MOD_PHYSICS")
+    if baked:
+        _draw_bake_state(layout, scene, obj, stale)
+    elif not (problem or session.progress):
+        if take is None and not (system.live and settings_of(scene).auto_solve):
+            sentence(layout, "Nothing shows until you press Solve or Bake.")
+        elif take is not None and stale:
+            sentence(layout, "The scene has changed. Press Solve.")
+    if obj.rigid_body is not None:
+        sentence(
+            layout,
+            "Plausible drives it, not its rigid body."
+            if baked
+            else "Its rigid body drives it until you bake.",
+        )
+
+
+def _draw_solving(layout: Any, settings: Any) -> None:
+    row = layout.row(align=True)
+    row.scale_y = 1.2
+    unlocked = row.row(align=True)
+    unlocked.enabled = not settings.locked
+    unlocked.operator("plausible.new_take", icon="FILE_REFRESH").selected_only = True
+    unlocked.operator("plausible.solve", icon="CON_TRACKTO").selected_only = True
+    row.prop(settings, "locked", text="", icon="LOCKED" if settings.locked else "UNLOCKED")
+
+
+def _draw_meter(layout: Any, take: Take | None) -> None:
+    row = layout.row()
+    if session.progress:
+        row.progress(factor=session.done, text=session.progress)
+    elif take is None:
+        row.active = False
+        row.progress(factor=0.0, text="No take yet")
+    else:
+        row.alert = take.plausibility.looks_rigged
+        row.progress(factor=take.plausibility.score, text=take.plausibility.verdict)
+
+
+def _draw_baking(layout: Any, settings: Any, baked: bool, missed: bool) -> None:
+    row = layout.row(align=True)
+    row.scale_y, row.enabled = 1.5, not (settings.locked and baked)
+    button = row.operator(
+        "plausible.bake", text="Bake Nearest" if missed else "Bake", icon="KEYINGSET"
+    )
+    button.selected_only, button.allow_miss = True, missed
+    clear = row.row(align=True)
+    clear.enabled = baked
+    clear.operator("plausible.clear", icon="X").selected_only = True
+
+
+def _draw_bake_state(layout: Any, scene: Any, obj: Any, stale: bool) -> None:
+    if stale or not keying.bake_is_current(scene, obj):
+        sentence(layout, "The bake is stale. Bake again.", "ERROR", alert=True)
+        return
+    waiting = next((e for e in scene.objects if is_driven(e) and not ledger.is_baked(e)), None)
+    if waiting is None:
+        sentence(layout, "Baked", "CHECKMARK")
+    else:  # or a pond would splash with no ball in it
+        sentence(layout, f"Baked, but '{waiting.name}' is not.", "CHECKMARK")
+        layout.operator("plausible.bake", text="Bake All", icon="KEYINGSET")
+
+
+def _set_is_unused(scene: Any, obj: Any) -> bool:
+    """Whether there is something that could be a floor, and yet nothing is a collider."""
+    found = False
+    for each in scene.objects:
+        if each.type == "MESH" and each != obj and not is_driven(each):
+            if settings_of(each).collides:
+                return False
+            found = found or (each.visible_get() and could_be_set(each))
+    return found
