@@ -1,0 +1,99 @@
+"""Every role is given to a primitive in one scene, with every panel open, and all are baked."""
+
+import addon_utils
+import bpy
+
+ADDON = "bl_ext.user_default.plausible"
+CAST = (
+    ("snow", "plane", {"size": 40}),
+    ("tennis", "uv_sphere", {"radius": 0.05, "location": (0, 0, 1)}),
+    ("die", "cube", {"size": 0.05, "location": (0, 1, 0.1)}),
+    ("maple_leaf", "plane", {"size": 0.1, "location": (1, 1, 1)}),
+    ("character", "cone", {"location": (-5, 5, 1)}),
+    ("frog", "monkey", {"size": 0.5, "location": (3, -3, 0.25)}),
+    ("pond", "plane", {"location": (0, 0, 0.3)}),
+    ("skier", "cube", {"size": 0.1, "location": (5, 5, 0.1)}),
+)
+
+
+def subclasses(base):
+    return {every for each in base.__subclasses__() for every in (each, *subclasses(each))}
+
+
+def noting(draw, drawn):
+    def noted(self, context):
+        draw(self, context)
+        drawn.add(type(self).__name__)
+
+    return noted
+
+
+def open_panels(drawn):
+    """Python cannot open a panel, so they are registered again as open. Returns their names."""
+    panels = [
+        each
+        for each in subclasses(bpy.types.Panel)
+        if each.__name__.startswith("PLAUSIBLE_PT") and each.is_registered
+    ]
+    addon_utils.disable(ADDON)
+    for panel in panels:
+        # The sidebar remembers that it has shown Scene closed, unless that has no header.
+        panel.bl_options = {"HIDE_HEADER"} if panel.bl_label == "Scene" else set()
+        panel.draw = noting(panel.draw, drawn)
+    addon_utils.enable(ADDON)
+    return {each.__name__ for each in panels}
+
+
+def visit(window, objects):
+    for obj in objects:
+        bpy.context.view_layer.objects.active = obj
+        window.region("UI").tag_redraw()
+        yield
+        yield
+
+
+def drive(window):
+    drawn = set()
+    panels = open_panels(drawn)
+    yield from window.open_sidebar()
+    scene, cast = bpy.context.scene, {}
+    scene.frame_end, scene.plausible.auto_solve = 12, False
+    with window.in_view():
+        for preset, primitive, placing in CAST:
+            getattr(bpy.ops.mesh, f"primitive_{primitive}_add")(**placing)
+            bpy.ops.plausible.apply_preset(name=preset)
+            cast[preset] = bpy.context.view_layer.objects.active
+        bpy.ops.object.armature_add(location=(-5, -5, 0))
+        bpy.ops.plausible.apply_preset(name="rabbit")
+        cast["rabbit"] = bpy.context.view_layer.objects.active
+        bpy.ops.mesh.primitive_cube_add(size=0.4, location=(5, -9, 0.2))
+        cast["crate"] = bpy.context.view_layer.objects.active
+    crates = cast["skier"].plausible.puppet.loose = bpy.data.collections.new("Crates")
+    crates.objects.link(cast["crate"])
+    yield from visit(window, cast.values())
+
+    for name in ("Basis", "Smile", "Frown"):
+        cast["character"].shape_key_add(name=name)
+    bpy.context.view_layer.objects.active = cast["character"]
+    with window.in_view():
+        bpy.ops.plausible.build_chain()
+        bpy.ops.plausible.add_goal(kind="STATE")
+        bpy.ops.plausible.bake(allow_miss=True)
+        bpy.context.view_layer.objects.active = cast["tennis"]
+        bpy.ops.plausible.add_colliders()
+        window.report["colliders"] = sorted(
+            each.name for each in scene.objects if each.plausible.role == "COLLIDER"
+        )
+        cast["crate"].plausible.role = "NONE"
+    yield from window.idle()
+    yield from visit(window, cast.values())
+    is_baked = window.module("plausible_addon.baking.ledger").is_baked
+    window.report["not baked"] = [name for name, obj in cast.items() if not is_baked(obj)]
+    window.report["set"] = sorted([cast["snow"].name, cast["crate"].name])
+    window.report["problems"] = window.module("plausible_addon.session").session.problems
+    with window.in_view():
+        for menu in ("presets", "examples", "add"):
+            bpy.ops.wm.call_menu(name=f"PLAUSIBLE_MT_{menu}")
+    yield
+    window.report["panels"] = len(panels)
+    window.report["never drawn"] = sorted(panels - drawn)
