@@ -10,9 +10,7 @@ from ..ui.layout import RolePanel, fields, optional
 
 def draw_water(layout: Any, obj: Any) -> None:
     own = settings_of(obj).water
-    layout.prop(own, "depth")
-    layout.prop(own, "resolution", text="Resolution" if own.resolution else "Resolution (Auto)")
-    fields(layout, own, "damping", "spray")
+    fields(layout, own, "depth", "resolution", "damping", "spray")
     optional(layout, own, "rain", "rain_rate", "Rain, Drops/s")
     if own.rain:
         fields(layout, own, "rain_from", "rain_size")
