@@ -8,7 +8,7 @@ import bpy
 from bpy.app.handlers import persistent
 from bpy.types import Action, Collection, Object, Scene
 
-from ..core.errors import PlausibleError
+from ..core.errors import PlausibleError, SetupError
 from ..core.take import Take
 from ..core.work import Work
 from . import keying, verbs
@@ -18,14 +18,15 @@ from .scene import reading
 from .scene.shot import Shot, takes_part
 from .session import redraw, session
 
-_SLICE = 0.03  # seconds of work between redraws
+_SLICES = (0.03, 0.2)  # seconds of work between redraws: as long as a redraw takes, within these
+_LONGEST_UNASKED = 10.0  # seconds of solving, after which it waits for the Solve button
 _PATIENCE = 0.2  # seconds for which a refresh goes on although the scene has changed again
 
 
 class _Refresher:
     def __init__(self) -> None:
         self.work: Iterator[Any] | None = None
-        self.started = 0.0
+        self.started = self.paused = 0.0
         self.scene_state: tuple[Any, ...] = ()
 
     def tick(self) -> float | None:
@@ -36,13 +37,16 @@ class _Refresher:
             session.dirty = False
             scene: Any = bpy.context.scene
             self.work, self.started = refresh(scene), time.perf_counter()
-        deadline = time.perf_counter() + _SLICE
+        now = time.perf_counter()
+        redrawing = now - self.paused if self.paused > self.started else 0.0
+        deadline = now + min(max(redrawing, _SLICES[0]), _SLICES[1])
         try:
             while self.work is not None and time.perf_counter() < deadline:
                 next(self.work)
         except (StopIteration, ReferenceError):  # the second if an object has just been deleted
             self.work, session.progress = None, ""
         redraw()
+        self.paused = time.perf_counter()
         return 0.005 if self.work is not None or session.dirty else None
 
 
@@ -83,7 +87,7 @@ def _solve_unasked(shot: Shot, job: verbs.Job) -> Work[bool]:
         if stored.members == job.members == baked:
             return False
         approved = {each: system.signature(stored.take, stored.indices_of(each)) for each in baked}
-    take = yield from _shown(system.solve(job.setup, job.previous), job.members[0].name)
+    take = yield from _briefly(job)
     if any(
         not was or was != system.signature(take, job.indices_of(obj))
         for obj, was in approved.items()
@@ -96,14 +100,21 @@ def _solve_unasked(shot: Shot, job: verbs.Job) -> Work[bool]:
     return True
 
 
-def _shown(work: Work[Take], name: str) -> Work[Take]:
+def _briefly(job: verbs.Job) -> Work[Take]:
+    """Esc cannot stop what nobody started, so a long search stops by itself."""
+    name, work, spent = job.members[0].name, job.system.solve(job.setup, job.previous), 0.0
     session.progress, session.done = f"Solving {name}...", 0.0
-    while True:
+    while job.digests.setup not in session.given_up:
+        start = time.perf_counter()
         try:
             session.done = next(work)
         except StopIteration as stop:
             return stop.value
+        if (spent := spent + time.perf_counter() - start) > _LONGEST_UNASKED:
+            session.given_up.add(job.digests.setup)
         yield session.done
+    session.progress = ""
+    raise SetupError(f"'{name}' needs a longer search. Press Solve; Esc stops that.")
 
 
 _refresher = _Refresher()

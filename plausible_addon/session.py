@@ -23,6 +23,7 @@ class Session:
     guides: dict[tuple[int, str], tuple[Any, Any]] = field(default_factory=dict)
     progress: str = ""  # what the live solver is doing
     done: float = 0.0  # how far along that is, from 0 to 1
+    given_up: set[str] = field(default_factory=set)  # digests of setups too slow to solve unasked
     playback: dict[Any, Any] = field(default_factory=dict)  # whatever took frame changes to read
     on_touch: Callable[[], None] | None = None
 

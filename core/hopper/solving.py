@@ -96,5 +96,8 @@ def _notes(setup: HopSetup, visits: list[Visit]) -> tuple[str, ...]:
     if not setup.colliders:
         notes.append("Nothing is a collider, so the ground is level with its feet.")
     if not setup.goals and len(visits) <= setup.gait.count and visits[-1].ready < setup.end:
-        notes.append(f"It stops before hop {len(visits)}, which has no clear way to the ground.")
+        notes.append(
+            f"It stops before hop {len(visits)}, which has no clear way to the ground. "
+            "Lower its Hop, or give it more floor."
+        )
     return tuple(notes)

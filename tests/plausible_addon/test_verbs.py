@@ -3,8 +3,9 @@ import numpy as np
 import plausible
 import pytest
 from plausible.core.geometry import shapes
-from plausible.plausible_addon import verbs
+from plausible.plausible_addon import live, verbs
 from plausible.plausible_addon.compat import assigned_fcurves
+from plausible.plausible_addon.session import session
 from support.blender import (
     add_ball,
     add_floor,
@@ -342,3 +343,13 @@ def test_bad_input_gets_a_sentence_and_changes_nothing(ball, fault, message, ver
         getattr(ops, verb)()
     assert "Traceback" not in str(error.value)
     assert snapshot() == before
+
+
+def test_a_long_search_waits_to_be_asked_for(scene, ball, monkeypatch):
+    monkeypatch.setattr(live, "_LONGEST_UNASKED", -1.0)
+    monkeypatch.setattr(session, "given_up", set())
+    list(live.refresh(scene))
+    assert "Press Solve" in session.problems[ball.session_uid]
+    ops.solve()
+    list(live.refresh(scene))
+    assert not session.problems
