@@ -6,6 +6,7 @@ of all that can follow. Walks are then read off forwards, with no rejection.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -112,23 +113,26 @@ class Trellis:
         logs = np.ascontiguousarray(self._logs.T, np.float32 if self.best else np.float64)
         terms, odds = np.empty_like(logs), np.exp(logs)
         can_sum = not self.best and _spread(logs) < _SAFE_SPREAD
+
+        # Far from any cue the values settle into a cycle, so the same step comes up again and again.
+        @lru_cache(maxsize=512)
+        def step_back(values: bytes, room: float) -> Array:
+            shifted = np.frombuffer(values, logs.dtype)
+            if can_sum and room >= longest and _spread(shifted) < _SAFE_SPREAD:
+                return np.log(np.exp(shifted) @ odds)
+            np.add(logs, shifted[:, None], out=terms)
+            if room < longest:
+                terms[room < chain.blends.T] = -np.inf
+            most = terms.max(axis=0)
+            return most if self.best else most + np.log(np.exp(terms - _finite(most)).sum(axis=0))
+
         with np.errstate(divide="ignore"):
             for tick in range(end - 1, -1, -1):
-                values = self.entering[tick]
+                values, after = self.entering[tick], leaving[tick]
                 values += leaving[tick:].take(ends)
                 top = max(values.max(), -1e300)
-                shifted = (values - top).astype(logs.dtype)
-                if can_sum and self.room[tick] >= longest and _spread(shifted) < _SAFE_SPREAD:
-                    leaving[tick] += np.log(np.exp(shifted) @ odds) + top
-                    continue
-                np.add(logs, shifted[:, None], out=terms)
-                if self.room[tick] < longest:
-                    terms[self.room[tick] < chain.blends.T] = -np.inf
-                most = terms.max(axis=0)
-                if not self.best:
-                    most += np.log(np.exp(terms - _finite(most)).sum(axis=0))
-                leaving[tick] += most
-                leaving[tick] += top
+                after += step_back((values - top).astype(logs.dtype).tobytes(), self.room[tick])
+                after += top
 
 
 def _spread(logs: Array) -> float:

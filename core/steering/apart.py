@@ -7,11 +7,12 @@ import numpy as np
 
 from ..bodies.run import Run
 from ..bodies.setup import BodySetup
-from ..bodies.simulate import simulate
+from ..bodies.simulate import simulation
 from ..goals import GoalKind
 from ..motion import Motion
 from ..variations import Variations
 from ..vectors import Floats, components, norm
+from ..work import Work
 from .aims import Aims, Wish
 from .measure import Aim, Measure
 
@@ -34,7 +35,7 @@ class Party:
         return Aims(self.setup, own, rules)
 
 
-def parties(run: Run, wishes: list[Wish]) -> list[Party]:
+def parties(run: Run, wishes: list[Wish]) -> Work[list[Party]]:
     """Who has to be solved with whom, judging by a run's first world.
 
     A body that only moves when hit needs everybody. Bodies that each have goals of their own are
@@ -44,8 +45,9 @@ def parties(run: Run, wishes: list[Wish]) -> list[Party]:
     if count == 1:
         return [Party.of(setup, [0])]
     directed = np.isin(np.arange(count), [body for body, _ in wishes])
-    if any(waits(setup, body) for body in np.flatnonzero(directed)):
-        return [Party.of(setup, range(count))]
+    for body in np.flatnonzero(directed):
+        if (yield from waits(setup, body)):
+            return [Party.of(setup, range(count))]
     cliques = run.cliques(0)
     loose = np.array([not directed[cliques == each].all() for each in cliques])
     links = [(body, cliques[body]) for body in np.flatnonzero(loose)] + [
@@ -58,12 +60,12 @@ def parties(run: Run, wishes: list[Wish]) -> list[Party]:
     return [Party.of(setup, np.flatnonzero(labels == each).tolist()) for each in np.unique(labels)]
 
 
-def waits(setup: BodySetup, index: int) -> bool:
+def waits(setup: BodySetup, index: int) -> Work[bool]:
     """Whether a body moves only if another hits it."""
     body = setup.bodies[index]
     if len(setup.bodies) == 1 or any(body.velocity) or any(body.spin):
         return False
-    alone = simulate(setup.with_bodies([body]))
+    alone = yield from simulation(setup.with_bodies([body]), Variations().world())
     return float(norm(alone.positions[0, 0] - body.position)) < body.radius
 
 

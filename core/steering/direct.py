@@ -85,7 +85,7 @@ def _effort(setup: BodySetup, briefly: bool) -> Effort:
 
 def _steer(run: Run, aims: Aims, briefly: bool) -> Work[Run]:
     setup, variations = run.setup, run.variations(0)
-    groups = parties(run, aims.wishes)
+    groups = yield from parties(run, aims.wishes)
     settled: dict[int, Motion] = {}
     for attempt in range(_PASSES if len(groups) > 1 else 0):
         reached = True
@@ -150,7 +150,8 @@ def _meets(run: Run, aims: Aims, party: Party) -> bool:
 
 
 def _can_meet(run: Run, wishes: list[Wish]) -> Work[bool]:
-    party = next(each for each in parties(run, wishes) if wishes[0][0] in each.members)
+    groups = yield from parties(run, wishes)
+    party = next(each for each in groups if wishes[0][0] in each.members)
     effort = _effort(party.setup, briefly=True)
     search = yield from _search(party.setup, party.aims(wishes), run.variations(0), effort)
     return (yield from solve(search, effort)).met
@@ -176,7 +177,9 @@ class BodyDrag:
 
     def __init__(self, setup: BodySetup, take: Take, member: int = 0) -> None:
         self._whole = take
-        together = range(len(setup.bodies)) if waits(setup, member) else take.clique_of(member)
+        together = (
+            range(len(setup.bodies)) if finish(waits(setup, member)) else take.clique_of(member)
+        )
         self._party = Party.of(setup, together)
         self._aims = self._party.aims(wishes_of(setup.bodies))
         self._patience: int | None = None

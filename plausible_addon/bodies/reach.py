@@ -25,7 +25,9 @@ def survey(members: list[Object], setup: BodySetup) -> Work[None]:
         if not (own.show_region or own.show_tree):
             session.guides.pop(key, None)
             continue
-        bodies = setup.bodies if waits(setup, index) else setup.bodies[index : index + 1]
+        bodies = (
+            setup.bodies if (yield from waits(setup, index)) else setup.bodies[index : index + 1]
+        )
         part = setup.with_bodies([replace(body, goals=()) for body in bodies])
         wanted = (digest(part), own.show_region, own.show_tree, own.prune_below)
         if session.guides.get(key, (None,))[0] == wanted:
