@@ -60,9 +60,10 @@ def from_matrix(matrices: Floats) -> Floats:
 
 
 def continuous(rotations: Floats) -> Floats:
-    """The same (samples, 4) rotations, with no change of sign between neighbours."""
-    flips = np.where(dot(rotations[1:], rotations[:-1]) < 0, -1.0, 1.0)
-    return rotations * np.cumprod(np.append(1.0, flips))[:, None]
+    """The same (samples, ..., 4) rotations, with no change of sign from one sample to the next."""
+    flips = np.ones(rotations.shape[:-1], dtype=np.int8)
+    flips[1:][dot(rotations[1:], rotations[:-1]) < 0] = -1
+    return rotations * np.cumprod(flips, axis=0, dtype=np.int8)[..., None]
 
 
 def accumulate(start: Floats, turns: Floats) -> Floats:

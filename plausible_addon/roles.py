@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ..core.errors import require
 from .props import settings_of
 
 ROLES = (
@@ -28,3 +29,9 @@ def is_driven(obj: Any) -> bool:
 
 def stage_of(obj: Any) -> int:
     return STAGES.index(settings_of(obj).role)
+
+
+def unlocked(obj: Any) -> Any:
+    """The object itself, unless it may not be changed."""
+    require(not settings_of(obj).locked, f"'{obj.name}' is locked. Unlock it first.")
+    return obj

@@ -144,10 +144,11 @@ def bake(scene: Scene, objects: Iterable[Object], allow_miss: bool = False) -> W
     commit(shot, solved)
     keying.write_keys(scene, pending, writes)
     warnings = _warnings(shot, solved) + _unbaked_leaders(shot, solved)
+    if undo is None:  # nothing waits for a second pass
+        return warnings
     try:
-        return warnings + ((yield from bake(scene, waiting, allow_miss)) if waiting else [])
+        return warnings + (yield from bake(scene, waiting, allow_miss))
     except (PlausibleError, GeneratorExit):
-        assert undo is not None
         undo()
         raise
 

@@ -9,8 +9,9 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
+from ...core import rotations
 from ...core.keyfit import Curves
-from ...core.vectors import Array, Floats, dot
+from ...core.vectors import Array, Floats
 from ..scene.shot import Shot
 from ..scene.timing import key_frames_per_frame
 from .fcurves import write_curves
@@ -30,7 +31,7 @@ def write_instances(
     """From (frames, copies, 3) origins in Blender units, and (frames, copies, 4) orientations."""
     frames, count = origins.shape[:2]
     name = f"{template.name} Swarm"
-    turns = _continuous(orientations)
+    turns = rotations.continuous(orientations)
     mesh: Any = book.made(bpy.data.meshes.new(name))
     mesh.vertices.add(frames * count)
     mesh.attributes["position"].data.foreach_set("vector", origins.astype(np.float32).ravel())
@@ -67,7 +68,7 @@ def write_copies(
         first_frame + np.arange(len(origins), dtype=float),
         key_frames_per_frame(shot.scene),
     )
-    channels = {"location": origins, "rotation_quaternion": _continuous(orientations)}
+    channels = {"location": origins, "rotation_quaternion": rotations.continuous(orientations)}
     for index in range(origins.shape[1]):
         copy = book.made(bpy.data.objects.new(f"{template.name} {index + 1}", template.data))
         copy.rotation_mode, copy.scale = "QUATERNION", scale
@@ -76,13 +77,6 @@ def write_copies(
         for path, values in channels.items():
             write_curves(copy, path, Curves(frames, values[:, index]), stretch=stretch)
     shot.scene.collection.children.link(collection)
-
-
-def _continuous(orientations: Array) -> Array:
-    flips = np.where(dot(orientations[1:], orientations[:-1]) < 0, -1, 1).astype(np.int8)
-    turns = orientations.copy()
-    turns[1:] *= np.cumprod(flips, axis=0, dtype=np.int8)[..., None]
-    return turns
 
 
 def _build(

@@ -15,11 +15,7 @@ def take_over(book: Ledger, owner: Any, replaced: Collection[Any] = ()) -> None:
     if is_ours(own):
         return
     if own is not None and own not in replaced:
-        first = own.frame_range[0]
-        strip = book.new_track(own.name, owner).strips.new(own.name, math.floor(first), own)
-        assign_action(strip, own, slot_name(data))
-        strip.frame_start_ui, strip.extrapolation = first, "HOLD"
-        strip.blend_type = data.action_blend_type
+        push_down(book, owner, "HOLD")
     book.new_action(f"{owner.name} Bake", owner)
     for path, value in (
         ("action_blend_type", "REPLACE"),
@@ -29,3 +25,13 @@ def take_over(book: Ledger, owner: Any, replaced: Collection[Any] = ()) -> None:
         if getattr(data, path) != value:
             book.keep(f"animation_data.{path}", owner)
             setattr(data, path, value)
+
+
+def push_down(book: Ledger, owner: Any, extrapolation: str) -> None:
+    """Plays the assigned action from a strip on a new track, just as it plays now."""
+    data = owner.animation_data
+    action, first = data.action, data.action.frame_range[0]
+    strip = book.new_track(action.name, owner).strips.new(action.name, math.floor(first), action)
+    assign_action(strip, action, slot_name(data))
+    strip.frame_start_ui, strip.extrapolation = first, extrapolation
+    strip.blend_type = data.action_blend_type

@@ -18,7 +18,7 @@ from ...core.errors import require
 from ...core.keyfit import Curves
 from ...core.motion import Motion
 from ...core.rotation_modes import angles_between, to_channels
-from ...core.vectors import Floats, floats, norm
+from ...core.vectors import Floats, Ints, floats, norm
 from ..scene import reading
 from ..scene.shot import Shot
 from ..scene.timing import key_frames_per_frame
@@ -92,6 +92,15 @@ def plan_transform_keys(shot: Shot, obj: Object, spans: Sequence[Span]) -> Calla
     return write
 
 
+def fit_keys(
+    shot: Shot, frames: Floats, values: Floats, corners: Ints, error: keyfit.Error
+) -> Curves:
+    """In the scene's style of keys."""
+    if shot.settings.key_style == "FLAT":
+        return keyfit.on_whole_frames(frames, values)
+    return keyfit.fit(frames, values, corners, error)
+
+
 def rotation_path(mode: str) -> str:
     return _ROTATION_PATHS.get(mode, "rotation_euler")
 
@@ -149,12 +158,8 @@ def _fit_span(
             squash * scale,
             lambda fitted, rows: norm(fitted / scale - squash[rows]) / 0.001,
         )
-    if shot.settings.key_style == "FLAT":
-        return {
-            path: keyfit.on_whole_frames(frames, values) for path, (values, _) in wanted.items()
-        }
     return {
-        path: keyfit.fit(frames, values, corner_rows, _scaled(error, span.slack))
+        path: fit_keys(shot, frames, values, corner_rows, _scaled(error, span.slack))
         for path, (values, error) in wanted.items()
     }
 

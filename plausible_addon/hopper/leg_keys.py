@@ -22,7 +22,7 @@ from ...core.work import Work
 from ..baking import ledger
 from ..baking.fcurves import write_curves
 from ..baking.ledger import Ledger
-from ..baking.transform import SWITCH, drive_influence, rotation_path
+from ..baking.transform import SWITCH, drive_influence, fit_keys, rotation_path
 from ..scene.shot import Shot
 from ..scene.timing import key_frames_per_frame
 from ..system import Write
@@ -51,10 +51,12 @@ def plan_leg_keys(shot: Shot, obj: Any, take: Take, legs: Sequence[RigLeg]) -> W
     ahead, up = axes.T[1:] * np.sign(scale)
 
     def fit(values: Floats, apart: Callable[[Floats, Floats], Floats], tolerance: float) -> Curves:
-        if shot.settings.key_style == "FLAT":
-            return keyfit.on_whole_frames(frames, values)
-        return keyfit.fit(
-            frames, values, corners, lambda fitted, rows: apart(fitted, values[rows]) / tolerance
+        return fit_keys(
+            shot,
+            frames,
+            values,
+            corners,
+            lambda fitted, rows: apart(fitted, values[rows]) / tolerance,
         )
 
     halves = np.arange(2 * np.floor(first), 2 * shot.last_frame + 4) / 2

@@ -11,6 +11,7 @@ from ...core.vectors import Floats
 from ...core.work import Work, portion
 from .. import shelf, verbs
 from ..props import settings_of
+from ..roles import unlocked
 from ..scene.goals import new_mark
 from ..scene.shot import Shot
 
@@ -37,7 +38,7 @@ def choose_pocket(shot: Shot, cue: Object, near: Floats) -> None:
         f"The table of '{cue.name}' has no pocket. "
         "Cut a hole in its floor, with floor or a wall all round it.",
     )
-    require(not settings_of(ball).locked, f"'{ball.name}' is locked. Unlock it first.")
+    unlocked(ball)
     assert pocket is not None
     goals, location = settings_of(ball).goals, pocket.bottom / shot.unit
     goal = next((each for each in goals if each.kind == "REST"), None) or goals.add()

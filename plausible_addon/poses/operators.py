@@ -12,6 +12,7 @@ from ...core.vectors import floats
 from ..baking import ledger
 from ..lazy import LazyModule
 from ..props import settings_of
+from ..roles import unlocked
 from ..ui.editing import ObjectOperator
 from .channels import keyed_for, shape_keys
 from .settings import SIDES, chain_of
@@ -59,8 +60,7 @@ def _state_for(own: Any, action: Any) -> str:
 
 class _ChainOperator(ObjectOperator):
     def run(self, context: Any) -> None:
-        obj = context.object
-        require(not settings_of(obj).locked, f"'{obj.name}' is locked. Unlock it first.")
+        obj = unlocked(context.object)
         self.edit(obj, chain_of(obj))
         settings_of(obj).role = "CHARACTER"
 

@@ -10,6 +10,7 @@ from bpy.types import Object
 from ...core import rotations
 from ...core.digest import digest
 from ...core.errors import require
+from ...core.geometry import shapes
 from ...core.poses import signals
 from ...core.poses.chain import Chain, State, Transition
 from ...core.poses.setup import Character, FlockSetup, Region, seen_from_above
@@ -239,15 +240,11 @@ def _corners(shot: Shot, obj: Any) -> Floats:
             bones, ends = obj.data.bones, ("head_local", "tail_local")
             return np.concatenate([reading.read_array(bones, e, np.float32, 3) for e in ends])
         points = reading.read_array(obj.data.vertices, "co", np.float32, 3)
-        return _box(points.min(axis=0), points.max(axis=0)) if len(points) else points
+        return shapes.box(points.min(axis=0), points.max(axis=0))[0] if len(points) else points
 
     if obj.type not in ("ARMATURE", "MESH"):
         return np.zeros((0, 3))
     return shot.remember(("corners", obj.data), read)
-
-
-def _box(low: Floats, high: Floats) -> Floats:
-    return np.where(np.indices((2, 2, 2)).reshape(3, 8).T, high, low)
 
 
 def _region(shot: Shot, obj: Object) -> Region | None:
@@ -260,7 +257,7 @@ def _region(shot: Shot, obj: Object) -> Region | None:
 def _marked_region(shot: Shot, obj: Object, marker: Object) -> Region:
     matrix, points = shot.matrices(marker)[1][0], shot.mesh(marker).vertices
     if marker.type == "EMPTY" or not len(points):
-        points = _box(-np.ones(3), np.ones(3)) * marker.empty_display_size
+        points = shapes.box(-np.ones(3), np.ones(3))[0] * marker.empty_display_size
     places = seen_from_above(reading.transformed(points, matrix) * shot.unit, shot.up)
     axes = seen_from_above(matrix[:3, :2].T, shot.up)
     angle = float(np.angle(axes[np.abs(axes).argmax()]))

@@ -13,6 +13,7 @@ from .. import verbs
 from ..building.stage import Point, Stage
 from ..lazy import LazyModule
 from ..props import settings_of
+from ..roles import unlocked
 from ..scene.shot import Shot
 from ..ui.editing import ObjectOperator, ask_for_file
 from ..ui.working import ReportingOperator
@@ -57,11 +58,6 @@ class PuppetOperator(ObjectOperator):
         return True
 
 
-def _unlocked(obj: Any) -> Any:
-    require(not settings_of(obj).locked, f"'{obj.name}' is locked. Unlock it first.")
-    return obj
-
-
 def _current_run(scene: Any, obj: Any) -> Run:
     """That of its take, which must still fit the scene."""
     shot = Shot(scene)
@@ -99,7 +95,7 @@ class PLAUSIBLE_OT_load_stunt(StuntFileOperator):
         return stunt.description.rstrip(".") if stunt else ""
 
     def run(self, context: Any) -> list[str]:
-        obj, stunt = _unlocked(context.object), find_stunt(self.stunt or self.filepath)
+        obj, stunt = unlocked(context.object), find_stunt(self.stunt or self.filepath)
         apply_stunt(context.scene, obj, stunt)
         if stunt.figure in ("", settings_of(obj).puppet.figure):
             return []
@@ -128,7 +124,7 @@ class PLAUSIBLE_OT_edit_run(PuppetOperator):
     bl_label = "Edit Curves"
 
     def run(self, context: Any) -> None:
-        obj = _unlocked(context.object)
+        obj = unlocked(context.object)
         write_run(context.scene, obj, _current_run(context.scene, obj))
         holder = settings_of(obj).puppet.run
         if holder.name in context.view_layer.objects:
@@ -142,7 +138,7 @@ class PLAUSIBLE_OT_map_bones(PuppetOperator):
     bl_label = "Guess Bone Map"
 
     def run(self, context: Any) -> None:
-        rig, own = _unlocked(context.object), settings_of(context.object).puppet
+        rig, own = unlocked(context.object), settings_of(context.object).puppet
         require(
             rig.type == "ARMATURE", f"'{rig.name}' is not an armature, so it needs no bone map."
         )

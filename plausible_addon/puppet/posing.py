@@ -14,10 +14,9 @@ from ...core.rotation_modes import from_channels, to_channels
 from ...core.vectors import Floats, cross, floats, norm, tangents, unit
 from ...core.work import Work
 from ..baking.fcurves import write_curves
-from ..baking.layers import take_over
+from ..baking.layers import push_down, take_over
 from ..baking.ledger import Ledger
-from ..baking.transform import rotation_path
-from ..compat import assign_action, slot_name
+from ..baking.transform import fit_keys, rotation_path
 from ..scene.placement import Placement
 from ..scene.shot import Shot
 from ..scene.timing import key_frames_per_frame
@@ -66,19 +65,11 @@ def plan_bone_keys(
         for path, (name, _, curves) in zip(paths, keys, strict=True):
             write_curves(rig, path, curves, name, stretch=key_frames_per_frame(shot.scene))
         if theirs and frames[0] > shot.first_frame:
-            _play_from_its_start(book, rig)
+            # As a strip, the bake leaves the frames before it to the animator.
+            push_down(book, rig, "HOLD_FORWARD")
+            rig.animation_data.action = None
 
     return write
-
-
-def _play_from_its_start(book: Ledger, rig: Any) -> None:
-    """As a strip, the bake leaves the frames before it to the animator."""
-    data = rig.animation_data
-    action, slot, first = data.action, slot_name(data), data.action.frame_range[0]
-    strip = book.new_track(action.name, rig).strips.new(action.name, int(first), action)
-    assign_action(strip, action, slot)
-    strip.frame_start_ui, strip.extrapolation = first, "HOLD_FORWARD"
-    data.action = None
 
 
 def _fit(
@@ -97,11 +88,9 @@ def _fit(
             shifts,
             lambda fitted, rows: norm(fitted - shifts[rows]) * metres / _LENGTH,
         )
-    ends, flat = np.array([0, len(frames) - 1]), shot.settings.key_style == "FLAT"
+    ends = np.array([0, len(frames) - 1])
     return {
-        path: keyfit.on_whole_frames(frames, values)
-        if flat
-        else keyfit.fit(frames, values, ends, error)
+        path: fit_keys(shot, frames, values, ends, error)
         for path, (values, error) in channels.items()
     }
 

@@ -14,7 +14,7 @@ from .. import props
 from ..baking import ledger
 from ..presets import apply_preset, find_preset, read_preset, save_preset, user_folder
 from ..props import settings_of
-from ..roles import is_driven
+from ..roles import is_driven, unlocked
 from ..scene import reading
 from ..scene.goals import MARKED_KINDS, attach_mark, new_mark
 from ..scene.timing import read_clock
@@ -82,8 +82,7 @@ class PLAUSIBLE_OT_load_preset(PresetFileOperator):
 
     def run(self, context: Any) -> None:
         obj, preset = context.object, read_preset(Path(bpy.path.abspath(self.filepath)))
-        require(not settings_of(obj).locked, f"'{obj.name}' is locked. Unlock it first.")
-        apply_preset(obj, preset, context.scene.unit_settings.scale_length)
+        apply_preset(unlocked(obj), preset, context.scene.unit_settings.scale_length)
 
 
 class PLAUSIBLE_OT_save_preset(PresetFileOperator):
