@@ -216,12 +216,10 @@ class BodySetup:
         if body.hull is not None:
             arms = rotations.rotate(floats(body.orientation), body.hull.solid.vertices)
             hits = self.scenery.cast(position + 0 * arms, unit(arms), norm(arms), body.release)
-            for row in np.flatnonzero(
-                hits.found & ~skipped[self.scenery.collider_of[hits.triangles]]
-            ):
-                depth = (hits.times[row] - norm(arms[row])) * dot(
-                    unit(arms[row]), hits.normals[row]
-                )
+            rows = np.flatnonzero(hits.found)
+            for row in rows[~skipped[self.scenery.collider_of[hits.triangles[rows]]]]:
+                beyond = norm(arms[row]) - hits.times[row]
+                depth = -beyond * dot(unit(arms[row]), hits.normals[row])
                 found.append((depth, hits.normals[row], hits.triangles[row]))
         return max(found, key=lambda each: each[0])
 

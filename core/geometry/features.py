@@ -9,12 +9,13 @@ from functools import cached_property
 import numpy as np
 
 from ..rows import Rows
-from ..vectors import Floats, Ints, cross, dot, norm, unit
+from ..vectors import Bools, Floats, Ints, cross, dot, norm, unit
 from .boxtree import BoxTree
 
 _FLAT = 1e-5  # radians of bend below which an edge is only a seam
 _WELD = 1e-7  # metres
 INSIDE = -1e-9  # barycentric slack, so that nothing slips between two triangles
+_NO_ROWS = np.zeros(0, dtype=np.int64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +26,11 @@ class Proximity(Rows):
     distances: Floats
     normals: Floats  # (pairs, 3) from the feature towards the point
     triangles: Ints  # as numbered in the mesh that was given
-    on_edge: np.ndarray
+    on_edge: Bools
+
+    @staticmethod
+    def none() -> "Proximity":
+        return Proximity(_NO_ROWS, np.zeros(0), np.zeros((0, 3)), _NO_ROWS, _NO_ROWS > 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,12 +39,20 @@ class Faces(Rows):
     triangles: Ints
     vectors: Floats  # (faces, 4, 3): a corner, the normal, and the two of `Features.gradients`
 
+    @staticmethod
+    def none() -> "Faces":
+        return Faces(_NO_ROWS, _NO_ROWS, np.zeros((0, 4, 3)))
+
 
 @dataclass(frozen=True, eq=False)
 class Edges(Rows):
     owners: Ints
     triangles: Ints
     vectors: Floats  # (edges, 2, 3): the start, and from there to the end
+
+    @staticmethod
+    def none() -> "Edges":
+        return Edges(_NO_ROWS, _NO_ROWS, np.zeros((0, 2, 3)))
 
 
 class Features:
@@ -77,7 +90,7 @@ class Features:
     def candidates(self, lows: Floats, highs: Floats) -> tuple[Ints, Ints, Ints, Ints]:
         """(box, face) pairs, then (box, edge) pairs, whose bounds meet."""
         if self._tree is None:
-            return (np.zeros(0, dtype=np.int64),) * 4
+            return (_NO_ROWS,) * 4
         owners, items = self._tree.overlaps(lows, highs)
         face = items < self.face_count
         edge = ~face
@@ -100,7 +113,7 @@ class Features:
             np.stack([self.edge_starts, self.edge_directions * self.edge_lengths[:, None]], axis=1),
         )
 
-    def covers(self, faces: Ints, offsets: Floats) -> np.ndarray:
+    def covers(self, faces: Ints, offsets: Floats) -> Bools:
         """Whether each offset from a face's anchor lies straight above or below that face."""
         weights = np.einsum("pij,pj->ip", self.gradients.take(faces, 0), offsets)
         return np.minimum(np.minimum(weights[0], weights[1]), 1 - weights[0] - weights[1]) > INSIDE

@@ -4,6 +4,7 @@ from collections import OrderedDict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,6 +20,7 @@ from .sweep import Arcs, Touches, along, touch_edges, touch_faces, travel_time
 MOVING_STEP = 1 / 120  # seconds for which a path, seen from a moving collider, is a parabola
 _MOST_PIECES = 16
 _FEW_EDGES = 400
+_Found = TypeVar("_Found", Proximity, Faces, Edges)
 _CACHED_MESHES = 4
 _cache: OrderedDict[tuple[str, ...], Features] = OrderedDict()
 
@@ -92,6 +94,8 @@ class Scenery:
         self, points: Floats, reach: ArrayLike, times: ArrayLike = 0.0, ignored: Bools | None = None
     ) -> Proximity:
         """Every face and edge within reach of (points, 3)."""
+        if not self._parts:
+            return Proximity.none()
         reach = floats(reach) + np.zeros(len(points))
         found = []
         for part in self._parts:
@@ -102,30 +106,16 @@ class Scenery:
                 close = part.features.near(poses.to_local(points), reach)
                 turned = rotations.rotate(poses.orientations[close.owners], close.normals)
                 close = replace(close, normals=turned)
-            found.append(
-                (
-                    close.owners,
-                    close.distances,
-                    close.normals,
-                    part.triangles[close.triangles],
-                    close.on_edge,
-                )
-            )
-        if not found:
-            nothing = np.zeros(0, dtype=np.int64)
-            return Proximity(nothing, np.zeros(0), np.zeros((0, 3)), nothing, nothing > 0)
-        columns = (
-            found[0] if len(found) == 1 else [np.concatenate(c) for c in zip(*found, strict=True)]
-        )
-        if ignored is not None:
-            kept = ~ignored[columns[0], self.collider_of[columns[3]]]
-            columns = [column[kept] for column in columns]
-        return Proximity(*columns)
+            close.triangles[:] = part.triangles[close.triangles]
+            found.append(close)
+        return self._heeded(found, ignored)
 
     def around(
         self, centres: Floats, reach: Floats, times: Floats, ignored: Bools | None = None
     ) -> tuple[Faces, Edges]:
         """Whatever may be within (centres,) reach, as it is at `times`."""
+        if not self._parts:
+            return Faces.none(), Edges.none()
         all_faces, all_edges = [], []
         for part in self._parts:
             poses = None if part.motion is None else part.motion.sample(times)
@@ -143,12 +133,14 @@ class Scenery:
                     each.vectors[:, 0] += poses.positions[each.owners]
             all_faces.append(faces)
             all_edges.append(edges)
-        if len(self._parts) > 1:
-            faces, edges = Faces.join(all_faces), Edges.join(all_edges)
-        if ignored is not None:
-            faces = faces[(~ignored[faces.owners, self.collider_of[faces.triangles]]).nonzero()[0]]
-            edges = edges[(~ignored[edges.owners, self.collider_of[edges.triangles]]).nonzero()[0]]
-        return faces, edges
+        return self._heeded(all_faces, ignored), self._heeded(all_edges, ignored)
+
+    def _heeded(self, tables: list[_Found], ignored: Bools | None) -> _Found:
+        """What was found on each part, as one table without the pairs that do not meet."""
+        found = tables[0] if len(tables) == 1 else tables[0].join(tables)
+        if ignored is None:
+            return found
+        return found[(~ignored[found.owners, self.collider_of[found.triangles]]).nonzero()[0]]
 
     @cached_property
     def top_speeds(self) -> Floats:

@@ -101,11 +101,9 @@ class Survey:
         rows, ordinals = rows[ordinals < self._depth], ordinals[ordinals < self._depth]
         impacts, worlds = impacts[rows], worlds[rows]
         routes = np.full((len(run), self._depth), NOTHING)
-        routes[worlds, ordinals] = np.where(
-            impacts.triangles >= 0,
-            self._patches[impacts.triangles],
-            len(self._patches) + impacts.partners,
-        )
+        hit, on_set = len(self._patches) + impacts.partners, impacts.triangles >= 0
+        hit[on_set] = self._patches[impacts.triangles[on_set]]
+        routes[worlds, ordinals] = hit
         body = self._setup.bodies[self._body]
         last = np.minimum(run.rest_times[:, self._body], self._setup.end_of(body))
         times = np.repeat(last[:, None], self._depth + 1, axis=1)

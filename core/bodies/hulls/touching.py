@@ -187,11 +187,8 @@ class Toucher:
         )
         rows = rows[fastest[fastest >= 0]]
         some, owners = touches[rows], touches.rows[rows]
-        partners = np.where(
-            some.others == SET,
-            setup.scenery.collider_of[some.triangles],
-            len(setup.colliders) + rigids.bodies[some.others],
-        )
+        partners, on_set = len(setup.colliders) + rigids.bodies[some.others], some.others == SET
+        partners[on_set] = setup.scenery.collider_of[some.triangles[on_set]]
         knocks = Knocks(
             rigids.ids[owners], partners, some.triangles, rigids.times[owners], some.points,
             some.normals, relative[rows], setup.settling_speeds[rigids.bodies[owners]],

@@ -211,3 +211,11 @@ def test_it_predicts_a_real_cube_better_than_bullet():
     run = simulate(setup)
     assert np.median(np.linalg.norm(run.positions[0] - places, axis=1)) < 0.024
     assert (face_up(run.frames[0]) == face_up(frames)).mean() > 0.8
+
+
+@pytest.mark.parametrize("count", [1, 2, 14])
+def test_dice_fall_and_meet_with_no_set_at_all(count):
+    dice = [prop(DICE[6], (0.05 * n, 0, 1), ((-1) ** n, 0, 0), number=n) for n in range(count)]
+    run = simulate(on_table(*dice, colliders=(), end=0.1))
+    assert bool(len(run.impacts)) == (count > 1)
+    assert run.positions[0, :, 2].mean() == pytest.approx(1 - 9.81 * 0.1**2 / 2, abs=1e-3)

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from plausible.core.bodies.setup import Body, BodySetup
 from plausible.core.bodies.simulate import simulate
 from plausible.core.geometry import shapes
 from plausible.core.steering.cones import Survey
@@ -59,3 +60,12 @@ def test_a_take_is_built_bounce_by_bounce_and_outlives_its_seed():
             np.array(landings), abs=0.002
         )
     assert np.linalg.norm(take.motions[0].positions[-1] - other.motions[0].positions[-1]) > 0.01
+
+
+def test_a_cone_ends_on_another_ball_with_no_set_at_all():
+    balls = tuple(
+        Body(name, 0.02, (0.1 * side, 0, 1), (-side, 0, 0), identity=2 + side)
+        for name, side in (("Left", -1), ("Right", 1))
+    )
+    (cone,) = finish(Survey(BodySetup(balls, (), 0.3)).explore(10)).cones
+    assert cone.obstacle == "Right"
