@@ -27,6 +27,7 @@ _DRAG_EFFORT = Effort(samples=16, climbers=1, parents=4)
 _TUMBLE_EFFORT = Effort(samples=80, climbers=0, parents=4)
 _TUMBLE_STEPS = 110
 _ENQUIRY = Effort(worlds=5000, patience=6)
+_FEWEST_SAMPLES = 4  # a quarter of a round's samples are fresh, and no round may be empty
 _PASSES = 3  # over the parties, or over the goals in order
 _STRAGGLERS = 0.06
 _SOON = 0.25  # seconds
@@ -74,7 +75,7 @@ def _effort(setup: BodySetup, briefly: bool) -> Effort:
             patience=whole.patience // 2,
             gentleness=3.0,
             lateness=1.0,
-            samples=240 // count,
+            samples=max(240 // count, _FEWEST_SAMPLES),
             climbers=0,
             parents=8,
         )

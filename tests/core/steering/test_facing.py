@@ -82,3 +82,11 @@ def test_a_face_that_it_cannot_rest_on_is_named():
     upside_down = replace(X_UP, axis=(0, 0, -1), label="Face Up")
     with pytest.raises(SetupError, match="'Prop 0' cannot rest with that direction up"):
         finish(solve_bodies(on_table(prop(cone, (0, 0, 0.1), goals=(upside_down,)))))
+
+
+def test_a_goal_among_very_many_dice_is_reported_as_a_miss():
+    others = tuple(range(2, 65))
+    waiting = prop(DICE[6], (0, -0.1, 0.008), goals=(Goal.rest((2, 2, 0)),), passes=others)
+    dice = [thrown(number=n - 1, y=0.05 * n, passes=others) for n in others]
+    (miss,) = finish(solve_bodies(on_table(waiting, *dice, end=0.02))).misses
+    assert miss.member == 0
