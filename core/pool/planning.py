@@ -133,25 +133,19 @@ def _strokes(paths: Paths, lengths: Floats, kept: Floats) -> Floats:
 
 def _rolled(paths: Paths, strokes: Floats, lengths: Floats, kept: Floats) -> tuple[Floats, Floats]:
     """The speeds with which each stop is reached, and the time that it all takes."""
-    (sliding, rolling), inertia = (
-        paths.problem.braking,
-        paths.problem.setup.bodies[0].inertia_factor,
-    )
+    problem = paths.problem
+    sliding, rolling = problem.braking
+    inertia = problem.setup.bodies[problem.ball].inertia_factor  # only a ball that is hit slides
     speed, slip, times, speeds = strokes, 0 * strokes, 0 * strokes, []
     for length, share, hit in zip(lengths.T, kept.T, paths.at_ball.T, strict=True):
         gripped = speed - slip * inertia / (1 + inertia)
         slid = np.minimum((speed**2 - gripped**2) / (2 * sliding + 1e-12), length)
         middle = np.sqrt(speed**2 - 2 * sliding * slid)
         last = np.sqrt(np.maximum(middle**2 - 2 * rolling * (length - slid), 0.0))
-        times = (
-            times
-            + 2 * slid / (speed + middle + 1e-9)
-            + 2 * (length - slid) / (middle + last + 1e-9)
-        )
-        slip = (
-            np.where(hit, last, np.maximum(slip - (speed - middle) * (1 + 1 / inertia), 0.0))
-            * share
-        )
+        sliding_time = 2 * slid / (speed + middle + 1e-9)
+        times = times + sliding_time + 2 * (length - slid) / (middle + last + 1e-9)
+        slip_left = np.maximum(slip - (speed - middle) * (1 + 1 / inertia), 0.0)
+        slip = np.where(hit, last, slip_left) * share
         speed = last * share
         speeds.append(last)
     return np.stack(speeds, axis=-1), times

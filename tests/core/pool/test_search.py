@@ -134,3 +134,12 @@ def test_a_table_that_cannot_be_read_says_why(mesh, message):
     setup = BodySetup((ball(0, (0, 0)),), (collider(mesh),), 5.0)
     with pytest.raises(SetupError, match=message):
         plan_shots(ShotProblem(setup, 0, 0, Goal.rest((0.2, 0, R))))
+
+
+def test_the_build_of_a_ball_that_only_stands_by_changes_no_plan():
+    def chances(inertia_factor):
+        bystander = ball(0, (-0.9, 0.4), inertia_factor=inertia_factor)
+        setup = on_table([bystander, ball(1, (-0.4, -0.1)), ball(2, (0.5, 0.2))], tilt=5.0)
+        return plan_shots(ShotProblem(setup, 1, 2, in_pocket(0))).chances
+
+    assert chances(2 / 3).tolist() == chances(2 / 5).tolist()
