@@ -6,10 +6,10 @@ from typing import Literal
 
 import numpy as np
 
-from .vectors import Floats, Ints
+from .vectors import Floats, Ints, ease, resampled
 
 CLOSEST_KEYS = 0.02  # frames; Blender merges keys that are much closer
-SPACING = 1 / 48
+SPACING = 1 / 48  # frames between the samples that a fit is judged on
 
 # Fitted values, and which samples they are for -> their errors, as shares of the tolerance
 Error = Callable[[Floats, Ints], Floats]
@@ -50,15 +50,14 @@ def fit(frames: Floats, values: Floats, corners: Ints, error: Error) -> Curves:
         spans = keys.searchsorted(rows) - 1
         start, end = keys[spans], keys[spans + 1]
         width = (frames[end] - frames[start])[:, None]
-        s = (frames[rows] - frames[start])[:, None] / width
+        share = (frames[rows] - frames[start])[:, None] / width
         first, last = values.take(start, 0), values.take(end, 0)
-        bulge = leaving.take(start, 0) * (1 - s) - arriving.take(end, 0) * s
-        fitted = first + (last - first) * (s * s * (3 - 2 * s)) + bulge * (width * s * (1 - s))
+        bulge = leaving.take(start, 0) * (1 - share) - arriving.take(end, 0) * share
+        fitted = first + (last - first) * ease(share) + bulge * (width * share * (1 - share))
         errors = error(fitted, rows)
         worst = _least_in_each_run(spans, -errors)
-        distance = (
-            np.abs(s - s[worst])[:, 0] + 2 * (np.abs(s[:, 0] - 0.5) >= 0.35) + fractional[rows]
-        )
+        near_a_key = np.abs(share[:, 0] - 0.5) >= 0.35
+        distance = np.abs(share - share[worst])[:, 0] + 2 * near_a_key + fractional[rows]
         chosen = _least_in_each_run(spans, distance) == np.arange(len(rows))
         failing = errors[worst] > 1
         keys, rows = np.union1d(keys, rows[failing & chosen]), rows[failing & ~chosen]
@@ -69,7 +68,7 @@ def on_whole_frames(frames: Floats, values: Floats) -> Curves:
     """A linear key on every frame, for export."""
     whole = np.arange(np.ceil(frames[0] - 1e-6), np.floor(frames[-1] + 1e-6) + 1)
     whole = whole if len(whole) else frames[:1]
-    return Curves(whole, np.column_stack([np.interp(whole, frames, each) for each in values.T]))
+    return Curves(whole, resampled(values, frames, whole))
 
 
 def _slopes(frames: Floats, values: Floats, corners: Ints) -> tuple[Floats, Floats]:

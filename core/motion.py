@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import rotations
-from .vectors import Floats, Ints, floats
+from .vectors import Bools, Floats, Ints, floats
 
 SEEN_BOUNCE = 0.25  # m/s of approach, a drop of 3 mm, from which an impact counts as a bounce
 
@@ -68,9 +68,7 @@ class Motion:
         times, events = floats(times), events or Events()
         if orientations is None:
             orientations = np.tile(rotations.IDENTITY, (len(times), 1))
-        turns = rotations.to_turn(
-            rotations.multiply(orientations[1:], rotations.inverse(orientations[:-1]))
-        )
+        turns = rotations.turn_between(orientations[:-1], orientations[1:])
         corners = np.isin(times[1:-1], events.times)
         velocities = _starting_rates(np.diff(times), np.diff(positions, axis=0), corners)
         spins = _starting_rates(np.diff(times), turns, corners)
@@ -156,7 +154,7 @@ class Motion:
         return piece, elapsed, elapsed / (self.times[piece + 1] - self.times[piece])[..., None]
 
 
-def _starting_rates(spans: Floats, changes: Floats, corners: np.ndarray) -> Floats:
+def _starting_rates(spans: Floats, changes: Floats, corners: Bools) -> Floats:
     """Each piece bends as its smooth neighbours say, which is exact for a parabola."""
     means = changes / spans[:, None]
     if len(spans) < 2:

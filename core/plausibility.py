@@ -13,7 +13,7 @@ from functools import cache
 import numpy as np
 
 from .variations import Variations, dimensions_of, rank_of_radius
-from .vectors import Floats, norm, unit
+from .vectors import Floats, Ints, norm, unit
 
 RIGGED_BELOW = 0.05
 
@@ -66,7 +66,7 @@ def chi_square_tail(value: float, freedom: int) -> float:
     return min(tail, 1.0)
 
 
-def _as_standard_normal(values: Floats, dimensions: np.ndarray) -> Floats:
+def _as_standard_normal(values: Floats, dimensions: Ints) -> Floats:
     # A value on its bound has rank 1; one such bounce alone should not condemn a take.
     ranks = np.minimum(rank_of_radius(norm(values), dimensions), 0.995)
     return unit(values) * np.interp(ranks + 2 * dimensions, *_chi_table())[:, None]

@@ -14,6 +14,11 @@ def multiply(a: Floats, b: Floats) -> Floats:
     return np.concatenate([scalar, axis], axis=-1)
 
 
+def multiplier(b: Floats) -> Floats:
+    """(..., 4, 4) such that `a @ multiplier(b)` is `multiply(a, b)`, but quicker for very many `a`."""
+    return multiply(np.eye(4), b[..., None, :])
+
+
 def inverse(rotations: Floats) -> Floats:
     return rotations * np.array([1.0, -1.0, -1.0, -1.0])
 
@@ -37,8 +42,13 @@ def to_turn(rotations: Floats) -> Floats:
     return axis * (2 * np.arctan2(sine, np.abs(rotations[..., 0])) / (sine + TINY))[..., None]
 
 
+def turn_between(start: Floats, end: Floats) -> Floats:
+    """The shortest rotation vectors, about the world's axes, that take `start` to `end`."""
+    return to_turn(multiply(end, inverse(start)))
+
+
 def angle_between(a: Floats, b: Floats) -> Floats:
-    return norm(to_turn(multiply(a, inverse(b))))
+    return norm(turn_between(b, a))
 
 
 def to_matrix(rotations: Floats) -> Floats:

@@ -46,8 +46,7 @@ class Take:
         """Some of its objects, numbered afresh. Details named "<member>.<name>" follow them."""
         details = {name: array for name, array in self.details.items() if not name[0].isdigit()}
         for new, old in enumerate(members):
-            own = {n: a for n, a in self.details.items() if n.startswith(f"{old}.")}
-            details |= {f"{new}.{name.partition('.')[2]}": array for name, array in own.items()}
+            details |= self._details_as(old, new)
         return replace(
             self,
             motions=tuple(self.motions[each] for each in members),
@@ -65,8 +64,7 @@ class Take:
         motions, details = list(self.motions), dict(self.details)
         for old, new in enumerate(members):
             motions[new] = part.motions[old]
-            own = {n: a for n, a in part.details.items() if n.startswith(f"{old}.")}
-            details |= {f"{new}.{name.partition('.')[2]}": array for name, array in own.items()}
+            details |= part._details_as(old, new)
         misses = [each for each in self.misses if each.member not in members]
         misses += [replace(each, member=members[each.member]) for each in part.misses]
         return replace(
@@ -76,6 +74,15 @@ class Take:
             misses=tuple(misses),
             details=details,
         )
+
+    def _details_as(self, member: int, number: int) -> dict[str, Array]:
+        """One member's details, under another number."""
+        prefix = f"{member}."
+        return {
+            f"{number}.{name.removeprefix(prefix)}": array
+            for name, array in self.details.items()
+            if name.startswith(prefix)
+        }
 
     def clique_of(self, member: int) -> list[int]:
         """The members that belong with one: all, unless details named "N.clique" tell them apart."""

@@ -12,7 +12,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .vectors import Floats, Ints, Keys, dot, norm
+from .vectors import Bools, Floats, Ints, Keys, dot, norm
 
 # The bell's standard deviation, as a fraction of the hard bound at which it is cut off.
 SPREAD = 0.5
@@ -32,9 +32,6 @@ class Kind:
     @property
     def tag(self) -> int:
         return (zlib.crc32(self.name.encode()) & 0xFFFC) | self.dimensions
-
-    def matches(self, addresses: Keys) -> np.ndarray:
-        return (addresses & _TAG_BITS) == self.tag
 
 
 def scramble(keys: Keys) -> Keys:
@@ -140,8 +137,19 @@ class Variations:
     def __len__(self) -> int:
         return len(self.addresses)
 
-    def __getitem__(self, selection: np.ndarray | slice) -> "Variations":
+    def __getitem__(self, selection: Bools | Ints | slice) -> "Variations":
         return Variations(self.addresses[selection], self.values[selection])
+
+    @staticmethod
+    def join(*parts: "Variations") -> "Variations":
+        parts = parts or (Variations(),)
+        return Variations(
+            np.concatenate([each.addresses for each in parts]),
+            np.concatenate([each.values for each in parts]),
+        )
+
+    def overlaid(self, changes: "Variations") -> "Variations":
+        return Variations.join(self[~np.isin(self.addresses, changes.addresses)], changes)
 
     @property
     def log_likelihood(self) -> float:

@@ -9,13 +9,14 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
 Keys = NDArray[np.uint64]
+Places = NDArray[np.complex128]  # or directions, across gravity, in the frame of `tangents`
 Array = NDArray[Any]
 Vector = tuple[float, float, float]
 
 TINY = 1e-300
+UP = np.array([0.0, 0.0, 1.0])
 _NEXT = np.array([1, 2, 0])
 _EAST = np.array([1.0, 0.0, 0.0])
-_UP = np.array([0.0, 0.0, 1.0])
 
 
 def floats(values: Any) -> Floats:
@@ -54,7 +55,7 @@ def tangents(normals: Floats) -> tuple[Floats, Floats]:
 
     The frame is carried along the shortest turn from +Z, which fails only at -Z itself.
     """
-    halfway = normals + _UP
+    halfway = normals + UP
     first = _EAST - halfway * (normals[..., :1] / np.maximum(halfway[..., 2:], 1e-9))
     first = unit(reject(first, normals))
     return first, cross(normals, first)
@@ -63,7 +64,45 @@ def tangents(normals: Floats) -> tuple[Floats, Floats]:
 def up_from(gravity: ArrayLike) -> Floats:
     """The direction against gravity, or +Z where there is none."""
     pull = floats(gravity)
-    return -unit(pull) if pull.any() else _UP.copy()
+    return -unit(pull) if pull.any() else UP.copy()
+
+
+def seen_from_above(points: Floats, up: Floats) -> Places:
+    east, north = tangents(up)
+    return dot(points, east) + 1j * dot(points, north)
+
+
+def level_vectors(places: Places, up: Floats) -> Floats:
+    """The reverse of `seen_from_above`, at a height of 0."""
+    east, north = tangents(up)
+    return np.real(places)[..., None] * east + np.imag(places)[..., None] * north
+
+
+def area_vectors(corners: Floats) -> Floats:
+    """Along the normal of each of (..., 3, 3) triangles, and as long as its area."""
+    first = corners[..., 0, :]
+    return cross(corners[..., 1, :] - first, corners[..., 2, :] - first) / 2
+
+
+def nearest_shares(offsets: Floats, spans: Floats) -> Floats:
+    """How far along each segment, from 0 to 1, it is nearest to an offset from its start."""
+    return np.minimum(np.maximum(dot(offsets, spans) / (dot(spans, spans) + TINY), 0.0), 1.0)
+
+
+def from_segments(offsets: Floats, spans: Floats) -> Floats:
+    """Offsets from the starts of segments become offsets from their nearest points."""
+    return offsets - nearest_shares(offsets, spans)[..., None] * spans
+
+
+def ease(shares: Floats) -> Floats:
+    """Smoothstep: from 0 to 1, and level at both ends and beyond them."""
+    shares = np.minimum(np.maximum(shares, 0.0), 1.0)
+    return shares * shares * (3 - 2 * shares)
+
+
+def resampled(values: Floats, times: Floats, wanted: ArrayLike) -> Floats:
+    """(..., channels) at the wanted times, by straight lines between (times, channels) values."""
+    return np.stack([np.interp(floats(wanted), times, each) for each in values.T], axis=-1)
 
 
 def least_of_each(owners: Ints, values: Floats, count: int) -> Ints:

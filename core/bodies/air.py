@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..errors import require
-from ..vectors import Floats, Vector, dot, norm
+from ..vectors import Floats, Vector, dot, norm, unit
 
 AIR_DENSITY = 1.204  # kg/m^3
 GUST_LENGTH = 1.0  # seconds for which one gust blows
@@ -42,7 +42,7 @@ def flight_accelerations(
     Hang time depends on the speed of climb alone, so it takes back on the way down what it gave
     on the way up.
     """
-    down = gravity / (norm(gravity) + 1e-30)
+    down = unit(gravity)
 
     def pull(velocity: Floats) -> Floats:
         easing = hangs * np.exp(-((dot(velocity, down) / _HANG_SPEED) ** 2))

@@ -7,7 +7,7 @@ alone. A step takes every event that no other sphere could get in the way of.
 import numpy as np
 
 from ..geometry.scenery import Hits
-from ..geometry.sweep import along, skin, touch_origin, travel_time
+from ..geometry.sweep import advanced, skin, touch_origin, travel_time
 from ..vectors import Floats, Ints, floats, norm
 from ..work import Work
 from .luck import Luck
@@ -146,7 +146,4 @@ class CrowdStepper(SphereStepper):
         self.meetings[b, bodies[which]] = self.meetings[a, partners]
 
     def paths_at(self, rows: Ints, times: Floats) -> Floats:
-        paths, elapsed = self.spheres.paths.take(rows, 0), times - self.spheres.times[rows]
-        paths[:, 0] = along(paths, elapsed)
-        paths[:, 1] += elapsed[:, None] * paths[:, 2]
-        return paths
+        return advanced(self.spheres.paths.take(rows, 0), times - self.spheres.times[rows])

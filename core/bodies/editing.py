@@ -6,7 +6,7 @@ import numpy as np
 
 from .. import rotations
 from ..motion import Motion
-from ..vectors import Floats
+from ..vectors import Floats, ease
 
 _MOST_RATE = 1.5  # by which retiming may speed a stretch up or slow it down
 
@@ -23,8 +23,7 @@ def handed_back(motion: Motion, handover: Motion) -> Motion:
     turn = rotations.to_turn(
         rotations.multiply(rotations.inverse(theirs.orientations[0]), last.orientations)
     )
-    done = np.linspace(0, 1, len(times))[:, None]
-    left = 1 - done * done * (3 - 2 * done)
+    left = 1 - ease(np.linspace(0, 1, len(times)))[:, None]
     positions = theirs.positions + left * (last.positions - theirs.positions[0])
     orientations = rotations.multiply(theirs.orientations, rotations.from_turn(left * turn))
     return motion.then(Motion.through(times, positions, orientations))

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import rotations
-from ..geometry.sweep import along
+from ..geometry.sweep import advanced, along
 from ..motion import Events, Motion
 from ..variations import Variations
 from ..vectors import (
@@ -92,8 +92,8 @@ class Run:
         elapsed = (floats(time) + np.zeros(len(self)))[worlds] - pieces.times
         inside = np.clip(elapsed, 0.0, pieces.durations)
         rows = least_of_each(worlds, np.abs(elapsed - inside), len(self))
-        paths = pieces.paths[rows]
-        return along(paths, inside[rows]), paths[:, 1] + inside[rows, None] * paths[:, 2]
+        paths = advanced(pieces.paths[rows], inside[rows])
+        return paths[:, 0], paths[:, 1]
 
     def trace(self, body: int, worlds: Ints, times: Floats) -> Floats:
         """(..., worlds, 3) positions at (..., worlds) times."""

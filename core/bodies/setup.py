@@ -18,7 +18,18 @@ from ..goals import Goal
 from ..motion import Motion
 from ..surface import Surface
 from ..variations import Variations
-from ..vectors import Bools, Floats, Vector, cross, dot, floats, norm, tangents, unit, up_from
+from ..vectors import (
+    Bools,
+    Floats,
+    Vector,
+    area_vectors,
+    dot,
+    floats,
+    norm,
+    tangents,
+    unit,
+    up_from,
+)
 from .accidents import Accident, AddressBook
 from .air import Air
 from .hulls.shape import Hull
@@ -105,15 +116,15 @@ class BodySetup:
         return self.end if body.handover is None else min(body.handover.start, self.end)
 
     def with_bodies(self, bodies: Sequence[Body]) -> "BodySetup":
-        """The same set, which is not prepared again."""
-        other = replace(self, bodies=tuple(bodies))
-        vars(other)["scenery"] = self.scenery
-        return other
+        return self._on_same_set(replace(self, bodies=tuple(bodies)))
 
     def until(self, end: float) -> "BodySetup":
         """The same, with an earlier end."""
         latest = max(body.release + body.release_window for body in self.bodies) + 0.01
-        other = replace(self, end=min(max(end, latest), self.end))
+        return self._on_same_set(replace(self, end=min(max(end, latest), self.end)))
+
+    def _on_same_set(self, other: "BodySetup") -> "BodySetup":
+        """So that the set is not prepared again."""
         vars(other)["scenery"] = self.scenery
         return other
 
@@ -233,8 +244,8 @@ class BodySetup:
             return
         collider = self.colliders[index]
         triangles = collider.triangles[self.scenery.local_triangle_of[hits.triangles]]
-        a, b, c = collider.vertices_at(body.release)[triangles].transpose(1, 0, 2)
-        outward = (dot(cross(b - a, c - a), directions) > 0).all()
+        corners = collider.vertices_at(body.release)[triangles]
+        outward = (dot(area_vectors(corners), directions) > 0).all()
         cramped = min(hits.times[0] * 3, *(hits.times[:3] + hits.times[3:])) < _ROOM * body.radius
         require(
             not (outward and cramped),

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..geometry.scenery import Hits
-from ..geometry.sweep import Arcs, along, skin, travel_time
+from ..geometry.sweep import Arcs, advanced, skin, travel_time
 from ..vectors import Bools, Floats, Ints, dot, floats, norm
 from ..work import Work
 from .ground import plan_on_ground
@@ -145,8 +145,7 @@ class SphereStepper:
         self.rest_times[spheres.ids] = np.where(
             still, np.minimum(self.rest_times[spheres.ids], spheres.times), np.inf
         )
-        spheres.paths[:, 0] = along(paths, durations)
-        spheres.paths[:, 1] += durations[:, None] * paths[:, 2]
+        advanced(spheres.paths, durations)
         spheres.spins = spheres.spins + durations[:, None] * plans.twists
         spheres.times = spheres.times + durations
         struck = dot(hits.normals, hits.normals).nonzero()[0]

@@ -7,7 +7,7 @@ import numpy as np
 from .. import rotations
 from ..geometry.scenery import Scenery
 from ..motion import Motion
-from ..vectors import Floats, dot, norm, unit
+from ..vectors import UP, Floats, dot, norm, unit
 
 # Each pair is where judging starts to get harder, and where it is hopeless. They are heuristics.
 _EDGE = (1.0, 1.15)  # half-widths of the frame from its middle
@@ -31,7 +31,7 @@ class Viewpoint:
         local = poses.to_local(centres)
         depths = -local[:, 2]
         scale = np.ones(len(local)) if self.orthographic else np.maximum(depths, 1e-6)
-        backwards = rotations.rotate(poses.orientations, np.array([0.0, 0.0, 1.0]))
+        backwards = rotations.rotate(poses.orientations, UP)
         to_camera = backwards * depths[:, None] if self.orthographic else poses.positions - centres
         sight, widths = unit(to_camera), 2 * self.half_size[0] * scale
         outside = (np.abs(local[:, :2]) / self.half_size).max(axis=1) / scale

@@ -9,7 +9,7 @@ import numpy as np
 
 from .. import rotations
 from ..variations import Kind, Variations, Worlds, address, rank_of_radius
-from ..vectors import Floats, Ints, Keys
+from ..vectors import Floats, Ints, Keys, ease
 from .database import SAMPLES
 from .graph import graph, neighbours
 from .setup import FallSetup, Releases
@@ -168,7 +168,7 @@ def _spliced(
     knots, flat = walk.ravel()[rows] * SAMPLES + places.astype(np.int64), tracks.reshape(-1, 6)
     local = flat.take(knots, 0)
     local += (places % 1)[..., None] * (flat.take(knots + 1, 0) - local)
-    eased = shares * shares * (3 - 2 * shares)
+    eased = ease(shares)
     turned = bends.ravel()[rows] * eased
     plan = origins.ravel()[rows] + frames.ravel()[rows] * (
         local[..., 0] + 1j * local[..., 1]
@@ -233,13 +233,9 @@ def _oriented(setup: FallSetup, angles: Floats, starts: Floats, times: Floats) -
     )
     # Either face may be up, and either end in front: it takes whichever is the least turn.
     flips = np.eye(4)[np.abs(held).argmax(axis=1)]
-    offsets, shares = (
-        rotations.to_turn(rotations.multiply(held, rotations.inverse(flips))),
-        times[:early, None] / _LETTING_GO,
-    )
+    offsets = rotations.turn_between(flips, held)
+    left = 1 - ease(times[:early, None] / _LETTING_GO)
     turns[:, :early] = rotations.multiply(
-        turns[:, :early], rotations.from_turn(offsets[:, None] * (1 - shares**2 * (3 - 2 * shares)))
+        turns[:, :early], rotations.from_turn(offsets[:, None] * left)
     )
-    return turns @ rotations.multiply(
-        np.eye(4) + 0 * flips[:, None], flips[:, None] + np.zeros((4, 1))
-    )
+    return turns @ rotations.multiplier(flips)

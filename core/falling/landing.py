@@ -6,7 +6,7 @@ import numpy as np
 
 from .. import rotations
 from ..geometry.scenery import Hits
-from ..vectors import Floats, Ints, cross, dot, least_of_each, norm, reject, unit
+from ..vectors import UP, Floats, Ints, cross, dot, least_of_each, norm, reject, unit
 from .flight import STEP, Flights
 from .setup import FallSetup
 
@@ -162,10 +162,8 @@ def _ease(
     eased = shares**3 * (10 - 15 * shares + 6 * shares**2)
     carried = shares * (1 - shares) ** 3 * count
     start, turn = flights.positions[rows, samples], flights.orientations[rows, samples]
-    spin = rotations.to_turn(
-        rotations.multiply(flights.orientations[rows, samples + 1], rotations.inverse(turn))
-    )
-    facing = rotations.rotate(turn, np.array([0.0, 0.0, 1.0]))
+    spin = rotations.turn_between(turn, flights.orientations[rows, samples + 1])
+    facing = rotations.rotate(turn, UP)
     facing *= np.copysign(1.0, dot(facing, normals))[:, None]
     tipping = (
         unit(cross(facing, normals)) * np.arccos(np.clip(dot(facing, normals), -1, 1))[:, None]

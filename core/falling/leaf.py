@@ -14,7 +14,7 @@ from ..steering.score import Problem, Score
 from ..steering.search import Effort, Search, begin, solve
 from ..take import Take
 from ..variations import Variations, Worlds
-from ..vectors import Floats, dot, norm, reject, vector
+from ..vectors import Floats, nearest_shares, norm, reject, vector
 from ..work import Work, finish
 from .arranging import arranged
 from .flight import STEP, Flights, fly
@@ -133,7 +133,7 @@ def _nearest_times(goal: Goal, falls: Falls) -> Floats:
     times = falls.setup.releases.times[0] + STEP * np.arange(falls.free.shape[1])
     offsets = falls.flights.positions - goal.place(times)
     chords = np.diff(offsets, axis=1)
-    shares = np.clip(-dot(offsets[:, :-1], chords) / (dot(chords, chords) + 1e-30), 0.0, 1.0)
+    shares = nearest_shares(-offsets[:, :-1], chords)
     best = norm(offsets[:, :-1] + shares[..., None] * chords).argmin(axis=1)
     return times[best] + STEP * shares[np.arange(len(best)), best]
 

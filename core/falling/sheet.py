@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from ..errors import require
 from ..geometry.convex import is_closed
-from ..vectors import Floats, Ints, cross, floats, norm
+from ..vectors import Floats, Ints, area_vectors, cross, floats, norm
 
 _HEAVIEST = 1.0  # of the disk's inertia; beyond it the fluid hardly turns a thing
 _THICKEST = 0.3  # of the chord
@@ -46,7 +46,7 @@ class Outline:
     @staticmethod
     def of(name: str, vertices: Floats, triangles: Ints) -> "Outline":
         corners = vertices[triangles]
-        sides = cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]) / 2
+        sides = area_vectors(corners)
         areas = norm(sides)
         require(areas.sum() > 1e-10, f"'{name}' has no area. Give it faces and a scale above zero.")
         centre = areas @ corners.mean(axis=1) / areas.sum()

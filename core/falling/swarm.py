@@ -46,9 +46,7 @@ def solve_swarm(setup: FallSetup) -> Work[Take]:
         places = (setup.frames[:, None] - flights.releases.times) / STEP
         positions[:, rows] = _sampled(flights.positions, places)
         turns = unit(_sampled(flights.orientations, places))
-        orientations[:, rows] = turns @ rotations.multiply(
-            np.eye(4), np.tile(rotations.inverse(setup.own_axes), (4, 1))
-        )
+        orientations[:, rows] = turns @ rotations.multiplier(rotations.inverse(setup.own_axes))
         times[:, rows] = flights.releases.times, flights.releases.times + landings.touches
     details = {
         "positions": positions,

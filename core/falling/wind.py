@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..variations import combine, uniform
-from ..vectors import Floats, cross, unit
+from ..vectors import Floats, cross, resampled, unit
 
 _WAVES = 6
 _CHURN = 0.7  # radians a second by which the eddies change
@@ -23,12 +23,8 @@ class Eddies:
         directions = unit(numbers[:, :3])
         waves = directions * np.linspace(2.0, 5.0, _WAVES)[:, None] / self.size
         phases = points @ waves.T + 2 * np.pi * numbers[:, 6] + _CHURN * times[..., None]
-        return (
-            np.sin(phases)
-            @ unit(cross(directions, numbers[:, 3:6]))
-            * self.strength
-            / np.sqrt(_WAVES)
-        )
+        swings = unit(cross(directions, numbers[:, 3:6]))
+        return np.sin(phases) @ swings * self.strength / np.sqrt(_WAVES)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,4 +37,4 @@ class Wind:
     def at(self, times: Floats) -> Floats:
         if len(self.times) == 1:
             return np.broadcast_to(self.velocities[0], (*times.shape, 3))
-        return np.stack([np.interp(times, self.times, each) for each in self.velocities.T], axis=-1)
+        return resampled(self.velocities, self.times, times)

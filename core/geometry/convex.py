@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from ..vectors import Floats, Ints, cross, dot, norm, reject, unit
+from ..vectors import Floats, Ints, area_vectors, cross, dot, norm, reject, unit
 from .features import row_numbers
 
 _DETAIL = 0.002  # of the size; less than this, such as a printed pip, is not part of the shape
@@ -61,7 +61,7 @@ def hull_triangles(points: Floats) -> Ints:
     size, outside = float(norm(offsets[second])) / 2, np.arange(len(points))
     for _ in range(_MOST_CORNERS):
         corners = points[triangles]
-        normals = unit(cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]))
+        normals = unit(area_vectors(corners))
         heights = points[outside] @ normals.T - dot(normals, corners[:, 0])
         above = heights.max(axis=1)
         if above.max(initial=0.0) < _DETAIL * size:
@@ -85,8 +85,7 @@ def hull_triangles(points: Floats) -> Ints:
 
 def solid_around(points: Floats, triangles: Ints, most_faces: int) -> Solid:
     """From a hull about the origin. Its large faces stay exactly, and its curves become facets."""
-    a, b, c = points[triangles].transpose(1, 0, 2)
-    areas = cross(b - a, c - a)
+    areas = area_vectors(points[triangles])
     same = unit(areas) @ unit(areas).T > 1 - 2e-6
     merged = (same @ areas)[np.unique(same.argmax(axis=1))]
     normals, shares = unit(merged), norm(merged) / norm(merged).sum()

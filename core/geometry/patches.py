@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..vectors import Floats, Ints, components, cross, dot, unit
+from ..vectors import Floats, Ints, area_vectors, components, dot, unit
 from .features import row_numbers
 
 _SMOOTH = np.cos(np.radians(35))
@@ -16,7 +16,6 @@ def smooth_patches(vertices: Floats, triangles: Ints) -> Ints:
     order = np.argsort(edges, kind="stable")
     shared = np.flatnonzero(np.diff(edges[order]) == 0)
     pairs = np.column_stack([order[shared], order[shared + 1]]) // 3
-    a, b, c = vertices[triangles].transpose(1, 0, 2)
-    normals = unit(cross(b - a, c - a))
+    normals = unit(area_vectors(vertices[triangles]))
     smooth = np.abs(dot(normals[pairs[:, 0]], normals[pairs[:, 1]])) > _SMOOTH
     return components(len(triangles), pairs[smooth])

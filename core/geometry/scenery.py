@@ -15,7 +15,7 @@ from ..rows import Rows
 from ..vectors import Bools, Floats, Ints, floats, least_of_each, norm, ragged_range
 from .collider import Collider
 from .features import Edges, Faces, Features, Proximity
-from .sweep import Arcs, Touches, along, touch_edges, touch_faces, travel_time
+from .sweep import Arcs, Touches, advanced, along, touch_edges, touch_faces, travel_time
 
 MOVING_STEP = 1 / 120  # seconds for which a path, seen from a moving collider, is a parabola
 _MOST_PIECES = 16
@@ -198,7 +198,7 @@ class Scenery:
             owners, ordinals = ragged_range(counts.astype(np.int64) * (spans >= 0))
             durations = (spans / counts)[owners]
             offsets = starts[owners] + ordinals * durations
-            pieces = Arcs(_advanced(local[owners], offsets), durations, radii[owners])
+            pieces = Arcs(advanced(local[owners], offsets), durations, radii[owners])
             turns = None if poses is None else poses.orientations[owners]
             self._meet(part, pieces, owners, offsets, hits, None, turns)
         return hits
@@ -220,7 +220,7 @@ class Scenery:
             offsets = ordinals * spans
             supports = None if arcs.supports is None else arcs.supports[owners]
             pieces = Arcs(
-                _advanced(arcs.paths.take(owners, 0), offsets), spans, arcs.radii[owners], supports
+                advanced(arcs.paths.take(owners, 0), offsets), spans, arcs.radii[owners], supports
             )
         for part in self._parts:
             if part.motion is None:
@@ -344,13 +344,6 @@ def _keep_first(hits: Hits, owners: Ints, times: Floats, normals: Floats, triang
     rows = owners[first]
     hits.times[rows], hits.triangles[rows] = times[first], triangles[first]
     hits.normals[rows] = normals.take(first, 0)
-
-
-def _advanced(paths: Floats, times: Floats) -> Floats:
-    """The same parabolas from later starts; in place."""
-    paths[:, 0] = along(paths, times)
-    paths[:, 1] += times[:, None] * paths[:, 2]
-    return paths
 
 
 def _parabola(points: Floats, spans: Floats) -> Floats:

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from .. import rotations
 from ..variations import combine, uniform
-from ..vectors import Floats, Ints, cross, floats, norm, tangents, unit
+from ..vectors import Floats, Ints, area_vectors, floats, norm, tangents, unit
 
 Mesh = tuple[Floats, Ints]
 
@@ -103,7 +103,7 @@ def scatter(vertices: Floats, triangles: Ints, count: int, seed: int) -> Floats:
 
 def scatter_on(corners: Floats, count: int, seed: int) -> tuple[Ints, Floats]:
     """The same points, as which of (triangles, 3, 3) each is on and (count, 3) corner weights."""
-    areas = np.cumsum(norm(cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])))
+    areas = np.cumsum(norm(area_vectors(corners)))
     shares = (np.arange(count) + uniform(combine(seed, np.arange(count)))) / count
     first, second = (uniform(combine(seed, each, np.arange(count))) for each in (1, 2))
     out = np.sqrt(first)

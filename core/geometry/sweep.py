@@ -69,6 +69,13 @@ def along(paths: Floats, times: Floats) -> Floats:
     return np.einsum("ip,pij->pj", powers, paths)
 
 
+def advanced(paths: Floats, times: Floats) -> Floats:
+    """The same (count, 3, 3) paths from so much later; in place."""
+    paths[:, 0] = along(paths, times)
+    paths[:, 1] += times[:, None] * paths[:, 2]
+    return paths
+
+
 def skin(radii: Floats) -> Floats:
     """The gap within which a sphere still counts as touching. Every other tolerance follows it."""
     return np.minimum(0.01 * radii, 0.0005)

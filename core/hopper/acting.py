@@ -8,11 +8,11 @@ from .. import rotations
 from ..motion import Events, Motion
 from ..rows import Rows
 from ..take import Take
-from ..vectors import Array, Floats, Ints, dot, floats, norm
+from ..vectors import Array, Floats, Ints, dot, ease, floats, norm
 from .figure import CENTRE, LEAN, SCALE
 from .flights import Flights
 from .ground import Ground, Spots
-from .spring import Stays, ease
+from .spring import Stays
 
 _IN_FLIGHT = np.linspace(0, 1, 25)[1:-1]
 _IN_STROKE = np.linspace(0, 1, 9)
@@ -130,7 +130,7 @@ def _in_air(ground: Ground, flights: Flights) -> _Knots:
     centres = flights.centres[rows, 0] + means * elapsed
 
     before, after = rotations.from_matrix(flights.frames).swapaxes(0, 1)
-    turns = rotations.to_turn(rotations.multiply(after, rotations.inverse(before)))
+    turns = rotations.turn_between(before, after)
     upright = rotations.multiply(
         rotations.from_turn(turns[rows] * ease(shares / 0.7)), before[rows]
     )

@@ -11,11 +11,10 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from .. import rotations
-from ..vectors import Floats, dot, norm, unit
+from ..vectors import UP, Bools, Floats, dot, norm, unit
 
 CENTRE, LEAN, SCALE = slice(0, 3), slice(3, 6), slice(6, 9)
 
-_UPWARD = np.array([0.0, 0.0, 1.0])
 _FLATTEST = np.radians(48)  # from the vertical; legs that push flatter than this would slip
 _STRAIGHTEST = 0.97  # of a leg's length, so that no knee locks
 _SQUASH_OVER_STRETCH = 1.4
@@ -87,7 +86,7 @@ class Figure:
     @cached_property
     def tiptoe(self) -> float:
         """The height of its centre as it leaves the ground straight up."""
-        return float(self.extended(_UPWARD[None], np.zeros(1, dtype=bool))[0, 2])
+        return float(self.extended(UP[None], np.zeros(1, dtype=bool))[0, 2])
 
     @cached_property
     def radius(self) -> float:
@@ -108,12 +107,12 @@ class Figure:
         postures[:, 2] = ankle + (self.standing - ankle - bend * bent) * np.exp(postures[:, 8])
         return postures
 
-    def extended(self, efforts: Floats, landing: np.ndarray) -> Floats:
+    def extended(self, efforts: Floats, landing: Bools) -> Floats:
         """(n, 9) postures as the feet leave the ground, or meet it.
 
         `efforts` are (n, 3) velocities over that of a usual hop, reversed for a landing.
         """
-        speeds, directions = norm(efforts), unit(efforts + 1e-9 * _UPWARD)
+        speeds, directions = norm(efforts), unit(efforts + 1e-9 * UP)
         vigour = np.minimum(1.5 * speeds, 1.0)
         across = unit(directions * (1, 1, 0))
         slants = np.arccos(np.clip(directions[:, 2], 0.0, 1.0))
@@ -127,10 +126,10 @@ class Figure:
             heights = self._lowest(turns[:, 2], scales)
             rocked = self.standing * np.exp(scales[:, 2]) * np.sin(angles)
             ahead = np.maximum(rocked, (heights - self.standing) * np.tan(slants))
-            centres = across * ahead[:, None] + heights[:, None] * _UPWARD
+            centres = across * ahead[:, None] + heights[:, None] * UP
         else:
             slants = np.where(landing, 0.6 * slants, slants)[:, None]
-            struts = across * np.sin(slants) + _UPWARD * np.cos(slants)
+            struts = across * np.sin(slants) + UP * np.cos(slants)
             longest = self._longest_struts(self.legs, struts, turns, scales)
             wanted = np.where(landing, np.minimum(longest, 1.5 * self.standing), longest)
             lengths = np.minimum(self.standing + vigour * (wanted - self.standing), longest)
@@ -140,7 +139,7 @@ class Figure:
     def grounded(self, postures: Floats) -> Floats:
         """The same postures, touching the ground. Legs see to that themselves."""
         if self.legs is None:
-            ups = rotations.rotate(rotations.from_turn(-postures[:, LEAN]), _UPWARD)
+            ups = rotations.rotate(rotations.from_turn(-postures[:, LEAN]), UP)
             postures = postures.copy()
             postures[:, 2] = self._lowest(ups, postures[:, SCALE])
         return postures
@@ -148,7 +147,7 @@ class Figure:
     def _lowest(self, ups: Floats, scales: Floats) -> Floats:
         return -((ups * np.exp(scales)) @ self.outline.T).min(axis=1)
 
-    def _lean_angles(self, slants: Floats, landing: np.ndarray) -> Floats:
+    def _lean_angles(self, slants: Floats, landing: Bools) -> Floats:
         """Towards the way that it pushes. To lead with its nose, it rears the other way."""
         if self.nose_first:
             angles = -np.minimum(np.pi / 2 - slants, 2 * slants) * np.where(landing, 0.6, 1.0)
@@ -166,7 +165,7 @@ class Figure:
         long = legs.lengths > 0.8 * legs.lengths.max()
         to_body = turns * np.exp(-scales)[:, None]
         # From hip to ankle is `spans - length * slides`: a quadratic in the strut's length.
-        spans = (legs.ankles[long] + self.standing * _UPWARD) @ to_body - legs.hips[long]
+        spans = (legs.ankles[long] + self.standing * UP) @ to_body - legs.hips[long]
         slides = struts[:, None] @ to_body
         a, b = dot(slides, slides), dot(spans, slides)
         c = dot(spans, spans) - (_STRAIGHTEST * legs.lengths[long]) ** 2

@@ -5,12 +5,13 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ..goals import Goal, Miss, length_text, rest_offsets
+from ..variations import Variations
 from ..vectors import Floats, norm, reject
 from ..work import Work, at
 from .ground import Ground, Spots
 from .routes import Footholds, straight_routes
 from .setup import MOST_HOPS
-from .trips import PACES, STRAY, WIND_UP, Pace, Schedule, Trip, accidents, together, travel
+from .trips import PACES, STRAY, WIND_UP, Pace, Schedule, Trip, accidents, travel
 
 _MOST_ROUTES = 25  # that a search flies before it gives up
 _WAITS = 12  # other moments to go at, when something moves
@@ -165,7 +166,7 @@ def _find_trip(
         for between in straight_routes(ground, here, there, shares, times[1:-1]):
             trip, failed = travel(ground, Spots.join([start, between, target]), schedule)
             if not failed.any():
-                return replace(trip, variations=together(trip.variations, strays)), True
+                return replace(trip, variations=Variations.join(trip.variations, strays)), True
             yield 0.0
     graph = Footholds(ground, start, target, there, stride, (times[0], times[-1]))
     for _ in range(routes):

@@ -5,12 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..variations import Variations
 from ..vectors import Floats, cross, dot, norm, reject, unit
 from ..work import Work
 from .flights import are_clear, fly
 from .ground import Ground, Spots, frames_from
 from .planning import Visit
-from .trips import HEIGHT, PAUSE, STRAY, WIND_UP, Trip, accidents, factors, together
+from .trips import HEIGHT, PAUSE, STRAY, WIND_UP, Trip, accidents, factors
 
 _CHORDS = 24
 _LONGEST_FALL = 4.0  # times as long as a hop on the level
@@ -58,7 +59,7 @@ def _hop(ground: Ground, start: Visit, ordinal: int) -> Trip | None:
         feet = feet + shortfall
     if flights is None or not are_clear(ground, flights)[0]:
         return None
-    return Trip(flights, spot, period, together(height, pause, stray))
+    return Trip(flights, spot, period, Variations.join(height, pause, stray))
 
 
 def _come_down(

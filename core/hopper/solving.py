@@ -16,7 +16,7 @@ from .ground import Ground, Spots, frames_from
 from .planning import Visit, visit_marks
 from .roaming import roam
 from .setup import HopSetup
-from .trips import Trip, together
+from .trips import Trip
 
 _NEAR_ENOUGH = 0.25  # of its height: from nearer the ground than this it is put down, not dropped
 _MOMENT = 0.005  # seconds
@@ -59,7 +59,7 @@ def _solve(ground: Ground, spot: Spots, start: Visit) -> Work[Take]:
     motion, details = act(
         ground, spots[np.arange(len(shown) + 1)], flights[shown], periods[shown], bool(start.trip)
     )
-    variations = together(*(each.variations for each in trips if setup.variability))
+    variations = Variations.join(*(each.variations for each in trips if setup.variability))
     misses = tuple(each.miss for each in visits if each.miss is not None)
     notes = _notes(setup, [start, *visits])
     return Take((motion,), variations, judge(variations), misses, notes, (setup.pivot,), details)

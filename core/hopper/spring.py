@@ -7,7 +7,7 @@ and is wound up again. Then it pushes off, in another quarter swing that ends at
 
 import numpy as np
 
-from ..vectors import Floats, Ints, norm
+from ..vectors import Floats, Ints, ease, norm
 from .figure import LEAN
 from .flights import Flights
 from .setup import HopSetup
@@ -16,11 +16,6 @@ from .trips import WIND_UP
 _SHORTEST_STROKE = 0.004  # seconds; something rigid still needs a key at each end
 _LONGEST_STROKE = 0.4  # periods
 _LANDING_OVER_PUSH = 1.25  # of the compression, at the same speed
-
-
-def ease(shares: Floats) -> Floats:
-    shares = np.clip(shares, 0.0, 1.0)
-    return shares * shares * (3 - 2 * shares)
 
 
 def ringing(phases: Floats, damping: float) -> Floats:

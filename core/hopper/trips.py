@@ -72,14 +72,6 @@ def accidents(setup: HopSetup, kind: Kind, number: int, count: int, first: int =
     return Variations(addresses, draw(addresses))
 
 
-def together(*parts: Variations) -> Variations:
-    parts = (Variations(), *parts)
-    return Variations(
-        np.concatenate([each.addresses for each in parts]),
-        np.concatenate([each.values for each in parts]),
-    )
-
-
 def factors(setup: HopSetup, variations: Variations, spread: float) -> Floats:
     return np.exp(np.clip(spread * setup.variability * variations.values[:, 0], -1.0, 1.0))
 
@@ -115,7 +107,7 @@ def travel(ground: Ground, route: Spots, schedule: Schedule) -> tuple[Trip, Bool
         if hopeless.any():
             failed[rows] = hopeless
             break
-    trip = Trip(flights, targets, period, together(heights, pauses))
+    trip = Trip(flights, targets, period, Variations.join(heights, pauses))
     return trip, np.isin(np.arange(len(route.points) - 1), steps[failed])
 
 

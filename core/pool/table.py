@@ -8,7 +8,18 @@ import numpy as np
 from ..errors import require
 from ..geometry.scenery import Scenery
 from ..rows import Rows
-from ..vectors import Array, Bools, Floats, Ints, Vector, components, dot, floats, tangents
+from ..vectors import (
+    Array,
+    Bools,
+    Floats,
+    Ints,
+    Vector,
+    components,
+    dot,
+    floats,
+    level_vectors,
+    seen_from_above,
+)
 
 _MOST_CELLS = 260  # along each side of the survey
 _FURTHEST = 15.0  # metres from the ball
@@ -42,12 +53,10 @@ class Plane:
     height: float
 
     def flat(self, points: Floats) -> Array:
-        first, second = tangents(self.up)
-        return dot(points, first) + 1j * dot(points, second)
+        return seen_from_above(points, self.up)
 
     def direction(self, values: Array) -> Floats:
-        first, second = tangents(self.up)
-        return np.real(values)[..., None] * first + np.imag(values)[..., None] * second
+        return level_vectors(values, self.up)
 
     def point(self, values: Array) -> Floats:
         return self.direction(values) + self.height * self.up

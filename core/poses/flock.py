@@ -10,7 +10,7 @@ from ..motion import Motion
 from ..plausibility import judge
 from ..take import Take
 from ..variations import Variations
-from ..vectors import Array, Floats, Ints, floats, norm
+from ..vectors import Array, Floats, Ints, Places, floats, norm
 from ..work import Work, portion
 from .chain import Walk
 from .cueing import cues_of
@@ -18,7 +18,7 @@ from .directing import direct, kinship
 from .idling import Idlers
 from .pacing import Pace, smoothed, trace
 from .roaming import Route, roam
-from .setup import Character, FlockSetup, Places
+from .setup import Character, FlockSetup
 from .terrain import first_ground, follow
 
 _STRIDE = 3  # ticks between samples of the ground
@@ -83,10 +83,7 @@ def solve_flock(setup: FlockSetup, previous: Take | None = None) -> Work[Take]:
             **vars(walk),
         }
         details |= {f"{member}.{name}": each for name, each in own.items()}
-    variations = Variations(
-        np.concatenate([paces[m].variations.addresses for m in members]),
-        np.concatenate([paces[m].variations.values for m in members]),
-    )
+    variations = Variations.join(*(paces[m].variations for m in members))
     judged = [paces[m].variations for m in directed or members[:1] if paces[m].steps.any()]
     meter = min(map(judge, judged or [Variations()]), key=lambda each: each.score)
     notes = tuple(dict.fromkeys(_notes(setup, places, aloft)))

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..variations import Kind, Variations, address, draw, rank_of_radius
-from ..vectors import Floats, floats
+from ..vectors import Floats, Places, floats
 from .chain import Walk
-from .setup import Character, FlockSetup, Places
+from .setup import Character, FlockSetup
 
 TURN, ELEVATION = Kind("character turn", 1), Kind("character elevation", 1)
 _KNOT = 0.5  # seconds between the accidents of a route

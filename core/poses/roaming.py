@@ -12,10 +12,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..variations import combine, uniform
-from ..vectors import Bools, Floats, Ints
+from ..vectors import Bools, Floats, Ints, Places
 from ..work import Work
 from .pacing import Pace, trace
-from .setup import Character, FlockSetup, Places, Region
+from .setup import Character, FlockSetup, Region
 
 _BLOCK = 3  # ticks between decisions
 _AHEAD = np.array([0, 0.12, 0.25, 0.42, 0.6, 0.85, 1.15, 1.5, 1.9])  # seconds

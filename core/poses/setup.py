@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..digest import COSMETIC
 from ..errors import require
@@ -12,19 +11,11 @@ from ..geometry.collider import Collider
 from ..geometry.scenery import Scenery
 from ..goals import Goal, GoalKind
 from ..motion import Motion
-from ..vectors import Floats, Vector, dot, floats, tangents
+from ..vectors import Floats, Places, Vector, dot, floats, level_vectors, seen_from_above
 from .chain import Chain
-
-# Places and directions across gravity are complex numbers.
-Places = NDArray[np.complex128]
 
 GOAL_KINDS = (GoalKind.STATE, GoalKind.REST, GoalKind.PASS, GoalKind.AVOID, GoalKind.HEADING)
 MOST_TICKS = 5_000_000  # of all the characters together
-
-
-def seen_from_above(points: Floats, up: Floats) -> Places:
-    east, north = tangents(up)
-    return dot(points, east) + 1j * dot(points, north)
 
 
 @dataclass(frozen=True)
@@ -118,9 +109,8 @@ class FlockSetup:
         return seen_from_above(floats(points), floats(self.up))
 
     def points(self, places: Places, heights: Floats | float = 0.0) -> Floats:
-        east, north = tangents(floats(self.up))
-        level = places.real[..., None] * east + places.imag[..., None] * north
-        return level + floats(heights)[..., None] * floats(self.up)
+        up = floats(self.up)
+        return level_vectors(places, up) + floats(heights)[..., None] * up
 
     def heights(self, points: Floats | Vector) -> Floats:
         return dot(floats(points), floats(self.up))

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..goals import Goal, GoalKind
-from ..vectors import Bools, Floats, floats
+from ..vectors import Bools, Floats, Places, floats
 from .pacing import Pace, knots, trace
 from .roaming import Route
-from .setup import Character, FlockSetup, Places
+from .setup import Character, FlockSetup
 from .terrain import height_above_ground
 
 _ITERATIONS = 40

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..vectors import Floats, floats
-from .setup import Character, FlockSetup, Places
+from ..vectors import Floats, Places, floats
+from .setup import Character, FlockSetup
 
 _FAR = 1e4  # metres
 _WINDOW = 128  # samples that are tried at once

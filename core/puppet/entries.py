@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from ..errors import FormatError
+from ..textfile import check_format, read_toml
 
 FORMAT = 1
 
@@ -15,11 +17,10 @@ class Entries:
     where: str  # for messages
 
     @staticmethod
-    def of_file(values: dict[str, Any], name: str) -> "Entries":
-        entries = Entries(values, f"'{name}'")
-        if entries.number("format", 1, 1e9, FORMAT) > FORMAT:
-            raise FormatError(f"'{name}' comes from a newer Plausible. Update the add-on.")
-        return entries
+    def read(path: Path) -> "Entries":
+        values = read_toml(path)
+        check_format(path, values.get("format", FORMAT), FORMAT)
+        return Entries(values, f"'{path.name}'")
 
     def check(self, condition: object, fault: str) -> None:
         if not condition:

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 from ..digest import digest
-from ..textfile import read_toml
 from .entries import Entries
 
 SMALLEST, LARGEST = 0.4, 2.5  # sizes
@@ -106,9 +105,9 @@ class Figure:
 
 
 def read_figure(path: Path) -> Figure:
-    values = read_toml(path)
-    _build(Entries.of_file(values, path.name), 1.0, 1.0, "")  # so that a fault names the file
-    return figure_from(json.dumps([values, 1.0, 1.0], default=str))
+    entries = Entries.read(path)
+    _build(entries, 1.0, 1.0, "")  # so that a fault names the file
+    return figure_from(json.dumps([entries.values, 1.0, 1.0], default=str))
 
 
 @lru_cache(maxsize=16)

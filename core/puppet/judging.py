@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from ..goals import Goal, GoalKind, Miss, length_text
-from ..vectors import Bools, Floats, Ints, floats, norm
+from ..vectors import Bools, Floats, Ints, floats, from_segments, norm
 from .linkage import TICK, linkage_of
 from .simulation import Simulation, Tick
 
@@ -194,9 +194,7 @@ def _closest(trace: Trace, goal: Goal) -> Floats:
         row = min(max((goal.time - setup.start) / TICK, 0), setup.ticks - 1e-9)
         before, after = offsets[int(row) : int(row) + 2]
         return norm(before + row % 1 * (after - before))
-    moves = np.diff(offsets, axis=0)
-    share = np.clip(-(offsets[:-1] * moves).sum(-1) / ((moves * moves).sum(-1) + 1e-18), 0, 1)
-    return norm(offsets[:-1] + share[..., None] * moves).min(axis=0)
+    return norm(from_segments(-offsets[:-1], np.diff(offsets, axis=0))).min(axis=0)
 
 
 def _pass(trace: Trace, goal: Goal) -> list[Shortfall]:

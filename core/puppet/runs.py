@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..textfile import read_toml, toml_text, write_text
-from ..vectors import Floats, floats
+from ..textfile import toml_text, write_text
+from ..vectors import Floats, floats, resampled
 from .entries import FORMAT, Entries
 
 LONGEST_RUN = 120.0  # seconds
@@ -38,7 +38,7 @@ class Run:
 
     def at(self, times: ArrayLike) -> Floats:
         """(..., 2)."""
-        return np.stack([np.interp(floats(times), self.times, each) for each in self.values.T], -1)
+        return resampled(self.values, self.times, times)
 
     @property
     def rows(self) -> Floats:
@@ -62,7 +62,7 @@ class Stunt:
 
 
 def read_stunt(path: Path) -> Stunt:
-    entries = Entries.of_file(read_toml(path), path.name)
+    entries = Entries.read(path)
     rows = floats(entries.rows("keys", 3, 20_000, -LONGEST_RUN, LONGEST_RUN)).reshape(-1, 3)
     entries.check(len(rows), "there are no keys, so it is not a stunt")
     entries.check((np.diff(rows[:, 0]) > 0).all(), "the times of the keys must increase")

@@ -99,11 +99,3 @@ def _clear_of(index: int, path: Motion, spacing: float) -> Aim:
         return Measure(overlaps[:, None], overlaps, lambda world: "touches another body")
 
     return measure
-
-
-def overlaid(base: Variations, changes: Variations) -> Variations:
-    kept = base[~np.isin(base.addresses, changes.addresses)]
-    return Variations(
-        np.concatenate([kept.addresses, changes.addresses]),
-        np.concatenate([kept.values, changes.values]),
-    )

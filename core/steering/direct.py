@@ -14,7 +14,7 @@ from ..take import Take
 from ..variations import Variations, Worlds, stream_of
 from ..work import Work, finish, portion
 from .aims import Aims, Wish, wishes_of
-from .apart import Party, keep_clear, overlaid, parties, waits
+from .apart import Party, keep_clear, parties, waits
 from .conflicts import contradictions, rivals
 from .score import Found, Problem
 from .search import Effort, Search, begin, climb, solve
@@ -101,7 +101,7 @@ def _steer(run: Run, aims: Aims, briefly: bool) -> Work[Run]:
             start = variations.redrawn(attempt) if spoiled else variations
             work = _solve_in_order(party.setup, own, start, _effort(party.setup, briefly))
             found = yield from portion(work, done / len(groups), (done + 1) / len(groups))
-            variations, reached = overlaid(variations, found.variations), reached and found.met
+            variations, reached = variations.overlaid(found.variations), reached and found.met
             settled |= {m: found.batch.motion(found.world, i) for i, m in enumerate(party.members)}
         run = yield from _run(setup, variations)
         if aims.score(run).met[0] or not reached:
@@ -130,7 +130,7 @@ def _solve_in_order(
             search = yield from _search(part, Aims(part, early, aims.rules), stone, effort, attempt)
             work = solve(search, effort.share(_PASSES))
             reached = yield from portion(work, attempt / _PASSES, (attempt + 1) / _PASSES)
-            stone = overlaid(stone, reached.variations)
+            stone = stone.overlaid(reached.variations)
         found = min(found, reached, key=lambda each: each.rank)
         if found.met:
             break
@@ -226,5 +226,5 @@ class BodyDrag:
         part = tell(found.batch, found.world, self._aims)
         if len(part.motions) == len(self._whole.motions):
             return part
-        variations = overlaid(self._whole.variations, part.variations)
+        variations = self._whole.variations.overlaid(part.variations)
         return replace(self._whole.with_part(self._party.members, part), variations=variations)

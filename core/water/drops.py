@@ -7,7 +7,7 @@ import numpy as np
 from ..geometry.shapes import scatter
 from ..rows import Rows
 from ..variations import combine, uniform
-from ..vectors import Floats, Ints
+from ..vectors import UP, Floats, Ints, dot, resampled
 from .basin import Basin
 from .setup import WaterSetup
 
@@ -37,7 +37,7 @@ class Drops(Rows):
         return 4 / 3 * np.pi * self.radii**3
 
     def velocities_after(self, ages: Floats) -> Floats:
-        return self.velocities - (self.pulls * ages)[..., None] * np.array([0.0, 0.0, 1.0])
+        return self.velocities - (self.pulls * ages)[..., None] * UP
 
     def positions_after(self, ages: Floats) -> Floats:
         return self.starts + self.velocities_after(ages / 2) * ages[..., None]
@@ -66,10 +66,9 @@ def rainfall(setup: WaterSetup, basin: Basin) -> Drops:
         cloud = rain.cloud
         spots = scatter(cloud.vertices[0], cloud.triangles, 4096, setup.stream)
         spots = np.pad(spots, ((0, 0), (0, 1)), constant_values=1.0)
-        entries = cloud.matrices[:, :3].reshape(-1, 12).T
-        matrices = np.array([np.interp(births, cloud.times, each) for each in entries])
+        matrices = resampled(cloud.matrices[:, :3].reshape(-1, 12), cloud.times, births)
         chosen = spots[(chances[1] * len(spots)).astype(np.int64)]
-        starts = np.einsum("ijn,nj->ni", matrices.reshape(3, 4, -1), chosen)
+        starts = dot(matrices.reshape(-1, 3, 4), chosen[:, None])
     radii = rain.size / 2 * np.exp(0.7 * min(setup.variability, 2.0) * (chances[4] - 0.6))
     # Drag balances weight at a speed that goes as the root of the size: 6 m/s for 2 mm.
     speeds = np.minimum(60 * np.sqrt(setup.gravity * radii), 9.0)

@@ -6,12 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from .. import rotations
-from ..vectors import Array, Floats, Ints, cross, floats
+from ..vectors import UP, Array, Floats, Ints, cross, floats, resampled
 from .basin import Basin
 from .setup import DENSITY, Floater, Swarm, Thing, WaterSetup
 from .stirring import Patches
 
-_UP = np.array([0.0, 0.0, 1.0])
 _TOUCHING = 0.004  # metres above the level, within which a thing is afloat
 _STEEPEST = 0.6  # slope
 _BOB_DAMPING = 0.3  # ratio, of a body that has plunged in
@@ -146,7 +145,7 @@ class Raft:
             sunk = np.interp(times, self.floater.thing.times, self.sinking)
             planes, lifts = planes / 2, sunk + lifts / 2
         anchors = self.middles(times) * (1, 1, self.floater.mass is not None)
-        return Ride(times, anchors, lifts[:, None] * _UP, _turns(planes[:, 1:]))
+        return Ride(times, anchors, lifts[:, None] * UP, _turns(planes[:, 1:]))
 
 
 class Flotilla:
@@ -175,10 +174,6 @@ class Flotilla:
         self.bobs[frame, rows] = np.column_stack([heights.mean(axis=1), _turns(slopes)[:, :2]])
 
 
-def resampled(values: Floats, times: Floats, wanted: Floats) -> Floats:
-    return np.column_stack([np.interp(wanted, times, each) for each in values.T])
-
-
 def _nearness(gaps: Floats, radius: float) -> Floats:
     return np.clip(1 - (gaps - _TOUCHING - 0.1 * radius) / max(0.5 * radius, 0.01), 0.0, 1.0)
 
@@ -186,7 +181,7 @@ def _nearness(gaps: Floats, radius: float) -> Floats:
 def _turns(slopes: Floats) -> Floats:
     """Rotation vectors that lay level things on (n, 2) slopes."""
     steepness = np.hypot(*slopes.T)[:, None] + 1e-12
-    return cross(np.pad(slopes, ((0, 0), (0, 1))), _UP) * np.arctan(steepness) / steepness
+    return cross(np.pad(slopes, ((0, 0), (0, 1))), UP) * np.arctan(steepness) / steepness
 
 
 def _taps(times: Floats, places: Array, radius: float) -> Floats:

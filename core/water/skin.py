@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..vectors import Floats, Ints, dot
+from ..vectors import Floats, Ints, dot, from_segments
 from .basin import Basin, within
 
 _PAIRS_AT_ONCE = 1_000_000
@@ -55,9 +55,6 @@ def _nearest_on(segments: Floats, points: Floats) -> Floats:
     starts, spans = segments[:, 0], segments[:, 1] - segments[:, 0]
     found = []
     for some in np.array_split(points, 1 + len(points) * len(starts) // _PAIRS_AT_ONCE):
-        offsets = some[:, None] - starts
-        offsets -= (
-            np.clip(dot(offsets, spans) / (dot(spans, spans) + 1e-30), 0, 1)[..., None] * spans
-        )
+        offsets = from_segments(some[:, None] - starts, spans)
         found.append(some - offsets[np.arange(len(some)), dot(offsets, offsets).argmin(axis=1)])
     return np.concatenate(found)

@@ -7,7 +7,7 @@ neither a closed mesh nor consistent normals, and a thing that stands still does
 import numpy as np
 
 from ..geometry.shapes import scatter_on
-from ..vectors import Floats, cross, dot, norm, unit
+from ..vectors import Floats, area_vectors, dot, norm, unit
 from .grid import Grid
 from .pressing import Pressures
 from .setup import DENSITY, Thing
@@ -25,13 +25,13 @@ class Patches:
 
     def __init__(self, thing: Thing, cell: float) -> None:
         corners = thing.vertices[0, thing.triangles]
-        area = float(norm(_area_vectors(corners)).sum())
+        area = float(norm(area_vectors(corners)).sum())
         most = _MOST if len(thing.vertices) == 1 else _MOST_IF_DEFORMING
         count = int(np.clip(3 * area / cell**2, _FEWEST, most))
         triangles, weights = scatter_on(corners, count, 0)
         chosen = thing.vertices[:, thing.triangles[triangles]]
         self.points = np.einsum("tpci,pc->tpi", chosen, weights)
-        self.normals = unit(_area_vectors(chosen))
+        self.normals = unit(area_vectors(chosen))
         self.area = area / thing.coverage / count
 
 
@@ -80,8 +80,3 @@ class Stirrer:
         upper, lower = np.minimum(start, end) / self._felt, np.maximum(start, end) / self._felt
         lower += 1e-6
         return (np.exp(-np.maximum(upper, 0)) - np.exp(-np.maximum(lower, 0))) / (lower - upper)
-
-
-def _area_vectors(corners: Floats) -> Floats:
-    first = corners[..., 0, :]
-    return cross(corners[..., 1, :] - first, corners[..., 2, :] - first) / 2

@@ -10,8 +10,7 @@ from ...core import rotations
 from ...core.errors import require
 from ...core.keyfit import Curves
 from ...core.motion import Motion
-from ...core.poses.setup import seen_from_above
-from ...core.vectors import Floats, Ints
+from ...core.vectors import Floats, Ints, seen_from_above
 from ..baking.fcurves import write_curves
 from ..baking.layers import take_over
 from ..baking.ledger import Ledger

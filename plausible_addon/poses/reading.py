@@ -13,8 +13,8 @@ from ...core.errors import require
 from ...core.geometry import shapes
 from ...core.poses import signals
 from ...core.poses.chain import Chain, State, Transition
-from ...core.poses.setup import Character, FlockSetup, Region, seen_from_above
-from ...core.vectors import Floats, dot, floats, norm, reject, unit, vector
+from ...core.poses.setup import Character, FlockSetup, Region
+from ...core.vectors import Floats, dot, floats, norm, reject, seen_from_above, unit, vector
 from ..axes import AXES
 from ..compat import assigned_fcurves
 from ..props import settings_of

@@ -10,7 +10,7 @@ import numpy as np
 from ...geometry.features import INSIDE, Edges, Faces
 from ...geometry.scenery import Scenery
 from ...rows import Rows
-from ...vectors import Bools, Floats, Ints, cross, dot, norm, unit
+from ...vectors import Bools, Floats, Ints, cross, dot, from_segments, norm, unit
 from .state import Rigids, Shapes, applied, undone
 
 SET = -1  # in place of a second body
@@ -201,6 +201,4 @@ def distances_to_edges(points: Floats, edges: Floats) -> Floats:
 
 
 def _from_edges(points: Floats, edges: Floats) -> Floats:
-    offsets, spans = points - edges[..., 0, :], edges[..., 1, :]
-    shares = np.minimum(np.maximum(dot(offsets, spans) / (dot(spans, spans) + 1e-300), 0.0), 1.0)
-    return offsets - shares[..., None] * spans
+    return from_segments(points - edges[..., 0, :], edges[..., 1, :])

@@ -16,6 +16,7 @@ from ...vectors import (
     least_of_each,
     norm,
     tangents,
+    unit,
 )
 from ..impact import tilted_normals
 from ..luck import Knocks, Luck
@@ -136,7 +137,7 @@ class Toucher:
         if not crowded.any():
             return slice(None)
         facing = np.round(1.4 * touches.normals)
-        first, second = tangents(facing / (norm(facing)[:, None] + 1e-30))
+        first, second = tangents(unit(facing))
         angles = np.arctan2(dot(touches.arms, first), dot(touches.arms, second)) + 0.3
         sectors = np.floor(angles * _SECTORS / (2 * np.pi)) % _SECTORS
         kinds = ((facing + 1) @ (1, 3, 9) * _SECTORS + sectors).astype(np.int64)
