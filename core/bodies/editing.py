@@ -36,12 +36,16 @@ def frame_warp(
 
     One is left where it falls if moving it would crowd a harder one, or a pinned moment.
     """
-    old, new = list(pinned), list(pinned)
-    for time in impacts[np.argsort(-speeds, kind="stable")].tolist():
-        frame = float(frames[np.abs(frames - time).argmin()])
-        before, after = np.subtract(old, time), np.subtract(new, frame)
+    times = impacts[np.argsort(-speeds, kind="stable")]
+    nearest = frames[((frames[1:] + frames[:-1]) / 2).searchsorted(times)]
+    old, new = np.unique(pinned).tolist(), np.unique(pinned).tolist()
+    settled = 0
+    while len(times):
+        if settled == len(old):
+            old.append(times[0])
+            new.append(nearest[0])
+        before, after = old[settled] - times, new[settled] - nearest
         rates = after / np.where(before == 0, np.inf, before)
-        if ((rates > 1 / _MOST_RATE) & (rates < _MOST_RATE)).all():
-            old.append(time)
-            new.append(frame)
+        has_room = (rates > 1 / _MOST_RATE) & (rates < _MOST_RATE)
+        times, nearest, settled = times[has_room], nearest[has_room], settled + 1
     return np.unique(old), np.unique(new)

@@ -11,7 +11,7 @@ from ..geometry.texture import Spots, Texture
 from ..rows import Rows
 from ..surface import MAX_TILT, Surface
 from ..variations import rank_of_radius
-from ..vectors import TINY, Floats, Ints, norm
+from ..vectors import TINY, Floats, Ints, floats, norm
 
 _RANKS = np.linspace(0, 1, 257)
 
@@ -41,33 +41,16 @@ class Pairing:
         self._quantiles = np.array(
             [np.interp(_RANKS, np.linspace(0, 1, len(each)), each) for each in profiles[1:]]
         )
-        known: dict[tuple[Surface, Surface], list[float]] = {}
-        for a in set(bodies):
-            for b in set(others):
-                rougher = a if a.max_tilt > b.max_tilt else b
-                known[a, b] = [
-                    a.restitution * b.restitution,
-                    a.friction * b.friction,
-                    max(a.tangential_restitution, b.tangential_restitution),
-                    max(a.rolling_friction, b.rolling_friction),
-                    np.tan(min(rougher.max_tilt * variability, MAX_TILT)),
-                    min(max(a.restitution_spread, b.restitution_spread) * variability, 1.0),
-                    max(a.kick, b.kick),
-                    a.backscatter and b.backscatter,
-                    a.cushion or b.cushion,
-                    profiles.index(rougher.tilt_quantiles),
-                ]
-        self._table = np.array([known[a, b] for a in bodies for b in others], dtype=float).T.copy()
+        # Many bodies share few surfaces, so each distinct pair is worked out once.
+        numbers = {each: number for number, each in enumerate(dict.fromkeys([*bodies, *others]))}
+        rows, columns = ([numbers[each] for each in group] for group in (bodies, others))
+        known = floats([
+            [_combined(a, b, variability, profiles) for b in numbers] for a in dict.fromkeys(bodies)
+        ])  # fmt: skip
+        self._table = known[np.ix_(rows, columns)].reshape(-1, known.shape[2]).T.copy()
         self._own_tilts = np.array([each.max_tilt for each in bodies])
-        self._textures = {
-            index: texture
-            for index, texture in enumerate(
-                texture
-                for each in scenery.colliders
-                for texture in each.textures or [None] * len(each.surfaces)
-            )
-            if texture is not None
-        }
+        textures = [t for c in scenery.colliders for t in c.textures or [None] * len(c.surfaces)]
+        self._textures = {index: each for index, each in enumerate(textures) if each is not None}
         self.friction_varies = any(each.friction for each in self._textures.values())
 
     def between(self, bodies: Ints, others: Ints) -> Grip:
@@ -133,3 +116,22 @@ class Pairing:
             rows = grip.profile == index
             wanted[rows] = np.interp(ranks[rows], _RANKS, quantiles)
         return tilts * (wanted / (radii + TINY))[:, None]
+
+
+def _combined(
+    a: Surface, b: Surface, variability: float, profiles: list[tuple[float, ...]]
+) -> list[float]:
+    """One row of a `Grip`."""
+    rougher = a if a.max_tilt > b.max_tilt else b
+    return [
+        a.restitution * b.restitution,
+        a.friction * b.friction,
+        max(a.tangential_restitution, b.tangential_restitution),
+        max(a.rolling_friction, b.rolling_friction),
+        np.tan(min(rougher.max_tilt * variability, MAX_TILT)),
+        min(max(a.restitution_spread, b.restitution_spread) * variability, 1.0),
+        max(a.kick, b.kick),
+        a.backscatter and b.backscatter,
+        a.cushion or b.cushion,
+        profiles.index(rougher.tilt_quantiles),
+    ]

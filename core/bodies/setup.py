@@ -12,6 +12,7 @@ from .. import rotations
 from ..digest import COSMETIC
 from ..errors import SetupError, require
 from ..geometry.collider import Collider
+from ..geometry.parts import prepare
 from ..geometry.scenery import Scenery
 from ..geometry.sweep import skin
 from ..goals import Goal
@@ -30,6 +31,7 @@ from ..vectors import (
     unit,
     up_from,
 )
+from ..work import Work, finish
 from .accidents import Accident, AddressBook
 from .air import Air
 from .hulls.shape import Hull
@@ -62,9 +64,7 @@ class Body:
     release: float = 0.0  # seconds
     release_window: float = 0.0  # seconds by which a take may release it earlier or later
     held: Motion | None = None  # how the animator moves its centre within that window
-    handover: Motion | None = (
-        None  # how they move it once they have it back; it ends as this starts
-    )
+    handover: Motion | None = None  # how they move it once they have it back, which ends its run
     air: Air = field(default_factory=Air)
     kept: tuple[Accident, ...] = ()  # accidents that the animator has fixed
     passes: tuple[int, ...] = ()  # identities of bodies that it never meets
@@ -87,11 +87,9 @@ class Body:
         return self.radius if self.hull is None else self.hull.inner_radius
 
     def orientation_at(self, release: ArrayLike) -> Floats:
-        return (
-            floats(self.orientation)
-            if self.held is None
-            else self.held.sample(release).orientations
-        )
+        if self.held is None:
+            return floats(self.orientation)
+        return self.held.sample(release).orientations
 
 
 @dataclass(frozen=True, eq=False)
@@ -191,19 +189,35 @@ class BodySetup:
     @cached_property
     def seated_positions(self) -> Floats:
         """(bodies, 3) starting places, eased out of any collider that they are a little inside."""
-        skipped = self.collider_mask("ignores") | self.collider_mask("carriers")
-        return np.array([self._ease_out(*each) for each in zip(self.bodies, skipped, strict=True)])
+        return finish(self._seat())
+
+    def prepare(self) -> Work[None]:
+        """Does in steps what a large set or many bodies would make slow on first use."""
+        if "scenery" not in vars(self):
+            yield from prepare(self.colliders)
+        if "seated_positions" not in vars(self):
+            vars(self)["seated_positions"] = yield from self._seat()
 
     @cached_property
     def floors(self) -> Floats:
         """(bodies, 3) normals of what each is sent along, or zeros. Its spread keeps it there."""
         radii, releases = self.column("radius"), self.column("release")
-        skipped = self.collider_mask("ignores") | self.collider_mask("carriers")
         normals = self.scenery.nearest(
-            self.seated_positions, radii + skin(radii), releases, skipped
+            self.seated_positions, radii + skin(radii), releases, self._skipped_at_first
         ).normals
         along = np.abs(dot(normals, self.column("velocity"))) < self.settling_speeds
         return normals * (along & (dot(normals, self.up) > 0.5))[:, None]
+
+    @cached_property
+    def _skipped_at_first(self) -> Bools:
+        return self.collider_mask("ignores") | self.collider_mask("carriers")
+
+    def _seat(self) -> Work[Floats]:
+        places = []
+        for body, skipped in zip(self.bodies, self._skipped_at_first, strict=True):
+            places.append(self._ease_out(body, skipped))
+            yield 0.0
+        return np.array(places)
 
     def _ease_out(self, body: Body, skipped: Bools) -> Floats:
         start = position = floats(body.position)

@@ -34,14 +34,21 @@ def simulation(
     So may the slowest be, up to a share of `stragglers`: one pile in a pocket can outlast the rest.
     """
     worlds, company = worlds.holding(setup.kept), setup.meets.any()
+    yield from setup.prepare()
     if all(body.hull is None for body in setup.bodies):
-        luck = Luck(setup, worlds, launches)
-        if company and len(setup.bodies) > _MOST_IN_A_CROWD:
-            return HullStepper(luck, np.full(len(worlds), -np.inf)).run(patience)
-        return (CrowdStepper(luck, stragglers) if company else SphereStepper(luck)).run(patience)
+        return (yield from _stepper(Luck(setup, worlds, launches), stragglers).run(patience))
     require(launches is None, "Only balls can be struck. Turn Collides off on the other bodies.")
-    apart = _each_kind(setup, worlds, patience)
-    return run_hulls(setup, worlds, apart, patience) if company else apart
+    apart = yield from _each_kind(setup, worlds, patience)
+    return (yield from run_hulls(apart, worlds, patience)) if company else apart
+
+
+def _stepper(luck: Luck, stragglers: float) -> SphereStepper | HullStepper:
+    """For spheres alone."""
+    if not luck.setup.meets.any():
+        return SphereStepper(luck)
+    if len(luck.setup.bodies) > _MOST_IN_A_CROWD:
+        return HullStepper(luck, np.full(len(luck.worlds), -np.inf))
+    return CrowdStepper(luck, stragglers)
 
 
 def _each_kind(setup: BodySetup, worlds: Worlds, patience: int | None) -> Work[Run]:
@@ -53,5 +60,6 @@ def _each_kind(setup: BodySetup, worlds: Worlds, patience: int | None) -> Work[R
     for bodies in (np.flatnonzero(hulls), np.flatnonzero(~hulls)):
         own = setup.with_bodies([setup.bodies[each] for each in bodies])
         run = _each_kind if hulls[bodies[0]] else simulation
+        yield from own.prepare()
         parts.append((bodies, (yield from run(own, worlds, patience))))
     return Run.of_parts(setup, parts)

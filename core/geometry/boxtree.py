@@ -1,30 +1,42 @@
 """A wide bounding-box tree that is searched a level at a time, for many boxes at once."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
+from ..piecemeal import AT_ONCE, by_slices, slices
 from ..vectors import Array, Floats, Ints
+from ..work import Work
 
 _FAN = 16
 _LANES = 8  # six bounds and two of padding: a box's eight comparisons read as one integer
 _ALL_LANES = np.uint64(0x0101010101010101)
 
 
+@dataclass(frozen=True, eq=False)
 class BoxTree:
-    def __init__(self, lows: Floats, highs: Floats) -> None:
-        self._origin = lows.min(axis=0)
-        self._items = _spatial_order((lows + highs) / 2, highs - lows)
-        boxes = _packed(lows - self._origin, self._origin - highs)[self._items]
+    _origin: Floats
+    _items: Ints  # in the order of the lowest level
+    _levels: list[Array]  # from the top; each row holds the packed boxes of one node's children
+
+    @staticmethod
+    def of(lows: Floats, highs: Floats) -> Work["BoxTree"]:
+        """Over (items, 3) corners of boxes."""
+        origin = lows.min(axis=0)
+        items = yield from _spatial_order(lows, highs)
+        boxes = yield from by_slices(
+            lambda some: _packed(lows[some] - origin, origin - highs[some]), items
+        )
         # Single precision may round a bound inwards.
         boxes -= np.float32(4e-7) * np.abs(boxes).max() + np.float32(1e-9)
-        self._levels: list[Array] = []
-        while True:
-            spare = -len(boxes) % _FAN
-            nodes = np.pad(boxes, ((0, spare), (0, 0)), constant_values=np.inf)
-            self._levels.insert(0, nodes.reshape(-1, _FAN * _LANES))
+        levels: list[Array] = []
+        while not levels or len(boxes) > 2:
+            yield 0.0
+            nodes = np.pad(boxes, ((0, -len(boxes) % _FAN), (0, 0)), constant_values=np.inf)
+            levels.insert(0, nodes.reshape(-1, _FAN * _LANES))
             boxes = nodes.reshape(-1, _FAN, _LANES).min(axis=1)
-            if len(boxes) <= 2:
-                self._levels[0] = self._levels[0].reshape(1, -1)
-                break
+        levels[0] = levels[0].reshape(1, -1)
+        return BoxTree(origin, items, levels)
 
     def overlaps(self, lows: Floats, highs: Floats) -> tuple[Ints, Ints]:
         """Every (query, item) pair whose boxes meet, sorted by query."""
@@ -52,23 +64,33 @@ def _meeting(nodes: Array, queries: Array, width: int) -> tuple[Ints, Ints]:
     return np.divmod(found, width)
 
 
-def _spatial_order(centres: Floats, sizes: Floats) -> Ints:
+def _spatial_order(lows: Floats, highs: Floats) -> Work[Ints]:
     """An order in which every run of 16, 256... items is compact: median splits, level by level."""
-    count = len(centres)
+    count, centres = len(lows), (lows + highs) / 2
+    yield 0.0
     # Large items go first, or each would swell the box of the small ones filed beside it.
-    extent = sizes.max(axis=1)
-    large = extent > 8 * np.median(extent)
+    extents = yield from by_slices(lambda low, high: (high - low).max(axis=1), lows, highs)
+    large = extents > 8 * np.median(extents)
     order = np.argsort(~large, kind="stable")
-    shift = np.where(large, -4 * (np.ptp(centres) + 1), 0.0)
-    points = (centres - centres.min(axis=0) + shift[:, None]).astype(np.float32)
+    yield 0.0
+    shifts, least = np.where(large, -4 * (np.ptp(centres) + 1), 0.0), centres.min(axis=0)
+    points = yield from by_slices(
+        lambda some, shift: (some - least + shift[:, None]).astype(np.float32), centres, shifts
+    )
     run = 1 << max(count - 1, 1).bit_length()
     while run > _FAN:
-        starts = np.arange(0, count, run)
-        placed = points[order]
-        spans = np.maximum.reduceat(placed, starts) - np.minimum.reduceat(placed, starts)
-        along = placed[np.arange(count), np.repeat(spans.argmax(axis=1), run)[:count]]
-        rows = np.pad(along, (0, -count % run), constant_values=np.inf).reshape(-1, run)
-        ranked = (np.argsort(rows, axis=1, kind="stable") + starts[:, None]).ravel()
-        order = order[ranked[:count]]
+        for rows in slices(count, max(run, AT_ONCE)):
+            order[rows] = order[rows][(yield from _sorted_runs(points.take(order[rows], 0), run))]
         run //= 2
     return order
+
+
+def _sorted_runs(points: Array, run: int) -> Work[Ints]:
+    """The order that sorts each run of points along its own longest axis."""
+    yield 0.0
+    count, starts = len(points), np.arange(0, len(points), run)
+    spans = np.maximum.reduceat(points, starts) - np.minimum.reduceat(points, starts)
+    along = points[np.arange(count), np.repeat(spans.argmax(axis=1), run)[:count]]
+    rows = np.pad(along, (0, -count % run), constant_values=np.inf).reshape(-1, run)
+    yield 0.0
+    return (np.argsort(rows, axis=1, kind="stable") + starts[:, None]).ravel()[:count]

@@ -6,7 +6,8 @@ from itertools import combinations
 import numpy as np
 
 from ..vectors import Floats, Ints, area_vectors, cross, dot, norm, reject, unit
-from .features import row_numbers
+from ..work import finish
+from .topology import weld
 
 _DETAIL = 0.002  # of the size; less than this, such as a printed pip, is not part of the shape
 _MOST_CORNERS = 500
@@ -67,19 +68,12 @@ def hull_triangles(points: Floats) -> Ints:
         if above.max(initial=0.0) < _DETAIL * size:
             break
         # Among those that are about as far, a corner rather than the middle of a face.
-        furthest = (
-            above
-            + 4 * _DETAIL * norm(points[outside] - points.mean(axis=0)) * (above >= _DETAIL * size)
-        ).argmax()
+        far, spread = above >= _DETAIL * size, norm(points[outside] - points.mean(axis=0))
+        furthest = (above + 4 * _DETAIL * spread * far).argmax()
         seen = heights[furthest] > 1e-7 * size
-        sides = {
-            tuple(each) for each in triangles[seen][:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2).tolist()
-        }
+        sides = set(map(tuple, triangles[seen][:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2).tolist()))
         horizon = [(p, q, outside[furthest]) for p, q in sorted(sides) if (q, p) not in sides]
-        triangles, outside = (
-            np.concatenate([triangles[~seen], horizon]),
-            outside[above >= _DETAIL * size],
-        )
+        triangles, outside = np.concatenate([triangles[~seen], horizon]), outside[far]
     return triangles
 
 
@@ -118,17 +112,14 @@ def _corners(normals: Floats, offsets: Floats) -> Floats:
     points = np.linalg.solve(normals[triples], offsets[triples][..., None])[..., 0]
     slack = 1e-5 * offsets.max()
     points = points[(points @ normals.T - offsets).max(axis=1) < slack]
-    points = points[
-        np.unique(row_numbers(np.round(points / slack).astype(np.int64)), return_index=True)[1]
-    ]
-    return points[
-        (norm(points[:, None] - points) < 30 * slack).argmax(axis=1) == np.arange(len(points))
-    ]
+    points = points[np.unique(finish(weld(points, slack)), return_index=True)[1]]
+    first_twins = (norm(points[:, None] - points) < 30 * slack).argmax(axis=1)
+    return points[first_twins == np.arange(len(points))]
 
 
 def is_closed(points: Floats, triangles: Ints) -> bool:
     """Whether every edge is met as often one way as the other."""
-    welded = row_numbers(np.round(points / (1e-6 * np.ptp(points))).astype(np.int64))[triangles]
+    welded = finish(weld(points, 1e-6 * np.ptp(points)))[triangles]
     following = np.roll(welded, -1, axis=1)
     forward, backward = welded * len(points) + following, following * len(points) + welded
     return bool((np.sort(forward, axis=None) == np.sort(backward, axis=None)).all())
@@ -141,8 +132,7 @@ def mass_properties(points: Floats, triangles: Ints) -> tuple[float, Floats, Flo
     volumes, sums = np.linalg.det(corners) / 6, corners.sum(axis=1)
     volume = volumes.sum() + 1e-300
     centre = volumes @ sums / (4 * volume)
-    squares = np.einsum("t,tci,tcj->ij", volumes, corners, corners) + np.einsum(
-        "t,ti,tj->ij", volumes, sums, sums
-    )
+    squares = np.einsum("t,tci,tcj->ij", volumes, corners, corners)
+    squares += np.einsum("t,ti,tj->ij", volumes, sums, sums)
     spread = squares / (20 * volume) - np.outer(centre, centre)
     return abs(float(volume)), origin + centre, np.trace(spread) * np.eye(3) - spread

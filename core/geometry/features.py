@@ -8,9 +8,12 @@ from functools import cached_property
 
 import numpy as np
 
+from ..piecemeal import by_slices
 from ..rows import Rows
-from ..vectors import Bools, Floats, Ints, cross, dot, norm, unit
+from ..vectors import Bools, Floats, Ints, area_vectors, cross, dot, norm, unit
+from ..work import Work
 from .boxtree import BoxTree
+from .topology import equal_rows, sides_by_edge, weld
 
 _FLAT = 1e-5  # radians of bend below which an edge is only a seam
 _WELD = 1e-7  # metres
@@ -55,37 +58,64 @@ class Edges(Rows):
         return Edges(_NO_ROWS, _NO_ROWS, np.zeros((0, 2, 3)))
 
 
+@dataclass(frozen=True, eq=False)
 class Features:
-    def __init__(self, vertices: Floats, triangles: Ints) -> None:
-        self.triangles, welded = _distinct_triangles(vertices, triangles)
-        corners = vertices[triangles[self.triangles]]
-        self.face_count = len(corners)
-        self.anchors = corners[:, 0].copy()
-        sides = corners[:, 1:] - corners[:, :1]
-        areas = cross(sides[:, 0], sides[:, 1])
-        self.normals = unit(areas)
-        # (faces, 2, 3): dotted with an offset from the anchor, they give barycentric weights.
-        self.gradients = (
-            np.stack([cross(sides[:, 1], self.normals), cross(self.normals, sides[:, 0])], axis=1)
-            / norm(areas)[:, None, None]
+    triangles: Ints  # (faces,) as numbered in the mesh that was given
+    anchors: Floats  # (faces, 3) a corner of each
+    normals: Floats
+    gradients: Floats  # (faces, 2, 3): dotted with an offset from the anchor, barycentric weights
+    edge_faces: Ints  # (edges,) one face of each
+    edge_starts: Floats
+    edge_directions: Floats
+    edge_lengths: Floats
+    low: Floats  # (3,) the corners of the mesh's bounds
+    high: Floats
+    typical_size: float  # metres across a face
+    _tree: BoxTree | None  # of the faces, and then the edges
+
+    @staticmethod
+    def of(vertices: Floats, triangles: Ints) -> Work["Features"]:
+        kept, welded = yield from _distinct_triangles(vertices, triangles)
+        corners = yield from by_slices(lambda some: vertices[triangles[some]], kept)
+        areas = yield from by_slices(area_vectors, corners)
+        normals = yield from by_slices(unit, areas)
+        edge_faces, sides = yield from _bent_edges(welded, corners)
+        yield 0.0
+        starts, ends = corners[edge_faces, sides], corners[edge_faces, (sides + 1) % 3]
+        bounds = []
+        for outer in (np.minimum, np.maximum):
+            yield 0.0
+            of_faces = outer(outer(corners[:, 0], corners[:, 1]), corners[:, 2])
+            bounds.append(np.concatenate([of_faces, outer(starts, ends)]))
+        return Features(
+            triangles=kept,
+            anchors=corners[:, 0].copy(),
+            normals=normals,
+            gradients=(yield from by_slices(_gradients, corners, normals, areas)),
+            edge_faces=edge_faces,
+            edge_starts=starts,
+            edge_directions=(yield from by_slices(unit, ends - starts)),
+            edge_lengths=(yield from by_slices(norm, ends - starts)),
+            low=vertices.min(axis=0),
+            high=vertices.max(axis=0),
+            typical_size=float(np.sqrt(2 * norm(areas).sum() / max(len(kept), 1))),
+            _tree=(yield from BoxTree.of(*bounds)) if len(kept) else None,
         )
 
-        self.edge_faces, side = _bent_edges(welded, corners)
-        self.edge_starts = corners[self.edge_faces, side]
-        ends = corners[self.edge_faces, (side + 1) % 3]
-        self.edge_lengths = norm(ends - self.edge_starts)
-        self.edge_directions = unit(ends - self.edge_starts)
+    @property
+    def face_count(self) -> int:
+        return len(self.triangles)
 
-        # The same again, one feature to a column, for the sweep.
-        self.face_columns = np.ascontiguousarray(np.vstack([self.anchors.T, self.normals.T]))
-        edges = [self.edge_starts.T, self.edge_directions.T, self.edge_lengths, self.edge_faces]
-        self.edge_columns = np.ascontiguousarray(np.vstack(edges))
+    @cached_property
+    def face_columns(self) -> Floats:
+        """(6, faces) anchors and normals, for the sweep."""
+        return np.ascontiguousarray(np.vstack([self.anchors.T, self.normals.T]))
 
-        self.low, self.high = vertices.min(axis=0), vertices.max(axis=0)
-        self.typical_size = float(np.sqrt(norm(areas).sum() / max(self.face_count, 1)))
-        lows = np.concatenate([corners.min(axis=1), np.minimum(self.edge_starts, ends)])
-        highs = np.concatenate([corners.max(axis=1), np.maximum(self.edge_starts, ends)])
-        self._tree = BoxTree(lows, highs) if self.face_count else None
+    @cached_property
+    def edge_columns(self) -> Floats:
+        """(8, edges) starts, directions, lengths and faces, for the sweep."""
+        rows = [self.edge_starts.T, self.edge_directions.T, self.edge_lengths, self.edge_faces]
+        return np.ascontiguousarray(np.vstack(rows))
 
     def candidates(self, lows: Floats, highs: Floats) -> tuple[Ints, Ints, Ints, Ints]:
         """(box, face) pairs, then (box, edge) pairs, whose bounds meet."""
@@ -156,37 +186,39 @@ def _offsets_from_edges(offsets: Floats, directions: Floats, lengths: Floats) ->
     return offsets - along[:, None] * directions
 
 
-def row_numbers(rows: Ints) -> Ints:
-    """Equal numbers for equal rows; several times faster than `np.unique(axis=0)`."""
-    order = np.lexsort(rows.T)
-    numbers = np.empty(len(rows), dtype=np.int64)
-    numbers[order] = np.cumsum(np.append(False, np.diff(rows[order], axis=0).any(axis=1)))
-    return numbers
+def _gradients(corners: Floats, normals: Floats, areas: Floats) -> Floats:
+    first, second = (corners[:, 1:] - corners[:, :1]).transpose(1, 0, 2)
+    across = np.stack([cross(second, normals), cross(normals, first)], axis=1)
+    return across / (2 * norm(areas))[:, None, None]
 
 
-def _distinct_triangles(vertices: Floats, triangles: Ints) -> tuple[Ints, Ints]:
+def _distinct_triangles(vertices: Floats, triangles: Ints) -> Work[tuple[Ints, Ints]]:
     """Which triangles have an area and are no double, and their corners with twins welded."""
-    welded = row_numbers(np.round(vertices / _WELD).astype(np.int64))[triangles]
-    sides = vertices[triangles[:, 1:]] - vertices[triangles[:, :1]]
-    solid = norm(cross(sides[:, 0], sides[:, 1])) > _WELD * norm(sides).max(axis=1)
-    first = np.sort(np.unique(row_numbers(np.sort(welded, axis=1)), return_index=True)[1])
-    kept = first[solid[first]]
-    return kept, welded[kept]
+    welded = (yield from weld(vertices, _WELD))[triangles]
+    solid = yield from by_slices(lambda some: _have_area(vertices[some]), triangles)
+    order, firsts = yield from equal_rows(np.sort(welded, axis=1))
+    solid[order[~firsts]] = False
+    return np.flatnonzero(solid), welded[solid]
 
 
-def _bent_edges(welded: Ints, corners: Floats) -> tuple[Ints, Ints]:
+def _have_area(corners: Floats) -> Bools:
+    return 2 * norm(area_vectors(corners)) > _WELD * norm(corners[:, 1:] - corners[:, :1]).max(
+        axis=1
+    )
+
+
+def _bent_edges(welded: Ints, corners: Floats) -> Work[tuple[Ints, Ints]]:
     """The face and side of each edge that is open, bent, or shared by more than two faces."""
-    if not len(welded):
-        return np.zeros(0, dtype=np.int64), np.zeros(0, dtype=np.int64)
-    following = np.roll(welded, -1, axis=1)
-    keys = (
-        np.minimum(welded, following) * (welded.max() + 1) + np.maximum(welded, following)
-    ).ravel()
-    order = np.argsort(keys, kind="stable")
-    starts = np.flatnonzero(np.append(True, np.diff(keys[order]) != 0))
-    shared_by = np.diff(np.append(starts, len(keys)))
+    sides, firsts = yield from sides_by_edge(welded)
+    starts = np.flatnonzero(firsts)
+    shared_by = np.diff(starts, append=len(sides))
+    first, second = sides[starts], sides[np.minimum(starts + 1, len(sides) - 1)]
+    inward = yield from by_slices(_inward_from_sides, corners)
+    bends = yield from by_slices(lambda a, b: norm(inward[a] + inward[b]), first, second)
+    return np.divmod(first[(shared_by != 2) | (bends >= _FLAT)], 3)
+
+
+def _inward_from_sides(corners: Floats) -> Floats:
+    """(3 x faces, 3) directions in each face, square to each of its sides."""
     along = unit(np.roll(corners, -1, axis=1) - corners)
-    inward = unit(cross(cross(along[:, :1], along[:, 1:2]), along)).reshape(-1, 3)
-    first, second = order[starts], order[np.minimum(starts + 1, len(keys) - 1)]
-    flat = (shared_by == 2) & (norm(inward[first] + inward[second]) < _FLAT)
-    return np.divmod(first[~flat], 3)
+    return unit(cross(cross(along[:, :1], along[:, 1:2]), along)).reshape(-1, 3)

@@ -2,20 +2,20 @@
 
 import numpy as np
 
+from ..piecemeal import by_slices
 from ..vectors import Floats, Ints, area_vectors, components, dot, unit
-from .features import row_numbers
+from ..work import Work
+from .topology import sides_by_edge, weld
 
+_WELD = 1e-6  # metres
 _SMOOTH = np.cos(np.radians(35))
 
 
-def smooth_patches(vertices: Floats, triangles: Ints) -> Ints:
+def smooth_patches(vertices: Floats, triangles: Ints) -> Work[Ints]:
     """(triangles,) labels."""
-    welded = row_numbers(np.round(vertices / 1e-6).astype(np.int64))[triangles]
-    following = np.roll(welded, -1, axis=1)
-    edges = (np.minimum(welded, following) * len(vertices) + np.maximum(welded, following)).ravel()
-    order = np.argsort(edges, kind="stable")
-    shared = np.flatnonzero(np.diff(edges[order]) == 0)
-    pairs = np.column_stack([order[shared], order[shared + 1]]) // 3
-    normals = unit(area_vectors(vertices[triangles]))
-    smooth = np.abs(dot(normals[pairs[:, 0]], normals[pairs[:, 1]])) > _SMOOTH
-    return components(len(triangles), pairs[smooth])
+    sides, firsts = yield from sides_by_edge((yield from weld(vertices, _WELD))[triangles])
+    shared = np.flatnonzero(~firsts)
+    pairs = np.column_stack([sides[shared - 1], sides[shared]]) // 3
+    normals = yield from by_slices(lambda some: unit(area_vectors(vertices[some])), triangles)
+    cosines = yield from by_slices(lambda some: dot(*normals[some.T]), pairs)
+    return components(len(triangles), pairs[np.abs(cosines) > _SMOOTH])

@@ -1,6 +1,5 @@
 """All the colliders of a shot, ready for batched questions: what is near, and what is hit first."""
 
-from collections import OrderedDict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,16 +12,17 @@ from .. import rotations
 from ..motion import Motion
 from ..rows import Rows
 from ..vectors import Bools, Floats, Ints, floats, least_of_each, norm, ragged_range
+from ..work import finish
 from .collider import Collider
 from .features import Edges, Faces, Features, Proximity
+from .parts import Part, prepare
 from .sweep import Arcs, Touches, advanced, along, touch_edges, touch_faces, travel_time
 
 MOVING_STEP = 1 / 120  # seconds for which a path, seen from a moving collider, is a parabola
 _MOST_PIECES = 16
 _FEW_EDGES = 400
 _Found = TypeVar("_Found", Proximity, Faces, Edges)
-_CACHED_MESHES = 4
-_cache: OrderedDict[tuple[str, ...], Features] = OrderedDict()
+_STAGES = np.array([[0.0], [0.5], [1.0]])  # of a span, through which a parabola is fitted
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,16 +39,18 @@ class Hits(Rows):
 
 
 @dataclass(frozen=True, eq=False)
-class _Part:
-    """Everything that stands still, or one collider that moves."""
+class _Pieces:
+    """Queries cut short enough to have small boxes, in the frame of one part."""
 
-    features: Features
-    triangles: Ints  # the scenery's number for each of its triangles
-    motion: Motion | None
+    arcs: Arcs
+    owners: Ints  # which query
+    offsets: Floats  # from the start of that query
+    starts: Floats  # seconds of the shot
+    held: bool = False  # whether the part stays as it is at `starts`
 
 
 class Scenery:
-    """Cheap to make again: the search structures are cached on the meshes' signatures.
+    """Quick to make once its colliders have been through `parts.prepare`.
 
     Where a query takes `ignored`, that is a (queries, colliders) mask of pairs that do not meet.
     """
@@ -58,37 +60,18 @@ class Scenery:
         counts = np.array([len(each.triangles) for each in colliders], dtype=np.int64)
         self.collider_of, self.local_triangle_of = ragged_range(counts)
         self.surfaces = [surface for each in colliders for surface in each.surfaces]
-        first_surfaces = np.cumsum([0] + [len(each.surfaces) for each in colliders])
-        self.surface_of = first_surfaces[self.collider_of]
-        for index, collider in enumerate(colliders):
-            if collider.surface_indices is not None:
-                self.surface_of[self.collider_of == index] += collider.surface_indices
+        self.surface_of = np.zeros(len(self.collider_of), dtype=np.int64)
+        first = 0
+        for each, own in zip(colliders, np.split(self.surface_of, counts.cumsum()), strict=False):
+            own[:] = first if each.surface_indices is None else first + each.surface_indices
+            first += len(each.surfaces)
         self.moving = np.array([each.motion is not None for each in colliders], dtype=bool)
-        groups = [np.flatnonzero(~self.moving), *np.flatnonzero(self.moving)[:, None]]
-        self._parts = [self._part(group) for group in groups if len(group)]
+        self._parts = finish(prepare(colliders))
         self.moves = bool(self.moving.any())
         self.moves_until = np.array([c.motion.end if c.motion else -np.inf for c in colliders])
         still = [part.features for part in self._parts if part.motion is None]
         self._bottom = still[0].low[2] if still else -1e9
         self._piece_length = 3 * still[0].typical_size if still and still[0].face_count else np.inf
-
-    def _part(self, group: Ints) -> _Part:
-        members = [self.colliders[index] for index in group]
-        key = tuple(each.signature for each in members)
-        if key not in _cache:
-            starts = np.cumsum([0] + [len(each.vertices) for each in members])
-            _cache[key] = Features(
-                np.concatenate([each.vertices for each in members]),
-                np.concatenate(
-                    [m.triangles + start for m, start in zip(members, starts, strict=False)]
-                ),
-            )
-            while len(_cache) > max(_CACHED_MESHES, len(self.colliders)):
-                _cache.popitem(last=False)
-        _cache.move_to_end(key)
-        return _Part(
-            _cache[key], np.flatnonzero(np.isin(self.collider_of, group)), members[0].motion
-        )
 
     def near(
         self, points: Floats, reach: ArrayLike, times: ArrayLike = 0.0, ignored: Bools | None = None
@@ -159,10 +142,8 @@ class Scenery:
             if each.motion is None:
                 ends.append(each.vertices @ direction)
             else:
-                ends.append(
-                    each.motion.positions @ direction
-                    + np.array([[-1], [1]]) * norm(each.vertices).max()
-                )
+                reach = norm(each.vertices).max()
+                ends.append(each.motion.positions @ direction + np.array([[-reach], [reach]]))
         return min(each.min() for each in ends), max(each.max() for each in ends)
 
     def nearest(
@@ -188,7 +169,7 @@ class Scenery:
         paths = np.stack([origins, directions + 0 * origins, 0 * origins], axis=1)
         hits = _no_hits(zeros + np.inf)
         for part in self._parts:
-            local, poses = paths, None
+            local = paths
             if part.motion is not None:
                 poses = part.motion.sample(moments)
                 local = rotations.rotate(rotations.inverse(poses.orientations)[:, None], paths)
@@ -199,8 +180,9 @@ class Scenery:
             durations = (spans / counts)[owners]
             offsets = starts[owners] + ordinals * durations
             pieces = Arcs(advanced(local[owners], offsets), durations, radii[owners])
-            turns = None if poses is None else poses.orientations[owners]
-            self._meet(part, pieces, owners, offsets, hits, None, turns)
+            self._meet(
+                part, _Pieces(pieces, owners, offsets, moments[owners], held=True), hits, None
+            )
         return hits
 
     def sweep(self, arcs: Arcs, times: Floats, ignored: Bools | None = None) -> Hits:
@@ -222,21 +204,10 @@ class Scenery:
             pieces = Arcs(
                 advanced(arcs.paths.take(owners, 0), offsets), spans, arcs.radii[owners], supports
             )
+        starts = times[owners] + offsets
         for part in self._parts:
-            if part.motion is None:
-                self._meet(part, pieces, owners, offsets, hits, ignored, None)
-            else:
-                starts = times[owners] + offsets
-                self._meet(
-                    part,
-                    _seen_from(part.motion, pieces, starts),
-                    owners,
-                    offsets,
-                    hits,
-                    ignored,
-                    None,
-                    starts,
-                )
+            local = pieces if part.motion is None else _seen_from(part.motion, pieces, starts)
+            self._meet(part, _Pieces(local, owners, offsets, starts), hits, ignored)
         return hits
 
     def surface_paths(self, triangles: Ints, points: Floats, times: Floats) -> Floats:
@@ -247,7 +218,7 @@ class Scenery:
             rows, motion = colliders == index, self.colliders[index].motion
             assert motion is not None
             spans = np.full(rows.sum(), MOVING_STEP / 4)
-            poses = motion.sample(times[rows] + _THIRDS * spans)
+            poses = motion.sample(times[rows] + _STAGES * spans)
             paths[rows] = _parabola(poses.to_world(poses.to_local(points[rows])[0]), spans)
         return paths
 
@@ -279,29 +250,17 @@ class Scenery:
             counts = np.maximum(counts, np.ceil(durations / MOVING_STEP - 1e-9) * unsettled)
         return durations, counts.astype(np.int64)
 
-    def _meet(
-        self,
-        part: _Part,
-        pieces: Arcs,
-        owners: Ints,
-        offsets: Floats,
-        hits: Hits,
-        ignored: Bools | None,
-        turns: Floats | None,
-        starts: Floats | None = None,
-    ) -> None:
-        """Lower `hits` to the first touch of any of each owner's pieces on one part."""
-        features = part.features
+    def _meet(self, part: Part, cut: _Pieces, hits: Hits, ignored: Bools | None) -> None:
+        """Lower `hits` to the first touch of any of each query's pieces on one part."""
+        features, pieces, owners, offsets = part.features, cut.arcs, cut.owners, cut.offsets
 
         def keep(touches: Touches) -> None:
             if not len(touches.arcs):
                 return
             normals = touches.normals
-            if turns is not None:
-                normals = rotations.rotate(turns[touches.arcs], normals)
-            elif part.motion is not None and starts is not None:
-                poses = part.motion.sample(starts[touches.arcs] + touches.times)
-                normals = rotations.rotate(poses.orientations, normals)
+            if part.motion is not None:
+                moments = cut.starts[touches.arcs] + (0.0 if cut.held else touches.times)
+                normals = rotations.rotate(part.motion.sample(moments).orientations, normals)
             triangles = part.triangles[features.triangles[touches.faces]]
             times = offsets[touches.arcs] + touches.times
             _keep_first(hits, owners[touches.arcs], times, normals, triangles)
@@ -309,9 +268,8 @@ class Scenery:
         def heeded(rows: Ints, faces: Ints) -> Bools | slice:
             if ignored is None:
                 return slice(None)
-            return ~ignored[
-                owners[rows], self.collider_of[part.triangles[features.triangles[faces]]]
-            ]
+            colliders = self.collider_of[part.triangles[features.triangles[faces]]]
+            return ~ignored[owners[rows], colliders]
 
         rows, faces, edge_rows, edges = features.candidates(*pieces.bounds())
         if len(faces):
@@ -328,9 +286,6 @@ class Scenery:
             kept = heeded(edge_rows, features.edge_faces[edges])
             for touches in touch_edges(features, pieces, edge_rows[kept], edges[kept], limits):
                 keep(touches)
-
-
-_THIRDS = np.array([[0.0], [0.5], [1.0]])
 
 
 def _no_hits(times: Floats) -> Hits:
@@ -356,8 +311,8 @@ def _parabola(points: Floats, spans: Floats) -> Floats:
 
 def _seen_from(motion: Motion, pieces: Arcs, starts: Floats) -> Arcs:
     spans = np.maximum(pieces.durations, 1e-4)
-    poses = motion.sample(starts + _THIRDS * spans)
-    points = np.stack([along(pieces.paths, share * spans) for share in _THIRDS])
+    poses = motion.sample(starts + _STAGES * spans)
+    points = np.stack([along(pieces.paths, share * spans) for share in _STAGES])
     supports = pieces.supports
     if supports is not None:
         supports = rotations.rotate(rotations.inverse(poses.orientations[0])[:, None], supports)
@@ -370,9 +325,6 @@ def _clip_rays(
     """Where each ray enters the mesh's bounds, and how far it runs inside; negative if it misses."""
     margin = radii[:, None] + 1e-6
     directions = np.where(paths[:, 1] == 0, 1e-30, paths[:, 1])
-    ends = (
-        np.stack([features.low - margin - paths[:, 0], features.high + margin - paths[:, 0]])
-        / directions
-    )
+    ends = (np.stack([features.low - margin, features.high + margin]) - paths[:, 0]) / directions
     starts = np.maximum(ends.min(axis=0).max(axis=1), 0.0)
     return starts, np.minimum(ends.max(axis=0).min(axis=1), lengths) - starts

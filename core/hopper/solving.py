@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..errors import require
+from ..geometry.parts import prepare
 from ..plausibility import judge
 from ..take import Take
 from ..variations import Variations
@@ -23,8 +24,9 @@ _MOMENT = 0.005  # seconds
 
 
 def solve_hops(setup: HopSetup) -> Work[Take]:
+    yield from prepare(setup.colliders)
     ground = Ground(setup)
-    return _solve(ground, *_beginning(ground))
+    return (yield from _solve(ground, *_beginning(ground)))
 
 
 class HopDrag:

@@ -13,7 +13,7 @@ from ..steering.telling import tell
 from ..take import Take
 from ..variations import Variations, Worlds, combine
 from ..vectors import Array, Bools, Floats, Ints, cross, dot, least_of_each, tangents, vector
-from ..work import Work, at
+from ..work import Work, at, finish
 from .backward import search
 from .planning import Plans, relax
 from .problem import ShotProblem
@@ -37,7 +37,7 @@ class PoolShot:
 
     def take(self) -> Take:
         """As the setup gives it once the cue ball has this velocity and spin."""
-        take = tell(self._run, self._world, Aims(self._run.setup))
+        take = finish(tell(self._run, self._world, Aims(self._run.setup)))
         return replace(take, details={**take.details, "cones": self.cones})
 
 

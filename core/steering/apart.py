@@ -8,6 +8,7 @@ import numpy as np
 from ..bodies.run import Run
 from ..bodies.setup import BodySetup
 from ..bodies.simulate import simulation
+from ..geometry.parts import prepare
 from ..goals import GoalKind
 from ..motion import Motion
 from ..variations import Variations
@@ -62,6 +63,7 @@ def parties(run: Run, wishes: list[Wish]) -> Work[list[Party]]:
 
 def waits(setup: BodySetup, index: int) -> Work[bool]:
     """Whether a body moves only if another hits it."""
+    yield from prepare(setup.colliders)
     body = setup.bodies[index]
     if len(setup.bodies) == 1 or any(body.velocity) or any(body.spin):
         return False

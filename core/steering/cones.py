@@ -13,10 +13,10 @@ import numpy as np
 
 from ..bodies.run import Run
 from ..bodies.setup import BodySetup
-from ..bodies.simulate import simulate, simulation
+from ..bodies.simulate import simulation
 from ..geometry.patches import smooth_patches
 from ..motion import SEEN_BOUNCE
-from ..variations import Worlds, dimensions_of, from_ranks
+from ..variations import Variations, Worlds, dimensions_of, from_ranks
 from ..vectors import Floats, Ints, dot, norm, tangents, unit
 from ..work import Work
 
@@ -74,14 +74,12 @@ class Survey:
         self._setup, self._body, self._depth, self._threshold = setup, body, depth, threshold
         self._first: Run | None = None
         self._routes, self._ends = np.zeros((0, depth), dtype=np.int64), np.zeros((0, 3))
-        scenery = setup.scenery
-        patches = [smooth_patches(each.vertices, each.triangles) for each in setup.colliders]
-        starts = np.cumsum([0] + [len(each) for each in patches])
-        self._patches = np.concatenate([np.zeros(0, dtype=np.int64), *patches])
-        self._patches += starts[scenery.collider_of]
-        self._even = simulate(setup).variations(0).addresses[:_EVEN_ACCIDENTS]
+        self._patches = np.zeros(0, dtype=np.int64)  # of each triangle of the set
+        self._even = np.zeros(0, dtype=np.uint64)  # the accidents that are spread evenly
 
     def explore(self, count: int) -> Work[Reach]:
+        if self._first is None:
+            yield from self._prepare()
         run = yield from simulation(self._setup, self._worlds(count))
         routes, times = self.routes(run)
         if self._first is None:
@@ -109,6 +107,15 @@ class Survey:
         times = np.repeat(last[:, None], self._depth + 1, axis=1)
         times[:, 0], times[worlds, ordinals + 1] = body.release, impacts.times
         return routes, times
+
+    def _prepare(self) -> Work[None]:
+        natural = yield from simulation(self._setup, Variations().world())
+        self._even = natural.variations(0).addresses[:_EVEN_ACCIDENTS]
+        patches, first = [self._patches[:0]], 0
+        for each in self._setup.colliders:
+            patches.append(first + (yield from smooth_patches(each.vertices, each.triangles)))
+            first += len(each.triangles)
+        self._patches = np.concatenate(patches)
 
     def _worlds(self, count: int) -> Worlds:
         """The next points of a Kronecker sequence."""

@@ -8,6 +8,7 @@ import numpy as np
 from ..bodies.run import Run
 from ..bodies.setup import BodySetup
 from ..bodies.simulate import simulate, simulation
+from ..geometry.parts import prepare
 from ..goals import Goal, GoalKind
 from ..motion import Motion
 from ..take import Take
@@ -38,6 +39,7 @@ def solve_bodies(setup: BodySetup, start: Variations | None = None) -> Work[Take
 
     Whatever finds the variations, a plain forward run of them all is what gets baked.
     """
+    yield from prepare(setup.colliders)
     aims, run = Aims(setup), (yield from _run(setup, start or Variations()))
     conflicts = {index: [goal] for index, goal in contradictions(aims.wishes).items()}
     if len(run.uses) and not aims.score(run).met[0]:
@@ -53,12 +55,12 @@ def solve_bodies(setup: BodySetup, start: Variations | None = None) -> Work[Take
         for index, goals in conflicts.items()
         if goals
     }
-    return tell(run, 0, aims, advice)
+    return (yield from tell(run, 0, aims, advice))
 
 
 def plain_take(setup: BodySetup, variations: Variations) -> Take:
     """Whether or not it meets the goals."""
-    return tell(simulate(setup, variations), 0, Aims(setup))
+    return finish(tell(simulate(setup, variations), 0, Aims(setup)))
 
 
 def _run(setup: BodySetup, variations: Variations) -> Work[Run]:
@@ -91,9 +93,8 @@ def _steer(run: Run, aims: Aims, briefly: bool) -> Work[Run]:
     for attempt in range(_PASSES if len(groups) > 1 else 0):
         reached = True
         # Those without goals first, so that the others can steer round them.
-        for done, party in enumerate(
-            sorted(groups, key=lambda p: bool(p.aims(aims.wishes).wishes))
-        ):
+        in_turn = sorted(groups, key=lambda each: bool(each.aims(aims.wishes).wishes))
+        for done, party in enumerate(in_turn):
             own = party.aims(aims.wishes)
             if own.wishes:
                 own = party.aims(aims.wishes, keep_clear(setup, party, settled, aims.wishes))
@@ -223,7 +224,7 @@ class BodyDrag:
         return self._take(search.best)
 
     def _take(self, found: Found[Run]) -> Take:
-        part = tell(found.batch, found.world, self._aims)
+        part = finish(tell(found.batch, found.world, self._aims))
         if len(part.motions) == len(self._whole.motions):
             return part
         variations = self._whole.variations.overlaid(part.variations)

@@ -1,6 +1,6 @@
 """From one world of a run to a take."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -8,12 +8,13 @@ import numpy as np
 from .. import rotations
 from ..bodies.editing import frame_warp, handed_back
 from ..bodies.run import Run
-from ..goals import Miss
+from ..goals import GoalKind, Miss
 from ..motion import Motion
 from ..plausibility import judge
 from ..take import Take
 from ..variations import Variations
 from ..vectors import Array, Ints, norm
+from ..work import Work
 from .aims import HANDOVER, Aims
 from .facing import starting_turns
 
@@ -22,24 +23,26 @@ ONLY_VISUAL = (
 )
 
 
-def tell(run: Run, world: int, aims: Aims, advice: Mapping[int, str] | None = None) -> Take:
+def tell(run: Run, world: int, aims: Aims, advice: Mapping[int, str] | None = None) -> Work[Take]:
     """`advice` replaces the usual for some of the aims' wishes, by index."""
     setup, uses, cliques = run.setup, run.uses_in(world), run.cliques(world)
     bodies, variations = setup.bodies, Variations(uses.addresses, uses.values)
     details: dict[str, Array] = {"times": uses.times}
+    motions, sizes, identities = [], norm(variations.values), np.array(setup.addresses.identities)
     for index, body in enumerate(bodies):
         impacts = run.impacts[(run.impacts.ids == world * len(bodies) + index).nonzero()[0]]
-        used = (impacts.addresses[:, None] == variations.addresses) @ norm(variations.values)
+        used = (impacts.addresses[:, None] == variations.addresses) @ sizes
         details |= {
             f"{index}.radius": np.array(body.inner_radius),
             f"{index}.cones": impacts.cones,
             f"{index}.budgets": used,
-            f"{index}.partners": np.array(setup.addresses.identities)[impacts.partners],
+            f"{index}.partners": identities[impacts.partners],
             f"{index}.clique": cliques[index : index + 1],
         }
-    motions = [run.motion(world, index) for index in range(len(bodies))]
+        motions.append(run.motion(world, index))
+        yield 1.0
     if setup.frames is not None:
-        motions = _on_frames(run, world, aims, motions, cliques)
+        motions = yield from _on_frames(run, world, aims, motions, cliques)
     notes = []
     for index, body in enumerate(bodies):
         if body.hull is not None and body.free_pose:
@@ -55,36 +58,34 @@ def tell(run: Run, world: int, aims: Aims, advice: Mapping[int, str] | None = No
         if body.handover is not None:
             motions[index] = handed_back(motions[index], body.handover)
             details[f"{index}.handed_back"] = np.array([body.handover.start])
-    misses = []
-    for index, ((owner, goal), measure) in enumerate(
-        zip(aims.wishes, aims.measure(run), strict=True)
-    ):
-        if measure.misses[world] > 0:
-            assert goal.number is not None
-            miss = Miss(owner, goal.number, measure.explain(world), _advice(run, world, owner))
-            if goal.number == HANDOVER:
-                distance = miss.problem.removeprefix("passes ").removesuffix(" from the mark")
-                miss = replace(
-                    miss,
-                    problem=f"is {distance} from where your animation takes it back",
-                    advice="Move your animation to the end of the path, or raise Variability",
-                )
-            misses.append(replace(miss, advice=(advice or {}).get(index, miss.advice)))
     excused = (np.concatenate(run.recorder.unphysical) // len(bodies) == world).any()
     return Take(
         motions=tuple(motions),
         variations=variations,
         plausibility=judge(variations),
-        misses=tuple(misses),
+        misses=tuple(_misses(run, world, aims, advice or {})),
         notes=(*notes, ONLY_VISUAL) if excused else tuple(notes),
         pivots=tuple(body.pivot for body in bodies),
         details=details,
     )
 
 
+def _misses(run: Run, world: int, aims: Aims, advice: Mapping[int, str]) -> Iterator[Miss]:
+    for index, measure in enumerate(aims.measure(run)):
+        if measure.misses[world] > 0:
+            owner, goal = aims.wishes[index]
+            assert goal.number is not None
+            problem, usual = measure.explain(world), _advice(run, world, owner)
+            if goal.number == HANDOVER:
+                distance = problem.removeprefix("passes ").removesuffix(" from the mark")
+                problem = f"is {distance} from where your animation takes it back"
+                usual = "Move your animation to the end of the path, or raise Variability"
+            yield Miss(owner, goal.number, problem, advice.get(index, usual))
+
+
 def _on_frames(
     run: Run, world: int, aims: Aims, motions: list[Motion], cliques: Ints
-) -> list[Motion]:
+) -> Work[list[Motion]]:
     """Bodies that touch are retimed together. Goals and moving colliders keep their times."""
     setup, retimed = run.setup, list(motions)
     assert setup.frames is not None
@@ -103,6 +104,7 @@ def _on_frames(
         warp = frame_warp(impacts.times, impacts.speeds, pinned, setup.frames)
         for each in members:
             retimed[each] = motions[each].retimed(*warp)
+            yield 1.0
     return retimed
 
 
@@ -112,7 +114,9 @@ def _advice(run: Run, world: int, body: int) -> str:
         if not (setup.bodies[body].velocity_spread and setup.variability):
             return "It meets no collider: put one in its way, or give it a Velocity Spread"
         return "Raise Velocity Spread, change the Velocity, or put a collider in its way"
-    resting = any(goal.kind in ("REST", "FACE_UP") for goal in setup.bodies[body].goals)
+    resting = any(
+        goal.kind in (GoalKind.REST, GoalKind.FACE_UP) for goal in setup.bodies[body].goals
+    )
     if resting and np.isinf(run.rest_times[world, body]):
         return "Keep it on the set, lengthen the shot, or lower Bounce and raise Rolling Friction"
     if not setup.variability:

@@ -3,28 +3,25 @@
 So a die that touches no other moves exactly as it does alone, which lets dice be solved apart.
 """
 
-from itertools import combinations
-
 import numpy as np
 
+from ...piecemeal import slices
 from ...variations import Worlds
-from ...vectors import Floats, norm
+from ...vectors import Floats, floats, norm
 from ...work import Work
 from ..luck import Luck
 from ..run import Run
-from ..setup import BodySetup
 from .state import Shapes, undone
 from .stepper import HullStepper
 
 _GLANCE = 0.004  # seconds between looks for a meeting
-_MOST_LOOKS = 400_000  # at once
+_MOST_LOOKS = 400_000  # at once, at one body
+_MOST_PLACES = 4_000_000  # at once, of all the bodies
 
 
-def run_hulls(
-    setup: BodySetup, worlds: Worlds, apart: Work[Run], patience: int | None
-) -> Work[Run]:
-    """`apart` runs the worlds with no hull meeting any other body."""
-    run = yield from apart
+def run_hulls(run: Run, worlds: Worlds, patience: int | None) -> Work[Run]:
+    """From a run of the worlds in which no hull meets any other body."""
+    setup = run.setup
     joins = yield from _first_meetings(run)
     met = np.flatnonzero(np.isfinite(joins))
     if not len(met):
@@ -38,30 +35,28 @@ def run_hulls(
 def _first_meetings(run: Run) -> Work[Floats]:
     """(worlds,) times just before a hull first comes against another body; infinite if none does."""
     setup, shapes, joins = run.setup, Shapes(run.setup), np.full(len(run), np.inf)
-    pairs = [
-        (a, b)
-        for a, b in combinations(range(len(setup.bodies)), 2)
-        if setup.meets[a, b] and not shapes.is_sphere[[a, b]].all()
-    ]
+    pairs = np.argwhere(np.triu(setup.meets & ~(shapes.is_sphere[:, None] & shapes.is_sphere)))
+    if not len(pairs):
+        return joins
     first = float(run.pieces.times.min())
     times = np.arange(first, min(run.rest_times.max(), setup.end) + 2 * _GLANCE, _GLANCE)
-    ends = [setup.end_of(body) for body in setup.bodies]
-    for worlds in (
-        np.array_split(np.arange(len(run)), 1 + len(run) * len(times) // _MOST_LOOKS)
-        if pairs
-        else ()
-    ):
-        moments = np.tile(times[:, None], len(worlds))
-        places = {body: run.trace(body, worlds, moments) for body in np.unique(pairs).tolist()}
-        for a, b in pairs:
+    releases, ends = setup.column("release"), floats([setup.end_of(b) for b in setup.bodies])
+    looks_at_once = min(_MOST_LOOKS, _MOST_PLACES // len(setup.bodies))
+    for rows in slices(len(run), max(looks_at_once // len(times), 1)):
+        worlds = np.arange(len(run))[rows]
+        moments, places = np.tile(times[:, None], len(worlds)), {}
+        boxes = np.zeros((len(setup.bodies), 2, 3))
+        for body in np.unique(pairs).tolist():
+            places[body] = run.trace(body, worlds, moments)
+            boxes[body] = _box_round(places[body], shapes.radii[body] + shapes.skins[body])
+            yield 0.0
+        may_meet = (boxes[pairs, 0] <= boxes[pairs[:, ::-1], 1]).all(axis=(1, 2))
+        for a, b in pairs[may_meet].tolist():
             apart = places[a] - places[b]
             slack = 0.6 * norm(np.gradient(apart, axis=0)) + shapes.skins[[a, b]].max()
-            there = (times >= setup.column("release")[[a, b]].max()) & (
-                times <= min(ends[a], ends[b])
-            )
-            looks, which = (
-                there[:, None] & (norm(apart) < shapes.radii[[a, b]].sum() + slack)
-            ).nonzero()
+            there = (times >= releases[[a, b]].max()) & (times <= ends[[a, b]].min())
+            near = norm(apart) < shapes.radii[[a, b]].sum() + slack
+            looks, which = (there[:, None] & near).nonzero()
             (own, spin), (other, other_spin) = (
                 run.frames_at(each, worlds[which], times[looks]) for each in (a, b)
             )
@@ -76,13 +71,15 @@ def _first_meetings(run: Run) -> Work[Floats]:
     return joins
 
 
+def _box_round(places: Floats, reach: float) -> Floats:
+    """(2, 3) corners round (times, worlds, 3) places, with room for the way between two looks."""
+    lanes = np.ascontiguousarray(places.transpose(2, 0, 1))
+    margin = reach + 2 * np.abs(np.diff(lanes, axis=1)).max()
+    return np.stack([lanes.min(axis=(1, 2)) - margin, lanes.max(axis=(1, 2)) + margin])
+
+
 def _beyond_faces(
-    shapes: Shapes,
-    own: int,
-    other: int,
-    frames: Floats,
-    other_frames: Floats,
-    offsets: Floats,
+    shapes: Shapes, own: int, other: int, frames: Floats, other_frames: Floats, offsets: Floats
 ) -> Floats:
     """How far the other body lies wholly beyond one of this one's faces."""
     if shapes.is_sphere[own]:

@@ -7,16 +7,16 @@ alone. From then on the world's bodies step together, and can touch.
 import numpy as np
 
 from ... import rotations
-from ...geometry.features import Edges, Faces
-from ...geometry.sweep import Arcs, travel_time
-from ...vectors import Bools, Floats, Ints, floats, norm, ragged_range
+from ...geometry.sweep import travel_time
+from ...vectors import Bools, Floats, Ints, floats, norm
 from ...work import Work
 from ..luck import Luck
 from ..record import Pieces
 from ..release import release
 from ..run import Run
 from . import contacts
-from .contacts import SET, Contacts
+from .contacts import Contacts
+from .lookout import Lookout
 from .pacing import time_clear, until_next_touch
 from .pile import freeze, parting_shifts
 from .state import CALM_STEPS, TURN, Rigids, Shapes, applied, turned, undone
@@ -26,6 +26,7 @@ _STEP = 0.12  # of the time in which gravity moves a body by half its radius
 _STRIDE = 6.0  # radii that a body goes in one step, at most
 _STILL = 0.2  # of the settling speed
 _MOST_STEPS_A_SECOND = 5000
+_AT_ONCE = 4000  # bodies in company, of all worlds; their pairs fill the memory
 _FEW = 12  # bodies; more than these do not all wait for each other's impacts
 
 
@@ -38,22 +39,18 @@ class HullStepper:
         self.count, self.pull = len(self.setup.bodies), float(norm(self.gravity))
         self.pile = joins is not None and self.count > _FEW
         self.steps = _STEP * np.sqrt(self.shapes.radii / max(self.pull, 1.0))
-        self.ignores, self.carriers = (
-            self.setup.collider_mask(each) for each in ("ignores", "carriers")
-        )
-        self.selective = bool(self.ignores.any() or self.carriers.any())
+        self.lookout = Lookout(self.setup, self.shapes)
         self.rest_times = np.full(len(luck.worlds) * self.count, np.inf)
 
     def run(self, patience: int | None = None) -> Work[Run]:
         rigids = self.released()
         finals = rigids[np.arange(len(rigids))]
-        for _ in range(
-            patience or int(_MOST_STEPS_A_SECOND * (1 + (rigids.ends - rigids.times).max()))
-        ):
+        most_steps = int(_MOST_STEPS_A_SECOND * (1 + (rigids.ends - rigids.times).max()))
+        for _ in range(patience or most_steps):
             if self.joins is None:
                 self.step(rigids, rigids.ends - rigids.times, None)
             else:
-                self.step_in_turn(rigids, self.joins[rigids.ids // self.count])
+                yield from self.step_in_turn(rigids, self.joins[rigids.ids // self.count])
             going = rigids.times < rigids.ends - 1e-9
             if not going.all():
                 done = rigids[(~going).nonzero()[0]]
@@ -83,22 +80,25 @@ class HullStepper:
             np.zeros(len(start), dtype=np.int64), start.carried,
         )  # fmt: skip
 
-    def step_in_turn(self, rigids: Rigids, joins: Floats) -> None:
+    def step_in_turn(self, rigids: Rigids, joins: Floats) -> Work[None]:
         """Bodies go on alone up to their world's join, and wait there for the last of them."""
         worlds, alone = rigids.ids // self.count, rigids.times < joins - 1e-9
         now = _least(worlds, rigids.times)
         due = alone | (rigids.times <= now + 1e-9)
         limits = np.where(alone, joins, _least(worlds, np.where(due, np.inf, rigids.times)))
-        rows = due.nonzero()[0]
-        some = rigids[rows]
-        self.step(some, (np.minimum(limits, rigids.ends) - rigids.times)[rows], ~alone[rows])
-        rigids[rows] = some
+        limits = np.minimum(limits, rigids.ends) - rigids.times
+        for rows in _whole_worlds(due.nonzero()[0], worlds):
+            some = rigids[rows]
+            self.step(some, limits[rows], ~alone[rows])
+            rigids[rows] = some
+            yield 0.0
 
     def step(self, rigids: Rigids, limits: Floats, joined: Bools | None) -> None:
+        """By at most (rigids,) seconds. Those that are `joined` keep time with their worlds."""
         shapes, bodies = self.shapes, rigids.bodies
         speeds, spins = norm(rigids.velocities.reshape(-1, 2, 3)).T
         sweeps = spins * ~shapes.is_sphere[bodies] + 1e-9
-        drift = self.drift(rigids)
+        drift = self.lookout.drift(rigids)
         longest = np.minimum(
             limits, travel_time(_STRIDE * shapes.radii[bodies], speeds + drift, self.pull)
         )
@@ -114,12 +114,14 @@ class HullStepper:
             _STRIDE * shapes.radii[bodies],
         )
         margins = np.maximum(travel, shapes.radii[bodies] / (8 if self.pile else 2))
-        faces, edges, found = self.on_set(rigids, margins)
-        pairs = None if groups is None else self.neighbours(rigids, groups, margins)
+        faces, edges, found = self.lookout.on_set(rigids, margins)
+        pairs = None if groups is None else self.lookout.neighbours(rigids, groups, margins)
         mutual = pairs is not None and len(pairs) > 0
         if pairs is not None and mutual:
             found += contacts.between(shapes, rigids, pairs[:, 0], pairs[:, 1], margins)
-        touches = self.touches(rigids, found[0] if len(found) == 1 else Contacts.join(found))
+        touches = self.lookout.touches(
+            rigids, found[0] if len(found) == 1 else Contacts.join(found)
+        )
 
         before = rigids.velocities
         velocities = np.vstack([before, np.zeros(6)])
@@ -165,81 +167,11 @@ class HullStepper:
         asleep = self.sleep(rigids, outcome, speeds + spins * shapes.radii[bodies], touches)
         lifts = parting_shifts(shapes, rigids, touches, frozen)
         if asleep.any():
-            naps = self.naps(rigids, limits, drift) * ~lifts.any(axis=1)
+            naps = self.lookout.naps(rigids, limits, drift) * ~lifts.any(axis=1)
             durations = np.where(asleep, np.maximum(naps, durations), durations)
             durations = durations if groups is None else _least(groups, durations)
         self.advance(rigids, pulls, durations, outcome.beds, asleep & ~lifts.any(axis=1))
         rigids.positions += lifts
-
-    def drift(self, rigids: Rigids) -> Floats:
-        """How fast the set may still come at each body."""
-        scenery = self.scenery
-        if not scenery.moves:
-            return np.zeros(len(rigids))
-        return (scenery.top_speeds * (rigids.times[:, None] < scenery.moves_until)).max(axis=1)
-
-    def on_set(self, rigids: Rigids, margins: Floats) -> tuple[Faces, Edges, list[Contacts]]:
-        shapes, reach = self.shapes, self.shapes.radii[rigids.bodies] + margins
-        ignored = self.ignored_by(rigids) if self.selective else None
-        faces, edges = self.scenery.around(rigids.positions, reach, rigids.times, ignored)
-        found = [contacts.corners_on_faces(shapes, rigids, faces, margins)]
-        if len(edges):
-            distances = contacts.distances_to_edges(rigids.positions[edges.owners], edges.vectors)
-            radii = shapes.radii[rigids.bodies[edges.owners]]
-            near = edges[(distances < 1.3 * radii).nonzero()[0]]
-            if len(near):
-                found.append(
-                    contacts.against_edges(shapes, rigids, near, np.full(len(near), SET), margins)
-                )
-        if shapes.is_sphere.any():
-            rows = shapes.is_sphere[rigids.bodies].nonzero()[0]
-            found = [
-                each[(~shapes.is_sphere[rigids.bodies[each.rows]]).nonzero()[0]] for each in found
-            ]
-            found.append(
-                contacts.spheres_on_set(self.scenery, shapes, rigids, rows, margins, ignored)
-            )
-        return faces, edges, found
-
-    def ignored_by(self, rigids: Rigids) -> Bools:
-        """Also frees bodies that are clear of their carriers."""
-        rows = rigids.carried.nonzero()[0]
-        if len(rows):
-            bodies = rigids.bodies[rows]
-            close = self.scenery.near(
-                rigids.positions[rows],
-                self.shapes.radii[bodies],
-                rigids.times[rows],
-                ~self.carriers[bodies],
-            )
-            rigids.carried[rows] = np.isin(np.arange(len(rows)), close.owners)
-        return self.ignores[rigids.bodies] | (
-            self.carriers[rigids.bodies] & rigids.carried[:, None]
-        )
-
-    def neighbours(self, rigids: Rigids, groups: Ints, margins: Floats) -> Ints:
-        """(pairs, 2) rows that step together, and whose spheres could meet in this step."""
-        first, ordinals = ragged_range(
-            groups.searchsorted(groups, "right") - np.arange(len(groups)) - 1
-        )
-        second, reach = first + ordinals + 1, self.shapes.radii[rigids.bodies] + margins
-        near = (
-            norm(rigids.positions[first] - rigids.positions[second]) < reach[first] + reach[second]
-        )
-        near &= self.setup.meets[rigids.bodies[first], rigids.bodies[second]]
-        return np.column_stack([first[near], second[near]])
-
-    def touches(self, rigids: Rigids, found: Contacts) -> Touches:
-        carries = np.zeros((len(found), 3))
-        if self.scenery.moves:
-            rows = (found.others == SET).nonzero()[0]
-            carries[rows] = self.scenery.surface_paths(
-                found.triangles[rows], found.points[rows], rigids.times[found.rows[rows]]
-            )[:, 1]
-        arms, other_arms = (
-            found.points - rigids.positions.take(each, 0) for each in (found.rows, found.others)
-        )
-        return Touches(**vars(found), arms=arms, other_arms=other_arms, carries=carries)
 
     def sleep(self, rigids: Rigids, outcome: Outcome, speeds: Floats, touches: Touches) -> Bools:
         """Stops those that have lain still on three feet, and returns which they are."""
@@ -255,24 +187,6 @@ class HullStepper:
         asleep = rigids.calm == CALM_STEPS
         rigids.velocities[asleep] = 0.0
         return asleep
-
-    def naps(self, rigids: Rigids, limits: Floats, drift: Floats) -> Floats:
-        """For how long no moving collider can reach each body."""
-        rows = ((drift > 0) & (rigids.calm == CALM_STEPS)).nonzero()[0]
-        naps = limits.copy()
-        if len(rows):
-            paths = np.zeros((len(rows), 3, 3))
-            paths[:, 0], radii = (
-                rigids.positions[rows],
-                1.05 * self.shapes.radii[rigids.bodies[rows]],
-            )
-            still = np.tile(~self.scenery.moving, (len(rows), 1))
-            naps[rows] = self.scenery.sweep(
-                Arcs(paths, limits[rows], radii), rigids.times[rows], still
-            ).times
-            close = self.scenery.near(paths[:, 0], 1.01 * radii, rigids.times[rows], still)
-            naps[rows[close.owners]] = 0.0
-        return naps
 
     def advance(
         self, rigids: Rigids, pulls: Floats, durations: Floats, beds: Ints, asleep: Bools
@@ -305,6 +219,15 @@ class HullStepper:
         if shapes.tumbles.any():
             spins = applied(rigids.frames, applied(inverse, undone(rigids.frames, momenta)))
         rigids.velocities = np.hstack([velocities + spans * pulls, spins])
+
+
+def _whole_worlds(rows: Ints, worlds: Ints) -> list[Ints]:
+    """The rows in batches of about `_AT_ONCE`, with no world parted."""
+    if len(rows) <= _AT_ONCE:
+        return [rows]
+    own = worlds[rows]
+    batches = np.split(rows, own.searchsorted(own[_AT_ONCE::_AT_ONCE]))
+    return [each for each in batches if len(each)]
 
 
 def _least(groups: Ints, values: Floats) -> Floats:

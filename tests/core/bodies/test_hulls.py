@@ -219,3 +219,12 @@ def test_dice_fall_and_meet_with_no_set_at_all(count):
     run = simulate(on_table(*dice, colliders=(), end=0.1))
     assert bool(len(run.impacts)) == (count > 1)
     assert run.positions[0, :, 2].mean() == pytest.approx(1 - 9.81 * 0.1**2 / 2, abs=1e-3)
+
+
+def test_worlds_that_take_turns_in_a_step_move_as_they_do_together(monkeypatch):
+    ball = Body("Ball", 0.01, (0.05, 0, 0.15), identity=7, velocity_spread=0.1)
+    setup = on_table(thrown(), ball, end=0.12)
+    together = simulate(setup, Worlds.random(4))
+    assert len(np.concatenate(together.recorder.meetings))
+    monkeypatch.setattr("plausible.core.bodies.hulls.stepper._AT_ONCE", 2)
+    assert simulate(setup, Worlds.random(4)).positions == pytest.approx(together.positions)

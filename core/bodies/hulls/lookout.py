@@ -1,0 +1,112 @@
+"""What is near enough to each body to matter in one step."""
+
+import numpy as np
+
+from ...geometry.features import Edges, Faces
+from ...geometry.sweep import Arcs
+from ...vectors import Bools, Floats, Ints, norm, ragged_range
+from ..setup import BodySetup
+from . import contacts
+from .contacts import SET, Contacts
+from .state import CALM_STEPS, Rigids, Shapes
+from .touching import Touches
+
+
+class Lookout:
+    """`margins` are (rigids,) metres beyond the sphere round each body."""
+
+    def __init__(self, setup: BodySetup, shapes: Shapes) -> None:
+        self.setup, self.scenery, self.shapes = setup, setup.scenery, shapes
+        self.ignores, self.carriers = (
+            setup.collider_mask("ignores"),
+            setup.collider_mask("carriers"),
+        )
+        self.selective = bool(self.ignores.any() or self.carriers.any())
+
+    def drift(self, rigids: Rigids) -> Floats:
+        """How fast the set may still come at each body."""
+        scenery = self.scenery
+        if not scenery.moves:
+            return np.zeros(len(rigids))
+        return (scenery.top_speeds * (rigids.times[:, None] < scenery.moves_until)).max(axis=1)
+
+    def on_set(self, rigids: Rigids, margins: Floats) -> tuple[Faces, Edges, list[Contacts]]:
+        shapes, reach = self.shapes, self.shapes.radii[rigids.bodies] + margins
+        ignored = self.ignored_by(rigids) if self.selective else None
+        faces, edges = self.scenery.around(rigids.positions, reach, rigids.times, ignored)
+        found = [contacts.corners_on_faces(shapes, rigids, faces, margins)]
+        if len(edges):
+            distances = contacts.distances_to_edges(rigids.positions[edges.owners], edges.vectors)
+            radii = shapes.radii[rigids.bodies[edges.owners]]
+            near = edges[(distances < 1.3 * radii).nonzero()[0]]
+            if len(near):
+                found.append(
+                    contacts.against_edges(shapes, rigids, near, np.full(len(near), SET), margins)
+                )
+        if shapes.is_sphere.any():
+            rows = shapes.is_sphere[rigids.bodies].nonzero()[0]
+            found = [
+                each[(~shapes.is_sphere[rigids.bodies[each.rows]]).nonzero()[0]] for each in found
+            ]
+            found.append(
+                contacts.spheres_on_set(self.scenery, shapes, rigids, rows, margins, ignored)
+            )
+        return faces, edges, found
+
+    def ignored_by(self, rigids: Rigids) -> Bools:
+        """Also frees bodies that are clear of their carriers."""
+        rows = rigids.carried.nonzero()[0]
+        if len(rows):
+            bodies = rigids.bodies[rows]
+            close = self.scenery.near(
+                rigids.positions[rows],
+                self.shapes.radii[bodies],
+                rigids.times[rows],
+                ~self.carriers[bodies],
+            )
+            rigids.carried[rows] = np.isin(np.arange(len(rows)), close.owners)
+        return self.ignores[rigids.bodies] | (
+            self.carriers[rigids.bodies] & rigids.carried[:, None]
+        )
+
+    def neighbours(self, rigids: Rigids, groups: Ints, margins: Floats) -> Ints:
+        """(pairs, 2) rows that step together, and whose spheres could meet in this step."""
+        first, ordinals = ragged_range(
+            groups.searchsorted(groups, "right") - np.arange(len(groups)) - 1
+        )
+        second, reach = first + ordinals + 1, self.shapes.radii[rigids.bodies] + margins
+        near = (
+            norm(rigids.positions[first] - rigids.positions[second]) < reach[first] + reach[second]
+        )
+        near &= self.setup.meets[rigids.bodies[first], rigids.bodies[second]]
+        return np.column_stack([first[near], second[near]])
+
+    def touches(self, rigids: Rigids, found: Contacts) -> Touches:
+        carries = np.zeros((len(found), 3))
+        if self.scenery.moves:
+            rows = (found.others == SET).nonzero()[0]
+            carries[rows] = self.scenery.surface_paths(
+                found.triangles[rows], found.points[rows], rigids.times[found.rows[rows]]
+            )[:, 1]
+        arms, other_arms = (
+            found.points - rigids.positions.take(each, 0) for each in (found.rows, found.others)
+        )
+        return Touches(**vars(found), arms=arms, other_arms=other_arms, carries=carries)
+
+    def naps(self, rigids: Rigids, limits: Floats, drift: Floats) -> Floats:
+        """For how long no moving collider can reach each body."""
+        rows = ((drift > 0) & (rigids.calm == CALM_STEPS)).nonzero()[0]
+        naps = limits.copy()
+        if len(rows):
+            paths = np.zeros((len(rows), 3, 3))
+            paths[:, 0], radii = (
+                rigids.positions[rows],
+                1.05 * self.shapes.radii[rigids.bodies[rows]],
+            )
+            still = np.tile(~self.scenery.moving, (len(rows), 1))
+            naps[rows] = self.scenery.sweep(
+                Arcs(paths, limits[rows], radii), rigids.times[rows], still
+            ).times
+            close = self.scenery.near(paths[:, 0], 1.01 * radii, rigids.times[rows], still)
+            naps[rows[close.owners]] = 0.0
+        return naps
