@@ -7,14 +7,15 @@ import numpy as np
 from .. import rotations
 from ..errors import require
 from ..variations import Worlds, combine
-from ..vectors import Floats, cross, dot, norm, reject
+from ..vectors import UP, Floats, cross, dot, norm, reject
 from ..work import Work
-from .flight import Flights, fly
+from .flight import Flights, flying
 from .landing import Landings, land
 from .setup import FallSetup, Releases
 
 _ROUNDS, _TRIES = 30, 8
 _SPAN = np.array([0.0, 1.0, 0.0])
+_TURNED_OVER = np.array([0.0, 0.0, 1.0, 0.0])  # half a turn about its span
 _NEAR = 0.003  # metres
 
 
@@ -33,9 +34,8 @@ def arranged(
     wanted = rotations.multiply(ends.orientations, setup.own_axes)
     rows, salts = np.arange(len(ends)), worlds.salts.copy()
     for attempt in range(_ROUNDS):
-        flights = fly(
-            setup, starts[rows], replace(worlds, salts=salts)[rows], duration, turns[rows]
-        )
+        own_worlds = replace(worlds, salts=salts)[rows]
+        flights = yield from flying(setup, starts[rows], own_worlds, duration, turns[rows])
         rests = land(setup, flights).rests
         yield 0.0
         misses = reject(ends.places[rows] - flights.positions[:, -1], up)
@@ -56,21 +56,18 @@ def arranged(
         starts.times[rows] += delays
         if attempt % _TRIES == _TRIES - 1:  # one that will not settle falls another way
             salts[rows] = combine(salts[rows], attempt)
-    flights = fly(setup, starts, replace(worlds, salts=salts), duration, turns)
+    flights = yield from flying(setup, starts, replace(worlds, salts=salts), duration, turns)
     landings = land(setup, flights, lifts)
-    landed = np.isfinite(landings.rests)
-    require(
-        landed.any(),
-        f"'{setup.name}' has nothing to land on where it is arranged. Put a collider under it.",
-    )
     # A sheet falls the same way up either way, so it starts on whichever side ends as arranged.
-    facing = dot(
-        *(
-            rotations.rotate(each, np.array([0.0, 0.0, 1.0]))
-            for each in (flights.orientations[:, -1], wanted)
-        )
-    )
+    facing = dot(rotations.rotate(flights.orientations[:, -1], UP), rotations.rotate(wanted, UP))
     flights.orientations[facing < 0] = rotations.multiply(
-        flights.orientations[facing < 0], np.array([0.0, 0.0, 1.0, 0.0])
+        flights.orientations[facing < 0], _TURNED_OVER
     )
     return flights, landings
+
+
+def require_landing(setup: FallSetup, any_landed: object) -> None:
+    require(
+        any_landed,
+        f"'{setup.name}' has nothing to land on where it is arranged. Put a collider under it.",
+    )

@@ -9,7 +9,8 @@ import numpy as np
 
 from .. import rotations
 from ..variations import Kind, Variations, Worlds, address, rank_of_radius
-from ..vectors import Floats, Ints, Keys, ease
+from ..vectors import Array, Floats, Ints, Keys, ease
+from ..work import Work, finish
 from .database import SAMPLES
 from .graph import graph, neighbours
 from .setup import FallSetup, Releases
@@ -49,14 +50,19 @@ class Flights:
         return Variations(self.addresses[used], self.values[leaf, used])
 
 
-def fly(
+def fly(setup: FallSetup, releases: Releases, worlds: Worlds, duration: float) -> Flights:
+    """One leaf for each world, for so many seconds."""
+    return finish(flying(setup, releases, worlds, duration))
+
+
+def flying(
     setup: FallSetup,
     releases: Releases,
     worlds: Worlds,
     duration: float,
     turns: Floats | float = 0.0,
-) -> Flights:
-    """One leaf for each world. `turns` are added to their headings."""
+) -> Work[Flights]:
+    """The same, as work. `turns` are added to their headings."""
     sheet, spread, library = setup.sheet, setup.variability, graph()
     unit_time = max(sheet.chord / sheet.speed, _SHORTEST / library.durations.min())
     times = np.arange(int(duration / STEP) + 3) * STEP
@@ -72,6 +78,7 @@ def fly(
     heading, gust, tempo, phase, swerve, branch = np.split(
         values, np.cumsum(list(counts.values()))[:-1], axis=1
     )
+    yield 0.0
 
     # It starts from rest, and gathers speed as gravity lets it.
     lag = 1.5 * sheet.speed / sheet.gravity
@@ -81,18 +88,21 @@ def fly(
     walk, starts = _walk(setup, _ranks(phase), _ranks(branch), sizes, float(clock.max()))
     bearings = np.arctan2(heading[:, 0, 1], heading[:, 0, 0]) + turns
     bends = _MOST_TURN * spread * swerve[:, : walk.shape[1], 0]
+    yield 0.0
     tracks = _smoothed(_spliced(walk, starts, bearings, bends, sizes * sheet.speed, clock))
+    yield 0.0
 
     positions = releases.places[:, None] + (tracks[..., :3] - tracks[:, :1, :3]) @ setup.level
     positions += _blown(setup, positions, releases.times, gust * spread, lag)
+    yield 0.0
     orientations = _oriented(setup, tracks[..., 3:], releases.orientations, times)
+    yield 0.0
     reached = np.pad(
         starts[:, :-1] / paces, ((0, 0), (0, segments - walk.shape[1])), constant_values=np.inf
     )
     moments = np.full(values.shape[:2], 0.0 if spread else np.inf)
-    moments[:, 1 : 1 + gusts] += (
-        (np.arange(gusts) - 1) * _GUST_LENGTH if setup.wind.gust else np.inf
-    )
+    gust_starts = (np.arange(gusts) - 1) * _GUST_LENGTH
+    moments[:, 1 : 1 + gusts] += gust_starts if setup.wind.gust else np.inf
     moments[:, -2 * segments :] += np.tile(reached, 2)
     return Flights(
         releases, positions, orientations, library.prototypes[walk], addresses, values, moments
@@ -109,20 +119,11 @@ def _walk(
 ) -> tuple[Ints, Floats]:
     """(leaves, segments) down the search tree, and (leaves, segments + 1) times at which they start."""
     library, main, count = graph(), setup.prototype, len(phases)
-    sides = []
-    for index, (given, chances) in enumerate(
-        zip(
-            (setup.before, setup.after),
-            neighbours(main, setup.sheet.fluid.density < 50),
-            strict=True,
-        )
-    ):
-        order = np.roll(np.arange(len(Prototype)), -main)
-        drawn = order[
-            np.minimum(
-                np.cumsum(chances[order]).searchsorted(phases[:, index], "right"), len(order) - 1
-            )
-        ]
+    sides, order = [], np.roll(np.arange(len(Prototype)), -main)
+    likely = neighbours(main, in_gas=setup.sheet.fluid.density < 50)
+    for index, given in enumerate((setup.before, setup.after)):
+        picks = np.cumsum(likely[index][order]).searchsorted(phases[:, index], "right")
+        drawn = order[np.minimum(picks, len(order) - 1)]
         fixed = main if given is None and setup.main is not None else given
         sides.append(drawn if fixed is None else np.full(count, fixed))
     begins, ends = (
@@ -136,9 +137,8 @@ def _walk(
         wanted = np.where(
             starts[-1] < begins, sides[0], np.where(starts[-1] < ends, main, sides[1])
         )
-        current = library.branches[
-            wanted, current, (branches[:, len(walk)] * library.branches.shape[2]).astype(np.int64)
-        ]
+        branch = (branches[:, len(walk)] * library.branches.shape[2]).astype(np.int64)
+        current = library.branches[wanted, current, branch]
         starts.append(starts[-1] + library.durations[current] * sizes[:, len(walk)])
         walk.append(current)
     return np.column_stack(walk), np.column_stack(starts)
@@ -159,10 +159,9 @@ def _spliced(
     half_turns = np.pi * np.round(jumps[..., 0] / np.pi)
     jumps[..., 0] -= half_turns
 
-    stride = starts.max() + clock.max() + 1
-    rows = (starts[:, :-1] + stride * np.arange(leaves)[:, None]).ravel().searchsorted(
-        clock + stride * np.arange(leaves)[:, None], "right"
-    ) - 1
+    # One search serves all the leaves, once each one's times are moved past the one before's.
+    apart = (starts.max() + clock.max() + 1) * np.arange(leaves)[:, None]
+    rows = (starts[:, :-1] + apart).ravel().searchsorted(clock + apart, "right") - 1
     shares = np.minimum((clock - starts[:, :-1].ravel()[rows]) / np.diff(starts).ravel()[rows], 1.0)
     places = np.minimum(shares * (SAMPLES - 1), SAMPLES - 1 - 1e-9)
     knots, flat = walk.ravel()[rows] * SAMPLES + places.astype(np.int64), tracks.reshape(-1, 6)
@@ -170,9 +169,8 @@ def _spliced(
     local += (places % 1)[..., None] * (flat.take(knots + 1, 0) - local)
     eased = ease(shares)
     turned = bends.ravel()[rows] * eased
-    plan = origins.ravel()[rows] + frames.ravel()[rows] * (
-        local[..., 0] + 1j * local[..., 1]
-    ) * np.exp(1j * turned)
+    across = frames.ravel()[rows] * (local[..., 0] + 1j * local[..., 1]) * np.exp(1j * turned)
+    plan = origins.ravel()[rows] + across
     local[..., 0], local[..., 1] = plan.real, plan.imag
     local[..., 2] = heights.ravel()[rows] + sizes.ravel()[rows] * local[..., 2]
     local[..., 3:5] += jumps.reshape(-1, 2).take(rows, 0) * (1 - eased)[..., None]
@@ -181,7 +179,7 @@ def _spliced(
     return local
 
 
-def _before(values: np.ndarray) -> np.ndarray:
+def _before(values: Array) -> Array:
     """The sum of those before each, along the rows."""
     return np.cumsum(values, axis=1) - values
 
@@ -200,29 +198,38 @@ def _blown(
     wind, count = setup.wind, positions.shape[1]
     coarse = np.arange(0, count + _WIND_STRIDE, _WIND_STRIDE)
     times = coarse * STEP
-    weights = np.maximum(1 - np.abs(times[:, None] / _GUST_LENGTH - np.arange(gusts.shape[1])), 0.0)
-    velocities = (
-        wind.at(releases[:, None] + times)
-        + weights @ (gusts * (1, 1, _UPDRAUGHT)) @ setup.level * wind.gust
-    )
+    draughts = _between((gusts * (1, 1, _UPDRAUGHT)) @ setup.level, times / _GUST_LENGTH)
+    velocities = wind.at(releases[:, None] + times) + draughts * wind.gust
     if wind.eddies:
-        places = (
-            positions[:, np.minimum(coarse, count - 1)] + _before(velocities) * _WIND_STRIDE * STEP
-        )
+        carried = _before(velocities) * _WIND_STRIDE * STEP
+        places = positions[:, np.minimum(coarse, count - 1)] + carried
         velocities = velocities + sum(
             each.at(places, releases[:, None] + times) for each in wind.eddies
         )
     # Integrated after it is spread over the samples, so that the velocity has no corners.
-    fine = np.maximum(1 - np.abs(np.arange(count)[:, None] - coarse) / _WIND_STRIDE, 0.0)
-    fine *= (1 - np.exp(-np.arange(count) * STEP / lag))[:, None] * STEP
-    return np.cumsum(fine, axis=0) @ velocities
+    samples = np.arange(count)
+    steps = _between(velocities, samples / _WIND_STRIDE)
+    steps *= (1 - np.exp(-samples * STEP / lag))[:, None] * STEP
+    return np.cumsum(steps, axis=1)
+
+
+def _between(values: Floats, places: Floats) -> Floats:
+    """(leaves, places, 3) from (leaves, knots, 3), at places that are counted in knots."""
+    knots = np.minimum(places.astype(np.int64), values.shape[1] - 2)
+    rises = np.diff(values, axis=1).take(knots, 1)
+    return values.take(knots, 1) + (places - knots)[:, None] * rises
 
 
 def _oriented(setup: FallSetup, angles: Floats, starts: Floats, times: Floats) -> Floats:
     """Yaw, then bank about the way that it goes, then pitch about its span."""
-    (a, b, c), (d, e, f) = (np.moveaxis(each(angles / 2), -1, 0) for each in (np.cos, np.sin))
-    w, x, y, z = b * a, e * a, -b * d, -e * d
-    turns = np.stack([c * w - f * z, c * x - f * y, c * y + f * x, c * z + f * w], axis=-1)
+    halves = np.moveaxis(angles / 2, -1, 0)
+    (cos_pitch, cos_bank, cos_yaw), (sin_pitch, sin_bank, sin_yaw) = np.cos(halves), np.sin(halves)
+    w, x = cos_bank * cos_pitch, sin_bank * cos_pitch
+    y, z = -cos_bank * sin_pitch, -sin_bank * sin_pitch
+    turns = np.stack([
+        cos_yaw * w - sin_yaw * z, cos_yaw * x - sin_yaw * y,
+        cos_yaw * y + sin_yaw * x, cos_yaw * z + sin_yaw * w,
+    ], axis=-1)  # fmt: skip
     if setup.up != (0.0, 0.0, 1.0):
         turns = rotations.multiply(rotations.from_matrix(setup.level.T), turns)
     if setup.fall_height:

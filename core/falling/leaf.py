@@ -7,6 +7,7 @@ import numpy as np
 
 from .. import rotations
 from ..errors import require
+from ..geometry.parts import prepare
 from ..goals import Goal, GoalKind, Miss, length_text, rest_offsets
 from ..motion import Events, Motion
 from ..plausibility import judge
@@ -16,8 +17,8 @@ from ..take import Take
 from ..variations import Variations, Worlds
 from ..vectors import Floats, nearest_shares, norm, reject, vector
 from ..work import Work, finish
-from .arranging import arranged
-from .flight import STEP, Flights, fly
+from .arranging import arranged, require_landing
+from .flight import STEP, Flights, flying
 from .landing import Landings, land
 from .setup import FallSetup
 
@@ -45,27 +46,27 @@ class Falls:
         paths = self.flights.positions if paths is None else paths
         places = np.clip((times - self.flights.releases.times) / STEP, 0, paths.shape[1] - 1 - 1e-9)
         rows, samples = np.arange(len(paths)), places.astype(np.int64)
-        return paths[rows, samples] + (places % 1)[:, None] * (
-            paths[rows, samples + 1] - paths[rows, samples]
-        )
+        before, after = paths[rows, samples], paths[rows, samples + 1]
+        return before + (places % 1)[:, None] * (after - before)
 
 
 def fall(setup: FallSetup, worlds: Worlds, to_the_end: bool = False) -> Work[Falls]:
     releases = setup.releases[np.zeros(len(worlds), dtype=np.int64)]
-    flights = fly(
-        setup, releases, worlds, (setup.time_left if to_the_end else setup.longest_fall)(releases)
-    )
+    duration = setup.time_left(releases) if to_the_end else setup.longest_fall(releases)
+    flights = yield from flying(setup, releases, worlds, duration)
     free = flights.positions.copy()
-    yield 0.0
     return Falls(setup, flights, land(setup, flights), free)
 
 
 def solve_leaf(setup: FallSetup, start: Variations | None = None) -> Work[Take]:
     """Sampling searches the graph, and the local solver then adjusts gusts, headings and tempo."""
+    yield from prepare(setup.colliders)
     if setup.fall_height:
         flights, landings = yield from arranged(setup, setup.releases, Variations().world())
+        require_landing(setup, np.isfinite(landings.rests).any())
         return _tell(Falls(setup, flights, landings, flights.positions), 0, ())
-    found = yield from solve(_search(setup, start or Variations(), _EFFORT), _EFFORT)
+    search = yield from _search(setup, start or Variations(), _EFFORT)
+    found = yield from solve(search, _EFFORT)
     confirmed = yield from fall(setup, found.variations.world(), to_the_end=True)
     return _tell(confirmed, 0, setup.goals)
 
@@ -77,7 +78,7 @@ class LeafDrag:
             f"'{setup.name}' is a swarm or is arranged, so it has no end to drag.",
         )
         self._search, self._goals, self._idle = (
-            _search(setup, take.variations, _DRAG_EFFORT),
+            finish(_search(setup, take.variations, _DRAG_EFFORT)),
             setup.goals,
             0,
         )
@@ -99,9 +100,9 @@ class LeafDrag:
         return _tell(self._search.best.batch, self._search.best.world, self._goals)
 
 
-def _search(setup: FallSetup, start: Variations, effort: Effort) -> Search[Falls]:
+def _search(setup: FallSetup, start: Variations, effort: Effort) -> Work[Search[Falls]]:
     problem = Problem(partial(fall, setup), partial(_score, setup.goals))
-    return finish(begin(problem, start, setup.stream, effort.columns))
+    return begin(problem, start, setup.stream, effort.columns)
 
 
 def _score(goals: tuple[Goal, ...], falls: Falls) -> Score:
@@ -152,9 +153,8 @@ def _rest(goal: Goal, falls: Falls) -> tuple[Floats, Floats, Floats]:
     detours = reject(falls.at(arrival, falls.free) - goal.place(np.minimum(arrival, deadline)), up)
 
     stops = setup.releases.times[0] + falls.landings.rests
-    late = (stops > deadline + goal.slack * goal.stop_on_time) | (
-        goal.stop_on_time & (stops < deadline - goal.slack)
-    )
+    late = stops > deadline + goal.slack * goal.stop_on_time
+    late |= goal.stop_on_time & (stops < deadline - goal.slack)
     there = (along == 0) & np.isfinite(stops)
     # It stops on a sample, so the fraction of one comes from its arrival.
     fraction = (arrival - setup.releases.times[0]) % STEP - STEP / 2
@@ -187,14 +187,8 @@ def _tell(falls: Falls, world: int, goals: tuple[Goal, ...]) -> Take:
     for number, goal in enumerate(goals):
         _, wrong, distances = _measure(goal, falls)
         if wrong[world] > 0:
-            misses.append(
-                Miss(
-                    0,
-                    number,
-                    _problem(goal, distances[world], release + landings.rests[world]),
-                    _ADVICE,
-                )
-            )
+            problem = _problem(goal, distances[world], release + landings.rests[world])
+            misses.append(Miss(0, number, problem, _ADVICE))
     return Take(
         (Motion.through(times, positions, orientations, events),),
         variations, judge(variations), tuple(misses),

@@ -3,68 +3,97 @@
 import numpy as np
 
 from .. import rotations
+from ..geometry.parts import prepare
 from ..motion import Motion
+from ..piecemeal import slices
 from ..take import Take
 from ..variations import Worlds, combine, uniform
-from ..vectors import Floats, norm, unit, vector
+from ..vectors import Floats, Ints, norm, unit, vector
 from ..work import Work, at
-from .arranging import arranged
-from .flight import STEP, fly
-from .landing import land
+from .arranging import arranged, require_landing
+from .flight import STEP, Flights, flying
+from .landing import Landings, land
 from .setup import FallSetup
 
 _CHUNK = 250  # leaves at once
+_MOST_SAMPLES = 250_000  # at once, of all their flights
 _PILE = 0.003  # metres through which landed leaves are spread
 
 
 def solve_swarm(setup: FallSetup) -> Work[Take]:
     """Its details hold (frames, leaves, ...) "positions" of centres, and "orientations"."""
-    assert setup.frames is not None
-    count = len(setup.releases)
-    worlds, lifts = Worlds.random(count, setup.stream), _PILE * uniform(combine(np.arange(count)))
-    positions, orientations = (
-        np.empty((len(setup.frames), count, each), dtype=np.float32) for each in (3, 4)
-    )
-    times, astray = np.empty((2, count)), 0
+    yield from prepare(setup.colliders)
+    swarm, count = _Swarm(setup), len(setup.releases)
     order = np.argsort(setup.releases.times, kind="stable")
-    for done in range(0, count, _CHUNK):
-        yield done / count
-        rows = order[done : done + _CHUNK]
-        releases = setup.releases[rows]
-        if setup.fall_height:
-            work = arranged(setup, releases, worlds[rows], lifts[rows])
-            flights, landings = yield from at(work, done / count)
-            astray += int(
-                (norm(flights.positions[:, -1] - releases.places) > 2 * setup.outline.reach).sum()
-            )
-        else:
-            flights = fly(setup, releases, worlds[rows], setup.longest_fall(releases))
-            landings = land(setup, flights, lifts[rows])
-            if np.isinf(landings.rests).any():  # some have gone over the edge of the set
-                flights = fly(setup, releases, worlds[rows], setup.time_left(releases))
-                landings = land(setup, flights, lifts[rows])
-        places = (setup.frames[:, None] - flights.releases.times) / STEP
-        positions[:, rows] = _sampled(flights.positions, places)
-        turns = unit(_sampled(flights.orientations, places))
-        orientations[:, rows] = turns @ rotations.multiplier(rotations.inverse(setup.own_axes))
-        times[:, rows] = flights.releases.times, flights.releases.times + landings.touches
+    for chunk in slices(count, _CHUNK):
+        fall = swarm.arrange if setup.fall_height else swarm.drop
+        yield from at(fall(order[chunk]), chunk.start / count)
+    notes = []
+    if setup.fall_height:
+        require_landing(setup, swarm.rested.any())
+    if swarm.astray:
+        notes.append(
+            f"{swarm.astray} of its leaves cannot reach their places. Clear the way above them."
+        )
     details = {
-        "positions": positions,
-        "orientations": orientations,
-        "releases": times[0],
-        "landings": times[1],
+        "positions": swarm.positions,
+        "orientations": swarm.orientations,
+        "releases": swarm.releases,
+        "landings": swarm.landings,
     }
-    notes = (
-        (f"{astray} of its leaves cannot reach their places. Clear the way above them.",)
-        if astray
-        else ()
-    )
     return Take(
-        (Motion.still(positions[0, 0]),),
-        notes=notes,
+        (Motion.still(swarm.positions[0, 0]),),
+        notes=tuple(notes),
         pivots=(vector(setup.outline.centre),),
         details=details | setup.numbers,
     )
+
+
+class _Swarm:
+    """Filled in a few leaves at a time."""
+
+    def __init__(self, setup: FallSetup) -> None:
+        assert setup.frames is not None
+        self._setup, self._frames, count = setup, setup.frames, len(setup.releases)
+        self._worlds = Worlds.random(count, setup.stream)
+        self._lifts = _PILE * uniform(combine(np.arange(count)))
+        self.positions = np.empty((len(setup.frames), count, 3), dtype=np.float32)
+        self.orientations = np.empty((len(setup.frames), count, 4), dtype=np.float32)
+        self.releases, self.landings = np.empty(count), np.empty(count)  # seconds
+        self.rested = np.zeros(count, dtype=bool)
+        self.astray = 0  # arranged leaves that end far from their places
+
+    def arrange(self, leaves: Ints) -> Work[None]:
+        setup, ends = self._setup, self._setup.releases[leaves]
+        flights, landings = yield from arranged(
+            setup, ends, self._worlds[leaves], self._lifts[leaves]
+        )
+        misses = norm(flights.positions[:, -1] - ends.places)
+        self.astray += int((misses > 2 * setup.outline.reach).sum())
+        self._keep(leaves, flights, landings)
+
+    def drop(self, leaves: Ints) -> Work[None]:
+        releases = self._setup.releases[leaves]
+        enough, whole = self._setup.longest_fall(releases), self._setup.time_left(releases)
+        yield from self._drop_for(leaves, enough)
+        if enough < whole and len(over_the_edge := leaves[~self.rested[leaves]]):
+            yield from self._drop_for(over_the_edge, whole)
+
+    def _drop_for(self, leaves: Ints, duration: float) -> Work[None]:
+        setup = self._setup
+        for rows in slices(len(leaves), max(int(_MOST_SAMPLES * STEP / duration), 1)):
+            some = leaves[rows]
+            flights = yield from flying(setup, setup.releases[some], self._worlds[some], duration)
+            self._keep(some, flights, land(setup, flights, self._lifts[some]))
+
+    def _keep(self, leaves: Ints, flights: Flights, landings: Landings) -> None:
+        releases = flights.releases.times
+        places = (self._frames[:, None] - releases) / STEP
+        to_object = rotations.multiplier(rotations.inverse(self._setup.own_axes))
+        self.positions[:, leaves] = _sampled(flights.positions, places)
+        self.orientations[:, leaves] = unit(_sampled(flights.orientations, places)) @ to_object
+        self.releases[leaves], self.landings[leaves] = releases, releases + landings.touches
+        self.rested[leaves] = np.isfinite(landings.rests)
 
 
 def _sampled(values: Floats, places: Floats) -> Floats:

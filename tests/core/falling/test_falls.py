@@ -8,8 +8,10 @@ from plausible.core.falling.graph import neighbours
 from plausible.core.falling.landing import land
 from plausible.core.falling.leaf import LeafDrag, solve_leaf
 from plausible.core.falling.sheet import Prototype
+from plausible.core.falling.swarm import solve_swarm
 from plausible.core.falling.wind import Eddies, Wind
 from plausible.core.geometry import shapes
+from plausible.core.geometry.collider import Collider
 from plausible.core.goals import Goal, GoalKind
 from plausible.core.motion import Motion
 from plausible.core.work import finish
@@ -154,3 +156,10 @@ def test_a_drag_keeps_up_and_a_far_mark_is_a_miss():
         "Gusts"
         in finish(solve_leaf(replace(setup, goals=(Goal.rest((30, 0, 0)),)))).misses[0].advice
     )
+
+
+def test_one_arranged_leaf_beyond_the_set_is_a_note_whichever_is_last():
+    floor = (Collider("Floor", *shapes.ground(4)),)
+    setup = leaves(251, 0.0, end=1.0, fall_height=0.3, colliders=floor, frames=np.arange(24) / 24)
+    setup.releases.places[-1, 0] = 50.0
+    assert finish(solve_swarm(setup)).notes[0].startswith("1 of its leaves cannot reach")
