@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ..errors import require
+from ..piecemeal import slices
 from ..vectors import Bools, Floats, Ints
 from ..work import Work
 from .grid import Grid
@@ -13,7 +14,6 @@ from .setup import WaterSetup
 
 _FILM = 1e-4  # metres; a collider this near the surface is the floor that a puddle was laid on
 _SHALLOWEST = 0.05  # as a share of the deepest, for waves, which would otherwise pile up for ever
-_TRIANGLES_AT_ONCE = 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,28 +51,25 @@ class Basin:
         return self.nearest_wet[columns], weights
 
 
-def within(grid: Grid, vertices: Floats, triangles: Ints) -> Bools:
+def within(grid: Grid, vertices: Floats, triangles: Ints) -> Work[Bools]:
     """(columns,) whether each stands inside a flat mesh of (vertices, 2)."""
     inside = np.zeros(grid.count, dtype=bool)
-    inside[grid.crossings(np.pad(vertices, ((0, 0), (0, 1)))[triangles])[0]] = True
+    columns, _ = yield from _crossings(grid, np.pad(vertices, ((0, 0), (0, 1))), triangles)
+    inside[columns] = True
     return inside
 
 
 def survey(setup: WaterSetup) -> Work[Basin]:
     grid = setup.grid
-    inside = within(grid, setup.vertices, setup.triangles)
+    inside = yield from within(grid, setup.vertices, setup.triangles)
     require(
         inside.any(),
         f"'{setup.name}' is too thin to hold water. Widen it, or raise its Resolution.",
     )
     depths = np.where(inside, setup.depth, 0.0)
     for thing in setup.ground:
-        vertices, found = thing.place(thing.vertices, 0.0), []
-        for first in range(0, len(thing.triangles), _TRIANGLES_AT_ONCE):
-            corners = vertices[thing.triangles[first : first + _TRIANGLES_AT_ONCE]]
-            found.append(grid.crossings(corners))
-            yield 0.0
-        columns, heights = (np.concatenate(each) for each in zip(*found, strict=True))
+        vertices = thing.place(thing.vertices, 0.0)
+        columns, heights = yield from _crossings(grid, vertices, thing.triangles)
         below, above = heights < -_FILM, heights > _FILM
         np.minimum.at(depths, columns[below], -heights[below])
         land = _under_an_odd_number(grid, columns[above], heights[above])
@@ -83,6 +80,14 @@ def survey(setup: WaterSetup) -> Work[Basin]:
             f"'{setup.name}' lies wholly under '{thing.name}'. Raise the water, or lower that.",
         )
     return Basin(grid, depths)
+
+
+def _crossings(grid: Grid, vertices: Floats, triangles: Ints) -> Work[tuple[Ints, Floats]]:
+    found = []
+    for rows in slices(len(triangles)):
+        found.append((yield from grid.crossings(vertices[triangles[rows]])))
+    columns, heights = (np.concatenate(each) for each in zip(*found, strict=True))
+    return columns, heights
 
 
 def _under_an_odd_number(grid: Grid, columns: Ints, heights: Floats) -> Bools:

@@ -20,9 +20,7 @@ from .grid import add_at
 AXIAL, DIAGONAL = 2 / 3, 1 / 6
 _SLOWEST_RATE = 96  # steps a second, so that a splash is resolved
 _POURED = 1.6  # the spread of water that is added or taken, in columns
-_CHOP_DAMPING = (
-    0.015  # the damping ratio of the shortest waves, which are only the grid's own noise
-)
+_CHOP_DAMPING = 0.015  # ratio, of the shortest waves, which are only the grid's own noise
 
 # Heights of water and of outside pressure -> the head that drives the pipes.
 Head = Callable[[Floats], Floats]

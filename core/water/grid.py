@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..vectors import Floats, Ints, ragged_range
+from ..piecemeal import slices
+from ..vectors import Floats, Ints
+from ..work import Work
 
 # Columns are probed a hair off their centres, so that no edge of a regular mesh runs through one.
 _ASIDE = np.array([1.3e-5, 0.7e-5 * np.pi])
-_AT_ONCE = 500_000  # pairs of a triangle and a column
 
 
 @dataclass(frozen=True)
@@ -71,17 +72,18 @@ class Grid:
         columns = self._numbered(near[:, 0, None, :], near[:, 1, :, None])
         return columns.reshape(shape), (weights[:, 0, None] * weights[:, 1, :, None]).reshape(shape)
 
-    def crossings(self, corners: Floats) -> tuple[Ints, Floats]:
+    def crossings(self, corners: Floats) -> Work[tuple[Ints, Floats]]:
         """The columns that go through (triangles, 3, 3), and at what heights."""
         places = self._places(corners) - _ASIDE
         low = np.maximum(np.ceil(places.min(axis=1)), 1)
         high = np.minimum(np.floor(places.max(axis=1)), (self.width - 2, self.rows - 2))
         sizes = np.maximum(high - low + 1, 0).astype(np.int64)
         counts = sizes.prod(axis=1)
-        batches = np.cumsum(counts) // _AT_ONCE
-        columns, heights = [np.zeros(0, dtype=np.int64)], [np.zeros(0)]
-        for batch in np.unique(batches):
-            owners, ordinals = ragged_range(counts * (batches == batch))
+        ends, columns, heights = np.cumsum(counts), [], []
+        for some in slices(int(counts.sum())):
+            pairs = np.arange(some.start, some.stop)  # of a triangle and a column within its bounds
+            owners = ends.searchsorted(pairs, "right")
+            ordinals = pairs - ends[owners] + counts[owners]
             probes = low[owners] + np.column_stack(np.divmod(ordinals, sizes[owners, 0])[::-1])
             x, y = (places[owners] - probes[:, None]).T
             shares = x[[1, 2, 0]] * y[[2, 0, 1]] - x[[2, 0, 1]] * y[[1, 2, 0]]
@@ -89,6 +91,7 @@ class Grid:
             shares = shares[:, inside]
             columns.append(self._numbered(*probes[inside].T))
             heights.append((shares * corners[owners[inside], :, 2].T).sum(0) / shares.sum(0))
+            yield 0.0
         return np.concatenate(columns), np.concatenate(heights)
 
     def _places(self, points: Floats) -> Floats:

@@ -21,6 +21,7 @@ _RAIN_CRATER, _SPRAY_CRATER = 2.2, 1.2  # the spread of a drop's dent, in its di
 
 
 def calm_columns(setup: WaterSetup, basin: Basin) -> Work[Columns]:
+    yield 0.0
     ripples = Ripples(basin, setup.gravity) if setup.ripples else None
     if ripples is not None:
         yield from ripples.fit_shore()

@@ -52,6 +52,7 @@ class Ripples:
         ]
 
     def __call__(self, heights: Floats) -> Floats:
+        """The heads that (columns,) heights press on the pipes with."""
         heads = self._shore * self._smoothed(self._shore * heights)
         for weights, spectrum in self._terms:
             heads += weights * self._filtered(weights * heights, spectrum)
@@ -64,7 +65,9 @@ class Ripples:
         the water's mirror image would, and leaves short waves alone.
         """
         wet = self._basin.wet.astype(np.float64)
+        yield 0.0
         excess = np.sqrt(np.maximum(self(wet), 1.0))
+        yield 0.0
         self._terms = [(weights / excess, spectrum) for weights, spectrum in self._terms]
         lack = np.maximum(1 - self(wet), 0.0) * wet
         weights = np.sqrt(lack)

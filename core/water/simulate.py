@@ -32,8 +32,7 @@ def simulate(setup: WaterSetup) -> Work[Take]:
         "Lower its Drops a Second.",
     )
     pond = yield from fill_pond(setup)
-    start, duration = pond.time, setup.times[-1] - pond.time
-    steps = duration / pond.columns.step
+    steps = (setup.times[-1] - pond.time) / pond.columns.step
     work = steps * (setup.grid.count + _LEAST_WORK)
     require(
         work <= MOST_WORK,
@@ -44,10 +43,10 @@ def simulate(setup: WaterSetup) -> Work[Take]:
     for frame, time in enumerate(setup.times.tolist()):
         while pond.time < time - 1e-9:
             pond.advance()
-            yield min((pond.time - start) / duration, 1.0)
+            yield frame / len(setup.times)
         film.add(pond.surface(frame))
         volumes.append(pond.volume)
-        yield min((pond.time - start) / duration, 1.0)
+        yield frame / len(setup.times)
 
     drops = Drops.join([pond.rain, *pond.spray])
     drops = drops[np.argsort(drops.births, kind="stable")]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..vectors import Floats, Ints, dot, from_segments
+from ..work import finish
 from .basin import Basin, within
 
 _PAIRS_AT_ONCE = 1_000_000
@@ -21,7 +22,7 @@ class Skin:
 def skin_of(basin: Basin, vertices: Floats, triangles: Ints, has_sides: bool) -> Skin:
     """For the flat mesh of (vertices, 2). It runs on under islands, which hide it."""
     grid = basin.grid
-    inside = within(grid, vertices, triangles)
+    inside = finish(within(grid, vertices, triangles))
     firsts = np.arange(grid.count).reshape(grid.shape)[:-1, :-1].reshape(-1, 1)
     quads = firsts + np.array([0, 1, grid.width + 1, grid.width])
     columns, quads = np.unique(quads[inside[quads].any(axis=1)], return_inverse=True)

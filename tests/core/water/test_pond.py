@@ -184,3 +184,9 @@ def test_the_film_is_small_true_and_checked():
 def test_what_cannot_be_done_is_refused(settings, message):
     with pytest.raises(SetupError, match=message):
         finish(simulate(pond_setup(**settings)))
+
+
+def test_a_pond_of_one_frame_is_calm():
+    _, surfaces = record(pond_setup(frames=1))
+    assert len(surfaces) == 1
+    assert not surfaces.any()
