@@ -14,6 +14,15 @@ from ..vectors import Bools, Floats, Ints
 MOST_STATES = 1000
 
 
+def reachable(edges: Bools, first: int) -> Bools:
+    """Which states a walk from one can get to, along (sources, targets) edges."""
+    found = newest = np.arange(len(edges)) == first
+    while newest.any():
+        newest = edges[newest].any(axis=0) & ~found
+        found = found | newest
+    return found
+
+
 @dataclass(frozen=True)
 class State:
     name: str
@@ -97,6 +106,11 @@ class Chain:
         return weights / weights.sum(axis=1, keepdims=True)
 
     @cached_property
+    def edges(self) -> Bools:
+        """(sources, targets): which can follow which."""
+        return self.probabilities > 0
+
+    @cached_property
     def blends(self) -> Floats:
         """(sources, targets). Each leaves its target a tick of its own."""
         blends = np.zeros((self.held + 1, self.held + 1))
@@ -104,15 +118,12 @@ class Chain:
         return np.clip(blends, 0, self.durations - 1)
 
     def reachable(self, first: int) -> Bools:
-        found = np.arange(self.held + 1) == first
-        while ((wider := found | self.probabilities[found].any(axis=0)) != found).any():
-            found = wider
-        return found
+        return reachable(self.edges, first)
 
     def dead_ends(self, first: int) -> list[str]:
         """Those that a walk can get to."""
-        ends = self.reachable(first) & (self.probabilities[:, self.held] > 0)
-        return [self.names[each] for each in np.flatnonzero(ends[:-1])]
+        ends = self.reachable(first) & self.edges[:, self.held]
+        return [self.states[each].name for each in np.flatnonzero(ends[:-1])]
 
     @cached_property
     def _ends(self) -> tuple[Ints, Ints]:

@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from ..vectors import Floats, dot, norm, reject, unit
+from .chain import reachable
 
 
 def ground_velocity(points: Floats, up: Floats, step: float) -> Floats:
@@ -35,15 +36,12 @@ def matching_weights(starts: Floats, ends: Floats) -> Floats:
 
     Better matches weigh more, and the worst are dropped unless they are needed to get everywhere.
     """
-    gaps = np.sqrt(((ends[:, None] - starts) ** 2).sum(axis=-1))
+    gaps = np.array([norm(starts - each) for each in ends])
     apart = gaps[gaps > 1e-3 * gaps.max()]
     weights = np.exp(-((gaps / (np.median(apart) if len(apart) else 1.0)) ** 2))
     for least in (0.3, 0.2, 0.1, 0.03, 0.0):
         kept = weights >= least
-        reach = kept | np.eye(len(kept), dtype=bool)
-        for _ in range(len(kept).bit_length()):
-            reach = reach @ reach
-        if reach.all() and kept.any(axis=1).all():
+        if (reachable(kept, 0) & reachable(kept.T, 0) & kept.any(axis=1)).all():
             break
     return np.maximum(weights, 0.01).round(2) * kept
 

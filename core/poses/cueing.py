@@ -8,30 +8,32 @@ import numpy as np
 from ..errors import require
 from ..goals import Goal, GoalKind, Miss
 from ..vectors import Ints
+from ..work import Work
 from .setup import Character, FlockSetup
 from .terrain import height_above_ground
 from .trellis import Cue, Trellis
 
 
-def cues_of(setup: FlockSetup, member: int) -> tuple[list[Cue], list[Miss]]:
+def cues_of(setup: FlockSetup, member: int) -> Work[tuple[list[Cue], list[Miss]]]:
     """As many as can be met together, earliest first."""
     character = setup.characters[member]
     cues: list[Cue] = []
     misses = []
-
-    def possible(cue: Cue) -> bool:
-        return Trellis(character.chain, setup.ticks, [*cues, cue]).allows(character.first)
-
     goals = sorted(
         enumerate(character.goals),
         key=lambda each: (each[1].kind != GoalKind.STATE, setup.tick_of(each[1])),
     )
     for index, goal in goals:
-        cue = next(filter(possible, _choices(setup, character, goal)), None)
-        if cue is not None:
-            cues.append(cue)
-        elif goal.kind == GoalKind.STATE:
-            misses.append(Miss(member, index, *_why_not(setup, character, cues, goal)))
+        for cue in _choices(setup, character, goal):
+            trellis = Trellis(character.chain, setup.ticks, [*cues, cue])
+            yield from trellis.prepare()
+            if trellis.allows(character.first):
+                cues.append(cue)
+                break
+        else:
+            if goal.kind == GoalKind.STATE:
+                problem, advice = yield from _why_not(setup, character, cues, goal)
+                misses.append(Miss(member, index, problem, advice))
     return cues, misses
 
 
@@ -61,7 +63,7 @@ def _choices(setup: FlockSetup, character: Character, goal: Goal) -> list[Cue]:
 
 def _why_not(
     setup: FlockSetup, character: Character, earlier: list[Cue], goal: Goal
-) -> tuple[str, str]:
+) -> Work[tuple[str, str]]:
     chain, wanted = character.chain, round(setup.tick_of(goal))
     state = chain.numbers[goal.state]
     if not chain.reachable(character.first)[state]:
@@ -69,7 +71,7 @@ def _why_not(
             f"cannot reach '{goal.state}' from '{chain.names[character.first]}', on any frame",
             "Add a transition that leads to it",
         )
-    ticks = _ticks_in(setup, character, earlier, state)
+    ticks = yield from _ticks_in(setup, character, earlier, state)
     nearest = [*ticks[ticks < wanted][-1:], *ticks[ticks > wanted][:1]]
     frames = " and ".join(str(setup.frame_of(each)) for each in nearest)
     problem = f"cannot be in '{goal.state}' then"
@@ -81,24 +83,23 @@ def _why_not(
     return problem, f"The nearest {works} {frames}. Move the goal, or add transitions"
 
 
-def _ticks_in(setup: FlockSetup, character: Character, cues: list[Cue], state: int) -> Ints:
+def _ticks_in(setup: FlockSetup, character: Character, cues: list[Cue], state: int) -> Work[Ints]:
     """Those on which some walk that meets the cues is fully in a state."""
     chain = character.chain
-    trellis, edges = Trellis(chain, setup.ticks, cues), chain.probabilities > 0
+    trellis = Trellis(chain, setup.ticks, cues)
+    yield from trellis.prepare()
     leaves = np.zeros((setup.ticks + chain.durations.max() + 1, chain.held + 1), dtype=bool)
     shown = np.zeros(len(leaves), dtype=bool)
     leaves[chain.durations[character.first], character.first] = True
     shown[: chain.durations[state]] = state == character.first
     for tick in range(1, setup.ticks):
         blends = chain.blends[leaves[tick]]
-        ways = (
-            edges[leaves[tick]]
-            & (blends <= trellis.room[tick])
-            & np.isfinite(trellis.entering[tick])
-        )
+        ways = chain.edges[leaves[tick]] & (blends <= trellis.room[tick])
+        ways &= np.isfinite(trellis.entering[tick])
         entered = np.flatnonzero(ways.any(axis=0))
         leaves[tick + chain.durations[entered], entered] = True
         if state in entered:
             blend = math.ceil(blends[ways[:, state], state].min())
             shown[tick + blend : tick + chain.durations[state]] = True
+        yield 0.0
     return np.flatnonzero(shown[: setup.ticks])

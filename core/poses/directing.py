@@ -56,7 +56,8 @@ def direct(
     """The nearest, if none meets them. `previous` has the details of a take to stay near."""
     helm = Helm(setup, character, others)
     nearest: tuple[Pace, Steered] | None = None
-    for done, walks, bends in _candidates(setup, character, cues, previous):
+    for done, drawing, bends in _candidates(setup, character, cues, previous):
+        walks = yield from at(drawing, done)
         paces = (pace_of(setup, character, each, first_lift) for each in walks)
         for pace in _promising(helm, paces, insist=bends is None or nearest is not None):
             idle = (yield from at(roam(setup, [character], [pace], others), done))[0]
@@ -65,32 +66,35 @@ def direct(
             # A route that is dead straight has no side to bend to.
             curl = np.sin(np.linspace(0, 2 * np.pi, helm.basis.shape[1]) + 1) * 0.3
             for start in (bends, curl):
-                steered = helm.steer(pace, idle, start)
+                steered = yield from at(helm.steer(pace, idle, start), done)
                 if nearest is None or steered.error < nearest[1].error:
                     nearest = pace, steered
                 if steered.error <= 1:
                     return _with_bends(pace, steered), steered
-                yield done
     assert nearest is not None
     return _with_bends(*nearest), nearest[1]
 
 
 def _candidates(
     setup: FlockSetup, character: Character, cues: Sequence[Cue], previous: Mapping[str, Array]
-) -> Iterator[tuple[float, list[Walk], Floats | None]]:
+) -> Iterator[tuple[float, Work[list[Walk]], Floats | None]]:
+    """The share that is done, the work of drawing some walks, and any bends to start from."""
     chain, plain = character.chain, trellis_of(setup, character, cues)
     if len(previous.get("bends", ())) and str(previous["kinship"]) == kinship(setup, character):
         walk = Walk(previous["states"], previous["starts"], previous["blends"])
-        if plain.holds(walk):
-            yield 0.0, [walk], previous["bends"]
-    hurry = (
-        np.abs(chain.speeds) / (np.abs(chain.speeds).max() + 1e-12) * chain.durations * setup.tick
-    )
+        yield 0.0, _if_it_holds(plain, walk), previous["bends"]
+    speeds = np.abs(chain.speeds)
+    hurry = speeds / (speeds.max() + 1e-12) * chain.durations * setup.tick
     for level, haste in enumerate(_HASTES if hurry.any() else _HASTES[:1]):
         trellis = trellis_of(setup, character, cues, haste * hurry) if haste else plain
         keys = combine(character.stream, np.arange(1 if trellis.best else _DRAWN))
-        walks = trellis.walks(character.first, keys, 0 if cues else head_start(character))
-        yield level / len(_HASTES), walks, None
+        drawing = trellis.walking(character.first, keys, 0 if cues else head_start(character))
+        yield level / len(_HASTES), drawing, None
+
+
+def _if_it_holds(trellis: Trellis, walk: Walk) -> Work[list[Walk]]:
+    yield from trellis.prepare()
+    return [walk] if trellis.holds(walk) else []
 
 
 def _promising(helm: Helm, paces: Iterator[Pace], insist: bool) -> Iterator[Pace]:

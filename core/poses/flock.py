@@ -5,13 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from .. import rotations
+from ..geometry.parts import prepare
 from ..goals import Goal, GoalKind, Miss, length_text, rest_offsets
 from ..motion import Motion
 from ..plausibility import judge
 from ..take import Take
 from ..variations import Variations
 from ..vectors import Array, Floats, Ints, Places, floats, norm
-from ..work import Work, portion
+from ..work import Work, at, portion
 from .chain import Walk
 from .cueing import cues_of
 from .directing import direct, kinship
@@ -27,7 +28,11 @@ _GRAVITY = 9.81
 
 def solve_flock(setup: FlockSetup, previous: Take | None = None) -> Work[Take]:
     characters = setup.characters
-    grounds = floats([first_ground(setup, each) for each in characters])
+    yield from prepare(setup.colliders)
+    grounds = np.zeros(len(characters))
+    for member, character in enumerate(characters):
+        grounds[member] = first_ground(setup, character)
+        yield 0.0
     clearances = setup.heights(floats([each.position for each in characters])) - grounds
     routes = _bystanders(setup, float(grounds.mean() + clearances.min()))
     paces: dict[int, Pace] = {}
@@ -39,25 +44,22 @@ def solve_flock(setup: FlockSetup, previous: Take | None = None) -> Work[Take]:
     directed = [member for member, each in enumerate(characters) if each.goals]
     for member in directed:
         character, share = characters[member], 0.8 / len(characters)
-        cues, missed = cues_of(setup, member)
-        known = (
-            previous.only([member]).details if previous and member < len(previous.motions) else {}
-        )
-        known = {name.removeprefix("0."): each for name, each in known.items()}
+        cues, missed = yield from at(cues_of(setup, member), len(paces) * share)
+        known = _details_of(previous, member)
         work = direct(setup, character, cues, clearances[member], routes, known)
         pace, steered = yield from portion(work, len(paces) * share, (len(paces) + 1) * share)
         paces[member], rates[member], lifts[member] = pace, steered.rates, pace.lifts(steered.pins)
-        routes.append(
-            Route(_trace(setup, character, pace, steered.rates)[0], lifts[member], character.radius)
-        )
+        route, _ = _trace(setup, character, pace, steered.rates)
+        routes.append(Route(route, lifts[member], character.radius))
         details |= {
             f"{member}.bends": steered.bends,
             f"{member}.kinship": np.array(kinship(setup, character)),
         }
         misses += missed
 
-    if idle := [member for member in range(len(characters)) if member not in directed]:
+    if idle := [member for member in range(len(characters)) if member not in paces]:
         idlers = Idlers(setup, [characters[m] for m in idle], clearances[idle])
+        yield from at(idlers.think(), 0.8 * len(directed) / len(characters))
         work_left = roam(setup, idlers.characters, idlers.paces, routes, idlers.think_again)
         found = yield from portion(work_left, 0.8 * len(directed) / len(characters), 0.8)
         for member, pace, own_rates in zip(idle, idlers.paces, found, strict=True):
@@ -66,8 +68,7 @@ def solve_flock(setup: FlockSetup, previous: Take | None = None) -> Work[Take]:
     members = range(len(characters))
     traced = [_trace(setup, characters[m], paces[m], rates[m]) for m in members]
     places, aloft = np.array([each[0] for each in traced]), np.array([lifts[m] for m in members])
-    terrain = _terrain(setup, places, aloft, grounds)
-    yield 0.9
+    terrain = yield from at(_terrain(setup, places, aloft, grounds), 0.8)
     motions = []
     for member, character in enumerate(characters):
         # One that starts on the ground keeps the height of its origin over it.
@@ -83,10 +84,11 @@ def solve_flock(setup: FlockSetup, previous: Take | None = None) -> Work[Take]:
             **vars(walk),
         }
         details |= {f"{member}.{name}": each for name, each in own.items()}
+        yield 0.9
     variations = Variations.join(*(paces[m].variations for m in members))
     judged = [paces[m].variations for m in directed or members[:1] if paces[m].steps.any()]
     meter = min(map(judge, judged or [Variations()]), key=lambda each: each.score)
-    notes = tuple(dict.fromkeys(_notes(setup, places, aloft)))
+    notes = yield from at(_notes(setup, places, aloft), 0.9)
     return Take(tuple(motions), variations, meter, tuple(misses), notes, details=details)
 
 
@@ -105,6 +107,12 @@ def state_at(take: Take, member: int, time: float) -> str:
     return str(take.details[f"{member}.names"][states_shown(take, member, floats([time]))[0]])
 
 
+def _details_of(take: Take | None, member: int) -> dict[str, Array]:
+    """By their plain names; none if the take has no such member."""
+    details = take.only([member]).details if take and member < len(take.motions) else {}
+    return {name.removeprefix("0."): each for name, each in details.items()}
+
+
 def _bystanders(setup: FlockSetup, level: float) -> list[Route]:
     paths = [(motion.positions_at(setup.times), radius) for motion, radius in setup.bystanders]
     return [Route(setup.places(p), setup.heights(p) - level, radius) for p, radius in paths]
@@ -117,13 +125,15 @@ def _trace(
     return trace(setup.places(character.position), heading, pace.steps, rates * pace.agility)
 
 
-def _terrain(setup: FlockSetup, places: Places, lifts: Floats, firsts: Floats) -> Floats:
+def _terrain(setup: FlockSetup, places: Places, lifts: Floats, firsts: Floats) -> Work[Floats]:
     """(characters, ticks) heights of the ground: as it is under a walk, and smoothed under a flight."""
     ticks = np.arange(setup.ticks)
     samples = np.union1d(ticks[::_STRIDE], ticks[-1:])
     sizes = floats([each.size for each in setup.characters])[:, None]
     strides = np.abs(np.diff(places[:, samples], prepend=places[:, :1]))
-    found = follow(setup, places[:, samples], firsts, 0.7 * sizes + strides + lifts[:, samples])
+    found = yield from follow(
+        setup, places[:, samples], firsts, 0.7 * sizes + strides + lifts[:, samples]
+    )
     grounds = np.array([np.interp(ticks, samples, each) for each in found])
     broad = np.array([smoothed(each, 0.6 / setup.tick) for each in grounds])
     shares = np.minimum(lifts / sizes, 1.0)
@@ -191,34 +201,41 @@ def _problem(setup: FlockSetup, character: Character, motion: Motion, goal: Goal
     return f"{verb} {length_text(gap)} from the mark" * (gap > max(goal.tolerance, 1e-5))
 
 
-def _notes(setup: FlockSetup, places: Places, lifts: Floats) -> Iterator[str]:
-    characters = setup.characters
-    radii = floats([each.radius for each in characters])
-    strays, touches = [], []
+def _notes(setup: FlockSetup, places: Places, lifts: Floats) -> Work[tuple[str, ...]]:
+    """Every dead end, but only the first that strays and the first that touches another."""
+    characters, radii = setup.characters, floats([each.radius for each in setup.characters])
+    dead_ends, stray, touch = [], "", ""
     for member, each in enumerate(characters):
         if member == 0 or each.chain is not characters[0].chain:
-            for name in each.chain.dead_ends(each.first):
-                yield (
-                    f"'{name}' is a dead end, where '{each.name}' holds its pose. "
-                    "Add a transition from it."
-                )
-        if each.region is not None and (outside := each.region.excess(places[member]) > 0).any():
-            strays.append(
-                f"'{each.name}' leaves its region on frame {setup.frame_of(int(outside.argmax()))}. "
-                "Raise its Sharpest Turn, or widen the region."
-            )
-        offsets, rises = (
-            places[:member, ::2] - places[member, ::2],
-            lifts[:member, ::2] - lifts[member, ::2],
-        )
-        near = (
-            offsets.real**2 + offsets.imag**2 + rises**2
-            < (0.75 * (radii[:member, None] + each.radius)) ** 2
-        )
-        if (near := near & ~near[:, :1]).any():
-            other, tick = np.argwhere(near)[0]
-            touches.append(
-                f"'{each.name}' touches '{characters[other].name}' on frame {setup.frame_of(2 * tick)}. "
-                "Give the flock more room, or raise its Sharpest Turn."
-            )
-    yield from strays[:1] + touches[:1]
+            dead_ends += [
+                f"'{name}' is a dead end, where '{each.name}' holds its pose. Add a transition from it."
+                for name in each.chain.dead_ends(each.first)
+            ]
+        stray = stray or _stray(setup, each, places[member])
+        touch = touch or _touch(setup, member, places, lifts, radii)
+        yield 0.0
+    return tuple(dict.fromkeys(filter(None, [*dead_ends, stray, touch])))
+
+
+def _stray(setup: FlockSetup, character: Character, places: Places) -> str:
+    if character.region is None or not (outside := character.region.excess(places) > 0).any():
+        return ""
+    return (
+        f"'{character.name}' leaves its region on frame {setup.frame_of(int(outside.argmax()))}. "
+        "Raise its Sharpest Turn, or widen the region."
+    )
+
+
+def _touch(setup: FlockSetup, member: int, places: Places, lifts: Floats, radii: Floats) -> str:
+    """With an earlier member, unless the two were put there."""
+    offsets = places[:member, ::2] - places[member, ::2]
+    rises = lifts[:member, ::2] - lifts[member, ::2]
+    reaches = 0.75 * (radii[:member, None] + radii[member])
+    near = offsets.real**2 + offsets.imag**2 + rises**2 < reaches**2
+    if not (near := near & ~near[:, :1]).any():
+        return ""
+    other, tick = np.argwhere(near)[0]
+    return (
+        f"'{setup.characters[member].name}' touches '{setup.characters[other].name}' "
+        f"on frame {setup.frame_of(2 * tick)}. Give the flock more room, or raise its Sharpest Turn."
+    )

@@ -4,6 +4,7 @@ import numpy as np
 
 from ..variations import combine
 from ..vectors import Floats
+from ..work import Work
 from .chain import Walk
 from .directing import head_start, trellis_of
 from .pacing import SETTLING, Pace, pace_of
@@ -15,19 +16,26 @@ class Idlers:
     def __init__(self, setup: FlockSetup, characters: list[Character], lifts: Floats) -> None:
         """`lifts` are how high they start."""
         self.setup, self.characters, self._lifts = setup, characters, lifts
+        self.paces: list[Pace] = []
+        self._trellises: dict[int, Trellis] = {}
+
+    def think(self) -> Work[None]:
+        """Draws each one's walk, and fills in `paces`."""
+        setup, characters = self.setup, self.characters
         batches: dict[tuple[object, ...], list[int]] = {}
         for row, each in enumerate(characters):
             key = (each.chain.signature, each.first, each.best, each.power, id(each.bias))
             batches.setdefault(key, []).append(row)
-        self._trellises: dict[int, Trellis] = {}
         walks: dict[int, Walk] = {}
         for rows in batches.values():
             own = [characters[row] for row in rows]
             trellis, keys = trellis_of(setup, own[0]), combine([each.stream for each in own], 0)
-            drawn = trellis.walks(own[0].first, keys, list(map(head_start, own)))
+            drawn = yield from trellis.walking(own[0].first, keys, list(map(head_start, own)))
             walks |= dict(zip(rows, drawn, strict=True))
             self._trellises |= dict.fromkeys(rows, trellis)
-        self.paces = [self._pace(row, walks[row]) for row in range(len(characters))]
+        for row in range(len(characters)):
+            self.paces.append(self._pace(row, walks[row]))
+            yield 0.0
 
     def think_again(self, row: int, tick: int, attempt: int) -> Pace:
         """Another draw of what one does after a tick. Its route until then stays as it is."""

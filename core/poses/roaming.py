@@ -19,9 +19,8 @@ from .setup import Character, FlockSetup, Region
 
 _BLOCK = 3  # ticks between decisions
 _AHEAD = np.array([0, 0.12, 0.25, 0.42, 0.6, 0.85, 1.15, 1.5, 1.9])  # seconds
-_SWERVES = np.array(
-    [0, -0.12, 0.13, -0.3, 0.32, -0.6, 0.63, -1.3, 1.35]
-)  # of its limit; right first
+# Shares of its limit. To the right is a little cheaper, so that two who meet both go that way.
+_SWERVES = np.array([0, -0.12, 0.13, -0.3, 0.32, -0.6, 0.63, -1.3, 1.35])
 _SWERVE_ANGLE = 2.2  # radians that it expects to turn at its limit, before it goes straight
 _NEIGHBOURS = 6
 _BERTH = 1.35  # times the distance at which two touch
@@ -52,8 +51,7 @@ def roam(
     while tick < setup.ticks - 1:
         flock.advance(tick)
         tick = min(tick + _BLOCK, setup.ticks - 1)
-        if tick % (15 * _BLOCK) == 0:
-            yield tick / setup.ticks
+        yield tick / setup.ticks
         second, rows = int(tick * setup.tick), np.flatnonzero(flock.newly_wrong(tick)).tolist()
         rows = [row for row in rows if tries[row, second] < _RETRIES]
         if rows and budget:

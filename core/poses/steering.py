@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..goals import Goal, GoalKind
-from ..vectors import Bools, Floats, Places, floats
+from ..vectors import Array, Bools, Floats, Places, floats
+from ..work import Work
 from .pacing import Pace, knots, trace
 from .roaming import Route
 from .setup import Character, FlockSetup
@@ -53,7 +54,7 @@ class Helm:
                 here, gone = mark, travelled[tick]
         return float(least)
 
-    def steer(self, pace: Pace, idle: Floats, bends: Floats | None = None) -> Steered:
+    def steer(self, pace: Pace, idle: Floats, bends: Floats | None = None) -> Work[Steered]:
         """By Levenberg-Marquardt, from `idle` rates with `bends` added."""
         free = np.arctanh(np.clip(idle / self.character.turn_limit, -0.95, 0.95))
         bends = np.zeros(self.basis.shape[1]) if bends is None else bends
@@ -62,6 +63,7 @@ class Helm:
         best, errors, slopes = self._try(pace, free, bends)
         damping = 1e-3
         for _ in range(_ITERATIONS):
+            yield 0.0
             if best.error < _NEAR_ENOUGH or damping > 1e3:
                 break
             normal = slopes.T @ slopes
@@ -108,9 +110,8 @@ class Helm:
                 offset, shift = _at(offsets, tick), _at(shifts, tick)
                 angle = np.angle(-np.exp(1j * _at(headings, tick)) / (offset + 1e-12))
                 errors.append(floats([angle * character.size]))
-                slopes.append(
-                    (_at(swings, tick) - (shift / (offset + 1e-12)).imag)[None] * character.size
-                )
+                veers = _at(swings, tick) - (shift / (offset + 1e-12)).imag
+                slopes.append(veers[None] * character.size)
                 worst.append(float(abs(angle)) / max(goal.angle, 1e-4))
             else:
                 offset, shift = _at(offsets, tick), _at(shifts, tick)
@@ -120,12 +121,8 @@ class Helm:
                 pins += [(tick, self.heights[goal])] * (self.heights[goal] > 0)
         if (region := character.region) is not None:
             depths, step = region.excess(places), 1e-4
-            inwards = (
-                depths
-                - region.excess(places + step)
-                + 1j * (depths - region.excess(places + 1j * step))
-            )
-            keep_off(depths, (inwards / step).astype(complex), 0.1 * character.radius)
+            east, north = (depths - region.excess(places + step * way) for way in (1, 1j))
+            keep_off(depths, ((east + 1j * north) / step).astype(complex), 0.1 * character.radius)
         lifts = pace.lifts(pins) if self.others else pace.ceiling
         for other in self.others:
             offsets = places - other.places
@@ -164,7 +161,7 @@ class Helm:
         return (pace.ceiling < self.character.size) | (goal.kind != GoalKind.PASS)
 
 
-def _at(values: np.ndarray, tick: float) -> np.ndarray:
+def _at(values: Array, tick: float) -> Array:
     whole = min(int(tick), len(values) - 2)
     return values[whole] + (tick - whole) * (values[whole + 1] - values[whole])
 

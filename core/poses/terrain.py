@@ -3,10 +3,11 @@
 import numpy as np
 
 from ..vectors import Floats, Places, floats
+from ..work import Work
 from .setup import Character, FlockSetup
 
 _FAR = 1e4  # metres
-_WINDOW = 128  # samples that are tried at once
+_ROUTES, _WINDOW = 128, 128  # routes, and samples of each, that are tried at once
 
 
 def ground_below(setup: FlockSetup, places: Places, heights: Floats) -> Floats:
@@ -33,12 +34,12 @@ def height_above_ground(setup: FlockSetup, character: Character, point: Floats) 
     return float(height - (first_ground(setup, character) if np.isnan(ground) else ground))
 
 
-def follow(setup: FlockSetup, places: Places, firsts: Floats, headroom: Floats) -> Floats:
+def follow(setup: FlockSetup, places: Places, firsts: Floats, headroom: Floats) -> Work[Floats]:
     """(routes, samples) heights. Past the edge of the ground a route keeps its height."""
     routes, samples = places.shape
     grounds = np.tile(firsts[:, None], (1, samples))
     done = np.full(routes, 1 if setup.colliders else samples)
-    while len(rows := np.flatnonzero(done < samples)):
+    while len(rows := np.flatnonzero(done < samples)[:_ROUTES]):
         # Rays start just over the last height that is known, which serves until the ground has
         # risen to there or dropped away.
         columns = np.minimum(done[rows, None] + np.arange(min(_WINDOW, samples)), samples - 1)
@@ -49,4 +50,5 @@ def follow(setup: FlockSetup, places: Places, firsts: Floats, headroom: Floats) 
         breaks = (missing[:, 1:] != missing[:, :-1]) | (np.abs(np.diff(found)) > 0.5 * room[:, 1:])
         grounds[rows[:, None], columns] = found
         done[rows] += np.column_stack([breaks, np.ones(len(rows), bool)]).argmax(axis=1) + 1
+        yield 0.0
     return grounds

@@ -12,9 +12,11 @@ import numpy as np
 
 from ..variations import combine, uniform
 from ..vectors import Array, Bools, Floats, Keys
+from ..work import Work, finish
 from .chain import Chain, Walk
 
 _SAFE_SPREAD = 300.0  # of logs whose plain products cannot underflow
+_TICKS_AT_ONCE = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,23 +49,34 @@ class Trellis:
         count = chain.held + 1
         with np.errstate(divide="ignore"):
             self._logs = power * np.log(chain.probabilities)
-        self.entering = np.zeros((ticks, count))
+        self._entering = np.zeros((ticks, count))
         self._leaving = np.zeros((ticks + chain.durations.max() + 1, count))
         self.room = np.full(ticks, np.inf)  # for a blend that starts on each tick
         if bias is not None:
-            self.entering += power * bias
+            self._entering += power * bias
             self._leaving[:ticks] -= power * np.log(np.exp(bias) @ chain.probabilities.T)
         if lure is not None:
-            self.entering += lure
+            self._entering += lure
         for cue in cues:
             starts = np.arange(max(cue.first - chain.durations.max(), 0), min(cue.last + 1, ticks))
             clashes = (starts[:, None] + chain.durations > cue.first) & ~cue.states
-            self.entering[starts] += np.where(clashes, -np.inf, 0.0)
+            self._entering[starts] += np.where(clashes, -np.inf, 0.0)
             starts = starts[starts <= cue.first]
             self.room[starts] = np.minimum(self.room[starts], cue.first - starts)
         # Past its last cue a plain walk is free: all that can follow has a probability of one.
         plain = not best and power == 1 and lure is None
-        self._pass_back(min(max((c.last + 1 for c in cues), default=0), ticks) if plain else ticks)
+        end = min(max((c.last + 1 for c in cues), default=0), ticks) if plain else ticks
+        self._pending = self._pass_back(end)
+
+    def prepare(self) -> Work[None]:
+        """Makes the pass from the end in steps. Otherwise the first question makes it at once."""
+        return self._pending
+
+    @property
+    def entering(self) -> Floats:
+        """(ticks, states): the log for a visit that starts then, with all that can follow it."""
+        finish(self._pending)
+        return self._entering
 
     def allows(self, first: int) -> bool:
         return bool(np.isfinite(self.entering[0, first]))
@@ -78,7 +91,14 @@ class Trellis:
 
     def walks(self, first: int, keys: Keys, head_starts: Sequence[int] | int = 0) -> list[Walk]:
         """One for each key. Each may begin some ticks into its first state."""
-        chain = self.chain
+        return finish(self.walking(first, keys, head_starts))
+
+    def walking(
+        self, first: int, keys: Keys, head_starts: Sequence[int] | int = 0
+    ) -> Work[list[Walk]]:
+        """The same, as work."""
+        yield from self.prepare()
+        chain, entering = self.chain, self.entering
         states, ticks = [np.full(len(keys), first)], [np.zeros(len(keys), np.int64) - head_starts]
         chances = uniform(
             combine(keys, np.arange(self.ticks // chain.durations.min() + 2)[:, None])
@@ -88,7 +108,7 @@ class Trellis:
             now = ticks[-1] + chain.durations.take(states[-1])
             if now[0] >= self.ticks and now.min() >= self.ticks:
                 break
-            logs = self._logs.take(states[-1], 0) + self.entering.take(now, 0, mode="clip")
+            logs = self._logs.take(states[-1], 0) + entering.take(now, 0, mode="clip")
             if blending:
                 logs[chain.blends[states[-1]] > self.room.take(now, mode="clip")[:, None]] = -np.inf
             if self.best:
@@ -97,13 +117,14 @@ class Trellis:
                 totals = np.exp(logs - _finite(logs.max(axis=1, keepdims=True))).cumsum(axis=1)
                 states.append((totals < chance[:, None] * totals[:, -1:]).sum(axis=1))
             ticks.append(now)
+            yield 0.0
         found = []
         for own, starts in zip(np.array(states).T, np.array(ticks).T, strict=True):
             own, starts = own[starts < self.ticks], starts[starts < self.ticks]
             found.append(Walk(own, starts, np.append(0.0, chain.blends[own[:-1], own[1:]])))
         return found
 
-    def _pass_back(self, end: int) -> None:
+    def _pass_back(self, end: int) -> Work[None]:
         """Adds, to `entering`, all that can follow each visit."""
         chain, leaving = self.chain, self._leaving
         leaving[end:] = 0.0
@@ -126,13 +147,15 @@ class Trellis:
             most = terms.max(axis=0)
             return most if self.best else most + np.log(np.exp(terms - _finite(most)).sum(axis=0))
 
-        with np.errstate(divide="ignore"):
-            for tick in range(end - 1, -1, -1):
-                values, after = self.entering[tick], leaving[tick]
-                values += leaving[tick:].take(ends)
-                top = max(values.max(), -1e300)
-                after += step_back((values - top).astype(logs.dtype).tobytes(), self.room[tick])
-                after += top
+        for latest in range(end - 1, -1, -_TICKS_AT_ONCE):
+            with np.errstate(divide="ignore"):
+                for tick in range(latest, max(latest - _TICKS_AT_ONCE, -1), -1):
+                    values, after = self._entering[tick], leaving[tick]
+                    values += leaving[tick:].take(ends)
+                    top = max(values.max(), -1e300)
+                    after += step_back((values - top).astype(logs.dtype).tobytes(), self.room[tick])
+                    after += top
+            yield 0.0
 
 
 def _spread(logs: Array) -> float:
