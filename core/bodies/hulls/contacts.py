@@ -11,7 +11,7 @@ from ...geometry.features import INSIDE, Edges, Faces
 from ...geometry.scenery import Scenery
 from ...rows import Rows
 from ...vectors import Bools, Floats, Ints, cross, dot, from_segments, norm, unit
-from .state import Rigids, Shapes, applied, undone
+from .state import SUNK, Rigids, Shapes, applied, undone
 
 SET = -1  # in place of a second body
 
@@ -85,6 +85,13 @@ def against_edges(
         & (gaps < margins[rows, None])
         & (gaps > deepest[:, None])
     )
+    sunk = (crossing & (gaps < -SUNK * shapes.skins[bodies, None])).any(axis=1).nonzero()[0]
+    if len(sunk):
+        # An edge that has only just pierced one face is far under the next, but does not touch it.
+        ways_out = _separations(shapes, bodies[sunk], starts[sunk], spans[sunk], across[sunk])
+        crossing[sunk] &= (
+            gaps[sunk] > (np.minimum(ways_out, 0.0) - SUNK * shapes.skins[bodies[sunk]])[:, None]
+        )
     which, edge = crossing.nonzero()
     across, apart, own = across[which, edge], apart[which, edge], own[which, edge]
     shares = dot(
@@ -111,6 +118,19 @@ def against_edges(
     return Contacts(
         rows[which], others[which], edges.triangles[which], points, applied(frames, normals), gaps
     )
+
+
+def _separations(
+    shapes: Shapes, bodies: Ints, starts: Floats, spans: Floats, across: Floats
+) -> Floats:
+    """From hulls to segments in their frames; if negative, the shortest move that would part them.
+
+    `across` are (segments, edges, 3) vectors, square to a segment and to each of its hull's edges.
+    """
+    axes = unit(np.concatenate([shapes.normals[bodies], across, -across], axis=1))
+    nearest = applied(axes, starts) + np.minimum(applied(axes, spans), 0.0)
+    gaps = nearest - (axes @ shapes.vertices[bodies].transpose(0, 2, 1)).max(axis=2)
+    return np.where(axes.any(axis=2), gaps, -np.inf).max(axis=1)
 
 
 def spheres_on_set(

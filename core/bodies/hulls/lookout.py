@@ -4,12 +4,14 @@ import numpy as np
 
 from ...geometry.features import Edges, Faces
 from ...geometry.sweep import Arcs
-from ...vectors import Bools, Floats, Ints, norm, ragged_range
+from ...vectors import Bools, Floats, Ints, dot, norm, ragged_range, unit
 from ..setup import BodySetup
 from . import contacts
 from .contacts import SET, Contacts
-from .state import CALM_STEPS, Rigids, Shapes
+from .state import CALM_STEPS, SUNK, Rigids, Shapes
 from .touching import Touches
+
+_SAME_FACE = 0.7  # cosine between the normals of two triangles of one surface
 
 
 class Lookout:
@@ -34,7 +36,8 @@ class Lookout:
         shapes, reach = self.shapes, self.shapes.radii[rigids.bodies] + margins
         ignored = self.ignored_by(rigids) if self.selective else None
         faces, edges = self.scenery.around(rigids.positions, reach, rigids.times, ignored)
-        found = [contacts.corners_on_faces(shapes, rigids, faces, margins)]
+        corners = contacts.corners_on_faces(shapes, rigids, faces, margins)
+        found = [self._through_their_faces(rigids, corners, ignored)]
         if len(edges):
             distances = contacts.distances_to_edges(rigids.positions[edges.owners], edges.vectors)
             radii = shapes.radii[rigids.bodies[edges.owners]]
@@ -52,6 +55,22 @@ class Lookout:
                 contacts.spheres_on_set(self.scenery, shapes, rigids, rows, margins, ignored)
             )
         return faces, edges, found
+
+    def _through_their_faces(
+        self, rigids: Rigids, corners: Contacts, ignored: Bools | None
+    ) -> Contacts:
+        """A corner that has only just pierced a riser is far under the tread, but does not touch it."""
+        sunk = (corners.gaps < -SUNK * self.shapes.skins[rigids.bodies[corners.rows]]).nonzero()[0]
+        if not len(sunk):
+            return corners
+        rows = corners.rows[sunk]
+        arms = corners.points[sunk] - rigids.positions[rows]
+        hits = self.scenery.cast(rigids.positions[rows], unit(arms), norm(arms), rigids.times[rows])
+        real = np.ones(len(corners), dtype=bool)
+        real[sunk] = dot(hits.normals, corners.normals[sunk]) > _SAME_FACE
+        if ignored is not None:
+            real[sunk] |= hits.found & ignored[rows, self.scenery.collider_of[hits.triangles]]
+        return corners[real.nonzero()[0]]
 
     def ignored_by(self, rigids: Rigids) -> Bools:
         """Also frees bodies that are clear of their carriers."""

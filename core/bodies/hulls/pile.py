@@ -5,7 +5,7 @@ import numpy as np
 from ...vectors import Bools, Floats, dot
 from ..setup import BodySetup
 from .contacts import SET
-from .state import CALM_STEPS, Rigids, Shapes
+from .state import CALM_STEPS, SUNK, Rigids, Shapes
 from .touching import Touches
 
 _LIFTS = 6  # rounds of parting in each step
@@ -31,7 +31,7 @@ def freeze(
 
 def parting_shifts(shapes: Shapes, rigids: Rigids, touches: Touches, frozen: Bools) -> Floats:
     """Shifts that part whatever has sunk beyond its skin, as the bottom of a pile does."""
-    depths = -touches.gaps - 1.5 * shapes.skins[rigids.bodies[touches.rows]]
+    depths = -touches.gaps - SUNK * shapes.skins[rigids.bodies[touches.rows]]
     lifts, rows = np.zeros((len(rigids) + 1, 3)), (depths > 0).nonzero()[0]
     if len(rows):
         first, second, normals = touches.rows[rows], touches.others[rows], touches.normals[rows]

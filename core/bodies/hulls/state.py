@@ -14,6 +14,7 @@ from ..setup import BodySetup
 _SKEW = np.cross(np.eye(3)[:, None], np.eye(3)).transpose(0, 2, 1).reshape(3, 9)
 _EYE = np.eye(3)
 CALM_STEPS = 3  # after which a body that lies still is asleep
+SUNK = 1.5  # skins; a body that is deeper in anything is lifted out
 TURN = 0.3  # radians that a body near anything turns in one step
 
 

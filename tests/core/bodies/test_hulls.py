@@ -9,6 +9,7 @@ from plausible.core.bodies.setup import Body
 from plausible.core.bodies.simulate import simulate
 from plausible.core.errors import SetupError
 from plausible.core.geometry import shapes
+from plausible.core.geometry.sweep import along
 from plausible.core.motion import Motion
 from plausible.core.surface import Surface
 from plausible.core.variations import Worlds
@@ -228,3 +229,24 @@ def test_worlds_that_take_turns_in_a_step_move_as_they_do_together(monkeypatch):
     assert len(np.concatenate(together.recorder.meetings))
     monkeypatch.setattr("plausible.core.bodies.hulls.stepper._AT_ONCE", 2)
     assert simulate(setup, Worlds.random(4)).positions == pytest.approx(together.positions)
+
+
+def largest_jumps(run):
+    """(worlds,) metres between the end of a piece and the start of the same body's next."""
+    pieces = run.pieces[np.argsort(run.pieces.ids, kind="stable")]
+    jumps = np.linalg.norm(along(pieces.paths, pieces.durations)[:-1] - pieces.paths[1:, 0], axis=1)
+    largest, same = np.zeros(len(run)), np.diff(pieces.ids) == 0
+    np.maximum.at(largest, pieces.ids[1:][same] // len(run.setup.bodies), jumps[same])
+    return largest
+
+
+def test_dice_that_knock_together_do_not_jump():
+    setup = on_table(*(thrown(number=n, y=0.02 * n) for n in range(3)), end=0.5)
+    assert np.percentile(largest_jumps(simulate(setup, Worlds.random(20))), 90) < 0.001
+
+
+def test_a_die_does_not_jump_at_the_edge_of_a_step():
+    vertices, triangles = shapes.staircase(6, 0.012, 0.03, 1)
+    stairs = collider((vertices + np.array([0.2, 0, 0]), triangles), Surface(0.88, 0.65))
+    setup = on_table(thrown(), colliders=(TABLE, stairs), end=1.0)
+    assert np.percentile(largest_jumps(simulate(setup, Worlds.random(40))), 90) < 0.001
