@@ -48,7 +48,9 @@ class CrowdStepper(SphereStepper):
 
     def due(self, rows: Ints) -> tuple[Ints, Ints, Ints]:
         """Of (worlds, bodies) spheres: those that meet, their partners, and those that go alone."""
-        meetings, own, bodies = self.meetings[rows], self.own_events[rows], np.arange(self.count)
+        meetings = self.meetings[rows]
+        own = self.own_events[rows]
+        bodies = np.arange(self.count)
         partners, soonest = meetings.argmin(axis=2), meetings.min(axis=2)
         meeting, nexts = soonest <= own, np.minimum(soonest, own)
         now = nexts.min(axis=1, keepdims=True)

@@ -43,7 +43,9 @@ def plan_on_ground(setup: BodySetup, spheres: Spheres, plans: Plans, ignored: Bo
     supports = np.zeros((len(rows), 2, 3))
     supports[:, 0] = normals
     shifts = (radii - close.distances[first])[:, None] * normals
-    velocities, loads, levers = reject(arrival, normals), -dot(weight, normals), radii.copy()
+    velocities = reject(arrival, normals)
+    loads = -dot(weight, normals)
+    levers = radii.copy()
     triangles, curved = close.triangles[first], close.on_edge[first]
 
     grooved = (second >= 0).nonzero()[0]
@@ -65,10 +67,8 @@ def plan_on_ground(setup: BodySetup, spheres: Spheres, plans: Plans, ignored: Bo
         spins[grooved] = dot(spins[grooved], axle)[:, None] * axle
         supports[grooved] = (walls * (shares > _UNLOADED)[..., None]).transpose(1, 0, 2)
         swapped = grooved[shares[1] > shares[0]]
-        supports[swapped], triangles[swapped] = (
-            supports[swapped, ::-1],
-            close.triangles[second[swapped]],
-        )
+        supports[swapped] = supports[swapped, ::-1]
+        triangles[swapped] = close.triangles[second[swapped]]
         curved[grooved] |= close.on_edge[pair[1]]
 
     pulls = reject(weight, normals)

@@ -106,10 +106,8 @@ def _off_cushion(
     floors, radii, factors = strikes.floors, strikes.radii, strikes.inertia_factors
     outward = unit(reject(normals, floors))
     rail = cross(floors, outward)
-    approach, glide = (
-        np.maximum(-dot(strikes.velocities, outward), 0.0),
-        dot(strikes.velocities, rail),
-    )
+    approach = np.maximum(-dot(strikes.velocities, outward), 0.0)
+    glide = dot(strikes.velocities, rail)
     english, limit = -radii * dot(strikes.spins, floors), friction * (1 + restitution) * approach
     drag = np.clip(factors / (1 + factors) * (glide + english), -limit, limit) / (1 + factors)
     left = np.clip(english - drag / factors, np.minimum(english, 0.0), np.maximum(english, 0.0))

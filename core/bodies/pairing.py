@@ -88,10 +88,8 @@ class Pairing:
         """Changes the grip of contacts on one surface, and returns their leans."""
         scenery = self._scenery
         collider = scenery.colliders[scenery.collider_of[triangles[0]]]
-        surface, local = (
-            scenery.surfaces[scenery.surface_of[triangles[0]]],
-            scenery.local_triangle_of[triangles],
-        )
+        surface = scenery.surfaces[scenery.surface_of[triangles[0]]]
+        local = scenery.local_triangle_of[triangles]
         poses = collider.motion.sample(times) if collider.motion else None
         corners = collider.vertices[collider.triangles[local]]
         spots = Spots.on(local, corners, poses.to_local(points) if poses else points)

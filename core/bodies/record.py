@@ -82,9 +82,7 @@ class Recorder:
         self.frames.append(frames[ids[pieces.ids] >= 0])
         self.impacts.append(replace(impacts, partners=partners[impacts.partners]))
         self.uses.append(kept(Uses.join(other.uses)))
-        meetings, unphysical = (
-            ids[np.concatenate(other.meetings)],
-            ids[np.concatenate(other.unphysical)],
-        )
+        meetings = ids[np.concatenate(other.meetings)]
+        unphysical = ids[np.concatenate(other.unphysical)]
         self.meetings.append(meetings[meetings[:, 0] >= 0])
         self.unphysical.append(unphysical[unphysical >= 0])

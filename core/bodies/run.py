@@ -110,10 +110,8 @@ class Run:
     def replaced(self, worlds: Ints, other: "Run") -> "Run":
         """With another run in place of some of its worlds."""
         count, recorder = len(self.setup.bodies), Recorder()
-        ids, partners = (
-            np.arange(len(self) * count).reshape(-1, count),
-            np.arange(len(self.setup.colliders) + count),
-        )
+        ids = np.arange(len(self) * count).reshape(-1, count)
+        partners = np.arange(len(self.setup.colliders) + count)
         recorder.adopt(other.recorder, ids[worlds].ravel(), partners)
         ids[worlds] = -1
         recorder.adopt(self.recorder, ids.ravel(), partners)
@@ -129,10 +127,8 @@ class Run:
         for bodies, run in parts:
             ids = (np.arange(len(run))[:, None] * count + bodies).ravel()
             recorder.adopt(run.recorder, ids, np.append(np.arange(colliders), colliders + bodies))
-        order, runs = (
-            np.argsort(np.concatenate([bodies for bodies, _ in parts])),
-            [run for _, run in parts],
-        )
+        order = np.argsort(np.concatenate([bodies for bodies, _ in parts]))
+        runs = [run for _, run in parts]
         frames = [
             np.zeros((*run.positions.shape, 3)) if run.frames is None else run.frames
             for run in runs

@@ -46,7 +46,10 @@ def arranged(
         veers = np.arctan2(dot(cross(own, theirs), up), dot(own, theirs))
         veers *= setup.frames is None  # a swarm may lie any way round
         wrong = (norm(misses) > _NEAR) | (np.abs(delays) > 1e-6) | (np.abs(veers) > 0.1)
-        rows, misses, delays, veers = rows[wrong], misses[wrong], delays[wrong], veers[wrong]
+        rows = rows[wrong]
+        misses = misses[wrong]
+        delays = delays[wrong]
+        veers = veers[wrong]
         if not len(rows):
             break
         # Turning it moves its end, so that comes first.

@@ -66,10 +66,8 @@ def flying(
     sheet, spread, library = setup.sheet, setup.variability, graph()
     unit_time = max(sheet.chord / sheet.speed, _SHORTEST / library.durations.min())
     times = np.arange(int(duration / STEP) + 3) * STEP
-    gusts, segments = (
-        int(duration / _GUST_LENGTH) + 3,
-        int(1.7 * duration / (unit_time * library.durations.min())) + 3,
-    )
+    gusts = int(duration / _GUST_LENGTH) + 3
+    segments = int(1.7 * duration / (unit_time * library.durations.min())) + 3
     counts = {HEADING: 1, GUST: gusts, TEMPO: 1, PHASE: 5, SWERVE: segments, BRANCH: segments}
     addresses = np.concatenate(
         [address(setup.stream, kind, 0, np.arange(n)) for kind, n in counts.items()]

@@ -35,10 +35,8 @@ def land(setup: FallSetup, flights: Flights, lifts: Floats | float = 0.0) -> Lan
         # The last try is by its centre, so that one that is wedged still does not go through.
         radius = setup.clearance * (attempt < _GLANCES)
         rows, samples, hits = _first_hits(setup, flights, rows, since, radius)
-        places, times = (
-            flights.positions[rows, samples],
-            flights.releases.times[rows] + samples * STEP,
-        )
+        places = flights.positions[rows, samples]
+        times = flights.releases.times[rows] + samples * STEP
         velocities = (flights.positions[rows, samples + 1] - places) / STEP
         slides = reject(velocities, hits.normals) * _SLIDE * setup.easing_time
         ground = _ground_under(setup, places, slides, times)
@@ -98,19 +96,15 @@ def _first_hits(
 
 def _ground_under(setup: FallSetup, places: Floats, slides: Floats, times: Floats) -> Hits:
     """Where each would slide to; or, if that is over a brink or up a step, straight under it."""
-    down, reach = (
-        -setup.level[2] + 0 * places,
-        3 * setup.outline.reach + 2 * STEP * setup.sheet.speed,
-    )
+    down = -setup.level[2] + 0 * places
+    reach = 3 * setup.outline.reach + 2 * STEP * setup.sheet.speed
     ground = setup.scenery.cast(places + slides, down, reach, times)
     blocked = setup.scenery.cast(
         places, unit(slides), norm(slides) + setup.outline.reach, times
     ).found
     rows = (~ground.found | blocked).nonzero()[0]
-    slides[rows], ground[rows] = (
-        0.0,
-        setup.scenery.cast(places[rows], down[rows], reach, times[rows]),
-    )
+    slides[rows] = 0.0
+    ground[rows] = setup.scenery.cast(places[rows], down[rows], reach, times[rows])
     ground.times[~ground.found] = 0.0
     return ground
 
@@ -118,11 +112,9 @@ def _ground_under(setup: FallSetup, places: Floats, slides: Floats, times: Float
 def _glance(setup: FallSetup, flights: Flights, rows: Ints, samples: Ints, normals: Floats) -> None:
     """What is left of each path loses its travel into the wall, for as long as the wall is there."""
     normals = unit(reject(normals, setup.level[2]) + 1e-6 * setup.level[0])
-    paths, steps, own = (
-        flights.positions[rows],
-        np.arange(flights.positions.shape[1]),
-        np.arange(len(rows)),
-    )
+    paths = flights.positions[rows]
+    steps = np.arange(flights.positions.shape[1])
+    own = np.arange(len(rows))
     after = steps - samples[:, None]
     depths = (
         dot(paths[own, samples][:, None] - paths, normals[:, None]) + 0.15 * setup.outline.reach
@@ -204,10 +196,8 @@ def _ease(
     since = np.arange(total) - samples[:, None]
     which, later = (since >= 0).nonzero()
     phase = np.minimum(since[which, later], count)
-    flights.positions[rows[which], later], flights.orientations[rows[which], later] = (
-        path[which, phase],
-        turns[which, phase],
-    )
+    flights.positions[rows[which], later] = path[which, phase]
+    flights.orientations[rows[which], later] = turns[which, phase]
     landings.touches[rows], landings.normals[rows] = samples * STEP, normals
     landings.rests[rows] = np.where(samples + count < total, (samples + count) * STEP, np.inf)
     for index in np.flatnonzero(setup.scenery.moving):

@@ -77,11 +77,9 @@ class LeafDrag:
             setup.frames is None and not setup.fall_height,
             f"'{setup.name}' is a swarm or is arranged, so it has no end to drag.",
         )
-        self._search, self._goals, self._idle = (
-            finish(_search(setup, take.variations, _DRAG_EFFORT)),
-            setup.goals,
-            0,
-        )
+        self._search = finish(_search(setup, take.variations, _DRAG_EFFORT))
+        self._goals = setup.goals
+        self._idle = 0
 
     def move(self, setup: FallSetup) -> Take:
         self._goals, self._idle = setup.goals, 0

@@ -105,10 +105,8 @@ class Scenery:
             faces, edges = part.features.around(
                 poses.to_local(centres) if poses else centres, reach
             )
-            faces.triangles[:], edges.triangles[:] = (
-                part.triangles[faces.triangles],
-                part.triangles[edges.triangles],
-            )
+            faces.triangles[:] = part.triangles[faces.triangles]
+            edges.triangles[:] = part.triangles[edges.triangles]
             if poses is not None:
                 turns = rotations.to_matrix(poses.orientations).transpose(0, 2, 1)
                 for each in (faces, edges):

@@ -34,11 +34,9 @@ class Arcs:
     def columns(self) -> Floats:
         """(11, arcs): the path, the duration and the radius."""
         columns = np.empty((11, len(self.radii)))
-        columns[:9], columns[9], columns[10] = (
-            self.paths.reshape(-1, 9).T,
-            self.durations,
-            self.radii,
-        )
+        columns[:9] = self.paths.reshape(-1, 9).T
+        columns[9] = self.durations
+        columns[10] = self.radii
         return columns
 
     def bounds(self) -> tuple[Floats, Floats]:
@@ -233,10 +231,8 @@ def _advance_to_edges(pairs: _EdgePairs) -> list[Touches]:
             if not len(rows):
                 break
         pairs, times = pairs[rows], times[rows]
-        positions, velocities = (
-            _positions(pairs.paths, times),
-            pairs.paths[1] + times * pairs.paths[2],
-        )
+        positions = _positions(pairs.paths, times)
+        velocities = pairs.paths[1] + times * pairs.paths[2]
     return found
 
 

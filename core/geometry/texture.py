@@ -101,11 +101,9 @@ def _look_up(image: Floats, uvs: Floats) -> Floats:
     size = np.array(image.shape[1::-1])
     places = uvs * size - 0.5
     low = np.floor(places).astype(np.int64)
-    (across, upward), (left, bottom), (right, top) = (
-        (places - low).T,
-        (low % size).T,
-        ((low + 1) % size).T,
-    )
+    across, upward = (places - low).T
+    left, bottom = (low % size).T
+    right, top = ((low + 1) % size).T
     rows = [
         image[row, left] + across[:, None] * (image[row, right] - image[row, left])
         for row in (bottom, top)

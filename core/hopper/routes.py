@@ -29,10 +29,8 @@ def straight_routes(
     spots, _, roomy = ground.under(both, _depth(ground), np.tile(times, 2))
     low, high = np.arange(len(both)).reshape(2, -1)
     if (roomy[low] | roomy[high]).all():
-        under, over = (
-            spots[np.where(roomy[low], low, high)],
-            spots[np.where(roomy[high], high, low)],
-        )
+        under = spots[np.where(roomy[low], low, high)]
+        over = spots[np.where(roomy[high], high, low)]
         yield under
         if (norm(under.points - over.points) > 1e-6).any():
             yield over

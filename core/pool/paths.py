@@ -19,10 +19,8 @@ class Paths:
     def __init__(self, problem: ShotProblem, routes: Routes, places: Floats | None = None) -> None:
         self.problem, self.routes = problem, routes
         stops, cushions = routes.stops, problem.table.cushions
-        self.at_cushion, self.at_ball = (
-            (stops >= 0) & (stops < len(cushions)),
-            stops >= len(cushions),
-        )
+        self.at_cushion = (stops >= 0) & (stops < len(cushions))
+        self.at_ball = stops >= len(cushions)
         self.at_end = np.arange(stops.shape[1]) == (stops >= 0).sum(axis=1, keepdims=True)
         self.used = self.at_end | (stops >= 0)
         self.walls = stops * self.at_cushion

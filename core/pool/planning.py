@@ -155,7 +155,9 @@ def _steadiness(paths: Paths, lengths: Floats, cosines: Floats) -> Floats:
     """The chance that errors of aim and chance tilts leave the end within the aperture."""
     problem = paths.problem
     # How far the end moves for a turn of the path here, and for a shift of it.
-    lever, shift, stray = np.zeros(len(lengths)), np.ones(len(lengths)), np.zeros(len(lengths))
+    lever = np.zeros(len(lengths))
+    shift = np.ones(len(lengths))
+    stray = np.zeros(len(lengths))
     for stop in reversed(range(lengths.shape[1])):
         cushion, ball = paths.at_cushion[:, stop], paths.at_ball[:, stop]
         stray += (lever * SPREAD * paths.bounds[:, stop] * (ball + 2 * cushion)) ** 2

@@ -53,7 +53,9 @@ def confirm(problem: ShotProblem, plans: Plans) -> Work[list[PoolShot]]:
     setup, loose = problem.setup, problem.rebounds.curves
     aims = Aims(setup, [(problem.ball, replace(problem.goal, number=0))])
     accidents = [_accidents(problem, plans, each) for each in range(len(plans))]
-    pending, strokes, rounds = np.arange(len(plans)), plans.aims.copy(), _ROUNDS * (1 + loose)
+    pending = np.arange(len(plans))
+    strokes = plans.aims.copy()
+    rounds = _ROUNDS * (1 + loose)
     shots: dict[int, PoolShot] = {}
     for attempt in range(rounds):
         if not len(pending):
@@ -166,10 +168,8 @@ def _accidents(problem: ShotProblem, plans: Plans, plan: int) -> Variations:
             ].identity
         else:
             # The accident of a meeting is in the frame of whichever body is listed first.
-            normal, partner = (
-                table.plane.direction(facing) * np.sign(hit - ball),
-                setup.bodies[hit].identity,
-            )
+            normal = table.plane.direction(facing) * np.sign(hit - ball)
+            partner = setup.bodies[hit].identity
         lean = share * cross(setup.up, normal)
         ordinal = sum(each.partner == partner for each in named[ball]) // 2
         tilt = vector([*(dot(lean, each) for each in tangents(normal)), 0.0])
@@ -209,10 +209,8 @@ def _corrections(problem: ShotProblem, run: Run, on_route: Bools, changes: Array
     if not problem.stops_dead:
         offsets, _ = run.closest_approach(problem.ball, lambda _: target)
     misses = plane.flat(offsets).reshape(-1, len(changes))
-    miss, (by_turn, by_pace) = (
-        misses[:, 0],
-        ((misses[:, 1:3] - misses[:, :1]) / np.abs(changes[1:3])).T,
-    )
+    miss = misses[:, 0]
+    by_turn, by_pace = ((misses[:, 1:3] - misses[:, :1]) / np.abs(changes[1:3])).T
     newton = -1j * (miss / (by_turn + 1e-9)).real
     if problem.stops_dead:
         area = (by_turn.conj() * by_pace).imag + 1e-12

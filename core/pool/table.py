@@ -204,10 +204,8 @@ class _Ground:
             lip, own = self._places[lips[labels[lips] == label]], labels == label
             width = float(np.abs(lip[:, None] - lip).max()) / 2
             if width < 8 * self._radius:  # any wider is the edge of the floor
-                middle, depth = (
-                    self._places[own].mean(),
-                    float(np.median(np.minimum(self._drops[own], 30 * self._radius))),
-                )
+                middle = self._places[own].mean()
+                depth = float(np.median(np.minimum(self._drops[own], 30 * self._radius)))
                 bottom = self._plane.point(np.array(middle)) - depth * self._plane.up
                 found.append(Pocket(complex(middle), width, bottom))
         return tuple(found)

@@ -116,10 +116,8 @@ class _Flock:
 
     def set_pace(self, row: int, pace: Pace) -> None:
         self.steps[row], self.agility[row], self.lifts[row] = pace.steps, pace.agility, pace.lifts()
-        self.travelled[row, 1:], self.agile_for[row, 1:] = (
-            pace.steps.cumsum(),
-            pace.agility.cumsum(),
-        )
+        self.travelled[row, 1:] = pace.steps.cumsum()
+        self.agile_for[row, 1:] = pace.agility.cumsum()
 
     def newly_wrong(self, tick: int) -> Bools:
         return self._is_wrong(tick) & ~self._is_wrong(max(tick - _BLOCK, 0))

@@ -159,10 +159,8 @@ def between(
     shapes: Shapes, rigids: Rigids, first: Ints, second: Ints, margins: Floats
 ) -> list[Contacts]:
     """For pairs of rows whose spheres are near each other."""
-    round_first, round_second = (
-        shapes.is_sphere[rigids.bodies[first]],
-        shapes.is_sphere[rigids.bodies[second]],
-    )
+    round_first = shapes.is_sphere[rigids.bodies[first]]
+    round_second = shapes.is_sphere[rigids.bodies[second]]
     first, second = np.where(round_first, second, first), np.where(round_first, first, second)
     spheres, found = round_first.astype(int) + round_second, []
     for count, meet in enumerate((_hulls, _hull_and_sphere, _spheres)):
@@ -188,9 +186,13 @@ def _hulls(shapes: Shapes, rigids: Rigids, first: Ints, second: Ints, margins: F
 def _hull_and_sphere(
     shapes: Shapes, rigids: Rigids, hulls: Ints, spheres: Ints, _: Floats
 ) -> Contacts:
-    bodies, frames, pairs = rigids.bodies[hulls], rigids.frames[hulls], np.arange(len(hulls))
+    bodies = rigids.bodies[hulls]
+    frames = rigids.frames[hulls]
+    pairs = np.arange(len(hulls))
     centres = undone(frames, rigids.positions[spheres] - rigids.positions[hulls])
-    normals, offsets, edges = shapes.normals[bodies], shapes.offsets[bodies], shapes.edges[bodies]
+    normals = shapes.normals[bodies]
+    offsets = shapes.offsets[bodies]
+    edges = shapes.edges[bodies]
     heights = applied(normals, centres) - offsets
     outward = normals[pairs, heights.argmax(axis=1)]
     feet = centres - heights.max(axis=1)[:, None] * outward
@@ -206,10 +208,8 @@ def _hull_and_sphere(
 
 
 def _spheres(shapes: Shapes, rigids: Rigids, first: Ints, second: Ints, _: Floats) -> Contacts:
-    apart, radii = (
-        rigids.positions[first] - rigids.positions[second],
-        shapes.radii[rigids.bodies[second]],
-    )
+    apart = rigids.positions[first] - rigids.positions[second]
+    radii = shapes.radii[rigids.bodies[second]]
     points = rigids.positions[second] + radii[:, None] * unit(apart)
     gaps = norm(apart) - radii - shapes.radii[rigids.bodies[first]]
     return Contacts(first, second, np.full(len(gaps), -1), points, unit(apart), gaps)

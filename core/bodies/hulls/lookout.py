@@ -19,10 +19,8 @@ class Lookout:
 
     def __init__(self, setup: BodySetup, shapes: Shapes) -> None:
         self.setup, self.scenery, self.shapes = setup, setup.scenery, shapes
-        self.ignores, self.carriers = (
-            setup.collider_mask("ignores"),
-            setup.collider_mask("carriers"),
-        )
+        self.ignores = setup.collider_mask("ignores")
+        self.carriers = setup.collider_mask("carriers")
         self.selective = bool(self.ignores.any() or self.carriers.any())
 
     def drift(self, rigids: Rigids) -> Floats:
@@ -118,10 +116,8 @@ class Lookout:
         naps = limits.copy()
         if len(rows):
             paths = np.zeros((len(rows), 3, 3))
-            paths[:, 0], radii = (
-                rigids.positions[rows],
-                1.05 * self.shapes.radii[rigids.bodies[rows]],
-            )
+            paths[:, 0] = rigids.positions[rows]
+            radii = 1.05 * self.shapes.radii[rigids.bodies[rows]]
             still = np.tile(~self.scenery.moving, (len(rows), 1))
             naps[rows] = self.scenery.sweep(
                 Arcs(paths, limits[rows], radii), rigids.times[rows], still

@@ -34,7 +34,9 @@ def parting_shifts(shapes: Shapes, rigids: Rigids, touches: Touches, frozen: Boo
     depths = -touches.gaps - SUNK * shapes.skins[rigids.bodies[touches.rows]]
     lifts, rows = np.zeros((len(rigids) + 1, 3)), (depths > 0).nonzero()[0]
     if len(rows):
-        first, second, normals = touches.rows[rows], touches.others[rows], touches.normals[rows]
+        first = touches.rows[rows]
+        second = touches.others[rows]
+        normals = touches.normals[rows]
         depths = depths[rows] + shapes.skins[rigids.bodies[first]] / 2
         ends = np.concatenate([first, second]) % len(lifts)
         crowding = np.bincount(ends, minlength=len(lifts))[:, None] ** 0.7 + 1e-9

@@ -59,10 +59,8 @@ class Shapes:
             body.mass * (body.hull.inertia if body.hull else body.inertia_factor * body.radius**2 * _EYE)
             for body in setup.bodies
         ])  # fmt: skip
-        self.inverse_inertias, self.inverse_masses = (
-            floats(np.linalg.inv(self.inertias)),
-            1 / setup.column("mass"),
-        )
+        self.inverse_inertias = floats(np.linalg.inv(self.inertias))
+        self.inverse_masses = 1 / setup.column("mass")
         moments = np.linalg.eigvalsh(self.inertias)
         self.tumbles = moments[:, 0] < 0.999 * moments[:, 2]  # whether its spin changes in flight
 

@@ -191,11 +191,9 @@ class HullStepper:
     def advance(
         self, rigids: Rigids, pulls: Floats, durations: Floats, beds: Ints, asleep: Bools
     ) -> None:
-        spans, velocities, spins = (
-            durations[:, None],
-            rigids.velocities[:, :3],
-            rigids.velocities[:, 3:],
-        )
+        spans = durations[:, None]
+        velocities = rigids.velocities[:, :3]
+        spins = rigids.velocities[:, 3:]
         frames, shapes = rigids.frames, self.shapes
         if shapes.tumbles.any():
             # Its angular momentum holds, and it turns at the spin that it has halfway.

@@ -85,12 +85,10 @@ class Toucher:
         colours = colours_of(touches.rows[rows], np.where(fixed, SET, touches.others[rows]), count)
         order = np.argsort(colours, kind="stable")
         rows, colours = rows[order], colours[order]
-        touches, bodies, relative, parting = (
-            touches[rows],
-            bodies[rows],
-            relative[rows],
-            parting[rows],
-        )
+        touches = touches[rows]
+        bodies = bodies[rows]
+        relative = relative[rows]
+        parting = parting[rows]
 
         hard = parting < -1.5 * settling[rows]
         ends = np.concatenate([touches.rows, touches.others])
@@ -232,10 +230,8 @@ class Toucher:
         bodies, frames, old = rigids.bodies[rows], rigids.frames[rows], before[rows]
         change = after[rows] - old
         spin = undone(frames, change[:, 3:])
-        torque, push = (
-            applied(self.shapes.inertias[bodies], spin),
-            change[:, :3] / self.shapes.inverse_masses[bodies, None],
-        )
+        torque = applied(self.shapes.inertias[bodies], spin)
+        push = change[:, :3] / self.shapes.inverse_masses[bodies, None]
         linear = np.bincount(
             groups[rows],
             dot(push, old[:, :3]) + dot(torque, undone(frames, old[:, 3:])),
