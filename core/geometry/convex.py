@@ -59,22 +59,41 @@ def hull_triangles(points: Floats) -> Ints:
     apex = int(np.abs(heights).argmax())
     a, b, c = (first, second, third) if heights[apex] < 0 else (first, third, second)
     triangles = np.array([(a, b, c), (b, a, apex), (c, b, apex), (a, c, apex)])
-    size, outside = float(norm(offsets[second])) / 2, np.arange(len(points))
+    size = float(norm(offsets[second])) / 2
+    # The points that are still outside, how far above the hull each is, and over which triangle
+    outside, spreads = np.arange(len(points)), norm(points - points.mean(axis=0))
+    above, over = _highest(points, points[triangles])
     for _ in range(_MOST_CORNERS):
-        corners = points[triangles]
-        normals = unit(area_vectors(corners))
-        heights = points[outside] @ normals.T - dot(normals, corners[:, 0])
-        above = heights.max(axis=1)
-        if above.max(initial=0.0) < _DETAIL * size:
+        far = above >= _DETAIL * size
+        if not far.any():
             break
+        outside, above, over = outside[far], above[far], over[far]
         # Among those that are about as far, a corner rather than the middle of a face.
-        far, spread = above >= _DETAIL * size, norm(points[outside] - points.mean(axis=0))
-        furthest = (above + 4 * _DETAIL * spread * far).argmax()
-        seen = heights[furthest] > 1e-7 * size
+        furthest = outside[(above + 4 * _DETAIL * spreads[outside]).argmax()]
+        seen = _heights(points[[furthest]], points[triangles])[0] > 1e-7 * size
         sides = set(map(tuple, triangles[seen][:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2).tolist()))
-        horizon = [(p, q, outside[furthest]) for p, q in sorted(sides) if (q, p) not in sides]
-        triangles, outside = np.concatenate([triangles[~seen], horizon]), outside[far]
+        horizon = [(p, q, furthest) for p, q in sorted(sides) if (q, p) not in sides]
+        triangles = np.concatenate([triangles[~seen], horizon])
+        # Only the points over triangles that have gone need to be measured against all the rest.
+        lost, over = seen[over], (np.cumsum(~seen) - 1)[over]
+        new_above, new_over = _highest(points[outside], points[triangles[-len(horizon) :]])
+        higher = new_above > above
+        above[higher], over[higher] = new_above[higher], new_over[higher] + (~seen).sum()
+        above[lost], over[lost] = _highest(points[outside[lost]], points[triangles])
     return triangles
+
+
+def _heights(points: Floats, corners: Floats) -> Floats:
+    """(points, triangles) above the planes of (triangles, 3, 3)."""
+    normals = unit(area_vectors(corners))
+    return points @ normals.T - dot(normals, corners[:, 0])
+
+
+def _highest(points: Floats, corners: Floats) -> tuple[Floats, Ints]:
+    """Each point's greatest height above any of some triangles, and which that is."""
+    heights = _heights(points, corners)
+    which = heights.argmax(axis=1)
+    return heights[np.arange(len(points)), which], which
 
 
 def solid_around(points: Floats, triangles: Ints, most_faces: int) -> Solid:
