@@ -18,6 +18,7 @@ _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
 _UNIT = re.compile(r"\s*(°|º|deg(ree)?s?)$", re.IGNORECASE)
 _HEADING = re.compile(r"angle|tilt|deg|°|rad|winkel", re.IGNORECASE)
 _RADIANS = re.compile(r"\brad(ian)?s?\b|_rad", re.IGNORECASE)
+_NUMBER_OR_DATE = re.compile(r"[\d\s.,:/eE%-]*\d[\d\s.,:/eE%-]*")
 _FORMULA = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 
@@ -109,7 +110,5 @@ def write_table(path: Path, headings: Sequence[str], rows: Iterable[Sequence[obj
 
 def _as_text(cell: str) -> str:
     """Names such as "007" or "1-2" would become numbers and dates."""
-    converted = cell.lstrip().startswith(_FORMULA) or cell.startswith(_FORMULA)
-    return (
-        f"'{cell}" if converted or re.fullmatch(r"[\d\s.,:/eE%-]*\d[\d\s.,:/eE%-]*", cell) else cell
-    )
+    is_formula = cell.lstrip().startswith(_FORMULA) or cell.startswith(_FORMULA)
+    return f"'{cell}" if is_formula or _NUMBER_OR_DATE.fullmatch(cell) else cell

@@ -17,6 +17,7 @@ GUST = Kind("gust", 2)  # of the wind, across gravity; one for each second
 HANG = Kind("hang", 1)  # of gravity at the top of an arc
 
 KINDS = (TILT, REBOUND, THROW, TWIRL, DELAY, GUST, HANG)
+PARTNERED = 2  # so many of the first kinds happen on a partner
 _MOST_ORDINALS = 1 << 20
 
 
@@ -57,7 +58,7 @@ class AddressBook:
             for each in own:
                 if each.partner in self.identities and each.kind in kinds:
                     kind = kinds[each.kind]
-                    partner = self.identities.index(each.partner) if kind < 2 else -1
+                    partner = self.identities.index(each.partner) if kind < PARTNERED else -1
                     first = self.firsts[kind, body, [partner]]
                     found[int(later(first, each.ordinal)[0])] = each.value
         values = floats(list(found.values())).reshape(-1, 3)

@@ -55,9 +55,8 @@ def plan_on_ground(setup: BodySetup, spheres: Spheres, plans: Plans, ignored: Bo
         groove = unit(cross(*walls))
         depths = split_between(*walls, *(radii[grooved] - close.distances[pair]))
         limit = 2 * skin(radii[grooved])
-        shifts[grooved] = _blend(
-            depths * limit / np.maximum(norm(_blend(depths, walls)), limit), walls
-        )
+        depths = depths * limit / np.maximum(norm(_blend(depths, walls)), limit)
+        shifts[grooved] = _blend(depths, walls)
         shares = np.maximum(split_between(*walls, *-dot(weight[grooved], walls)), 0.0)
         reaction = _blend(shares, walls)
         normals[grooved], loads[grooved] = unit(reaction), shares.sum(axis=0)

@@ -8,7 +8,7 @@ from ..rows import Rows
 from ..surface import MAX_TILT
 from ..variations import Kind, Worlds, later
 from ..vectors import Floats, Ints, dot, norm, tangents
-from .accidents import GUST, HANG
+from .accidents import GUST, HANG, PARTNERED
 from .air import GUST_LENGTH, flight_accelerations, longest_steps
 from .pairing import Grip
 from .record import Impacts, Recorder
@@ -52,7 +52,7 @@ class Luck:
         self._count = len(setup.bodies)
         rows = len(worlds) * self._count
         self._bounces = np.zeros((rows, len(setup.addresses.identities)), dtype=np.int32)
-        self._gusts = np.full(rows, -1)
+        self._gusts = np.full(rows, -1)  # the ordinal of the last that each has felt
         self._winds, self._hangs = np.zeros((rows, 3)), np.zeros(rows)
 
     def deal(self, kind: Kind, ids: Ints, times: Floats, ordinals: Ints | int = 0) -> Floats:
@@ -73,7 +73,7 @@ class Luck:
         worlds, bodies = np.divmod(ids, self._count)
         approach = -dot(knocks.velocities, knocks.normals)
         ordinals = self._bounces[ids, partners]
-        addresses = later(setup.addresses.firsts[:2, bodies, partners], ordinals)
+        addresses = later(setup.addresses.firsts[:PARTNERED, bodies, partners], ordinals)
         real = approach > knocks.settling_speeds
         self._bounces[ids, partners] = ordinals + real
         lively = liveliness(approach, knocks.settling_speeds)
@@ -117,9 +117,8 @@ class Luck:
             share = (1 + self.deal(HANG, ids[rows], times[rows])[:, 0]) / 2
             self._hangs[ids[rows]] = hangs[rows] * share * min(setup.variability, 1.0)
             self.recorder.unphysical.append(ids[rows])
-        rows = ((self._gusts[ids] < ordinals) & (gusts * drags * setup.variability > 0)).nonzero()[
-            0
-        ]
+        gusty = gusts * drags * setup.variability > 0
+        rows = ((self._gusts[ids] < ordinals) & gusty).nonzero()[0]
         if len(rows):
             values = self.deal(GUST, ids[rows], times[rows], ordinals[rows])[:, :2]
             spreads = gusts[rows, None] * setup.variability

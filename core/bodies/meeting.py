@@ -47,9 +47,8 @@ def collide(luck: Luck, spheres: Spheres, floors: Floats, fixed: Bools) -> Bools
     impulse = (1 + restitution) * np.maximum(-dot(velocities, normals), 0.0)
     impulse /= (lightness * dot(pushes, pushes)).sum(axis=0) + 1e-30
     slip = reject(velocities, normals) - cross((radii[..., None] * spins).sum(axis=0), normals)
-    sticking = (1 + grip.tangential_restitution * real) / (lightness * (1 + 1 / factors)).sum(
-        axis=0
-    )
+    yielding = (lightness * (1 + 1 / factors)).sum(axis=0)  # slip, for each unit of impulse
+    sticking = (1 + grip.tangential_restitution * real) / yielding
     drag = slip * np.minimum(sticking, grip.friction * impulse / (norm(slip) + 1e-30))[:, None]
     after = paths[:, :, 1] + lightness[..., None] * (impulse[:, None] * pushes - _SIGNS * drag)
     after = reject(after, level)

@@ -50,14 +50,10 @@ class Recorder:
         ids, times, vectors = np.zeros(0, dtype=np.int64), np.zeros(0), np.zeros((0, 3))
         keys = np.zeros(0, dtype=np.uint64)
         self.pieces: list[Pieces] = []
-        self.frames: list[
-            Floats
-        ] = []  # (pieces, 3, 3) at the start of each; only if there are hulls
+        self.frames: list[Floats] = []  # (pieces, 3, 3) axes of hulls at the start of each
         self.impacts = [Impacts(ids, times, vectors, vectors, times, ids, ids, keys, times)]
         self.uses = [Uses(ids, times, keys, vectors)]
-        self.meetings = [
-            np.zeros((0, 2), dtype=np.int64)
-        ]  # ids of bodies that touched, however gently
+        self.meetings = [np.zeros((0, 2), dtype=np.int64)]  # ids that touched, however gently
         self.unphysical = [ids]  # ids of bodies that did what only a camera could excuse
 
     def used(self, ids: Ints, times: Floats, addresses: Keys, values: Floats) -> None:
@@ -73,11 +69,7 @@ class Recorder:
             return replace(table, ids=ids[table.ids])[np.flatnonzero(ids[table.ids] >= 0)]
 
         pieces, impacts = Pieces.join(other.pieces), kept(Impacts.join(other.impacts))
-        frames = (
-            np.concatenate(other.frames)
-            if other.frames
-            else np.tile(np.eye(3), (len(pieces), 1, 1))
-        )
+        frames = np.concatenate(other.frames or [np.tile(np.eye(3), (len(pieces), 1, 1))])
         self.pieces.append(kept(pieces))
         self.frames.append(frames[ids[pieces.ids] >= 0])
         self.impacts.append(replace(impacts, partners=partners[impacts.partners]))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..geometry.sweep import skin
-from ..vectors import floats, reject
+from ..vectors import reject
 from .accidents import DELAY, THROW, TWIRL
 from .luck import Luck
 from .state import Spheres
@@ -39,13 +39,13 @@ def release(luck: Luck) -> Spheres:
         spreads = (setup.column(name) * ~lying)[bodies] * setup.variability
         if len(rows := spreads.nonzero()[0]):
             changes = spreads[rows, None] * luck.deal(kind, rows, times[rows])
-            values[rows] += (
-                reject(changes, setup.floors[bodies[rows]]) if kind is THROW else changes
-            )
+            if kind is THROW:
+                changes = reject(changes, setup.floors[bodies[rows]])
+            values[rows] += changes
 
     settling_speeds = setup.settling_speeds[bodies]
     return Spheres(
-        ids, bodies, times, floats([setup.end_of(body) for body in setup.bodies])[bodies], paths, spins,
+        ids, bodies, times, setup.ends[bodies], paths, spins,
         grounded=np.ones(len(ids), dtype=bool),
         carried=np.array([bool(body.carriers) for body in setup.bodies])[bodies],
         radii=radii,

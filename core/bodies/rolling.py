@@ -86,9 +86,8 @@ def _dry_friction(
     holds = drive_sizes <= limits
     durations = np.minimum(to_stop, to_turn)
     spans = np.minimum(durations, 1e6)[:, None]
-    midway = unit(
-        headings * (sizes + _STOPPED)[:, None] + 0.5 * sideways * spans * (turning >= 1e-6)[:, None]
-    )
+    veers = 0.5 * sideways * spans * (turning >= 1e-6)[:, None]
+    midway = unit(headings * (sizes + _STOPPED)[:, None] + veers)
     stops = holds & (to_stop <= to_turn) & (limits > 0)
     rates = np.where(stops[:, None], -values / (spans + 1e-30), drives - limits[:, None] * midway)
     rates[holds & stopped] = 0.0

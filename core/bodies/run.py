@@ -59,11 +59,9 @@ class Run:
     def pieces_of(self, body: int) -> tuple[Pieces, Ints]:
         """One body's pieces in every world, in no order, and the world of each."""
         count = len(self.setup.bodies)
-        pieces = (
-            self.pieces
-            if count == 1
-            else self.pieces[(self.pieces.ids % count == body).nonzero()[0]]
-        )
+        pieces = self.pieces
+        if count > 1:
+            pieces = pieces[(pieces.ids % count == body).nonzero()[0]]
         return pieces, pieces.ids // count
 
     def impacts_of(self, body: int) -> tuple[Impacts, Ints]:
@@ -133,10 +131,19 @@ class Run:
             np.zeros((*run.positions.shape, 3)) if run.frames is None else run.frames
             for run in runs
         ]
-        ends = [np.hstack([getattr(run, name) for run in runs])[:, order] for name in _ENDS[:3]]
+        positions, velocities, rest_times = (
+            np.hstack([getattr(run, name) for run in runs])[:, order]
+            for name in ("positions", "velocities", "rest_times")
+        )
         cut_short = np.sum([run.cut_short for run in runs], axis=0) > 0
         return Run(
-            setup, recorder, ends[0], ends[1], ends[2], cut_short, np.hstack(frames)[:, order]
+            setup,
+            recorder,
+            positions,
+            velocities,
+            rest_times,
+            cut_short,
+            np.hstack(frames)[:, order],
         )
 
     def _locate(self, body: int, worlds: Ints, times: Floats) -> tuple[Ints, Floats]:
@@ -145,9 +152,8 @@ class Run:
         starts = (worlds * len(self.setup.bodies) + body) * stride
         rows = keys.searchsorted(starts + np.clip(times - first, 0, stride - 1), "right") - 1
         rows = order[np.maximum(rows, keys.searchsorted(starts)).ravel()]
-        return rows, np.clip(
-            times.ravel() - self.pieces.times[rows], 0.0, self.pieces.durations[rows]
-        )
+        elapsed = times.ravel() - self.pieces.times[rows]
+        return rows, np.clip(elapsed, 0.0, self.pieces.durations[rows])
 
     @cached_property
     def _frames(self) -> Floats:
@@ -194,9 +200,8 @@ class Run:
 
     def motion(self, world: int, body: int = 0) -> Motion:
         own = world * len(self.setup.bodies) + body
-        pieces = self.pieces[
-            ((self.pieces.ids == own) & (self.pieces.durations > _SHORTEST_PIECE)).nonzero()[0]
-        ]
+        lasting = (self.pieces.ids == own) & (self.pieces.durations > _SHORTEST_PIECE)
+        pieces = self.pieces[lasting.nonzero()[0]]
         impacts = self.impacts[(self.impacts.ids == own).nonzero()[0]]
         # Spin that changes its axis does not add up as a vector, so such pieces are cut finer.
         wobbles = norm(cross(pieces.spins, pieces.twists)) * pieces.durations**3 / 12

@@ -137,6 +137,11 @@ class BodySetup:
         return {}
 
     @cached_property
+    def ends(self) -> Floats:
+        """(bodies,) seconds."""
+        return floats([self.end_of(body) for body in self.bodies])
+
+    @cached_property
     def addresses(self) -> AddressBook:
         identities = ([each.identity for each in group] for group in (self.colliders, self.bodies))
         return AddressBook([body.stream for body in self.bodies], *identities)
@@ -150,7 +155,7 @@ class BodySetup:
         """(bodies, bodies): which can hit each other."""
         willing = np.array([[b.identity not in a.passes for b in self.bodies] for a in self.bodies])
         starts = self.column("release") - self.column("release_window")
-        in_time = starts[:, None] < [self.end_of(body) for body in self.bodies]
+        in_time = starts[:, None] < self.ends
         meets = willing & willing.T & in_time & in_time.T & ~np.eye(len(starts), dtype=bool)
         self._refuse_overlaps(meets)
         return meets

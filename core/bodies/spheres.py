@@ -95,9 +95,8 @@ class SphereStepper:
             # A touch that it is leaning on at once must not stop the clock.
             gentle = np.abs(dot(spheres.paths[:, 1], hits.normals)) < spheres.settling_speeds
             # Going on for this long sinks it by a quarter of its skin at most.
-            nudge = spheres.instants / np.maximum(
-                8 * norm(spheres.paths[:, 1]) / spheres.settling_speeds, 4
-            )
+            haste = np.maximum(8 * norm(spheres.paths[:, 1]) / spheres.settling_speeds, 4)
+            nudge = spheres.instants / haste
             least = np.minimum(nudge, plans.durations) * gentle
             np.maximum(hits.times, least, out=hits.times)
         return plans, hits
@@ -124,9 +123,8 @@ class SphereStepper:
                 spheres.radii[rows] / 2, norm(spheres.paths[rows, 1]), norm(self.gravity)
             )
             plans.durations[rows] = np.minimum(plans.durations[rows], np.minimum(stride, 0.05))
-        return self.ignores[spheres.bodies] | (
-            self.carriers[spheres.bodies] & spheres.carried[:, None]
-        )
+        carrying = self.carriers[spheres.bodies] & spheres.carried[:, None]
+        return self.ignores[spheres.bodies] | carrying
 
     def advance(self, spheres: Spheres, plans: Plans, hits: Hits) -> None:
         durations, paths = hits.times, spheres.paths.copy()
@@ -157,11 +155,9 @@ class SphereStepper:
         normals, triangles = hits.normals.take(rows, 0), hits.triangles[rows]
         paths, radii = spheres.paths.take(rows, 0), spheres.radii[rows]
         points = paths[:, 0] - radii[:, None] * normals
-        carry = (
-            self.scenery.surface_paths(triangles, points, times)[:, 1]
-            if self.scenery.moves
-            else 0.0
-        )
+        carry: Floats | float = 0.0
+        if self.scenery.moves:
+            carry = self.scenery.surface_paths(triangles, points, times)[:, 1]
         velocities, settling_speeds = paths[:, 1] - carry, spheres.settling_speeds[rows]
         grip, bumps = self.setup.pairing.on_set(bodies, triangles, points, times)
         normals = levelled(normals, plans.supports[rows, 0], grip)

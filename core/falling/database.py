@@ -23,18 +23,15 @@ _DURATION, _SETTLED = 160.0, 50.0
 
 def build(path: Path = PATH) -> int:
     """Returns how many segments it wrote."""
-    states = integrate(np.concatenate(list(_INERTIAS.values())), _DURATION)[
-        round(_SETTLED / STEP) :
-    ]
+    inertias = np.concatenate(list(_INERTIAS.values()))
+    states = integrate(inertias, _DURATION)[round(_SETTLED / STEP) :]
     kinds = np.repeat(list(_INERTIAS), [len(each) for each in _INERTIAS.values()])
     segments = []
     for kind, clusters in _CLUSTERS.items():
         own = np.concatenate([_cut(states[..., card]) for card in np.flatnonzero(kinds == kind)])
         if kind != Prototype.CHAOTIC:
-            own = own[
-                (np.abs(np.abs(own[:, -1, 3] - own[:, 0, 3]) - np.pi) < 0.2)
-                == (kind == Prototype.TUMBLE)
-            ]
+            turns_over = np.abs(np.abs(own[:, -1, 3] - own[:, 0, 3]) - np.pi) < 0.2
+            own = own[turns_over == (kind == Prototype.TUMBLE)]
         segments.append(own[k_means(own.reshape(len(own), -1), clusters)])
     prototypes = np.repeat(list(_CLUSTERS), [len(each) for each in segments])
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -120,11 +121,10 @@ def _kinematic() -> list[tuple[Prototype, Floats]]:
 
 
 @cache
-def _groups() -> tuple[Floats, list[dict[str, object]]]:
+def _groups() -> tuple[Floats, list[dict[str, Any]]]:
     data = read_toml(PATH.with_name("motion_groups.toml"))
-    return np.array([data["probabilities"][each.name.lower()] for each in Prototype]), data[
-        "groups"
-    ]
+    probabilities = np.array([data["probabilities"][each.name.lower()] for each in Prototype])
+    return probabilities, data["groups"]
 
 
 def neighbours(main: Prototype, in_gas: bool) -> tuple[Floats, Floats]:
@@ -134,6 +134,7 @@ def neighbours(main: Prototype, in_gas: bool) -> tuple[Floats, Floats]:
     group = next(
         each for each in groups if each["main"] == name and each.get("in_gas", in_gas) == in_gas
     )
-    allowed = probabilities * [each.name.lower() in str(group["prototypes"]) for each in Prototype]
-    before, after = allowed * (np.arange(6) <= main), allowed * (np.arange(6) >= main)
+    allowed = probabilities * [each.name.lower() in group["prototypes"] for each in Prototype]
+    order = np.arange(len(Prototype))
+    before, after = allowed * (order <= main), allowed * (order >= main)
     return before / before.sum(), after / after.sum()

@@ -28,7 +28,8 @@ class Landings:
 
 def land(setup: FallSetup, flights: Flights, lifts: Floats | float = 0.0) -> Landings:
     """Changes the flights in place. `lifts` keep leaves that lie on each other from flickering."""
-    count = len(flights.positions)
+    count, up = len(flights.positions), setup.level[2]
+    lifts = lifts + np.zeros(count)
     landings = Landings(np.full(count, np.inf), np.full(count, np.inf), np.zeros((count, 3)))
     rows, since = np.arange(count), np.zeros(count, dtype=np.int64)
     for attempt in range(_GLANCES + 1 if setup.colliders else 0):
@@ -40,25 +41,15 @@ def land(setup: FallSetup, flights: Flights, lifts: Floats | float = 0.0) -> Lan
         velocities = (flights.positions[rows, samples + 1] - places) / STEP
         slides = reject(velocities, hits.normals) * _SLIDE * setup.easing_time
         ground = _ground_under(setup, places, slides, times)
-        holds = (dot(ground.normals, setup.level[2]) > _STEEPEST) & (
-            dot(hits.normals, setup.level[2]) > 0.3
-        )
+        holds = (dot(ground.normals, up) > _STEEPEST) & (dot(hits.normals, up) > 0.3)
         if attempt == _GLANCES:
             ground, holds, slides = hits, hits.found, 0 * slides
         own = holds.nonzero()[0]
         if len(own):
-            feet = (
-                places + slides - ground.times[:, None] * setup.level[2] * (attempt < _GLANCES)
-            )[own]
-            _ease(
-                setup,
-                flights,
-                rows[own],
-                samples[own],
-                feet,
-                ground[own],
-                (lifts + np.zeros(count))[rows[own]],
-                landings,
+            feet = places + slides - ground.times[:, None] * up * (attempt < _GLANCES)
+            held = rows[own]
+            _settle(
+                setup, flights, held, samples[own], feet[own], ground[own], lifts[held], landings
             )
         since[rows] = samples
         rows = rows[~holds]
@@ -76,9 +67,8 @@ def _first_hits(
     knots = np.arange(points.shape[1] - 1) * _STRIDE
     heights = points @ setup.level[2]
     low, high = setup.scenery.extent(setup.level[2])
-    possible = (np.minimum(heights[:, 1:], heights[:, :-1]) < high + radius) & (
-        np.maximum(heights[:, 1:], heights[:, :-1]) > low - radius
-    )
+    possible = np.minimum(heights[:, 1:], heights[:, :-1]) < high + radius
+    possible &= np.maximum(heights[:, 1:], heights[:, :-1]) > low - radius
     which, stretch = (possible & (knots + _STRIDE > since[rows, None])).nonzero()
     chords = points[which, stretch + 1] - points[which, stretch]
     times = flights.releases.times[rows[which]] + knots[stretch] * STEP
@@ -137,7 +127,7 @@ def _glance(setup: FallSetup, flights: Flights, rows: Ints, samples: Ints, norma
     flights.positions[rows] = paths + pushes[..., None] * normals[:, None]
 
 
-def _ease(
+def _settle(
     setup: FallSetup,
     flights: Flights,
     rows: Ints,
@@ -164,10 +154,9 @@ def _ease(
         rotations.from_turn(eased * tipping[:, None] + carried * spin[:, None]), turn[:, None]
     )
 
-    under = (
-        -(rotations.rotate(rotations.inverse(turns), normals[:, None]) @ points.T).min(axis=2)
-        + _CLEARANCE
-    )
+    # (leaves, samples): how high its centre must be for every point of it to clear the ground
+    own_normals = rotations.rotate(rotations.inverse(turns), normals[:, None])
+    under = _CLEARANCE - (own_normals @ points.T).min(axis=2)
     tips = (
         feet[:, None]
         + rotations.rotate(turns[:, -1:], points)
@@ -180,18 +169,15 @@ def _ease(
         setup.outline.reach,
         np.repeat(times, len(points)),
     )
-    lifts = lifts + np.maximum(setup.outline.reach - bumps.times.reshape(len(rows), -1), 0.0).max(
-        axis=1
-    )
+    bump_heights = setup.outline.reach - bumps.times.reshape(len(rows), -1)
+    lifts = lifts + np.maximum(bump_heights, 0.0).max(axis=1)
     rest = feet + (under[:, -1] + lifts)[:, None] * normals
     onward = flights.positions[rows, samples + 1] - start
     hemmed = norm(reject(feet - start, setup.level[2])) < 1e-9  # it has no room to slide
     onward -= hemmed[:, None] * reject(onward, setup.level[2])
     path = start[:, None] + eased * (rest - start)[:, None] + carried * onward[:, None]
-    path += (
-        np.maximum(under - dot(path - feet[:, None], normals[:, None]), 0.0)[..., None]
-        * normals[:, None]
-    )
+    depths = np.maximum(under - dot(path - feet[:, None], normals[:, None]), 0.0)
+    path += depths[..., None] * normals[:, None]
 
     since = np.arange(total) - samples[:, None]
     which, later = (since >= 0).nonzero()

@@ -101,9 +101,8 @@ class FallSetup:
         if not self.colliders or self.scenery.moves:
             return whole
         ground = self.scenery.cast(releases.places, -up + 0 * releases.places, 1e4)
-        lift = float((wind.velocities @ up).max()) + 0.3 * (
-            wind.gust * self.variability + sum(e.strength for e in wind.eddies)
-        )
+        turbulence = wind.gust * self.variability + sum(each.strength for each in wind.eddies)
+        lift = float((wind.velocities @ up).max()) + 0.3 * turbulence
         descent = 0.65 * self.sheet.speed - lift
         if descent <= 0 or not ground.found.all():
             return whole

@@ -8,7 +8,7 @@ from ..motion import Motion
 from ..piecemeal import slices
 from ..take import Take
 from ..variations import Worlds, combine, uniform
-from ..vectors import Floats, Ints, norm, unit, vector
+from ..vectors import Array, Floats, Ints, norm, unit, vector
 from ..work import Work, at
 from .arranging import arranged, require_landing
 from .flight import STEP, Flights, flying
@@ -35,7 +35,7 @@ def solve_swarm(setup: FallSetup) -> Work[Take]:
         notes.append(
             f"{swarm.astray} of its leaves cannot reach their places. Clear the way above them."
         )
-    details = {
+    details: dict[str, Array] = {
         "positions": swarm.positions,
         "orientations": swarm.orientations,
         "releases": swarm.releases,

@@ -51,9 +51,8 @@ def first_cut(scenery: Scenery, motion: Motion, radius: float) -> tuple[float, s
     rows = np.flatnonzero(hits.found & (radius + hits.times > 1e-4))
     if not len(rows):
         return None
-    return float(times[rows[0]]), scenery.colliders[
-        scenery.collider_of[hits.triangles[rows[0]]]
-    ].name
+    collider = scenery.colliders[scenery.collider_of[hits.triangles[rows[0]]]]
+    return float(times[rows[0]]), collider.name
 
 
 def on_plane(origin: Floats, direction: Floats, point: Floats, normal: Floats) -> Floats | None:

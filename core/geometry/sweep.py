@@ -141,7 +141,10 @@ def touch_edges(
 
 
 class _EdgePairs:
-    """One column for each (arc, edge) pair, so that dropping pairs takes one call."""
+    """One column for each (arc, edge) pair, so that dropping pairs takes one call.
+
+    Its 17 rows are the 11 of `Arcs.columns`, the edge's direction, length and face, and the arc.
+    """
 
     def __init__(self, columns: Floats) -> None:
         self.columns = columns
@@ -216,12 +219,10 @@ def _advance_to_edges(pairs: _EdgePairs) -> list[Touches]:
         rows = (times <= pairs.limits).nonzero()[0]
         if not len(rows):
             break
-        last = iteration == _MOST_ITERATIONS - 1
-        arrived = (
-            gaps < _IN_PLANE * pairs.radii
-            if last
-            else (gaps < _CONVERGED * pairs.radii) & (steps < 1e-6)
-        )
+        if iteration < _MOST_ITERATIONS - 1:
+            arrived = (gaps < _CONVERGED * pairs.radii) & (steps < 1e-6)
+        else:
+            arrived = gaps < _IN_PLANE * pairs.radii
         done = rows[arrived[rows]]
         if len(done):
             touching = pairs[done]

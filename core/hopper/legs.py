@@ -51,9 +51,8 @@ def pose_leg(
     # Turning the shin about the hinge changes its product with the thigh as a cosine.
     flat_thigh, flat_shin = reject(thigh, hinge), reject(shin, hinge)
     products = (dot(reaches, reaches) - dot(thigh, thigh) - dot(shin, shin)) / 2
-    cosines = (products - dot(thigh, hinge) * dot(shin, hinge)) / (
-        norm(flat_thigh) * norm(flat_shin)
-    )
+    along_hinge = dot(thigh, hinge) * dot(shin, hinge)
+    cosines = (products - along_hinge) / (norm(flat_thigh) * norm(flat_shin))
     at_rest = np.arctan2(dot(cross(flat_thigh, flat_shin), hinge), dot(flat_thigh, flat_shin))
     knees = rotations.from_turn((np.arccos(np.clip(cosines, -1, 1)) - at_rest)[:, None] * hinge)
     bent = thigh + rotations.rotate(knees, shin)

@@ -15,7 +15,7 @@ from .trips import PACES, STRAY, WIND_UP, Pace, Schedule, Trip, accidents, trave
 
 _MOST_ROUTES = 25  # that a search flies before it gives up
 _WAITS = 12  # other moments to go at, when something moves
-_FIRST = np.zeros(1, dtype=np.int64)
+_LAST = np.array([-1])
 
 _NO_GROUND = "has nothing to stand on there", "Put the mark on a level collider, clear of any water"
 _TOO_FAR = "Raise Strength or Hop, or give it something to land on in between"
@@ -99,7 +99,7 @@ def _attempt(
         if _gap(ground, start.spot, goal, moment) > goal.tolerance:
             aim = goal.place(moment)
             trip, arrives = yield from _find_trip(ground, start.spot, target, aim, schedule, routes)
-        spot = start.spot if trip is None else trip.spots[_FIRST - 1]
+        spot = start.spot if trip is None else trip.spots[_LAST]
         ready = schedule.ready if trip is None else trip.settled(setup)
         judged = ready if fixed is None else fixed
         gap = _gap(ground, spot, goal, judged)

@@ -11,7 +11,18 @@ from ..work import Work
 from .flights import are_clear, fly
 from .ground import Ground, Spots, frames_from
 from .planning import Visit
-from .trips import HEIGHT, PAUSE, STRAY, WIND_UP, Trip, accidents, factors
+from .trips import (
+    HEIGHT,
+    HEIGHT_SPREAD,
+    PAUSE,
+    PAUSE_SPREAD,
+    STAY,
+    STRAY,
+    WIND_UP,
+    Trip,
+    accidents,
+    factors,
+)
 
 _CHORDS = 24
 _LONGEST_FALL = 4.0  # times as long as a hop on the level
@@ -26,15 +37,15 @@ def roam(ground: Ground, start: Visit) -> Work[list[Visit]]:
         if trip is None:
             break
         landing = float(trip.flights.times[0, 1])
-        visits.append(Visit(trip.spots, landing + (1.3 - WIND_UP) * trip.period, trip))
+        visits.append(Visit(trip.spots, landing + (STAY - WIND_UP) * trip.period, trip))
     return visits[1:]
 
 
 def _hop(ground: Ground, start: Visit, ordinal: int) -> Trip | None:
     setup, gait, up = ground.setup, ground.setup.gait, ground.setup.up
     height, pause, stray = (accidents(setup, k, 0, 1, ordinal) for k in (HEIGHT, PAUSE, STRAY))
-    period, climbs = 1 / gait.frequency, setup.climb * factors(setup, height, 0.3)
-    takeoffs = start.ready + gait.pause * factors(setup, pause, 0.7) + WIND_UP * period
+    period, climbs = 1 / gait.frequency, setup.climb * factors(setup, height, HEIGHT_SPREAD)
+    takeoffs = start.ready + gait.pause * factors(setup, pause, PAUSE_SPREAD) + WIND_UP * period
     here = ground.place(start.spot, takeoffs)
     ahead = unit(reject(here.frames[0, :, 1], up))
     slopes = (math.tan(gait.angle), gait.side) + 0.1 * setup.variability * stray.values[0, :2]

@@ -12,6 +12,8 @@ from .setup import HopSetup
 
 HEIGHT, PAUSE, STRAY = Kind("hop height", 1), Kind("hop pause", 1), Kind("hop stray", 2)
 WIND_UP = 0.9  # periods of the spring from the start of a crouch to the take-off
+STAY = 1.3  # periods from a touch-down to the next take-off, if it does not pause
+HEIGHT_SPREAD, PAUSE_SPREAD = 0.3, 0.7  # the bounds of those accidents, as logarithms of factors
 
 _SHARPEST_TURN = np.cos(np.radians(65))  # for more, it first hops round on the spot
 _RUNGS = 12  # other heights that a hop tries
@@ -61,7 +63,7 @@ class Schedule:
     def guess(self, setup: HopSetup, hops: int) -> Floats:
         """About when it leaves, and when each of so many hops lands."""
         flight = np.sqrt(8 * self.pace.climb * setup.climb / setup.pull)
-        cycle = flight + self.pace.pause * setup.gait.pause + 1.3 * self.period(setup)
+        cycle = flight + self.pace.pause * setup.gait.pause + STAY * self.period(setup)
         times = cycle * np.arange(hops + 1)
         times[0] = cycle - flight
         return times + (self.ready if self.touch_down is None else self.touch_down - times[-1])
@@ -82,8 +84,8 @@ def travel(ground: Ground, route: Spots, schedule: Schedule) -> tuple[Trip, Bool
     spots, steps, chords = _facing(ground, route, schedule)
     count = len(steps)
     heights, pauses = (accidents(setup, kind, schedule.number, count) for kind in (HEIGHT, PAUSE))
-    waits = pace.pause * setup.gait.pause * factors(setup, pauses, 0.7) + 1.3 * period
-    waits[0] -= (1.3 - WIND_UP) * period
+    waits = pace.pause * setup.gait.pause * factors(setup, pauses, PAUSE_SPREAD) + STAY * period
+    waits[0] -= (STAY - WIND_UP) * period
 
     def timetable(durations: Floats) -> Floats:
         landings = np.cumsum(waits + durations)
@@ -92,7 +94,7 @@ def travel(ground: Ground, route: Spots, schedule: Schedule) -> tuple[Trip, Bool
 
     rises = dot(chords, setup.up)
     usual = _usual_climbs(setup, norm(reject(chords, setup.up))) * pace.climb
-    usual *= factors(setup, heights, 0.3)
+    usual *= factors(setup, heights, HEIGHT_SPREAD)
     floors, tops = np.maximum(rises, 0.0), np.maximum(usual - np.abs(rises) / 2, 0.45 * usual)
     origins, targets = spots[np.arange(count)], spots[np.arange(1, count + 1)]
     for attempts_left in (2, 1, 0):

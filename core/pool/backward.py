@@ -43,7 +43,7 @@ def search(problem: ShotProblem) -> Routes:
     levels, found = [_roots(problem)], []
     while len(cones := levels[-1]):
         rows, headings, spreads, distances = _enclosing(cones, problem.balls[cones.balls])
-        speeds = np.sqrt(cones.speeds[rows] ** 2 + 2 * problem.braking[1] * distances)
+        speeds = np.sqrt(cones.speeds[rows] ** 2 + 2 * problem.braking.rolling * distances)
         struck = cones.balls[rows] == problem.cue
         found.append(rows[struck & (speeds <= problem.limits.speed)])
         hit = ~struck
@@ -121,7 +121,7 @@ def _off_cushions(problem: ShotProblem, cones: Cones) -> Cones:
     low, high = rebounds.arriving(walls, low - tilts), rebounds.arriving(walls, high + tilts)
     kept_speed = np.maximum(rebounds.speed_kept(walls, low), rebounds.speed_kept(walls, high))
     kept_speed = np.maximum(kept_speed, rebounds.speed_kept(walls, np.clip(0.0, low, high)))
-    speeds = np.sqrt(cones.speeds[rows] ** 2 + 2 * problem.braking[1] * heights.min(axis=0))
+    speeds = np.sqrt(cones.speeds[rows] ** 2 + 2 * problem.braking.rolling * heights.min(axis=0))
     return Cones(
         table.starts[walls, None] + table.directions[walls, None] * np.column_stack([first, last]),
         1j * table.directions[walls] * np.exp(-0.5j * (low + high)),
@@ -137,19 +137,18 @@ def _hitters(
     hitters = np.array([problem.cue])
     if problem.limits.combinations:
         hitters = np.append(hitters, problem.others[problem.others != problem.ball])
-    may_combine = (cones.balls[rows] == problem.ball) & (
-        cones.cushions[rows] <= _COMBINATION_CUSHIONS
-    )
+    may_combine = cones.balls[rows] == problem.ball
+    may_combine &= cones.cushions[rows] <= _COMBINATION_CUSHIONS
     which, hitter = (may_combine[:, None] | (hitters == problem.cue)).nonzero()
-    rows, headings, (share, _, tilt) = rows[which], headings[which], problem.kiss
-    spreads, balls = spreads[which] + tilt + _THROW, cones.balls[rows]
+    rows, headings = rows[which], headings[which]
+    spreads, balls = spreads[which] + problem.kiss.tilt + _THROW, cones.balls[rows]
     edges = headings[:, None] * np.exp(1j * spreads[:, None] * np.array([1, -1]))
     rolling = 1 + problem.setup.bodies[problem.ball].inertia_factor
     return Cones(
         problem.balls[balls, None] + 2 * problem.table.radius * edges,
         headings,
         np.minimum(problem.limits.cut + spreads, _WIDEST),
-        speeds[which] * rolling / share,
+        speeds[which] * rolling / problem.kiss.share,
         hitters[hitter], len(problem.table.cushions) + balls, cones.cushions[rows], rows,
     )  # fmt: skip
 

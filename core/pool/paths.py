@@ -6,6 +6,7 @@ from ..bodies.impact import lean_limits
 from ..vectors import Array, Bools, Floats, Ints
 from .backward import Routes
 from .problem import STEEPEST, ShotProblem
+from .table import wedge
 
 EXACT = 2e-4  # radians of tilt that count as none
 _NUDGE = 1e-6
@@ -28,7 +29,7 @@ class Paths:
         self.bases = np.where(self.at_ball, balls, problem.target)
         self.bases = np.where(self.at_cushion, cushions.starts[self.walls], self.bases)
         self.rails = cushions.directions[self.walls]
-        self.bounds = np.where(self.at_ball, problem.kiss[2], problem.rebounds.tilts[self.walls])
+        self.bounds = np.where(self.at_ball, problem.kiss.tilt, problem.rebounds.tilts[self.walls])
         self.bounds[self.at_end] = 0.95 * problem.goal.angle
         self.bounds = np.maximum(self.bounds, EXACT)
         knuckles = _KNUCKLE * problem.table.radius * self.at_cushion
@@ -40,9 +41,8 @@ class Paths:
                 self.at_ball, np.angle(middles), (middles / self.rails).real * self.at_cushion
             )
         self.places = places
-        self.drifts = np.zeros(
-            stops.shape, dtype=complex
-        )  # from each bounce to the line that leaves it
+        # From each bounce to the line that leaves it
+        self.drifts = np.zeros(stops.shape, dtype=complex)
         # (routes, shadows): the leg, the obstacle, and the clearance, whose sign says on which side
         self.shadows: tuple[Ints, Array, Floats] | None = None
 
@@ -74,7 +74,7 @@ class Paths:
         )
         tilts = np.where(
             self.at_ball,
-            leaving - problem.kiss[1] * np.sin(arriving),
+            leaving - problem.kiss.friction * np.sin(arriving),
             -problem.rebounds.tilt(self.walls, arriving, leaving) * self.at_cushion,
         )
         if problem.direction is not None:
@@ -133,9 +133,8 @@ class Paths:
         """(routes,) the largest share of a bound; infinite if a ball goes the wrong way."""
         tilts, arriving, leaving = self.angles(self.places)
         steepest = np.where(self.at_ball, self.problem.limits.cut, STEEPEST)
-        wrong = (np.maximum(np.abs(arriving), np.abs(leaving)) > steepest) & (
-            self.routes.stops >= 0
-        )
+        wrong = np.maximum(np.abs(arriving), np.abs(leaving)) > steepest
+        wrong &= self.routes.stops >= 0
         # The simulator lets no tilt send a ball into the true surface, or back where it came from.
         least, most = lean_limits(
             np.cos(arriving), np.abs(np.sin(arriving)), self.problem.rebounds.restitution, 0.0
@@ -168,10 +167,8 @@ class Paths:
     def goes_through_a_wall(self) -> Bools:
         starts, ends = (each[..., None] for each in self.legs(self.places))
         a, b = self.problem.table.walls.T
-        apart = ((a - starts) * (ends - starts).conj()).imag * (
-            (b - starts) * (ends - starts).conj()
-        ).imag
-        across = ((starts - a) * (b - a).conj()).imag * ((ends - a) * (b - a).conj()).imag
+        apart = wedge(ends - starts, a - starts) * wedge(ends - starts, b - starts)
+        across = wedge(b - a, starts - a) * wedge(b - a, ends - a)
         return ((apart < 0) & (across < 0) & self.used[..., None]).any(axis=(1, 2))
 
 

@@ -65,7 +65,7 @@ def _legs(paths: Paths) -> tuple[Floats, Floats]:
     """The length of the line to each stop, and the share of the speed that goes on from it."""
     (starts, ends), (tilts, arriving, _) = paths.legs(paths.places), paths.angles(paths.places)
     kept = paths.problem.rebounds.speed_kept(paths.walls, arriving - tilts)
-    passed_on = paths.problem.kiss[0] * np.cos(arriving - tilts)
+    passed_on = paths.problem.kiss.share * np.cos(arriving - tilts)
     kept = np.where(paths.at_cushion, kept, np.where(paths.at_ball, passed_on, 1.0))
     return np.abs(ends - starts) * paths.used, kept
 
@@ -127,7 +127,9 @@ def _strokes(paths: Paths, lengths: Floats, kept: Floats) -> Floats:
     # A ball that is hit has no spin, and loses speed until it rolls.
     kept = kept / (1 + problem.setup.bodies[problem.ball].inertia_factor * paths.at_ball)
     for stop in reversed(range(lengths.shape[1])):
-        speeds = np.sqrt((speeds / kept[:, stop]) ** 2 + 2 * problem.braking[1] * lengths[:, stop])
+        speeds = np.sqrt(
+            (speeds / kept[:, stop]) ** 2 + 2 * problem.braking.rolling * lengths[:, stop]
+        )
     return speeds
 
 

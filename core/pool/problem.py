@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,6 +24,21 @@ class Limits:
     speed: float = 5.0  # m/s of the hardest stroke
     cut: float = np.radians(75)  # the most grazing hit between two balls
     combinations: bool = False  # whether it may go through a third ball
+
+
+class Braking(NamedTuple):
+    """m/s^2 by which a ball slows."""
+
+    sliding: float
+    rolling: float
+
+
+class Kiss(NamedTuple):
+    """The meeting of two balls."""
+
+    share: float  # of its speed that a full hit passes on
+    friction: float
+    tilt: float  # radians, at most
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,8 +94,7 @@ class ShotProblem:
         return complex(np.exp(1j * np.angle(self.table.plane.flat(floats(self.goal.travel)))))
 
     @cached_property
-    def braking(self) -> tuple[float, float]:
-        """m/s^2 by which a sliding ball slows, and a rolling one."""
+    def braking(self) -> Braking:
         grip, _ = self.setup.pairing.on_set(
             np.array([self.cue]),
             np.array([self.table.bed]),
@@ -87,7 +102,7 @@ class ShotProblem:
             np.zeros(1),
         )
         pull = norm(floats(self.setup.gravity))
-        return float(grip.friction[0] * pull), float(grip.rolling_friction[0] * pull)
+        return Braking(float(grip.friction[0] * pull), float(grip.rolling_friction[0] * pull))
 
     @property
     def stops_dead(self) -> bool:
@@ -96,15 +111,14 @@ class ShotProblem:
 
     @cached_property
     def rebounds(self) -> "Rebounds":
-        return Rebounds(self.setup, self.table, self.cue, self.braking[0])
+        return Rebounds(self.setup, self.table, self.cue, self.braking.sliding)
 
     @cached_property
-    def kiss(self) -> tuple[float, float, float]:
-        """Of two balls: the share of speed that a full hit passes on, the friction, the most tilt."""
+    def kiss(self) -> Kiss:
         grip = self.setup.pairing.between(np.array([self.cue]), np.array([self.ball]))
         hitter, hit = self.setup.column("mass")[[self.cue, self.ball]]
         share = (1 + grip.restitution[0]) * hitter / (hitter + hit)
-        return float(share), float(grip.friction[0]), float(np.arctan(grip.max_slope[0]))
+        return Kiss(float(share), float(grip.friction[0]), float(np.arctan(grip.max_slope[0])))
 
 
 class Rebounds:
@@ -119,9 +133,8 @@ class Rebounds:
         angles, ones = np.tile(_ANGLES, len(cushions)), np.ones(len(rows))
         velocities = table.plane.direction(-1j * np.exp(1j * angles) * cushions.directions[rows])
         floors = setup.up + 0 * velocities
-        points = table.plane.point(cushions.starts + cushions.directions * cushions.lengths / 2)[
-            rows
-        ]
+        middles = cushions.starts + cushions.directions * cushions.lengths / 2
+        points = table.plane.point(middles)[rows]
         grip, _ = setup.pairing.on_set(
             np.full(len(rows), ball), cushions.triangles[rows], points, 0 * ones
         )
@@ -132,9 +145,8 @@ class Rebounds:
             floors, body.radius * ones, body.inertia_factor * ones, 0 * ones,
         )  # fmt: skip
         after, spins = bounce(strikes, grip, 0 * velocities, grip.restitution)
-        rolling = (after + body.inertia_factor * body.radius * cross(spins, floors)) / (
-            1 + body.inertia_factor
-        )
+        from_spin = body.inertia_factor * body.radius * cross(spins, floors)
+        rolling = (after + from_spin) / (1 + body.inertia_factor)
         leaving = table.plane.flat(rolling) / cushions.directions[rows]
         self.tilts = np.arctan(grip.max_slope[::count])  # (cushions,) the largest
         self.restitution = float(grip.restitution.min())

@@ -17,6 +17,7 @@ from ..work import Work, at, finish
 from .backward import search
 from .planning import Plans, relax
 from .problem import ShotProblem
+from .table import wedge
 
 _ROUNDS = 4
 _GUESS = 6e-4  # radians
@@ -111,9 +112,8 @@ def played_routes(problem: ShotProblem, run: Run) -> list[tuple[int, ...] | None
     """
     table, count, colliders = problem.table, len(run.setup.bodies), len(run.setup.colliders)
     impacts = run.impacts[np.argsort(run.impacts.times, kind="stable")]
-    arrivals = run.closest_approach(
-        problem.ball, lambda _: table.plane.point(np.array(problem.target))
-    )[1]
+    target = table.plane.point(np.array(problem.target))
+    _, arrivals = run.closest_approach(problem.ball, lambda _: target)
     centres = table.plane.flat(impacts.points + table.radius * impacts.normals)
     local = (centres[:, None] - table.cushions.starts) / table.cushions.directions
     on = (
@@ -163,9 +163,8 @@ def _accidents(problem: ShotProblem, plans: Plans, plan: int) -> Variations:
         hit = stop - len(table.cushions)
         if hit < 0:
             normal = problem.rebounds.normals[stop]
-            partner = setup.colliders[
-                setup.scenery.collider_of[table.cushions.triangles[stop]]
-            ].identity
+            collider = setup.scenery.collider_of[table.cushions.triangles[stop]]
+            partner = setup.colliders[collider].identity
         else:
             # The accident of a meeting is in the frame of whichever body is listed first.
             normal = table.plane.direction(facing) * np.sign(hit - ball)
@@ -213,8 +212,8 @@ def _corrections(problem: ShotProblem, run: Run, on_route: Bools, changes: Array
     by_turn, by_pace = ((misses[:, 1:3] - misses[:, :1]) / np.abs(changes[1:3])).T
     newton = -1j * (miss / (by_turn + 1e-9)).real
     if problem.stops_dead:
-        area = (by_turn.conj() * by_pace).imag + 1e-12
-        newton = (1j * (by_pace.conj() * miss).imag + (miss.conj() * by_turn).imag) / area
+        area = wedge(by_turn, by_pace) + 1e-12
+        newton = (1j * wedge(by_pace, miss) + wedge(miss, by_turn)) / area
     # Where a guess did far better, or it is off its route, a slope means little.
     distances = np.where(on_route.reshape(misses.shape), np.abs(misses), np.inf)
     sound = (distances[:, 0] < 3 * distances.min(axis=1)) & (np.abs(newton) < 0.05)
@@ -225,9 +224,8 @@ def _cones(problem: ShotProblem, plans: Plans, plan: int) -> Floats:
     """Each from the stretch that it starts on back to the one before, or to the ball that it holds."""
     route, corners, before = _route(plans, plan), [], np.full(2, problem.balls[problem.cue])
     for stop, stretch in zip((*route, -1), plans.stretches[plan], strict=False):
-        crossed = ((before[1] - before[0]) * (stretch[0] - before[0]).conj()).imag * (
-            (stretch[1] - stretch[0]) * (stretch[0] - before[0]).conj()
-        ).imag > 0
+        onward = stretch[0] - before[0]
+        crossed = wedge(onward, before[1] - before[0]) * wedge(onward, stretch[1] - stretch[0]) > 0
         corners.append([*before, *(stretch[::-1] if crossed else stretch)])
         hit = stop - len(problem.table.cushions)
         before = stretch if hit < 0 else np.full(2, problem.balls[hit])

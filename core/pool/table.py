@@ -77,11 +77,10 @@ class Table:
         if dot(point, self.plane.up) > self.plane.height - self.radius / 2:
             return None
         nearest = self.nearest_pocket(point)
-        inside = (
-            nearest
-            and abs(nearest.mouth - self.plane.flat(point)) < 4 * self.radius + nearest.width
-        )
-        return nearest if inside else None
+        if nearest is None:
+            return None
+        distance = abs(nearest.mouth - self.plane.flat(point))
+        return nearest if distance < 4 * self.radius + nearest.width else None
 
     def nearest_pocket(self, point: Floats) -> Pocket | None:
         return min(
@@ -89,9 +88,13 @@ class Table:
         )
 
 
-_last_table: dict[
-    tuple[object, ...], Table
-] = {}  # the survey is slow, and balls move more than tables
+# The survey is slow, and balls move more often than tables.
+_last_table: dict[tuple[object, ...], Table] = {}
+
+
+def wedge(a: Array, b: Array) -> Floats:
+    """The cross product in the plane: positive where `b` points to the left of `a`."""
+    return (a.conj() * b).imag
 
 
 def read_table(scenery: Scenery, ball: Vector, radius: float, upward: Vector, name: str) -> Table:
@@ -143,9 +146,8 @@ def _slice(scenery: Scenery, plane: Plane) -> Array:
     cut = crossing.any(axis=1)
     points, heights, crossing = plane.flat(corners[cut]), heights[cut], crossing[cut]
     share = heights[crossing] / (heights - np.roll(heights, -1, axis=1))[crossing]
-    ends = (points[crossing] + share * (np.roll(points, -1, axis=1) - points)[crossing]).reshape(
-        -1, 2
-    )
+    sides = (np.roll(points, -1, axis=1) - points)[crossing]
+    ends = (points[crossing] + share * sides).reshape(-1, 2)
     pieces = [tuple(each) for each in ends[np.abs(ends[:, 0] - ends[:, 1]) > 1e-6].tolist()]
     joined = []
     while pieces:
@@ -181,9 +183,8 @@ class _Ground:
         points = plane.point(self._places)
         free = ~scenery.nearest(points, 0.9 * radius).found
         for start, end in walls:
-            free[
-                self._index(np.linspace(start, end, int(3 * abs(end - start) / self._cell) + 2))
-            ] = False
+            along = np.linspace(start, end, int(3 * abs(end - start) / self._cell) + 2)
+            free[self._index(along)] = False
         self._drops = scenery.cast(points, -plane.up[None] + 0 * points, 30 * radius).times - radius
         floored = free & (self._drops < radius / 2)
         labels = self._regions(floored)
@@ -249,10 +250,7 @@ def _cushions(
     facing = dot(hits.normals, plane.direction(1j * directions)) > 0.8
     rows = np.flatnonzero(reachable.any(axis=0) & facing & (lengths > _SHORTEST_CUSHION * radius))
     lines = starts + 1j * directions * (1.6 * radius - np.minimum(hits.times, radius))
-    rows = rows[
-        np.argsort(
-            np.angle(directions[rows] * (1 + 0.01j)) + 1e-3 * (starts / directions)[rows].real
-        )
-    ]
+    round_the_table = np.angle(directions * (1 + 0.01j)) + 1e-3 * (starts / directions).real
+    rows = rows[np.argsort(round_the_table[rows])]
     cushions = Cushions(lines, directions, lengths, hits.normals, hits.triangles)[rows]
     return cushions, reachable.reshape(-1, len(walls)).sum(axis=0) > 0

@@ -71,9 +71,8 @@ class Prop:
         """Inside its corners, so that a crate on its twin meets the top and not a side."""
         inward = 1j * self.sides / np.abs(self.sides)
         before = np.roll(inward, 1)
-        return self.corners + self.rounding * (inward + before) / (
-            1 + (inward * before.conj()).real
-        )
+        cosines = (inward * before.conj()).real
+        return self.corners + self.rounding * (inward + before) / (1 + cosines)
 
     @property
     def _clearance(self) -> float:

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..goals import GoalKind
 from ..variations import combine, uniform
-from ..vectors import Bools, Floats, floats
+from ..vectors import Bools, Floats, Keys, floats
 from ..work import Work, at
 from .judging import Trace, costs
 from .linkage import TICK
@@ -152,7 +152,7 @@ class Search:
         radius, turn = uniform(self._keys(2, *shape))
         return np.sqrt(-2 * np.log(radius)) * np.cos(2 * np.pi * turn)
 
-    def _keys(self, *shape: int) -> np.ndarray:
+    def _keys(self, *shape: int) -> Keys:
         self._batches += 1
         return combine(self.setup.stream, self._batches, np.arange(np.prod(shape))).reshape(shape)
 

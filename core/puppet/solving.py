@@ -78,9 +78,9 @@ def _story(recording: Recording) -> str:
     trace, lines = recording.trace, []
     if trace.jump.airtime[0] > 0.3:
         turns = trace.jump.attitudes[0].mean() / (2 * np.pi)
-        way = f", {abs(turns):.1f} turns {'back' if turns > 0 else 'forward'}" * bool(
-            abs(turns) > 0.3
-        )
+        way = ""
+        if abs(turns) > 0.3:
+            way = f", {abs(turns):.1f} turns {'back' if turns > 0 else 'forward'}"
         lines.append(f"{trace.jump.airtime[0]:.1f} s in the air{way}.")
     if np.isfinite(trace.falls[0]) and not trace.wet[: int(trace.falls[0])].any():
         lines.append(f"It falls after {trace.falls[0] * TICK:.1f} s.")

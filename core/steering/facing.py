@@ -46,12 +46,10 @@ def facing(setup: BodySetup, index: int, goal: Goal) -> Aim:
                 return f"points {np.degrees(angles[world]):.0f} degrees off"
             return "lies cocked" if angles[world] < 0.5 else "shows another face"
 
-        # A wrong face is as wrong as any other, and a slight lean is no nearer than level.
-        errors = (
-            np.minimum(angles, 1.5) * (angles > allowed)
-            if goal.kind == GoalKind.FACE_UP
-            else angles
-        )
+        errors = angles
+        if goal.kind == GoalKind.FACE_UP:
+            # A wrong face is as wrong as any other, and a slight lean is no nearer than level.
+            errors = np.minimum(angles, 1.5) * (angles > allowed)
         misses = _WEIGHT * np.maximum(angles - allowed, 0.0) + lateness
         return Measure(np.column_stack([_WEIGHT * errors, 0.1 * lateness]), misses, explain)
 

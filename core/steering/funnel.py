@@ -38,9 +38,8 @@ def find_funnel(
     spokes = first * np.cos(_SPOKES) + second * np.sin(_SPOKES)
     heights = np.geomspace(0.3 * radius, 2 * reach, _LEVELS)
     origins = np.repeat(mark + heights[:, None] * up, len(spokes), axis=0)
-    walls = scenery.cast(origins, np.tile(spokes, (_LEVELS, 1)), reach, time).times.reshape(
-        _LEVELS, -1
-    )
+    hits = scenery.cast(origins, np.tile(spokes, (_LEVELS, 1)), reach, time)
+    walls = hits.times.reshape(_LEVELS, -1)
     enclosed = np.flatnonzero(np.isfinite(walls).all(axis=1))
     if not len(enclosed):
         return None

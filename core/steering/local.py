@@ -124,13 +124,10 @@ class _Probe:
         dimensions = dimensions_of(variations.addresses)
         if dimensions.sum() > most_columns:
             # All of the first few, then ever fewer: late bounces are small, but some must stay.
-            picks = np.unique(
-                np.geomspace(6, len(variations) + 5, most_columns // 2).astype(int) - 6
-            )
-            wide = np.flatnonzero(dimensions > 1)
-            chosen = (
-                wide[np.minimum(wide.searchsorted(picks), len(wide) - 1)] if len(wide) else picks
-            )
+            spaced = np.geomspace(6, len(variations) + 5, most_columns // 2)
+            chosen = picks = np.unique(spaced.astype(int) - 6)
+            if len(wide := np.flatnonzero(dimensions > 1)):
+                chosen = wide[np.minimum(wide.searchsorted(picks), len(wide) - 1)]
             dimensions *= np.isin(np.arange(len(variations)), np.append(chosen, picks[:3]))
         self.rows: Ints
         self.rows, self.lanes = ragged_range(dimensions)

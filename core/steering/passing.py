@@ -29,9 +29,8 @@ def pass_through(setup: BodySetup, index: int, goal: Goal) -> Aim:
                 return f"passes {length_text(distances[world])} from the mark"
             return f"passes it {np.degrees(angles[world]):.0f} degrees off its direction"
 
-        misses = np.maximum(distances - goal.tolerance, 0.0) + _LEVER * np.maximum(
-            angles - goal.angle, 0.0
-        )
+        misses = np.maximum(distances - goal.tolerance, 0.0)
+        misses += _LEVER * np.maximum(angles - goal.angle, 0.0)
         return Measure(np.column_stack([offsets, _LEVER * veers]), misses, explain)
 
     return measure

@@ -31,9 +31,8 @@ def rest(setup: BodySetup, index: int, goal: Goal) -> Aim:
         )
         riding = (drift < 1e-3) & (setup.scenery.moves_until.max(initial=-np.inf) >= deadline)
         late = (stops > deadline + goal.slack * goal.stop_on_time) & ~riding
-        lateness = late * (
-            0.2 * body.radius + _SETTLING * np.where(np.isinf(stops), drift + 0.2, stops - deadline)
-        )
+        overrun = np.where(np.isinf(stops), drift + 0.2, stops - deadline)
+        lateness = late * (0.2 * body.radius + _SETTLING * overrun)
         if goal.stop_on_time:
             lateness = np.where(np.isinf(stops), lateness + end - deadline, stops - deadline) * 0.3
             late = late | (stops < deadline - goal.slack)

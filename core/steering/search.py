@@ -103,9 +103,8 @@ class Search(Generic[AnyBatch]):
         going = [each for each in self._climbers if each.failures < 2 and not each.found.met]
         retired = [each.found for each in self._climbers if each not in going]
         # Old parents make way, or one dead end would breed for ever.
-        elders = sorted([*self._parents, *retired], key=lambda each: each.rank)[
-            : effort.parents // 4
-        ]
+        ranked = sorted([*self._parents, *retired], key=lambda each: each.rank)
+        elders = ranked[: effort.parents // 4]
         self._parents = [each for each in (*elders, *sampled) if not each.met][: effort.parents]
         newcomers = [Climber(each) for each in sampled if not each.met]
         if going and len(going) == effort.climbers and newcomers:

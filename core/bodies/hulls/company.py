@@ -7,7 +7,7 @@ import numpy as np
 
 from ...piecemeal import slices
 from ...variations import Worlds
-from ...vectors import Floats, floats, norm
+from ...vectors import Floats, norm
 from ...work import Work
 from ..luck import Luck
 from ..run import Run
@@ -40,7 +40,7 @@ def _first_meetings(run: Run) -> Work[Floats]:
         return joins
     first = float(run.pieces.times.min())
     times = np.arange(first, min(run.rest_times.max(), setup.end) + 2 * _GLANCE, _GLANCE)
-    releases, ends = setup.column("release"), floats([setup.end_of(b) for b in setup.bodies])
+    releases, ends = setup.column("release"), setup.ends
     looks_at_once = min(_MOST_LOOKS, _MOST_PLACES // len(setup.bodies))
     for rows in slices(len(run), max(looks_at_once // len(times), 1)):
         worlds = np.arange(len(run))[rows]

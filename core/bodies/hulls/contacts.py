@@ -11,7 +11,7 @@ from ...geometry.features import INSIDE, Edges, Faces
 from ...geometry.scenery import Scenery
 from ...rows import Rows
 from ...vectors import Bools, Floats, Ints, cross, dot, from_segments, norm, unit
-from .state import SUNK, Rigids, Shapes, applied, undone
+from .state import NO_EDGE, SUNK, Rigids, Shapes, applied, undone
 
 SET = -1  # in place of a second body
 
@@ -40,9 +40,8 @@ def corners_on_faces(shapes: Shapes, rigids: Rigids, faces: Faces, margins: Floa
     places = axes @ frames @ shapes.vertices[bodies].transpose(0, 2, 1) + bases[..., None]
     sides, inner = np.copysign(1.0, bases[:, 0]), shapes.inner_radii[bodies]
     gaps = places[:, 0] * sides[:, None]
-    within = (
-        np.minimum(np.minimum(places[:, 1], places[:, 2]), 1 - places[:, 1] - places[:, 2]) > INSIDE
-    )
+    first, second = places[:, 1], places[:, 2]
+    within = np.minimum(np.minimum(first, second), 1 - first - second) > INSIDE
     # A corner that is no nearer than the centre is padding, or on the far side.
     limits = np.where(
         np.abs(bases[:, 0]) > 0.2 * inner,
@@ -172,13 +171,12 @@ def between(
 def _hulls(shapes: Shapes, rigids: Rigids, first: Ints, second: Ints, margins: Floats) -> Contacts:
     """Each one's edges against the other. Crossing edges are then found twice, which does no harm."""
     owners, others = np.concatenate([first, second]), np.concatenate([second, first])
-    vectors = shapes.edges[rigids.bodies[others], :, :2] @ rigids.frames[others, None].transpose(
-        0, 1, 3, 2
-    )
+    to_world = rigids.frames[others, None].transpose(0, 1, 3, 2)
+    vectors = shapes.edges[rigids.bodies[others], :, :2] @ to_world
     vectors[:, :, 0] += rigids.positions[others, None]
     distances = distances_to_edges(rigids.positions[owners, None], vectors)
     near = distances < (shapes.radii[rigids.bodies[owners]] + margins[owners])[:, None]
-    pairs, edges = (near & (shapes.edge_reaches[rigids.bodies[others]] < 2)).nonzero()
+    pairs, edges = (near & (shapes.edge_reaches[rigids.bodies[others]] < NO_EDGE)).nonzero()
     found = Edges(owners[pairs], np.full(len(pairs), -1), vectors[pairs, edges])
     return against_edges(shapes, rigids, found, others[pairs], margins)
 

@@ -82,19 +82,16 @@ class Lookout:
                 ~self.carriers[bodies],
             )
             rigids.carried[rows] = np.isin(np.arange(len(rows)), close.owners)
-        return self.ignores[rigids.bodies] | (
-            self.carriers[rigids.bodies] & rigids.carried[:, None]
-        )
+        carrying = self.carriers[rigids.bodies] & rigids.carried[:, None]
+        return self.ignores[rigids.bodies] | carrying
 
     def neighbours(self, rigids: Rigids, groups: Ints, margins: Floats) -> Ints:
         """(pairs, 2) rows that step together, and whose spheres could meet in this step."""
-        first, ordinals = ragged_range(
-            groups.searchsorted(groups, "right") - np.arange(len(groups)) - 1
-        )
+        followers = groups.searchsorted(groups, "right") - np.arange(len(groups)) - 1
+        first, ordinals = ragged_range(followers)
         second, reach = first + ordinals + 1, self.shapes.radii[rigids.bodies] + margins
-        near = (
-            norm(rigids.positions[first] - rigids.positions[second]) < reach[first] + reach[second]
-        )
+        distances = norm(rigids.positions[first] - rigids.positions[second])
+        near = distances < reach[first] + reach[second]
         near &= self.setup.meets[rigids.bodies[first], rigids.bodies[second]]
         return np.column_stack([first[near], second[near]])
 

@@ -51,9 +51,7 @@ def time_clear(
     gaps = np.abs(heights) - radii[rows]
     closing = dot(velocities[rows, :3], normals) - drift[rows]
     clear = _least_for(
-        rows,
-        np.where(gaps > 0, closing_time(gaps, closing, normals @ gravity), 0.0),
-        count,
+        rows, np.where(gaps > 0, closing_time(gaps, closing, normals @ gravity), 0.0), count
     )
     rows, gaps, closing = edges.owners, np.zeros(0), speeds[edges.owners]
     if len(rows):

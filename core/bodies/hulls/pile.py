@@ -19,10 +19,8 @@ def freeze(
     bodies, ends = rigids.bodies[touches.rows], np.stack([touches.rows, touches.others])
     close = touches.gaps < shapes.skins[bodies]
     rising = dot(touches.normals, setup.up) * np.array([[1], [-1]]) > 0.3
-    hard = (
-        dot(touches.relative(velocities, True), touches.normals)
-        < -4 * setup.settling_speeds[bodies]
-    )
+    parting = dot(touches.relative(velocities, mutual=True), touches.normals)
+    hard = parting < -4 * setup.settling_speeds[bodies]
     carried = touches.carries.any(axis=1)
     frozen[ends[close & (hard | carried | (rising & ~frozen[ends[::-1]]))]] = False
     frozen[-1] = True
@@ -44,9 +42,7 @@ def parting_shifts(shapes: Shapes, rigids: Rigids, touches: Touches, frozen: Boo
             left = np.maximum(depths - dot(lifts[first] - lifts[second], normals), 0.0)
             pushes = (left * np.where(second == SET, 1.0, 0.5))[:, None] * normals
             pushes = np.concatenate([pushes, -pushes])
-            lifts += (
-                np.column_stack([np.bincount(ends, each, len(lifts)) for each in pushes.T])
-                / crowding
-            )
+            totals = np.column_stack([np.bincount(ends, each, len(lifts)) for each in pushes.T])
+            lifts += totals / crowding
             lifts[np.append(frozen, True)] = 0.0
     return lifts[:-1]

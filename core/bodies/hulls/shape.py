@@ -46,17 +46,17 @@ class Hull:
             len(points) > 3 and thickness(points) > _THINNEST,
             f"'{name}' is flat, so it has no hull. Give it some thickness, or make it a Faller.",
         )
-        skin = hull_triangles(points)
-        volume, middle, inertia = mass_properties(points, skin)
-        solid = solid_around(points - middle, skin, min(most_faces, MOST_FACES))
-        dents = -(
-            (vertices[triangles].mean(axis=1) - middle) @ solid.normals.T - solid.offsets
-        ).max(axis=1)
-        found, own = middle, mass_properties(vertices, triangles)
+        wrapping = hull_triangles(points)
+        volume, middle, inertia = mass_properties(points, wrapping)
+        solid = solid_around(points - middle, wrapping, min(most_faces, MOST_FACES))
+        centroids = vertices[triangles].mean(axis=1) - middle
+        dents = (solid.offsets - centroids @ solid.normals.T).min(axis=1)
+        found = middle
+        own_volume, own_middle, own_inertia = mass_properties(vertices, triangles)
         concave = dents.max() > _DENT * 2 * norm(solid.vertices).max()
-        if is_closed(vertices, triangles) and 0.01 * volume < own[0] < 1.01 * volume:
-            _, found, inertia = own
-            concave |= own[0] < 0.8 * volume
+        if is_closed(vertices, triangles) and 0.01 * volume < own_volume < 1.01 * volume:
+            found, inertia = own_middle, own_inertia
+            concave |= own_volume < 0.8 * volume
         found = found if centre is None else floats(centre)
         shift = found - middle
         offsets = solid.offsets - solid.normals @ shift
@@ -87,9 +87,8 @@ class Hull:
         """The normals of the faces that it can rest on: those with its centre of mass above them."""
         solid = self.solid
         feet = solid.normals * solid.offsets[:, None]
-        return solid.normals[
-            (feet @ solid.normals.T - solid.offsets).max(axis=1) < 1e-6 * self.radius
-        ]
+        overhangs = (feet @ solid.normals.T - solid.offsets).max(axis=1)
+        return solid.normals[overhangs < 1e-6 * self.radius]
 
     @cached_property
     def symmetries(self) -> Floats:
@@ -100,11 +99,9 @@ class Hull:
         frames = np.stack([first, second, cross(first, second)], axis=2)
         turns = frames @ frames[0].T
         moved = vertices @ turns.transpose(0, 2, 1)
-        squares = (
-            dot(vertices, vertices)[:, None] + dot(vertices, vertices) - 2 * moved @ vertices.T
-        )
+        own_squares = dot(vertices, vertices)
+        squares = own_squares[:, None] + own_squares - 2 * moved @ vertices.T
         alike = squares.min(axis=2).max(axis=1) < (_ALIKE * self.radius) ** 2
-        changes = np.abs(turns @ self.inertia @ turns.transpose(0, 2, 1) - self.inertia).max(
-            axis=(1, 2)
-        )
+        inertias = turns @ self.inertia @ turns.transpose(0, 2, 1)
+        changes = np.abs(inertias - self.inertia).max(axis=(1, 2))
         return turns[alike & (changes < _ALIKE * self.inertia.max())]

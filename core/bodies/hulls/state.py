@@ -14,6 +14,7 @@ from ..setup import BodySetup
 _SKEW = np.cross(np.eye(3)[:, None], np.eye(3)).transpose(0, 2, 1).reshape(3, 9)
 _EYE = np.eye(3)
 CALM_STEPS = 3  # after which a body that lies still is asleep
+NO_EDGE = 2.0  # pads `Shapes.edge_reaches`: a cosine that nothing reaches
 SUNK = 1.5  # skins; a body that is deeper in anything is lifted out
 TURN = 0.3  # radians that a body near anything turns in one step
 
@@ -51,7 +52,7 @@ class Shapes:
         # (bodies, edges, 3, 3): the start, from there to the end, and the mean of the two normals
         self.edges = each_solid(_edge_vectors, 3, 3)
         # The cosine of the widest angle from that mean at which something can touch the edge.
-        self.edge_reaches = each_solid(_edge_reaches, fill=2.0)
+        self.edge_reaches = each_solid(_edge_reaches, fill=NO_EDGE)
         self.radii = setup.column("radius")
         self.inner_radii = setup.column("inner_radius")
         self.skins = skin(self.radii)

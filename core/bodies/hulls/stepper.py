@@ -179,9 +179,8 @@ class HullStepper:
         steady = outcome.leaning & ((outcome.feet > 2) | self.shapes.is_sphere[bodies])
         calm = steady & (speeds < _STILL * (1 + 4 * self.pile) * self.setup.settling_speeds[bodies])
         if self.scenery.moves:
-            ridden = touches.carries.any(axis=1) & (
-                touches.gaps < self.shapes.skins[bodies[touches.rows]]
-            )
+            close = touches.gaps < self.shapes.skins[bodies[touches.rows]]
+            ridden = close & touches.carries.any(axis=1)
             calm[touches.rows[ridden]] = False
         rigids.calm = np.minimum((rigids.calm + 1) * calm, CALM_STEPS)
         asleep = rigids.calm == CALM_STEPS

@@ -27,7 +27,7 @@ from .state import Rigids, Shapes, applied, undone
 
 HOVER = 0.3  # skins; the gap that a body rests at, so that seams pass under it
 _MOST_CONTACTS = 4  # of one body, before they are thinned
-_SECTORS = 6
+_SECTORS = 6  # round its centre, each of which then keeps one
 _HULL_DAMPING = 0.05  # the most of its spin that rolling friction takes from a hull in one step
 
 
@@ -232,6 +232,7 @@ class Toucher:
         spin = undone(frames, change[:, 3:])
         torque = applied(self.shapes.inertias[bodies], spin)
         push = change[:, :3] / self.shapes.inverse_masses[bodies, None]
+        # Taking a share s of the change adds `linear` s + `square` s^2 / 2 to the energy.
         linear = np.bincount(
             groups[rows],
             dot(push, old[:, :3]) + dot(torque, undone(frames, old[:, 3:])),
