@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from .vectors import Floats, Ints
+from .work import Work
 
 CLOSEST_KEYS = 0.02  # frames; Blender merges keys that are much closer
 SPACING = 1 / 48
@@ -40,13 +41,14 @@ def sampling_frames(
     return frames, frames.searchsorted(bounds)
 
 
-def fit(frames: Floats, values: Floats, corners: Ints, error: Error) -> Curves:
+def fit(frames: Floats, values: Floats, corners: Ints, error: Error) -> Work[Curves]:
     """Add keys where the error is worst, on whole frames where that will do, until none is over 1."""
     arriving, leaving = _slopes(frames, values, corners)
     keys = np.unique(corners)
     rows = np.setdiff1d(np.arange(len(frames)), keys)  # the samples of spans that may still fail
     fractional = np.abs(frames - np.round(frames)) > 1e-6
     while len(rows):
+        yield 1 - len(rows) / len(frames)
         spans = keys.searchsorted(rows) - 1
         start, end = keys[spans], keys[spans + 1]
         width = (frames[end] - frames[start])[:, None]

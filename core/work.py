@@ -1,6 +1,7 @@
 """Long work is a generator that yields its progress and returns its result."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
+from contextlib import closing
 from typing import TypeVar
 
 Result = TypeVar("Result")
@@ -25,8 +26,17 @@ def at(work: Work[Result], fraction: float) -> Work[Result]:
 
 def portion(work: Work[Result], start: float, end: float) -> Work[Result]:
     """The same work, as the part of a longer job that lies between two fractions."""
-    while True:
-        try:
-            yield start + (end - start) * next(work)
-        except StopIteration as stop:
-            return stop.value
+    with closing(work):
+        while True:
+            try:
+                yield start + (end - start) * next(work)
+            except StopIteration as stop:
+                return stop.value
+
+
+def one_by_one(works: Sequence[Work[Result]]) -> Work[list[Result]]:
+    """Each has an equal share of the progress."""
+    results = []
+    for index, work in enumerate(works):
+        results.append((yield from portion(work, index / len(works), (index + 1) / len(works))))
+    return results

@@ -1,7 +1,10 @@
 """A drag, from the first move to the mark that it leaves. The scene changes only at the end."""
 
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
+import bpy
 import numpy as np
 from bpy.types import Object, Scene
 
@@ -12,26 +15,34 @@ from ..core.goals import Goal, GoalKind
 from ..core.motion import Motion
 from ..core.take import Take
 from ..core.vectors import Floats
-from ..core.work import Work, finish
+from ..core.work import Work
 from . import verbs
 from .baking import ledger
 from .props import settings_of
 from .roles import is_driven
-from .scene.goals import attach_mark, new_mark
+from .scene import reading
+from .scene.goals import attach_mark, attachment_of, new_mark
 from .scene.shot import Shot
 from .session import session
 
 _TOLERANCE = 0.005  # metres, of a goal that a drag makes
 
 
+def start_dragging(scene: Scene, obj: Object, frame: int | None = None) -> "Work[Dragging]":
+    shot = Shot(scene)
+    job = yield from verbs.job_of(shot, obj)
+    require(job.system.has_handle, f"'{obj.name}' has no path to drag.")
+    take = yield from verbs.current_take(job)
+    return (yield from shot.in_steps(lambda: Dragging(shot, obj, job, take, frame)))
+
+
 class Dragging:
     """Moves the end of an object's take or, given a frame, where it is on that frame."""
 
-    def __init__(self, scene: Scene, obj: Object, frame: int | None = None) -> None:
-        self.shot, self.obj, self.frame = Shot(scene), obj, frame
-        self.job = job = verbs.job_of(self.shot, obj)
-        require(job.system.has_handle, f"'{obj.name}' has no path to drag.")
-        self.take = finish(verbs.current_take(job))
+    def __init__(
+        self, shot: Shot, obj: Object, job: verbs.Job, take: Take, frame: int | None
+    ) -> None:
+        self.shot, self.obj, self.job, self.take, self.frame = shot, obj, job, take, frame
         self.time = np.inf if frame is None else self.shot.clock.second(frame)
         own = job.indices_of(obj)
         self.member = max(i for i in own if i == own[0] or self.take.motions[i].start <= self.time)
@@ -84,11 +95,11 @@ class Dragging:
             ]
             place = self.handle
             self._show((yield from system.solve(self._setup_for(place), self.take)))
-        self._leave_mark(place)
-        # The mark's position is rounded as Blender stores it, so read it back and confirm.
-        shot = Shot(self.shot.scene)
-        job = verbs.read_job(shot, system, self.job.members)
-        take = finish(system.solve(job.setup, self.take)) if self.reaches else self.take
+        with self._leaving_mark(place) as mark:
+            # Its position is rounded as Blender stores it, so read it back and confirm.
+            shot = Shot(self.shot.scene, replay=reading.may_move(mark))
+            job = yield from verbs.read_job(shot, system, self.job.members)
+            take = (yield from system.solve(job.setup, self.take)) if self.reaches else self.take
         verbs.commit(shot, [(job, take)])
         self.cancel()
         return warnings or verbs.describe_misses(job.members, take)
@@ -134,26 +145,38 @@ class Dragging:
         for obj in self.job.members:
             session.previews[obj.session_uid] = (take, self.job.indices_of(obj))
 
-    def _leave_mark(self, place: Floats) -> None:
-        """One that is dropped on a collider follows it."""
+    @contextmanager
+    def _leaving_mark(self, place: Floats) -> Iterator[Object]:
+        """It is taken back unless what is inside gets to its end."""
         shot, goals = self.shot, settings_of(self.obj).goals
-        if self.index == len(goals):
-            item = goals.add()
-            item.kind, item.tolerance = self.goal.kind, _TOLERANCE / shot.unit
-            if self.frame is not None:
-                item.use_frame, item.frame = True, self.frame
-        item, location = goals[self.index], place / shot.unit
-        if not self._owns(item.target):
-            size = max(self.job.system.handle_radius(self.take, self.member), 0.01)
-            item.target = new_mark(shot.scene, self.obj, location, 0.5 * size / shot.unit)
+        with ExitStack() as undo:
+            if self.index == len(goals):
+                item = goals.add()
+                undo.callback(goals.remove, self.index)
+                item.kind, item.tolerance = self.goal.kind, _TOLERANCE / shot.unit
+                if self.frame is not None:
+                    item.use_frame, item.frame = True, self.frame
+            item, location = goals[self.index], place / shot.unit
+            if self._owns(mark := item.target):
+                undo.callback(attach_mark, mark, *attachment_of(mark))
+            else:
+                size = max(self.job.system.handle_radius(self.take, self.member), 0.01)
+                undo.callback(setattr, item, "target", mark)
+                item.target = new_mark(shot.scene, self.obj, location, 0.5 * size / shot.unit)
+                undo.callback(bpy.data.objects.remove, item.target)
+            attach_mark(item.target, location, *self._carrier_of(place))
+            yield item.target
+            undo.pop_all()
+
+    def _carrier_of(self, place: Floats) -> tuple[Object | None, Floats]:
+        """A mark that is dropped on a collider follows it. With its world matrix at that moment."""
         bed = self._bed_of(place)
-        parent, matrix = None, np.eye(4)
         if bed is not None and not is_driven(self._set[bed]):
-            times, matrices = shot.matrices(self._set[bed])
+            times, matrices = self.shot.matrices(self._set[bed])
             last = matrices[np.abs(times - self._deadline).argmin()]
             if np.linalg.det(last):
-                parent, matrix = self._set[bed], last
-        attach_mark(item.target, location, parent, matrix)
+                return self._set[bed], last
+        return None, np.eye(4)
 
     def _owns(self, mark: Object | None) -> bool:
         """A goal may point at the cup itself, or share its mark. Neither is the drag's to move."""

@@ -8,9 +8,9 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ..core.digest import digest
-from ..core.errors import PlausibleError, require
+from ..core.errors import PlausibleError
 from ..core.take import Take
-from ..core.work import Work, finish, portion
+from ..core.work import Work, finish, one_by_one
 from . import store
 from .baking import ledger
 from .props import settings_of
@@ -60,17 +60,10 @@ def locked_but_unbaked(shot: Shot, chosen: set[Object]) -> Pending:
 
 
 def plan_keys(shot: Shot, pending: Pending) -> Work[list[Write]]:
-    writes = []
-    for index, (system, members, take) in enumerate(pending):
-        for obj in members:
-            require(
-                obj.library is None,
-                f"'{obj.name}' is linked from a library, so it cannot hold keys. "
-                "Make a library override of it.",
-            )
-        work = system.bake(shot, members, take)
-        writes.append((yield from portion(work, index / len(pending), (index + 1) / len(pending))))
-    return writes
+    for obj in (each for _, members, _ in pending for each in members):
+        ledger.require_keyable(obj)
+    plans = [system.bake(shot, members, take) for system, members, take in pending]
+    return (yield from one_by_one(plans))
 
 
 def write_keys(scene: Scene, pending: Pending, writes: list[Write]) -> None:

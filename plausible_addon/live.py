@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from contextlib import closing
 from typing import Any
 
 import bpy
@@ -20,6 +21,7 @@ from .session import redraw, session
 
 _SLICES = (0.03, 0.2)  # seconds of work between redraws: as long as a redraw takes, within these
 _LONGEST_UNASKED = 10.0  # seconds of solving, after which it waits for the Solve button
+_LONGEST_PLAYBACK = 0.5  # seconds for which playing the shot may hold the window up
 _PATIENCE = 0.2  # seconds for which a refresh goes on although the scene has changed again
 
 
@@ -50,28 +52,51 @@ class _Refresher:
         return 0.005 if self.work is not None or session.dirty else None
 
 
+class _PlaysSlowly(Exception):
+    pass
+
+
+class _UnaskedShot(Shot):
+    def play(self, playing: Work[None]) -> None:
+        """At once or not at all: between slices the animator has the scene, on their own frame."""
+        slow, start = (self.scene.session_uid, "plays slowly"), time.perf_counter()
+        with closing(playing):
+            while slow not in session.playback:
+                if next(playing, None) is None:
+                    return
+                if time.perf_counter() > start + _LONGEST_PLAYBACK:
+                    session.playback[slow] = True
+        raise _PlaysSlowly
+
+
 def refresh(scene: Scene) -> Work[None]:
     """Solve what is stale and may be solved unasked, and note what is wrong with the rest."""
-    shot = Shot(scene, replay=False)
+    shot = _UnaskedShot(scene, replay=False)
     stale: set[int] = set()
+    unwatched: set[int] = set()
     problems: dict[int, str] = {}
     for system, members in verbs.groups(shot):
         uids = [each.session_uid for each in members]
         try:
-            job = verbs.read_job(shot, system, members)
+            job = yield from verbs.read_job(shot, system, members)
             if not (job.is_fresh or (yield from _solve_unasked(shot, job))):
                 stale.update(uids)
             session.progress = ""
             yield from system.survey(members, job.setup)
+        except _PlaysSlowly:
+            unwatched.update(uids)
         except PlausibleError as error:
             stale.update(uids)
             problems |= dict.fromkeys(uids, str(error))
         yield 0.0
     try:
-        problems |= {obj.session_uid: line for obj, line in verbs.locked_conflicts(shot).items()}
+        conflicts = yield from verbs.locked_conflicts(shot)
+        problems |= {obj.session_uid: line for obj, line in conflicts.items()}
+    except _PlaysSlowly:
+        unwatched.update(each.session_uid for each in shot.objects if shot.is_frozen(each))
     except PlausibleError as error:
         problems |= {each.session_uid: str(error) for each in shot.objects if shot.is_frozen(each)}
-    session.stale, session.problems = stale, problems
+    session.stale, session.unwatched, session.problems = stale, unwatched, problems
 
 
 def _solve_unasked(shot: Shot, job: verbs.Job) -> Work[bool]:

@@ -16,6 +16,7 @@ class Session:
     dirty: bool = False  # the scene has changed since it was last read
     busy: int = 0  # how many operations are changing the scene themselves
     stale: set[int] = field(default_factory=set)  # objects whose takes no longer fit the scene
+    unwatched: set[int] = field(default_factory=set)  # those whose set plays too slowly to tell
     problems: dict[int, str] = field(default_factory=dict)  # why an object cannot be read
     # A drag's take, and which of its members the object is.
     previews: dict[int, tuple[Take, list[int]]] = field(default_factory=dict)
@@ -33,7 +34,8 @@ class Session:
             self.on_touch()
 
     def forget(self) -> None:
-        for each in (self.stale, self.problems, self.previews, self.guides, self.playback):
+        self.stale, self.unwatched = set(), set()
+        for each in (self.problems, self.previews, self.guides, self.playback):
             each.clear()
         self.progress = ""
 

@@ -1,7 +1,7 @@
 """Other takes of the same objects, to compare and choose among."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -55,7 +55,7 @@ def offer(scene: Scene, objects: Iterable[Object], count: int) -> Work[list[str]
     found: list[list[Offer]] = []
     for index, (system, members) in enumerate(wanted):
         start, end = index / len(wanted), (index + 1) / len(wanted)
-        job = verbs.read_job(shot, system, members)
+        job = yield from at(verbs.read_job(shot, system, members), start)
         take = yield from at(verbs.current_take(job), start)
         found.append((yield from portion(_try_seeds(shot, job, take, chosen, count), start, end)))
         solved.append((job, take))
@@ -88,7 +88,7 @@ def _try_seeds(
         if len(found) == count:
             break
         shot.reseed(chosen.intersection(job.members), step)
-        other = verbs.read_job(shot, job.system, job.members)
+        other = yield from at(verbs.read_job(shot, job.system, job.members), len(found) / count)
         work = job.system.solve(other.setup, first if len(own) < len(job.members) else None)
         take = yield from at(work, len(found) / count)
         if not take.misses and all(_differ(take, each.take, own) for each in found):
@@ -131,16 +131,25 @@ def keep(scene: Scene, obj: Object) -> None:
 
 def pick(scene: Scene, obj: Object, index: int) -> Work[list[str]]:
     """Make a shelved take the current one. If the scene has changed since, it is solved again."""
-    shot, choice = Shot(scene), list(shelved(scene, obj).values())[index : index + 1]
-    require(choice, f"'{obj.name}' has no take {index} on its shelf. Press Solve Several.")
-    members = verbs.job_of(shot, obj).members
-    for member in choice[0].record.members:
-        if member.object in members:
-            shot.drafts |= {
-                (member.object, path): value for path, value in json.loads(member.drafts).items()
-            }
-    job, take = verbs.job_of(shot, obj), choice[0].take
-    if (job.members, job.digests) != (choice[0].members, choice[0].digests):
+    choices = list(shelved(scene, obj).values())
+    require(
+        index < len(choices), f"'{obj.name}' has no take {index} on its shelf. Press Solve Several."
+    )
+    choice, record = choices[index], choices[index].record
+    offered = Offer(record.name, choice.take, choice.digests, [e.drafts for e in record.members])
+    return (yield from adopt(Shot(scene), obj, offered, choice.members))
+
+
+def adopt(
+    shot: Shot, obj: Object, offered: Offer, members: Sequence[Object | None]
+) -> Work[list[str]]:
+    """Make an offer to some members the take of one of them, with the settings that give it."""
+    company = (yield from verbs.job_of(shot, obj)).members
+    for member, drafts in zip(members, offered.drafts, strict=True):
+        if member is not None and member in company:
+            shot.drafts |= {(member, path): value for path, value in json.loads(drafts).items()}
+    job, take = (yield from verbs.job_of(shot, obj)), offered.take
+    if (job.members, job.digests) != (members, offered.digests):
         take = yield from job.system.solve(job.setup, take)
     job.stored = None
     verbs.commit(shot, [(job, take)])

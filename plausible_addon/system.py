@@ -1,5 +1,6 @@
 """What a system gives the add-on. The verbs, the panel, the handle and the store do the rest."""
 
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
@@ -10,7 +11,7 @@ from ..core.geometry.placing import first_cut
 from ..core.geometry.scenery import Scenery
 from ..core.goals import GoalKind
 from ..core.take import Take
-from ..core.work import Work, finish
+from ..core.work import Work, one_by_one
 from .baking.transform import Span, plan_transform_keys
 from .scene.shot import Shot
 from .ui.sketch import Colour, Sketch
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 
 Setup = TypeVar("Setup")
 Setup_contra = TypeVar("Setup_contra", contravariant=True)
+
+_DRAG_SLICE = 0.1  # seconds
 
 # Changes the scene, and must not fail: whatever can go wrong has been tried before it is made.
 Write = Callable[[], None]
@@ -60,12 +63,11 @@ class System(ABC, Generic[Setup]):
 
     def bake(self, shot: Shot, members: list[Object], take: Take) -> Work[Write]:
         """Prepare the keys from the take alone. The old bake is cleared before the write runs."""
-        writes = []
-        for obj in dict.fromkeys(members):
-            spans = [self.span(take, index) for index, each in enumerate(members) if each == obj]
-            writes.append(plan_transform_keys(shot, obj, spans))
-            yield len(writes) / len(members)
-        return in_turn(writes)
+        spans: dict[Object, list[Span]] = {obj: [] for obj in members}
+        for member, obj in enumerate(members):
+            spans[obj].append(self.span(take, member))
+        plans = [plan_transform_keys(shot, *each) for each in spans.items()]
+        return in_turn((yield from one_by_one(plans)))
 
     def span(self, take: Take, member: int) -> Span:
         return Span(take.motions[member], take.pivot(member))
@@ -126,12 +128,25 @@ def in_turn(writes: Sequence[Write]) -> Write:
 
 
 class _SolveAgain(Generic[Setup]):
+    """A solve that takes longer than a redraw goes on between redraws."""
+
     def __init__(self, system: System[Setup], take: Take) -> None:
         self._system, self._take = system, take
+        self._waiting: Setup | None = None
+        self._work: Work[Take] | None = None
 
     def move(self, setup: Setup) -> Take:
-        self._take = finish(self._system.solve(setup, self._take))
-        return self._take
+        self._waiting = setup
+        return self.improve() or self._take
 
     def improve(self) -> Take | None:
+        if self._work is None and self._waiting is not None:
+            self._work, self._waiting = self._system.solve(self._waiting, self._take), None
+        deadline = time.perf_counter() + _DRAG_SLICE
+        try:
+            while self._work is not None and time.perf_counter() < deadline:
+                next(self._work)
+        except StopIteration as stop:
+            self._work, self._take = None, stop.value
+            return self._take
         return None

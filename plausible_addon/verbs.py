@@ -6,6 +6,7 @@ cancelled changes nothing.
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from bpy.types import Object, Scene
@@ -13,7 +14,7 @@ from bpy.types import Object, Scene
 from ..core.digest import digest
 from ..core.errors import MissError, PlausibleError, require
 from ..core.take import Take
-from ..core.work import Work, portion
+from ..core.work import Work, at, finish, portion
 from . import keying, store
 from .baking import ledger
 from .props import settings_of
@@ -75,7 +76,7 @@ def groups(shot: Shot) -> Iterator[tuple[System[Any], list[Object]]]:
             yield from ((system, members) for members in system.groups(shot, objects))
 
 
-def read_job(shot: Shot, system: System[Any], members: list[Object]) -> Job:
+def read_job(shot: Shot, system: System[Any], members: list[Object]) -> Work[Job]:
     require(
         shot.last_frame - shot.first_frame < MOST_FRAMES,
         f"The shot of '{members[0].name}' has over {MOST_FRAMES:,} frames. Shorten the frame range.",
@@ -88,22 +89,22 @@ def read_job(shot: Shot, system: System[Any], members: list[Object]) -> Job:
                 f"'{obj.name}' cannot have the goal {describe(item)} in its role. "
                 "Change or remove the goal.",
             )
-    setup = system.read(shot, members)
+    setup = yield from shot.in_steps(lambda: system.read(shot, members))
     digests = Digests(
         digest(setup),
         digest([shot.stream(each) for each in members]),
-        digest([shot.goals(each) for each in members]),
+        digest((yield from shot.in_steps(lambda: [shot.goals(each) for each in members]))),
     )
     stored = store.stored_takes(shot.scene)
     found = next((stored[each] for each in members if each in stored), None)
     return Job(system, members, setup, digests, found, shot.bakes_read)
 
 
-def job_of(shot: Shot, obj: Object) -> Job:
+def job_of(shot: Shot, obj: Object) -> Work[Job]:
     """Of the group that one object is in."""
     require(is_driven(obj), f"'{obj.name}' is not driven by Plausible. Choose what it is first.")
     require(not shot.is_frozen(obj), f"'{obj.name}' is locked. Unlock it first.")
-    return read_job(shot, *next(each for each in groups(shot) if obj in each[1]))
+    return (yield from read_job(shot, *next(each for each in groups(shot) if obj in each[1])))
 
 
 def current_take(job: Job) -> Work[Take]:
@@ -127,8 +128,9 @@ def solve(scene: Scene, objects: Iterable[Object]) -> Work[list[str]]:
 def settle(shot: Shot, chosen: set[Object]) -> Work[list[str]]:
     """Solve with the shot's drafts, and then store both."""
     solved, _ = yield from _solve(shot, chosen)
+    warnings = yield from _warnings(shot, solved)
     commit(shot, solved)
-    return _warnings(shot, solved)
+    return warnings
 
 
 def bake(scene: Scene, objects: Iterable[Object], allow_miss: bool = False) -> Work[list[str]]:
@@ -141,9 +143,10 @@ def bake(scene: Scene, objects: Iterable[Object], allow_miss: bool = False) -> W
     pending += keying.locked_but_unbaked(shot, chosen)
     undo = keying.undoing(scene, [job for job, _ in solved], pending) if waiting else None
     writes = yield from portion(keying.plan_keys(shot, pending), 0.7, 1.0)
+    warnings = yield from _warnings(shot, solved)
     commit(shot, solved)
     keying.write_keys(scene, pending, writes)
-    warnings = _warnings(shot, solved) + _unbaked_leaders(shot, solved)
+    warnings += _unbaked_leaders(shot, solved)
     if undo is None:  # nothing waits for a second pass
         return warnings
     try:
@@ -160,27 +163,23 @@ def clear(scene: Scene, objects: Iterable[Object]) -> int:
 
 def check(scene: Scene) -> list[str]:
     """Why the scene is not ready for a render farm."""
-    shot, faults = Shot(scene), []
+    shot, faults, stale = Shot(scene), [], set[Object]()
     for system, members in groups(shot):
         try:
-            job = read_job(shot, system, members)
+            job = finish(read_job(shot, system, members))
         except PlausibleError as error:
             faults.append(str(error))
             continue
-        stale = [
-            each for each in dict.fromkeys(members) if ledger.is_baked(each) and not job.is_fresh
-        ]
-        faults += [
-            f"The bake of '{each.name}' is stale: the scene has changed. Bake again."
-            for each in stale
-        ]
-        shot.remember("stale", set[Object]).update(stale)
+        for obj in dict.fromkeys(members):
+            if ledger.is_baked(obj) and not job.is_fresh:
+                faults.append(
+                    f"The bake of '{obj.name}' is stale: the scene has changed. Bake again."
+                )
+                stale.add(obj)
     for obj in filter(is_driven, shot.objects):
         if not ledger.is_baked(obj):
             faults.append(f"'{obj.name}' is not baked. Bake it.")
-        elif obj not in shot.remember("stale", set[Object]) and not keying.bake_is_current(
-            scene, obj
-        ):
+        elif obj not in stale and not keying.bake_is_current(scene, obj):
             faults.append(
                 f"The bake of '{obj.name}' is stale: it is not of the current take. Bake again."
             )
@@ -234,8 +233,10 @@ def _solve(
     solved: Solved = []
     changing, waiting = set[Object](), set[Object]()
     for index, (system, members) in enumerate(wanted):
-        yield index / len(wanted)
-        job, stage = read_job(shot, system, members), stage_of(members[0])
+        start, read, end = ((index + share) / len(wanted) for share in (0.0, 0.2, 1.0))
+        yield start
+        job = yield from portion(read_job(shot, system, members), start, read)
+        stage = stage_of(members[0])
         if any(stage_of(each) < stage for each in waiting | (changing & job.bakes_read)):
             waiting |= chosen.intersection(members)
             continue
@@ -243,7 +244,7 @@ def _solve(
             changing |= {
                 o for o in members if not (job.is_fresh and keying.bake_is_current(shot.scene, o))
             }
-        take = yield from portion(current_take(job), index / len(wanted), (index + 1) / len(wanted))
+        take = yield from portion(current_take(job), read, end)
         solved.append((job, take))
         shot.solved |= {obj: (take, member) for member, obj in reversed(list(enumerate(members)))}
     return solved, waiting
@@ -259,19 +260,23 @@ def _unbaked_leaders(shot: Shot, solved: Solved) -> list[str]:
     ]
 
 
-def _warnings(shot: Shot, solved: Solved) -> list[str]:
+def _warnings(shot: Shot, solved: Solved) -> Work[list[str]]:
     lines = [line for job, take in solved for line in describe_misses(job.members, take)]
     notes = [note for _, take in solved for note in take.notes]
-    return lines + notes + list(locked_conflicts(shot).values())
+    conflicts = yield from at(locked_conflicts(shot), 1.0)
+    return lines + notes + list(conflicts.values())
 
 
-def locked_conflicts(shot: Shot) -> dict[Object, str]:
+def locked_conflicts(shot: Shot) -> Work[dict[Object, str]]:
     """Locked takes that the set now cuts through."""
     found = {}
     for obj, stored in store.stored_takes(shot.scene).items():
         system = system_of(obj)
         if system is not None and shot.is_frozen(obj) and obj in shot.objects:
-            cut = system.first_cut(shot, obj, stored.take, stored.member)
+            yield 0.0
+            cut = yield from shot.in_steps(
+                partial(system.first_cut, shot, obj, stored.take, stored.member)
+            )
             if cut is not None:
                 frame = round(shot.clock.frame(cut[0]))
                 found[obj] = (

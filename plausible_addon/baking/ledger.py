@@ -13,6 +13,7 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
+from ...core.errors import require
 from ...core.vectors import Floats
 from ..compat import assign_action, slot_name
 from ..props import settings_of
@@ -102,6 +103,13 @@ class Ledger:
         entry.kind, entry.path, entry.value, entry.held = kind, path, json.dumps(value), held
         if owner is not None and owner != self.obj:
             entry.owner, entry.kind = owner, f"other {kind}"
+
+
+def require_keyable(obj: Object) -> None:
+    require(
+        obj.library is None,
+        f"'{obj.name}' is linked from a library, so it cannot hold keys. Make a library override of it.",
+    )
 
 
 def is_baked(obj: Object) -> bool:

@@ -19,7 +19,7 @@ from ...core.keyfit import Curves
 from ...core.motion import Motion
 from ...core.rotation_modes import angles_between, to_channels
 from ...core.vectors import Floats, Ints, floats, norm
-from ..scene import reading
+from ...core.work import Work, one_by_one
 from ..scene.shot import Shot
 from ..scene.timing import key_frames_per_frame
 from . import ledger
@@ -47,12 +47,8 @@ class Span:
     carries: bool = False  # the motion is added to the object's own, rather than put in its place
 
 
-def plan_transform_keys(shot: Shot, obj: Object, spans: Sequence[Span]) -> Callable[[], None]:
+def plan_transform_keys(shot: Shot, obj: Object, spans: Sequence[Span]) -> Work[Callable[[], None]]:
     """Fit the keys now, and return what writes them."""
-    require(
-        obj.library is None,
-        f"'{obj.name}' is linked from a library, so it cannot hold keys. Make a library override of it.",
-    )
     release = round(shot.clock.frame(spans[0].motion.start), 4)
     source = shot.source(obj, [release])
     require(
@@ -68,10 +64,12 @@ def plan_transform_keys(shot: Shot, obj: Object, spans: Sequence[Span]) -> Calla
     vertices = shot.mesh(obj).vertices * scale * shot.unit
     size = float(np.ptp(vertices, axis=0).max()) if len(vertices) else np.inf
     tolerance = min(_LENGTH, _SHARE_OF_SIZE * size)
-    fitted = [_fit_span(shot, span, mode, start, scale, tolerance) for span in spans]
+    fitted = yield from one_by_one(
+        [_fit_span(shot, e, mode, start, scale, tolerance) for e in spans]
+    )
     channels = {path: _joined([each[path] for each in fitted]) for path in fitted[0]}
     stretch = key_frames_per_frame(shot.scene)
-    matrix = reading.source_matrices(shot.scene, obj, [release])[0] if plain else None
+    matrix = shot.source_matrices(obj, [release])[0] if plain else None
     switch = _switch(shot, spans)
 
     def write() -> None:
@@ -94,11 +92,11 @@ def plan_transform_keys(shot: Shot, obj: Object, spans: Sequence[Span]) -> Calla
 
 def fit_keys(
     shot: Shot, frames: Floats, values: Floats, corners: Ints, error: keyfit.Error
-) -> Curves:
+) -> Work[Curves]:
     """In the scene's style of keys."""
     if shot.settings.key_style == "FLAT":
         return keyfit.on_whole_frames(frames, values)
-    return keyfit.fit(frames, values, corners, error)
+    return (yield from keyfit.fit(frames, values, corners, error))
 
 
 def rotation_path(mode: str) -> str:
@@ -129,7 +127,7 @@ def _frames_of(shot: Shot, span: Span) -> tuple[float, float]:
 
 def _fit_span(
     shot: Shot, span: Span, mode: str, start: Floats | None, scale: Floats, tolerance: float
-) -> dict[str, Curves]:
+) -> Work[dict[str, Curves]]:
     motion = span.motion
     halts = motion.times[1:-1][_is_still(motion)[1:] != _is_still(motion)[:-1]]
     corners = shot.clock.frames(
@@ -158,10 +156,10 @@ def _fit_span(
             squash * scale,
             lambda fitted, rows: norm(fitted / scale - squash[rows]) / 0.001,
         )
-    return {
-        path: fit_keys(shot, frames, values, corner_rows, _scaled(error, span.slack))
-        for path, (values, error) in wanted.items()
-    }
+    fits = [
+        fit_keys(shot, frames, v, corner_rows, _scaled(e, span.slack)) for v, e in wanted.values()
+    ]
+    return dict(zip(wanted, (yield from one_by_one(fits)), strict=True))
 
 
 def _scaled(error: keyfit.Error, slack: float) -> keyfit.Error:

@@ -20,7 +20,7 @@ from .kept import Kept, Step
 def keep_until(scene: Scene, obj: Object, frame: float) -> Work[list[str]]:
     """Keep it, and whatever it touches, as they are up to a frame, and roll the rest again."""
     shot = Shot(scene)
-    job = _job(shot, obj)
+    job = yield from _job(shot, obj)
     take = yield from verbs.current_take(job)
     times = take.details["times"]
     moments = np.unique(times[times <= shot.clock.second(frame)])
@@ -43,14 +43,18 @@ def free(scene: Scene, obj: Object) -> Work[list[str]]:
     return (yield from verbs.settle(shot, touched))
 
 
+def start_construction(scene: Scene, obj: Object) -> "Work[Construction]":
+    shot = Shot(scene)
+    job = yield from _job(shot, obj)
+    return Construction(shot, obj, job, (yield from verbs.current_take(job)))
+
+
 class Construction:
     """The scene changes only on `commit`. Until then goals are left aside, so that a click is quick."""
 
-    def __init__(self, scene: Scene, obj: Object) -> None:
-        self.shot, self.obj = Shot(scene), obj
-        self.job = _job(self.shot, obj)
-        self.take = finish(verbs.current_take(self.job))
-        self.kept = Kept.read(self.shot, obj)
+    def __init__(self, shot: Shot, obj: Object, job: verbs.Job, take: Take) -> None:
+        self.shot, self.obj, self.job, self.take = shot, obj, job, take
+        self.kept = Kept.read(shot, obj)
 
     @property
     def cone(self) -> NextCone | None:
@@ -76,11 +80,11 @@ class Construction:
     def _keep(self, steps: tuple[Step, ...]) -> None:
         self.kept = Kept(steps)
         self.kept.draft(self.shot, self.obj)
-        self.job = verbs.job_of(self.shot, self.obj)
+        self.job = finish(verbs.job_of(self.shot, self.obj))
         self.take = plain_take(self.job.setup, self.take.variations)
 
 
-def _job(shot: Shot, obj: Object) -> verbs.Job:
+def _job(shot: Shot, obj: Object) -> Work[verbs.Job]:
     require(
         settings_of(obj).role == "BODY",
         f"'{obj.name}' is not a Body, so it has no bounces to keep.",

@@ -55,7 +55,7 @@ class PLAUSIBLE_OT_step_back(DrivenOperator):
     bl_label = "Step Back"
 
     def work(self, context: Any) -> Work[list[str]]:
-        construction = keeping.Construction(context.scene, context.object)
+        construction = yield from keeping.start_construction(context.scene, context.object)
         construction.step_back()
         return (yield from construction.commit())
 
@@ -73,12 +73,12 @@ class PLAUSIBLE_OT_construct(PickingOperator):
     )  # fmt: skip
 
     def work(self, context: Any) -> Work[list[str]]:
-        construction = keeping.Construction(context.scene, context.object)
+        construction = yield from keeping.start_construction(context.scene, context.object)
         construction.choose(floats(self.location) * construction.shot.unit)
         return (yield from construction.commit())
 
-    def prepare(self, context: Any) -> Sketch:
-        self._construction = keeping.Construction(context.scene, context.object)
+    def guide(self, context: Any) -> Work[Sketch]:
+        self._construction = yield from keeping.start_construction(context.scene, context.object)
         return self._preview()
 
     def picked(self, context: Any, origin: Floats, direction: Floats) -> bool:
@@ -87,14 +87,14 @@ class PLAUSIBLE_OT_construct(PickingOperator):
             self.show(context, self._preview())
         return False
 
-    def respond(self, context: Any, event: Any) -> set[Any]:
-        if self._work is None and event.value == "PRESS":
+    def interact(self, context: Any, event: Any) -> set[Any]:
+        if event.value == "PRESS":
             if event.type in ("RET", "NUMPAD_ENTER", "SPACE"):
                 self._work = self._construction.commit()
             elif event.type == "BACK_SPACE":
                 self._construction.step_back()
                 self.show(context, self._preview())
-        return super().respond(context, event)
+        return super().interact(context, event)
 
     def _preview(self) -> Sketch:
         construction, sketch = self._construction, Sketch()

@@ -9,6 +9,7 @@ import numpy as np
 from mathutils import Vector
 
 from ...core.geometry import shapes
+from ...core.vectors import Floats, floats
 from .stage import Point, Stage
 
 
@@ -25,6 +26,36 @@ class Part:
     bone: str
     shape: shapes.Mesh
     colour: tuple[float, float, float]
+
+
+@dataclass(frozen=True, eq=False)
+class RestingBone:
+    matrix: Floats  # (4, 4) in the armature's space
+    ancestors: list[str]  # from its parent up
+    rotation_mode: str = "QUATERNION"
+
+
+def rest_pose_of(rig: Any) -> dict[str, RestingBone]:
+    return {
+        each.name: RestingBone(
+            floats(each.bone.matrix_local),
+            [above.name for above in each.parent_recursive],
+            each.rotation_mode,
+        )
+        for each in rig.pose.bones
+    }
+
+
+def rest_pose_for(bones: Sequence[Bone], unit: float) -> dict[str, RestingBone]:
+    """That of the rig which `build_rig` would make."""
+    pose: dict[str, RestingBone] = {}
+    for each in bones:
+        head, tail, matrix = floats(each.head), floats(each.tail), np.eye(4)
+        matrix[:3, :3] = floats(bpy.types.Bone.MatrixFromAxisRoll((tail - head).tolist(), 0.0))
+        matrix[:3, 3] = head / unit
+        above = [each.parent, *pose[each.parent].ancestors] if each.parent in pose else []
+        pose[each.name] = RestingBone(matrix, above)
+    return pose
 
 
 def build_rig(

@@ -58,9 +58,9 @@ class PLAUSIBLE_OT_pick_face(PickingOperator):
     )
     _axis: Any = None
 
-    def prepare(self, context: Any) -> Sketch:
+    def guide(self, context: Any) -> Work[Sketch]:
         obj, shot, sketch = context.object, Shot(context.scene), Sketch()
-        job = verbs.job_of(shot, obj)
+        job = yield from verbs.job_of(shot, obj)
         body = job.setup.bodies[job.members.index(obj)]
         require(body.hull, f"'{obj.name}' is a sphere, which has no faces. Set its Shape to Hull.")
         now = take_apart(floats(obj.matrix_world), obj.name)

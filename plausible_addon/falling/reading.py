@@ -134,10 +134,6 @@ def _wind(shot: Shot, gust: float) -> Wind:
         ]
         return sum(own, np.zeros(3)) * shot.unit
 
-    def played() -> Floats:
-        with reading.playback(shot.scene):
-            return np.array([blowing(each) for each in reading.visit(shot.scene, frames)])
-
     gust += (
         sum(
             0.1 * each.field.noise * abs(each.field.strength)
@@ -149,9 +145,6 @@ def _wind(shot: Shot, gust: float) -> Wind:
     if not any(map(reading.may_move, winds)):
         return Wind(np.zeros(1), blowing(reading.depsgraph_of(shot.scene))[None], gust, eddies)
     frames = shot.stored_frames[::2]
-    return Wind(
-        shot.clock.seconds(frames),
-        shot.remember_playback(("wind", len(frames)), played),
-        gust,
-        eddies,
-    )
+    key = ("wind", frames[0], len(frames), *(each.session_uid for each in winds))
+    played = shot.remember_playback(key, reading.play(shot.scene, frames, blowing))
+    return Wind(shot.clock.seconds(frames), floats(played), gust, eddies)

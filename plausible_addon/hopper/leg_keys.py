@@ -18,7 +18,7 @@ from ...core.keyfit import Curves
 from ...core.rotation_modes import angles_between, to_channels
 from ...core.take import Take
 from ...core.vectors import Floats, floats, norm
-from ...core.work import Work
+from ...core.work import Work, at
 from ..baking import ledger
 from ..baking.fcurves import write_curves
 from ..baking.ledger import Ledger
@@ -50,7 +50,9 @@ def plan_leg_keys(shot: Shot, obj: Any, take: Take, legs: Sequence[RigLeg]) -> W
     trails = np.interp(seconds, motion.times, take.details["0.trails"])
     ahead, up = axes.T[1:] * np.sign(scale)
 
-    def fit(values: Floats, apart: Callable[[Floats, Floats], Floats], tolerance: float) -> Curves:
+    def fit(
+        values: Floats, apart: Callable[[Floats, Floats], Floats], tolerance: float
+    ) -> Work[Curves]:
         return fit_keys(
             shot,
             frames,
@@ -61,25 +63,21 @@ def plan_leg_keys(shot: Shot, obj: Any, take: Take, legs: Sequence[RigLeg]) -> W
 
     halves = np.arange(2 * np.floor(first), 2 * shot.last_frame + 4) / 2
     keys: Keys = {}
-    for index, (each, hips) in enumerate(
-        zip(legs, hip_changes(shot, obj, legs, halves), strict=True)
-    ):
+    changes = yield from at(shot.in_steps(partial(hip_changes, shot, obj, legs, halves)), 0.0)
+    for index, (each, hips) in enumerate(zip(legs, changes, strict=True)):
         hips = np.stack([np.interp(frames, halves, one) for one in hips.reshape(-1, 16).T], axis=1)
         poses = pose_leg(each.leg, carried @ hips.reshape(-1, 4, 4), planted, trails, ahead, up)
         tolerance = min(FOOT_SLIP / (each.leg.length * np.abs(scale).max()), 0.01)
         for name, turns in zip(each.names, poses.turns, strict=True):
-            yield index / len(legs)
             mode = obj.pose.bones[name].rotation_mode
             channels = to_channels(
                 turns, mode, rotations.IDENTITY if mode == "QUATERNION" else None
             )
-            keys[name, rotation_path(mode)] = fit(
-                channels, partial(angles_between, mode=mode), tolerance
-            )
+            fitting = fit(channels, partial(angles_between, mode=mode), tolerance)
+            keys[name, rotation_path(mode)] = yield from at(fitting, index / len(legs))
         if poses.foot_scales is not None:
-            keys[each.names[2], "scale"] = fit(
-                poses.foot_scales, lambda a, b: norm(a - b), tolerance
-            )
+            fitting = fit(poses.foot_scales, lambda a, b: norm(a - b), tolerance)
+            keys[each.names[2], "scale"] = yield from at(fitting, index / len(legs))
     stretch = key_frames_per_frame(shot.scene)
     return lambda: _write(shot, obj, keys, first, stretch)
 

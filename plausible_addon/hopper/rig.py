@@ -54,14 +54,10 @@ def hip_changes(shot: Shot, obj: Any, legs: Sequence[RigLeg], frames: Floats) ->
             ]
         )
 
-    def played() -> Floats:
-        with reading.playback(shot.scene):
-            return np.stack([posed(each) for each in reading.visit(shot.scene, frames)], axis=1)
-
     if not _is_posed_over_time(obj):
         return np.repeat(posed(reading.depsgraph_of(shot.scene))[:, None], len(frames), axis=1)
     key = ("hips", obj.session_uid, frames[0], len(frames), *(each.parent for each in legs))
-    return shot.remember_playback(key, played)
+    return np.stack(shot.remember_playback(key, reading.play(shot.scene, frames, posed)), axis=1)
 
 
 def _is_posed_over_time(obj: Any) -> bool:

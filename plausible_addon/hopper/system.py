@@ -13,7 +13,7 @@ from ...core.hopper.setup import GOAL_KINDS, HopSetup
 from ...core.hopper.solving import HopDrag, solve_hops
 from ...core.take import Take
 from ...core.vectors import dot
-from ...core.work import Work, portion
+from ...core.work import Work, one_by_one
 from ..baking.transform import Span, plan_transform_keys
 from ..props import settings_of
 from ..scene.shot import Shot
@@ -40,11 +40,11 @@ class Hoppers(System[HopSetup]):
         obj, legs = members[0], read_legs(members[0])
         span = Span(take.motions[0], take.pivot(0), squash=partial(squash_at, take))
         if not legs:
-            return plan_transform_keys(shot, obj, [span])
+            return (yield from plan_transform_keys(shot, obj, [span]))
         # The usual fit may be out by a hundredth of a radian, which would swing the feet.
         slack = min(FOOT_SLIP / (0.02 * self.handle_radius(take, 0) + 1e-9), 0.3)
         body = plan_transform_keys(shot, obj, [replace(span, slack=max(slack, 0.01))])
-        return in_turn([body, (yield from portion(plan_leg_keys(shot, obj, take, legs), 0.2, 1.0))])
+        return in_turn((yield from one_by_one([body, plan_leg_keys(shot, obj, take, legs)])))
 
     def start_drag(self, setup: HopSetup, take: Take, member: int) -> Drag[HopSetup]:
         return HopDrag(setup)

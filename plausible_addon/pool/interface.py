@@ -62,12 +62,12 @@ class PLAUSIBLE_OT_choose_pocket(PickingOperator):
 
     def work(self, context: Any) -> Work[list[str]]:
         shot = Shot(context.scene)
-        shots.choose_pocket(shot, context.object, floats(self.location) * shot.unit)
-        yield 1.0
+        yield from shots.choose_pocket(shot, context.object, floats(self.location) * shot.unit)
         return []
 
-    def prepare(self, context: Any) -> Sketch:
-        self._table, sketch = shots.table_of(Shot(context.scene), context.object), Sketch()
+    def guide(self, context: Any) -> Work[Sketch]:
+        self._table = yield from shots.table_of(Shot(context.scene), context.object)
+        sketch = Sketch()
         plane, pockets = self._table.plane, self._table.pockets
         centres = plane.point(np.array([each.mouth for each in pockets]))
         sketch.rings(

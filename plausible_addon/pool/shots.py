@@ -8,7 +8,7 @@ from ...core.pool.problem import Limits, ShotProblem
 from ...core.pool.shots import PoolShot, confirm, plan_shots, ranked
 from ...core.pool.table import Table
 from ...core.vectors import Floats
-from ...core.work import Work, portion
+from ...core.work import Work, at, portion
 from .. import shelf, verbs
 from ..props import settings_of
 from ..roles import unlocked
@@ -23,15 +23,15 @@ def aimed_ball(cue: Object) -> Object:
     return settings_of(cue).pool.ball or cue
 
 
-def table_of(shot: Shot, cue: Object) -> Table:
-    job = verbs.job_of(shot, cue)
+def table_of(shot: Shot, cue: Object) -> Work[Table]:
+    job = yield from verbs.job_of(shot, cue)
     index = job.members.index(cue)
     return ShotProblem(job.setup, index, index, Goal(GoalKind.REST)).table
 
 
-def choose_pocket(shot: Shot, cue: Object, near: Floats) -> None:
+def choose_pocket(shot: Shot, cue: Object, near: Floats) -> Work[None]:
     """Give the ball to sink a Rest goal in the pocket that is nearest to a point."""
-    table, ball = table_of(shot, cue), aimed_ball(cue)
+    table, ball = (yield from table_of(shot, cue)), aimed_ball(cue)
     pocket = table.nearest_pocket(near)
     require(
         pocket,
@@ -53,7 +53,7 @@ def choose_pocket(shot: Shot, cue: Object, near: Floats) -> None:
 def find_shots(scene: Scene, cue: Object) -> Work[list[str]]:
     """The first is picked. A table that cannot be read falls back on sampling."""
     shot, settings = Shot(scene), settings_of(cue).pool
-    job = verbs.job_of(shot, cue)
+    job = yield from at(verbs.job_of(shot, cue), 0.0)
     problem = _problem(shot, job, cue)
     try:
         plans = plan_shots(problem)
@@ -63,15 +63,17 @@ def find_shots(scene: Scene, cue: Object) -> Work[list[str]]:
     wanted = plans.around(settings.remarkable, _SPARE * settings.count)
     shots = ranked((yield from portion(confirm(problem, wanted), 0.0, 0.8)), settings.remarkable)
     require(shots, f"No shot takes '{aimed_ball(cue).name}' to its goal. {_cure(problem)}")
-    offers = []
+    offers: list[shelf.Offer] = []
     for each in shots[: settings.count]:
         shot.drafts[cue, "body.velocity"] = (each.velocity / shot.unit).tolist()
         shot.drafts[cue, "body.spin"] = each.spin.tolist()
         name = _name(each, job.members, len(problem.table.cushions))
-        offers.append(shelf.Offer.of(name, each.take(), shot, verbs.job_of(shot, cue)))
-        yield 0.8 + 0.2 * len(offers) / settings.count
+        yield (done := 0.8 + 0.2 * len(offers) / settings.count)
+        struck = yield from at(verbs.job_of(shot, cue), done)
+        offers.append(shelf.Offer.of(name, each.take(), shot, struck))
+    warnings = yield from at(shelf.adopt(shot, cue, offers[0], job.members), 1.0)
     shelf.restock(scene, job.members, offers)
-    return (yield from shelf.pick(scene, cue, len(shelf.shelved(scene, cue)) - len(offers)))
+    return warnings
 
 
 def _cure(problem: ShotProblem) -> str:

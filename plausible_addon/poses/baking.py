@@ -12,7 +12,7 @@ from ...core.motion import Motion
 from ...core.poses.flock import states_shown, walk_of
 from ...core.take import Take
 from ...core.vectors import Floats
-from ...core.work import Work
+from ...core.work import Work, one_by_one
 from ..baking.layers import take_over
 from ..baking.ledger import Ledger
 from ..baking.transform import Span, plan_transform_keys
@@ -36,9 +36,8 @@ def bake_flock(shot: Shot, members: list[Object], take: Take) -> Work[Write]:
     # A strip plays at one speed, so it cannot follow a ramp.
     steady = np.ptp(rates) < 1e-4 * rates.max()
     writer = StripWriter(shot.first_frame * stretch, stretch / rates.mean()) if steady else None
-    writes, owners = [], dict[Any, Object]()
-    for member, obj in enumerate(members):
-        writes.append(_plan(shot, obj, take.only([member]), frames, writer))
+    owners: dict[Any, Object] = {}
+    for obj in members:
         for owner in _other_owners(obj, read_actor(shot, obj)):
             other = owners.setdefault(owner, obj)
             require(
@@ -46,11 +45,14 @@ def bake_flock(shot: Shot, members: list[Object], take: Take) -> Work[Write]:
                 f"'{obj.name}' and '{other.name}' share '{owner.name}', so they cannot pose apart. "
                 "Give each its own, as Add Flock does.",
             )
-        yield len(writes) / len(members)
-    return in_turn(writes)
+    plans = [_plan(shot, obj, take.only([n]), frames, writer) for n, obj in enumerate(members)]
+    return in_turn((yield from one_by_one(plans)))
 
 
-def _plan(shot: Shot, obj: Object, take: Take, frames: Floats, writer: StripWriter | None) -> Write:
+def _plan(
+    shot: Shot, obj: Object, take: Take, frames: Floats, writer: StripWriter | None
+) -> Work[Write]:
+    yield 0.0
     actor, walk, motion = read_actor(shot, obj), walk_of(take, 0), take.motions[0]
     repertoire, names = actor.repertoire, take.details["0.names"].tolist()
     require(
@@ -65,7 +67,9 @@ def _plan(shot: Shot, obj: Object, take: Take, frames: Floats, writer: StripWrit
     own_paths = [each for each in paths if not each.startswith(SHAPES)]
     keys = _posed_keys(obj, actor)
     carries = any(each.startswith(_TRANSFORM) for each in paths)
-    write_route = plan_transform_keys(shot, obj, [_span(motion, carries)]) if motion.moves else None
+    write_route = None
+    if motion.moves:
+        write_route = yield from plan_transform_keys(shot, obj, [_span(motion, carries)])
     seconds, key_frames = shot.clock.seconds(frames), frames * key_frames_per_frame(shot.scene)
     ticks = (seconds / take.details["tick"]).round(5)
     strips = writer if chain_of(obj).bake_to == "NLA" else None

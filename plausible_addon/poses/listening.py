@@ -97,11 +97,7 @@ def _animated(shot: Shot, signal: Any, frames: Floats, label: str) -> Floats:
                 "Right-click a property, and paste what Copy Data Path gives."
             ) from None
 
-    def play() -> Floats:
-        with reading.playback(shot.scene):
-            visits = reading.visit(shot.scene, frames)
-            return floats([value(owner.evaluated_get(each)) for each in visits])
-
     value(owner)
     key = ("signal", owner.session_uid, path, frames.tobytes())
-    return signals.as_levels(shot.remember_playback(key, play))
+    playing = reading.play(shot.scene, frames, lambda now: value(owner.evaluated_get(now)))
+    return signals.as_levels(floats(shot.remember_playback(key, playing)))

@@ -15,10 +15,11 @@ from ...core.puppet.figure import Bone
 from ...core.puppet.playback import Playback
 from ...core.take import Take
 from ...core.vectors import floats
-from ...core.work import Work, at, finish
+from ...core.work import Work, at, portion
 from ..baking import ledger
 from ..baking.ledger import Ledger
 from ..baking.transform import Span, plan_transform_keys
+from ..building.rigging import rest_pose_for, rest_pose_of
 from ..building.stage import Stage
 from ..scene import reading
 from ..scene.placement import Placement, take_apart
@@ -26,7 +27,7 @@ from ..scene.shot import Shot
 from ..system import Write
 from .posing import plan_bone_keys, sampled_frames
 from .reading import own_axes, read_props
-from .rigs import add_rig, read_bone_map
+from .rigs import add_rig, joints_of, read_bone_map
 from .spray import write_spray
 
 _GENERATED_AXES = (floats([0, -1, 0]), floats([0, 0, 1]))
@@ -40,23 +41,22 @@ def plan_bake(shot: Shot, obj: Object, take: Take) -> Work[Write]:
         not missing or bpy.context.mode in ("OBJECT", "POSE"),
         f"'{obj.name}' needs a new armature, which cannot be made in this mode. Go to Object Mode.",
     )
-    key_bones: Callable[[Ledger], None] | None = None
+    key_bones = write_rig = None
     if parts:
-        placement = _placement(shot, obj, playback)
-        key_bones = yield from at(
-            plan_bone_keys(shot, playback, obj, parts, placement, own_axes(shot, obj)), 0.3
-        )
-    props = yield from at(_plan_props(shot, obj, playback), 0.7)
+        key_bones = yield from portion(_plan_own_rig(shot, obj, playback, parts), 0.0, 0.5)
+    if any(each.capsules for each in missing):
+        write_rig = yield from portion(_plan_new_rig(shot, obj, playback, missing), 0.5, 0.8)
+    props = yield from portion(_plan_props(shot, obj, playback), 0.8, 1.0)
 
     def write() -> None:
         book = Ledger(obj)
         if key_bones is not None:
-            key_bones(book)
+            key_bones(book, obj)
         elif obj.type != "EMPTY":  # it only stood in for the figure
             book.keep("hide_render")
             obj.hide_render = True
-        if any(each.capsules for each in missing):
-            _write_rig(book, shot, playback, missing)
+        if write_rig is not None:
+            write_rig(book)
         for prop, write_keys in props:
             ledger.clear(prop)
             write_keys()
@@ -64,6 +64,19 @@ def plan_bake(shot: Shot, obj: Object, take: Take) -> Work[Write]:
         write_spray(book, shot, playback)
 
     return write
+
+
+def _plan_own_rig(
+    shot: Shot, rig: Object, playback: Playback, parts: dict[Bone, str]
+) -> Work[Callable[[Ledger, Any], None]]:
+    placement = yield from at(shot.in_steps(lambda: _placement(shot, rig, playback)), 0.0)
+    scales = np.abs(placement.scales)
+    require(
+        not placement.is_sheared and np.ptp(scales) < 1e-3 * scales.max(),
+        f"'{rig.name}' is scaled unevenly, which would squash it as it turns. Apply its scale.",
+    )
+    rest, axes = rest_pose_of(rig), own_axes(shot, rig)
+    return (yield from plan_bone_keys(shot, playback, rest, parts, placement, axes))
 
 
 def _placement(shot: Shot, rig: Object, playback: Playback) -> Placement:
@@ -94,19 +107,40 @@ def _plan_props(shot: Shot, obj: Object, playback: Playback) -> Work[list[tuple[
         )
         pivot = rotations.rotate(rotations.inverse(orientation), path[0] - origin)
         span = Span(Motion.through(playback.times, path, turns), pivot)
-        writes.append((prop, plan_transform_keys(shot, prop, [span])))
-        yield 1 - len(waiting) / centres.shape[1]
+        ledger.require_keyable(prop)
+        done = 1 - len(waiting) / centres.shape[1]
+        writes.append((prop, (yield from at(plan_transform_keys(shot, prop, [span]), done))))
     return writes
 
 
-def _write_rig(book: Ledger, shot: Shot, playback: Playback, bones: Sequence[Bone]) -> None:
+def _plan_new_rig(
+    shot: Shot, obj: Object, playback: Playback, bones: Sequence[Bone]
+) -> Work[Callable[[Ledger], None]]:
     """A dressed armature that exists only for the bake."""
+    name = f"{obj.name} {'Gear' if all(each.is_gear for each in bones) else 'Figure'}"
+    plane, matrix = playback.plane, np.eye(4)
+    matrix[:3, :3] = np.column_stack([plane.left, -plane.frame[1], plane.frame[2]])
+    matrix[:3, 3] = plane.frame[0]
+    placement = take_apart(matrix[None].copy(), name)
+    matrix[:3, 3] /= shot.unit
+    rest, parts = rest_pose_for(joints_of(bones), shot.unit), {each: each.name for each in bones}
+    key_bones = yield from plan_bone_keys(shot, playback, rest, parts, placement, _GENERATED_AXES)
+
+    def write(book: Ledger) -> None:
+        rig = _make_rig(book, shot, name, bones)
+        rig.matrix_world = Matrix(matrix.tolist())
+        key_bones(book, rig)
+
+    return write
+
+
+def _make_rig(book: Ledger, shot: Shot, name: str, bones: Sequence[Bone]) -> Any:
+    """It leaves the selection and the mode as they were."""
     layer: Any = shot.scene.view_layers[0]
     selected, active = layer.objects.selected[:], layer.objects.active
     posing = bpy.context.mode == "POSE"
     if posing:
         bpy.ops.object.mode_set(mode="OBJECT")
-    name = f"{book.obj.name} {'Gear' if all(each.is_gear for each in bones) else 'Figure'}"
     stage = Stage(shot.scene, name, is_example=False)
     rig = add_rig(stage, name, bones)
     book.made(stage.collection)
@@ -118,12 +152,4 @@ def _write_rig(book: Ledger, shot: Shot, playback: Playback, bones: Sequence[Bon
     layer.objects.active = active
     if posing:
         bpy.ops.object.mode_set(mode="POSE")
-
-    plane, matrix = playback.plane, np.eye(4)
-    matrix[:3, :3] = np.column_stack([plane.left, -plane.frame[1], plane.frame[2]])
-    matrix[:3, 3] = plane.frame[0]
-    placement = take_apart(matrix[None].copy(), name)
-    matrix[:3, 3] /= shot.unit
-    rig.matrix_world = Matrix(matrix.tolist())
-    parts = {each: each.name for each in bones}
-    finish(plan_bone_keys(shot, playback, rig, parts, placement, _GENERATED_AXES))(book)
+    return rig

@@ -9,6 +9,7 @@ from bpy.props import BoolProperty, EnumProperty, StringProperty
 
 from ...core.errors import require
 from ...core.puppet.runs import Run, Stunt, write_stunt
+from ...core.work import finish
 from .. import verbs
 from ..building.stage import Point, Stage
 from ..lazy import LazyModule
@@ -61,13 +62,15 @@ class PuppetOperator(ObjectOperator):
 def _current_run(scene: Any, obj: Any) -> Run:
     """That of its take, which must still fit the scene."""
     shot = Shot(scene)
-    if shot.is_frozen(obj) or verbs.job_of(shot, obj).is_fresh:
+    job = None if shot.is_frozen(obj) else finish(verbs.job_of(shot, obj))
+    if job is None or job.is_fresh:
         found = shot.take_of(obj)
         assert found is not None
         return playback.Playback(found[0]).run
-    setup = verbs.job_of(shot, obj).setup
-    require(not setup.goals, f"'{obj.name}' has changed since it was solved. Press Solve first.")
-    return setup.run
+    require(
+        not job.setup.goals, f"'{obj.name}' has changed since it was solved. Press Solve first."
+    )
+    return job.setup.run
 
 
 class StuntFileOperator(PuppetOperator):

@@ -15,13 +15,13 @@ from mathutils import Matrix, Vector
 from ...core.errors import PlausibleError, require
 from ...core.puppet.runs import allowed
 from ...core.vectors import Floats
-from ...core.work import Work
+from ...core.work import Work, finish
 from .. import verbs
 from ..lazy import LazyModule
 from ..props import settings_of
 from ..scene.shot import Shot
 from ..session import redraw, session
-from ..ui.working import NAVIGATION, DrivenOperator
+from ..ui.working import NAVIGATION, InteractiveOperator
 from .curves import write_run
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ _HELP = (
 )
 
 
-class PLAUSIBLE_OT_perform(DrivenOperator):
+class PLAUSIBLE_OT_perform(InteractiveOperator):
     """Work the figure with the mouse or a pen, and record the run"""
 
     bl_idname = "plausible.perform"
@@ -62,24 +62,17 @@ class PLAUSIBLE_OT_perform(DrivenOperator):
         raise PlausibleError("Performing needs a 3D Viewport. From a script, load a stunt.")
 
     def invoke(self, context: Any, event: Any) -> set[Any]:
-        try:
-            self._prepare(context)
-        except PlausibleError as error:
-            return self.refuse(error)
-        self._hand = self._hand_at(event)
-        self._handle = bpy.types.SpaceView3D.draw_handler_add(
-            self._draw, (), "WINDOW", "POST_PIXEL"
-        )
-        return self.begin(context)
+        self._mouse = (event.mouse_x, event.mouse_y)
+        return super().invoke(context, event)
 
-    def _prepare(self, context: Any) -> None:
+    def prepare(self, context: Any) -> Work[None]:
         scene, obj, area = context.scene, context.object, context.area
         require(
             settings_of(obj).role == "PUPPET", f"'{obj.name}' is not a puppet. Make it a Skier."
         )
         require(area is not None and area.type == "VIEW_3D", "Perform from a 3D Viewport.")
         self._obj, self._shot = obj, Shot(scene)
-        job = verbs.job_of(self._shot, obj)
+        job = yield from verbs.job_of(self._shot, obj)
         run = (
             playback.Playback(job.stored.take).run if job.stored and job.is_fresh else job.setup.run
         )
@@ -93,7 +86,7 @@ class PLAUSIBLE_OT_perform(DrivenOperator):
             "view_distance": view.view_distance,
         }
         self._frame_before, self._paused, self._clock = scene.frame_current, True, 0.0
-        self._tempo, self._keeping = settings_of(obj).puppet.tempo, False
+        self._tempo = settings_of(obj).puppet.tempo
         plane = job.setup.plane
         facing = Matrix([*plane.frame[1:].tolist(), (-plane.left).tolist()]).transposed()
         view.view_perspective = "PERSP"
@@ -102,23 +95,17 @@ class PLAUSIBLE_OT_perform(DrivenOperator):
         if context.screen.is_animation_playing:
             bpy.ops.screen.animation_cancel(restore_frame=False)
         elapsed = self._shot.clock.second(scene.frame_current) - job.setup.start
-        self._work = self._catch_up(elapsed if self.take_over else 0.0)
+        self._handle = bpy.types.SpaceView3D.draw_handler_add(
+            self._draw, (), "WINDOW", "POST_PIXEL"
+        )
+        yield from self._catch_up(elapsed if self.take_over else 0.0)
+        context.workspace.status_text_set(_HELP)
 
-    def respond(self, context: Any, event: Any) -> set[Any]:
-        if self._work is not None:
-            try:
-                return super().respond(context, event)
-            except StopIteration:
-                if self._keeping:
-                    raise
-                self._work, session.progress = None, ""
-                context.workspace.status_text_set(_HELP)
+    def interact(self, context: Any, event: Any) -> set[Any]:
         if event.type in NAVIGATION:
             return {"PASS_THROUGH"}
-        if event.type == "RIGHTMOUSE":
-            return {"CANCELLED"}
         if event.type == "MOUSEMOVE":
-            self._hand = self._hand_at(event)
+            self._mouse = (event.mouse_x, event.mouse_y)
         elif event.type == "TIMER":
             self._advance()
         elif event.value == "PRESS":
@@ -126,6 +113,8 @@ class PLAUSIBLE_OT_perform(DrivenOperator):
         return {"RUNNING_MODAL"}
 
     def tidy(self) -> None:
+        if self._handle is None:  # it never got as far as changing the view
+            return
         bpy.types.SpaceView3D.draw_handler_remove(self._handle, "WINDOW")
         if any(self._region in each.regions[:] for s in bpy.data.screens for each in s.areas):
             for name, value in self._view_before.items():
@@ -147,7 +136,7 @@ class PLAUSIBLE_OT_perform(DrivenOperator):
                 max(self._tempo * 2 ** (0.5 if key == "UP_ARROW" else -0.5), 0.05), 2.0
             )
         elif key in ("RET", "NUMPAD_ENTER"):
-            self._keeping, self._work = True, self._keep()
+            self._work = self._keep()
 
     def _advance(self) -> None:
         performance, now = self._performance, time.perf_counter()
@@ -165,12 +154,11 @@ class PLAUSIBLE_OT_perform(DrivenOperator):
             shot.scene.frame_current = frame
         redraw()
 
-    def _catch_up(self, elapsed: float) -> Work[list[str]]:
+    def _catch_up(self, elapsed: float) -> Work[None]:
         performance = self._performance
         while performance.elapsed < elapsed - 0.025 and not performance.is_over:
             performance.advance(0.05)
             yield performance.elapsed / elapsed
-        return []
 
     def _keep(self) -> Work[list[str]]:
         """The last pose is held to the end of the shot."""
@@ -181,8 +169,8 @@ class PLAUSIBLE_OT_perform(DrivenOperator):
         settings_of(obj).puppet.tempo = self._tempo
         if take.misses:
             return [*verbs.describe_misses([obj], take), "Solve will change the run to meet it."]
-        shot = Shot(scene)
-        verbs.commit(shot, [(verbs.job_of(shot, obj), take)])
+        shot = Shot(scene, replay=False)
+        verbs.commit(shot, [(finish(verbs.job_of(shot, obj)), take)])
         return []
 
     def _pad(self) -> tuple[Floats, Floats]:
@@ -194,9 +182,10 @@ class PLAUSIBLE_OT_perform(DrivenOperator):
             [2 * rightwards - 1, -1]
         )
 
-    def _hand_at(self, event: Any) -> Floats:
+    @property
+    def _hand(self) -> Floats:
         middle, reach = self._pad()
-        pixel = np.array([event.mouse_x - self._region.x, event.mouse_y - self._region.y])
+        pixel = np.subtract(self._mouse, (self._region.x, self._region.y))
         lean, down = (pixel - middle) / reach
         return allowed(np.array([(down + 1) / 2, lean]))
 

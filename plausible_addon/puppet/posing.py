@@ -6,17 +6,17 @@ from typing import Any
 import numpy as np
 
 from ...core import keyfit, rotations
-from ...core.errors import require
 from ...core.keyfit import Curves
 from ...core.puppet.figure import Bone
 from ...core.puppet.playback import Playback
 from ...core.rotation_modes import from_channels, to_channels
 from ...core.vectors import Floats, cross, floats, norm, tangents, unit
-from ...core.work import Work
+from ...core.work import Work, at, one_by_one
 from ..baking.fcurves import write_curves
 from ..baking.layers import push_down, take_over
 from ..baking.ledger import Ledger
 from ..baking.transform import fit_keys, rotation_path
+from ..building.rigging import RestingBone
 from ..scene.placement import Placement
 from ..scene.shot import Shot
 from ..scene.timing import key_frames_per_frame
@@ -34,27 +34,27 @@ def sampled_frames(shot: Shot, playback: Playback) -> Floats:
 def plan_bone_keys(
     shot: Shot,
     playback: Playback,
-    rig: Any,
+    rest: dict[str, RestingBone],
     parts: dict[Bone, str],
     placement: Placement,
     axes: tuple[Floats, Floats],
-) -> Work[Callable[[Ledger], None]]:
-    """`placement` is the rig's, in metres, on each sampled frame; `axes` are its forward and up."""
-    scales = np.abs(placement.scales)
-    require(
-        not placement.is_sheared and np.ptp(scales) < 1e-3 * scales.max(),
-        f"'{rig.name}' is scaled unevenly, which would squash it as it turns. Apply its scale.",
+) -> Work[Callable[[Ledger, Any], None]]:
+    """Returns what writes them to a rig.
+
+    `placement` is that rig's, in metres, on each sampled frame; `axes` are its forward and up.
+    """
+    frames, metres = (
+        sampled_frames(shot, playback),
+        float(np.abs(placement.scales).max()) * shot.unit,
     )
-    frames, metres = sampled_frames(shot, playback), float(scales.max()) * shot.unit
-    wanted = _Retarget(playback, shot.clock.seconds(frames), rig, placement, axes, metres)
+    wanted = _Retarget(playback, shot.clock.seconds(frames), rest, placement, axes, metres)
     keys: list[tuple[str, str, Curves]] = []
     bases = wanted.bases(parts)
     for index, (name, (turns, shifts)) in enumerate(bases.items()):
-        mode = rig.pose.bones[name].rotation_mode
-        keys += [(name, *each) for each in _fit(shot, frames, turns, mode, shifts, metres).items()]
-        yield index / len(bases)
+        fitting = _fit(shot, frames, turns, rest[name].rotation_mode, shifts, metres)
+        keys += [(name, *each) for each in (yield from at(fitting, index / len(bases))).items()]
 
-    def write(book: Ledger) -> None:
+    def write(book: Ledger, rig: Any) -> None:
         theirs = rig.animation_data and (
             rig.animation_data.action or rig.animation_data.nla_tracks[:]
         )
@@ -74,7 +74,7 @@ def plan_bone_keys(
 
 def _fit(
     shot: Shot, frames: Floats, turns: Floats, mode: str, shifts: Floats | None, metres: float
-) -> dict[str, Curves]:
+) -> Work[dict[str, Curves]]:
     channels: dict[str, tuple[Floats, keyfit.Error]] = {
         rotation_path(mode): (
             to_channels(turns, mode),
@@ -89,10 +89,8 @@ def _fit(
             lambda fitted, rows: norm(fitted - shifts[rows]) * metres / _LENGTH,
         )
     ends = np.array([0, len(frames) - 1])
-    return {
-        path: fit_keys(shot, frames, values, ends, error)
-        for path, (values, error) in channels.items()
-    }
+    fits = [fit_keys(shot, frames, values, ends, error) for values, error in channels.values()]
+    return dict(zip(channels, (yield from one_by_one(fits)), strict=True))
 
 
 class _Retarget:
@@ -102,17 +100,12 @@ class _Retarget:
         self,
         playback: Playback,
         seconds: Floats,
-        rig: Any,
+        bones: dict[str, RestingBone],
         placement: Placement,
         axes: tuple[Floats, Floats],
         metres: float,
     ) -> None:
-        self.playback, self.seconds, self.bones, self.metres = (
-            playback,
-            seconds,
-            rig.data.bones,
-            metres,
-        )
+        self.playback, self.seconds, self.bones, self.metres = playback, seconds, bones, metres
         to_world = rotations.to_matrix(placement.orientations) * np.sign(placement.scales)[:, None]
         origin, forward, up = playback.plane.frame
         self.origin = np.einsum("fi,fij->fj", origin - placement.positions, to_world) / metres
@@ -125,7 +118,7 @@ class _Retarget:
         played = {name: bone for bone, name in parts.items()}
         body = [name for name, bone in played.items() if not bone.is_gear]
         torso = next(bone for bone in self.playback.figure.bones if bone.name == "torso")
-        lines = [[each, *self._ancestors(each)] for each in body]
+        lines = [[each, *self.bones[each].ancestors] for each in body]
         shared = [
             name for line in lines[:1] for name in line if all(name in each for each in lines)
         ]
@@ -133,16 +126,16 @@ class _Retarget:
             played.setdefault(shared[0], torso)
         hips = [name for name in body if played[name].head == torso.head]
         hips = [name for name in hips if played[name].aside] or hips
-        hip = floats([self.bones[name].head_local for name in hips] or [(0, 0, 0)]).mean(axis=0)
+        hip = floats([self.bones[name].matrix[:3, 3] for name in hips] or [(0, 0, 0)]).mean(axis=0)
 
         poses: dict[str, Floats] = {}
         bases: dict[str, tuple[Floats, Floats | None]] = {}
-        for name in sorted(played, key=lambda each: len(self._ancestors(each))):
-            bone, rest = played[name], self._rest_of(name)
-            leader = next((each for each in self._ancestors(name) if each in played), None)
+        for name in sorted(played, key=lambda each: len(self.bones[each].ancestors)):
+            bone, rest = played[name], self.bones[name].matrix
+            leader = next((each for each in self.bones[name].ancestors if each in played), None)
             carried = np.tile(rest, (len(self.seconds), 1, 1))
             if leader is not None:
-                carried = poses[leader] @ np.linalg.inv(self._rest_of(leader)) @ rest
+                carried = poses[leader] @ np.linalg.inv(self.bones[leader].matrix) @ rest
             pose = poses[name] = carried.copy()
             pose[:, :3, :3] = self._turn(bone) @ self._alignment(bone, rest[:3, 1]) @ rest[:3, :3]
             if bone.is_gear:
@@ -156,12 +149,6 @@ class _Retarget:
                 basis[:, :3, 3] if placed else None,
             )
         return bases
-
-    def _ancestors(self, name: str) -> list[str]:
-        return [each.name for each in self.bones[name].parent_recursive]
-
-    def _rest_of(self, name: str) -> Floats:
-        return floats(self.bones[name].matrix_local)
 
     def _turn(self, bone: Bone) -> Floats:
         pitch = rotations.from_turn(self.angles[:, bone.link, None] * (0.0, -1.0, 0.0))

@@ -29,18 +29,21 @@ _LEG = ("thigh.L", "shin.L", "foot.L")
 _SIDE = re.compile(r"left|right|(?<![a-z])[lr](?![a-z])")
 
 
-def add_rig(
-    stage: Stage, name: str, bones: Sequence[Bone], location: Point = (0, 0, 0), preset: str = ""
-) -> Any:
+def joints_of(bones: Sequence[Bone]) -> list[rigging.Bone]:
     def point(flat: complex, aside: float) -> Point:
         return (np.array([flat.real, aside, flat.imag]) @ _FACING).tolist()
 
-    joints = [
+    return [
         rigging.Bone(
             each.name, point(each.head, each.aside), point(each.tail, each.aside), each.parent
         )
         for each in bones
     ]
+
+
+def add_rig(
+    stage: Stage, name: str, bones: Sequence[Bone], location: Point = (0, 0, 0), preset: str = ""
+) -> Any:
     parts = []
     for bone in bones:
         for capsule in bone.capsules:
@@ -48,7 +51,7 @@ def add_rig(
             parts.append(
                 rigging.Part(bone.name, (vertices @ _FACING, triangles), (red, green, blue))
             )
-    return rigging.build_rig(stage, name, joints, parts, location, preset)
+    return rigging.build_rig(stage, name, joints_of(bones), parts, location, preset)
 
 
 def read_bone_map(obj: Any, figure: Figure) -> dict[Bone, str]:

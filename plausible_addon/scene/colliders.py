@@ -11,6 +11,7 @@ from ...core.geometry.collider import Collider
 from ...core.motion import Motion
 from ...core.surface import Surface
 from ...core.vectors import Floats
+from ...core.work import Work
 from ..baking import ledger
 from ..props import settings_of
 from ..roles import is_driven
@@ -64,19 +65,20 @@ def read_collider(shot: "Shot", obj: Object) -> Collider:
 
 
 def deforms(shot: "Shot", obj: Object) -> bool:
-    def compare() -> bool:
+    def compare() -> Work[bool]:
         frames = np.unique(np.linspace(shot.first_frame, shot.last_frame, 8).round())
-        with reading.playback(shot.scene):
-            shapes = [
-                reading.read_mesh(obj, each).vertices for each in reading.visit(shot.scene, frames)
-            ]
+        shapes = yield from reading.play(
+            shot.scene, frames, lambda now: reading.read_mesh(obj, now).vertices
+        )
         slack = 1e-4 * np.ptp(shapes[0]) if len(shapes[0]) else 0.0
         return any(
             each.shape != shapes[0].shape or not np.allclose(each, shapes[0], 0, slack)
             for each in shapes
         )
 
-    return reading.may_deform(obj) and shot.remember_playback(("deforms", obj.session_uid), compare)
+    return reading.may_deform(obj) and shot.remember_playback(
+        ("deforms", obj.session_uid), compare()
+    )
 
 
 def _calm_water(shot: "Shot", obj: Object) -> Collider:

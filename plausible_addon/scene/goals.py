@@ -112,3 +112,9 @@ def attach_mark(
     mark.parent, mark.parent_type, mark.parent_bone = parent, "BONE" if bone else "OBJECT", bone
     mark.matrix_parent_inverse = Matrix(matrix.tolist()).inverted_safe()
     mark.location = location.tolist()
+
+
+def attachment_of(mark: Object) -> tuple[Floats, Object | None, Floats, str]:
+    """What `attach_mark` needs to put it back as it is now."""
+    matrix = floats(mark.matrix_parent_inverse.inverted_safe())
+    return floats(mark.location), mark.parent, matrix, mark.parent_bone

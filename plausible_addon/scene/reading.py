@@ -1,17 +1,20 @@
 """The one module that reads transforms and meshes. Everything here is in Blender units."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import bpy
 import numpy as np
 from bpy.types import Object, Scene
 
 from ...core.vectors import Floats, Ints
+from ...core.work import Work
 from ..baking import ledger
 from ..session import session
+
+Value = TypeVar("Value")
 
 MESH_LIKE = ("MESH", "CURVE", "SURFACE", "FONT", "META")
 _MAY_DEFORM = {
@@ -177,9 +180,28 @@ def may_deform(obj: Any) -> bool:
     return any(animated or each.type in _MAY_DEFORM for each in obj.modifiers)
 
 
+def visit(scene: Scene, frames: Sequence[float] | Floats) -> Iterator[Any]:
+    """The depsgraph on each frame in turn. The scene stays on the last."""
+    for frame in frames:
+        whole = int(np.floor(frame))
+        scene.frame_set(whole, subframe=float(frame - whole))
+        yield depsgraph_of(scene)
+
+
+def play(
+    scene: Scene, frames: Sequence[float] | Floats, read: Callable[[Any], Value]
+) -> Work[list[Value]]:
+    """What is read from the depsgraph on each frame. However it ends, the scene is on its own."""
+    values: list[Value] = []
+    with _returning(scene):
+        for depsgraph in visit(scene, frames):
+            values.append(read(depsgraph))
+            yield len(values) / len(frames)
+    return values
+
+
 @contextmanager
-def playback(scene: Scene) -> Iterator[None]:
-    """Frames may be visited inside; the scene comes back to its own."""
+def _returning(scene: Scene) -> Iterator[None]:
     frame, subframe = scene.frame_current, scene.frame_subframe
     session.busy += 1
     try:
@@ -189,22 +211,12 @@ def playback(scene: Scene) -> Iterator[None]:
         session.busy -= 1
 
 
-def visit(scene: Scene, frames: Sequence[float] | Floats) -> Iterator[Any]:
-    """The depsgraph on each frame in turn. Use it inside `playback`."""
-    for frame in frames:
-        whole = int(np.floor(frame))
-        scene.frame_set(whole, subframe=float(frame - whole))
-        yield depsgraph_of(scene)
-
-
 def matrices_over(
     scene: Scene, objects: Sequence[Object], frames: Sequence[float] | Floats
-) -> Floats:
+) -> Work[Floats]:
     """(objects, frames, 4, 4)."""
-    with playback(scene), ledger.becalmed(scene.objects):
-        rows = [
-            [world_matrix(obj, depsgraph) for obj in objects] for depsgraph in visit(scene, frames)
-        ]
+    with ledger.becalmed(scene.objects):
+        rows = yield from play(scene, frames, lambda now: [world_matrix(o, now) for o in objects])
     return np.array(rows).reshape(len(frames), len(objects), 4, 4).swapaxes(0, 1)
 
 
@@ -214,13 +226,16 @@ def still_matrix(scene: Scene, obj: Object) -> Floats:
         return world_matrix(obj, depsgraph_of(scene))
 
 
-def source_matrices(scene: Scene, obj: Object, frames: Sequence[float] | Floats) -> Floats:
+def sources_over(scene: Scene, obj: Object, frames: Sequence[float] | Floats) -> Work[Floats]:
     """(frames, 4, 4) where the animator has it, whatever Plausible has baked on it."""
-    if may_move(obj):
-        with playback(scene), ledger.muted(obj):
-            return matrices_over(scene, [obj], frames)[0]
+    with _returning(scene), ledger.muted(obj):
+        return (yield from matrices_over(scene, [obj], frames))[0]
+
+
+def still_source(scene: Scene, obj: Object) -> Floats:
+    """The same, for an object that the animator does not move."""
     matrix = ledger.source_matrix(obj)
-    if matrix is None:
-        with ledger.muted(obj):
-            matrix = still_matrix(scene, obj)
-    return np.tile(matrix, (len(frames), 1, 1))
+    if matrix is not None:
+        return matrix
+    with ledger.muted(obj):
+        return still_matrix(scene, obj)

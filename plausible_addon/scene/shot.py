@@ -1,9 +1,9 @@
 """One reading of the scene, in SI units. Every system builds its setup from this."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from bpy.types import Object, Scene
@@ -25,17 +25,17 @@ from ..store import stored_takes
 from . import reading
 from .colliders import read_collider
 from .goals import read_goal
+from .memory import Memory
 from .placement import Placement, take_apart
 from .timing import read_clock
 
-Value = TypeVar("Value")
 
-
-class Shot:
+class Shot(Memory):
     """It changes nothing, and remembers what it has read, so reading a setup again is cheap."""
 
     def __init__(self, scene: Scene, replay: bool = True) -> None:
         """Without `replay`, animation is taken from the last reading that played it, if any."""
+        super().__init__(scene.session_uid)
         self.scene, self.settings = scene, settings_of(scene)
         # Settings, such as a seed, that read as a verb will leave them if it gets to its end.
         self.drafts: dict[tuple[Object, str], Any] = {}
@@ -49,7 +49,6 @@ class Shot:
         self.solved: dict[Object, tuple[Take, int]] = {}  # takes that are not stored yet
         self.dragged: dict[tuple[Object, int], Goal] = {}  # goals that stand in for the scene's
         self.bakes_read: set[Object] = set()  # objects whose bakes moved something that was read
-        self._memory: dict[Any, Any] = {}
         if replay:
             session.playback.clear()
 
@@ -81,18 +80,6 @@ class Shot:
         for obj in objects:
             if not self.is_frozen(obj):
                 self.drafts[obj, "seed"] = (settings_of(obj).seed + step) % 2**31
-
-    def remember(self, key: Any, read: Callable[[], Value]) -> Value:
-        if key not in self._memory:
-            self._memory[key] = read()
-        return self._memory[key]
-
-    def remember_playback(self, key: tuple[Any, ...], read: Callable[[], Value]) -> Value:
-        """For whatever changes frames: doing that after every edit would discard unkeyed poses."""
-        key = (self.scene.session_uid, *key)
-        if key not in session.playback:
-            session.playback[key] = read()
-        return session.playback[key]
 
     def take_of(self, obj: Object) -> tuple[Take, int] | None:
         """The take of an object in an earlier stage, and which member it is."""
@@ -127,17 +114,18 @@ class Shot:
 
     def source(self, obj: Object, frames: Sequence[float]) -> Placement:
         """Where the animator has a driven object on some frames, whatever is baked on it."""
-
-        def read() -> Floats:
-            return reading.source_matrices(self.scene, obj, frames)
-
         self.note_bakes_behind(obj)
-        key = ("source", obj.session_uid, *frames)
-        matrices = (
-            self.remember_playback(key, read) if reading.may_move(obj) else self.remember(key, read)
-        )
+        matrices = self.source_matrices(obj, frames)
         placement = take_apart(matrices, obj.name, ledger.source_signs(obj))
         return replace(placement, positions=placement.positions * self.unit)
+
+    def source_matrices(self, obj: Object, frames: Sequence[float]) -> Floats:
+        """The same as (frames, 4, 4), in Blender units."""
+        key = ("source", obj.session_uid, *frames)
+        if reading.may_move(obj):
+            return self.remember_playback(key, reading.sources_over(self.scene, obj, frames))
+        still = self.remember(key[:2], lambda: reading.still_source(self.scene, obj))
+        return np.tile(still, (len(frames), 1, 1))
 
     def launch(self, obj: Object, frame: float) -> tuple[Floats, Floats, Floats, Floats]:
         """Its origin and orientation on a frame, and the velocity and spin with which it arrives."""
@@ -157,15 +145,10 @@ class Shot:
         if not reading.is_moving_scenery(obj):
             return np.zeros(1), reading.still_matrix(self.scene, obj)[None]
         frames = np.arange(2 * self._earliest_frame, 2 * self.last_frame + 3) / 2
-        tracks = self.remember_playback(("tracks", frames[0], frames[-1]), dict[int, Floats])
-        if obj.session_uid not in tracks:
-            wanted = [each for each in self._scenery if reading.is_moving_scenery(each)]
-            wanted = [
-                each for each in dict.fromkeys([obj, *wanted]) if each.session_uid not in tracks
-            ]
-            played = reading.matrices_over(self.scene, wanted, frames)
-            tracks.update(zip((each.session_uid for each in wanted), played, strict=True))
-        matrices = tracks[obj.session_uid]
+        together = self._moving_scenery if obj in self._moving_scenery else [obj]
+        key = ("tracks", frames[0], frames[-1], *(each.session_uid for each in together))
+        played = self.remember_playback(key, reading.matrices_over(self.scene, together, frames))
+        matrices = played[together.index(obj)]
         changing = np.flatnonzero((matrices[1:] != matrices[:-1]).any(axis=(1, 2)))
         kept = slice(changing[0], changing[-1] + 2) if len(changing) else slice(1)
         return self.clock.seconds(frames[kept]), matrices[kept]
@@ -242,10 +225,13 @@ class Shot:
         }
 
     @cached_property
-    def _scenery(self) -> list[Object]:
+    def _moving_scenery(self) -> list[Object]:
+        """One playback reads them all."""
         marks = [goal.target for each in self.objects for goal in settings_of(each).goals]
         return [
-            each for each in (*self.objects, *marks) if each is not None and not is_driven(each)
+            each
+            for each in dict.fromkeys((*self.objects, *marks))
+            if each is not None and not is_driven(each) and reading.is_moving_scenery(each)
         ]
 
     @cached_property

@@ -8,20 +8,19 @@ from bpy.types import Gizmo, GizmoGroup
 from bpy_extras import view3d_utils
 from mathutils import Matrix
 
-from ...core.errors import PlausibleError
 from ...core.goals import GoalKind
 from ...core.take import Take
 from ...core.vectors import Floats, floats, norm
 from ...core.work import Work
 from .. import props
-from ..dragging import Dragging
+from ..dragging import Dragging, start_dragging
 from ..props import settings_of
 from ..scene.timing import read_clock
 from ..session import redraw
 from ..systems import system_of
 from .overlay import shown_takes
 from .sketch import MISS, PATH
-from .working import DrivenOperator
+from .working import InteractiveOperator
 
 _PICK_STEP = 0.1  # frames
 _PICK_REACH = 7.0  # pixels
@@ -38,49 +37,49 @@ def view_ray(context: Any, pixel: Any) -> tuple[Floats, Floats]:
     return floats(origin) * context.scene.unit_settings.scale_length, floats(direction)
 
 
-class DraggingOperator(DrivenOperator):
+class DraggingOperator(InteractiveOperator):
     """Follows the mouse until its button is released, and then solves in earnest."""
 
     bl_options = {"UNDO", "BLOCKING"}
     _dragging: Dragging
+    _frame: int | None = None
     _pixel: tuple[int, int] | None = None  # where the mouse has got to since the last update
-    _moved = False
+    _moved = _released = False
 
     def grabbed_frame(self, context: Any, event: Any = None) -> int | None:
         """None for the end of the path."""
         return None
 
     def work(self, context: Any) -> Work[list[str]]:
-        dragging = Dragging(context.scene, context.object, self.grabbed_frame(context))
-        return dragging.drop(
-            floats(self.properties.location) * dragging.shot.unit, stop_short=False
+        dragging = yield from start_dragging(
+            context.scene, context.object, self.grabbed_frame(context)
         )
+        place = floats(self.properties.location) * dragging.shot.unit
+        return (yield from dragging.drop(place, stop_short=False))
 
     def invoke(self, context: Any, event: Any) -> set[Any]:
         if self.properties.is_property_set("location") or context.region_data is None:
             return self.execute(context)
-        try:
-            self._dragging = Dragging(
-                context.scene, context.object, self.grabbed_frame(context, event)
-            )
-        except PlausibleError as error:
-            return self.refuse(error)
-        return self.begin(context)
+        self._frame = self.grabbed_frame(context, event)
+        return super().invoke(context, event)
+
+    def prepare(self, context: Any) -> Work[None]:
+        self._dragging = yield from start_dragging(context.scene, context.object, self._frame)
 
     def respond(self, context: Any, event: Any) -> set[Any]:
-        if self._work is not None:
-            return super().respond(context, event)
-        dragging = self._dragging
-        if event.type == "RIGHTMOUSE":
-            return {"CANCELLED"}
-        if event.type == "MOUSEMOVE":
+        """The hand does not wait for it to prepare."""
+        if event.type == "MOUSEMOVE" and not self._released:
             self._pixel = (event.mouse_region_x, event.mouse_region_y)
-        released = event.type == "LEFTMOUSE" and event.value == "RELEASE"
-        if (event.type == "TIMER" or released) and self._update(context):
+        self._released |= event.type == "LEFTMOUSE" and event.value == "RELEASE"
+        return super().respond(context, event)
+
+    def interact(self, context: Any, event: Any) -> set[Any]:
+        dragging = self._dragging
+        if (event.type == "TIMER" or self._released) and self._update(context):
             hint = "Release to keep it" if dragging.reaches else "At the limit of what is plausible"
             context.workspace.status_text_set(f"{hint}. Esc cancels")
             redraw()
-        if released:
+        if self._released:
             if not self._moved:
                 return {"CANCELLED"}
             self._work = dragging.drop(dragging.target, stop_short=True)

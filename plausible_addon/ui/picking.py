@@ -2,23 +2,23 @@
 
 from typing import Any
 
-from ...core.errors import PlausibleError
 from ...core.vectors import Floats
+from ...core.work import Work
 from ..session import redraw, session
 from .handle import view_ray
 from .sketch import Sketch
-from .working import DrivenOperator
+from .working import NAVIGATION, InteractiveOperator
 
 _PURPOSE = "picking"
 
 
-class PickingOperator(DrivenOperator):
+class PickingOperator(InteractiveOperator):
     """A script sets the property that is named by `answer`, in place of the click."""
 
     hint = ""
     answer = "location"
 
-    def prepare(self, context: Any) -> Sketch:
+    def guide(self, context: Any) -> Work[Sketch]:
         """What to draw meanwhile."""
         raise NotImplementedError
 
@@ -29,28 +29,24 @@ class PickingOperator(DrivenOperator):
     def invoke(self, context: Any, event: Any) -> set[Any]:
         if self.properties.is_property_set(self.answer) or context.space_data is None:
             return self.execute(context)
-        try:
-            self.show(context, self.prepare(context))
-        except PlausibleError as error:
-            return self.refuse(error)
-        return self.begin(context)
+        return super().invoke(context, event)
+
+    def prepare(self, context: Any) -> Work[None]:
+        self.show(context, (yield from self.guide(context)))
 
     def show(self, context: Any, sketch: Sketch) -> None:
         session.guides[context.object.session_uid, _PURPOSE] = (None, sketch)
         context.workspace.status_text_set(f"{self.hint}. Esc cancels")
         redraw()
 
-    def respond(self, context: Any, event: Any) -> set[Any]:
-        if self._work is None and event.value == "PRESS":
-            if event.type == "RIGHTMOUSE":
-                return {"CANCELLED"}
-            if event.type == "LEFTMOUSE":
-                region = next(each for each in context.area.regions if each.type == "WINDOW")
-                with context.temp_override(region=region):
-                    ray = view_ray(context, (event.mouse_x - region.x, event.mouse_y - region.y))
-                if self.picked(context, *ray):
-                    self._work = self.work(context)
-        return super().respond(context, event)
+    def interact(self, context: Any, event: Any) -> set[Any]:
+        if event.type == "LEFTMOUSE" and event.value == "PRESS":
+            region = next(each for each in context.area.regions if each.type == "WINDOW")
+            with context.temp_override(region=region):
+                ray = view_ray(context, (event.mouse_x - region.x, event.mouse_y - region.y))
+            if self.picked(context, *ray):
+                self._work = self.work(context)
+        return {"PASS_THROUGH"} if event.type in NAVIGATION else {"RUNNING_MODAL"}
 
     def tidy(self) -> None:
         for key in [each for each in session.guides if each[1] == _PURPOSE]:

@@ -48,6 +48,10 @@ def draw_verbs(layout: Any, scene: Any, obj: Any, system: System[Any]) -> None:
             sentence(layout, "Nothing shows until you press Solve or Bake.")
         elif take is not None and stale:
             sentence(layout, "The scene has changed. Press Solve.")
+    if obj.session_uid in session.unwatched:
+        sentence(
+            layout, "The shot plays too slowly to check by itself. After an edit, press Solve."
+        )
     if obj.rigid_body is not None:
         sentence(
             layout,

@@ -45,7 +45,7 @@ class WorkingOperator(ReportingOperator):
     """Override `work`. From a button it shows progress and stops on Esc; a script runs it through."""
 
     bl_options = {"UNDO"}
-    _work: Work[list[str]] | None = None
+    _work: Work[Any] | None = None
     _timer: Any = None
     _paused = 0.0
 
@@ -102,6 +102,8 @@ class WorkingOperator(ReportingOperator):
         if self._timer is None:
             return
         context.window_manager.event_timer_remove(self._timer)
+        if self._work is not None:
+            self._work.close()
         self._timer = self._work = None
         session.busy -= 1
         session.progress, session.done = "", 0.0
@@ -121,3 +123,31 @@ class DrivenOperator(WorkingOperator):
             cls.poll_message_set("Select an object that Plausible drives")
             return False
         return True
+
+
+class InteractiveOperator(DrivenOperator):
+    """It prepares, and then `interact` has the events until it sets `_work` to what finishes it."""
+
+    _is_prepared = False
+
+    def prepare(self, context: Any) -> Work[None]:
+        raise NotImplementedError
+
+    def interact(self, context: Any, event: Any) -> set[Any]:
+        raise NotImplementedError
+
+    def invoke(self, context: Any, event: Any) -> set[Any]:
+        self._work = self.prepare(context)
+        return self.begin(context)
+
+    def respond(self, context: Any, event: Any) -> set[Any]:
+        if self._work is not None:
+            try:
+                return super().respond(context, event)
+            except StopIteration:
+                if self._is_prepared:
+                    raise
+                self._is_prepared, self._work, session.progress = True, None, ""
+        if event.type == "RIGHTMOUSE":
+            return {"CANCELLED"}
+        return self.interact(context, event)

@@ -14,6 +14,7 @@ from ...core.motion import Motion
 from ...core.take import Take
 from ...core.vectors import Floats, floats, norm
 from ...core.water.setup import Floater, Jumper, Swarm, Thing
+from ...core.work import Work
 from ..baking import ledger
 from ..props import settings_of
 from ..roles import is_driven
@@ -102,18 +103,19 @@ class Company:
         shot, frames = self._shot, self._shot.stored_frames
         deforming = [each for each in self._moving if deforms(shot, each)]
 
-        def play() -> tuple[dict[int, Floats], dict[int, list[Floats]]]:
+        def corners(depsgraph: Any) -> list[Floats]:
+            return [_some_corners(each, depsgraph) for each in deforming]
+
+        def play() -> Work[tuple[dict[int, Floats], dict[int, list[Floats]]]]:
             halves = np.arange(2 * frames[0], 2 * frames[-1] + 1) / 2
-            matrices = reading.matrices_over(shot.scene, self._moving, halves)
-            shapes: dict[int, list[Floats]] = {each.session_uid: [] for each in deforming}
-            with reading.playback(shot.scene), ledger.becalmed(shot.scene.objects):
-                for depsgraph in reading.visit(shot.scene, frames if deforming else ()):
-                    for obj in deforming:
-                        shapes[obj.session_uid].append(_some_corners(obj, depsgraph))
+            matrices = yield from reading.matrices_over(shot.scene, self._moving, halves)
+            with ledger.becalmed(shot.scene.objects):
+                rows = yield from reading.play(shot.scene, frames if deforming else (), corners)
+            shapes = {obj.session_uid: [row[i] for row in rows] for i, obj in enumerate(deforming)}
             return dict(zip(uids, matrices, strict=True)), shapes
 
         uids = tuple(each.session_uid for each in self._moving)
-        return shot.remember_playback(("company", frames[0], frames[-1], uids), play)
+        return shot.remember_playback(("company", frames[0], frames[-1], uids), play())
 
     def _track(self, obj: Object) -> tuple[Floats, Floats]:
         """Times, and world matrices that give metres."""

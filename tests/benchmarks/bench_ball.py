@@ -10,7 +10,7 @@ from plausible.core.goals import Goal
 from plausible.core.steering.direct import solve_bodies
 from plausible.core.variations import Worlds
 from plausible.core.work import finish
-from plausible.plausible_addon.dragging import Dragging
+from plausible.plausible_addon.dragging import start_dragging
 from plausible.plausible_addon.presets import apply_preset, find_preset
 from plausible.plausible_addon.ui.overlay import sketch_of
 from support.blender import add_mesh
@@ -64,7 +64,7 @@ def beside_blender(name, mesh, shape, runs, target):
 
 def drag_updates(ball):
     """Milliseconds for each update, and misses, as the cursor goes round a loop 1 m across."""
-    dragging = Dragging(bpy.context.scene, ball)
+    dragging = finish(start_dragging(bpy.context.scene, ball))
     start, times, misses = dragging.handle, [], []
     eye = start + np.array([0.5, -2.0, 2.0])
 

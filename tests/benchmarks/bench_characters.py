@@ -9,7 +9,8 @@ import numpy as np
 from plausible.core.poses.chain import Chain, State, Transition
 from plausible.core.poses.trellis import Cue, Trellis
 from plausible.core.variations import combine
-from plausible.plausible_addon.dragging import Dragging
+from plausible.core.work import finish
+from plausible.plausible_addon.dragging import start_dragging
 from support.figures import Figure, empty_scene, timed
 
 
@@ -45,7 +46,7 @@ def flock():
 def dragging():
     scene = empty_scene()
     bpy.ops.plausible.add_example(name="duck")
-    drag = Dragging(scene, bpy.context.object)
+    drag = finish(start_dragging(scene, bpy.context.object))
     start = drag.handle
     times = [timed(drag.move, start + np.array([0.01, 0.005, 0]) * step)[0] for step in range(40)]
     return Figure("Drag update, 95th percentile", 1000 * np.percentile(times, 95), "ms")

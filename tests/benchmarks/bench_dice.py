@@ -10,7 +10,7 @@ from plausible.core.bodies.simulate import simulate
 from plausible.core.steering.direct import solve_bodies
 from plausible.core.variations import Worlds
 from plausible.core.work import finish
-from plausible.plausible_addon.dragging import Dragging
+from plausible.plausible_addon.dragging import start_dragging
 from support.bullet import make_rigid, reruns
 from support.dice import face_up, real_tosses
 from support.figures import Figure, empty_scene, setup_of, timed
@@ -77,7 +77,7 @@ def solving(count, limit):
 
 def dragging():
     (die,) = row_of(1)
-    drag = Dragging(bpy.context.scene, die)
+    drag = finish(start_dragging(bpy.context.scene, die))
     start = drag.handle
     times = [timed(drag.move, start + np.array([0.002, 0.001, 0]) * step)[0] for step in range(40)]
     return Figure(

@@ -3,9 +3,10 @@
 import bpy
 import numpy as np
 from plausible.core.geometry import shapes
+from plausible.core.work import finish
 from plausible.plausible_addon import live
 from plausible.plausible_addon.compat import assigned_fcurves
-from plausible.plausible_addon.dragging import Dragging
+from plausible.plausible_addon.dragging import start_dragging
 from plausible.plausible_addon.ui.overlay import sketch_of
 from support.blender import add_goal, add_mesh, key, take_of
 from support.figures import Figure, empty_scene, timed
@@ -25,7 +26,7 @@ def slowest(name, update):
 
 
 def dragged(name, hopper, radius):
-    drag = Dragging(bpy.context.scene, hopper)
+    drag = finish(start_dragging(bpy.context.scene, hopper))
     start, above = drag.handle, np.array([0, 0, 1.0])
 
     def update(angle):

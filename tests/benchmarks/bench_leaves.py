@@ -3,7 +3,8 @@
 import bpy
 import numpy as np
 from plausible.core.geometry import shapes
-from plausible.plausible_addon.dragging import Dragging
+from plausible.core.work import finish
+from plausible.plausible_addon.dragging import start_dragging
 from plausible.plausible_addon.falling.examples import leaf_shape
 from plausible.plausible_addon.ui.overlay import sketch_of
 from support.blender import add_mesh
@@ -53,7 +54,7 @@ def swarm(count, limit):
 
 def dragging():
     scene, _, _, leaf = orchard()
-    drag = Dragging(scene, leaf)
+    drag = finish(start_dragging(scene, leaf))
     start = drag.handle
 
     def update(angle):

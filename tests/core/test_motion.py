@@ -41,10 +41,10 @@ def test_matrices_and_quaternions_agree():
 def test_two_keys_hold_an_arc():
     frames, corners = keyfit.sampling_frames(1.0, 30.0, np.array([12.37, 12.375]))
     values = np.abs((frames - 12.37) * (frames - 40))[:, None] / 100
-    curves = keyfit.fit(
+    fitting = keyfit.fit(
         frames, values, corners, lambda fitted, rows: np.abs(fitted - values[rows])[:, 0] / 1e-6
     )
-    assert curves.frames.tolist() == [1, 12.37, 30]
+    assert finish(fitting).frames.tolist() == [1, 12.37, 30]
 
 
 def test_a_ramp_integrates_the_time_scale():

@@ -3,6 +3,7 @@ import numpy as np
 import plausible
 import pytest
 from plausible.core.geometry import shapes
+from plausible.core.work import finish
 from plausible.plausible_addon import live, verbs
 from plausible.plausible_addon.compat import assigned_fcurves
 from plausible.plausible_addon.session import session
@@ -187,7 +188,9 @@ def test_a_locked_take_stays_and_warns_when_the_set_cuts_it(scene, ball):
     for verb in (ops.new_take, ops.solve, ops.bake, ops.clear):
         verb()
     assert (keys_of(ball), take_of(ball).to_bytes()) == (keys, take)
-    assert "goes through 'Wall' on frame 6" in verbs.locked_conflicts(verbs.Shot(scene))[ball]
+    assert (
+        "goes through 'Wall' on frame 6" in finish(verbs.locked_conflicts(verbs.Shot(scene)))[ball]
+    )
 
 
 def test_a_locked_take_is_a_moving_collider(scene):

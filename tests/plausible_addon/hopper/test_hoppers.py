@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 from bpy import ops
 from plausible.core.geometry import shapes
+from plausible.core.work import finish
 from plausible.plausible_addon import keying, verbs
 from plausible.plausible_addon.hopper.examples import EXAMPLES
 from plausible.plausible_addon.presets import shipped_presets
@@ -121,9 +122,9 @@ def test_a_locked_take_warns_only_of_what_is_now_in_its_way(scene):
     hopper = add_hopper()
     before = baked_centres(hopper)
     hopper.plausible.locked = True
-    assert verbs.locked_conflicts(Shot(scene)) == {}
+    assert finish(verbs.locked_conflicts(Shot(scene))) == {}
     add_mesh("Wall", shapes.box((0.6, -2, 0), (0.7, 2, 2)), role="COLLIDER")
-    assert "goes through 'Wall'" in verbs.locked_conflicts(Shot(scene))[hopper]
+    assert "goes through 'Wall'" in finish(verbs.locked_conflicts(Shot(scene)))[hopper]
     assert positions(hopper, 1 + 24 * SECONDS) == pytest.approx(before, abs=1e-5)
 
 

@@ -6,6 +6,7 @@ import pytest
 from plausible.core.geometry import shapes
 from plausible.core.puppet.playback import Playback
 from plausible.core.puppet.runs import Run
+from plausible.core.work import finish
 from plausible.plausible_addon import verbs
 from plausible.plausible_addon.building.rigging import Bone, Part, build_rig
 from plausible.plausible_addon.building.stage import Stage
@@ -260,4 +261,4 @@ def test_no_ground_is_a_sentence_and_a_locked_take_warns_of_a_wall(scene):
     bpy.ops.plausible.bake()
     rig.plausible.locked = True
     add_mesh("Wall", shapes.box((2, -1, -2), (2.1, 1, 3)), role="COLLIDER")
-    assert "goes through 'Wall'" in verbs.locked_conflicts(verbs.Shot(scene))[rig]
+    assert "goes through 'Wall'" in finish(verbs.locked_conflicts(verbs.Shot(scene)))[rig]

@@ -1,0 +1,69 @@
+"""What a reading of the scene remembers, which also lets it stop for Esc.
+
+Readers are plain functions. One that has been slow is interrupted and later called again from the
+top, where it finds remembered all that it has read so far. So a reader changes nothing.
+"""
+
+import math
+import time
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from ...core.work import Work
+from ..session import session
+
+Value = TypeVar("Value")
+
+_SLICE = 0.1  # seconds of new reading, after which a reader is interrupted
+
+
+class _Interruption(Exception):
+    def __init__(self, playing: Work[None] | None = None) -> None:
+        self.playing = playing  # a playback that is under way
+
+
+class Memory:
+    def __init__(self, scene_uid: int) -> None:
+        self._scene_uid = scene_uid
+        self._values: dict[Any, Any] = {}
+        self._seconds_left = math.inf
+
+    def in_steps(self, read: Callable[[], Value]) -> Work[Value]:
+        """A reader as long work. Called directly, it runs to its end."""
+        while True:
+            self._seconds_left = _SLICE
+            try:
+                return read()
+            except _Interruption as interruption:
+                playing = interruption.playing
+            finally:
+                self._seconds_left = math.inf
+            yield from [0.0] if playing is None else playing
+
+    def remember(self, key: Any, read: Callable[[], Value]) -> Value:
+        if key not in self._values:
+            start, left = time.perf_counter(), self._seconds_left
+            self._values[key] = read()
+            self._seconds_left = left - (time.perf_counter() - start)
+            if self._seconds_left < 0:
+                raise _Interruption
+        return self._values[key]
+
+    def remember_playback(self, key: tuple[Any, ...], playing: Work[Value]) -> Value:
+        """For whatever changes frames. It outlasts this reading, since playing the shot after every
+        edit would discard unkeyed poses."""
+        key = (self._scene_uid, *key)
+
+        def keep() -> Work[None]:
+            session.playback[key] = yield from playing
+
+        if key not in session.playback:
+            self.play(keep())
+        return session.playback[key]
+
+    def play(self, playing: Work[None]) -> None:
+        deadline = time.perf_counter() + self._seconds_left
+        for _ in playing:
+            if time.perf_counter() > deadline:
+                raise _Interruption(playing)
+        self._seconds_left = deadline - time.perf_counter()
