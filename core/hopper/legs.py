@@ -6,7 +6,9 @@ import numpy as np
 
 from .. import rotations
 from ..vectors import Floats, cross, dot, norm, reject, unit
+from ..work import Work
 
+_BATCH = 4096  # samples, which stay in the processor's cache
 _POINTED = 0.85  # how far a trailing foot turns to lie along its leg
 
 
@@ -34,12 +36,25 @@ class LegPoses:
 
 def pose_leg(
     leg: Leg, carried: Floats, planted: Floats, trails: Floats, ahead: Floats, up: Floats
-) -> LegPoses:
+) -> Work[LegPoses]:
     """Both (samples, 4, 4) take rest coordinates to the world: as the hip moves, and as the foot does.
 
     A leg that is straight at rest bends its knee towards `ahead`. One that is too short points
     at its place.
     """
+    batches = []
+    for start in range(0, len(trails), _BATCH):
+        yield start / len(trails)
+        rows = slice(start, start + _BATCH)
+        batches.append(_pose_batch(leg, carried[rows], planted[rows], trails[rows], ahead, up))
+    scales = [each.foot_scales for each in batches if each.foot_scales is not None]
+    turns = np.concatenate([each.turns for each in batches], axis=1)
+    return LegPoses(turns, np.concatenate(scales) if scales else None)
+
+
+def _pose_batch(
+    leg: Leg, carried: Floats, planted: Floats, trails: Floats, ahead: Floats, up: Floats
+) -> LegPoses:
     wanted = np.linalg.solve(carried, planted)
     reaches = wanted[:, :3, :3] @ leg.ankle + wanted[:, :3, 3] - leg.hip
     thigh, shin = leg.knee - leg.hip, leg.ankle - leg.knee

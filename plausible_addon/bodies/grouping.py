@@ -3,28 +3,28 @@
 import numpy as np
 from bpy.types import Object
 
-from ...core.vectors import components
+from ...core.vectors import Bools, components
 from ..props import settings_of
 
 
-def can_meet(a: Object, b: Object) -> bool:
-    return _heeds(a, b) and _heeds(b, a)
-
-
-def _heeds(obj: Object, other: Object) -> bool:
-    chosen = settings_of(obj).colliders
-    if not settings_of(other).collides:
-        return False
+def meetings(objects: list[Object]) -> Bools:
+    """(objects, objects) whether two can meet: each collides, and heeds the other."""
+    sets = [settings_of(each).colliders for each in objects]
     # Bodies on the same set meet, although they are not part of it.
-    return chosen in (None, settings_of(other).colliders) or other.name in chosen.all_objects
+    heeded = {
+        chosen: [
+            chosen in (None, own) or obj.name in chosen.all_objects
+            for obj, own in zip(objects, sets, strict=True)
+        ]
+        for chosen in set(sets)
+    }
+    heeds = np.array([heeded[each] for each in sets]) & [settings_of(o).collides for o in objects]
+    return heeds & heeds.T
 
 
 def group_bodies(objects: list[Object]) -> list[list[Object]]:
     """An object is listed once for each of its throws."""
-    links = [
-        (i, j) for i, a in enumerate(objects) for j, b in enumerate(objects[:i]) if can_meet(a, b)
-    ]
-    labels = components(len(objects), np.array(links, dtype=np.int64).reshape(-1, 2))
+    labels = components(len(objects), np.argwhere(np.tril(meetings(objects), -1)))
     return [
         [
             obj

@@ -1,6 +1,6 @@
 """From objects to a `BodySetup`."""
 
-from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,18 +18,24 @@ from ..scene import reading
 from ..scene.colliders import deforms
 from ..scene.shot import Shot
 from ..surface_settings import read_surface
-from .grouping import can_meet
+from .grouping import meetings
 from .kept import Kept
 from .shape import read_shape
-from .throws import goals_of, own_motion, throws_of
+from .throws import Throw, goals_of, own_motion, throws_of
 
 
 def read_setup(shot: Shot, members: list[Object]) -> BodySetup:
-    met = {obj: _colliders_of(shot, obj) for obj in dict.fromkeys(members)}
-    colliders = [each for each in shot.objects if any(each in own for own in met.values())]
+    objects = list(dict.fromkeys(members))
+    met = {obj: shot.part(("met", obj), partial(_colliders_of, shot, obj)) for obj in objects}
+    every = {each for own in met.values() for each in own}
+    colliders = [each for each in shot.objects if each in every]
+    bodies: list[Body] = []
+    for obj, meets in zip(objects, meetings(objects), strict=True):
+        passed = [objects[each] for each in np.flatnonzero(~meets) if objects[each] != obj]
+        bodies += shot.part(obj, partial(_read_throws, shot, obj, colliders, met[obj], passed))
     frames = np.arange(shot.first_frame, shot.last_frame + 1)
     return BodySetup(
-        bodies=tuple(body for obj in met for body in _read_throws(shot, obj, colliders, met)),
+        bodies=tuple(bodies),
         colliders=tuple(shot.collider(each) for each in colliders),
         # One frame more than the shot, so that motion blur on its last has something to see.
         end=shot.clock.second(shot.last_frame + 1),
@@ -62,16 +68,18 @@ def _carries(collider: Object, obj: Object) -> bool:
 
 
 def _read_throws(
-    shot: Shot, obj: Object, colliders: list[Object], met: dict[Object, list[Object]]
-) -> Iterator[Body]:
+    shot: Shot, obj: Object, colliders: list[Object], met: list[Object], passed: list[Object]
+) -> list[Body]:
+    """Of the setup's `colliders` it hits those in `met`, and it goes through the bodies in `passed`."""
     settings, throws = settings_of(obj), throws_of(shot, obj)
     own, window = settings.body, settings.body.release_window
     shape = shot.remember(("shape", obj), lambda: read_shape(shot, obj, throws[0].release))
     pivot, kept = floats(shape["pivot"]), Kept.read(shot, obj)
-    for throw in throws:
+
+    def read(throw: Throw) -> Body:
         origin, orientation, velocity, spin = shot.launch(obj, throw.release)
         arm, release = rotations.rotate(orientation, pivot), shot.clock.second(throw.release)
-        yield Body(
+        return Body(
             name=obj.name,
             position=vector(origin + arm),
             velocity=vector(velocity + cross(spin, arm) + throw.velocity * shot.unit),
@@ -93,16 +101,16 @@ def _read_throws(
             else own_motion(shot, obj, pivot, throw.end, throw.eased),
             air=_read_air(shot, own.air, shape["radius"], settings.mass),
             kept=kept.of_throw(throw.number),
-            passes=tuple(
-                shot.identity(each) for each in met if each != obj and not can_meet(obj, each)
-            ),
-            ignores=tuple(index for index, each in enumerate(colliders) if each not in met[obj]),
+            passes=tuple(map(shot.identity, passed)),
+            ignores=tuple(index for index, each in enumerate(colliders) if each not in met),
             carriers=tuple(index for index, each in enumerate(colliders) if _carries(each, obj)),
             goals=goals_of(shot, obj, throws, throw),
             identity=shot.identity(obj),
             stream=stream_of(shot.stream(obj), throw.number) if throw.number else shot.stream(obj),
             **shape,
         )
+
+    return [read(each) for each in throws]
 
 
 def _read_air(shot: Shot, air: Any, radius: float, mass: float) -> Air:

@@ -44,9 +44,11 @@ def plan_leg_keys(shot: Shot, obj: Any, take: Take, legs: Sequence[RigLeg]) -> W
     seconds, scale = shot.clock.seconds(frames), shot.source(obj, [start]).scales[0] * shot.unit
     squash, body = squash_at(take, seconds), motion.sample(seconds)
     carried = _matrices(body.to_world(-take.pivot(0) * squash), body.orientations, squash * scale)
+    yield 0.0
     soles, axes = soles_of(take).sample(seconds), take.details["0.axes"]
     origins = soles.to_world(take.details["0.standing"] * axes[:, 2] - take.pivot(0))
     planted = _matrices(origins, soles.orientations, scale)
+    yield 0.0
     trails = np.interp(seconds, motion.times, take.details["0.trails"])
     ahead, up = axes.T[1:] * np.sign(scale)
 
@@ -66,7 +68,8 @@ def plan_leg_keys(shot: Shot, obj: Any, take: Take, legs: Sequence[RigLeg]) -> W
     changes = yield from at(shot.in_steps(partial(hip_changes, shot, obj, legs, halves)), 0.0)
     for index, (each, hips) in enumerate(zip(legs, changes, strict=True)):
         hips = np.stack([np.interp(frames, halves, one) for one in hips.reshape(-1, 16).T], axis=1)
-        poses = pose_leg(each.leg, carried @ hips.reshape(-1, 4, 4), planted, trails, ahead, up)
+        posing = pose_leg(each.leg, carried @ hips.reshape(-1, 4, 4), planted, trails, ahead, up)
+        poses = yield from at(posing, index / len(legs))
         tolerance = min(FOOT_SLIP / (each.leg.length * np.abs(scale).max()), 0.01)
         for name, turns in zip(each.names, poses.turns, strict=True):
             mode = obj.pose.bones[name].rotation_mode

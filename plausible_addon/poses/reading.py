@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -58,7 +59,9 @@ def read_setup(shot: Shot, members: list[Object]) -> FlockSetup:
         and kin_key(each) == kin_key(members[0]) and (found := shot.take_of(each))
     ]  # fmt: skip
     return FlockSetup(
-        characters=tuple(_character(shot, each, frames) for each in members),
+        characters=tuple(
+            shot.part(each, partial(_character, shot, each, frames)) for each in members
+        ),
         ticks=ticks,
         tick=tick,
         end=shot.end,

@@ -49,7 +49,7 @@ def plan_bone_keys(
     )
     wanted = _Retarget(playback, shot.clock.seconds(frames), rest, placement, axes, metres)
     keys: list[tuple[str, str, Curves]] = []
-    bases = wanted.bases(parts)
+    bases = yield from at(wanted.bases(parts), 0.0)
     for index, (name, (turns, shifts)) in enumerate(bases.items()):
         fitting = _fit(shot, frames, turns, rest[name].rotation_mode, shifts, metres)
         keys += [(name, *each) for each in (yield from at(fitting, index / len(bases))).items()]
@@ -113,7 +113,7 @@ class _Retarget:
         self.plane, self.rest = _basis(forward @ to_world, up @ to_world), _basis(*axes)
         self.angles = playback.at(seconds)[1]
 
-    def bases(self, parts: dict[Bone, str]) -> dict[str, tuple[Floats, Floats | None]]:
+    def bases(self, parts: dict[Bone, str]) -> Work[dict[str, tuple[Floats, Floats | None]]]:
         """For each bone to key, its own turn and, unless its parent carries it, its own shift."""
         played = {name: bone for bone, name in parts.items()}
         body = [name for name, bone in played.items() if not bone.is_gear]
@@ -131,6 +131,7 @@ class _Retarget:
         poses: dict[str, Floats] = {}
         bases: dict[str, tuple[Floats, Floats | None]] = {}
         for name in sorted(played, key=lambda each: len(self.bones[each].ancestors)):
+            yield len(bases) / len(played)
             bone, rest = played[name], self.bones[name].matrix
             leader = next((each for each in self.bones[name].ancestors if each in played), None)
             carried = np.tile(rest, (len(self.seconds), 1, 1))

@@ -26,28 +26,28 @@ class Memory:
     def __init__(self, scene_uid: int) -> None:
         self._scene_uid = scene_uid
         self._values: dict[Any, Any] = {}
+        self._parts: dict[Any, Any] | None = None
         self._seconds_left = math.inf
 
     def in_steps(self, read: Callable[[], Value]) -> Work[Value]:
         """A reader as long work. Called directly, it runs to its end."""
+        parts: dict[Any, Any] = {}
         while True:
-            self._seconds_left = _SLICE
+            self._parts, self._seconds_left = parts, _SLICE
             try:
                 return read()
             except _Interruption as interruption:
                 playing = interruption.playing
             finally:
-                self._seconds_left = math.inf
+                self._parts, self._seconds_left = None, math.inf
             yield from [0.0] if playing is None else playing
 
     def remember(self, key: Any, read: Callable[[], Value]) -> Value:
-        if key not in self._values:
-            start, left = time.perf_counter(), self._seconds_left
-            self._values[key] = read()
-            self._seconds_left = left - (time.perf_counter() - start)
-            if self._seconds_left < 0:
-                raise _Interruption
-        return self._values[key]
+        return self._read_into(self._values, key, read)
+
+    def part(self, key: Any, read: Callable[[], Value]) -> Value:
+        """Remembered only until the reader ends, so it may depend on drafts or on a drag."""
+        return read() if self._parts is None else self._read_into(self._parts, key, read)
 
     def remember_playback(self, key: tuple[Any, ...], playing: Work[Value]) -> Value:
         """For whatever changes frames. It outlasts this reading, since playing the shot after every
@@ -67,3 +67,12 @@ class Memory:
             if time.perf_counter() > deadline:
                 raise _Interruption(playing)
         self._seconds_left = deadline - time.perf_counter()
+
+    def _read_into(self, values: dict[Any, Any], key: Any, read: Callable[[], Value]) -> Value:
+        if key not in values:
+            start, left = time.perf_counter(), self._seconds_left
+            values[key] = read()
+            self._seconds_left = left - (time.perf_counter() - start)
+            if self._seconds_left < 0:
+                raise _Interruption
+        return values[key]

@@ -55,11 +55,7 @@ class Shot(Memory):
     @cached_property
     def objects(self) -> list[Object]:
         """Everything that takes part, in an order that does not depend on names."""
-        stored = stored_takes(self.scene)
-        found = [each for each in self.scene.objects if takes_part(each)]
-        found.sort(key=lambda each: (each not in stored, each.name))
-        self._identities = distinct_identities(found)
-        return sorted(found, key=self._identities.__getitem__)
+        return sorted(self._identities, key=self._identities.__getitem__)
 
     @property
     def stored_frames(self) -> Floats:
@@ -67,7 +63,7 @@ class Shot(Memory):
         return floats(range(self.first_frame - 1, self.last_frame + 2))
 
     def identity(self, obj: Object) -> int:
-        return self._identities[obj] if obj in self.objects else 0
+        return self._identities.get(obj, 0)
 
     def stream(self, obj: Object) -> int:
         return stream_of(self.identity(obj), self.setting(obj, "seed"), self.settings.seed)
@@ -167,14 +163,19 @@ class Shot(Memory):
         """What it can hit. A driven object counts once its take is settled; its own load never."""
         chosen = settings_of(obj).colliders
         allowed = None if chosen is None else set(chosen.all_objects)
+        settled = self.remember(
+            ("colliding", settings_of(obj).role),
+            lambda: [
+                o
+                for o in self.objects
+                if settings_of(o).collides and self.is_settled_before(o, obj)
+            ],
+        )
         solid = [
             each
-            for each in self.remember(
-                "colliding", lambda: [o for o in self.objects if settings_of(o).collides]
-            )
+            for each in settled
             if each != obj
             and (allowed is None or each in allowed)
-            and self.is_settled_before(each, obj)
             and obj not in self._leaders_of(each)
         ]
         return list(dict.fromkeys(solid + self.ponds(obj))) if settings_of(obj).floats else solid
@@ -213,6 +214,12 @@ class Shot(Memory):
 
     def _leaders_of(self, obj: Object) -> list[Object]:
         return self.remember(("leaders", obj), lambda: reading.leaders(obj))
+
+    @cached_property
+    def _identities(self) -> dict[Object, int]:
+        stored = stored_takes(self.scene)
+        found = [each for each in self.scene.objects if takes_part(each)]
+        return distinct_identities(sorted(found, key=lambda each: (each not in stored, each.name)))
 
     @cached_property
     def _pushers(self) -> dict[Object, Object]:

@@ -12,6 +12,7 @@ from plausible.core.hopper.setup import Gait
 from plausible.core.hopper.spring import ringing
 from plausible.core.take import Take
 from plausible.core.vectors import norm, unit
+from plausible.core.work import finish
 from support.hoppers import BALL, RADIUS, block, hopper, take_for
 
 G = 9.81
@@ -142,7 +143,9 @@ def test_two_bones_reach_any_place_within_their_length_with_the_knee_ahead(knee)
         (-0.2, -0.2, 0.1), (0.2, 0.2, 0.6), (count, 3)
     )
     _, ahead, up = np.eye(3)
-    thigh, shin = pose_leg(leg, np.eye(4), planted, np.zeros(count), ahead, up).turns
+    thigh, shin = finish(
+        pose_leg(leg, np.tile(np.eye(4), (count, 1, 1)), planted, np.zeros(count), ahead, up)
+    ).turns
     knees = hip + rotations.rotate(thigh, knee - hip)
     ankles = knees + rotations.rotate(rotations.multiply(thigh, shin), ankle - knee)
     assert ankles == pytest.approx(ankle + planted[:, :3, 3], abs=1e-9)
