@@ -44,17 +44,17 @@ class Drops(Rows):
 
 
 def rain_count(setup: WaterSetup) -> Floats:
-    """(frames,) how many drops have left by each."""
+    """(frames,) how many drops have left by each. None leaves before the first of the shot."""
     rates = np.zeros(len(setup.times)) if setup.rain is None else setup.rain.rates
-    return np.append(0.0, np.cumsum(rates[:-1] * np.diff(setup.times)))
+    return np.append(0.0, np.cumsum(rates[:-1] * np.diff(np.maximum(setup.times, 0.0))))
 
 
 def rainfall(setup: WaterSetup, basin: Basin) -> Drops:
     """Every drop of the shot, as far as the water's level."""
     rain, fallen = setup.rain, rain_count(setup)
-    if rain is None or fallen[-1] < 1:
+    if rain is None or not fallen[-1]:
         return Drops.none()
-    ordinals = np.arange(int(fallen[-1]))
+    ordinals = np.arange(int(np.ceil(fallen[-1])))
     chances = uniform(combine(setup.stream, 1, ordinals[:, None], np.arange(5))).T
     births = np.interp(ordinals + chances[0], fallen, setup.times)
     if rain.cloud is None:
@@ -75,7 +75,7 @@ def rainfall(setup: WaterSetup, basin: Basin) -> Drops:
     speeds = np.minimum(60 * np.sqrt(setup.gravity * radii), 9.0)
     velocities = speeds[:, None] * np.array([0.0, 0.0, -1.0])
     drops = Drops(births, starts[:, 2] / speeds, starts, velocities, 0 * speeds, radii)
-    return drops[np.flatnonzero(drops.lives > 0)]
+    return drops[np.flatnonzero((drops.lives > 0) & (ordinals + chances[0] < fallen[-1]))]
 
 
 @dataclass(frozen=True, eq=False)

@@ -39,7 +39,8 @@ def fill_pond(setup: WaterSetup) -> Work["Pond"]:
 class Pond:
     def __init__(self, setup: WaterSetup, columns: Columns) -> None:
         self._setup, self.columns, self.basin = setup, columns, columns.basin
-        self.time = float(setup.times[0])
+        # Steps count from second 0, so that the frame rate does not move them.
+        self.time = float(np.floor(setup.times[0] / columns.step)) * columns.step
         self.rain = rainfall(setup, self.basin)
         self.rained = 0.0  # the volume that rain has added
         self.spray: list[Drops] = []  # all that has ever left

@@ -280,8 +280,12 @@ def _is_shared_item(obj: Object, entry: Any) -> bool:
     )
 
 
+def resolves(owner: Any, path: str) -> bool:
+    return _resolve(owner, path) is not None
+
+
 def _resolve(owner: Any, path: str) -> Any:
-    """None if the animator has since removed it."""
+    """None if it is not there, as when the animator has since removed it."""
     try:
         return owner.path_resolve(path) if path else owner
     except ValueError:

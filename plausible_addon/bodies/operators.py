@@ -11,7 +11,7 @@ from ...core.work import Work
 from ..lazy import LazyModule
 from ..props import settings_of
 from ..session import session
-from ..ui.editing import ObjectOperator
+from ..ui.editing import ObjectOperator, RemovingOperator
 from ..ui.picking import PickingOperator
 from ..ui.sketch import Sketch
 from ..ui.working import DrivenOperator
@@ -125,17 +125,12 @@ class PLAUSIBLE_OT_add_throw(ObjectOperator):
         throw.name, throw.release_frame, throw.end_frame = str(release), release, release + 50
 
 
-class PLAUSIBLE_OT_remove_throw(ObjectOperator):
+class PLAUSIBLE_OT_remove_throw(RemovingOperator):
     """Remove this throw"""
 
     bl_idname = "plausible.remove_throw"
     bl_label = "Remove Throw"
-    index: IntProperty(min=0)
-
-    def run(self, context: Any) -> None:
-        throws = settings_of(context.object).body.throws
-        require(self.index < len(throws), f"'{context.object.name}' has no throw {self.index}.")
-        throws.remove(self.index)
+    path, noun = "body.throws", "throw"
 
 
 OPERATORS = (

@@ -3,14 +3,12 @@
 from typing import Any
 
 import bpy
-from bpy.props import IntProperty
 
 from ...core.errors import require
 from ...core.goals import length_text
 from ..props import settings_of
-from ..session import session
 from ..store import stored_take
-from ..ui.editing import ObjectOperator
+from ..ui.editing import ObjectOperator, RemovingOperator
 from ..ui.layout import RolePanel, fields, mark, optional, sentence
 
 
@@ -86,21 +84,14 @@ class PLAUSIBLE_OT_add_legs(ObjectOperator):
                 if bone is not None:
                     setattr(leg, part, bone.name)
                     bone = max(bone.children, key=lambda each: each.length, default=None)
-        session.touch()
 
 
-class PLAUSIBLE_OT_remove_leg(ObjectOperator):
+class PLAUSIBLE_OT_remove_leg(RemovingOperator):
     """Leave these bones alone"""
 
     bl_idname = "plausible.remove_leg"
     bl_label = "Remove Leg"
-    index: IntProperty(min=0)
-
-    def run(self, context: Any) -> None:
-        legs = settings_of(context.object).hopper.legs
-        require(self.index < len(legs), f"'{context.object.name}' has no leg {self.index}.")
-        legs.remove(self.index)
-        session.touch()
+    path, noun = "hopper.legs", "leg"
 
 
 CLASSES = (

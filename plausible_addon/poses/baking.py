@@ -14,12 +14,12 @@ from ...core.take import Take
 from ...core.vectors import Floats
 from ...core.work import Work, one_by_one
 from ..baking.layers import take_over
-from ..baking.ledger import Ledger
+from ..baking.ledger import Ledger, resolves
 from ..baking.transform import Span, plan_transform_keys
 from ..scene.shot import Shot
 from ..scene.timing import key_frames_per_frame
 from ..system import Write, in_turn
-from .channels import SHAPES, resolves, shape_keys
+from .channels import SHAPES, shape_keys
 from .drawings import has_views, sides_seen, write_drawings
 from .posing import poses_of, write_poses
 from .reading import Actor, read_actor

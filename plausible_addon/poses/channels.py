@@ -8,6 +8,7 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.vectors import Floats, floats
+from ..baking.ledger import resolves
 from ..compat import fcurves_by_slot
 
 SHAPES = "key_blocks["  # paths that start so are on the shape keys, and the rest on the object
@@ -84,11 +85,3 @@ def rest_value(obj: Object, channel: Channel) -> float:
     if getattr(definition, "array_length", 0):
         return float(definition.default_array[channel.lane])
     return 0.0 if definition.type == "ENUM" else float(definition.default)
-
-
-def resolves(owner: Any, path: str) -> bool:
-    try:
-        owner.path_resolve(path)
-    except ValueError:
-        return False
-    return True

@@ -9,7 +9,8 @@ from ...core.keyfit import Curves
 from ...core.poses.chain import Walk
 from ...core.vectors import Floats
 from ..baking.fcurves import write_curves
-from .channels import SHAPES, resolves
+from ..baking.ledger import resolves
+from .channels import SHAPES
 from .repertoire import Repertoire
 
 

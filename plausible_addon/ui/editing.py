@@ -37,6 +37,19 @@ class ObjectOperator(ReportingOperator):
         return True
 
 
+class RemovingOperator(ObjectOperator):
+    """Removes one from a list."""
+
+    path = ""  # of the list, under `Object.plausible`
+    noun = ""
+    index: IntProperty(min=0)
+
+    def run(self, context: Any) -> None:
+        obj, items = context.object, settings_of(context.object).path_resolve(self.path)
+        require(self.index < len(items), f"'{obj.name}' has no {self.noun} {self.index}.")
+        items.remove(self.index)
+
+
 class PLAUSIBLE_OT_apply_preset(ObjectOperator):
     """Give the selected objects a role and its settings"""
 
@@ -168,17 +181,12 @@ class PLAUSIBLE_OT_add_goal(ObjectOperator):
             item.tolerance = item.target.empty_display_size = 8 * size
 
 
-class PLAUSIBLE_OT_remove_goal(ObjectOperator):
+class PLAUSIBLE_OT_remove_goal(RemovingOperator):
     """Remove this goal. Its mark stays"""
 
     bl_idname = "plausible.remove_goal"
     bl_label = "Remove Goal"
-    index: IntProperty(min=0)
-
-    def run(self, context: Any) -> None:
-        goals = settings_of(context.object).goals
-        require(self.index < len(goals), f"'{context.object.name}' has no goal {self.index}.")
-        goals.remove(self.index)
+    path, noun = "goals", "goal"
 
 
 class PLAUSIBLE_OT_attach_mark(ObjectOperator):

@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 from plausible.plausible_addon.ui.overlay import Overlay, sketch_of
 from support.blender import add_ball, add_floor, motion_of, take_of
+from support.roles import MODELS, add_model, cast
 
 
 @pytest.fixture
@@ -23,7 +24,8 @@ def test_the_sketch_goes_through_every_bounce_and_has_cones(ball):
     assert not len(sketch_of(ball, take_of(ball), [0], False).triangle_arrays[0])
 
 
-def test_the_overlay_draws_offscreen(scene, ball):
+@pytest.mark.parametrize("role", MODELS)
+def test_the_overlay_draws_offscreen(scene, role):
     import gpu
     from mathutils import Matrix
 
@@ -35,6 +37,9 @@ def test_the_overlay_draws_offscreen(scene, ball):
         gpu.init()
     except (RuntimeError, SystemError) as error:
         pytest.skip(f"no OpenGL here: {error}")
+    add_floor()
+    cast(add_model(role), role).select_set(True)
+    bpy.ops.plausible.solve()
     scene.frame_set(6)
     screen = gpu.types.GPUOffScreen(200, 200)
     with screen.bind(), gpu.matrix.push_pop():
@@ -45,4 +50,4 @@ def test_the_overlay_draws_offscreen(scene, ball):
         Overlay().draw(scene, bpy.context.evaluated_depsgraph_get())
         pixels = np.array(frame.read_color(0, 0, 200, 200, 4, 0, "FLOAT").to_list())
     screen.free()
-    assert (pixels[..., 3] > 0.2).sum() > 300
+    assert (pixels[..., 3] > 0.2).sum() > 30

@@ -6,7 +6,7 @@ from plausible.core.geometry import shapes
 from plausible.plausible_addon.scene import reading
 from plausible.plausible_addon.store import stored_take
 
-from .blender import add_mesh
+from .blender import add_floor, add_mesh
 from .characters import add_state, connect
 
 # Each role's mesh, and where it is.
@@ -18,6 +18,13 @@ MODELS = {
     "WATER": ((shapes.ground(1)[0] * (1, 0.8, 1), shapes.ground(1)[1]), (0, 0, 0.1)),
     "PUPPET": (shapes.box((-0.1, -0.1, 0), (0.1, 0.1, 0.2)), (0, 0, 0)),
 }
+FRAMES = np.array([30, 4.25, 22, 9, 15.5])  # out of order, and between frames
+
+
+def start():
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    bpy.context.scene.frame_end = 30
+    return add_floor(8)
 
 
 def add_model(role, name="Thing"):
@@ -72,3 +79,16 @@ def fingerprint(obj):
     vertices = looks(obj, [5, 17, 30])
     checksum = stored_take(bpy.context.scene, obj).checksum
     return checksum, vertices[:, :: 1 + vertices.shape[1] // 8].round(5).tolist()
+
+
+def census():
+    kinds = (
+        "objects",
+        "meshes",
+        "actions",
+        "node_groups",
+        "shape_keys",
+        "materials",
+        "collections",
+    )
+    return {kind: len(getattr(bpy.data, kind)) for kind in kinds}
