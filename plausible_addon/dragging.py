@@ -49,8 +49,9 @@ class Dragging:
         self.index, self.goal = self._goal_to_move()
         self.target = self.handle
         self._drag = job.system.start_drag(job.setup, self.take, self.member)
-        self._set = self.shot.collider_objects(obj)
-        self._scenery = Scenery(self.shot.colliders(obj))
+        ponds = shot.ponds(obj) if job.system.lands_in_water else []
+        self._set = list(dict.fromkeys(shot.collider_objects(obj) + ponds))
+        self._scenery = Scenery([shot.collider(each) for each in self._set])
 
     @property
     def handle(self) -> Floats:

@@ -119,7 +119,6 @@ def _solve_unasked(shot: Shot, job: verbs.Job) -> Work[bool]:
     ):
         return False
     was_dirty = session.dirty
-    job.stored = None  # other takes may have been stored meanwhile
     verbs.commit(shot, [(job, take)])
     session.dirty = was_dirty
     return True

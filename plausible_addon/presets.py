@@ -83,10 +83,15 @@ def apply_preset(obj: Object, preset: Preset, unit: float = 1.0) -> None:
     settings.preset = preset.label
 
 
-def save_preset(obj: Object, names: Sequence[str], path: Path, unit: float = 1.0) -> None:
-    """Its role, and some of the settings and groups under `Object.plausible`."""
+def save_preset(
+    obj: Object, names: Sequence[str], left_out: Sequence[str], path: Path, unit: float = 1.0
+) -> None:
+    """Its role, and some of the settings and groups under `Object.plausible`, but for some paths."""
     require(path.stem.strip(" ."), "The preset has no name. Give it one.")
     values = preset_values.for_file(settings_of(obj), ["role", *names], unit)
+    for each in left_out:
+        group, _, name = each.rpartition(".")
+        del (values[group] if group else values)[name]
     write_text(path, toml_text({"format": FORMAT_VERSION, "label": path.stem, **values}))
     settings_of(obj).preset = path.stem
 

@@ -151,7 +151,6 @@ def adopt(
     job, take = (yield from verbs.job_of(shot, obj)), offered.take
     if (job.members, job.digests) != (members, offered.digests):
         take = yield from job.system.solve(job.setup, take)
-    job.stored = None
     verbs.commit(shot, [(job, take)])
     return verbs.describe_misses(job.members, take)
 

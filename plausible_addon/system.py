@@ -44,8 +44,10 @@ class System(ABC, Generic[Setup]):
     examples: Mapping[str, Callable[["Stage"], None]] = {}  # a builder's docstring describes it
     generators: Sequence[str] = ()  # for the Add menu: operators with a choice of prop
     take_settings: Sequence[str] = ("seed",)  # paths of those that go with a take on the shelf
+    shot_settings: Sequence[str] = ()  # paths of those that belong to one shot, and to no preset
     live = True  # quick enough to solve after every edit
     has_handle = True  # its end can be dragged
+    lands_in_water = False  # whether or not it floats
     has_mass = True
     has_surface = False
 
@@ -60,6 +62,10 @@ class System(ABC, Generic[Setup]):
     @abstractmethod
     def solve(self, setup: Setup, previous: Take | None) -> Work[Take]:
         """Never touches Blender. `previous` is the take to stay near, unless the seeds changed."""
+
+    def could_search(self, take: Take) -> bool:
+        """Whether Solve might do better than a take that is fresh."""
+        return False
 
     def bake(self, shot: Shot, members: list[Object], take: Take) -> Work[Write]:
         """Prepare the keys from the take alone. The old bake is cleared before the write runs."""
@@ -102,6 +108,10 @@ class System(ABC, Generic[Setup]):
         """One moment of a take, if a rigid copy of the object will not do."""
         return None
 
+    def goals_implied(self, obj: Object, kind: str) -> Sequence[str]:
+        """Kinds without marks that the panel adds along with one."""
+        return ()
+
     def start_goal(self, scene: Scene, obj: Object, item: Any) -> None:
         """Adjust a goal that the panel has just added."""
         return
@@ -109,6 +119,10 @@ class System(ABC, Generic[Setup]):
     @abstractmethod
     def draw(self, layout: Any, obj: Object) -> None:
         """The few controls that matter. The rest belong in closed sub-panels."""
+
+    def draw_cure(self, layout: Any, obj: Object) -> None:
+        """Under the sentence that says why it cannot be read, any button that would help."""
+        return
 
     def draw_takes(self, layout: Any, obj: Object) -> None:
         """Its own ways of choosing a take."""

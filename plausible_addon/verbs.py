@@ -39,6 +39,7 @@ class Job:
     digests: Digests
     stored: Stored | None
     bakes_read: set[Object]
+    reused: Take | None = None  # the stored take, once it has been found to do
 
     def indices_of(self, obj: Object) -> list[int]:
         return [index for index, each in enumerate(self.members) if each == obj]
@@ -106,10 +107,12 @@ def job_of(shot: Shot, obj: Object) -> Work[Job]:
     return (yield from read_job(shot, *next(each for each in groups(shot) if obj in each[1])))
 
 
-def current_take(job: Job) -> Work[Take]:
-    """The stored one if it is fresh."""
-    if job.is_fresh and job.stored is not None:
-        return job.stored.take
+def current_take(job: Job, searching: bool = False) -> Work[Take]:
+    """The stored one if it is fresh, unless a search is asked for and might do better."""
+    take = job.stored.take if job.stored is not None and job.is_fresh else None
+    if take is not None and not (searching and job.system.could_search(take)):
+        job.reused = take
+        return take
     return (yield from job.system.solve(job.setup, job.previous))
 
 
@@ -186,7 +189,6 @@ def check(scene: Scene) -> list[str]:
 
 
 def commit(shot: Shot, solved: Solved) -> None:
-    fresh = [job.is_fresh for job, _ in solved]
     for obj in shot.objects:
         settings = settings_of(obj)
         if settings.identity != shot.identity(obj) and obj.library is None:
@@ -195,8 +197,8 @@ def commit(shot: Shot, solved: Solved) -> None:
         group, _, name = f"plausible.{path}".rpartition(".")
         setattr(obj.path_resolve(group), name, value)
     shot.drafts = {}
-    for (job, take), unchanged in zip(solved, fresh, strict=True):
-        if not unchanged:
+    for job, take in solved:
+        if take is not job.reused:
             store.store(shot.scene, job.members, take, job.digests)
         for obj in job.members:
             session.stale.discard(obj.session_uid)
@@ -243,7 +245,7 @@ def _solve(
             changing |= {
                 o for o in members if not (job.is_fresh and keying.bake_is_current(shot.scene, o))
             }
-        take = yield from portion(current_take(job), read, end)
+        take = yield from portion(current_take(job, searching=not for_bake), read, end)
         solved.append((job, take))
         shot.solved |= {obj: (take, member) for member, obj in reversed(list(enumerate(members)))}
     return solved, waiting

@@ -15,6 +15,7 @@ from .setup import HopSetup
 
 _STEEPEST = np.cos(np.radians(42))
 _WADING = 0.25  # of its height: the deepest water that it lands in
+_DRAUGHT = 0.55  # of its height: how deep it floats
 _BUMPS = 0.2  # of its footprint: how far the ground under it may be from flat
 _INSTANT = 1e-3  # seconds
 
@@ -89,6 +90,19 @@ class Ground:
             return None
         placed = self.place(spots[np.array([firm.argmax()])], time)
         return self.fix(self.slid(placed, point - placed.points), time)
+
+    def plunge(self, point: Floats, depth: float, time: float) -> Spots | None:
+        """The one spot at which it floats, if the first thing below a point is water."""
+        if self._ponds is None:
+            return None
+        up = self.setup.up
+        water = float(self._ponds.cast(point[None], -up[None], depth).times[0])
+        floating = water + _DRAUGHT * self.setup.figure.height
+        bed = float(self.scenery.cast(point[None], -up[None], min(floating, 1e4), time).times[0])
+        if not water < bed:
+            return None
+        feet = point - min(floating, bed) * up
+        return Spots(feet[None], frames_from(up[None], self._across[1:], up), np.array([-1]))
 
     def slid(self, placed: Spots, shifts: Floats) -> Spots:
         """Moved along their slopes, by what is seen of the shifts from above."""

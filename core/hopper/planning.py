@@ -5,18 +5,22 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ..goals import Goal, Miss, length_text, rest_offsets
+from ..variations import Variations
 from ..vectors import Floats, norm, reject
 from ..work import Work, at
 from .ground import Ground, Spots
 from .routes import Footholds, straight_routes
 from .setup import MOST_HOPS
-from .trips import PACES, STRAY, WIND_UP, Pace, Schedule, Trip, accidents, together, travel
+from .trips import PACES, STRAY, WIND_UP, Pace, Schedule, Trip, accidents, travel
 
 _MOST_ROUTES = 25  # that a search flies before it gives up
 _WAITS = 12  # other moments to go at, when something moves
 _FIRST = np.zeros(1, dtype=np.int64)
 
-_NO_GROUND = "has nothing to stand on there", "Put the mark on a level collider, clear of any water"
+_NO_GROUND = (
+    "has nothing to stand on there",
+    "Put the mark on a level collider. Only its last can be in water",
+)
 _TOO_FAR = "Raise Strength or Hop, or give it something to land on in between"
 
 
@@ -90,10 +94,11 @@ def _attempt(
     """A mark that wanders over the ground is chased: it is aimed at where it will be."""
     setup, number = ground.setup, schedule.number
     goal, figure = setup.goals[number], setup.figure
-    fixed = setup.end if goal.time is None and number + 1 == len(setup.goals) else goal.time
+    is_last = number + 1 == len(setup.goals)
+    fixed = setup.end if goal.time is None and is_last else goal.time
     moment = schedule.ready if fixed is None else fixed
     for _ in range(5):
-        target = _spot_at(ground, goal, moment)
+        target = _spot_at(ground, goal, moment, is_last)
         trip, arrives = None, True
         if _gap(ground, start.spot, goal, moment) > goal.tolerance:
             aim = goal.place(moment)
@@ -116,14 +121,14 @@ def _attempt(
     return Visit(spot, ready, trip, Miss(0, number, problem, advice))
 
 
-def _spot_at(ground: Ground, goal: Goal, time: float) -> Spots | None:
+def _spot_at(ground: Ground, goal: Goal, time: float, may_plunge: bool) -> Spots | None:
     """Where it has to stand. The mark may be at its feet, or at its centre."""
     setup, figure = ground.setup, ground.setup.figure
     leeway = figure.size + goal.tolerance
     top = goal.place(time) + (leeway - figure.standing) * setup.up
     spot = ground.footing(top, 2 * leeway, time)
     if spot is None:
-        return None
+        return ground.plunge(top, 2 * leeway, time) if may_plunge else None
     # On a slope its centre is not over its feet, and the centre is what must be at the mark.
     aside = figure.standing * reject(ground.place(spot, time).frames[0, :, 2], setup.up)
     if norm(aside) > 0.01 * figure.size:
@@ -165,7 +170,7 @@ def _find_trip(
         for between in straight_routes(ground, here, there, shares, times[1:-1]):
             trip, failed = travel(ground, Spots.join([start, between, target]), schedule)
             if not failed.any():
-                return replace(trip, variations=together(trip.variations, strays)), True
+                return replace(trip, variations=Variations.join(trip.variations, strays)), True
             yield 0.0
     graph = Footholds(ground, start, target, there, stride, (times[0], times[-1]))
     for _ in range(routes):

@@ -16,7 +16,7 @@ from .ground import Ground, Spots, frames_from
 from .planning import Visit, visit_marks
 from .roaming import roam
 from .setup import HopSetup
-from .trips import Trip, together
+from .trips import Trip
 
 _NEAR_ENOUGH = 0.25  # of its height: from nearer the ground than this it is put down, not dropped
 _MOMENT = 0.005  # seconds
@@ -59,7 +59,7 @@ def _solve(ground: Ground, spot: Spots, start: Visit) -> Work[Take]:
     motion, details = act(
         ground, spots[np.arange(len(shown) + 1)], flights[shown], periods[shown], bool(start.trip)
     )
-    variations = together(*(each.variations for each in trips if setup.variability))
+    variations = Variations.join(*(each.variations for each in trips if setup.variability))
     misses = tuple(each.miss for each in visits if each.miss is not None)
     notes = _notes(setup, [start, *visits])
     return Take((motion,), variations, judge(variations), misses, notes, (setup.pivot,), details)
@@ -97,7 +97,7 @@ def _notes(setup: HopSetup, visits: list[Visit]) -> tuple[str, ...]:
         notes.append("Nothing is a collider, so the ground is level with its feet.")
     if not setup.goals and len(visits) <= setup.gait.count and visits[-1].ready < setup.end:
         notes.append(
-            f"It stops before hop {len(visits)}, which has no clear way to the ground. "
-            "Lower its Hop, or give it more floor."
+            f"It stops before hop {len(visits)}, which has no clear way to dry ground. "
+            "Lower its Hop, give it more floor, or give it a Rest At goal."
         )
     return tuple(notes)

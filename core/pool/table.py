@@ -8,10 +8,22 @@ import numpy as np
 from ..errors import require
 from ..geometry.scenery import Scenery
 from ..rows import Rows
-from ..vectors import Array, Bools, Floats, Ints, Vector, components, dot, floats, tangents
+from ..vectors import (
+    Array,
+    Bools,
+    Floats,
+    Ints,
+    Vector,
+    components,
+    dot,
+    floats,
+    level_vectors,
+    seen_from_above,
+)
 
 _MOST_CELLS = 260  # along each side of the survey
 _FURTHEST = 15.0  # metres from the ball
+_DEEPEST = 30.0  # radii, of a pocket
 _LEVEL = 0.03  # radii by which a flat floor may rise or fall
 _SHORTEST_CUSHION = 3.0  # radii; a shorter wall, such as a pocket's jaw, is only in the way
 
@@ -31,7 +43,8 @@ class Cushions(Rows):
 class Pocket:
     mouth: complex  # the middle of the hole
     width: float  # half of it
-    bottom: Floats  # (3,) where a ball in it rests
+    bottom: Floats  # (3,) where a ball in it rests, or one that it does not hold falls past
+    holds: bool  # whether it has sides and a floor
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,12 +55,10 @@ class Plane:
     height: float
 
     def flat(self, points: Floats) -> Array:
-        first, second = tangents(self.up)
-        return dot(points, first) + 1j * dot(points, second)
+        return seen_from_above(points, self.up)
 
     def direction(self, values: Array) -> Floats:
-        first, second = tangents(self.up)
-        return np.real(values)[..., None] * first + np.imag(values)[..., None] * second
+        return level_vectors(values, self.up)
 
     def point(self, values: Array) -> Floats:
         return self.direction(values) + self.height * self.up
@@ -161,7 +172,7 @@ class _Ground:
     def __init__(
         self, scenery: Scenery, plane: Plane, radius: float, walls: Array, ball: complex
     ) -> None:
-        self._plane, self._radius = plane, radius
+        self._scenery, self._plane, self._radius = scenery, plane, radius
         known = np.append(walls, ball)
         self._low = complex(known.real.min(), known.imag.min()) - radius * (1 + 1j)
         size = complex(known.real.max(), known.imag.max()) + radius * (1 + 1j) - self._low
@@ -175,7 +186,9 @@ class _Ground:
             free[
                 self._index(np.linspace(start, end, int(3 * abs(end - start) / self._cell) + 2))
             ] = False
-        self._drops = scenery.cast(points, -plane.up[None] + 0 * points, 30 * radius).times - radius
+        self._drops = (
+            scenery.cast(points, -plane.up[None] + 0 * points, _DEEPEST * radius).times - radius
+        )
         floored = free & (self._drops < radius / 2)
         labels = self._regions(floored)
         nearest = np.where(floored, np.abs(self._places - ball), np.inf).argmin()
@@ -195,13 +208,17 @@ class _Ground:
             lip, own = self._places[lips[labels[lips] == label]], labels == label
             width = float(np.abs(lip[:, None] - lip).max()) / 2
             if width < 8 * self._radius:  # any wider is the edge of the floor
-                middle, depth = (
-                    self._places[own].mean(),
-                    float(np.median(np.minimum(self._drops[own], 30 * self._radius))),
-                )
-                bottom = self._plane.point(np.array(middle)) - depth * self._plane.up
-                found.append(Pocket(complex(middle), width, bottom))
+                depth = float(np.median(np.minimum(self._drops[own], _DEEPEST * self._radius)))
+                found.append(self._pocket(complex(self._places[own].mean()), width, depth))
         return tuple(found)
+
+    def _pocket(self, middle: complex, width: float, depth: float) -> Pocket:
+        plane, radius = self._plane, self._radius
+        mouth, ways = plane.point(np.array(middle)), plane.direction(1j ** np.arange(0, 4, 0.5))
+        sides = self._scenery.cast(mouth - depth * plane.up + 0 * ways, ways, width + 3 * radius)
+        holds = depth < _DEEPEST * radius and bool(sides.found.all())
+        depth = depth if holds else min(depth, 3 * radius)
+        return Pocket(middle, width, mouth - depth * plane.up, holds)
 
     def _index(self, places: Array) -> Ints:
         cells = (places - self._low) / self._cell

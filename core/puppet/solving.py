@@ -37,7 +37,7 @@ def solve(setup: PuppetSetup, previous: Take | None = None) -> Work[Take]:
     if misses(recording.trace):
         change = yield from portion(Search(setup, run).find(change), 0.1, 0.95)
         recording = yield from portion(record(setup, changed(run, knots, change)), 0.95, 1.0)
-    take = finished(recording, changed(run, knots, change))
+    take = _finished(recording, changed(run, knots, change))
     return replace(
         take,
         variations=wobbles,
@@ -46,7 +46,7 @@ def solve(setup: PuppetSetup, previous: Take | None = None) -> Work[Take]:
     )
 
 
-def finished(recording: Recording, run: Run) -> Take:
+def _finished(recording: Recording, run: Run) -> Take:
     """The take of a whole run, with its spray and its misses."""
     take, setup = recording.take(run), recording.setup
     spray = grains(setup, np.concatenate(recording.knocks)).astype(np.float32)
@@ -61,6 +61,16 @@ def finished(recording: Recording, run: Run) -> Take:
             "story": np.array(_story(recording)),
         },
     )
+
+
+def as_performed(recording: Recording, run: Run) -> Take:
+    """Nothing is changed to meet its goals."""
+    take, advice = _finished(recording, run), "Solve changes the run to meet that"
+    return replace(take, misses=tuple(replace(each, advice=advice) for each in take.misses))
+
+
+def is_as_performed(take: Take) -> bool:
+    return "change" not in take.details
 
 
 def _wobble(setup: PuppetSetup, knots: Floats) -> tuple[Variations, Floats]:
@@ -78,9 +88,9 @@ def _story(recording: Recording) -> str:
     trace, lines = recording.trace, []
     if trace.jump.airtime[0] > 0.3:
         turns = trace.jump.attitudes[0].mean() / (2 * np.pi)
-        way = f", {abs(turns):.1f} turns {'back' if turns > 0 else 'forward'}" * bool(
-            abs(turns) > 0.3
-        )
+        # In half turns, since it lands leaning.
+        flips, name = round(2 * abs(turns)) / 2, "backflip" if turns > 0 else "front flip"
+        way = f", {flips:g} {name}{'s' * (flips > 1)}" if flips else ""
         lines.append(f"{trace.jump.airtime[0]:.1f} s in the air{way}.")
     if np.isfinite(trace.falls[0]) and not trace.wet[: int(trace.falls[0])].any():
         lines.append(f"It falls after {trace.falls[0] * TICK:.1f} s.")

@@ -34,6 +34,7 @@ class Bodies(System[BodySetup]):
     examples = examples.EXAMPLES | DICE_EXAMPLES | POOL_EXAMPLES
     generators = ("plausible.add_prop", "plausible.add_pool_table")
     take_settings = ("seed", "body.velocity", "body.spin", "body.kept")
+    shot_settings = ("body.velocity", "body.spin", "pool")
     has_surface = True
 
     def groups(self, shot: Shot, objects: list[Object]) -> list[list[Object]]:

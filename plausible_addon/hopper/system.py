@@ -29,6 +29,7 @@ class Hoppers(System[HopSetup]):
     role = "HOPPER"
     goal_kinds = GOAL_KINDS
     examples = examples.EXAMPLES
+    lands_in_water = True
 
     def read(self, shot: Shot, members: list[Object]) -> HopSetup:
         return read_setup(shot, members[0])

@@ -12,6 +12,7 @@ from ..building.stage import Stage
 from ..lazy import LazyModule
 from ..props import settings_of
 from ..scene.shot import Shot
+from ..store import stored_take
 from ..ui.layout import RolePanel, fields
 from ..ui.picking import PickingOperator
 from ..ui.sketch import Sketch
@@ -100,6 +101,16 @@ class PLAUSIBLE_PT_pool(RolePanel):
     bl_label = "Pool Shot"
     bl_parent_id = "PLAUSIBLE_PT_takes"
     role = "BODY"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        """Not for dice and other hulls."""
+        if not super().poll(context):
+            return False
+        stored = stored_take(context.scene, context.object)
+        return not (
+            stored and stored.is_readable and f"{stored.member}.hull" in stored.take.details
+        )
 
     def draw_settings(self, layout: Any, obj: Any) -> None:
         pool = settings_of(obj).pool

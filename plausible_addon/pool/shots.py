@@ -1,5 +1,7 @@
 """Choosing a pocket, and filling the shelf with shots."""
 
+from typing import Any
+
 from bpy.types import Object, Scene
 
 from ...core.errors import SetupError, require
@@ -7,7 +9,7 @@ from ...core.goals import Goal, GoalKind
 from ...core.pool.problem import Limits, ShotProblem
 from ...core.pool.shots import PoolShot, confirm, plan_shots, ranked
 from ...core.pool.table import Table
-from ...core.vectors import Floats
+from ...core.vectors import Floats, floats
 from ...core.work import Work, at, portion
 from .. import shelf, verbs
 from ..props import settings_of
@@ -30,7 +32,7 @@ def table_of(shot: Shot, cue: Object) -> Work[Table]:
 
 
 def choose_pocket(shot: Shot, cue: Object, near: Floats) -> Work[None]:
-    """Give the ball to sink a Rest goal in the pocket that is nearest to a point."""
+    """The ball to sink must rest in the pocket nearest to a point, or fall through it."""
     table, ball = (yield from table_of(shot, cue)), aimed_ball(cue)
     pocket = table.nearest_pocket(near)
     require(
@@ -41,13 +43,25 @@ def choose_pocket(shot: Shot, cue: Object, near: Floats) -> Work[None]:
     unlocked(ball)
     assert pocket is not None
     goals, location = settings_of(ball).goals, pocket.bottom / shot.unit
-    goal = next((each for each in goals if each.kind == "REST"), None) or goals.add()
-    goal.tolerance = (pocket.width + table.radius) / shot.unit
+    goal = (
+        next((each for each in goals if _is_pocket_goal(each, table, shot.unit)), None)
+        or goals.add()
+    )
+    reach = pocket.width + table.radius
+    if not pocket.holds:  # nor may a ball on the cloth count
+        reach = min(reach, 0.95 * (table.plane.height - float(pocket.bottom @ shot.up)))
+    goal.kind, goal.tolerance = "REST" if pocket.holds else "PASS", reach / shot.unit
     mark = goal.target
     if mark is not None and mark.type == "EMPTY" and not (mark.parent or mark.children):
         mark.location = location.tolist()
     else:
         goal.target = new_mark(shot.scene, ball, location, goal.tolerance)
+
+
+def _is_pocket_goal(goal: Any, table: Table, unit: float) -> bool:
+    if goal.kind != "PASS" or goal.target is None:
+        return goal.kind == "REST"
+    return table.pocket_at(floats(goal.target.location) * unit) is not None
 
 
 def find_shots(scene: Scene, cue: Object) -> Work[list[str]]:
@@ -101,13 +115,11 @@ def _problem(shot: Shot, job: verbs.Job, cue: Object) -> ShotProblem:
 
 
 def _name(found: PoolShot, members: list[Object], cushions: int) -> str:
-    words = [{0: "Direct", 1: "1 rail"}.get(found.cushions, f"{found.cushions} rails")]
+    words = [{0: "Direct", 1: "1 cushion"}.get(found.cushions, f"{found.cushions} cushions")]
     words += [f"via {members[each - cushions].name}" for each in found.route if each >= cushions][
         :-1
     ]
     odds = (
-        f"{found.chance:.0%}"
-        if found.chance >= 0.01
-        else f"1 in {1 / max(found.chance, 1e-6):,.0f}"
+        f"{found.chance:.0%}" if found.chance >= 0.01 else f"{max(100 * found.chance, 1e-4):.1g}%"
     )
     return ", ".join([*words, odds, *["scratch"] * found.scratches])

@@ -7,8 +7,8 @@ import numpy as np
 from bpy.props import EnumProperty, IntProperty
 
 from ...core.errors import require
-from ...core.poses.clips import counted_weights, matching_weights
-from ...core.vectors import floats
+from ...core.poses.clips import counted_weights, matching_weights, with_changes_of_pace
+from ...core.vectors import floats, norm
 from ..baking import ledger
 from ..lazy import LazyModule
 from ..props import settings_of
@@ -75,13 +75,17 @@ class PLAUSIBLE_OT_build_chain(_ChainOperator):
     bl_label = "Build From Actions"
 
     def edit(self, obj: Any, own: Any) -> None:
-        if not own.states:
+        is_new = not own.states
+        if is_new:
             self._find_states(obj, own)
         known = repertoire.Repertoire(obj, own.states, floats((0, 0, 1)))
+        paces = floats([norm(each.stride) / each.ticks for each in known.clips])
+        if is_new and paces[0] > paces.min():
+            own.first = own.states[int(paces.argmin())].name
         ends = np.concatenate([each.poses[[0, -1]] for each in known.clips])
         if known.skeleton.can_walk:
             ends = known.skeleton.joints(ends).reshape(len(ends), -1)
-        weights = matching_weights(ends[0::2], ends[1::2])
+        weights = with_changes_of_pace(matching_weights(ends[0::2], ends[1::2]), paces)
         own.transitions.clear()
         for source, target in np.argwhere(weights).tolist():
             names = own.states[source].name, own.states[target].name

@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 else:
     playback = LazyModule("...core.puppet.playback", __package__)
 
+_OTHER_GROUND = "On other ground than it was performed on, add goals and press Solve"
+
 
 def add_puppet(stage: Stage, figure: str, location: Point = (0, 0, 0)) -> Any:
     """A dressed armature that heads along X."""
@@ -100,6 +102,8 @@ class PLAUSIBLE_OT_load_stunt(StuntFileOperator):
     def run(self, context: Any) -> list[str]:
         obj, stunt = unlocked(context.object), find_stunt(self.stunt or self.filepath)
         apply_stunt(context.scene, obj, stunt)
+        if stunt.speed is not None:
+            self.report({"INFO"}, f"Speed is now {stunt.speed:g} m/s. {_OTHER_GROUND}")
         if stunt.figure in ("", settings_of(obj).puppet.figure):
             return []
         return [f"This stunt was performed as {stunt.figure.title()}, which '{obj.name}' is not."]

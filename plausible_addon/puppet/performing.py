@@ -17,6 +17,7 @@ from ...core.puppet.runs import allowed
 from ...core.vectors import Floats
 from ...core.work import Work, finish
 from .. import verbs
+from ..baking import ledger
 from ..lazy import LazyModule
 from ..props import settings_of
 from ..scene.shot import Shot
@@ -36,9 +37,10 @@ _PAD = 0.3  # of the view's height, from the middle of the pad to its edge
 _LONGEST_SLICE = 0.1  # seconds: after a stall it goes on from where it was
 _WIND = 0.25  # seconds for each press of an arrow
 _VIEW_DISTANCE = 7.5  # the figure's heights
+_PAD_LABELS = {"Forward": (1, 0), "Back": (-1, 0), "Crouch": (0, 1), "Stand": (0, -1)}
 _HELP = (
-    "Down: crouch   Sideways: lean   Space or click: go, pause   Left, Right: rewind, replay   "
-    "Up, Down: tempo   R: restart   Enter: keep   Esc: cancel"
+    "Mouse: crouch, lean   Space or click: go, pause   Left, Right arrow: rewind, replay   "
+    "Up, Down arrow: tempo   R: restart   Enter: keep   Esc: cancel"
 )
 
 
@@ -71,7 +73,7 @@ class PLAUSIBLE_OT_perform(InteractiveOperator):
             settings_of(obj).role == "PUPPET", f"'{obj.name}' is not a puppet. Make it a Skier."
         )
         require(area is not None and area.type == "VIEW_3D", "Perform from a 3D Viewport.")
-        self._obj, self._shot = obj, Shot(scene)
+        self._obj, self._shot, self._layer = obj, Shot(scene), context.view_layer
         job = yield from verbs.job_of(self._shot, obj)
         run = (
             playback.Playback(job.stored.take).run if job.stored and job.is_fresh else job.setup.run
@@ -95,6 +97,11 @@ class PLAUSIBLE_OT_perform(InteractiveOperator):
         if context.screen.is_animation_playing:
             bpy.ops.screen.animation_cancel(restore_frame=False)
         elapsed = self._shot.clock.second(scene.frame_current) - job.setup.start
+        # Or the baked figure would ride along beside the one that is performed.
+        shown = (*obj.children, *ledger.made_objects(obj))
+        self._hidden = [each for each in shown if each.visible_get()]
+        for each in self._hidden:
+            each.hide_set(True)
         self._handle = bpy.types.SpaceView3D.draw_handler_add(
             self._draw, (), "WINDOW", "POST_PIXEL"
         )
@@ -116,6 +123,8 @@ class PLAUSIBLE_OT_perform(InteractiveOperator):
         if self._handle is None:  # it never got as far as changing the view
             return
         bpy.types.SpaceView3D.draw_handler_remove(self._handle, "WINDOW")
+        for each in self._hidden:
+            each.hide_set(False, view_layer=self._layer)
         if any(self._region in each.regions[:] for s in bpy.data.screens for each in s.areas):
             for name, value in self._view_before.items():
                 setattr(self._view, name, value)
@@ -164,14 +173,12 @@ class PLAUSIBLE_OT_perform(InteractiveOperator):
         """The last pose is held to the end of the shot."""
         performance, scene, obj = self._performance, self._shot.scene, self._obj
         yield from self._catch_up(performance.setup.duration + 1)
-        take = solving.finished(performance.recording, performance.run)
+        take = solving.as_performed(performance.recording, performance.run)
         write_run(scene, obj, performance.run)
         settings_of(obj).puppet.tempo = self._tempo
-        if take.misses:
-            return [*verbs.describe_misses([obj], take), "Solve will change the run to meet it."]
         shot = Shot(scene, replay=False)
         verbs.commit(shot, [(finish(verbs.job_of(shot, obj)), take)])
-        return []
+        return verbs.describe_misses([obj], take)
 
     def _pad(self) -> tuple[Floats, Floats]:
         """Its middle, and the pixels from there to a full lean forward and to a full crouch."""
@@ -204,5 +211,12 @@ class PLAUSIBLE_OT_perform(InteractiveOperator):
         state = "Paused. Space goes on, Enter keeps" if self._paused else "Recording"
         blf.size(0, 16)
         blf.color(0, 1.0, 0.6, 0.1, 1.0)
-        blf.position(0, *(middle + np.abs(reach) * (-1, 1) + (0, 8)).tolist(), 0)  # type: ignore[call-arg]
-        blf.draw(0, f"{performance.elapsed:.2f} s at {self._tempo:.0%}. {state}")
+        above = middle + np.abs(reach) * (-1, 1) + (0, 8)
+        _write(f"{performance.elapsed:.2f} s at {self._tempo:.0%}. {state}", above)
+        for label, way in _PAD_LABELS.items():
+            _write(label, middle + 0.85 * reach * way - np.divide(blf.dimensions(0, label), 2))
+
+
+def _write(text: str, pixel: Floats) -> None:
+    blf.position(0, float(pixel[0]), float(pixel[1]), 0)
+    blf.draw(0, text)

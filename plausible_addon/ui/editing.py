@@ -1,5 +1,6 @@
 """Small operators that set a scene up: presets, colliders and goals."""
 
+import os
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,7 @@ from ..presets import apply_preset, find_preset, read_preset, save_preset, user_
 from ..props import settings_of
 from ..roles import is_driven, unlocked
 from ..scene import reading
-from ..scene.goals import MARKED_KINDS, attach_mark, new_mark
+from ..scene.goals import MARKED_KINDS, attach_mark, new_mark, owner_of
 from ..scene.timing import read_clock
 from ..settings import GOAL_KINDS
 from ..store import stored_take
@@ -74,7 +75,9 @@ class PLAUSIBLE_OT_apply_preset(ObjectOperator):
 def ask_for_file(operator: Any, context: Any, folder: Path) -> set[Any]:
     with suppress(OSError):  # the browser can go elsewhere
         folder.mkdir(parents=True, exist_ok=True)
-    operator.filepath = str(folder / f"{bpy.path.clean_name(context.object.name)}.toml")
+    saving = hasattr(operator, "check_existing")
+    name = f"{bpy.path.clean_name(context.object.name)}.toml" if saving else ""
+    operator.filepath = f"{folder}{os.sep}{name}"
     context.window_manager.fileselect_add(operator)
     return {"RUNNING_MODAL"}
 
@@ -112,7 +115,8 @@ class PLAUSIBLE_OT_save_preset(PresetFileOperator):
         names += ["surface"] * (system is None or system.has_surface)
         names += settings_groups(settings_of(obj).role)
         path = Path(bpy.path.ensure_ext(bpy.path.abspath(self.filepath), ".toml"))
-        save_preset(obj, names, path, context.scene.unit_settings.scale_length)
+        left_out = system.shot_settings if system else ()
+        save_preset(obj, names, left_out, path, context.scene.unit_settings.scale_length)
 
 
 def could_be_set(obj: Any) -> bool:
@@ -162,11 +166,12 @@ class PLAUSIBLE_OT_add_goal(ObjectOperator):
 
     def run(self, context: Any) -> None:
         scene, obj, unit = context.scene, context.object, context.scene.unit_settings.scale_length
-        item = settings_of(obj).goals.add()
-        item.kind, item.frame = self.kind, scene.frame_current
-        item.tolerance = 0.01 / unit
-        if (system := system_of(obj)) is not None:
-            system.start_goal(scene, obj, item)
+        system, goals = system_of(obj), settings_of(obj).goals
+        for kind in (self.kind, *(system.goals_implied(obj, self.kind) if system else ())):
+            item = goals.add()
+            item.kind, item.frame, item.tolerance = kind, scene.frame_current, 0.01 / unit
+            if system is not None:
+                system.start_goal(scene, obj, item)
         if self.kind not in MARKED_KINDS:
             return
         place, stored = np.array(scene.cursor.location), stored_take(scene, obj)
@@ -230,7 +235,25 @@ class PLAUSIBLE_OT_attach_mark(ObjectOperator):
         attach_mark(mark, np.array(mark.matrix_world.translation), parent, np.array(matrix), name)
 
 
+class PLAUSIBLE_OT_select_owner(ObjectOperator):
+    """Select the object whose mark this is"""
+
+    bl_idname = "plausible.select_owner"
+    bl_label = "Select It"
+
+    def run(self, context: Any) -> None:
+        owner = owner_of(context.scene, context.object)
+        require(
+            owner and owner.name in context.view_layer.objects,
+            f"'{context.object.name}' is the mark of nothing in this view layer.",
+        )
+        for each in context.view_layer.objects:
+            each.select_set(each == owner)
+        context.view_layer.objects.active = owner
+
+
 _CLASSES = (
+    PLAUSIBLE_OT_select_owner,
     PLAUSIBLE_OT_attach_mark,
     PLAUSIBLE_OT_apply_preset,
     PLAUSIBLE_OT_load_preset,

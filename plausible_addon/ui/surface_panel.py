@@ -39,8 +39,8 @@ class PLAUSIBLE_PT_surface(_SurfacePanel):
         obj = context.object
         layout = form(self.layout, obj)
         if obj.active_material is not None and system_of(obj) is None:
-            row = layout.row(heading="Only For")
-            row.prop(settings_of(obj.active_material), "use_surface", text=obj.active_material.name)
+            row = layout.row(heading="Material")
+            row.prop(settings_of(obj.active_material), "use_surface")
         fields(layout, _edited(obj), "restitution", "friction", "rolling_friction", "max_tilt")
 
 

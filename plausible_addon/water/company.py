@@ -185,12 +185,8 @@ class Company:
             ):
                 self.swarms.append(Swarm(shot.identity(obj), positions.astype(np.float32), radius))
             return
-        is_leaf, (first, last) = settings.role == "FALLER", self._times[[0, -1]]
-        rate = _SAMPLES_A_SECOND / (4 if is_leaf else 1)
-        times = np.arange(np.floor(first * rate), np.ceil(last * rate) + 1) / rate
-        poses, matrices = motion.sample(times), np.tile(np.eye(4), (len(times), 1, 1))
-        matrices[:, :3, :3] = rotations.to_matrix(poses.orientations)
-        matrices[:, :3, 3] = poses.positions
+        is_leaf = settings.role == "FALLER"
+        times, matrices = self._sampled(motion, _SAMPLES_A_SECOND / (4 if is_leaf else 1))
         thing = self._placed(obj.name, vertices[None], shot.mesh(obj).triangles, times, matrices)
         if not self._comes_near(thing.boxes, radius):
             return
@@ -199,6 +195,15 @@ class Company:
             self.floaters.append(Floater(thing, shot.identity(obj), mass, is_leaf))
         else:
             self.movers.append(thing)
+
+    def _sampled(self, motion: Motion, rate: float) -> tuple[Floats, Floats]:
+        """Times through the shot, and world matrices."""
+        first, last = self._times[[0, -1]]
+        times = np.arange(np.floor(first * rate), np.ceil(last * rate) + 1) / rate
+        poses, matrices = motion.sample(times), np.tile(np.eye(4), (len(times), 1, 1))
+        matrices[:, :3, :3] = rotations.to_matrix(poses.orientations)
+        matrices[:, :3, 3] = poses.positions
+        return times, matrices
 
     def _add_jumper(self, obj: Object, take: Take, member: int) -> None:
         motion, pushes = take.motions[member], take.details[f"{member}.pushes"].copy()
@@ -214,6 +219,10 @@ class Company:
             self.jumpers.append(
                 Jumper(self._shot.identity(obj), path_here, pushes, landings, radius)
             )
+            if path[-1, 2] < 0.5 * radius:  # it ends in the water, which its body pushes aside
+                ball, triangles = shapes.sphere(radius, 12)
+                track = self._sampled(motion, _SAMPLES_A_SECOND)
+                self.movers.append(self._placed(obj.name, ball[None], triangles, *track))
 
     def _comes_near(self, boxes: Floats, margin: float) -> bool:
         """Whether the box round (times, 2, 3) boxes meets the water's."""

@@ -80,9 +80,9 @@ def drive(window):
     yield from window.idle()
     report["mark"], report["followed"] = list(mark.location), end_of(window)
 
-    mark.select_set(False)
-    bpy.data.objects["Ball"].select_set(True)
-    bpy.context.view_layer.objects.active = bpy.data.objects["Ball"]
+    yield from window.screenshot("mark")
+    with window.in_view():
+        bpy.ops.plausible.select_owner()
     yield from window.screenshot("stale")
     yield from window.grab(report["followed"])
     yield from window.move(window.pixel_of((0.9, 0.0, 0)), 3)

@@ -117,6 +117,8 @@ def test_its_own_preset_gives_another_object_the_same_take(role, thing, same, tm
     bpy.data.objects.remove(thing)
     thing = bpy.context.view_layer.objects.active = add_model(role)
     ops.apply_preset(name=str(tmp_path / "mine.toml"))
+    assert not any(thing.plausible.body.velocity), "a throw belongs to its shot"
+    thing.plausible.body.velocity = (0.5, 0, 0)
     ops.bake()
     same(thing)
 

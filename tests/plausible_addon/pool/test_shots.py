@@ -4,7 +4,7 @@ import pytest
 from bpy import ops
 from plausible.core.pool import furniture
 from plausible.plausible_addon import shelf, verbs
-from support.blender import add_ball, add_floor, add_goal, motion_of, positions
+from support.blender import add_ball, add_floor, add_goal, add_mesh, motion_of, positions
 
 
 @pytest.mark.parametrize("unit", [1.0, 0.01])
@@ -66,3 +66,21 @@ def test_the_nine_drops_off_the_break(scene):
     x, y, z = positions(scene.objects["Ball 9"], [240])[0]
     assert abs(complex(x, y) - furniture.pocket_centres()[0]) < 0.04
     assert z < furniture.HEIGHT - 0.05
+
+
+@pytest.mark.parametrize("has_tray", [False, True])
+def test_a_pocket_that_holds_nothing_is_fallen_through(scene, has_tray):
+    corners = np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)])
+    rim, hole = corners * 0.6, corners * 0.06 + (0.5, 0.5, 0)
+    sides = [(i, (i + 1) % 4, 4 + (i + 1) % 4, 4 + i) for i in range(4)]
+    for outer, inner in ((rim, hole), (np.add(rim, (0, 0, 0.05)), rim)):
+        add_mesh("Table", (np.concatenate([outer, inner]), sides), role="COLLIDER")
+    if has_tray:
+        add_floor().location.z = -0.07
+    cue = bpy.context.view_layer.objects.active = add_ball("Cue", 0.028, (0, 0, 0.028), (0, 0, 0))
+    cue.plausible.pool.cushions = 0
+    ops.plausible.choose_pocket(location=(0.5, 0.5, 0))
+    ops.plausible.choose_pocket(location=(0.5, 0.5, 0))
+    ops.plausible.find_shots()
+    assert [each.kind for each in cue.plausible.goals] == ["PASS"]
+    assert motion_of(cue).positions[-1, 2] < -0.03

@@ -260,6 +260,10 @@ def test_a_rig_made_elsewhere_wanders_to_its_mark(scene):
     fox = bpy.context.view_layer.objects.active = next(o for o in scene.objects if o.pose)
     bpy.ops.plausible.build_chain()
     survey = next(each.name for each in fox.plausible.character.states if "Survey" in each.name)
+    own = fox.plausible.character
+    ways = {(each.source[:3], each.target[:3]) for each in own.transitions}
+    assert own.first == survey
+    assert {("Wal", "Run"), ("Run", "Wal")} <= ways
     add_goal(fox, "STATE", state=survey, frame=200)
     add_goal(fox, "REST", (150, -200, 0), frame=200, tolerance=1.0)
     for scene.plausible.seed in range(3):

@@ -4,7 +4,7 @@ import pytest
 from bpy import ops
 from plausible.core.water.simulate import Recording
 from plausible.plausible_addon import verbs
-from support.blender import key, link, matrices, motion_of, take_of
+from support.blender import add_goal, key, link, matrices, motion_of, take_of
 from support.frogs import add_frog, foot_drift, mark_on, stays
 from support.ponds import add_pad, add_pond, add_stone
 
@@ -65,3 +65,27 @@ def test_either_is_baked_again_or_cleared_without_the_other(scene, cast, has_par
         verbs.clear(scene, [obj])
     assert (set(bpy.data.objects), set(bpy.data.actions)) == before
     assert not any(each.constraints for each in scene.objects)
+
+
+def test_its_last_mark_may_be_in_the_water(scene, cast):
+    pond, frog, _ = cast
+    frog.plausible.goals.clear()
+    bpy.context.view_layer.objects.active = frog
+    ops.plausible.drag(location=(0.3, -0.1, 0))
+    ops.plausible.bake()
+    end = motion_of(frog).positions[-1]
+    assert end == pytest.approx((0.3, -0.1, 0), abs=0.015)
+    drops = Recording(take_of(pond)).drops
+    assert (np.linalg.norm(drops.starts - end, axis=1) < 0.2).sum() > 10
+    add_goal(frog, "REST", (0, 0.35, 0.05))
+    with pytest.raises(RuntimeError, match="Only its last can be in water"):
+        ops.plausible.bake()
+
+
+def test_waves_too_faint_to_see_say_what_would_raise_them(cast):
+    pond, frog, _ = cast
+    ops.plausible.solve()
+    assert not take_of(pond).notes
+    frog.plausible.mass = 0.001
+    ops.plausible.solve()
+    assert "Raise the hopper's Mass" in take_of(pond).notes[0]
