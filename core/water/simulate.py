@@ -34,8 +34,7 @@ def simulate(setup: WaterSetup) -> Work[Take]:
         "Lower its Drops a Second.",
     )
     pond = yield from fill_pond(setup)
-    start, duration = pond.time, setup.times[-1] - pond.time
-    steps = duration / pond.columns.step
+    steps = (setup.times[-1] - pond.time) / pond.columns.step
     work = steps * (setup.grid.count + _LEAST_WORK)
     require(
         work <= MOST_WORK,
@@ -46,11 +45,11 @@ def simulate(setup: WaterSetup) -> Work[Take]:
     for frame, time in enumerate(setup.times.tolist()):
         while pond.time < time - 1e-9:
             pond.advance()
-            yield min((pond.time - start) / duration, 1.0)
+            yield frame / len(setup.times)
         film.add(surface := pond.surface(frame))
         highest = max(highest, float(np.abs(surface).max()))
         volumes.append(pond.volume)
-        yield min((pond.time - start) / duration, 1.0)
+        yield frame / len(setup.times)
 
     drops = Drops.join([pond.rain, *pond.spray])
     drops = drops[np.argsort(drops.births, kind="stable")]
