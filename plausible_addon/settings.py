@@ -162,7 +162,7 @@ class SceneSettings(PropertyGroup):
             (
                 "FLAT",
                 "Every Frame",
-                "A linear key on every frame, and an object for each leaf, for export",
+                "For export: a key on every frame, an object for each leaf, and spray as shape keys",
                 1,
             ),
         ),

@@ -25,6 +25,12 @@ class Plane:
     def left(self) -> Floats:
         return cross(self.frame[2], self.frame[1])
 
+    @property
+    def to_world(self) -> Floats:
+        """(4, 4) from its own space: X forward, Y left and Z up."""
+        origin, forward, up = self.frame
+        return np.vstack([np.column_stack([forward, self.left, up, origin]), (0, 0, 0, 1)])
+
     def flatten(self, points: Floats) -> Points:
         return (points - self.frame[0]) @ (self.frame[1] + 1j * self.frame[2])
 

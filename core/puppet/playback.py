@@ -5,6 +5,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..drops import Drops
 from ..geometry import shapes
 from ..take import Take
 from ..vectors import Array, Floats, Ints, floats
@@ -28,6 +29,15 @@ class Playback:
     @cached_property
     def times(self) -> Floats:
         return self.start + TICK * np.arange(len(self.details["places"]))
+
+    @property
+    def spray(self) -> Drops:
+        """In the plane's own space, and in order of birth."""
+        grains = floats(self.details["grains"])
+        grains = grains[np.argsort(grains[:, 0], kind="stable")]
+        (births, lives, radii), axes = grains[:, :3].T, self.plane.to_world[:3, :3]
+        starts, velocities = (grains[:, 3:6] - self.plane.frame[0]) @ axes, grains[:, 6:] @ axes
+        return Drops(births, lives, starts, velocities, 0 * lives + self.details["gravity"], radii)
 
     def row_at(self, second: float) -> int:
         return min(max(round((second - self.start) / TICK), 0), len(self.times) - 1)

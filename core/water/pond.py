@@ -2,14 +2,15 @@
 
 import numpy as np
 
+from ..drops import Drops
 from ..vectors import Floats, dot
 from ..work import Work
 from .basin import Basin, survey
 from .columns import Columns
-from .drops import Drops, rainfall
 from .floating import Flotilla, Raft
 from .jumping import Footing
 from .pressing import Pressures
+from .rain import rainfall
 from .ripples import Ripples
 from .setup import DENSITY, WaterSetup
 from .spray import throw_spray

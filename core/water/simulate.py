@@ -5,6 +5,7 @@ from dataclasses import astuple, fields
 
 import numpy as np
 
+from ..drops import Drops
 from ..errors import require
 from ..goals import length_text
 from ..motion import Motion
@@ -12,10 +13,10 @@ from ..take import Take
 from ..vectors import Array, Floats
 from ..work import Work
 from .basin import Basin
-from .drops import Drops, rain_count
 from .film import Film, played
 from .grid import Grid
 from .pond import Pond, fill_pond
+from .rain import rain_count
 from .setup import WaterSetup
 
 MOST_RAINDROPS = 1_000_000

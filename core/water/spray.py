@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from ..drops import Drops
 from ..variations import combine, uniform
 from ..vectors import Bools, Floats, norm, ragged_range
 from .columns import Columns
-from .drops import Drops
 from .setup import WaterSetup
 
 _MOST_A_SECOND, _MOST_SPRAY = 5_000, 4.0  # drops, times the amount of spray up to this

@@ -16,6 +16,7 @@ from ..scene.shot import Shot
 from ..scene.timing import key_frames_per_frame
 from .fcurves import write_curves
 from .ledger import Ledger
+from .meshes import table_mesh
 from .nodes import Nodes
 
 
@@ -32,13 +33,12 @@ def write_instances(
     frames, count = origins.shape[:2]
     name = f"{template.name} Swarm"
     turns = rotations.continuous(orientations)
-    mesh: Any = book.made(bpy.data.meshes.new(name))
-    mesh.vertices.add(frames * count)
-    mesh.attributes["position"].data.foreach_set("vector", origins.astype(np.float32).ravel())
-    mesh.attributes.new("turn_axis", "FLOAT_VECTOR", "POINT").data.foreach_set(
-        "vector", turns[..., 1:].ravel()
-    )
-    mesh.attributes.new("turn_w", "FLOAT", "POINT").data.foreach_set("value", turns[..., 0].ravel())
+    columns = {
+        "position": origins.reshape(-1, 3),
+        "turn_axis": turns[..., 1:].reshape(-1, 3),
+        "turn_w": turns[..., 0].ravel(),
+    }
+    mesh = table_mesh(book, name, columns)
     player: Any = book.made(bpy.data.objects.new(name, mesh))
     shot.scene.collection.objects.link(player)
     tree = book.made(bpy.data.node_groups.new(name, "GeometryNodeTree"))

@@ -96,7 +96,8 @@ def _plan(
                 book.keep(path, key)
             write_poses(key, repertoire, key_frames, poses)
         if any(map(any, actor.sheet)):
-            write_drawings(book, actor.sheet, key_frames, states_shown(take, 0, seconds), sides)
+            states, for_export = states_shown(take, 0, seconds), shot.settings.key_style == "FLAT"
+            write_drawings(book, actor.sheet, key_frames, states, sides, for_export)
 
     return write
 

@@ -17,6 +17,7 @@ from ..baking.ledger import Ledger
 from ..compat import new_time_offset
 from .settings import SIDES
 
+_SPECK = 1e-5
 _PENCILS = ("GPENCIL", "GREASEPENCIL")
 
 
@@ -62,16 +63,23 @@ def sides_seen(motion: Motion, forward: Floats, camera: Motion, up: Floats, time
     return np.round(np.angle(towards / facing) / (np.pi / 2)).astype(np.int64) % 4
 
 
-def write_drawings(book: Ledger, sheet: Sheet, frames: Floats, states: Ints, sides: Ints) -> None:
+def write_drawings(
+    book: Ledger, sheet: Sheet, frames: Floats, states: Ints, sides: Ints, for_export: bool
+) -> None:
     """On each of some key frames, a state is seen from a side."""
     shown = [sheet[state][side] for state, side in zip(states, sides, strict=True)]
     every = [each for row in sheet for each in row if each is not None]
     for obj in dict.fromkeys(each.obj for each in every):
         take_over(book, obj)
         hidden = np.array([each is None or each.obj != obj for each in shown])
-        # To hide the character itself in the viewport would hide its panel too.
-        for path in ("hide_render", "hide_viewport")[: 1 if obj == book.obj else 2]:
-            book.keep(path, obj)
+        if for_export and obj != book.obj:
+            paths = [_shrinker(book, obj).path_from_id("influence")]
+        else:
+            # To hide the character itself in the viewport would hide its panel too.
+            paths = ["hide_render"] + ["hide_viewport"] * (obj != book.obj)
+            for path in paths:
+                book.keep(path, obj)
+        for path in paths:
             write_curves(obj, path, _changes(frames, hidden), stepped=True)
         if any(each.obj == obj and each.frame is not None for each in every):
             modifier, collection = new_time_offset(obj, "Plausible")
@@ -80,6 +88,16 @@ def write_drawings(book: Ledger, sheet: Sheet, frames: Floats, states: Ints, sid
             numbers = np.array([(each and each.frame) or 0 for each in shown])
             path = modifier.path_from_id("offset")
             write_curves(obj, path, _changes(frames, numbers), stepped=True)
+
+
+def _shrinker(book: Ledger, obj: Object) -> Any:
+    """A constraint that scales it to a speck, since glTF and FBX carry no visibility."""
+    limit: Any = obj.constraints.new("LIMIT_SCALE")
+    limit.name = "Plausible"
+    for axis in "xyz":
+        setattr(limit, f"use_max_{axis}", True)
+        setattr(limit, f"max_{axis}", _SPECK)
+    return book.added(limit, "constraints", obj)
 
 
 def _changes(frames: Floats, values: Any) -> Curves:

@@ -17,6 +17,7 @@ from ...core.take import Take
 from ...core.vectors import floats
 from ...core.work import Work, at, portion
 from ..baking import ledger
+from ..baking.drops import Spray, plan_spray
 from ..baking.ledger import Ledger
 from ..baking.transform import Span, plan_transform_keys
 from ..building.rigging import rest_pose_for, rest_pose_of
@@ -28,7 +29,6 @@ from ..system import Write
 from .posing import plan_bone_keys, sampled_frames
 from .reading import own_axes, read_props
 from .rigs import add_rig, joints_of, read_bone_map
-from .spray import write_spray
 
 _GENERATED_AXES = (floats([0, -1, 0]), floats([0, 0, 1]))
 
@@ -47,6 +47,7 @@ def plan_bake(shot: Shot, obj: Object, take: Take) -> Work[Write]:
     if any(each.capsules for each in missing):
         write_rig = yield from portion(_plan_new_rig(shot, obj, playback, missing), 0.5, 0.8)
     props = yield from portion(_plan_props(shot, obj, playback), 0.8, 1.0)
+    write_spray = plan_spray(shot, obj, _snow(shot, playback), shot.settings.key_style != "FLAT")
 
     def write() -> None:
         book = Ledger(obj)
@@ -61,9 +62,17 @@ def plan_bake(shot: Shot, obj: Object, take: Take) -> Work[Write]:
             ledger.clear(prop)
             write_keys()
             book.also_clears(prop)
-        write_spray(book, shot, playback)
+        write_spray(book)
 
     return write
+
+
+def _snow(shot: Shot, playback: Playback) -> Spray:
+    def material(book: Ledger) -> Any:
+        return book.made(Stage.material("Spray", (0.95, 0.97, 1.0)))
+
+    times = shot.clock.seconds(shot.stored_frames)
+    return Spray(playback.spray, times, playback.plane.to_world, material, dwindling=1.0)
 
 
 def _plan_own_rig(

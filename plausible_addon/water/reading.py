@@ -7,14 +7,13 @@ from ...core.errors import require
 from ...core.vectors import Floats, floats, norm
 from ...core.water.grid import Grid
 from ...core.water.setup import Rain, WaterSetup
+from ..baking.meshes import MOST_MEGABYTES
 from ..compat import assigned_fcurves
 from ..props import settings_of
 from ..scene.shot import Shot
 from ..scene.timing import key_frames_per_frame
 from .company import Company
 from .site import Site, read_site
-
-MOST_MEGABYTES = 1000
 
 
 def read_setup(shot: Shot, obj: Object) -> WaterSetup:

@@ -19,9 +19,9 @@ from ...core.vectors import Array
 from ...core.water.simulate import Recording
 from ..baking.fcurves import write_curves
 from ..baking.ledger import Ledger, made_objects
+from ..baking.meshes import Reel, new_player, table
 from ..scene import reading
 from ..scene.shot import Shot
-from .storage import Reel, new_player, table
 
 
 def plan_rides(shot: Shot, recording: Recording, reel: Reel) -> list[Callable[[Ledger], None]]:

@@ -11,11 +11,11 @@ from ...core.water.simulate import Recording
 from ...core.water.skin import Skin, skin_of
 from ...core.work import Work
 from ..baking.ledger import Ledger
+from ..baking.meshes import Reel, held, new_mesh, new_player, table, write_shape_keys
 from ..baking.nodes import Nodes
 from ..props import settings_of
 from ..scene import reading
 from .site import Site
-from .storage import Reel, held, new_mesh, new_player, table, write_shape_keys
 
 
 def plan_surface(

@@ -9,20 +9,21 @@ from ...core.take import Take
 from ...core.water.setup import WaterSetup
 from ...core.water.simulate import Recording, simulate
 from ...core.work import Work
+from ..baking.drops import Spray, plan_spray
 from ..baking.ledger import Ledger
+from ..baking.meshes import Reel
+from ..props import settings_of
 from ..scene import reading
 from ..scene.shot import Shot
-from ..scene.timing import key_frames_per_frame
 from ..system import System, Write
 from ..ui.sketch import PATH, Sketch
 from . import examples, panels
 from .reading import read_setup
 from .riding import plan_rides
 from .site import read_site
-from .spray import plan_spray
-from .storage import Reel
 from .surface import plan_surface
 
+_STREAK = 1.2  # of its drops
 _DRAWN = 60  # paths of drops
 _RAIN_DRAWN = 0.01  # seconds of a raindrop's, before it lands
 
@@ -40,9 +41,12 @@ class Water(System[WaterSetup]):
 
     def bake(self, shot: Shot, members: list[Object], take: Take) -> Work[Write]:
         obj, recording = members[0], Recording(take)
-        first = round(shot.clock.frame(recording.times[0]))
-        reel = Reel(first, key_frames_per_frame(shot.scene), len(recording.times))
-        parts = [plan_spray(shot, obj, recording, reel), *plan_rides(shot, recording, reel)]
+        reel, as_nodes = Reel.of(shot, recording.times), settings_of(obj).water.form == "NODES"
+        material = obj.material_slots[0].material if obj.material_slots else None
+        spray = Spray(
+            recording.drops, recording.times, recording.to_world, lambda _: material, _STREAK
+        )
+        parts = [plan_spray(shot, obj, spray, as_nodes), *plan_rides(shot, recording, reel)]
         parts.append((yield from plan_surface(obj, read_site(shot, obj), recording, reel)))
 
         def write() -> None:

@@ -3,8 +3,10 @@
 import bpy
 import numpy as np
 import pytest
+from plausible.plausible_addon import verbs
 from plausible.plausible_addon.scene import reading
 from support.blender import add_floor, link
+from support.characters import add_state, connect
 from support.roles import MODELS, add_model, cast, gap
 
 ops = bpy.ops
@@ -103,4 +105,28 @@ def test_a_swarm(scene, trip, tmp_path):
     own.emitter.location.z, scene.plausible.key_style = 1, "FLAT"
     add_floor(8)
     ops.plausible.bake()
+    comes_back(trip, tmp_path, 0.001)
+
+
+def test_a_puppets_spray(scene, trip, tmp_path):
+    add_floor(20).rotation_euler.y = 0.2
+    own = cast(add_model("PUPPET"), "PUPPET").plausible.puppet
+    own.speed, own.spray, scene.plausible.key_style = 6, 0.3, "FLAT"
+    ops.plausible.bake()
+    assert len(scene.objects["Thing Spray"].data.vertices) > 60
+    scene.objects["Thing Figure Skin"].hide_render = True  # so that only grains are compared
+    comes_back(trip, tmp_path, 0.002)
+
+
+def test_swapped_drawings(scene, trip, tmp_path):
+    thing, scene.plausible.key_style = link("Thing", role="CHARACTER"), "FLAT"
+    for name, role in (("a", "BODY"), ("b", "WATER")):
+        drawing = add_model(role, name)
+        drawing.parent = thing
+        add_state(thing, name, kind="OBJECT", drawing=drawing, duration=5)
+    connect(thing, "a b", "b a")
+    ops.plausible.bake()
+    assert verbs.check(scene) == []
+    scene.frame_set(20)
+    assert max(scene.objects["a"].matrix_world.to_scale()) < 1e-4
     comes_back(trip, tmp_path, 0.001)

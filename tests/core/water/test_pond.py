@@ -2,12 +2,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from plausible.core.drops import Slots
 from plausible.core.errors import FormatError, SetupError
 from plausible.core.geometry import shapes
 from plausible.core.motion import Motion
 from plausible.core.take import Take
 from plausible.core.water.basin import survey
-from plausible.core.water.drops import Slots
 from plausible.core.water.film import Film, played
 from plausible.core.water.setup import Floater, Jumper
 from plausible.core.water.simulate import Recording, simulate

@@ -16,7 +16,7 @@ def drive(window):
         bpy.ops.wm.call_menu(name="PLAUSIBLE_MT_stunts")
     yield from window.screenshot("stunt")
     yield from window.tap("ESC")
-    scene.frame_end = 48
+    scene.frame_end, scene.plausible.auto_solve = 48, False
     skier.plausible.puppet.run, skier.plausible.puppet.tempo = None, 1.0
     session = window.module("plausible_addon.session").session
     region = window.region()

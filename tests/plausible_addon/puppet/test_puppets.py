@@ -12,12 +12,13 @@ from plausible.plausible_addon.building.rigging import Bone, Part, build_rig
 from plausible.plausible_addon.building.stage import Stage
 from plausible.plausible_addon.compat import assigned_fcurves
 from plausible.plausible_addon.puppet.curves import read_run, write_run
-from plausible.plausible_addon.scene.reading import read_mesh
 from plausible.plausible_addon.scene.timing import read_clock
 from plausible.plausible_addon.systems import system_of
 from plausible.plausible_addon.ui.overlay import sketch_of
 from plausible.plausible_addon.ui.sketch import SHELF_COLOURS
 from support.blender import add_mesh, key, link, positions, reopen, take_of
+from support.ponds import instances, surface
+from support.roles import gap
 
 GESTURE = Run.of([0, 0.2, 0.5], [(0.2, 0), (0.9, 0.4), (0.1, -0.5)])
 KINDS = ("objects", "meshes", "armatures", "actions", "materials", "node_groups", "collections")
@@ -94,27 +95,29 @@ def test_crates_bake_with_the_skier_and_clear_with_it(scene, tmp_path):
     assert census() == before
 
 
-def test_an_empty_on_a_curve_gets_a_dressed_armature_and_spray(scene):
+@pytest.mark.parametrize("keys", ["FEW", "FLAT"])
+def test_an_empty_on_a_curve_gets_a_dressed_armature_and_spray(scene, keys):
     curve = bpy.data.curves.new("Piste", "CURVE")
     curve.dimensions, points = "3D", curve.splines.new("POLY").points
     points.add(1)
     points[0].co, points[1].co = (-5, 4, 1, 1), (25, 4, -5, 1)
     obj, scene.frame_end = link("Sam", role="PUPPET"), 16
     obj.plausible.puppet.terrain, obj.plausible.puppet.speed = link("Piste", curve), 8
-    before = census()
+    before, scene.plausible.key_style = census(), keys
     bpy.ops.plausible.bake()
-    assert bake_error(obj, bpy.data.objects["Sam Figure"]) < 0.003
+    assert keys == "FLAT" or bake_error(obj, bpy.data.objects["Sam Figure"]) < 0.003
 
-    grains, second = take_of(obj).details["grains"], 10.5 / 24
-    scene.frame_set(11, subframe=0.5)
-    mesh = read_mesh(bpy.data.objects["Sam Spray"], bpy.context.evaluated_depsgraph_get())
-    shown = mesh.vertices.reshape(len(grains), -1, 3)
-    ages = (second - grains[:, 0])[:, None]
-    flying = (ages[:, 0] > 0) & (ages[:, 0] < grains[:, 1])
+    grains, spray = take_of(obj).details["grains"], bpy.data.objects["Sam Spray"]
+    ages = 10 / 24 - grains[:, :1]
+    flying = (ages[:, 0] > 0) & (ages[:, 0] < 0.95 * grains[:, 1])
     wanted = grains[:, 3:6] + grains[:, 6:] * ages + (0, 0, -9.81 / 2) * ages**2
-    assert flying.sum() > 10
-    assert np.allclose(shown[flying].mean(axis=1), wanted[flying], atol=1e-3)
-    assert not np.ptp(shown[~flying], axis=1).any()
+    if keys == "FLAT":
+        corners = surface(spray, 11).reshape(-1, 6, 3)
+        shown = corners.mean(axis=1)[np.ptp(corners, axis=1).any(axis=1)]
+    else:
+        shown = np.array([each[:3, 3] for each in instances(spray, 11) if each[:3, :3].any()])
+    assert 10 < flying.sum() <= len(shown) < 1.2 * flying.sum()
+    assert gap(wanted[None, flying], shown[None]) < 1e-3
     bpy.ops.plausible.clear()
     assert census() == before
 

@@ -1,4 +1,4 @@
-"""The meshes that a pond's bake is kept in."""
+"""Meshes that hold a bake, frame by frame: as attributes for nodes, or as shape keys."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -9,9 +9,13 @@ import numpy as np
 
 from ...core.keyfit import Curves
 from ...core.vectors import Array, Floats, Ints
-from ..baking.fcurves import write_curves
-from ..baking.ledger import Ledger
-from ..baking.nodes import Nodes
+from ..scene.shot import Shot
+from ..scene.timing import key_frames_per_frame
+from .fcurves import write_curves
+from .ledger import Ledger
+from .nodes import Nodes
+
+MOST_MEGABYTES = 1000  # of one such bake
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,11 @@ class Reel:
     first: float
     stretch: float  # see `timing.key_frames_per_frame`
     count: int
+
+    @staticmethod
+    def of(shot: Shot, times: Floats) -> "Reel":
+        """From the second of each."""
+        return Reel(round(shot.clock.frame(times[0])), key_frames_per_frame(shot.scene), len(times))
 
     def elapsed(self, nodes: Nodes) -> Any:
         return nodes.elapsed(self.first, self.stretch, self.count)
@@ -47,7 +56,12 @@ def held(book: Ledger, nodes: Nodes, mesh: Any) -> Any:
 
 
 def table(book: Ledger, nodes: Nodes, name: str, columns: Mapping[str, Array]) -> Any:
-    """Geometry whose points carry (rows,) or (rows, 3) attributes. Short ones end in zeros."""
+    """The geometry of a `table_mesh`."""
+    return held(book, nodes, table_mesh(book, name, columns))
+
+
+def table_mesh(book: Ledger, name: str, columns: Mapping[str, Array]) -> Any:
+    """Its points carry (rows,) or (rows, 3) attributes. Short ones end in zeros."""
     rows = max(len(each) for each in columns.values())
     mesh: Any = book.made(bpy.data.meshes.new(name))
     mesh.vertices.add(rows)
@@ -59,12 +73,12 @@ def table(book: Ledger, nodes: Nodes, name: str, columns: Mapping[str, Array]) -
         (attribute or mesh.attributes.new(key, kind, "POINT")).data.foreach_set(
             field, padded.ravel()
         )
-    return held(book, nodes, mesh)
+    return mesh
 
 
 def new_player(book: Ledger, obj: Any, name: str) -> Nodes:
     """The empty tree of a new modifier, which goes last."""
-    modifier = obj.modifiers.new("Plausible Water", "NODES")
+    modifier = obj.modifiers.new("Plausible", "NODES")
     book.added(modifier, "modifiers", obj)
     modifier.node_group = book.made(bpy.data.node_groups.new(name, "GeometryNodeTree"))
     return Nodes(modifier.node_group)
@@ -72,7 +86,7 @@ def new_player(book: Ledger, obj: Any, name: str) -> Nodes:
 
 def write_shape_keys(book: Ledger, obj: Any, reel: Reel, shapes: Iterable[Floats]) -> None:
     """A relative key for each frame, on a mesh of the bake's own. Each fades into the next."""
-    obj.shape_key_add(name="Calm", from_mix=False)
+    obj.shape_key_add(name="Basis", from_mix=False)
     keys = obj.data.shape_keys
     keys.animation_data_create().action = book.made(bpy.data.actions.new(f"{obj.name} Bake"))
     for index, vertices in enumerate(shapes):

@@ -1,6 +1,7 @@
-"""Bakes spray and rain to an object of their own. Drops are drawn out along their way."""
+"""Bakes spray, rain or snow to an object of its own."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import bpy
@@ -8,57 +9,60 @@ import numpy as np
 from bpy.types import Object
 from mathutils import Matrix
 
+from ...core.drops import Drops, Slots
 from ...core.errors import require
 from ...core.geometry import shapes
 from ...core.vectors import Floats, dot, norm, unit
-from ...core.water.drops import Drops, Slots
-from ...core.water.simulate import Recording
-from ..baking.ledger import Ledger
-from ..baking.nodes import Nodes
-from ..props import settings_of
 from ..scene.goals import home_of
 from ..scene.shot import Shot
-from .reading import MOST_MEGABYTES
-from .storage import Reel, held, new_mesh, new_player, table, write_shape_keys
+from .ledger import Ledger
+from .meshes import MOST_MEGABYTES, Reel, held, new_mesh, new_player, table, write_shape_keys
+from .nodes import Nodes
 
-_STREAK = 1.2  # a drop gets longer by so many of its widths for each m/s
 _OCTAHEDRON = np.concatenate([np.eye(3), -np.eye(3)])
 _FACES = np.array(
     [(0, 1, 2), (1, 3, 2), (3, 4, 2), (4, 0, 2), (1, 0, 5), (3, 1, 5), (4, 3, 5), (0, 4, 5)]
 )
 
 
-def plan_spray(
-    shot: Shot, obj: Object, recording: Recording, reel: Reel
-) -> Callable[[Ledger], None]:
-    drops, times = recording.drops, recording.times
+@dataclass(frozen=True, eq=False)
+class Spray:
+    drops: Drops
+    times: Floats  # of the frames to store
+    to_world: Floats  # (4, 4) from the drops' space, in metres
+    material: Callable[[Ledger], Any]  # called as it is written
+    streak: float = 0.0  # a drop gets longer by so many of its widths for each m/s
+    dwindling: float = 0.0  # the share of its size that it loses late in its life
+
+
+def plan_spray(shot: Shot, obj: Object, spray: Spray, as_nodes: bool) -> Callable[[Ledger], None]:
+    """Exporters need shape keys, which are far larger."""
+    drops, times, reel = spray.drops, spray.times, Reel.of(shot, spray.times)
     if not len(drops):
         return lambda _book: None
-    slots, as_nodes = Slots.of(drops, times), settings_of(obj).water.form == "NODES"
+    slots = Slots.of(drops, times)
     megabytes = slots.count * reel.count * _OCTAHEDRON.size * 4 / 1e6
     require(
         as_nodes or megabytes <= MOST_MEGABYTES,
         f"The spray of '{obj.name}' would take {megabytes:,.0f} MB as shape keys, and the most is "
-        f"{MOST_MEGABYTES:,} MB. Lower its Spray or its rain, or bake it as Nodes.",
+        f"{MOST_MEGABYTES:,} MB. Lower its Spray, and any rain.",
     )
 
     def write(book: Ledger) -> None:
-        name, materials = f"{obj.name} Spray", [each.material for each in obj.material_slots[:1]]
+        name, materials = f"{obj.name} Spray", [spray.material(book)]
         count = 0 if as_nodes else slots.count
         faces = (_FACES + len(_OCTAHEDRON) * np.arange(count)[:, None, None]).reshape(-1, 3)
         mesh = new_mesh(book, name, np.zeros((count * len(_OCTAHEDRON), 3)), faces, materials)
-        spray = book.made(bpy.data.objects.new(name, mesh))
-        spray.matrix_world = Matrix(
-            (np.diag([1 / shot.unit] * 3 + [1]) @ recording.to_world).tolist()
-        )
-        home_of(shot.scene, obj).objects.link(spray)
+        player = book.made(bpy.data.objects.new(name, mesh))
+        player.matrix_world = Matrix((np.diag([1 / shot.unit] * 3 + [1]) @ spray.to_world).tolist())
+        home_of(shot.scene, obj).objects.link(player)
         if as_nodes:
-            nodes = new_player(book, spray, name)
+            nodes = new_player(book, player, name)
             shape = held(book, nodes, new_mesh(book, "Drop", *_drop_shape(), materials))
             columns = vars(drops) | {"second": times, "first": slots.firsts}
-            _build(nodes, table(book, nodes, name, columns), shape, slots.count, reel)
+            _build(nodes, table(book, nodes, name, columns), shape, slots.count, reel, spray)
         else:
-            write_shape_keys(book, spray, reel, _shapes(drops, slots, times))
+            write_shape_keys(book, player, reel, _shapes(spray, slots))
 
     return write
 
@@ -70,7 +74,7 @@ def _drop_shape() -> shapes.Mesh:
     return vertices, triangles[(triangles != np.roll(triangles, 1, axis=1)).all(axis=1)]
 
 
-def _build(nodes: Nodes, stored: Any, shape: Any, count: int, reel: Reel) -> None:
+def _build(nodes: Nodes, stored: Any, shape: Any, count: int, reel: Reel, spray: Spray) -> None:
     """Each drop is stored once, and flies its own parabola."""
     nodes.geometry_in()
     elapsed = reel.elapsed(nodes)
@@ -94,7 +98,11 @@ def _build(nodes: Nodes, stored: Any, shape: Any, count: int, reel: Reel) -> Non
     place = nodes.vector("MULTIPLY_ADD", mean, age, start)
     velocity = nodes.vector("ADD", launch, gained)
     speed = nodes.vector("LENGTH", velocity)
-    stretched = nodes.vector("MULTIPLY_ADD", (0, 0, _STREAK), speed, (1, 1, 1))
+    stretched = nodes.vector("MULTIPLY_ADD", (0, 0, spray.streak), speed, (1, 1, 1))
+    lateness = nodes.math("POWER", nodes.math("DIVIDE", age, life), 4.0)
+    radius = nodes.math(
+        "MULTIPLY", radius, nodes.math("MULTIPLY_ADD", lateness, -spray.dwindling, 1.0)
+    )
     scale = nodes.vector("SCALE", stretched, nodes.math("MULTIPLY", radius, is_flying))
     turn = nodes.add("FunctionNodeAlignRotationToVector", None, 1.0, velocity, axis="Z")[0]
 
@@ -103,13 +111,15 @@ def _build(nodes: Nodes, stored: Any, shape: Any, count: int, reel: Reel) -> Non
     nodes.add("NodeGroupOutput", copies[0])
 
 
-def _shapes(drops: Drops, slots: Slots, times: Floats) -> Iterator[Floats]:
-    for frame, time in enumerate(times.tolist()):
+def _shapes(spray: Spray, slots: Slots) -> Iterator[Floats]:
+    drops = spray.drops
+    for frame, time in enumerate(spray.times.tolist()):
         rows = slots.shown(frame)
         shown = drops[np.minimum(rows, len(drops) - 1)]
         ages = np.clip(time - shown.births, 0.0, shown.lives)
         radii = shown.radii * (ages == time - shown.births) * (rows < len(drops))
+        radii *= 1 - spray.dwindling * (ages / np.maximum(shown.lives, 1e-9)) ** 4
         velocities = shown.velocities_after(ages)[:, None]
-        along = dot(unit(velocities), _OCTAHEDRON) * _STREAK * norm(velocities)
+        along = dot(unit(velocities), _OCTAHEDRON) * spray.streak * norm(velocities)
         corners = _OCTAHEDRON + along[..., None] * unit(velocities)
         yield (shown.positions_after(ages)[:, None] + radii[:, None, None] * corners).reshape(-1, 3)
