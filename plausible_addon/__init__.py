@@ -7,7 +7,7 @@ def _modules() -> list[ModuleType]:
     # Imported late, so that the launcher can explain a missing bpy.
     import bpy  # noqa: F401  (mathutils and gpu exist only after this)
 
-    from . import command, live, settings, systems
+    from . import command, live, overrides, settings, systems
     from .ui import (
         editing,
         handle,
@@ -21,7 +21,7 @@ def _modules() -> list[ModuleType]:
     )
 
     interface = [pictures, operators, editing, handle, panels, takes, surface_panel, impacts]
-    return [settings, *interface, systems, overlay, live, command]
+    return [settings, *interface, systems, overlay, live, overrides, command]
 
 
 def register() -> None:

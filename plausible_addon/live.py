@@ -204,25 +204,8 @@ def _after_swap(*_arguments: Any) -> None:
         session.touch()
 
 
-@persistent
-def _before_save(*_arguments: Any) -> None:
-    # From 5.2, settings on an override are dropped unless its reference has the same groups.
-    for obj in bpy.data.objects:
-        if obj.override_library is not None and takes_part(obj):
-            _create_groups(settings_of(obj.override_library.reference))
-
-
-def _create_groups(settings: Any) -> None:
-    for each in settings.bl_rna.properties:
-        if each.type == "POINTER" and each.identifier != "rna_type":
-            value = getattr(settings, each.identifier)
-            if isinstance(value, bpy.types.PropertyGroup):
-                _create_groups(value)
-
-
 _HANDLERS = {
     "depsgraph_update_post": _after_update,
-    "save_pre": _before_save,
     **dict.fromkeys(("load_pre", "undo_pre", "redo_pre"), _before_swap),
     **dict.fromkeys(("load_post", "undo_post", "redo_post"), _after_swap),
 }

@@ -109,3 +109,10 @@ def scatter_on(corners: Floats, count: int, seed: int) -> tuple[Ints, Floats]:
     out = np.sqrt(first)
     weights = np.column_stack([1 - out, out * (1 - second), out * second])
     return np.minimum(areas.searchsorted(shares * areas[-1]), len(areas) - 1), weights
+
+
+def welded(mesh: Mesh) -> Mesh:
+    """Vertices that coincide become one, and the triangles that this flattens go."""
+    vertices, twins = np.unique(np.round(mesh[0], 9) + 0.0, axis=0, return_inverse=True)
+    triangles = twins.ravel()[mesh[1]]
+    return vertices, triangles[(triangles != np.roll(triangles, 1, axis=1)).all(axis=1)]

@@ -58,20 +58,17 @@ def plan_spray(shot: Shot, obj: Object, spray: Spray, as_nodes: bool) -> Callabl
         home_of(shot.scene, obj).objects.link(player)
         if as_nodes:
             nodes = new_player(book, player, name)
-            shape = held(book, nodes, new_mesh(book, "Drop", *_drop_shape(), materials))
+            shape = held(
+                book,
+                nodes,
+                new_mesh(book, "Drop", *shapes.welded(shapes.sphere(1.0, 8)), materials),
+            )
             columns = vars(drops) | {"second": times, "first": slots.firsts}
             _build(nodes, table(book, nodes, name, columns), shape, slots.count, reel, spray)
         else:
             write_shape_keys(book, player, reel, _shapes(spray, slots))
 
     return write
-
-
-def _drop_shape() -> shapes.Mesh:
-    vertices, triangles = shapes.sphere(1.0, 8)
-    vertices, twins = np.unique(vertices.round(9) + 0.0, axis=0, return_inverse=True)
-    triangles = twins.ravel()[triangles]
-    return vertices, triangles[(triangles != np.roll(triangles, 1, axis=1)).all(axis=1)]
 
 
 def _build(nodes: Nodes, stored: Any, shape: Any, count: int, reel: Reel, spray: Spray) -> None:

@@ -25,6 +25,10 @@ class Nodes:
                 socket.default_value = value
         return [each for each in node.outputs if each.enabled]
 
+    def find(self, kind: str) -> Any:
+        """The first node of a type, such as BSDF_PRINCIPLED. Names change with the language."""
+        return next(each for each in self.tree.nodes if each.type == kind)
+
     def math(self, operation: str, *inputs: Any) -> Any:
         return self.add("ShaderNodeMath", *inputs, operation=operation)[0]
 

@@ -7,6 +7,7 @@ import bpy
 import numpy as np
 
 from ...core.geometry import shapes
+from ..baking.nodes import Nodes
 from ..building.stage import Stage
 from ..compat import use_nodes
 from ..props import settings_of
@@ -85,7 +86,7 @@ def _tile(material: Any) -> None:
     image.pixels = np.dstack([heights, heights, heights, np.ones_like(heights)]).ravel()
     image.pack()
     tree = use_nodes(material)
-    shader = next(node for node in tree.nodes if node.type == "BSDF_PRINCIPLED")
+    shader = Nodes(tree).find("BSDF_PRINCIPLED")
     texture, bump, ramp = (
         tree.nodes.new(f"ShaderNode{kind}") for kind in ("TexImage", "Bump", "ValToRGB")
     )

@@ -1,6 +1,5 @@
 """What a body collides as."""
 
-from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
@@ -14,6 +13,7 @@ from ...core.geometry.convex import thickness
 from ...core.vectors import Floats, Ints, Vector, cross, dot, floats, norm, unit, vector
 from ..props import settings_of
 from ..scene.shot import Shot
+from ..signed import Signed
 
 _ROUND = 0.88  # the least that a round mesh's inner radius is of its outer
 
@@ -37,27 +37,21 @@ def read_shape(shot: Shot, obj: Object, frame: int) -> dict[str, Any]:
         vector(floats(own.inertia) / mass) if own.use_inertia else None,
     )
     hull, pivot = _hull(
-        _Mesh(digest((vertices * 1e3, triangles)), obj.name, vertices, triangles), *options
+        Signed(digest((vertices * 1e3, triangles)), (obj.name, vertices, triangles)), *options
     )
     pivot = np.where(np.abs(pivot) < 1e-5 * hull.radius, 0.0, pivot)
     return {"radius": hull.radius, "pivot": vector(pivot), "hull": hull, "free_pose": own.free_pose}
 
 
-@dataclass(frozen=True)
-class _Mesh:
-    """It compares by its signature, since finding a hull is too slow for every edit."""
-
-    signature: str
-    name: str = field(compare=False)
-    vertices: Floats = field(compare=False)
-    triangles: Ints = field(compare=False)
-
-
 @lru_cache(maxsize=64)
 def _hull(
-    mesh: _Mesh, faces: int, centre: Vector | None, moments: Vector | None
+    mesh: Signed[tuple[str, Floats, Ints]],
+    faces: int,
+    centre: Vector | None,
+    moments: Vector | None,
 ) -> tuple[Hull, Floats]:
-    return Hull.of(mesh.name, mesh.vertices, mesh.triangles, faces, centre, moments)
+    """Finding a hull is too slow for every edit."""
+    return Hull.of(*mesh.value, faces, centre, moments)
 
 
 def _sphere_around(vertices: Floats, triangles: Ints) -> tuple[Floats, float]:

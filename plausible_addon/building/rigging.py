@@ -82,7 +82,7 @@ def build_rig(
 
 
 def _dress(stage: Stage, rig: Any, parts: Sequence[Part]) -> None:
-    pieces = [_welded(each.shape) for each in parts]
+    pieces = [shapes.welded(each.shape) for each in parts]
     vertices, triangles = shapes.join(pieces)
     mesh: Any = bpy.data.meshes.new(f"{rig.name} Skin")
     mesh.from_pydata((vertices / stage.unit).tolist(), [], triangles.tolist(), shade_flat=False)
@@ -98,9 +98,3 @@ def _dress(stage: Stage, rig: Any, parts: Sequence[Part]) -> None:
     for bone in dict.fromkeys(each.bone for each in parts):
         skin.vertex_groups.new(name=bone).add(np.flatnonzero(owners == bone).tolist(), 1, "REPLACE")
     skin.modifiers.new("Armature", "ARMATURE").object = rig
-
-
-def _welded(shape: shapes.Mesh) -> shapes.Mesh:
-    vertices, twins = np.unique(np.round(shape[0], 9) + 0.0, axis=0, return_inverse=True)
-    triangles = twins.ravel()[shape[1]]
-    return vertices, triangles[(triangles != np.roll(triangles, 1, axis=1)).all(axis=1)]

@@ -10,6 +10,7 @@ from bpy.types import Object, Scene
 from mathutils import Vector
 
 from ...core.geometry import shapes
+from ..baking.nodes import Nodes
 from ..compat import use_nodes
 from ..presets import apply_preset, find_preset
 from ..props import settings_of
@@ -110,7 +111,7 @@ class Stage:
     def material(name: str, colour: Point, roughness: float = 0.55) -> Any:
         material: Any = bpy.data.materials.new(name)
         material.diffuse_color, material.roughness = (*colour, 1.0), roughness
-        shader = next(node for node in use_nodes(material).nodes if node.type == "BSDF_PRINCIPLED")
+        shader = Nodes(use_nodes(material)).find("BSDF_PRINCIPLED")
         shader.inputs["Base Color"].default_value = (*colour, 1.0)
         shader.inputs["Roughness"].default_value = roughness
         return material
@@ -155,8 +156,6 @@ class Stage:
         self.add("Sun", sun, (0, 0, 6)).rotation_euler = (math.radians(42), 0, math.radians(-35))
         if self.scene.world is None:
             self.scene.world = bpy.data.worlds.new("Sky")
-            background = next(
-                n for n in use_nodes(self.scene.world).nodes if n.type == "BACKGROUND"
-            )
+            background = Nodes(use_nodes(self.scene.world)).find("BACKGROUND")
             background.inputs["Color"].default_value = (0.62, 0.72, 0.88, 1.0)
             background.inputs["Strength"].default_value = 0.45

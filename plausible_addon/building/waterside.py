@@ -18,7 +18,7 @@ def water_material(tint: Point = (0.8, 0.93, 0.92)) -> Any:
     material.diffuse_color, material.roughness = (0.1, 0.3, 0.4, 1.0), 0.1
     material.use_raytrace_refraction = True
     nodes = Nodes(use_nodes(material))
-    glass, output = (_node(nodes, kind) for kind in ("BSDF_PRINCIPLED", "OUTPUT_MATERIAL"))
+    glass, output = (nodes.find(kind) for kind in ("BSDF_PRINCIPLED", "OUTPUT_MATERIAL"))
     glass.inputs["IOR"].default_value, glass.inputs["Transmission Weight"].default_value = 1.333, 1
     # Silt blurs some of the bed. Without any, a denoiser follows the bed and wipes out the rings.
     silt = nodes.add("ShaderNodeBsdfRefraction", (*tint, 1.0), 0.32, 1.333)[0]
@@ -37,7 +37,7 @@ def cloudy_sky(stage: Stage) -> None:
     direction = nodes.add("ShaderNodeTexCoord")[0]
     flattened = nodes.vector("MULTIPLY", direction, (1.0, 1.0, 4.0))
     clouds = nodes.add("ShaderNodeTexNoise", flattened, 3.0, 3.0)[0]
-    background = _node(nodes, "BACKGROUND")
+    background = nodes.find("BACKGROUND")
     colour = _blend(nodes, clouds, (0.36, 0.64), (0.05, 0.15, 0.38), (1.15, 1.3, 1.55))
     nodes.tree.links.new(colour, background.inputs["Color"])
     # A real sky is far brighter than the ground that it lights. Only mirrors are told so.
@@ -103,7 +103,7 @@ def _mottle(
     colour = _blend(nodes, nodes.add("ShaderNodeSeparateXYZ", place)[2], heights, wet, dry)
     noise = nodes.add("ShaderNodeTexNoise", place, scale, 5.0, 0.7)[0]
     speckles = _blend(nodes, noise, (0.35, 0.7), (0.5, 0.5, 0.5), (1.6, 1.5, 1.3))
-    shader = _node(nodes, "BSDF_PRINCIPLED")
+    shader = nodes.find("BSDF_PRINCIPLED")
     shader.inputs["Specular IOR Level"].default_value = 0.0
     nodes.tree.links.new(nodes.vector("MULTIPLY", colour, speckles), shader.inputs["Base Color"])
 
@@ -111,7 +111,3 @@ def _mottle(
 def _blend(nodes: Nodes, value: Any, ends: tuple[float, float], low: Point, high: Point) -> Any:
     share = nodes.add("ShaderNodeMapRange", value, *ends, interpolation_type="SMOOTHSTEP")[0]
     return nodes.add("ShaderNodeMix", share, low, high, data_type="VECTOR")[0]
-
-
-def _node(nodes: Nodes, kind: str) -> Any:
-    return next(each for each in nodes.tree.nodes if each.type == kind)

@@ -11,6 +11,7 @@ from bpy.types import Object
 from ...core.errors import require
 from ...core.geometry.texture import Map, Relief, Texture
 from ...core.vectors import Floats
+from ..signed import Signed
 from . import reading
 
 if TYPE_CHECKING:
@@ -43,7 +44,7 @@ def _read_map(shot: "Shot", obj: Object, settings: Any) -> Map | None:
         return Map(_uvs(shot, obj), _pixels(settings.image) @ _LUMINANCE, settings.black)
     if source == "TEXTURE":
         require(settings.texture, f"A map of '{obj.name}' has no texture. Pick one.")
-        return Map(_uvs(shot, obj), _evaluated(_Recipe(settings.texture)), settings.black)
+        return Map(_uvs(shot, obj), _evaluated(_signed(settings.texture)), settings.black)
     return None
 
 
@@ -109,27 +110,17 @@ def _read_pixels(uid: int, _path: str, width: int, height: int) -> Floats:
     return blocks.mean(axis=(1, 3)) * np.ones(3)
 
 
-class _Recipe:
-    """A texture that compares by a few of its values, since evaluating all of it is slow."""
-
-    def __init__(self, texture: Any) -> None:
-        self.texture = texture
-        self.samples = tuple(
-            texture.evaluate((np.sin(i), np.sin(2.3 * i), 0))[:] for i in range(32)
-        )
-
-    def __hash__(self) -> int:
-        return hash(self.samples)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Recipe) and self.samples == other.samples
+def _signed(texture: Any) -> Signed[Any]:
+    """By a few of its values, since evaluating all of it is slow."""
+    samples = tuple(texture.evaluate((np.sin(i), np.sin(2.3 * i), 0))[:] for i in range(32))
+    return Signed(samples, texture)
 
 
 @lru_cache(maxsize=8)
-def _evaluated(recipe: _Recipe) -> Floats:
+def _evaluated(texture: Signed[Any]) -> Floats:
     """Over the UV square, which Blender maps to texture coordinates from -1 to 1."""
     steps = ((np.arange(_TEXTURE_PIXELS) + 0.5) * 2 / _TEXTURE_PIXELS - 1).tolist()
-    values = np.array([[recipe.texture.evaluate((x, y, 0))[:] for x in steps] for y in steps])
+    values = np.array([[texture.value.evaluate((x, y, 0))[:] for x in steps] for y in steps])
     return values[..., :3] @ _LUMINANCE if values[..., :3].any() else values[..., 3]
 
 

@@ -5,14 +5,16 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 
 import bpy
 import numpy as np
 import plausible
 from plausible.plausible_addon import verbs
-from plausible.plausible_addon.examples import examples
+from plausible.plausible_addon.examples import build_example, examples
 from support.blender import link
 from support.figures import Figure, empty_scene, timed
+from support.heavy import SHOTS
 
 ENABLE = """
 import os, time, bpy, plausible
@@ -51,20 +53,24 @@ def idling():
     )
 
 
-def longest_step(name):
+def longest_steps(build):
     """Esc is heard between steps. The last one writes the keys, and is never interrupted."""
-    scene = empty_scene()
-    bpy.ops.plausible.add_example(name=name)
-    times = [time.perf_counter(), *(time.perf_counter() for _ in verbs.bake(scene, scene.objects))]
+    build(scene := empty_scene())
+    bpy.context.view_layer.update()
+    work = verbs.bake(scene, scene.objects)
+    times = [time.perf_counter(), *(time.perf_counter() for _ in work)]
     return np.diff(times).max(), time.perf_counter() - times[-1]
 
 
 def measure():
     yield from enabling()
     yield idling()
-    steps = {name: longest_step(name) for name in examples()}
-    for column, (label, most) in enumerate(
-        (("Longest wait for Esc", 0.5), ("Longest write", None))
-    ):
-        for name in sorted(steps, key=lambda each: -steps[each][column])[:3]:
-            yield Figure(f"{label}: {name}", steps[name][column], "s", at_most=most)
+    steps = {name: longest_steps(partial(build_example, name=name)) for name in examples()}
+    waits, writes = np.array(list(steps.values())).T
+    names = list(steps)
+    yield Figure(f"Longest wait for Esc: {names[waits.argmax()]}", waits.max(), "s", at_most=0.5)
+    yield Figure(f"Longest write: {names[writes.argmax()]}", writes.max(), "s", at_most=0.5)
+    for build in SHOTS:
+        wait, write = longest_steps(build)
+        yield Figure(f"{build.__doc__} Wait for Esc", wait, "s", at_most=0.5)
+        yield Figure(f"{build.__doc__} Write", write, "s", at_most=0.5)

@@ -48,6 +48,7 @@ def test_shape_keys_blend_and_each_copy_has_its_own(scene):
     blocks = [face.shape_key_add(name=each) for each in ("Basis", 'sm"ile', "frown")]
     before = [each.value for each in blocks]
     bpy.ops.plausible.build_chain()
+    bpy.ops.plausible.bake()  # which the copies must not inherit
     bpy.ops.plausible.add_flock(count=2)
     add_goal(face, "STATE", state="frown", frame=20)
     bpy.ops.plausible.bake()

@@ -265,3 +265,10 @@ def test_no_ground_is_a_sentence_and_a_locked_take_warns_of_a_wall(scene):
     rig.plausible.locked = True
     add_mesh("Wall", shapes.box((2, -1, -2), (2.1, 1, 3)), role="COLLIDER")
     assert "goes through 'Wall'" in finish(verbs.locked_conflicts(verbs.Shot(scene)))[rig]
+
+
+def test_a_flip_from_the_panel_must_be_landed(scene):
+    obj = bpy.context.view_layer.objects.active = link("Sam", role="PUPPET")
+    for kind in ("BACKFLIP", "FRONT_FLIP"):
+        bpy.ops.plausible.add_goal(kind=kind)
+    assert [each.kind for each in obj.plausible.goals] == ["BACKFLIP", "LAND", "FRONT_FLIP"]
