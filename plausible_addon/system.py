@@ -1,5 +1,6 @@
 """What a system gives the add-on. The verbs, the panel, the handle and the store do the rest."""
 
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
@@ -10,7 +11,7 @@ from ..core.geometry.placing import first_cut
 from ..core.geometry.scenery import Scenery
 from ..core.goals import GoalKind
 from ..core.take import Take
-from ..core.work import Work, finish
+from ..core.work import Work, one_by_one
 from .baking.transform import Span, plan_transform_keys
 from .scene.shot import Shot
 from .ui.sketch import Colour, Sketch
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 
 Setup = TypeVar("Setup")
 Setup_contra = TypeVar("Setup_contra", contravariant=True)
+
+_DRAG_SLICE = 0.1  # seconds
 
 # Changes the scene, and must not fail: whatever can go wrong has been tried before it is made.
 Write = Callable[[], None]
@@ -41,8 +44,10 @@ class System(ABC, Generic[Setup]):
     examples: Mapping[str, Callable[["Stage"], None]] = {}  # a builder's docstring describes it
     generators: Sequence[str] = ()  # for the Add menu: operators with a choice of prop
     take_settings: Sequence[str] = ("seed",)  # paths of those that go with a take on the shelf
+    shot_settings: Sequence[str] = ()  # paths of those that belong to one shot, and to no preset
     live = True  # quick enough to solve after every edit
     has_handle = True  # its end can be dragged
+    lands_in_water = False  # whether or not it floats
     has_mass = True
     has_surface = False
 
@@ -58,14 +63,17 @@ class System(ABC, Generic[Setup]):
     def solve(self, setup: Setup, previous: Take | None) -> Work[Take]:
         """Never touches Blender. `previous` is the take to stay near, unless the seeds changed."""
 
+    def could_search(self, take: Take) -> bool:
+        """Whether Solve might do better than a take that is fresh."""
+        return False
+
     def bake(self, shot: Shot, members: list[Object], take: Take) -> Work[Write]:
         """Prepare the keys from the take alone. The old bake is cleared before the write runs."""
-        writes = []
-        for obj in dict.fromkeys(members):
-            spans = [self.span(take, index) for index, each in enumerate(members) if each == obj]
-            writes.append(plan_transform_keys(shot, obj, spans))
-            yield len(writes) / len(members)
-        return in_turn(writes)
+        spans: dict[Object, list[Span]] = {obj: [] for obj in members}
+        for member, obj in enumerate(members):
+            spans[obj].append(self.span(take, member))
+        plans = [plan_transform_keys(shot, *each) for each in spans.items()]
+        return in_turn((yield from one_by_one(plans)))
 
     def span(self, take: Take, member: int) -> Span:
         return Span(take.motions[member], take.pivot(member))
@@ -100,6 +108,10 @@ class System(ABC, Generic[Setup]):
         """One moment of a take, if a rigid copy of the object will not do."""
         return None
 
+    def goals_implied(self, obj: Object, kind: str) -> Sequence[str]:
+        """Kinds without marks that the panel adds along with one."""
+        return ()
+
     def start_goal(self, scene: Scene, obj: Object, item: Any) -> None:
         """Adjust a goal that the panel has just added."""
         return
@@ -107,6 +119,10 @@ class System(ABC, Generic[Setup]):
     @abstractmethod
     def draw(self, layout: Any, obj: Object) -> None:
         """The few controls that matter. The rest belong in closed sub-panels."""
+
+    def draw_cure(self, layout: Any, obj: Object) -> None:
+        """Under the sentence that says why it cannot be read, any button that would help."""
+        return
 
     def draw_takes(self, layout: Any, obj: Object) -> None:
         """Its own ways of choosing a take."""
@@ -126,12 +142,25 @@ def in_turn(writes: Sequence[Write]) -> Write:
 
 
 class _SolveAgain(Generic[Setup]):
+    """A solve that takes longer than a redraw goes on between redraws."""
+
     def __init__(self, system: System[Setup], take: Take) -> None:
         self._system, self._take = system, take
+        self._waiting: Setup | None = None
+        self._work: Work[Take] | None = None
 
     def move(self, setup: Setup) -> Take:
-        self._take = finish(self._system.solve(setup, self._take))
-        return self._take
+        self._waiting = setup
+        return self.improve() or self._take
 
     def improve(self) -> Take | None:
+        if self._work is None and self._waiting is not None:
+            self._work, self._waiting = self._system.solve(self._waiting, self._take), None
+        deadline = time.perf_counter() + _DRAG_SLICE
+        try:
+            while self._work is not None and time.perf_counter() < deadline:
+                next(self._work)
+        except StopIteration as stop:
+            self._work, self._take = None, stop.value
+            return self._take
         return None

@@ -23,6 +23,7 @@ from ..vectors import (
 
 _MOST_CELLS = 260  # along each side of the survey
 _FURTHEST = 15.0  # metres from the ball
+_DEEPEST = 30.0  # radii, of a pocket
 _LEVEL = 0.03  # radii by which a flat floor may rise or fall
 _SHORTEST_CUSHION = 3.0  # radii; a shorter wall, such as a pocket's jaw, is only in the way
 
@@ -42,7 +43,8 @@ class Cushions(Rows):
 class Pocket:
     mouth: complex  # the middle of the hole
     width: float  # half of it
-    bottom: Floats  # (3,) where a ball in it rests
+    bottom: Floats  # (3,) where a ball in it rests, or one that it does not hold falls past
+    holds: bool  # whether it has sides and a floor
 
 
 @dataclass(frozen=True, eq=False)
@@ -172,7 +174,7 @@ class _Ground:
     def __init__(
         self, scenery: Scenery, plane: Plane, radius: float, walls: Array, ball: complex
     ) -> None:
-        self._plane, self._radius = plane, radius
+        self._scenery, self._plane, self._radius = scenery, plane, radius
         known = np.append(walls, ball)
         self._low = complex(known.real.min(), known.imag.min()) - radius * (1 + 1j)
         size = complex(known.real.max(), known.imag.max()) + radius * (1 + 1j) - self._low
@@ -185,7 +187,8 @@ class _Ground:
         for start, end in walls:
             along = np.linspace(start, end, int(3 * abs(end - start) / self._cell) + 2)
             free[self._index(along)] = False
-        self._drops = scenery.cast(points, -plane.up[None] + 0 * points, 30 * radius).times - radius
+        below = scenery.cast(points, -plane.up[None] + 0 * points, _DEEPEST * radius)
+        self._drops = below.times - radius
         floored = free & (self._drops < radius / 2)
         labels = self._regions(floored)
         nearest = np.where(floored, np.abs(self._places - ball), np.inf).argmin()
@@ -205,11 +208,17 @@ class _Ground:
             lip, own = self._places[lips[labels[lips] == label]], labels == label
             width = float(np.abs(lip[:, None] - lip).max()) / 2
             if width < 8 * self._radius:  # any wider is the edge of the floor
-                middle = self._places[own].mean()
-                depth = float(np.median(np.minimum(self._drops[own], 30 * self._radius)))
-                bottom = self._plane.point(np.array(middle)) - depth * self._plane.up
-                found.append(Pocket(complex(middle), width, bottom))
+                depth = float(np.median(np.minimum(self._drops[own], _DEEPEST * self._radius)))
+                found.append(self._pocket(complex(self._places[own].mean()), width, depth))
         return tuple(found)
+
+    def _pocket(self, middle: complex, width: float, depth: float) -> Pocket:
+        plane, radius = self._plane, self._radius
+        mouth, ways = plane.point(np.array(middle)), plane.direction(1j ** np.arange(0, 4, 0.5))
+        sides = self._scenery.cast(mouth - depth * plane.up + 0 * ways, ways, width + 3 * radius)
+        holds = depth < _DEEPEST * radius and bool(sides.found.all())
+        depth = depth if holds else min(depth, 3 * radius)
+        return Pocket(middle, width, mouth - depth * plane.up, holds)
 
     def _index(self, places: Array) -> Ints:
         cells = (places - self._low) / self._cell

@@ -9,6 +9,8 @@ import numpy as np
 from ..vectors import Floats, dot, norm, reject, unit
 from .chain import reachable
 
+_CHANGE_OF_PACE = 0.15  # its weight; a perfect match has 1
+
 
 def ground_velocity(points: Floats, up: Floats, step: float) -> Floats:
     """At which a clip that walks on the spot must travel for its planted feet to stay put.
@@ -44,6 +46,16 @@ def matching_weights(starts: Floats, ends: Floats) -> Floats:
         if (reachable(kept, 0) & reachable(kept.T, 0) & kept.any(axis=1)).all():
             break
     return np.maximum(weights, 0.01).round(2) * kept
+
+
+def with_changes_of_pace(weights: Floats, paces: Floats) -> Floats:
+    """Each gait also leads to the next faster and the next slower, however their poses differ."""
+    moving = np.flatnonzero(paces > 0)
+    weights = weights.copy()
+    for slower, faster in pairwise(moving[np.argsort(paces[moving])]):
+        for way in ((slower, faster), (faster, slower)):
+            weights[way] = weights[way] or _CHANGE_OF_PACE
+    return weights
 
 
 def counted_weights(sequence: Sequence[str]) -> dict[tuple[str, str], int]:

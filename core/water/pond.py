@@ -2,14 +2,15 @@
 
 import numpy as np
 
+from ..drops import Drops
 from ..vectors import Floats, dot
 from ..work import Work
 from .basin import Basin, survey
 from .columns import Columns
-from .drops import Drops, rainfall
 from .floating import Flotilla, Raft
 from .jumping import Footing
 from .pressing import Pressures
+from .rain import rainfall
 from .ripples import Ripples
 from .setup import DENSITY, WaterSetup
 from .spray import throw_spray
@@ -40,7 +41,8 @@ def fill_pond(setup: WaterSetup) -> Work["Pond"]:
 class Pond:
     def __init__(self, setup: WaterSetup, columns: Columns) -> None:
         self._setup, self.columns, self.basin = setup, columns, columns.basin
-        self.time = float(setup.times[0])
+        # Steps count from second 0, so that the frame rate does not move them.
+        self.time = float(np.floor(setup.times[0] / columns.step)) * columns.step
         self.rain = rainfall(setup, self.basin)
         self.rained = 0.0  # the volume that rain has added
         self.spray: list[Drops] = []  # all that has ever left

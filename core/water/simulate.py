@@ -5,21 +5,24 @@ from dataclasses import astuple, fields
 
 import numpy as np
 
+from ..drops import Drops
 from ..errors import require
+from ..goals import length_text
 from ..motion import Motion
 from ..take import Take
 from ..vectors import Array, Floats
 from ..work import Work
 from .basin import Basin
-from .drops import Drops, rain_count
 from .film import Film, played
 from .grid import Grid
 from .pond import Pond, fill_pond
+from .rain import rain_count
 from .setup import WaterSetup
 
 MOST_RAINDROPS = 1_000_000
 MOST_WORK = 1e10  # columns times steps: about a quarter of an hour
 _LEAST_WORK = 2_000  # what a step costs, in columns, however few there are
+_FAINT = 0.03  # of a hopper's radius: lower waves can hardly be seen beside it
 _KEYS_A_FRAME = 4  # for a ride that feet must stay on, or that plunges
 
 
@@ -39,12 +42,13 @@ def simulate(setup: WaterSetup) -> Work[Take]:
         f"'{setup.name}' would take {steps:,.0f} steps, {work / MOST_WORK:.2g} times the most for "
         "its grid. Lower its Resolution, or shorten the shot.",
     )
-    film, volumes = Film(setup.grid), []
+    film, volumes, highest = Film(setup.grid), [], 0.0
     for frame, time in enumerate(setup.times.tolist()):
         while pond.time < time - 1e-9:
             pond.advance()
             yield frame / len(setup.times)
-        film.add(pond.surface(frame))
+        film.add(surface := pond.surface(frame))
+        highest = max(highest, float(np.abs(surface).max()))
         volumes.append(pond.volume)
         yield frame / len(setup.times)
 
@@ -61,9 +65,19 @@ def simulate(setup: WaterSetup) -> Work[Take]:
         **{f"bobs.{e.swarm.identity}": e.bobs for e in pond.flotillas if e.bobs.any()},
         **dict(_rides(setup, pond)),
     }
-    is_still = not (len(drops) or pond.columns.heights.any())
-    notes = ("Nothing disturbs it. Turn on Rain, or move something through it.",) * is_still
+    notes = _notes(setup, highest, bool(len(drops)))
     return Take((Motion.still(setup.to_world[:3, 3]),), notes=notes, details=details)
+
+
+def _notes(setup: WaterSetup, highest: float, has_drops: bool) -> tuple[str, ...]:
+    if not (has_drops or highest):
+        return ("Nothing disturbs it. Turn on Rain, or move something through it.",)
+    if setup.jumpers and highest < _FAINT * max(each.radius for each in setup.jumpers):
+        return (
+            f"Its waves are only {length_text(highest)} high. Raise the hopper's Mass, or the "
+            "pond's Landing Splash.",
+        )
+    return ()
 
 
 def _rides(setup: WaterSetup, pond: Pond) -> Iterator[tuple[str, Array]]:

@@ -13,6 +13,7 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
+from ...core.errors import require
 from ...core.vectors import Floats
 from ..compat import assign_action, slot_name
 from ..props import settings_of
@@ -102,6 +103,13 @@ class Ledger:
         entry.kind, entry.path, entry.value, entry.held = kind, path, json.dumps(value), held
         if owner is not None and owner != self.obj:
             entry.owner, entry.kind = owner, f"other {kind}"
+
+
+def require_keyable(obj: Object) -> None:
+    require(
+        obj.library is None,
+        f"'{obj.name}' is linked from a library, so it cannot hold keys. Make a library override of it.",
+    )
 
 
 def is_baked(obj: Object) -> bool:
@@ -272,8 +280,12 @@ def _is_shared_item(obj: Object, entry: Any) -> bool:
     )
 
 
+def resolves(owner: Any, path: str) -> bool:
+    return _resolve(owner, path) is not None
+
+
 def _resolve(owner: Any, path: str) -> Any:
-    """None if the animator has since removed it."""
+    """None if it is not there, as when the animator has since removed it."""
     try:
         return owner.path_resolve(path) if path else owner
     except ValueError:

@@ -18,7 +18,7 @@ from ...core.keyfit import Curves
 from ...core.rotation_modes import angles_between, to_channels
 from ...core.take import Take
 from ...core.vectors import Floats, floats, norm
-from ...core.work import Work
+from ...core.work import Work, at
 from ..baking import ledger
 from ..baking.fcurves import write_curves
 from ..baking.ledger import Ledger
@@ -44,13 +44,17 @@ def plan_leg_keys(shot: Shot, obj: Any, take: Take, legs: Sequence[RigLeg]) -> W
     seconds, scale = shot.clock.seconds(frames), shot.source(obj, [start]).scales[0] * shot.unit
     squash, body = squash_at(take, seconds), motion.sample(seconds)
     carried = _matrices(body.to_world(-take.pivot(0) * squash), body.orientations, squash * scale)
+    yield 0.0
     soles, axes = soles_of(take).sample(seconds), take.details["0.axes"]
     origins = soles.to_world(take.details["0.standing"] * axes[:, 2] - take.pivot(0))
     planted = _matrices(origins, soles.orientations, scale)
+    yield 0.0
     trails = np.interp(seconds, motion.times, take.details["0.trails"])
     ahead, up = axes.T[1:] * np.sign(scale)
 
-    def fit(values: Floats, apart: Callable[[Floats, Floats], Floats], tolerance: float) -> Curves:
+    def fit(
+        values: Floats, apart: Callable[[Floats, Floats], Floats], tolerance: float
+    ) -> Work[Curves]:
         return fit_keys(
             shot,
             frames,
@@ -61,25 +65,22 @@ def plan_leg_keys(shot: Shot, obj: Any, take: Take, legs: Sequence[RigLeg]) -> W
 
     halves = np.arange(2 * np.floor(first), 2 * shot.last_frame + 4) / 2
     keys: Keys = {}
-    for index, (each, hips) in enumerate(
-        zip(legs, hip_changes(shot, obj, legs, halves), strict=True)
-    ):
+    changes = yield from at(shot.in_steps(partial(hip_changes, shot, obj, legs, halves)), 0.0)
+    for index, (each, hips) in enumerate(zip(legs, changes, strict=True)):
         hips = np.stack([np.interp(frames, halves, one) for one in hips.reshape(-1, 16).T], axis=1)
-        poses = pose_leg(each.leg, carried @ hips.reshape(-1, 4, 4), planted, trails, ahead, up)
+        posing = pose_leg(each.leg, carried @ hips.reshape(-1, 4, 4), planted, trails, ahead, up)
+        poses = yield from at(posing, index / len(legs))
         tolerance = min(FOOT_SLIP / (each.leg.length * np.abs(scale).max()), 0.01)
         for name, turns in zip(each.names, poses.turns, strict=True):
-            yield index / len(legs)
             mode = obj.pose.bones[name].rotation_mode
             channels = to_channels(
                 turns, mode, rotations.IDENTITY if mode == "QUATERNION" else None
             )
-            keys[name, rotation_path(mode)] = fit(
-                channels, partial(angles_between, mode=mode), tolerance
-            )
+            fitting = fit(channels, partial(angles_between, mode=mode), tolerance)
+            keys[name, rotation_path(mode)] = yield from at(fitting, index / len(legs))
         if poses.foot_scales is not None:
-            keys[each.names[2], "scale"] = fit(
-                poses.foot_scales, lambda a, b: norm(a - b), tolerance
-            )
+            fitting = fit(poses.foot_scales, lambda a, b: norm(a - b), tolerance)
+            keys[each.names[2], "scale"] = yield from at(fitting, index / len(legs))
     stretch = key_frames_per_frame(shot.scene)
     return lambda: _write(shot, obj, keys, first, stretch)
 

@@ -3,14 +3,12 @@
 from typing import Any
 
 import bpy
-from bpy.props import IntProperty
 
 from ...core.errors import require
 from ...core.goals import length_text
 from ..props import settings_of
-from ..session import session
 from ..store import stored_take
-from ..ui.editing import ObjectOperator
+from ..ui.editing import ObjectOperator, RemovingOperator
 from ..ui.layout import RolePanel, fields, mark, optional, sentence
 
 
@@ -23,8 +21,6 @@ def draw_hopper(layout: Any, obj: Any) -> None:
     if stored is not None and stored.is_readable and "0.reach" in stored.take.details:
         climb, stride, leap = map(length_text, stored.take.details["0.reach"].tolist())
         sentence(layout, f"It hops {climb} high and {stride} far, and can leap about {leap}.")
-        if any(note.startswith("It stops before") for note in stored.take.notes):
-            sentence(layout, "Give it more floor, a lower Hop, or a Rest At goal.")
 
 
 def draw_rest(layout: Any, goal: Any, index: int) -> None:
@@ -86,21 +82,14 @@ class PLAUSIBLE_OT_add_legs(ObjectOperator):
                 if bone is not None:
                     setattr(leg, part, bone.name)
                     bone = max(bone.children, key=lambda each: each.length, default=None)
-        session.touch()
 
 
-class PLAUSIBLE_OT_remove_leg(ObjectOperator):
+class PLAUSIBLE_OT_remove_leg(RemovingOperator):
     """Leave these bones alone"""
 
     bl_idname = "plausible.remove_leg"
     bl_label = "Remove Leg"
-    index: IntProperty(min=0)
-
-    def run(self, context: Any) -> None:
-        legs = settings_of(context.object).hopper.legs
-        require(self.index < len(legs), f"'{context.object.name}' has no leg {self.index}.")
-        legs.remove(self.index)
-        session.touch()
+    path, noun = "hopper.legs", "leg"
 
 
 CLASSES = (

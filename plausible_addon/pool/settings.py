@@ -9,7 +9,11 @@ from .. import props
 
 class PoolSettings(PropertyGroup):
     ball: props.pointer(
-        "Ball", "The ball to sink. If empty, this one itself goes to its goal", Object, update=None
+        "Ball",
+        "The ball to sink. If empty, this one itself goes to its goal",
+        Object,
+        update=None,
+        poll=lambda _self, obj: props.settings_of(obj).role == "BODY",
     )
     cushions: props.whole(
         "Cushions", "The most that a shot may hit, in all", 3, min=0, max=7, update=None

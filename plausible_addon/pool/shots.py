@@ -1,5 +1,7 @@
 """Choosing a pocket, and filling the shelf with shots."""
 
+from typing import Any
+
 from bpy.types import Object, Scene
 
 from ...core.errors import SetupError, require
@@ -7,8 +9,8 @@ from ...core.goals import Goal, GoalKind
 from ...core.pool.problem import Limits, ShotProblem
 from ...core.pool.shots import PoolShot, confirm, plan_shots, ranked
 from ...core.pool.table import Table
-from ...core.vectors import Floats
-from ...core.work import Work, portion
+from ...core.vectors import Floats, floats
+from ...core.work import Work, at, portion
 from .. import shelf, verbs
 from ..props import settings_of
 from ..roles import unlocked
@@ -23,15 +25,15 @@ def aimed_ball(cue: Object) -> Object:
     return settings_of(cue).pool.ball or cue
 
 
-def table_of(shot: Shot, cue: Object) -> Table:
-    job = verbs.job_of(shot, cue)
+def table_of(shot: Shot, cue: Object) -> Work[Table]:
+    job = yield from verbs.job_of(shot, cue)
     index = job.members.index(cue)
     return ShotProblem(job.setup, index, index, Goal(GoalKind.REST)).table
 
 
-def choose_pocket(shot: Shot, cue: Object, near: Floats) -> None:
-    """Give the ball to sink a Rest goal in the pocket that is nearest to a point."""
-    table, ball = table_of(shot, cue), aimed_ball(cue)
+def choose_pocket(shot: Shot, cue: Object, near: Floats) -> Work[None]:
+    """The ball to sink must rest in the pocket nearest to a point, or fall through it."""
+    table, ball = (yield from table_of(shot, cue)), aimed_ball(cue)
     pocket = table.nearest_pocket(near)
     require(
         pocket,
@@ -41,8 +43,14 @@ def choose_pocket(shot: Shot, cue: Object, near: Floats) -> None:
     unlocked(ball)
     assert pocket is not None
     goals, location = settings_of(ball).goals, pocket.bottom / shot.unit
-    goal = next((each for each in goals if each.kind == "REST"), None) or goals.add()
-    goal.tolerance = (pocket.width + table.radius) / shot.unit
+    goal = (
+        next((each for each in goals if _is_pocket_goal(each, table, shot.unit)), None)
+        or goals.add()
+    )
+    reach = pocket.width + table.radius
+    if not pocket.holds:  # nor may a ball on the cloth count
+        reach = min(reach, 0.95 * (table.plane.height - float(pocket.bottom @ shot.up)))
+    goal.kind, goal.tolerance = "REST" if pocket.holds else "PASS", reach / shot.unit
     mark = goal.target
     if mark is not None and mark.type == "EMPTY" and not (mark.parent or mark.children):
         mark.location = location.tolist()
@@ -50,10 +58,16 @@ def choose_pocket(shot: Shot, cue: Object, near: Floats) -> None:
         goal.target = new_mark(shot.scene, ball, location, goal.tolerance)
 
 
+def _is_pocket_goal(goal: Any, table: Table, unit: float) -> bool:
+    if goal.kind != "PASS" or goal.target is None:
+        return goal.kind == "REST"
+    return table.pocket_at(floats(goal.target.location) * unit) is not None
+
+
 def find_shots(scene: Scene, cue: Object) -> Work[list[str]]:
     """The first is picked. A table that cannot be read falls back on sampling."""
     shot, settings = Shot(scene), settings_of(cue).pool
-    job = verbs.job_of(shot, cue)
+    job = yield from at(verbs.job_of(shot, cue), 0.0)
     problem = _problem(shot, job, cue)
     try:
         plans = plan_shots(problem)
@@ -63,15 +77,17 @@ def find_shots(scene: Scene, cue: Object) -> Work[list[str]]:
     wanted = plans.around(settings.remarkable, _SPARE * settings.count)
     shots = ranked((yield from portion(confirm(problem, wanted), 0.0, 0.8)), settings.remarkable)
     require(shots, f"No shot takes '{aimed_ball(cue).name}' to its goal. {_cure(problem)}")
-    offers = []
+    offers: list[shelf.Offer] = []
     for each in shots[: settings.count]:
         shot.drafts[cue, "body.velocity"] = (each.velocity / shot.unit).tolist()
         shot.drafts[cue, "body.spin"] = each.spin.tolist()
         name = _name(each, job.members, len(problem.table.cushions))
-        offers.append(shelf.Offer.of(name, each.take(), shot, verbs.job_of(shot, cue)))
-        yield 0.8 + 0.2 * len(offers) / settings.count
+        yield (done := 0.8 + 0.2 * len(offers) / settings.count)
+        struck = yield from at(verbs.job_of(shot, cue), done)
+        offers.append(shelf.Offer.of(name, each.take(), shot, struck))
+    warnings = yield from at(shelf.adopt(shot, cue, offers[0], job.members), 1.0)
     shelf.restock(scene, job.members, offers)
-    return (yield from shelf.pick(scene, cue, len(shelf.shelved(scene, cue)) - len(offers)))
+    return warnings
 
 
 def _cure(problem: ShotProblem) -> str:
@@ -99,13 +115,11 @@ def _problem(shot: Shot, job: verbs.Job, cue: Object) -> ShotProblem:
 
 
 def _name(found: PoolShot, members: list[Object], cushions: int) -> str:
-    words = [{0: "Direct", 1: "1 rail"}.get(found.cushions, f"{found.cushions} rails")]
+    words = [{0: "Direct", 1: "1 cushion"}.get(found.cushions, f"{found.cushions} cushions")]
     words += [f"via {members[each - cushions].name}" for each in found.route if each >= cushions][
         :-1
     ]
     odds = (
-        f"{found.chance:.0%}"
-        if found.chance >= 0.01
-        else f"1 in {1 / max(found.chance, 1e-6):,.0f}"
+        f"{found.chance:.0%}" if found.chance >= 0.01 else f"{max(100 * found.chance, 1e-4):.1g}%"
     )
     return ", ".join([*words, odds, *["scratch"] * found.scratches])

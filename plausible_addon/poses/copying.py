@@ -6,12 +6,13 @@ from typing import Any
 import bpy
 from mathutils import Matrix
 
-from ...core.errors import require
 from ...core.variations import combine, uniform
 from ...core.vectors import floats, tangents
+from .. import keying
 from ..baking import ledger
 from ..identity import name_number
 from ..props import settings_of
+from ..roles import unlocked
 from ..scene.shot import Shot
 from .reading import room_of
 
@@ -19,9 +20,10 @@ _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 
 
 def add_flock(scene: Any, leader: Any, count: int) -> None:
-    require(
-        not ledger.is_baked(leader), f"'{leader.name}' is baked. Clear it before you make copies."
-    )
+    """Its bake is cleared, since it has to make room for the others."""
+    if ledger.is_baked(leader):
+        room_of(Shot(scene), unlocked(leader))  # which refuses a broken chain while nothing is lost
+        keying.clear_keys(scene, [leader])
     shot = Shot(scene)
     radius = room_of(shot, leader)[1] / shot.unit
     east, north = tangents(shot.up)

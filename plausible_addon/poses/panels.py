@@ -74,11 +74,14 @@ def draw_character(layout: Any, obj: Any) -> None:
     column.operator("plausible.learn_chain", text="", icon="NLA")
     _draw_state(layout, obj, own, active_state(own))
     _draw_transitions(layout.box().column(), own, active_state(own).name)
+    if own.id_data == obj:
+        layout.prop_search(own, "first", own, "states", icon="POSE_HLT")
+    layout.prop(own, "bake_to")
 
 
 def _draw_state(layout: Any, obj: Any, own: Any, state: Any) -> None:
     layout.prop(state, "kind")
-    if state.kind == "ACTION":
+    if is_clip := state.kind == "ACTION":
         layout.prop(state, "action")
     elif state.kind != "SHAPE_KEY":
         fields(layout, state, "drawing", *["frame"] * (state.kind == "FRAME"))
@@ -90,8 +93,8 @@ def _draw_state(layout: Any, obj: Any, own: Any, state: Any) -> None:
         _button(layout, "VIEW", text="Add a View From One Side")
     elif keys := shape_keys(obj):
         layout.prop_search(state, "shape_key", keys[0], "key_blocks", results_are_suggestions=True)
-    optional(layout, state, "use_duration", "duration", "Length")
-    optional(layout, state, "use_speed", "speed", "Speed")
+    optional(layout, state, "use_duration", "duration", "Length", "Its clip's" if is_clip else "")
+    optional(layout, state, "use_speed", "speed", "Speed", "Its clip's" if is_clip else "")
     layout.prop(state, "airborne")
     if own.signals or state.signal:
         layout.prop_search(state, "signal", own, "signals", icon="FCURVE")
@@ -159,10 +162,9 @@ class PLAUSIBLE_PT_character_roaming(_CharacterPanel):
 
     def draw_settings(self, layout: Any, obj: Any) -> None:
         own = chain_of(obj)
-        layout.prop_search(own, "first", own, "states", icon="POSE_HLT")
         fields(layout, own, "forward", "region", "wander", "turn_limit", "lean")
         fields(layout, own, *("flight_height", "climb") * any(e.airborne for e in own.states))
-        fields(layout, own, "power", "best", "bake_to")
+        fields(layout, own, "power", "best")
 
 
 class PLAUSIBLE_PT_character_signals(_CharacterPanel):

@@ -59,6 +59,10 @@ class Characters(System[FlockSetup]):
     def draw(self, layout: Any, obj: Object) -> None:
         panels.draw_character(layout, obj)
 
+    def draw_cure(self, layout: Any, obj: Object) -> None:
+        if not chain_of(obj).states:
+            layout.operator("plausible.build_chain", icon="ACTION")
+
     def draw_goal(self, layout: Any, obj: Object, index: int) -> bool:
         goal = settings_of(obj).goals[index]
         if goal.kind == "STATE":

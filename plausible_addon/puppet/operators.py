@@ -9,6 +9,7 @@ from bpy.props import BoolProperty, EnumProperty, StringProperty
 
 from ...core.errors import require
 from ...core.puppet.runs import Run, Stunt, write_stunt
+from ...core.work import finish
 from .. import verbs
 from ..building.stage import Point, Stage
 from ..lazy import LazyModule
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
     from ...core.puppet import playback
 else:
     playback = LazyModule("...core.puppet.playback", __package__)
+
+_OTHER_GROUND = "On other ground than it was performed on, add goals and press Solve"
 
 
 def add_puppet(stage: Stage, figure: str, location: Point = (0, 0, 0)) -> Any:
@@ -61,13 +64,15 @@ class PuppetOperator(ObjectOperator):
 def _current_run(scene: Any, obj: Any) -> Run:
     """That of its take, which must still fit the scene."""
     shot = Shot(scene)
-    if shot.is_frozen(obj) or verbs.job_of(shot, obj).is_fresh:
+    job = None if shot.is_frozen(obj) else finish(verbs.job_of(shot, obj))
+    if job is None or job.is_fresh:
         found = shot.take_of(obj)
         assert found is not None
         return playback.Playback(found[0]).run
-    setup = verbs.job_of(shot, obj).setup
-    require(not setup.goals, f"'{obj.name}' has changed since it was solved. Press Solve first.")
-    return setup.run
+    require(
+        not job.setup.goals, f"'{obj.name}' has changed since it was solved. Press Solve first."
+    )
+    return job.setup.run
 
 
 class StuntFileOperator(PuppetOperator):
@@ -97,6 +102,8 @@ class PLAUSIBLE_OT_load_stunt(StuntFileOperator):
     def run(self, context: Any) -> list[str]:
         obj, stunt = unlocked(context.object), find_stunt(self.stunt or self.filepath)
         apply_stunt(context.scene, obj, stunt)
+        if stunt.speed is not None:
+            self.report({"INFO"}, f"Speed is now {stunt.speed:g} m/s. {_OTHER_GROUND}")
         if stunt.figure in ("", settings_of(obj).puppet.figure):
             return []
         return [f"This stunt was performed as {stunt.figure.title()}, which '{obj.name}' is not."]

@@ -27,7 +27,7 @@ def draw_goal(layout: Any, goal: Any) -> bool:
         if goal.kind == "DIVE":
             layout.prop(goal, "angle")
         else:
-            optional(layout, goal, "use_frame", "frame", "Stays Up To")
+            optional(layout, goal, "use_frame", "frame", "Up Until Frame")
     elif goal.kind == "REST":
         fields(layout, goal, "target", "tolerance")
         optional(layout, goal, "use_frame", "frame", "By Frame")
@@ -75,7 +75,7 @@ class PLAUSIBLE_PT_puppet_run(RolePanel):
             return
         story = str(stored.take.details["story"])
         if change := np.abs(stored.take.details.get("change", 0.0)).max():
-            story += f" Solve changed the run by up to {change:.0%}."
+            story += f" Solve moved its crouch or lean by up to {change:.0%}."
         sentence(layout, story.strip())
 
 

@@ -1,5 +1,6 @@
 """The puppet's line in the table of systems."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import bpy
@@ -9,11 +10,12 @@ from ...core.geometry.placing import first_cut
 from ...core.geometry.scenery import Scenery
 from ...core.puppet.judging import GOAL_KINDS
 from ...core.puppet.setup import PuppetSetup
-from ...core.puppet.solving import solve
+from ...core.puppet.solving import is_as_performed, solve
 from ...core.take import Take
 from ...core.work import Work
 from .. import keying
 from ..props import settings_of
+from ..scene.goals import FLIPPING_KINDS, LANDING_KINDS
 from ..scene.shot import Shot
 from ..session import session
 from ..system import System, Write
@@ -40,6 +42,9 @@ class Puppets(System[PuppetSetup]):
     def solve(self, setup: PuppetSetup, previous: Take | None) -> Work[Take]:
         return solve(setup, previous)
 
+    def could_search(self, take: Take) -> bool:
+        return bool(take.misses) and is_as_performed(take)
+
     def bake(self, shot: Shot, members: list[Object], take: Take) -> Work[Write]:
         return plan_bake(shot, members[0], take)
 
@@ -60,6 +65,13 @@ class Puppets(System[PuppetSetup]):
         scene: Any = bpy.context.scene
         is_there = colour == PATH and keying.bake_is_current(scene, obj)
         return sketch_moment(take, second, colour, with_figure=not is_there)
+
+    def goals_implied(self, obj: Object, kind: str) -> Sequence[str]:
+        """A flip alone is met by one that ends in a crash."""
+        settings = settings_of(obj)
+        if kind not in FLIPPING_KINDS or any(e.kind in LANDING_KINDS for e in settings.goals):
+            return ()
+        return ("DIVE",) if settings.puppet.figure == "DIVER" else ("LAND",)
 
     def start_goal(self, scene: Scene, obj: Object, item: Any) -> None:
         item.tolerance = _NEAR_ENOUGH / scene.unit_settings.scale_length

@@ -54,19 +54,24 @@ def fields(layout: Any, owner: Any, *names: str) -> None:
         layout.prop(owner, name)
 
 
-def optional(layout: Any, owner: Any, switch: str, name: str, label: str) -> None:
-    """A value with the checkbox that turns it on."""
+def optional(
+    layout: Any, owner: Any, switch: str, name: str, label: str, otherwise: str = ""
+) -> None:
+    """A value with the checkbox that turns it on. `otherwise` says what counts while that is off."""
     row = layout.row(heading=label, align=True)
     row.prop(owner, switch, text="")
     value = row.row()
     value.active = getattr(owner, switch)
-    value.prop(owner, name, text="")
+    if otherwise and not value.active:
+        value.label(text=otherwise)
+    else:
+        value.prop(owner, name, text="")
 
 
 def mark(layout: Any, goal: Any, index: int) -> None:
     """A goal's mark, with the button that makes it follow something."""
     row = layout.row(align=True)
-    row.prop(goal, "target")
+    row.prop(goal, "target", text="")  # a label would leave no room for its name
     if goal.target is not None:
         following = goal.target.parent is not None
         row.operator(

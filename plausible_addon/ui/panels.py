@@ -10,12 +10,12 @@ from ..baking import ledger
 from ..presets import shipped_presets, user_presets
 from ..props import settings_of
 from ..roles import ROLES
-from ..scene.goals import MARKED_KINDS, TOUCHING_KINDS
+from ..scene.goals import MARKED_KINDS, TOUCHING_KINDS, owner_of
 from ..settings import GOAL_KINDS
 from ..store import stored_take
 from ..systems import FOLDERS, system_for, system_of
 from .layout import SidebarMenu, SidebarPanel, fields, form, mark, optional, sentence
-from .status import draw_verbs
+from .status import draw_mark, draw_verbs
 
 
 class PLAUSIBLE_MT_presets(SidebarMenu):
@@ -93,6 +93,13 @@ class PLAUSIBLE_PT_main(SidebarPanel):
             layout.menu("PLAUSIBLE_MT_examples")
             return
         settings = settings_of(obj)
+        if (
+            obj.type == "EMPTY"
+            and settings.role == "NONE"
+            and (owner := owner_of(context.scene, obj))
+        ):
+            draw_mark(layout, context.scene, owner)
+            return
         column = layout.column()
         column.enabled = not settings.locked
         chosen = settings.role != "NONE" and settings.preset

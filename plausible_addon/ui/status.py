@@ -16,15 +16,7 @@ from .layout import sentence
 
 
 def draw_verbs(layout: Any, scene: Any, obj: Any, system: System[Any]) -> None:
-    settings, stored = settings_of(obj), stored_take(scene, obj)
-    problem, preview = session.problems.get(obj.session_uid), session.previews.get(obj.session_uid)
-    try:
-        take = preview[0] if preview else stored.take if stored else None
-    except FormatError as error:
-        take, problem = None, str(error)
-    misses = []
-    if take is not None and stored is not None and not problem:
-        misses = verbs.describe_misses(stored.members, take, obj)
+    settings, (take, problem, misses) = settings_of(obj), _state_of(scene, obj)
     stale, baked = obj.session_uid in session.stale, ledger.is_baked(obj)
 
     layout.prop(settings_of(scene), "variability", slider=True)
@@ -32,13 +24,9 @@ def draw_verbs(layout: Any, scene: Any, obj: Any, system: System[Any]) -> None:
     _draw_meter(layout, take)
     _draw_baking(layout, settings, baked, missed=bool(misses) and not stale)
 
+    _draw_news(layout, take, problem, misses)
     if problem:
-        sentence(layout, problem, "ERROR", alert=True)
-    elif take is not None:
-        for note in take.notes:
-            sentence(layout, note)
-    for line in misses:
-        sentence(layout, line, "ERROR", alert=True)
+        system.draw_cure(layout, obj)
     if "no collider" in (problem or "") or (system.live and _set_is_unused(scene, obj)):
         layout.operator("plausible.add_colliders", icon="MOD_PHYSICS")
     if baked:
@@ -48,6 +36,10 @@ def draw_verbs(layout: Any, scene: Any, obj: Any, system: System[Any]) -> None:
             sentence(layout, "Nothing shows until you press Solve or Bake.")
         elif take is not None and stale:
             sentence(layout, "The scene has changed. Press Solve.")
+    if obj.session_uid in session.unwatched:
+        sentence(
+            layout, "The shot plays too slowly to check by itself. After an edit, press Solve."
+        )
     if obj.rigid_body is not None:
         sentence(
             layout,
@@ -55,6 +47,40 @@ def draw_verbs(layout: Any, scene: Any, obj: Any, system: System[Any]) -> None:
             if baked
             else "Its rigid body drives it until you bake.",
         )
+
+
+def draw_mark(layout: Any, scene: Any, owner: Any) -> None:
+    """While a mark is selected, how the object that aims at it fares."""
+    take, problem, misses = _state_of(scene, owner)
+    sentence(layout, f"A mark of '{owner.name}'", "ANCHOR_BOTTOM")
+    _draw_meter(layout, take)
+    _draw_news(layout, take, problem, misses)
+    layout.operator("plausible.select_owner", icon="RESTRICT_SELECT_OFF")
+
+
+def _state_of(scene: Any, obj: Any) -> tuple[Take | None, str | None, list[str]]:
+    """The take that is shown, why the object cannot be read, and what it misses."""
+    stored = stored_take(scene, obj)
+    problem, preview = session.problems.get(obj.session_uid), session.previews.get(obj.session_uid)
+    try:
+        take = preview[0] if preview else stored.take if stored else None
+    except FormatError as error:
+        return None, str(error), []
+    if take is None or stored is None or problem:
+        return take, problem, []
+    return take, None, verbs.describe_misses(stored.members, take, obj)
+
+
+def _draw_news(layout: Any, take: Take | None, problem: str | None, misses: list[str]) -> None:
+    if problem:
+        sentence(layout, problem, "ERROR", alert=True)
+    elif take is not None:
+        if take.plausibility.looks_rigged:
+            sentence(layout, f"{take.plausibility.verdict}. Try New Take.")
+        for note in take.notes:
+            sentence(layout, note)
+    for line in misses:
+        sentence(layout, line, "ERROR", alert=True)
 
 
 def _draw_solving(layout: Any, settings: Any) -> None:
@@ -76,7 +102,9 @@ def _draw_meter(layout: Any, take: Take | None) -> None:
         row.progress(factor=0.0, text="No take yet")
     else:
         row.alert = take.plausibility.looks_rigged
-        row.progress(factor=take.plausibility.score, text=take.plausibility.verdict)
+        row.progress(
+            factor=take.plausibility.score, text=take.plausibility.verdict.partition(":")[0]
+        )
 
 
 def _draw_baking(layout: Any, settings: Any, baked: bool, missed: bool) -> None:
@@ -95,11 +123,15 @@ def _draw_bake_state(layout: Any, scene: Any, obj: Any, stale: bool) -> None:
     if stale or not keying.bake_is_current(scene, obj):
         sentence(layout, "The bake is stale. Bake again.", "ERROR", alert=True)
         return
-    waiting = next((e for e in scene.objects if is_driven(e) and not ledger.is_baked(e)), None)
+    others = (each for each in scene.objects if is_driven(each))
+    waiting = next(
+        (e for e in others if not ledger.is_baked(e) or e.session_uid in session.stale), None
+    )
     if waiting is None:
         sentence(layout, "Baked", "CHECKMARK")
     else:  # or a pond would splash with no ball in it
-        sentence(layout, f"Baked, but '{waiting.name}' is not.", "CHECKMARK")
+        state = "stale" if ledger.is_baked(waiting) else "not"
+        sentence(layout, f"Baked, but '{waiting.name}' is {state}.", "CHECKMARK")
         layout.operator("plausible.bake", text="Bake All", icon="KEYINGSET")
 
 

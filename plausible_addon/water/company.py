@@ -14,6 +14,7 @@ from ...core.motion import Motion
 from ...core.take import Take
 from ...core.vectors import Floats, floats, norm
 from ...core.water.setup import Floater, Jumper, Swarm, Thing
+from ...core.work import Work
 from ..baking import ledger
 from ..props import settings_of
 from ..roles import is_driven
@@ -102,18 +103,19 @@ class Company:
         shot, frames = self._shot, self._shot.stored_frames
         deforming = [each for each in self._moving if deforms(shot, each)]
 
-        def play() -> tuple[dict[int, Floats], dict[int, list[Floats]]]:
+        def corners(depsgraph: Any) -> list[Floats]:
+            return [_some_corners(each, depsgraph) for each in deforming]
+
+        def play() -> Work[tuple[dict[int, Floats], dict[int, list[Floats]]]]:
             halves = np.arange(2 * frames[0], 2 * frames[-1] + 1) / 2
-            matrices = reading.matrices_over(shot.scene, self._moving, halves)
-            shapes: dict[int, list[Floats]] = {each.session_uid: [] for each in deforming}
-            with reading.playback(shot.scene), ledger.becalmed(shot.scene.objects):
-                for depsgraph in reading.visit(shot.scene, frames if deforming else ()):
-                    for obj in deforming:
-                        shapes[obj.session_uid].append(_some_corners(obj, depsgraph))
+            matrices = yield from reading.matrices_over(shot.scene, self._moving, halves)
+            with ledger.becalmed(shot.scene.objects):
+                rows = yield from reading.play(shot.scene, frames if deforming else (), corners)
+            shapes = {obj.session_uid: [row[i] for row in rows] for i, obj in enumerate(deforming)}
             return dict(zip(uids, matrices, strict=True)), shapes
 
         uids = tuple(each.session_uid for each in self._moving)
-        return shot.remember_playback(("company", frames[0], frames[-1], uids), play)
+        return shot.remember_playback(("company", frames[0], frames[-1], uids), play())
 
     def _track(self, obj: Object) -> tuple[Floats, Floats]:
         """Times, and world matrices that give metres."""
@@ -183,12 +185,8 @@ class Company:
             ):
                 self.swarms.append(Swarm(shot.identity(obj), positions.astype(np.float32), radius))
             return
-        is_leaf, (first, last) = settings.role == "FALLER", self._times[[0, -1]]
-        rate = _SAMPLES_A_SECOND / (4 if is_leaf else 1)
-        times = np.arange(np.floor(first * rate), np.ceil(last * rate) + 1) / rate
-        poses, matrices = motion.sample(times), np.tile(np.eye(4), (len(times), 1, 1))
-        matrices[:, :3, :3] = rotations.to_matrix(poses.orientations)
-        matrices[:, :3, 3] = poses.positions
+        is_leaf = settings.role == "FALLER"
+        times, matrices = self._sampled(motion, _SAMPLES_A_SECOND / (4 if is_leaf else 1))
         thing = self._placed(obj.name, vertices[None], shot.mesh(obj).triangles, times, matrices)
         if not self._comes_near(thing.boxes, radius):
             return
@@ -197,6 +195,15 @@ class Company:
             self.floaters.append(Floater(thing, shot.identity(obj), mass, is_leaf))
         else:
             self.movers.append(thing)
+
+    def _sampled(self, motion: Motion, rate: float) -> tuple[Floats, Floats]:
+        """Times through the shot, and world matrices."""
+        first, last = self._times[[0, -1]]
+        times = np.arange(np.floor(first * rate), np.ceil(last * rate) + 1) / rate
+        poses, matrices = motion.sample(times), np.tile(np.eye(4), (len(times), 1, 1))
+        matrices[:, :3, :3] = rotations.to_matrix(poses.orientations)
+        matrices[:, :3, 3] = poses.positions
+        return times, matrices
 
     def _add_jumper(self, obj: Object, take: Take, member: int) -> None:
         motion, pushes = take.motions[member], take.details[f"{member}.pushes"].copy()
@@ -212,6 +219,10 @@ class Company:
             self.jumpers.append(
                 Jumper(self._shot.identity(obj), path_here, pushes, landings, radius)
             )
+            if path[-1, 2] < 0.5 * radius:  # it ends in the water, which its body pushes aside
+                ball, triangles = shapes.sphere(radius, 12)
+                track = self._sampled(motion, _SAMPLES_A_SECOND)
+                self.movers.append(self._placed(obj.name, ball[None], triangles, *track))
 
     def _comes_near(self, boxes: Floats, margin: float) -> bool:
         """Whether the box round (times, 2, 3) boxes meets the water's."""

@@ -21,3 +21,11 @@ def test_it_pauses_takes_over_and_cancels(shot):
 def test_the_bake_is_the_run_that_was_performed(shot):
     assert shot["replayed"]
     assert shot["error"] < 0.002
+
+
+def test_a_run_that_misses_its_goals_is_kept_as_performed(shot):
+    assert shot["advice"].startswith("Solve changes the run")
+
+
+def test_the_baked_figure_is_out_of_the_way_meanwhile(shot):
+    assert shot["skin shown"] == [False, True]

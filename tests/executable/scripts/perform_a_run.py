@@ -16,8 +16,7 @@ def drive(window):
         bpy.ops.wm.call_menu(name="PLAUSIBLE_MT_stunts")
     yield from window.screenshot("stunt")
     yield from window.tap("ESC")
-    scene.frame_end = 48
-    skier.plausible.goals.clear()
+    scene.frame_end, scene.plausible.auto_solve = 48, False
     skier.plausible.puppet.run, skier.plausible.puppet.tempo = None, 1.0
     session = window.module("plausible_addon.session").session
     region = window.region()
@@ -61,6 +60,9 @@ def drive(window):
     yield from window.idle()
     run = window.module("plausible_addon.puppet.curves").read_run(scene, skier)
     report["poses"] = run.values.tolist()
+    report["advice"] = {each.advice for each in window.take(skier).misses}.pop()
+    yield from window.screenshot("missed")
+    skier.plausible.goals.clear()
 
     scene.frame_set(30)
     yield from perform(take_over=True)
@@ -81,3 +83,8 @@ def drive(window):
     report["error"] = abs(complex(hip.x, hip.z) - seen[100, 0])
     yield from window.look((hip.x, -9, hip.z + 1), hip)
     yield from window.screenshot("performed")
+    yield from perform()
+    report["skin shown"] = [skier.children[0].visible_get()]
+    yield from window.tap("ESC")
+    yield from window.idle()
+    report["skin shown"].append(skier.children[0].visible_get())
