@@ -84,25 +84,25 @@ def against_edges(
         & (gaps < margins[rows, None])
         & (gaps > deepest[:, None])
     )
-    sunk = (crossing & (gaps < -SUNK * shapes.skins[bodies, None])).any(axis=1).nonzero()[0]
-    if len(sunk):
-        # An edge that has only just pierced one face is far under the next, but does not touch it.
-        ways_out = _separations(shapes, bodies[sunk], starts[sunk], spans[sunk], across[sunk])
-        crossing[sunk] &= (
-            gaps[sunk] > (np.minimum(ways_out, 0.0) - SUNK * shapes.skins[bodies[sunk]])[:, None]
-        )
     which, edge = crossing.nonzero()
     across, apart, own = across[which, edge], apart[which, edge], own[which, edge]
     shares = dot(
         cross(apart[:, None], np.stack([spans[which], own[:, 1]], axis=1)), across[:, None]
     )
     shares /= areas[which, edge, None]
-    on_both = (np.abs(shares - 0.5).max(axis=1, initial=0.0) <= 0.5).nonzero()[0]
+    real = np.abs(shares - 0.5).max(axis=1, initial=0.0) <= 0.5
+    gaps, slack = gaps[which, edge], SUNK * shapes.skins[bodies[which]]
+    if len(sunk := (real & (gaps < -slack)).nonzero()[0]):
+        # An edge that has only just pierced one face is far under the next, but does not touch it.
+        some = which[sunk]
+        ways_out = _separations(shapes, bodies[some], starts[some], spans[some])
+        real[sunk] = gaps[sunk] > np.minimum(ways_out, 0.0) - slack[sunk]
+    on_both = real.nonzero()[0]
     found = [(
         which[on_both],
         (own[:, 0] + shares[:, :1] * own[:, 1])[on_both],
         (-across * scale[which, edge, None])[on_both],
-        gaps[which, edge][on_both],
+        gaps[on_both],
     )]  # fmt: skip
 
     for ends in (starts, starts + spans):
@@ -119,13 +119,9 @@ def against_edges(
     )
 
 
-def _separations(
-    shapes: Shapes, bodies: Ints, starts: Floats, spans: Floats, across: Floats
-) -> Floats:
-    """From hulls to segments in their frames; if negative, the shortest move that would part them.
-
-    `across` are (segments, edges, 3) vectors, square to a segment and to each of its hull's edges.
-    """
+def _separations(shapes: Shapes, bodies: Ints, starts: Floats, spans: Floats) -> Floats:
+    """From hulls to segments in their frames; if negative, the shortest move that would part them."""
+    across = cross(shapes.edges[bodies, :, 1], spans[:, None])
     axes = unit(np.concatenate([shapes.normals[bodies], across, -across], axis=1))
     nearest = applied(axes, starts) + np.minimum(applied(axes, spans), 0.0)
     gaps = nearest - (axes @ shapes.vertices[bodies].transpose(0, 2, 1)).max(axis=2)
