@@ -10,7 +10,6 @@ from bpy.types import Object, Scene
 
 from ..core.errors import require
 from ..core.geometry.placing import on_plane, resting_place
-from ..core.geometry.scenery import Scenery
 from ..core.goals import Goal, GoalKind
 from ..core.motion import Motion
 from ..core.take import Take
@@ -48,10 +47,10 @@ class Dragging:
         self.member = max(i for i in own if i == own[0] or self.take.motions[i].start <= self.time)
         self.index, self.goal = self._goal_to_move()
         self.target = self.handle
-        self._drag = job.system.start_drag(job.setup, self.take, self.member)
         ponds = shot.ponds(obj) if job.system.lands_in_water else []
         self._set = list(dict.fromkeys(shot.collider_objects(obj) + ponds))
-        self._scenery = Scenery([shot.collider(each) for each in self._set])
+        self._scenery = shot.scenery(self._set)
+        self._drag = job.system.start_drag(job.setup, self.take, self.member)
 
     @property
     def handle(self) -> Floats:

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 from bpy.types import Object, Scene
 
 from ..core.geometry.placing import first_cut
-from ..core.geometry.scenery import Scenery
 from ..core.goals import GoalKind
 from ..core.take import Take
 from ..core.work import Work, one_by_one
@@ -97,7 +96,7 @@ class System(ABC, Generic[Setup]):
         self, shot: Shot, obj: Object, take: Take, member: int
     ) -> tuple[float, str] | None:
         """When a locked take first goes through the set as it now is, and through what."""
-        scenery = Scenery(shot.colliders(obj))
+        scenery = shot.scenery(shot.collider_objects(obj))
         return first_cut(scenery, take.motions[member], 0.8 * self.handle_radius(take, member))
 
     def sketch(self, sketch: Sketch, take: Take, member: int) -> None:

@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from ..vectors import Floats, Ints, area_vectors, cross, dot, norm, reject, unit
-from ..work import finish
+from ..work import Work, finish
 from .topology import weld
 
 _DETAIL = 0.002  # of the size; less than this, such as a printed pip, is not part of the shape
@@ -49,7 +49,7 @@ def thickness(points: Floats) -> float:
     return float(np.ptp(offsets @ across) / (2 * norm(offsets).max() + 1e-30))
 
 
-def hull_triangles(points: Floats) -> Ints:
+def hull_triangles(points: Floats) -> Work[Ints]:
     """Facing outwards. It grows from a tetrahedron by the furthest point, until none is far."""
     first = int(norm(points - points.mean(axis=0)).argmax())
     offsets = points - points[first]
@@ -63,7 +63,8 @@ def hull_triangles(points: Floats) -> Ints:
     # The points that are still outside, how far above the hull each is, and over which triangle
     outside, spreads = np.arange(len(points)), norm(points - points.mean(axis=0))
     above, over = _highest(points, points[triangles])
-    for _ in range(_MOST_CORNERS):
+    for corner in range(_MOST_CORNERS):
+        yield corner / _MOST_CORNERS
         far = above >= _DETAIL * size
         if not far.any():
             break
@@ -96,7 +97,7 @@ def _highest(points: Floats, corners: Floats) -> tuple[Floats, Ints]:
     return heights[np.arange(len(points)), which], which
 
 
-def solid_around(points: Floats, triangles: Ints, most_faces: int) -> Solid:
+def solid_around(points: Floats, triangles: Ints, most_faces: int) -> Work[Solid]:
     """From a hull about the origin. Its large faces stay exactly, and its curves become facets."""
     areas = area_vectors(points[triangles])
     same = unit(areas) @ unit(areas).T > 1 - 2e-6
@@ -110,6 +111,7 @@ def solid_around(points: Floats, triangles: Ints, most_faces: int) -> Solid:
     chosen = chosen[shares[chosen] > _LARGE].tolist()
     cage = np.concatenate([np.eye(3), -np.eye(3)])
     while True:
+        yield min(len(chosen) / most_faces, 1.0)
         planes = (
             np.concatenate([normals[chosen], cage]),
             np.append(offsets[chosen], np.full(6, 2 * size)),

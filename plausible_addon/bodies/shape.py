@@ -1,6 +1,5 @@
 """What a body collides as."""
 
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -10,12 +9,14 @@ from ...core.bodies.hulls.shape import Hull
 from ...core.bodies.setup import HOLLOW, SOLID
 from ...core.digest import digest
 from ...core.geometry.convex import thickness
-from ...core.vectors import Floats, Ints, Vector, cross, dot, floats, norm, unit, vector
+from ...core.vectors import Floats, Ints, cross, dot, floats, norm, unit, vector
 from ..props import settings_of
+from ..scene.memory import keeping
 from ..scene.shot import Shot
-from ..signed import Signed
 
 _ROUND = 0.88  # the least that a round mesh's inner radius is of its outer
+_MOST_HULLS = 500
+_hulls: dict[Any, tuple[Hull, Floats]] = {}  # finding one is too slow for every edit
 
 
 def read_shape(shot: Shot, obj: Object, frame: int) -> dict[str, Any]:
@@ -36,22 +37,14 @@ def read_shape(shot: Shot, obj: Object, frame: int) -> dict[str, Any]:
         vector(centre) if own.use_centre else None,
         vector(floats(own.inertia) / mass) if own.use_inertia else None,
     )
-    hull, pivot = _hull(
-        Signed(digest((vertices * 1e3, triangles)), (obj.name, vertices, triangles)), *options
-    )
+    key = (digest((vertices * 1e3, triangles)), *options)
+    if key not in _hulls:
+        if len(_hulls) >= _MOST_HULLS:
+            del _hulls[next(iter(_hulls))]
+        shot.work_through(keeping(_hulls, key, Hull.of(obj.name, vertices, triangles, *options)))
+    hull, pivot = _hulls[key]
     pivot = np.where(np.abs(pivot) < 1e-5 * hull.radius, 0.0, pivot)
     return {"radius": hull.radius, "pivot": vector(pivot), "hull": hull, "free_pose": own.free_pose}
-
-
-@lru_cache(maxsize=64)
-def _hull(
-    mesh: Signed[tuple[str, Floats, Ints]],
-    faces: int,
-    centre: Vector | None,
-    moments: Vector | None,
-) -> tuple[Hull, Floats]:
-    """Finding a hull is too slow for every edit."""
-    return Hull.of(*mesh.value, faces, centre, moments)
 
 
 def _sphere_around(vertices: Floats, triangles: Ints) -> tuple[Floats, float]:

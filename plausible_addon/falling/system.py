@@ -10,7 +10,6 @@ from ...core.falling.leaf import GOAL_KINDS, LeafDrag, solve_leaf
 from ...core.falling.setup import FallSetup
 from ...core.falling.swarm import solve_swarm
 from ...core.geometry.placing import first_cut
-from ...core.geometry.scenery import Scenery
 from ...core.take import Take
 from ...core.work import Work
 from ..baking.instances import write_copies, write_instances
@@ -78,7 +77,8 @@ class Fallers(System[FallSetup]):
     ) -> tuple[float, str] | None:
         if "positions" in take.details:
             return None
-        return first_cut(Scenery(shot.colliders(obj)), take.motions[member], _THINNEST)
+        scenery = shot.scenery(shot.collider_objects(obj))
+        return first_cut(scenery, take.motions[member], _THINNEST)
 
     def sketch(self, sketch: Sketch, take: Take, member: int) -> None:
         if "positions" not in take.details:

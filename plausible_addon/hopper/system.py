@@ -7,7 +7,6 @@ from typing import Any
 from bpy.types import Object
 
 from ...core.geometry.placing import first_cut
-from ...core.geometry.scenery import Scenery
 from ...core.hopper.acting import squash_at
 from ...core.hopper.setup import GOAL_KINDS, HopSetup
 from ...core.hopper.solving import HopDrag, solve_hops
@@ -58,7 +57,7 @@ class Hoppers(System[HopSetup]):
     ) -> tuple[float, str] | None:
         """By its core, which stays off the ground however far it squashes."""
         lowest = dot(take.motions[0].positions - take.details["0.soles"], shot.up).min()
-        scenery = Scenery([shot.collider(each) for each in shot.collider_objects(obj)])
+        scenery = shot.scenery(shot.collider_objects(obj))
         return first_cut(scenery, take.motions[0], 0.6 * max(float(lowest), 0.0))
 
     def sketch(self, sketch: Sketch, take: Take, member: int) -> None:

@@ -5,6 +5,7 @@ from typing import Any
 from bpy.types import Object, Scene
 
 from ...core.errors import SetupError, require
+from ...core.geometry.parts import prepare
 from ...core.goals import Goal, GoalKind
 from ...core.pool.problem import Limits, ShotProblem
 from ...core.pool.shots import PoolShot, confirm, plan_shots, ranked
@@ -27,6 +28,7 @@ def aimed_ball(cue: Object) -> Object:
 
 def table_of(shot: Shot, cue: Object) -> Work[Table]:
     job = yield from verbs.job_of(shot, cue)
+    yield from prepare(job.setup.colliders)
     index = job.members.index(cue)
     return ShotProblem(job.setup, index, index, Goal(GoalKind.REST)).table
 
@@ -69,6 +71,7 @@ def find_shots(scene: Scene, cue: Object) -> Work[list[str]]:
     shot, settings = Shot(scene), settings_of(cue).pool
     job = yield from at(verbs.job_of(shot, cue), 0.0)
     problem = _problem(shot, job, cue)
+    yield from at(prepare(job.setup.colliders), 0.0)
     try:
         plans = plan_shots(problem)
     except SetupError as error:

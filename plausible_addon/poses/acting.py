@@ -8,7 +8,7 @@ import numpy as np
 
 from ...core import rotations
 from ...core.keyfit import Curves
-from ...core.vectors import floats
+from ...core.vectors import ease, floats
 from ..baking.fcurves import write_curves
 from ..building.stage import Point
 from ..props import settings_of
@@ -30,7 +30,7 @@ def mixed(*poses: tuple[float, Pose]) -> Pose:
 
 def eased(start: Pose, end: Pose) -> Callable[[float], Pose]:
     def pose_at(share: float) -> Pose:
-        weight = share * share * (3 - 2 * share)
+        weight = float(ease(floats(share)))
         return mixed((1 - weight, start), (weight, end))
 
     return pose_at

@@ -9,6 +9,7 @@ from bpy.props import EnumProperty, IntProperty
 from ...core.errors import require
 from ...core.poses.clips import counted_weights, matching_weights, with_changes_of_pace
 from ...core.vectors import floats, norm
+from ...core.work import finish
 from ..baking import ledger
 from ..lazy import LazyModule
 from ..props import settings_of
@@ -78,7 +79,7 @@ class PLAUSIBLE_OT_build_chain(_ChainOperator):
         is_new = not own.states
         if is_new:
             self._find_states(obj, own)
-        known = repertoire.Repertoire(obj, own.states, floats((0, 0, 1)))
+        known = finish(repertoire.Repertoire.of(obj, own.states, floats((0, 0, 1))))
         paces = floats([norm(each.stride) / each.ticks for each in known.clips])
         if is_new and paces[0] > paces.min():
             own.first = own.states[int(paces.argmin())].name

@@ -93,7 +93,7 @@ def _actor(shot: Shot, obj: Object) -> Actor:
     up = unit(floats(np.linalg.solve(linear, shot.up))).round(3) + 0.0
     # Shape keys belong to each copy, but the copies of a flock have the same ones.
     key = ("repertoire", own.id_data, obj.data, *up)
-    repertoire = shot.remember(key, lambda: Repertoire(obj, own.states, unit(up)))
+    repertoire = shot.remember_work(key, Repertoire.of(obj, own.states, unit(up)))
     strides = floats([each.stride for each in repertoire.clips]) @ linear.T
     forward = _forward(obj, linear, strides, shot.up)
     seconds = floats([each.ticks for each in repertoire.clips]) * tick_of(shot)

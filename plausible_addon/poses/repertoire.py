@@ -14,6 +14,7 @@ from ...core.digest import digest
 from ...core.errors import require
 from ...core.poses.clips import ground_velocity
 from ...core.vectors import Floats, floats
+from ...core.work import Work
 from .channels import SHAPES, Channel, Keyed, keyed_for, owners_of, rest_value
 from .skeleton import Skeleton
 
@@ -45,15 +46,26 @@ class Clip:
 
 
 class Repertoire:
-    def __init__(self, obj: Object, states: Sequence[Any], up: Floats) -> None:
+    @staticmethod
+    def of(obj: Object, states: Sequence[Any], up: Floats) -> Work["Repertoire"]:
         """`up` is in the character's own coordinates."""
-        keyed = [_keyed(obj, each) for each in states]
+        yield from (repertoire := Repertoire())._read(obj, states, up)
+        return repertoire
+
+    def _read(self, obj: Object, states: Sequence[Any], up: Floats) -> Work[None]:
+        keyed = []
+        for state in states:
+            keyed.append(_keyed(obj, state))
+            yield 0.0
         shapes = [_shape_channel(obj, each) for each in states]
         found = {channel for each in keyed if each for channel in each.curves}
         self.channels = sorted(found | {each for each in shapes if each})
         self.skeleton, self._up = Skeleton(obj, self.channels), up
         self._rest = floats([rest_value(obj, each) for each in self.channels])
-        clips = [self._clip(*each) for each in zip(states, keyed, shapes, strict=True)]
+        clips = []
+        for each in zip(states, keyed, shapes, strict=True):
+            clips.append(self._clip(*each))
+            yield len(clips) / len(states)
         every = np.concatenate([self._rest[None], *(each.poses for each in clips)])
         self._slack = _SAME * np.maximum(np.ptp(every, axis=0), 0.05)
         clips = [self._turned_like(each, clips[0].poses[0]) for each in clips]

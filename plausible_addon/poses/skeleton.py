@@ -23,6 +23,8 @@ class Skeleton:
     def __init__(self, obj: Any, channels: Sequence[Channel]) -> None:
         bones = list(obj.pose.bones) if obj.type == "ARMATURE" and obj.pose else []
         self.bones = sorted(bones, key=lambda each: len(each.parent_recursive))
+        self._rests = floats([each.bone.matrix_local for each in self.bones]).reshape(-1, 4, 4)
+        self._inverse_rests = np.linalg.inv(self._rests)
         self.columns = {channel: column for column, channel in enumerate(channels)}
 
     @property
@@ -45,10 +47,11 @@ class Skeleton:
         """(bones, points, 3) at rest to (samples, bones x points, 3)."""
         deformations: dict[Any, Floats] = {None: np.eye(4)}
         moved = []
-        for each, own in zip(self.bones, points, strict=True):
-            rest = floats(each.bone.matrix_local)
+        for each, own, rest, inverse in zip(
+            self.bones, points, self._rests, self._inverse_rests, strict=True
+        ):
             posed = deformations[each.parent] @ rest @ self._basis(each, poses)
-            matrices = deformations[each] = posed @ np.linalg.inv(rest)
+            matrices = deformations[each] = posed @ inverse
             moved.append(own @ matrices[:, :3, :3].swapaxes(1, 2) + matrices[:, None, :3, 3])
         return np.concatenate(moved, axis=1)
 

@@ -7,7 +7,6 @@ import bpy
 from bpy.types import Object, Scene
 
 from ...core.geometry.placing import first_cut
-from ...core.geometry.scenery import Scenery
 from ...core.puppet.judging import GOAL_KINDS
 from ...core.puppet.setup import PuppetSetup
 from ...core.puppet.solving import is_as_performed, solve
@@ -53,8 +52,8 @@ class Puppets(System[PuppetSetup]):
     ) -> tuple[float, str] | None:
         loose = settings_of(obj).puppet.loose
         apart = [*(loose.all_objects if loose else ()), settings_of(obj).puppet.water]
-        solid = [shot.collider(each) for each in shot.collider_objects(obj) if each not in apart]
-        return first_cut(Scenery(solid), take.motions[member], _CORE)
+        solid = [each for each in shot.collider_objects(obj) if each not in apart]
+        return first_cut(shot.scenery(solid), take.motions[member], _CORE)
 
     def sketch(self, sketch: Sketch, take: Take, member: int) -> None:
         sketch_run(sketch, take)

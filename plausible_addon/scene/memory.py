@@ -18,8 +18,12 @@ _SLICE = 0.1  # seconds of new reading, after which a reader is interrupted
 
 
 class _Interruption(Exception):
-    def __init__(self, playing: Work[None] | None = None) -> None:
-        self.playing = playing  # a playback that is under way
+    def __init__(self, work: Work[Any] | None = None) -> None:
+        self.work = work  # whatever is under way
+
+
+def keeping(results: dict[Any, Value], key: Any, work: Work[Value]) -> Work[None]:
+    results[key] = yield from work
 
 
 class Memory:
@@ -37,13 +41,18 @@ class Memory:
             try:
                 return read()
             except _Interruption as interruption:
-                playing = interruption.playing
+                work = interruption.work
             finally:
                 self._parts, self._seconds_left = None, math.inf
-            yield from [0.0] if playing is None else playing
+            yield from [0.0] if work is None else work
 
     def remember(self, key: Any, read: Callable[[], Value]) -> Value:
         return self._read_into(self._values, key, read)
+
+    def remember_work(self, key: Any, work: Work[Value]) -> Value:
+        if key not in self._values:
+            self.work_through(keeping(self._values, key, work))
+        return self._values[key]
 
     def part(self, key: Any, read: Callable[[], Value]) -> Value:
         """Remembered only until the reader ends, so it may depend on drafts or on a drag."""
@@ -53,19 +62,19 @@ class Memory:
         """For whatever changes frames. It outlasts this reading, since playing the shot after every
         edit would discard unkeyed poses."""
         key = (self._scene_uid, *key)
-
-        def keep() -> Work[None]:
-            session.playback[key] = yield from playing
-
         if key not in session.playback:
-            self.play(keep())
+            self.play(keeping(session.playback, key, playing))
         return session.playback[key]
 
     def play(self, playing: Work[None]) -> None:
+        self.work_through(playing)
+
+    def work_through(self, work: Work[Any]) -> None:
+        """Long work inside a reader. It must leave its result where the reader finds it again."""
         deadline = time.perf_counter() + self._seconds_left
-        for _ in playing:
+        for _ in work:
             if time.perf_counter() > deadline:
-                raise _Interruption(playing)
+                raise _Interruption(work)
         self._seconds_left = deadline - time.perf_counter()
 
     def _read_into(self, values: dict[Any, Any], key: Any, read: Callable[[], Value]) -> Value:

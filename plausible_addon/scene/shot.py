@@ -11,6 +11,8 @@ from bpy.types import Object, Scene
 from ...core import rotations
 from ...core.errors import require
 from ...core.geometry.collider import Collider
+from ...core.geometry.parts import prepare
+from ...core.geometry.scenery import Scenery
 from ...core.goals import Goal
 from ...core.motion import Motion
 from ...core.take import Take
@@ -196,6 +198,12 @@ class Shot(Memory):
 
     def colliders(self, obj: Object) -> tuple[Collider, ...]:
         return tuple(self.collider(each) for each in self.collider_objects(obj))
+
+    def scenery(self, objects: Iterable[Object]) -> Scenery:
+        """Some colliders, ready to be searched."""
+        colliders = [self.collider(each) for each in objects]
+        self.work_through(prepare(colliders))
+        return Scenery(colliders)
 
     def goals(self, obj: Object) -> tuple[Goal, ...]:
         """In the order of `Object.plausible.goals`; a drag may add one at the end."""

@@ -8,16 +8,19 @@ from plausible.core.bodies.setup import Body, BodySetup
 from plausible.core.geometry import shapes
 from plausible.core.geometry.convex import hull_triangles
 from plausible.core.surface import Surface
+from plausible.core.work import finish
 
 from .sets import collider
 
 PLASTIC = Surface(0.57, 0.6, 0.0, 0.02, np.radians(5), 0.1)
 TABLE = collider(shapes.box((-3, -3, -0.1), (3, 3, 0)), Surface(0.88, 0.65), "Table", 99)
 DICE = {
-    n: Hull.of("Die", v, hull_triangles(v))[0] for n in dice.SIDES for v in [dice.die(n).vertices]
+    n: finish(Hull.of("Die", v, finish(hull_triangles(v))))[0]
+    for n in dice.SIDES
+    for v in [dice.die(n).vertices]
 }
-COIN = Hull.of(
-    "Coin", *shapes.lathe([(0, -0.001), (0.012, -0.001), (0.012, 0.001), (0, 0.001)], 24)
+COIN = finish(
+    Hull.of("Coin", *shapes.lathe([(0, -0.001), (0.012, -0.001), (0.012, 0.001), (0, 0.001)], 24))
 )[0]
 
 
@@ -55,7 +58,9 @@ def real_tosses(path, max_tilt=0.0, **spreads):
     with np.load(path) as archive:
         tosses = [archive[name] for name in archive.files]
     half, inertia = 0.1048 / 2, 0.00081 / 0.37
-    hull = Hull.of("Cube", *shapes.box((-half,) * 3, (half,) * 3), moments=(inertia,) * 3)[0]
+    hull = finish(Hull.of("Cube", *shapes.box((-half,) * 3, (half,) * 3), moments=(inertia,) * 3))[
+        0
+    ]
     surface = Surface(0.125, 0.18, 0.0, 0.0, max_tilt, spreads.pop("restitution_spread", 0.0))
     everyone, bodies = tuple(range(1, len(tosses) + 1)), []
     for number, first in enumerate(each[0] for each in tosses):

@@ -33,6 +33,12 @@ def dense_set(scene):
     add_ball()
 
 
+def dense_prop(scene):
+    """A prop of 100,000 triangles."""
+    add_floor()
+    add_mesh("Rock", shapes.blob((0, 0, 0), (0.1, 0.2, 0.06), sides=320), (0, 0, 0.3), "BODY")
+
+
 def many_balls(scene):
     """300 balls."""
     scene.frame_end = 24
@@ -80,4 +86,14 @@ def long_run(scene):
     cast(add_model("PUPPET"), "PUPPET")
 
 
-SHOTS = (slow_rig, dense_set, many_balls, long_hop, big_flock, big_swarm, big_pond, long_run)
+SHOTS = (
+    slow_rig,
+    dense_set,
+    dense_prop,
+    many_balls,
+    long_hop,
+    big_flock,
+    big_swarm,
+    big_pond,
+    long_run,
+)

@@ -16,6 +16,7 @@ from ...geometry.convex import (
     thickness,
 )
 from ...vectors import Floats, Ints, Vector, cross, dot, floats, norm, reject, unit
+from ...work import Work, portion
 
 MOST_FACES = 96
 _THINNEST = 0.01  # of its size
@@ -39,21 +40,24 @@ class Hull:
         most_faces: int = 32,
         centre: Vector | None = None,
         moments: Vector | None = None,
-    ) -> tuple["Hull", Floats]:
+    ) -> Work[tuple["Hull", Floats]]:
         """Also returns its centre of mass. That, and its moments over its mass, may be given."""
         points = np.unique(vertices[np.unique(triangles)], axis=0)
         require(
             len(points) > 3 and thickness(points) > _THINNEST,
             f"'{name}' is flat, so it has no hull. Give it some thickness, or make it a Faller.",
         )
-        wrapping = hull_triangles(points)
+        wrapping = yield from portion(hull_triangles(points), 0.0, 0.5)
         volume, middle, inertia = mass_properties(points, wrapping)
-        solid = solid_around(points - middle, wrapping, min(most_faces, MOST_FACES))
+        simplifying = solid_around(points - middle, wrapping, min(most_faces, MOST_FACES))
+        solid = yield from portion(simplifying, 0.5, 1.0)
         centroids = vertices[triangles].mean(axis=1) - middle
         dents = (solid.offsets - centroids @ solid.normals.T).min(axis=1)
+        yield 1.0
         found = middle
         own_volume, own_middle, own_inertia = mass_properties(vertices, triangles)
         concave = dents.max() > _DENT * 2 * norm(solid.vertices).max()
+        yield 1.0
         if is_closed(vertices, triangles) and 0.01 * volume < own_volume < 1.01 * volume:
             found, inertia = own_middle, own_inertia
             concave |= own_volume < 0.8 * volume

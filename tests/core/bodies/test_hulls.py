@@ -13,6 +13,7 @@ from plausible.core.geometry.sweep import along
 from plausible.core.motion import Motion
 from plausible.core.surface import Surface
 from plausible.core.variations import Worlds
+from plausible.core.work import finish
 from support.dice import (
     COIN,
     DICE,
@@ -32,10 +33,10 @@ CUBE, HALF = DICE[6], 0.008
 
 
 def test_mass_properties_do_not_depend_on_the_origin():
-    hull, centre = Hull.of("Box", *shapes.box((1, 2, 3), (1.2, 2.4, 3.6)))
+    hull, centre = finish(Hull.of("Box", *shapes.box((1, 2, 3), (1.2, 2.4, 3.6))))
     assert centre == pytest.approx((1.1, 2.2, 3.3))
     assert hull.inertia == pytest.approx(np.diag([0.52, 0.4, 0.2]) / 12)
-    _, centre = Hull.of("Cone", *shapes.lathe([(0, 0), (1, 0), (0, 2)], 16))
+    _, centre = finish(Hull.of("Cone", *shapes.lathe([(0, 0), (1, 0), (0, 2)], 16)))
     assert centre == pytest.approx((0, 0, 0.5), abs=1e-9)
 
 
@@ -48,7 +49,9 @@ def test_a_die_has_its_faces_and_its_symmetries(sides, turns):
 
 def test_a_rounded_die_is_simplified_but_stays_flat_faced_and_fair():
     vertices, triangles = shapes.sphere(1.0, 48)
-    hull, _ = Hull.of("Die", np.clip(vertices, -0.72, 0.72) * 0.01, triangles, most_faces=30)
+    hull, _ = finish(
+        Hull.of("Die", np.clip(vertices, -0.72, 0.72) * 0.01, triangles, most_faces=30)
+    )
     assert len(hull.solid.normals) <= 30
     assert np.sort(hull.solid.offsets)[:6] == pytest.approx(0.0072, rel=0.01)
     assert hull.radius < 0.0112
@@ -57,9 +60,9 @@ def test_a_rounded_die_is_simplified_but_stays_flat_faced_and_fair():
 
 def test_a_cup_is_concave_and_a_sheet_is_flat():
     cup = shapes.lathe([(0, 0), (1, 0), (1, 2), (0.9, 2), (0.9, 0.1), (0, 0.1)], 12)
-    assert Hull.of("Cup", *cup)[0].concave
+    assert finish(Hull.of("Cup", *cup))[0].concave
     with pytest.raises(SetupError, match="'Sheet' is flat"):
-        Hull.of("Sheet", *shapes.ground(1, 3))
+        finish(Hull.of("Sheet", *shapes.ground(1, 3)))
 
 
 @pytest.mark.parametrize("hull", [*DICE.values(), COIN])
@@ -83,7 +86,7 @@ def test_it_comes_fully_to_rest_on_a_face_without_sinking_or_gaining_energy(hull
 
 
 def test_a_book_tumbles_about_its_middle_axis_and_keeps_its_angular_momentum():
-    book = Hull.of("Book", *shapes.box((-0.1, -0.07, -0.01), (0.1, 0.07, 0.01)))[0]
+    book = finish(Hull.of("Book", *shapes.box((-0.1, -0.07, -0.01), (0.1, 0.07, 0.01))))[0]
     run = simulate(on_table(prop(book, (0, 0, 2), spin=(0.1, 10, 0)), end=3.0, gravity=(0, 0, 0)))
     frames = np.concatenate(run.recorder.frames)
     momenta = np.einsum("nij,jk,nlk,nl->ni", frames, book.inertia, frames, run.pieces.spins)

@@ -78,7 +78,7 @@ def test_of_several_dice_those_that_miss_are_named():
 
 
 def test_a_face_that_it_cannot_rest_on_is_named():
-    cone = Hull.of("Cone", *shapes.lathe([(0, 0), (0.02, 0), (0, 0.05)], 8))[0]
+    cone = finish(Hull.of("Cone", *shapes.lathe([(0, 0), (0.02, 0), (0, 0.05)], 8)))[0]
     upside_down = replace(X_UP, axis=(0, 0, -1), label="Face Up")
     with pytest.raises(SetupError, match="'Prop 0' cannot rest with that direction up"):
         finish(solve_bodies(on_table(prop(cone, (0, 0, 0.1), goals=(upside_down,)))))
