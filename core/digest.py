@@ -2,10 +2,12 @@
 
 import dataclasses
 import hashlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 
 import numpy as np
+
+from .vectors import Array
 
 # Marks a dataclass field, such as a name, that has no bearing on the motion.
 COSMETIC = {"cosmetic": True}
@@ -14,38 +16,41 @@ COSMETIC = {"cosmetic": True}
 def digest(value: object) -> str:
     """Equal for equal data, whatever the numpy. A value's own `signature` stands in for it."""
     hasher = hashlib.sha1(usedforsecurity=False)
-    for chunk in _chunks(value):
-        hasher.update(chunk)
+    _feed(value, hasher.update)
     return hasher.hexdigest()
 
 
-def _chunks(value: object) -> Iterator[bytes]:
+def _feed(value: object, update: Callable[[bytes], None]) -> None:
     if isinstance(value, float | np.floating):
-        yield _float_chunk(float(value))
+        update(_float_bytes(float(value)))
     elif isinstance(value, np.ndarray):
-        if value.dtype.kind == "f":
-            # Single precision is all that Blender holds, and it hides the last bits of a sum.
-            value = np.round(value, 7).astype(np.float32) + np.float32(0)
-        yield str(value.shape).encode() + value.tobytes()
-    elif signature := getattr(value, "signature", None):
-        yield signature.encode()
-    elif dataclasses.is_dataclass(value):
-        yield from _chunks(compared_fields(value))
-    elif isinstance(value, Mapping):
-        yield from _chunks(sorted(value.items(), key=lambda item: item[0]))
+        update(_array_bytes(value))
     elif isinstance(value, tuple | list):
-        yield b"(%d" % len(value)
+        update(b"(%d" % len(value))
         for item in value:
-            yield from _chunks(item)
+            _feed(item, update)
     elif value is None or isinstance(value, str | int | np.integer | np.bool_):
-        yield f"{value};".encode()
+        update(f"{value};".encode())
+    elif signature := getattr(value, "signature", None):
+        update(signature.encode())
+    elif dataclasses.is_dataclass(value):
+        _feed(sorted(compared_fields(value).items()), update)
+    elif isinstance(value, Mapping):
+        _feed(sorted(value.items(), key=lambda item: item[0]), update)
     else:
         raise TypeError(f"A {type(value).__name__} is not plain data")
 
 
+def _array_bytes(array: Array) -> bytes:
+    if array.dtype.kind == "f":
+        # Single precision is all that Blender holds, and it hides the last bits of a sum.
+        array = np.round(array, 7).astype(np.float32) + np.float32(0)
+    return str(array.shape).encode() + array.tobytes()
+
+
 @lru_cache(maxsize=4096)
-def _float_chunk(value: float) -> bytes:
-    return next(_chunks(np.array(value)))
+def _float_bytes(value: float) -> bytes:
+    return _array_bytes(np.array(value))
 
 
 def compared_fields(value: object) -> dict[str, object]:

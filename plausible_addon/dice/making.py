@@ -11,7 +11,7 @@ from ...core.geometry.shapes import Mesh
 from ...core.vectors import Floats, cross, norm, unit
 from ..building.stage import Point, Stage
 from ..props import settings_of
-from ..scene.reading import read_array
+from ..scene.reading import read_triangles, read_vertices
 
 KINDS = ("D4", "D6", "D8", "D10", "D12", "D20", "COIN", "BOX", "BOTTLE")
 _INK = 8e-6  # metres by which a number stands proud: too little for the hull to notice
@@ -92,8 +92,8 @@ def _glyph(text: str) -> Mesh:
     obj = bpy.data.objects.new("Number", curve)
     mesh: Any = obj.to_mesh()
     points, triangles = (
-        read_array(mesh.vertices, "co", np.float32, 3)[:, :2],
-        read_array(mesh.loop_triangles, "vertices", np.int32, 3),
+        read_vertices(mesh)[:, :2],
+        read_triangles(mesh),
     )
     bpy.data.batch_remove([obj, curve])
     return (points - (points.min(axis=0) + points.max(axis=0)) / 2) / np.ptp(

@@ -104,7 +104,7 @@ def _own_points(shot: Shot, obj: Any) -> Floats:
         if child.parent_type == "BONE" and (bone := obj.data.bones.get(child.parent_bone)):
             matrix = bone.matrix_local @ Matrix.Translation((0, bone.length, 0)) @ matrix
         vertices = (
-            reading.read_array(child.data.vertices, "co", np.float32, 3)
+            reading.read_vertices(child.data)
             if obj.type == "ARMATURE"
             else shot.mesh(child).vertices
         )

@@ -242,7 +242,7 @@ def _corners(shot: Shot, obj: Any) -> Floats:
         if obj.type == "ARMATURE":
             bones, ends = obj.data.bones, ("head_local", "tail_local")
             return np.concatenate([reading.read_array(bones, e, np.float32, 3) for e in ends])
-        points = reading.read_array(obj.data.vertices, "co", np.float32, 3)
+        points = reading.read_vertices(obj.data)
         return shapes.box(points.min(axis=0), points.max(axis=0))[0] if len(points) else points
 
     if obj.type not in ("ARMATURE", "MESH"):

@@ -154,7 +154,7 @@ def _along(shot: Shot, curve: Object, plane: Plane) -> Terrain:
             mesh is not None and len(mesh.edges),
             f"'{curve.name}' has no line to ride on. Choose a curve as the Terrain.",
         )
-        vertices = reading.read_array(mesh.vertices, "co", np.float32, 3)
+        vertices = reading.read_vertices(mesh)
         edges = reading.read_array(mesh.edges, "vertices", np.int32, 2)
     points = reading.transformed(vertices, shot.matrices(curve)[1][0]) * shot.unit
     return outline_of(plane.flatten(points)[edges], settings_of(curve).surface.friction)

@@ -86,11 +86,11 @@ def _calm_water(shot: "Shot", obj: Object) -> Collider:
     require(obj.type == "MESH", f"'{obj.name}' is not a mesh. Make the water from a flat mesh.")
     mesh, source = ledger.source_data(obj), shot.source(obj, [shot.first_frame])
     require(len(mesh.polygons), f"'{obj.name}' has no faces. Fill its outline with one.")
-    local = reading.read_array(mesh.vertices, "co", np.float32, 3) @ source.stretches[0].T
+    local = reading.read_vertices(mesh) @ source.stretches[0].T
     return Collider(
         name=obj.name,
         vertices=source.positions[0] + rotations.rotate(source.orientations[0], local * shot.unit),
-        triangles=reading.read_array(mesh.loop_triangles, "vertices", np.int32, 3),
+        triangles=reading.read_triangles(mesh),
         surfaces=(_WATER,),
         identity=shot.identity(obj),
     )

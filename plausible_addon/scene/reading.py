@@ -59,6 +59,29 @@ def read_array(items: Any, attribute: str, dtype: type, width: int = 1) -> Any:
     return values.reshape(-1, width) if width > 1 else values
 
 
+def read_vertices(mesh: Any) -> Floats:
+    """From the attribute where there is one, which Blender copies many times faster."""
+    if len(layer := _layer(mesh, "position")) == len(mesh.vertices) > 0:
+        return read_array(layer, "vector", np.float32, 3)
+    return read_array(mesh.vertices, "co", np.float32, 3)
+
+
+def read_corners(mesh: Any) -> Ints:
+    """The vertex of each loop."""
+    if len(layer := _layer(mesh, ".corner_vert")) == len(mesh.loops) > 0:
+        return read_array(layer, "value", np.int32)
+    return read_array(mesh.loops, "vertex_index", np.int32)
+
+
+def read_triangles(mesh: Any) -> Ints:
+    return read_corners(mesh)[read_array(mesh.loop_triangles, "loops", np.uint32, 3)]
+
+
+def _layer(mesh: Any, name: str) -> Any:
+    """Empty in Edit Mode."""
+    return getattr(mesh.attributes.get(name), "data", ())
+
+
 def read_mesh(obj: Object, depsgraph: Any) -> MeshData:
     evaluated = obj.evaluated_get(depsgraph)
     parts = [_own_mesh(evaluated)]
@@ -124,13 +147,15 @@ def _own_mesh(evaluated: Any) -> MeshData:
             [slot.material for slot in evaluated.material_slots] or list(mesh.materials) or [None]
         )
         indices = np.zeros(len(mesh.loop_triangles), dtype=np.int64)
-        if len(slots) > 1:
-            indices = np.minimum(
-                read_array(mesh.loop_triangles, "material_index", np.int32), len(slots) - 1
-            )
+        if (
+            len(slots) > 1
+            and len(layer := _layer(mesh, "material_index")) == len(mesh.polygons) > 0
+        ):
+            faces = read_array(mesh.loop_triangle_polygons, "value", np.int32)
+            indices = np.clip(read_array(layer, "value", np.int32)[faces], 0, len(slots) - 1)
         return MeshData(
-            read_array(mesh.vertices, "co", np.float32, 3),
-            read_array(mesh.loop_triangles, "vertices", np.int32, 3),
+            read_vertices(mesh),
+            read_triangles(mesh),
             [each and each.original for each in slots],
             indices,
         )

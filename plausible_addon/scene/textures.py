@@ -55,11 +55,11 @@ def _corners(shot: "Shot", obj: Object, read: Callable[[Any], Floats]) -> Floats
             mesh is not None and len(mesh.loop_triangles) == len(shot.mesh(obj).triangles),
             f"'{obj.name}' has instances, which take no maps. Realize them, or turn its maps off.",
         )
-        return read(mesh)[reading.read_array(mesh.loop_triangles, "loops", np.int32, 3)]
+        return read(mesh)[reading.read_array(mesh.loop_triangles, "loops", np.uint32, 3)]
 
 
 def _of_loops(mesh: Any, values: Floats) -> Floats:
-    return values[reading.read_array(mesh.loops, "vertex_index", np.int32)]
+    return values[reading.read_corners(mesh)]
 
 
 def _weights(mesh: Any, group: Any) -> Floats:

@@ -43,9 +43,9 @@ def read_site(shot: Shot, obj: Object) -> Site:
     # The columns line up with the object's own axes, so that a turned plane has straight shores.
     east = unit(reject(turn.T[int(abs(turn[:, 0] @ shot.up) > 0.8)], shot.up))
     axes = np.array([east, cross(shot.up, east), shot.up])
-    local = reading.read_array(mesh.vertices, "co", np.float32, 3)
+    local = reading.read_vertices(mesh)
     require(np.isfinite(local).all(), f"'{obj.name}' has vertices that are not numbers. Repair it.")
-    triangles = reading.read_array(mesh.loop_triangles, "vertices", np.int32, 3)
+    triangles = reading.read_triangles(mesh)
     offsets = local @ (axes @ placed[:3, :3]).T
     corners = offsets[triangles]
     low, high = corners.min(axis=(0, 1)), corners.max(axis=(0, 1))

@@ -79,7 +79,7 @@ def _write_shape_keys(
     book.keep("data")
     obj.data = mesh
     obj.shape_key_clear()
-    calm = reading.read_array(mesh.vertices, "co", np.float32, 3)
+    calm = reading.read_vertices(mesh)
 
     def shapes() -> Iterator[Floats]:
         for each in heights:
@@ -96,7 +96,7 @@ def _skin_mesh(book: Ledger, site: Site, skin: Skin, materials: Any = ()) -> Any
         is_flat = np.arange(len(quads)) >= skin.top
         mesh.attributes.new("sharp_face", "BOOLEAN", "FACE").data.foreach_set("value", is_flat)
     # The animator's UVs carry over as the nearest that are linear, which is exact for a plane.
-    corners = site.vertices[reading.read_array(site.mesh.loops, "vertex_index", np.int32)]
+    corners = site.vertices[reading.read_corners(site.mesh)]
     for layer in site.mesh.uv_layers:
         known = reading.read_array(layer.uv, "vector", np.float32, 2)
         fit = np.linalg.lstsq(np.column_stack([corners, np.ones(len(corners))]), known, None)[0]

@@ -258,3 +258,16 @@ def test_a_thrown_ball_keeps_its_velocity_and_clears_the_fingers(scene):
     assert positions(ball, [1, 7, 12.9]) == pytest.approx(carried, abs=1e-6)
     assert positions(ball, [19])[0] == pytest.approx([1.5, 0, 1.25 - 9.81 / 32], abs=1e-3)
     assert motion_of(ball).spins[0] == pytest.approx([0, math.pi / 2, 0], abs=1e-2)
+
+
+def test_a_collider_in_edit_mode_is_read_as_it_is_being_edited(scene):
+    import bmesh  # which exists only once bpy is loaded
+
+    floor, ball = add_floor(), add_ball(velocity=(0, 0, 0))
+    bpy.context.view_layer.objects.active = floor
+    bpy.ops.object.mode_set(mode="EDIT")
+    mesh = bmesh.from_edit_mesh(floor.data)
+    bmesh.ops.translate(mesh, verts=mesh.verts, vec=(0, 0, 0.2))
+    bmesh.update_edit_mesh(floor.data)
+    bpy.ops.plausible.solve()
+    assert motion_of(ball).positions[-1, 2] == pytest.approx(0.25, abs=1e-3)
