@@ -21,7 +21,7 @@ from .session import redraw, session
 
 _SLICES = (0.03, 0.2)  # seconds of work between redraws: as long as a redraw takes, within these
 _LONGEST_UNASKED = 10.0  # seconds of solving, after which it waits for the Solve button
-_LONGEST_PLAYBACK = 0.5  # seconds for which playing the shot may hold the window up
+_LONGEST_PLAYBACK = 2.0  # seconds for which playing the shot may hold the window up
 _PATIENCE = 0.2  # seconds for which a refresh goes on although the scene has changed again
 
 
