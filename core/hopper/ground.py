@@ -10,12 +10,26 @@ from ..geometry.collider import Collider
 from ..geometry.scenery import Scenery
 from ..motion import Motion
 from ..rows import Rows
-from ..vectors import Bools, Floats, Ints, cross, dot, floats, norm, reject, tangents, unit
+from ..vectors import (
+    Bools,
+    Floats,
+    Ints,
+    cross,
+    dot,
+    floats,
+    level_vectors,
+    norm,
+    reject,
+    tangents,
+    unit,
+)
 from .setup import HopSetup
 
 _STEEPEST = np.cos(np.radians(42))
 _WADING = 0.25  # of its height: the deepest water that it lands in
 _DRAUGHT = 0.55  # of its height: how deep it floats
+_ELBOW_ROOM = 1.2  # of its radius: how far from a bank or a pad it can jump in
+_AROUND = np.append(0, 1j ** np.arange(0, 4, 0.5))  # a place, and a ring round it
 _BUMPS = 0.2  # of its footprint: how far the ground under it may be from flat
 _INSTANT = 1e-3  # seconds
 
@@ -92,16 +106,17 @@ class Ground:
         return self.fix(self.slid(placed, point - placed.points), time)
 
     def plunge(self, point: Floats, depth: float, time: float) -> Spots | None:
-        """The one spot at which it floats, if the first thing below a point is water."""
+        """The one spot at which it floats, if there is open water below a point, with room to spare."""
         if self._ponds is None:
             return None
         up = self.setup.up
         water = float(self._ponds.cast(point[None], -up[None], depth).times[0])
         floating = water + _DRAUGHT * self.setup.figure.height
-        bed = float(self.scenery.cast(point[None], -up[None], min(floating, 1e4), time).times[0])
-        if not water < bed:
+        ring = _ELBOW_ROOM * self.setup.figure.radius * level_vectors(_AROUND, up)
+        beds = self.scenery.cast(point + ring, -up[None], min(floating, 1e4), time).times
+        if not water < beds.min():
             return None
-        feet = point - min(floating, bed) * up
+        feet = point - min(floating, float(beds.min())) * up
         return Spots(feet[None], frames_from(up[None], self._across[1:], up), np.array([-1]))
 
     def slid(self, placed: Spots, shifts: Floats) -> Spots:

@@ -19,7 +19,7 @@ _LAST = np.array([-1])
 
 _NO_GROUND = (
     "has nothing to stand on there",
-    "Put the mark on a level collider. Only its last can be in water",
+    "Put the mark on a level collider. Only its last can be in open water",
 )
 _TOO_FAR = "Raise Strength or Hop, or give it something to land on in between"
 

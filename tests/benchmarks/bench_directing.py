@@ -12,6 +12,7 @@ from plausible.core.steering.direct import solve_bodies
 from plausible.core.variations import Worlds
 from plausible.core.work import finish
 from plausible.plausible_addon.bodies import reach
+from plausible.plausible_addon.session import session
 from support.bullet import make_rigid, reruns
 from support.figures import Figure, example_without_goals, setup_of, timed
 from support.sets import with_body
@@ -67,7 +68,7 @@ def measure():
     ball.plausible.body.show_region = ball.plausible.body.show_tree = True
     yield Figure(
         "The reachable region appears",
-        timed(next, reach.survey([ball], setup))[0],
+        timed(next, (_ for _ in reach.survey([ball], setup) if session.guides))[0],
         "s",
         at_most=0.5,
     )
