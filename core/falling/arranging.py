@@ -13,7 +13,8 @@ from .flight import Flights, flying
 from .landing import Landings, land
 from .setup import FallSetup, Releases
 
-_ROUNDS, _TRIES = 30, 8
+_TRIES = 8  # rounds, after which a leaf that has not settled falls another way
+_ROUNDS = 12 * _TRIES - 1  # the last must not be one that starts afresh
 _SPAN = np.array([0.0, 1.0, 0.0])
 _TURNED_OVER = np.array([0.0, 0.0, 1.0, 0.0])  # half a turn about its span
 _NEAR = 0.003  # metres
@@ -57,7 +58,7 @@ def arranged(
         turns[rows] += veers * turning
         starts.places[rows] += misses * ~turning[:, None]
         starts.times[rows] += delays
-        if attempt % _TRIES == _TRIES - 1:  # one that will not settle falls another way
+        if attempt % _TRIES == _TRIES - 1:
             salts[rows] = combine(salts[rows], attempt)
     flights = yield from flying(setup, starts, replace(worlds, salts=salts), duration, turns)
     landings = land(setup, flights, lifts)

@@ -118,6 +118,7 @@ def _field(stage: Stage, kind: str, strength: float) -> Any:
     with bpy.context.temp_override(scene=stage.scene, object=obj, active_object=obj):
         bpy.ops.object.forcefield_toggle()
     obj.field.type, obj.field.strength = kind, strength
+    obj.field.seed = 1  # Blender takes it from the time of day
     return obj
 
 

@@ -147,6 +147,7 @@ def test_leaves_end_as_they_are_arranged(scene):
     add_floor()
     ops.object.effector_add(type="TURBULENCE")
     bpy.context.object.field.strength = 0.2
+    bpy.context.object.field.seed = 19  # with which a leaf needs several tries
     one, many, word = (
         add_leaf(location=(3, 0, 0)),
         add_leaf(),
