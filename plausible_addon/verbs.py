@@ -91,9 +91,12 @@ def read_job(shot: Shot, system: System[Any], members: list[Object]) -> Work[Job
                 "Change or remove the goal.",
             )
     setup = yield from shot.in_steps(lambda: system.read(shot, members))
-    goals = yield from shot.in_steps(lambda: [shot.goals(each) for each in members])
     yield 1.0
-    digests = Digests(digest(setup), digest([shot.stream(each) for each in members]), digest(goals))
+    digests = Digests(
+        digest(setup),
+        digest([shot.stream(each) for each in members]),
+        digest([shot.goals(each) for each in members]),
+    )
     yield 1.0
     stored = store.stored_takes(shot.scene)
     found = next((stored[each] for each in members if each in stored), None)

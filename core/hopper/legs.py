@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .. import rotations
+from ..piecemeal import slices
 from ..vectors import Floats, cross, dot, norm, reject, unit
 from ..work import Work
 
@@ -43,9 +44,8 @@ def pose_leg(
     at its place.
     """
     batches = []
-    for start in range(0, len(trails), _BATCH):
-        yield start / len(trails)
-        rows = slice(start, start + _BATCH)
+    for rows in slices(len(trails), _BATCH):
+        yield rows.start / len(trails)
         batches.append(_pose_batch(leg, carried[rows], planted[rows], trails[rows], ahead, up))
     scales = [each.foot_scales for each in batches if each.foot_scales is not None]
     turns = np.concatenate([each.turns for each in batches], axis=1)

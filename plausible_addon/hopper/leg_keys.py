@@ -17,12 +17,13 @@ from ...core.hopper.legs import pose_leg
 from ...core.keyfit import Curves
 from ...core.rotation_modes import angles_between, to_channels
 from ...core.take import Take
-from ...core.vectors import Floats, floats, norm
+from ...core.vectors import Floats, floats, norm, resampled
 from ...core.work import Work, at
 from ..baking import ledger
 from ..baking.fcurves import write_curves
 from ..baking.ledger import Ledger
 from ..baking.transform import SWITCH, drive_influence, fit_keys, rotation_path
+from ..scene.placement import put_together
 from ..scene.shot import Shot
 from ..scene.timing import key_frames_per_frame
 from ..system import Write
@@ -43,11 +44,13 @@ def plan_leg_keys(shot: Shot, obj: Any, take: Take, legs: Sequence[RigLeg]) -> W
     )
     seconds, scale = shot.clock.seconds(frames), shot.source(obj, [start]).scales[0] * shot.unit
     squash, body = squash_at(take, seconds), motion.sample(seconds)
-    carried = _matrices(body.to_world(-take.pivot(0) * squash), body.orientations, squash * scale)
+    carried = put_together(
+        body.to_world(-take.pivot(0) * squash), body.orientations, squash * scale
+    )
     yield 0.0
     soles, axes = soles_of(take).sample(seconds), take.details["0.axes"]
     origins = soles.to_world(take.details["0.standing"] * axes[:, 2] - take.pivot(0))
-    planted = _matrices(origins, soles.orientations, scale)
+    planted = put_together(origins, soles.orientations, scale)
     yield 0.0
     trails = np.interp(seconds, motion.times, take.details["0.trails"])
     ahead, up = axes.T[1:] * np.sign(scale)
@@ -67,7 +70,7 @@ def plan_leg_keys(shot: Shot, obj: Any, take: Take, legs: Sequence[RigLeg]) -> W
     keys: Keys = {}
     changes = yield from at(shot.in_steps(partial(hip_changes, shot, obj, legs, halves)), 0.0)
     for index, (each, hips) in enumerate(zip(legs, changes, strict=True)):
-        hips = np.stack([np.interp(frames, halves, one) for one in hips.reshape(-1, 16).T], axis=1)
+        hips = resampled(hips.reshape(-1, 16), halves, frames)
         posing = pose_leg(each.leg, carried @ hips.reshape(-1, 4, 4), planted, trails, ahead, up)
         poses = yield from at(posing, index / len(legs))
         tolerance = min(FOOT_SLIP / (each.leg.length * np.abs(scale).max()), 0.01)
@@ -83,13 +86,6 @@ def plan_leg_keys(shot: Shot, obj: Any, take: Take, legs: Sequence[RigLeg]) -> W
             keys[each.names[2], "scale"] = yield from at(fitting, index / len(legs))
     stretch = key_frames_per_frame(shot.scene)
     return lambda: _write(shot, obj, keys, first, stretch)
-
-
-def _matrices(origins: Floats, orientations: Floats, scales: Floats) -> Floats:
-    matrices = np.tile(np.eye(4), (len(origins), 1, 1))
-    matrices[:, :3, :3] = rotations.to_matrix(orientations) * scales[..., None, :]
-    matrices[:, :3, 3] = origins
-    return matrices
 
 
 def _write(shot: Shot, obj: Any, keys: Keys, first: float, stretch: float) -> None:

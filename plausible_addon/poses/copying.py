@@ -21,11 +21,10 @@ _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 
 def add_flock(scene: Any, leader: Any, count: int) -> None:
     """Its bake is cleared, since it has to make room for the others."""
-    if ledger.is_baked(leader):
-        room_of(Shot(scene), unlocked(leader))  # which refuses a broken chain while nothing is lost
-        keying.clear_keys(scene, [leader])
     shot = Shot(scene)
-    radius = room_of(shot, leader)[1] / shot.unit
+    radius = room_of(shot, leader)[1] / shot.unit  # first, since it refuses a broken chain
+    if ledger.is_baked(leader):
+        keying.clear_keys(scene, [unlocked(leader)])
     east, north = tangents(shot.up)
     earlier = sum(settings_of(each).character.like == leader for each in scene.objects)
     family = [leader, *leader.children_recursive]

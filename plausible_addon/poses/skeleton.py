@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ...core import rotations
 from ...core.rotation_modes import from_channels
 from ...core.vectors import Floats, dot, floats, norm, reject, unit
+from ..scene.placement import put_together
 from .channels import Channel
 
 _ROTATIONS = {
@@ -79,12 +79,10 @@ class Skeleton:
     def _basis(self, bone: Any, poses: Floats) -> Floats:
         name, rest = _ROTATIONS.get(bone.rotation_mode, ("rotation_euler", (0, 0, 0)))
         turns = from_channels(self._read(bone, name, rest, poses), bone.rotation_mode)
-        basis = np.tile(np.eye(4), (len(poses), 1, 1))
-        scales = self._read(bone, "scale", (1, 1, 1), poses)
-        basis[:, :3, :3] = rotations.to_matrix(turns) * scales[:, None]
-        if not bone.bone.use_connect:
-            basis[:, :3, 3] = self._read(bone, "location", (0, 0, 0), poses)
-        return basis
+        shifts = (
+            np.zeros(3) if bone.bone.use_connect else self._read(bone, "location", (0, 0, 0), poses)
+        )
+        return put_together(shifts, turns, self._read(bone, "scale", (1, 1, 1), poses))
 
     def _read(self, bone: Any, name: str, rest: Sequence[float], poses: Floats) -> Floats:
         path, values = bone.path_from_id(name), np.tile(floats(rest), (len(poses), 1))

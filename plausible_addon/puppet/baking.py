@@ -31,6 +31,7 @@ from .reading import own_axes, read_props
 from .rigs import add_rig, joints_of, read_bone_map
 
 _GENERATED_AXES = (floats([0, -1, 0]), floats([0, 0, 1]))
+_FACING_FORWARD = floats([(0, -1, 0, 0), (1, 0, 0, 0), (0, 0, 1, 0), (0, 0, 0, 1)])  # from -Y to X
 
 
 def plan_bake(shot: Shot, obj: Object, take: Take) -> Work[Write]:
@@ -127,9 +128,7 @@ def _plan_new_rig(
 ) -> Work[Callable[[Ledger], None]]:
     """A dressed armature that exists only for the bake."""
     name = f"{obj.name} {'Gear' if all(each.is_gear for each in bones) else 'Figure'}"
-    plane, matrix = playback.plane, np.eye(4)
-    matrix[:3, :3] = np.column_stack([plane.left, -plane.frame[1], plane.frame[2]])
-    matrix[:3, 3] = plane.frame[0]
+    matrix = playback.plane.to_world @ _FACING_FORWARD
     placement = take_apart(matrix[None].copy(), name)
     matrix[:3, 3] /= shot.unit
     rest, parts = rest_pose_for(joints_of(bones), shot.unit), {each: each.name for each in bones}

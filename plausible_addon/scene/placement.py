@@ -1,8 +1,9 @@
-"""A matrix, taken apart."""
+"""A matrix, taken apart and put together."""
 
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ...core import rotations
 from ...core.errors import require
@@ -44,3 +45,11 @@ def take_apart(matrices: Floats, name: str, signs: Floats | None = None) -> Plac
     return Placement(
         matrices[..., :3, 3], rotations.from_matrix(turn), np.swapaxes(turn, -1, -2) @ linear
     )
+
+
+def put_together(positions: Floats, orientations: Floats, scales: ArrayLike = 1.0) -> Floats:
+    """(count, 4, 4) matrices. Scales are along their own axes: one, (3,) or (count, 3)."""
+    matrices = np.tile(np.eye(4), (len(orientations), 1, 1))
+    matrices[:, :3, :3] = rotations.to_matrix(orientations) * np.atleast_1d(scales)[..., None, :]
+    matrices[:, :3, 3] = positions
+    return matrices

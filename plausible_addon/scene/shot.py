@@ -119,10 +119,10 @@ class Shot(Memory):
 
     def source_matrices(self, obj: Object, frames: Sequence[float]) -> Floats:
         """The same as (frames, 4, 4), in Blender units."""
-        key = ("source", obj.session_uid, *frames)
         if reading.may_move(obj):
+            key = ("source", obj.session_uid, *frames)
             return self.remember_playback(key, reading.sources_over(self.scene, obj, frames))
-        still = self.remember(key[:2], lambda: reading.still_source(self.scene, obj))
+        still = self.remember(("source", obj), lambda: reading.still_source(self.scene, obj))
         return np.tile(still, (len(frames), 1, 1))
 
     def launch(self, obj: Object, frame: float) -> tuple[Floats, Floats, Floats, Floats]:

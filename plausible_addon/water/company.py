@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from bpy.types import Object
 
-from ...core import rotations
 from ...core.errors import require
 from ...core.geometry import shapes
 from ...core.motion import Motion
@@ -20,6 +19,7 @@ from ..props import settings_of
 from ..roles import is_driven
 from ..scene import reading
 from ..scene.colliders import deforms
+from ..scene.placement import put_together
 from ..scene.shot import Shot, takes_part
 from .site import Site
 
@@ -200,10 +200,8 @@ class Company:
         """Times through the shot, and world matrices."""
         first, last = self._times[[0, -1]]
         times = np.arange(np.floor(first * rate), np.ceil(last * rate) + 1) / rate
-        poses, matrices = motion.sample(times), np.tile(np.eye(4), (len(times), 1, 1))
-        matrices[:, :3, :3] = rotations.to_matrix(poses.orientations)
-        matrices[:, :3, 3] = poses.positions
-        return times, matrices
+        poses = motion.sample(times)
+        return times, put_together(poses.positions, poses.orientations)
 
     def _add_jumper(self, obj: Object, take: Take, member: int) -> None:
         motion, pushes = take.motions[member], take.details[f"{member}.pushes"].copy()
