@@ -15,6 +15,7 @@ from support.surface import public_names
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 RELEASES = sorted(each.parent for each in FIXTURES.glob("*/takes.blend"))
+SCENES = sorted(FIXTURES.glob("*-scenes/*.blend"))
 
 
 def test_no_public_name_disappears_and_each_new_one_is_recorded():
@@ -29,13 +30,30 @@ def release(request):
     return request.param
 
 
-def test_stored_takes_open_fresh_and_bake_again_unchanged(release):
+def assert_fresh_and_bakes_again_unchanged(expected):
     for _ in range(2):
         assert verbs.check(bpy.context.scene) == []
-        for name, (checksum, vertices) in json.loads((release / "takes.json").read_text()).items():
+        for name, (checksum, vertices) in expected.items():
             found = fingerprint(bpy.data.objects[name])
             assert found[0] == checksum
             assert np.array(found[1]) == pytest.approx(np.array(vertices), abs=1e-3)
+        bpy.ops.plausible.bake(allow_miss=True)
+
+
+def test_stored_takes_open_fresh_and_bake_again_unchanged(release):
+    assert_fresh_and_bakes_again_unchanged(json.loads((release / "takes.json").read_text()))
+
+
+@pytest.mark.parametrize("path", SCENES, ids=lambda each: f"{each.parent.name}/{each.stem}")
+def test_scenes_that_are_now_read_otherwise_keep_their_takes(path):
+    bpy.ops.wm.open_mainfile(filepath=str(path))
+    expected = json.loads(path.with_name("takes.json").read_text())
+    assert_fresh_and_bakes_again_unchanged(expected[path.stem])
+
+
+def test_a_stored_miss_is_still_reported():
+    bpy.ops.wm.open_mainfile(filepath=str(FIXTURES / "0.1.0-scenes/missed_goal.blend"))
+    with pytest.raises(RuntimeError, match="misses Rest At 'Mark': it never comes to rest"):
         bpy.ops.plausible.bake()
 
 
