@@ -9,23 +9,24 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .bodies.setup import Body, BodySetup
     from .bodies.simulate import simulate
+    from .bodies.solve import solve_bodies
     from .errors import PlausibleError
     from .geometry.collider import Collider
-    from .goals import Goal
-    from .motion import Motion
-    from .steering.direct import solve_bodies
-    from .surface import Surface
-    from .take import Take
-    from .variations import Worlds
+    from .goals.goal import Goal
+    from .model.motion import Motion
+    from .model.surface import Surface
+    from .model.take import Take
+    from .model.variations import Worlds
     from .work import finish
 
 __all__ = [
     "Body", "BodySetup", "Collider", "Goal", "Motion", "PlausibleError", "Surface", "Take",
     "Worlds", "finish", "simulate", "solve_bodies",
 ]  # fmt: skip
+
 _HOMES = (
-    "errors", "work", "variations", "motion", "goals", "take", "surface", "geometry.collider",
-    "bodies.setup", "bodies.simulate", "steering.direct",
+    "errors", "work", "model.variations", "model.motion", "goals.goal", "model.take",
+    "model.surface", "geometry.collider", "bodies.setup", "bodies.simulate", "bodies.solve",
 )  # fmt: skip
 
 

@@ -19,7 +19,7 @@ FILM_WIDTH, FILM_RATE, LONGEST_FILM = 288, 12, 5.0  # pixels, frames a second, s
 
 def film(scene: Any, path: Path) -> None:
     from PIL import Image
-    from plausible.plausible_addon.picture import render
+    from plausible.plausible_addon.cli.picture import render
 
     step = max(round(scene.render.fps / FILM_RATE), 1)
     length = round(LONGEST_FILM * scene.render.fps)
@@ -40,7 +40,7 @@ def film(scene: Any, path: Path) -> None:
 
 def main(names: list[str]) -> None:
     plausible.register()
-    from plausible.plausible_addon.picture import render_paths
+    from plausible.plausible_addon.cli.picture import render_paths
 
     for path in [FOLDER / each for each in names] or sorted(FOLDER.iterdir()):
         bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)

@@ -1,34 +1,23 @@
-"""The thin Blender side: scene -> setup, take -> keyframes, and the interface."""
+"""The Blender side: scene -> setup, take -> keyframes, and the interface."""
 
-from types import ModuleType
+from importlib import import_module
 
-
-def _modules() -> list[ModuleType]:
-    # Imported late, so that the launcher can explain a missing bpy.
-    import bpy  # noqa: F401  (mathutils and gpu exist only after this)
-
-    from . import command, live, overrides, settings, systems
-    from .ui import (
-        editing,
-        handle,
-        impacts,
-        operators,
-        overlay,
-        panels,
-        pictures,
-        surface_panel,
-        takes,
-    )
-
-    interface = [pictures, operators, editing, handle, panels, takes, surface_panel, impacts]
-    return [settings, *interface, systems, overlay, live, overrides, command]
+# In the order in which they register. They are imported late, so that the launcher can explain a
+# missing bpy.
+_MODULES = (
+    "settings.common", "ui.pictures", "ui.operators", "ui.editing", "ui.handle", "ui.panels",
+    "ui.takes", "ui.surface_panel", "ui.impacts", "verbs.registry", "ui.overlay", "verbs.live",
+    "settings.overrides", "cli.blender_command",
+)  # fmt: skip
 
 
 def register() -> None:
-    for module in _modules():
-        module.register()
+    import bpy  # noqa: F401  (mathutils and gpu exist only after this)
+
+    for name in _MODULES:
+        import_module(f".{name}", __name__).register()
 
 
 def unregister() -> None:
-    for module in reversed(_modules()):
-        module.unregister()
+    for name in reversed(_MODULES):
+        import_module(f".{name}", __name__).unregister()

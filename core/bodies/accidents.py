@@ -5,18 +5,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..variations import Kind, Variations, address, later, ordinals_between
-from ..vectors import Bools, Keys, Vector, floats, vector
+from ..maths.vectors import Bools, Keys, Vector, floats, vector
+from ..model.stored_names import AccidentKind
+from ..model.variations import Variations, address, later, ordinals_between
 
-TILT = Kind("tilt", 2)  # of the contact normal, in the frame of `vectors.tangents`
-REBOUND = Kind("rebound", 1)  # of the restitution
-THROW = Kind("throw", 3)  # of the velocity at release
-TWIRL = Kind("twirl", 3)  # of the spin at release
-DELAY = Kind("delay", 1)  # of the moment of release
-GUST = Kind("gust", 2)  # of the wind, across gravity; one for each second
-HANG = Kind("hang", 1)  # of gravity at the top of an arc
-
-KINDS = (TILT, REBOUND, THROW, TWIRL, DELAY, GUST, HANG)
+KINDS = (
+    AccidentKind.TILT,
+    AccidentKind.RESTITUTION,
+    AccidentKind.RELEASE_VELOCITY,
+    AccidentKind.RELEASE_SPIN,
+    AccidentKind.RELEASE_TIME,
+    AccidentKind.GUST,
+    AccidentKind.HANG_TIME,
+)
 PARTNERED = 2  # so many of the first kinds happen on a partner
 _MOST_ORDINALS = 1 << 20
 
@@ -46,13 +47,13 @@ class AddressBook:
         # (kinds, bodies, partners): the first address of each
         self.firsts: Keys = np.stack([address(mixed, kind, partners) for kind in KINDS])
 
-    def first(self, kind: Kind) -> Keys:
+    def first(self, kind: AccidentKind) -> Keys:
         """(bodies,) of a kind that involves no partner."""
         return self.firsts[KINDS.index(kind), :, -1]
 
     def locate(self, accidents: Sequence[Sequence[Accident]]) -> Variations:
         """From each body's list. Those on a partner that has left the set are dropped."""
-        kinds = {kind.name: index for index, kind in enumerate(KINDS)}
+        kinds = {kind.stored_name: index for index, kind in enumerate(KINDS)}
         found: dict[int, Vector] = {}
         for body, own in enumerate(accidents):
             for each in own:
@@ -69,7 +70,7 @@ class AddressBook:
         ordinals, found = self._search(body, variations)
         return [
             Accident(
-                KINDS[kind].name,
+                KINDS[kind].stored_name,
                 self.identities[partner],
                 int(ordinals[row, kind, partner]),
                 vector(variations.values[row]),

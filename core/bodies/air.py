@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..errors import require
-from ..vectors import Floats, Vector, dot, norm, unit
+from ..maths.vectors import Floats, Vector, dot, norm, unit
 
 AIR_DENSITY = 1.204  # kg/m^3
 GUST_LENGTH = 1.0  # seconds for which one gust blows

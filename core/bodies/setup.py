@@ -8,18 +8,14 @@ from operator import attrgetter
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import rotations
-from ..digest import COSMETIC
 from ..errors import SetupError, require
 from ..geometry.collider import Collider
 from ..geometry.parts import prepare
 from ..geometry.scenery import Scenery
 from ..geometry.sweep import skin
-from ..goals import Goal
-from ..motion import Motion
-from ..surface import Surface
-from ..variations import Variations
-from ..vectors import (
+from ..goals.goal import Goal
+from ..maths import rotations
+from ..maths.vectors import (
     Bools,
     Floats,
     Vector,
@@ -31,15 +27,19 @@ from ..vectors import (
     unit,
     up_from,
 )
+from ..model.digest import COSMETIC
+from ..model.motion import Motion
+from ..model.surface import Surface
+from ..model.variations import Variations
 from ..work import Work, finish
 from .accidents import Accident, AddressBook
 from .air import Air
-from .hulls.shape import Hull
-from .pairing import Pairing
+from .materials import MaterialTable
+from .shapes.hull import Hull
+from .shapes.shape import Shape
+from .shapes.sphere import SOLID, Sphere
 from .viewpoint import Viewpoint
 
-SOLID = 2 / 5
-HOLLOW = 2 / 3
 _ROOM = 12.0  # radii of free space that make a closed mesh a room
 _MOST_OVERLAP = 0.05  # of the smaller radius, between two bodies at release
 _DEEPEST = 0.5  # of the radius; any deeper is a mistake in the scene, not a rounding
@@ -82,9 +82,13 @@ class Body:
         )
         require(self.mass > 0, f"'{self.name}' has no mass. Give it one above zero.")
 
+    @cached_property
+    def shape(self) -> Shape:
+        return self.hull or Sphere(self.radius, self.inertia_factor)
+
     @property
     def inner_radius(self) -> float:
-        return self.radius if self.hull is None else self.hull.inner_radius
+        return self.shape.inner_radius
 
     def orientation_at(self, release: ArrayLike) -> Floats:
         if self.held is None:
@@ -176,6 +180,11 @@ class BodySetup:
         return np.sqrt(2 * pull * skin(self.column("radius")))
 
     @cached_property
+    def tumbles(self) -> Bools:
+        """(bodies,) which are not spheres."""
+        return self.column("shape.is_sphere") == 0
+
+    @cached_property
     def feels_air(self) -> Bools:
         return (self.column("air.drag") > 0) | (self.column("air.hang") * self.variability > 0)
 
@@ -188,8 +197,8 @@ class BodySetup:
         return Scenery(self.colliders)
 
     @cached_property
-    def pairing(self) -> Pairing:
-        return Pairing([body.surface for body in self.bodies], self.scenery, self.variability)
+    def materials(self) -> MaterialTable:
+        return MaterialTable([body.surface for body in self.bodies], self.scenery, self.variability)
 
     @cached_property
     def seated_positions(self) -> Floats:
@@ -243,8 +252,8 @@ class BodySetup:
             position[None], body.inner_radius, body.release, skipped[None]
         )
         found = [(body.inner_radius - nearest.times[0], nearest.normals[0], nearest.triangles[0])]
-        if body.hull is not None:
-            arms = rotations.rotate(floats(body.orientation), body.hull.solid.vertices)
+        if len(body.shape.corners):
+            arms = rotations.rotate(floats(body.orientation), body.shape.corners)
             hits = self.scenery.cast(position + 0 * arms, unit(arms), norm(arms), body.release)
             rows = np.flatnonzero(hits.found)
             for row in rows[~skipped[self.scenery.collider_of[hits.triangles[rows]]]]:

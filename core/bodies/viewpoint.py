@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .. import rotations
 from ..geometry.scenery import Scenery
-from ..motion import Motion
-from ..vectors import UP, Floats, dot, norm, unit
+from ..maths import rotations
+from ..maths.vectors import UP, Floats, dot, norm, unit
+from ..model.motion import Motion
 
 # Each pair is where judging starts to get harder, and where it is hopeless. They are heuristics.
 _EDGE = (1.0, 1.15)  # half-widths of the frame from its middle

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from .. import rotations
 from ..errors import require
-from ..variations import Worlds, combine
-from ..vectors import UP, Floats, cross, dot, norm, reject
+from ..maths import rotations
+from ..maths.vectors import UP, Floats, cross, dot, norm, reject
+from ..model.variations import Worlds, combine
 from ..work import Work
 from .flight import Flights, flying
 from .landing import Landings, land

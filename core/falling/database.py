@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..vectors import Floats, Ints, norm
+from ..maths.vectors import Floats, Ints, norm
 from .force_model import STEP, integrate
 from .sheet import Prototype
 

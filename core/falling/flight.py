@@ -7,9 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .. import rotations
-from ..variations import Kind, Variations, Worlds, address, rank_of_radius
-from ..vectors import Array, Floats, Ints, Keys, ease
+from ..maths import rotations
+from ..maths.vectors import Array, Floats, Ints, Keys, ease
+from ..model.stored_names import AccidentKind
+from ..model.variations import Variations, Worlds, address, rank_of_radius
 from ..work import Work, finish
 from .database import SAMPLES
 from .graph import graph, neighbours
@@ -18,12 +19,6 @@ from .sheet import Prototype
 
 STEP = 1 / 48  # seconds between samples
 
-HEADING = Kind("heading", 2)  # only its direction counts
-GUST = Kind("draught", 3)  # one for each `_GUST_LENGTH`
-TEMPO = Kind("tempo", 1)
-PHASE = Kind("phase", 1)  # what comes before and after the main prototype, when, and how it starts
-SWERVE = Kind("swerve", 2)  # of each segment: its turn and its size
-BRANCH = Kind("branch", 1)  # of the search tree, at each turning point
 
 _GUST_LENGTH = 0.75  # seconds
 _UPDRAUGHT = 0.35  # of a gust's size
@@ -68,7 +63,14 @@ def flying(
     times = np.arange(int(duration / STEP) + 3) * STEP
     gusts = int(duration / _GUST_LENGTH) + 3
     segments = int(1.7 * duration / (unit_time * library.durations.min())) + 3
-    counts = {HEADING: 1, GUST: gusts, TEMPO: 1, PHASE: 5, SWERVE: segments, BRANCH: segments}
+    counts = {
+        AccidentKind.FALL_HEADING: 1,
+        AccidentKind.FALL_GUST: gusts,
+        AccidentKind.FALL_TEMPO: 1,
+        AccidentKind.FALL_PHASE: 5,
+        AccidentKind.FALL_SWERVE: segments,
+        AccidentKind.FALL_BRANCH: segments,
+    }
     addresses = np.concatenate(
         [address(setup.stream, kind, 0, np.arange(n)) for kind, n in counts.items()]
     )

@@ -7,7 +7,7 @@ and across the chord, the angular speed, the angle from level, and the position,
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..vectors import TINY, Floats, floats
+from ..maths.vectors import TINY, Floats, floats
 
 STEP = 0.01
 

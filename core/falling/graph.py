@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ..textfile import read_toml
-from ..vectors import Floats, Ints, norm
+from ..files.text import read_toml
+from ..maths.vectors import Floats, Ints, norm
 from .database import PATH, SAMPLES
 from .sheet import Prototype
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .. import rotations
 from ..geometry.scenery import Hits
-from ..vectors import UP, Floats, Ints, cross, dot, least_of_each, norm, reject, unit
+from ..maths import rotations
+from ..maths.vectors import UP, Floats, Ints, cross, dot, least_of_each, norm, reject, unit
 from .flight import STEP, Flights
 from .setup import FallSetup
 

@@ -1,21 +1,27 @@
 """One leaf: from a setup to a take that meets its goals."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
-from .. import rotations
 from ..errors import require
 from ..geometry.parts import prepare
-from ..goals import Goal, GoalKind, Miss, length_text, rest_offsets
-from ..motion import Events, Motion
-from ..plausibility import judge
-from ..steering.score import Problem, Score
-from ..steering.search import Effort, Search, begin, solve
-from ..take import Take
-from ..variations import Variations, Worlds
-from ..vectors import Floats, nearest_shares, norm, reject, vector
+from ..goals.goal import Goal
+from ..goals.kinds import GoalKind
+from ..goals.measures import Measure, measure_avoid, measure_pass, measure_rest
+from ..goals.paths import Ending, SampledPaths
+from ..maths import rotations
+from ..maths.vectors import Floats, reject, vector
+from ..model.miss import Miss
+from ..model.motion import Events, Motion
+from ..model.plausibility import plausibility_of
+from ..model.take import Take
+from ..model.variations import Variations, Worlds
+from ..search.drag import SearchDrag
+from ..search.score import Candidate, Score, SearchProblem
+from ..search.solver import SearchBudget, VariationSearch, begin_search, solve
 from ..work import Work, finish
 from .arranging import arranged, require_landing
 from .flight import STEP, Flights, flying
@@ -23,8 +29,8 @@ from .landing import Landings, land
 from .setup import FallSetup
 
 GOAL_KINDS = (GoalKind.REST, GoalKind.PASS, GoalKind.AVOID)
-_EFFORT = Effort(worlds=9000, samples=60, climbers=3, parents=4, patience=24)
-_DRAG_EFFORT = Effort(samples=8, climbers=1, parents=2, columns=20)
+_EFFORT = SearchBudget(worlds=9000, samples=60, local_solvers=3, parents=4, patience=24)
+_DRAG_EFFORT = SearchBudget(samples=8, local_solvers=1, parents=2, columns=20)
 _PACE = 0.4  # m/s; being early or late weighs as this much travel
 _ADVICE = "Raise Gusts or Variability, release it higher, or move the mark"
 
@@ -41,13 +47,8 @@ class Falls:
     def variations(self, world: int) -> Variations:
         return self.flights.variations(world, self.landings.touches[world] + 0.3)
 
-    def at(self, times: Floats, paths: Floats | None = None) -> Floats:
-        """(worlds, 3) places at (worlds,) seconds."""
-        paths = self.flights.positions if paths is None else paths
-        places = np.clip((times - self.flights.releases.times) / STEP, 0, paths.shape[1] - 1 - 1e-9)
-        rows, samples = np.arange(len(paths)), places.astype(np.int64)
-        before, after = paths[rows, samples], paths[rows, samples + 1]
-        return before + (places % 1)[:, None] * (after - before)
+    def paths(self, positions: Floats) -> SampledPaths:
+        return SampledPaths(self.setup.releases.times[0], STEP, positions)
 
 
 def fall(setup: FallSetup, worlds: Worlds, to_the_end: bool = False) -> Work[Falls]:
@@ -71,98 +72,71 @@ def solve_leaf(setup: FallSetup, start: Variations | None = None) -> Work[Take]:
     return _tell(confirmed, 0, setup.goals)
 
 
-class LeafDrag:
+class LeafDrag(SearchDrag[FallSetup, Falls]):
+    most_idle_steps = 60
+
     def __init__(self, setup: FallSetup, take: Take) -> None:
         require(
             setup.frames is None and not setup.fall_height,
             f"'{setup.name}' is a swarm or is arranged, so it has no end to drag.",
         )
-        self._search = finish(_search(setup, take.variations, _DRAG_EFFORT))
+        super().__init__(finish(_search(setup, take.variations, _DRAG_EFFORT)))
         self._goals = setup.goals
-        self._idle = 0
 
-    def move(self, setup: FallSetup) -> Take:
-        self._goals, self._idle = setup.goals, 0
-        self._search.aim(
-            partial(_score, tuple(replace(g, tolerance=g.tolerance / 2) for g in setup.goals))
-        )
-        return self._step(None)
+    def scorer(self, setup: FallSetup) -> Callable[[Falls], Score]:
+        self._goals = setup.goals
+        return partial(_score, tuple(replace(g, tolerance=g.tolerance / 2) for g in setup.goals))
 
-    def improve(self) -> Take | None:
-        self._idle += 1
-        return None if self._search.best.met or self._idle > 60 else self._step(_DRAG_EFFORT)
+    def step(self) -> None:
+        finish(self.search.step(_DRAG_EFFORT if self.idle_steps else None, far=False))
 
-    def _step(self, effort: Effort | None) -> Take:
-        if not self._search.best.met:
-            finish(self._search.step(effort, far=False))
-        return _tell(self._search.best.batch, self._search.best.world, self._goals)
+    def take_of(self, candidate: Candidate[Falls]) -> Take:
+        return _tell(candidate.batch, candidate.world, self._goals)
 
 
-def _search(setup: FallSetup, start: Variations, effort: Effort) -> Work[Search[Falls]]:
-    problem = Problem(partial(fall, setup), partial(_score, setup.goals))
-    return begin(problem, start, setup.stream, effort.columns)
+def _search(
+    setup: FallSetup, start: Variations, budget: SearchBudget
+) -> Work[VariationSearch[Falls]]:
+    problem = SearchProblem(partial(fall, setup), partial(_score, setup.goals))
+    return begin_search(problem, start, setup.stream, budget.columns)
 
 
 def _score(goals: tuple[Goal, ...], falls: Falls) -> Score:
-    measures, nothing = [_measure(goal, falls) for goal in goals], np.zeros((len(falls.free), 0))
-    return Score(
-        np.column_stack([nothing, *(each[0] for each in measures)]),
-        np.column_stack([nothing, *(each[1] for each in measures)]),
-    )
+    return Score.of([_measure(goal, falls) for goal in goals], len(falls.free))
 
 
-def _measure(goal: Goal, falls: Falls) -> tuple[Floats, Floats, Floats]:
-    """Residuals, misses, and distances from the mark."""
-    setup, count = falls.setup, len(falls.free)
+def _measure(goal: Goal, falls: Falls) -> Measure:
     if goal.kind == GoalKind.REST:
         return _rest(goal, falls)
-    times = np.full(count, goal.time) if goal.time is not None else _nearest_times(goal, falls)
-    offsets = falls.at(np.minimum(times, setup.end)) - goal.place(times)
-    distances = norm(offsets)
-    if goal.kind == GoalKind.AVOID:
-        return (
-            np.maximum(1.1 * goal.tolerance - distances, 0.0),
-            np.maximum(goal.tolerance - distances, 0.0),
-            distances,
-        )
-    return offsets, np.maximum(distances - goal.tolerance, 0.0), distances
+    measure = measure_avoid if goal.kind == GoalKind.AVOID else measure_pass
+    return measure(replace(goal, travel=None), falls.paths(falls.flights.positions))
 
 
-def _nearest_times(goal: Goal, falls: Falls) -> Floats:
-    times = falls.setup.releases.times[0] + STEP * np.arange(falls.free.shape[1])
-    offsets = falls.flights.positions - goal.place(times)
-    chords = np.diff(offsets, axis=1)
-    shares = nearest_shares(-offsets[:, :-1], chords)
-    best = norm(offsets[:, :-1] + shares[..., None] * chords).argmin(axis=1)
-    return times[best] + STEP * shares[np.arange(len(best)), best]
+def _rest(goal: Goal, falls: Falls) -> Measure:
+    """Returns the shared measure, with residuals that stay smooth wherever the leaf really lands."""
+    setup, up, release = falls.setup, falls.setup.level[2], falls.setup.releases.times[0]
+    deadline, stops = setup.end if goal.time is None else goal.time, release + falls.landings.rests
+    places = falls.paths(falls.flights.positions).states_at(deadline)[0]
+    found = measure_rest(goal, Ending(deadline, places, stops, up, 2 * setup.outline.reach))
 
-
-def _rest(goal: Goal, falls: Falls) -> tuple[Floats, Floats, Floats]:
-    setup, up, reach = falls.setup, falls.setup.level[2], falls.setup.outline.reach
-    deadline = setup.end if goal.time is None else goal.time
-    mark, places = goal.place(deadline), falls.at(np.full(len(falls.free), deadline))
-    across, along = rest_offsets(places, mark, up, 2 * reach + goal.tolerance)
-    # The moment at which its free path comes down to the mark is smooth, wherever it really lands.
-    above = (falls.free - mark) @ up - setup.clearance
+    # When its free path comes down to the height of the mark
+    above = (falls.free - goal.place(deadline)) @ up - setup.clearance
     sample = np.clip((above > 0).sum(axis=1), 1, above.shape[1] - 1)
     rows = np.arange(len(above))
     slope = np.minimum(above[rows, sample] - above[rows, sample - 1], -1e-4)
-    arrival = setup.releases.times[0] + STEP * (sample - above[rows, sample] / slope)
-    detours = reject(falls.at(arrival, falls.free) - goal.place(np.minimum(arrival, deadline)), up)
+    arrival = release + STEP * (sample - above[rows, sample] / slope)
+    passing = falls.paths(falls.free).states_at(arrival)[0]
+    detours = reject(passing - goal.place(np.minimum(arrival, deadline)), up)
 
-    stops = setup.releases.times[0] + falls.landings.rests
-    late = stops > deadline + goal.slack * goal.stop_on_time
-    late |= goal.stop_on_time & (stops < deadline - goal.slack)
-    there = (along == 0) & np.isfinite(stops)
+    there = (found.along == 0) & np.isfinite(stops)
     # It stops on a sample, so the fraction of one comes from its arrival.
-    fraction = (arrival - setup.releases.times[0]) % STEP - STEP / 2
+    fraction = (arrival - release) % STEP - STEP / 2
     lateness = np.where(there, stops + fraction, arrival + setup.easing_time) - deadline
-    lateness = lateness if goal.stop_on_time else np.maximum(lateness + 3 * STEP, 0.0) * late
-    residuals = np.column_stack(
-        [np.where(there[:, None], across, detours), 0.02 * ~there, _PACE * lateness]
-    )
-    misses = np.maximum(norm(across) - goal.tolerance, 0.0) + along + late * 0.01
-    return residuals, misses, norm(places - mark)
+    if not goal.stop_on_time:
+        lateness = np.maximum(lateness + 3 * STEP, 0.0) * found.mistimed
+    offsets = np.where(there[:, None], found.across, detours)
+    residuals = np.column_stack([offsets, 0.02 * ~there, _PACE * lateness])
+    return Measure(residuals, found.misses, found.shortfall)
 
 
 def _tell(falls: Falls, world: int, goals: tuple[Goal, ...]) -> Take:
@@ -183,24 +157,10 @@ def _tell(falls: Falls, world: int, goals: tuple[Goal, ...]) -> Take:
     )
     misses = []
     for number, goal in enumerate(goals):
-        _, wrong, distances = _measure(goal, falls)
-        if wrong[world] > 0:
-            problem = _problem(goal, distances[world], release + landings.rests[world])
-            misses.append(Miss(0, number, problem, _ADVICE))
+        if (measure := _measure(goal, falls)).misses[world] > 0:
+            misses.append(Miss(0, number, measure.shortfall(world), _ADVICE))
     return Take(
         (Motion.through(times, positions, orientations, events),),
-        variations, judge(variations), tuple(misses),
+        variations, plausibility_of(variations), tuple(misses),
         pivots=(vector(setup.outline.centre),), details=setup.numbers,
     )  # fmt: skip
-
-
-def _problem(goal: Goal, distance: float, stop: float) -> str:
-    if goal.kind != GoalKind.REST:
-        return f"passes {length_text(distance)} from the mark"
-    if np.isinf(stop):
-        return "never comes to rest"
-    if goal.time is not None and (
-        stop > goal.time + goal.slack or (goal.stop_on_time and stop < goal.time - goal.slack)
-    ):
-        return f"stops {abs(stop - goal.time):.2f} s too {'late' if stop > goal.time else 'early'}"
-    return f"stops {length_text(distance)} from the mark"

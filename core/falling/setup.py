@@ -5,14 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
-from .. import rotations
-from ..digest import COSMETIC
 from ..errors import require
 from ..geometry.collider import Collider
 from ..geometry.scenery import Scenery
-from ..goals import Goal
-from ..rows import Rows
-from ..vectors import Floats, Vector, tangents
+from ..goals.goal import Goal
+from ..maths import rotations
+from ..maths.rows import Rows
+from ..maths.vectors import Floats, Vector, tangents
+from ..model.digest import COSMETIC
 from .sheet import Outline, Prototype, Sheet, regime
 from .wind import Wind
 

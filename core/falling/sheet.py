@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from ..errors import require
 from ..geometry.convex import is_closed
-from ..vectors import Floats, Ints, area_vectors, cross, floats, norm
+from ..maths.vectors import Floats, Ints, area_vectors, cross, floats, norm
 
 _HEAVIEST = 1.0  # of the disk's inertia; beyond it the fluid hardly turns a thing
 _THICKEST = 0.3  # of the chord

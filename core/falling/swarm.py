@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from .. import rotations
 from ..geometry.parts import prepare
-from ..motion import Motion
-from ..piecemeal import slices
-from ..take import Take
-from ..variations import Worlds, combine, uniform
-from ..vectors import Array, Floats, Ints, norm, unit, vector
+from ..maths import rotations
+from ..maths.chunks import slices
+from ..maths.vectors import Array, Floats, Ints, norm, unit, vector
+from ..model.motion import Motion
+from ..model.take import Take
+from ..model.variations import Worlds, combine, uniform
 from ..work import Work, at
 from .arranging import arranged, require_landing
 from .flight import STEP, Flights, flying

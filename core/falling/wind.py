@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..variations import combine, uniform
-from ..vectors import Floats, cross, resampled, unit
+from ..maths.vectors import Floats, cross, resampled, unit
+from ..model.variations import combine, uniform
 
 _WAVES = 6
 _CHURN = 0.7  # radians a second by which the eddies change

@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from ..digest import COSMETIC, compared_fields, digest
 from ..errors import require
-from ..motion import Motion
-from ..surface import Surface
-from ..vectors import Floats, Ints
+from ..maths.vectors import Floats, Ints
+from ..model.digest import COSMETIC, compared_fields, digest
+from ..model.motion import Motion
+from ..model.surface import Surface
 from .texture import Texture
 
 

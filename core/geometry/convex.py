@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from ..vectors import Floats, Ints, area_vectors, cross, dot, norm, reject, unit
+from ..maths.vectors import Floats, Ints, area_vectors, cross, dot, norm, reject, unit
 from ..work import Work, finish
 from .topology import weld
 

@@ -8,11 +8,11 @@ from functools import cached_property
 
 import numpy as np
 
-from ..piecemeal import by_slices
-from ..rows import Rows
-from ..vectors import Bools, Floats, Ints, area_vectors, cross, dot, norm, unit
+from ..maths.chunks import by_slices
+from ..maths.rows import Rows
+from ..maths.vectors import Bools, Floats, Ints, area_vectors, cross, dot, norm, unit
 from ..work import Work
-from .boxtree import BoxTree
+from .bvh import BoundingVolumeTree
 from .topology import equal_rows, sides_by_edge, weld
 
 _FLAT = 1e-5  # radians of bend below which an edge is only a seam
@@ -71,7 +71,7 @@ class Features:
     low: Floats  # (3,) the corners of the mesh's bounds
     high: Floats
     typical_size: float  # metres across a face
-    _tree: BoxTree | None  # of the faces, and then the edges
+    _tree: BoundingVolumeTree | None  # of the faces, and then the edges
 
     @staticmethod
     def of(vertices: Floats, triangles: Ints) -> Work["Features"]:
@@ -99,7 +99,7 @@ class Features:
             low=vertices.min(axis=0),
             high=vertices.max(axis=0),
             typical_size=float(np.sqrt(2 * norm(areas).sum() / max(len(kept), 1))),
-            _tree=(yield from BoxTree.of(*bounds)) if len(kept) else None,
+            _tree=(yield from BoundingVolumeTree.of(*bounds)) if len(kept) else None,
         )
 
     @property

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..motion import Motion
-from ..vectors import Ints
+from ..maths.vectors import Ints
+from ..model.motion import Motion
 from ..work import Work
 from . import shapes
 from .collider import Collider
@@ -18,7 +18,7 @@ _cache: OrderedDict[tuple[str, ...], Features] = OrderedDict()
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
+class RigidPart:
     """Everything that stands still, or one collider that moves."""
 
     features: Features
@@ -26,7 +26,7 @@ class Part:
     motion: Motion | None
 
 
-def prepare(colliders: Sequence[Collider]) -> Work[list[Part]]:
+def prepare(colliders: Sequence[Collider]) -> Work[list[RigidPart]]:
     """The still part comes first. After this, a `Scenery` of the same colliders is quick to make."""
     firsts = np.cumsum([0] + [len(each.triangles) for each in colliders])
     still = [index for index, each in enumerate(colliders) if each.motion is None]
@@ -36,7 +36,7 @@ def prepare(colliders: Sequence[Collider]) -> Work[list[Part]]:
         members = [colliders[index] for index in group]
         features = yield from _features_of(members, max(_CACHED_MESHES, len(colliders)))
         triangles = np.concatenate([np.arange(firsts[index], firsts[index + 1]) for index in group])
-        parts.append(Part(features, triangles, members[0].motion))
+        parts.append(RigidPart(features, triangles, members[0].motion))
     return parts
 
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..piecemeal import by_slices
-from ..vectors import Floats, Ints, area_vectors, components, dot, unit
+from ..maths.chunks import by_slices
+from ..maths.vectors import Floats, Ints, area_vectors, components, dot, unit
 from ..work import Work
 from .topology import sides_by_edge, weld
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..motion import Motion
-from ..vectors import Floats, dot, norm, reject, unit
+from ..maths.vectors import Floats, dot, norm, reject, unit
+from ..model.motion import Motion
 from .scenery import Scenery
 
 _FAR = 1e6  # metres

@@ -8,15 +8,15 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import rotations
-from ..motion import Motion
-from ..rows import Rows
-from ..vectors import Bools, Floats, Ints, floats, least_of_each, norm, ragged_range
+from ..maths import rotations
+from ..maths.rows import Rows
+from ..maths.vectors import Bools, Floats, Ints, floats, least_of_each, norm, ragged_range
+from ..model.motion import Motion
 from ..work import finish
 from .collider import Collider
 from .features import Edges, Faces, Features, Proximity
-from .parts import Part, prepare
-from .sweep import Arcs, Touches, advanced, along, touch_edges, touch_faces, travel_time
+from .parts import RigidPart, prepare
+from .sweep import Arcs, SweepContacts, advanced, along, touch_edges, touch_faces, travel_time
 
 MOVING_STEP = 1 / 120  # seconds for which a path, seen from a moving collider, is a parabola
 _MOST_PIECES = 16
@@ -248,11 +248,11 @@ class Scenery:
             counts = np.maximum(counts, np.ceil(durations / MOVING_STEP - 1e-9) * unsettled)
         return durations, counts.astype(np.int64)
 
-    def _meet(self, part: Part, cut: _Pieces, hits: Hits, ignored: Bools | None) -> None:
+    def _meet(self, part: RigidPart, cut: _Pieces, hits: Hits, ignored: Bools | None) -> None:
         """Lower `hits` to the first touch of any of each query's pieces on one part."""
         features, pieces, owners, offsets = part.features, cut.arcs, cut.owners, cut.offsets
 
-        def keep(touches: Touches) -> None:
+        def keep(touches: SweepContacts) -> None:
             if not len(touches.arcs):
                 return
             normals = touches.normals

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import rotations
-from ..variations import combine, uniform
-from ..vectors import Floats, Ints, area_vectors, floats, norm, tangents, unit
+from ..maths import rotations
+from ..maths.vectors import Floats, Ints, area_vectors, floats, norm, tangents, unit
+from ..model.variations import combine, uniform
 
 Mesh = tuple[Floats, Ints]
 

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..vectors import TINY, Floats, Ints, cross, norm, unit
+from ..maths.vectors import TINY, Floats, Ints, cross, norm, unit
 from .features import Features
 
 _STILL = 1e-9  # m/s and m/s^2 below which nothing approaches
@@ -51,7 +51,7 @@ class Arcs:
 
 
 @dataclass(frozen=True, eq=False)
-class Touches:
+class SweepContacts:
     """A flat list of touches, not only each arc's first."""
 
     arcs: Ints
@@ -101,7 +101,7 @@ def closing_time(gap: Floats, speed: Floats, acceleration: Floats) -> Floats:
     return np.maximum(np.divide(above, below, out=np.full(gap.shape, np.inf), where=closes), 0.0)
 
 
-def touch_faces(features: Features, arcs: Arcs, owners: Ints, faces: Ints) -> Touches:
+def touch_faces(features: Features, arcs: Arcs, owners: Ints, faces: Ints) -> SweepContacts:
     columns, face = arcs.columns.take(owners, 1), features.face_columns.take(faces, 1)
     paths, durations, radii = columns[:9].reshape(3, 3, -1), columns[9], columns[10]
     paths[0] -= face[:3]
@@ -119,14 +119,14 @@ def touch_faces(features: Features, arcs: Arcs, owners: Ints, faces: Ints) -> To
     times = times[sides, pairs]
     within = features.covers(faces[pairs], _positions(paths.take(pairs, 2), times).T)
     pairs = pairs[within]
-    return Touches(
+    return SweepContacts(
         owners[pairs], times[within], normals.T[pairs] * _SIDES[sides[within]], faces[pairs]
     )
 
 
 def touch_edges(
     features: Features, arcs: Arcs, owners: Ints, edges: Ints, limits: Floats
-) -> list[Touches]:
+) -> list[SweepContacts]:
     """Touches before (arcs,) limits, and the moments at which arcs roll off their planes."""
     edge = features.edge_columns.take(edges, 1)
     columns = np.concatenate([arcs.columns.take(owners, 1), edge[3:], owners[None]])
@@ -159,8 +159,8 @@ class _EdgePairs:
     def owners(self) -> Ints:
         return self.columns[16].astype(np.int64)
 
-    def touches(self, times: Floats, normals: Floats) -> Touches:
-        return Touches(self.owners, times, normals, self.columns[15].astype(np.int64))
+    def touches(self, times: Floats, normals: Floats) -> SweepContacts:
+        return SweepContacts(self.owners, times, normals, self.columns[15].astype(np.int64))
 
     def offsets(self, positions: Floats) -> Floats:
         """From the nearest point of each edge."""
@@ -176,7 +176,9 @@ def _positions(paths: Floats, times: Floats) -> Floats:
     return paths[0] + times * (paths[1] + 0.5 * times * paths[2])
 
 
-def _split_off_brinks(pairs: _EdgePairs, supports: Floats) -> tuple[_EdgePairs, list[Touches]]:
+def _split_off_brinks(
+    pairs: _EdgePairs, supports: Floats
+) -> tuple[_EdgePairs, list[SweepContacts]]:
     """An edge on or under the plane that a sphere rolls on cannot be hit, only rolled over."""
     start = pairs.radii - _dot(pairs.paths[0], supports)
     end = start + pairs.lengths * _dot(pairs.directions, supports)
@@ -200,13 +202,13 @@ def _split_off_brinks(pairs: _EdgePairs, supports: Floats) -> tuple[_EdgePairs, 
     return obstacles, [brinks[rows].touches(times[rows], np.zeros((len(rows), 3)))]
 
 
-def _advance_to_edges(pairs: _EdgePairs) -> list[Touches]:
+def _advance_to_edges(pairs: _EdgePairs) -> list[SweepContacts]:
     """Conservative advancement, which converges as Newton's method does.
 
     An edge lies wholly behind the plane through its nearest point, so the sphere can always go on
     until it reaches that plane.
     """
-    found: list[Touches] = []
+    found: list[SweepContacts] = []
     times = np.zeros(len(pairs.radii))
     positions, velocities = pairs.paths[:2]
     for iteration in range(_MOST_ITERATIONS):

@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from ..vectors import Floats, Ints, cross, dot, norm, unit
+from ..maths.vectors import Floats, Ints, cross, dot, norm, unit
 
 
 @dataclass(frozen=True, eq=False)
-class Spots:
+class SurfacePoints:
     """Points on some of a mesh's triangles."""
 
     triangles: Ints
@@ -17,12 +17,14 @@ class Spots:
     gradients: Floats  # (spots, 3, 3) of each weight, a metre
 
     @staticmethod
-    def on(triangles: Ints, corners: Floats, points: Floats) -> "Spots":
+    def on(triangles: Ints, corners: Floats, points: Floats) -> "SurfacePoints":
         """With the (spots, 3, 3) corners of each triangle."""
         opposite = corners[:, [2, 0, 1]] - corners[:, [1, 2, 0]]
         areas = cross(opposite[:, 0], opposite[:, 1])[:, None]
         gradients = cross(areas + 0 * opposite, opposite) / (dot(areas, areas)[..., None] + 1e-300)
-        return Spots(triangles, dot(gradients, points[:, None] - corners[:, [1, 2, 0]]), gradients)
+        return SurfacePoints(
+            triangles, dot(gradients, points[:, None] - corners[:, [1, 2, 0]]), gradients
+        )
 
     def blend(self, corner_values: Floats) -> Floats:
         """From (triangles, 3, ...) values at the corners of the whole mesh."""
@@ -30,14 +32,14 @@ class Spots:
 
 
 @dataclass(frozen=True, eq=False)
-class Map:
+class SurfaceMap:
     """A factor on a setting, which goes from `black` to 1 as a shade goes from 0 to 1."""
 
     corners: Floats  # (triangles, 3) shades or, with an image, (triangles, 3, 2) UVs
     image: Floats | None = None  # (rows, columns) shades, from the bottom left; it repeats
     black: float = 0.0
 
-    def at(self, spots: Spots) -> Floats:
+    def at(self, spots: SurfacePoints) -> Floats:
         shades = spots.blend(self.corners)
         if self.image is not None:
             shades = _look_up(self.image[..., None], shades)[:, 0]
@@ -78,7 +80,7 @@ class Relief:
         ]
         return np.dstack([self.slopes, np.max(changes, axis=0) / 2])
 
-    def at(self, spots: Spots) -> tuple[Floats, Floats]:
+    def at(self, spots: SurfacePoints) -> tuple[Floats, Floats]:
         """(spots, 3) leans of the normal, and (spots,) slopes by which chance may add to them."""
         values = _look_up(self._image, spots.blend(self.uvs))
         axes = np.einsum("sck,sci->ski", self.uvs[spots.triangles], spots.gradients)
@@ -90,9 +92,9 @@ class Relief:
 
 @dataclass(frozen=True, eq=False)
 class Texture:
-    max_tilt: Map | None = None
-    restitution: Map | None = None
-    friction: Map | None = None
+    max_tilt: SurfaceMap | None = None
+    restitution: SurfaceMap | None = None
+    friction: SurfaceMap | None = None
     relief: Relief | None = None
 
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..piecemeal import by_slices, sorting_order
-from ..vectors import Bools, Floats, Ints
+from ..maths.chunks import by_slices, sorting_order
+from ..maths.vectors import Bools, Floats, Ints
 from ..work import Work
 
 

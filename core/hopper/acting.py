@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .. import rotations
-from ..motion import Events, Motion
-from ..rows import Rows
-from ..take import Take
-from ..vectors import Array, Floats, Ints, dot, ease, floats, norm
+from ..maths import rotations
+from ..maths.rows import Rows
+from ..maths.vectors import Array, Floats, Ints, dot, ease, floats, norm
+from ..model.motion import Events, Motion
+from ..model.take import Take
 from .figure import CENTRE, LEAN, SCALE
 from .flights import Flights
 from .ground import Ground, Spots

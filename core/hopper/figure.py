@@ -10,8 +10,8 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from .. import rotations
-from ..vectors import UP, Bools, Floats, dot, norm, unit
+from ..maths import rotations
+from ..maths.vectors import UP, Bools, Floats, dot, norm, unit
 
 CENTRE, LEAN, SCALE = slice(0, 3), slice(3, 6), slice(6, 9)
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..rows import Rows
-from ..vectors import Bools, Floats, dot, norm, reject, unit
+from ..maths.rows import Rows
+from ..maths.vectors import Bools, Floats, dot, norm, reject, unit
 from .figure import CENTRE
 from .ground import Ground, Spots
 

@@ -4,13 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .. import rotations
 from ..geometry import shapes
 from ..geometry.collider import Collider
 from ..geometry.scenery import Scenery
-from ..motion import Motion
-from ..rows import Rows
-from ..vectors import (
+from ..maths import rotations
+from ..maths.rows import Rows
+from ..maths.vectors import (
     Bools,
     Floats,
     Ints,
@@ -23,6 +22,7 @@ from ..vectors import (
     tangents,
     unit,
 )
+from ..model.motion import Motion
 from .setup import HopSetup
 
 _STEEPEST = np.cos(np.radians(42))

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .. import rotations
-from ..piecemeal import slices
-from ..vectors import Floats, cross, dot, norm, reject, unit
+from ..maths import rotations
+from ..maths.chunks import slices
+from ..maths.vectors import Floats, cross, dot, norm, reject, unit
 from ..work import Work
 
 _BATCH = 4096  # samples, which stay in the processor's cache

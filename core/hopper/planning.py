@@ -4,14 +4,17 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ..goals import Goal, Miss, length_text, rest_offsets
-from ..variations import Variations
-from ..vectors import Floats, norm, reject
+from ..goals.goal import Goal
+from ..goals.measures import rest_offsets
+from ..maths.vectors import Floats, norm, reject
+from ..model.miss import Miss, Shortfall, length_text
+from ..model.stored_names import AccidentKind
+from ..model.variations import Variations
 from ..work import Work, at
 from .ground import Ground, Spots
 from .routes import Footholds, straight_routes
 from .setup import MOST_HOPS
-from .trips import PACES, STRAY, WIND_UP, Pace, Schedule, Trip, accidents, travel
+from .trips import PACES, WIND_UP, Pace, Schedule, Trip, accidents, travel
 
 _MOST_ROUTES = 25  # that a search flies before it gives up
 _WAITS = 12  # other moments to go at, when something moves
@@ -83,7 +86,12 @@ def _visit(ground: Ground, start: Visit, soonest: Schedule) -> Work[Visit]:
         lateness = float(visit.trip.flights.times[-1, 1]) - due
     if lateness > goal.slack + 1e-6:
         cure = "Lengthen the shot" if goal.time is None else "Give it a later frame"
-        miss = Miss(0, number, f"is {lateness:.2f} s late", f"{cure}, or bring the mark nearer")
+        miss = Miss(
+            0,
+            number,
+            Shortfall("is {seconds:.2f} s late", seconds=lateness),
+            f"{cure}, or bring the mark nearer",
+        )
         return replace(visit, miss=visit.miss or miss, late=True)
     return replace(visit, ready=max(visit.ready, goal.time or -np.inf))
 
@@ -118,7 +126,7 @@ def _attempt(
     elif arrives:
         problem = f"lands {length_text(gap)} from the mark, which keeps moving"
         advice = "Give the goal a frame, or make the mark follow its pad"
-    return Visit(spot, ready, trip, Miss(0, number, problem, advice))
+    return Visit(spot, ready, trip, Miss(0, number, Shortfall.verbatim(problem), advice))
 
 
 def _spot_at(ground: Ground, goal: Goal, time: float, may_plunge: bool) -> Spots | None:
@@ -141,7 +149,7 @@ def _spot_at(ground: Ground, goal: Goal, time: float, may_plunge: bool) -> Spots
 def _gap(ground: Ground, spot: Spots, goal: Goal, time: float) -> float:
     figure, placed = ground.setup.figure, ground.place(spot, time)
     centre = placed.points[0] + figure.standing * placed.frames[0, :, 2]
-    across, height = rest_offsets(centre, goal.place(time), ground.setup.up, figure.size)
+    across, height = rest_offsets(centre - goal.place(time), ground.setup.up, figure.size)
     return max(float(norm(across)), float(height))
 
 
@@ -165,7 +173,7 @@ def _find_trip(
         if not failed.any():
             return replace(trip, detour=way), True
     if target is not None and hops <= MOST_HOPS:
-        strays = accidents(setup, STRAY, schedule.number, hops - 1)
+        strays = accidents(setup, AccidentKind.HOP_STRAY, schedule.number, hops - 1)
         shares = np.clip(0.2 * setup.variability * strays.values[:, :2], -0.4, 0.4)
         for between in straight_routes(ground, here, there, shares, times[1:-1]):
             trip, failed = travel(ground, Spots.join([start, between, target]), schedule)

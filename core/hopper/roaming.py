@@ -5,24 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..variations import Variations
-from ..vectors import Floats, cross, dot, norm, reject, unit
+from ..maths.vectors import Floats, cross, dot, norm, reject, unit
+from ..model.stored_names import AccidentKind
+from ..model.variations import Variations
 from ..work import Work
 from .flights import are_clear, fly
 from .ground import Ground, Spots, frames_from
 from .planning import Visit
-from .trips import (
-    HEIGHT,
-    HEIGHT_SPREAD,
-    PAUSE,
-    PAUSE_SPREAD,
-    STAY,
-    STRAY,
-    WIND_UP,
-    Trip,
-    accidents,
-    factors,
-)
+from .trips import HEIGHT_SPREAD, PAUSE_SPREAD, STAY, WIND_UP, Trip, accidents, factors
 
 _CHORDS = 24
 _LONGEST_FALL = 4.0  # times as long as a hop on the level
@@ -43,7 +33,10 @@ def roam(ground: Ground, start: Visit) -> Work[list[Visit]]:
 
 def _hop(ground: Ground, start: Visit, ordinal: int) -> Trip | None:
     setup, gait, up = ground.setup, ground.setup.gait, ground.setup.up
-    height, pause, stray = (accidents(setup, k, 0, 1, ordinal) for k in (HEIGHT, PAUSE, STRAY))
+    height, pause, stray = (
+        accidents(setup, k, 0, 1, ordinal)
+        for k in (AccidentKind.HOP_HEIGHT, AccidentKind.HOP_PAUSE, AccidentKind.HOP_STRAY)
+    )
     period, climbs = 1 / gait.frequency, setup.climb * factors(setup, height, HEIGHT_SPREAD)
     takeoffs = start.ready + gait.pause * factors(setup, pause, PAUSE_SPREAD) + WIND_UP * period
     here = ground.place(start.spot, takeoffs)

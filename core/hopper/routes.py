@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..vectors import Bools, Floats, Ints, cross, dot, norm, reject, unit
+from ..maths.vectors import Bools, Floats, Ints, cross, dot, norm, reject, unit
 from .flights import air_times, cuts
 from .ground import Ground, Spots
 

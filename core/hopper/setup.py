@@ -6,11 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from ..digest import COSMETIC
 from ..errors import require
 from ..geometry.collider import Collider
-from ..goals import Goal, GoalKind
-from ..vectors import Floats, Vector, floats, norm, up_from
+from ..goals.goal import Goal
+from ..goals.kinds import GoalKind
+from ..maths.vectors import Floats, Vector, floats, norm, up_from
+from ..model.digest import COSMETIC
 from .figure import Figure
 
 GOAL_KINDS = (GoalKind.REST,)

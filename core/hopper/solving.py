@@ -6,10 +6,10 @@ import numpy as np
 
 from ..errors import require
 from ..geometry.parts import prepare
-from ..plausibility import judge
-from ..take import Take
-from ..variations import Variations
-from ..vectors import dot, floats, reject
+from ..maths.vectors import dot, floats, reject
+from ..model.plausibility import plausibility_of
+from ..model.take import Take
+from ..model.variations import Variations
 from ..work import Work, finish
 from .acting import act
 from .flights import Flights, fly
@@ -64,7 +64,9 @@ def _solve(ground: Ground, spot: Spots, start: Visit) -> Work[Take]:
     variations = Variations.join(*(each.variations for each in trips if setup.variability))
     misses = tuple(each.miss for each in visits if each.miss is not None)
     notes = _notes(setup, [start, *visits])
-    return Take((motion,), variations, judge(variations), misses, notes, (setup.pivot,), details)
+    return Take(
+        (motion,), variations, plausibility_of(variations), misses, notes, (setup.pivot,), details
+    )
 
 
 def _beginning(ground: Ground) -> tuple[Spots, Visit]:

@@ -7,7 +7,7 @@ and is wound up again. Then it pushes off, in another quarter swing that ends at
 
 import numpy as np
 
-from ..vectors import Floats, Ints, ease, norm
+from ..maths.vectors import Floats, Ints, ease, norm
 from .figure import LEAN
 from .flights import Flights
 from .setup import HopSetup

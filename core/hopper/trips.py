@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..variations import Kind, Variations, address, draw
-from ..vectors import Bools, Floats, Ints, dot, norm, reject, unit
+from ..maths.vectors import Bools, Floats, Ints, dot, norm, reject, unit
+from ..model.stored_names import AccidentKind
+from ..model.variations import Variations, address, draw
 from .flights import Flights, are_possible, fly
 from .ground import Ground, Spots, frames_from
 from .setup import HopSetup
 
-HEIGHT, PAUSE, STRAY = Kind("hop height", 1), Kind("hop pause", 1), Kind("hop stray", 2)
 WIND_UP = 0.9  # periods of the spring from the start of a crouch to the take-off
 STAY = 1.3  # periods from a touch-down to the next take-off, if it does not pause
 HEIGHT_SPREAD, PAUSE_SPREAD = 0.3, 0.7  # the bounds of those accidents, as logarithms of factors
@@ -69,7 +69,9 @@ class Schedule:
         return times + (self.ready if self.touch_down is None else self.touch_down - times[-1])
 
 
-def accidents(setup: HopSetup, kind: Kind, number: int, count: int, first: int = 0) -> Variations:
+def accidents(
+    setup: HopSetup, kind: AccidentKind, number: int, count: int, first: int = 0
+) -> Variations:
     addresses = address(setup.stream, kind, number, first + np.arange(count))
     return Variations(addresses, draw(addresses))
 
@@ -83,7 +85,10 @@ def travel(ground: Ground, route: Spots, schedule: Schedule) -> tuple[Trip, Bool
     setup, pace, period = ground.setup, schedule.pace, schedule.period(ground.setup)
     spots, steps, chords = _facing(ground, route, schedule)
     count = len(steps)
-    heights, pauses = (accidents(setup, kind, schedule.number, count) for kind in (HEIGHT, PAUSE))
+    heights, pauses = (
+        accidents(setup, kind, schedule.number, count)
+        for kind in (AccidentKind.HOP_HEIGHT, AccidentKind.HOP_PAUSE)
+    )
     waits = pace.pause * setup.gait.pause * factors(setup, pauses, PAUSE_SPREAD) + STAY * period
     waits[0] -= (STAY - WIND_UP) * period
 

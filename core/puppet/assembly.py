@@ -6,7 +6,7 @@ links, then one for each loose body. Points are discs, and then two for each pro
 
 import numpy as np
 
-from ..vectors import Floats
+from ..maths.vectors import Floats
 from .contact import Segments
 from .linkage import LONGEST_STEP, linkage_of
 from .plane import Points

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..vectors import Array, Floats, Ints
+from ..maths.vectors import Array, Floats, Ints
 from .linkage import LONGEST_STEP
 from .plane import Points, offsets_from
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import FormatError
-from ..textfile import check_format, read_toml
+from ..files.text import check_format, read_toml
 
 FORMAT = 1
 

@@ -10,7 +10,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from ..digest import digest
+from ..model.digest import digest
 from .entries import Entries
 
 SMALLEST, LARGEST = 0.4, 2.5  # sizes

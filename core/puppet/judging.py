@@ -7,8 +7,11 @@ from functools import cached_property
 
 import numpy as np
 
-from ..goals import Goal, GoalKind, Miss, length_text
-from ..vectors import Bools, Floats, Ints, floats, from_segments, norm
+from ..goals.goal import Goal
+from ..goals.kinds import GoalKind
+from ..maths.vectors import Bools, Floats, Ints, floats, from_segments, norm
+from ..model import miss
+from ..model.miss import Miss, length_text
 from .linkage import TICK, linkage_of
 from .simulation import Simulation, Tick
 
@@ -110,7 +113,9 @@ def misses(trace: Trace) -> tuple[Miss, ...]:
     found = []
     for index, goal in enumerate(trace.setup.goals):
         failed = [each for each in shortfalls(trace, goal) if each.amounts[0] > 0]
-        found += [Miss(0, index, each.problem(), _ADVICE) for each in failed[:1]]
+        found += [
+            Miss(0, index, miss.Shortfall.verbatim(each.problem()), _ADVICE) for each in failed[:1]
+        ]
     return tuple(found)
 
 

@@ -15,7 +15,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..vectors import Bools, Floats, Ints
+from ..maths.vectors import Bools, Floats, Ints
 from .figure import Figure
 from .plane import Points
 

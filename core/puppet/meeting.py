@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..vectors import Bools, Floats, Ints
+from ..maths.vectors import Bools, Floats, Ints
 from .assembly import Assembly
 from .contact import Contacts, Segments
 from .linkage import TICK

@@ -6,8 +6,8 @@ is recorded replays identically, however often the screen was drawn.
 
 import numpy as np
 
-from ..take import Take
-from ..vectors import Floats
+from ..maths.vectors import Floats
+from ..model.take import Take
 from .linkage import TICK
 from .recording import Recording
 from .runs import Run, allowed

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .. import rotations
-from ..vectors import Floats, cross, floats
+from ..maths import rotations
+from ..maths.vectors import Floats, cross, floats
 
 Points = NDArray[np.complex128]
 

@@ -5,10 +5,10 @@ from functools import cached_property, lru_cache
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..drops import Drops
 from ..geometry import shapes
-from ..take import Take
-from ..vectors import Array, Floats, Ints, floats
+from ..maths.vectors import Array, Floats, Ints, floats
+from ..model.drops import Drops
+from ..model.take import Take
 from .figure import Bone, Capsule, Figure, figure_from
 from .linkage import TICK
 from .plane import Plane, Points

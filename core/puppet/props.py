@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from ..digest import COSMETIC, digest
 from ..errors import require
-from ..vectors import Floats
+from ..maths.vectors import Floats
+from ..model.digest import COSMETIC, digest
 from .linkage import LONGEST_STEP
 from .plane import Points
 

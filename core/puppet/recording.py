@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..motion import Motion
-from ..take import Take
-from ..vectors import Array, Floats
+from ..maths.vectors import Array, Floats
+from ..model.motion import Motion
+from ..model.take import Take
 from ..work import Work
 from .judging import Trace
 from .linkage import TICK

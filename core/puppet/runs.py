@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..textfile import toml_text, write_text
-from ..vectors import Floats, floats, resampled
+from ..files.text import toml_text, write_text
+from ..maths.vectors import Floats, floats, resampled
 from .entries import FORMAT, Entries
 
 LONGEST_RUN = 120.0  # seconds

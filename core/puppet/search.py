@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..goals import GoalKind
-from ..variations import combine, uniform
-from ..vectors import Bools, Floats, Keys, floats
+from ..goals.kinds import GoalKind
+from ..maths.vectors import Bools, Floats, Keys, floats
+from ..model.variations import combine, uniform
 from ..work import Work, at
 from .judging import Trace, costs
 from .linkage import TICK

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..digest import COSMETIC
 from ..errors import SetupError, require
-from ..goals import Goal, GoalKind
-from ..vectors import Floats
+from ..goals.goal import Goal
+from ..goals.kinds import GoalKind
+from ..maths.vectors import Floats
+from ..model.digest import COSMETIC
 from .figure import Figure
 from .linkage import FEWEST_SUBSTEPS, MOST_SUBSTEPS, TICK, linkage_of
 from .plane import Plane, Points, heights_under

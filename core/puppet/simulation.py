@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..vectors import Array, Bools, Floats, Ints
+from ..maths.vectors import Array, Bools, Floats, Ints
 from .assembly import Assembly
 from .contact import Contacts, Memory
 from .linkage import LIMP_DAMPING, LONGEST_STEP, TICK

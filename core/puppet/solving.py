@@ -4,11 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..digest import digest
-from ..plausibility import judge
-from ..take import Take
-from ..variations import Kind, Variations, address, draw
-from ..vectors import Floats
+from ..maths.vectors import Floats
+from ..model.digest import digest
+from ..model.plausibility import plausibility_of
+from ..model.stored_names import AccidentKind
+from ..model.take import Take
+from ..model.variations import Variations, address, draw
 from ..work import Work, portion
 from .judging import misses
 from .linkage import TICK
@@ -18,7 +19,6 @@ from .search import Search, changed, knots_of
 from .setup import PuppetSetup
 from .spray import grains
 
-WOBBLE = Kind("wobble", 2)
 _WOBBLE_STRIDE = 2  # knots from one wobble to the next
 
 
@@ -41,7 +41,7 @@ def solve(setup: PuppetSetup, previous: Take | None = None) -> Work[Take]:
     return replace(
         take,
         variations=wobbles,
-        plausibility=judge(wobbles),
+        plausibility=plausibility_of(wobbles),
         details={**take.details, "origin": np.array(origin), "change": change},
     )
 
@@ -78,7 +78,7 @@ def _wobble(setup: PuppetSetup, knots: Floats) -> tuple[Variations, Floats]:
     if not setup.wobble:
         return Variations(), np.zeros((len(knots), 2))
     times = knots[::_WOBBLE_STRIDE]
-    addresses = address(setup.stream, WOBBLE, 0, np.arange(len(times) - 1))
+    addresses = address(setup.stream, AccidentKind.CONTROL_WOBBLE, 0, np.arange(len(times) - 1))
     values = draw(addresses)
     offsets = setup.wobble * np.pad(values[:, :2], ((1, 0), (0, 0)))
     return Variations(addresses, values), Run(times, offsets).at(knots)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..variations import combine, uniform
-from ..vectors import Floats, ragged_range
+from ..maths.vectors import Floats, ragged_range
+from ..model.variations import combine, uniform
 from .linkage import TICK
 from .plane import Points
 from .setup import PuppetSetup

@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from ..vectors import Bools, Floats, Ints
+from ..maths.vectors import Bools, Floats, Ints
 from .assembly import Assembly
 from .contact import Memory
 from .plane import Points

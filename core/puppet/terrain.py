@@ -7,10 +7,10 @@ from functools import cached_property
 
 import numpy as np
 
-from ..digest import digest
 from ..errors import require
 from ..geometry.collider import Collider
-from ..vectors import Floats, Ints, ragged_range
+from ..maths.vectors import Floats, Ints, ragged_range
+from ..model.digest import digest
 from .plane import Plane, Points, offsets_from
 
 CANDIDATES = 3  # segments that one disc may meet within a tick

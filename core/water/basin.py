@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from ..errors import require
-from ..piecemeal import slices
-from ..vectors import Bools, Floats, Ints
+from ..maths.chunks import slices
+from ..maths.vectors import Bools, Floats, Ints
 from ..work import Work
 from .grid import Grid
 from .setup import WaterSetup

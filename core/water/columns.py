@@ -11,8 +11,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..variations import combine, uniform
-from ..vectors import Floats, Ints
+from ..maths.vectors import Floats, Ints
+from ..model.variations import combine, uniform
 from ..work import Work
 from .basin import Basin
 from .grid import add_at

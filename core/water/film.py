@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from ..errors import FormatError
-from ..vectors import Array, Floats
+from ..maths.vectors import Array, Floats
 from .grid import Grid
 
 _GRAIN = 1 / 2000  # of a column's width: the error in a slope, which no reflection shows

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from .. import rotations
-from ..vectors import UP, Array, Floats, Ints, cross, floats, resampled
+from ..maths import rotations
+from ..maths.vectors import UP, Array, Floats, Ints, cross, floats, resampled
 from .basin import Basin
 from .setup import DENSITY, Floater, Swarm, Thing, WaterSetup
 from .stirring import Patches

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..piecemeal import slices
-from ..vectors import Floats, Ints
+from ..maths.chunks import slices
+from ..maths.vectors import Floats, Ints
 from ..work import Work
 
 # Columns are probed a hair off their centres, so that no edge of a regular mesh runs through one.

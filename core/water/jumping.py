@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..vectors import Floats, norm
+from ..maths.vectors import Floats, norm
 from .basin import Basin
 from .floating import Raft, Ride
 from .pressing import Pressures

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..drops import Drops
-from ..vectors import Floats, dot
+from ..maths.vectors import Floats, dot
+from ..model.drops import Drops
 from ..work import Work
 from .basin import Basin, survey
 from .columns import Columns

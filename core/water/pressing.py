@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..vectors import Floats, Ints
+from ..maths.vectors import Floats, Ints
 from .basin import Basin
 from .grid import add_at
 from .setup import DENSITY, WaterSetup

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ..drops import Drops
 from ..geometry.shapes import scatter
-from ..variations import combine, uniform
-from ..vectors import Floats, dot, resampled
+from ..maths.vectors import Floats, dot, resampled
+from ..model.drops import Drops
+from ..model.variations import combine, uniform
 from .basin import Basin
 from .setup import WaterSetup
 

@@ -13,7 +13,7 @@ is symmetric and positive whatever the basin, so no wave can grow.
 
 import numpy as np
 
-from ..vectors import Floats
+from ..maths.vectors import Floats
 from ..work import Work
 from .basin import Basin
 from .columns import AXIAL, DIAGONAL

@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from ..digest import COSMETIC
 from ..errors import require
-from ..motion import Motion
-from ..vectors import Array, Floats, Ints
+from ..maths.vectors import Array, Floats, Ints
+from ..model.digest import COSMETIC
+from ..model.motion import Motion
 from .grid import Grid
 
 DENSITY = 1000.0  # kg/m^3

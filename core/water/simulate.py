@@ -5,12 +5,12 @@ from dataclasses import astuple, fields
 
 import numpy as np
 
-from ..drops import Drops
 from ..errors import require
-from ..goals import length_text
-from ..motion import Motion
-from ..take import Take
-from ..vectors import Array, Floats
+from ..maths.vectors import Array, Floats
+from ..model.drops import Drops
+from ..model.miss import length_text
+from ..model.motion import Motion
+from ..model.take import Take
 from ..work import Work
 from .basin import Basin
 from .film import Film, played

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..vectors import Floats, Ints, dot, from_segments
+from ..maths.vectors import Floats, Ints, dot, from_segments
 from ..work import finish
 from .basin import Basin, within
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..drops import Drops
-from ..variations import combine, uniform
-from ..vectors import Bools, Floats, norm, ragged_range
+from ..maths.vectors import Bools, Floats, norm, ragged_range
+from ..model.drops import Drops
+from ..model.variations import combine, uniform
 from .columns import Columns
 from .setup import WaterSetup
 

@@ -7,7 +7,7 @@ neither a closed mesh nor consistent normals, and a thing that stands still does
 import numpy as np
 
 from ..geometry.shapes import scatter_on
-from ..vectors import Floats, area_vectors, dot, norm, unit
+from ..maths.vectors import Floats, area_vectors, dot, norm, unit
 from .grid import Grid
 from .pressing import Pressures
 from .setup import DENSITY, Thing

@@ -9,14 +9,14 @@ import numpy as np
 from bpy.types import Object
 from mathutils import Matrix
 
-from ...core.drops import Drops, Slots
 from ...core.errors import require
 from ...core.geometry import shapes
-from ...core.vectors import Floats, dot, norm, unit
-from ..scene.goals import home_of
+from ...core.maths.vectors import Floats, dot, norm, unit
+from ...core.model.drops import Drops, Slots
+from ..scene.marks import home_of
 from ..scene.shot import Shot
-from .ledger import Ledger
-from .meshes import MOST_MEGABYTES, Reel, held, new_mesh, new_player, table, write_shape_keys
+from ..storage.ledger import Ledger
+from .meshes import MOST_MEGABYTES, FrameRange, held, new_mesh, new_player, table, write_shape_keys
 from .nodes import Nodes
 
 _OCTAHEDRON = np.concatenate([np.eye(3), -np.eye(3)])
@@ -37,7 +37,7 @@ class Spray:
 
 def plan_spray(shot: Shot, obj: Object, spray: Spray, as_nodes: bool) -> Callable[[Ledger], None]:
     """Exporters need shape keys, which are far larger."""
-    drops, times, reel = spray.drops, spray.times, Reel.of(shot, spray.times)
+    drops, times, reel = spray.drops, spray.times, FrameRange.of(shot, spray.times)
     if not len(drops):
         return lambda _book: None
     slots = Slots.of(drops, times)
@@ -71,7 +71,9 @@ def plan_spray(shot: Shot, obj: Object, spray: Spray, as_nodes: bool) -> Callabl
     return write
 
 
-def _build(nodes: Nodes, stored: Any, shape: Any, count: int, reel: Reel, spray: Spray) -> None:
+def _build(
+    nodes: Nodes, stored: Any, shape: Any, count: int, reel: FrameRange, spray: Spray
+) -> None:
     """Each drop is stored once, and flies its own parabola."""
     nodes.geometry_in()
     elapsed = reel.elapsed(nodes)

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ...core.keyfit import Curves
-from ...core.vectors import Floats
-from ..compat import new_fcurve
+from ...core.maths.key_fitting import Curves
+from ...core.maths.vectors import Floats
+from ..host.versions import new_fcurve
 
 _CONSTANT, _LINEAR, _BEZIER = 0, 1, 2
 _FREE, _ALIGNED = 0, 3

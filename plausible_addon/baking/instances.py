@@ -9,13 +9,13 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
-from ...core import rotations
-from ...core.keyfit import Curves
-from ...core.vectors import Array, Floats
+from ...core.maths import rotations
+from ...core.maths.key_fitting import Curves
+from ...core.maths.vectors import Array, Floats
 from ..scene.shot import Shot
 from ..scene.timing import key_frames_per_frame
+from ..storage.ledger import Ledger
 from .fcurves import write_curves
-from .ledger import Ledger
 from .meshes import table_mesh
 from .nodes import Nodes
 

@@ -4,8 +4,8 @@ import math
 from collections.abc import Collection
 from typing import Any
 
-from ..compat import assign_action, slot_name
-from .ledger import Ledger, is_ours
+from ..host.versions import assign_action, slot_name
+from ..storage.ledger import Ledger, is_ours
 
 
 def take_over(book: Ledger, owner: Any, replaced: Collection[Any] = ()) -> None:

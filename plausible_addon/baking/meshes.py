@@ -7,19 +7,19 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...core.keyfit import Curves
-from ...core.vectors import Array, Floats, Ints
+from ...core.maths.key_fitting import Curves
+from ...core.maths.vectors import Array, Floats, Ints
 from ..scene.shot import Shot
 from ..scene.timing import key_frames_per_frame
+from ..storage.ledger import Ledger
 from .fcurves import write_curves
-from .ledger import Ledger
 from .nodes import Nodes
 
 MOST_MEGABYTES = 1000  # of one such bake
 
 
 @dataclass(frozen=True)
-class Reel:
+class FrameRange:
     """The frames that are stored."""
 
     first: float
@@ -27,9 +27,11 @@ class Reel:
     count: int
 
     @staticmethod
-    def of(shot: Shot, times: Floats) -> "Reel":
+    def of(shot: Shot, times: Floats) -> "FrameRange":
         """From the second of each."""
-        return Reel(round(shot.clock.frame(times[0])), key_frames_per_frame(shot.scene), len(times))
+        return FrameRange(
+            round(shot.clock.frame(times[0])), key_frames_per_frame(shot.scene), len(times)
+        )
 
     def elapsed(self, nodes: Nodes) -> Any:
         return nodes.elapsed(self.first, self.stretch, self.count)
@@ -84,7 +86,7 @@ def new_player(book: Ledger, obj: Any, name: str) -> Nodes:
     return Nodes(modifier.node_group)
 
 
-def write_shape_keys(book: Ledger, obj: Any, reel: Reel, shapes: Iterable[Floats]) -> None:
+def write_shape_keys(book: Ledger, obj: Any, reel: FrameRange, shapes: Iterable[Floats]) -> None:
     """A relative key for each frame, on a mesh of the bake's own. Each fades into the next."""
     obj.shape_key_add(name="Basis", from_mix=False)
     keys = obj.data.shape_keys

@@ -13,18 +13,18 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
-from ...core import keyfit
 from ...core.errors import require
-from ...core.keyfit import Curves
-from ...core.motion import Motion
-from ...core.rotation_modes import angles_between, to_channels
-from ...core.vectors import Floats, Ints, floats, norm
+from ...core.maths import key_fitting
+from ...core.maths.key_fitting import Curves
+from ...core.maths.rotation_modes import angles_between, to_channels
+from ...core.maths.vectors import Floats, Ints, floats, norm
+from ...core.model.motion import Motion
 from ...core.work import Work, one_by_one
 from ..scene.shot import Shot
 from ..scene.timing import key_frames_per_frame
-from . import ledger
+from ..storage import ledger
+from ..storage.ledger import Ledger
 from .fcurves import write_curves
-from .ledger import Ledger
 
 # The bake is within 1 degree, and the smaller of 1 mm and 0.5% of the size. The fit aims lower,
 # to leave room for single precision and for the error between its samples.
@@ -43,7 +43,9 @@ class Span:
     handed_back: float | None = None  # when the animator's own animation starts to take over
     squash: Callable[[Floats], Floats] | None = None  # seconds -> (samples, 3) factors on the scale
     slack: float = 1.0  # multiplies the fit's tolerances; planted feet need less
-    spacing: float = keyfit.SPACING  # frames between the fit's samples; smooth motions need fewer
+    spacing: float = (
+        key_fitting.SPACING
+    )  # frames between the fit's samples; smooth motions need fewer
     carries: bool = False  # the motion is added to the object's own, rather than put in its place
 
 
@@ -91,12 +93,12 @@ def plan_transform_keys(shot: Shot, obj: Object, spans: Sequence[Span]) -> Work[
 
 
 def fit_keys(
-    shot: Shot, frames: Floats, values: Floats, corners: Ints, error: keyfit.Error
+    shot: Shot, frames: Floats, values: Floats, corners: Ints, error: key_fitting.Error
 ) -> Work[Curves]:
     """In the scene's style of keys."""
     if shot.settings.key_style == "FLAT":
-        return keyfit.on_whole_frames(frames, values)
-    return (yield from keyfit.fit(frames, values, corners, error))
+        return key_fitting.on_whole_frames(frames, values)
+    return (yield from key_fitting.fit(frames, values, corners, error))
 
 
 def rotation_path(mode: str) -> str:
@@ -122,7 +124,7 @@ def _frames_of(shot: Shot, span: Span) -> tuple[float, float]:
     """One frame past each end of the shot, for motion blur."""
     first, last = shot.clock.frames([span.motion.start, span.motion.end]).round(6).tolist()
     first = min(max(first, shot.first_frame - 1), last)
-    return first, max(min(last, shot.last_frame + 1), first + 2 * keyfit.CLOSEST_KEYS)
+    return first, max(min(last, shot.last_frame + 1), first + 2 * key_fitting.CLOSEST_KEYS)
 
 
 def _fit_span(
@@ -133,7 +135,9 @@ def _fit_span(
     corners = shot.clock.frames(
         np.concatenate([motion.events.times, halts, [span.handed_back or motion.end]])
     )
-    frames, corner_rows = keyfit.sampling_frames(*_frames_of(shot, span), corners, span.spacing)
+    frames, corner_rows = key_fitting.sampling_frames(
+        *_frames_of(shot, span), corners, span.spacing
+    )
     seconds = shot.clock.seconds(frames)
     poses = motion.sample(seconds)
     squash = np.ones((len(frames), 3)) if span.squash is None else span.squash(seconds)
@@ -141,7 +145,7 @@ def _fit_span(
     turns = to_channels(poses.orientations, mode, start)
     # An error in the turn swings the centre about an origin that is off it.
     angle = min(_ANGLE, 0.8 * tolerance / (float(norm(span.pivot)) + 1e-12))
-    wanted: dict[str, tuple[Floats, keyfit.Error]] = {
+    wanted: dict[str, tuple[Floats, key_fitting.Error]] = {
         "location": (
             origins,
             lambda fitted, rows: norm(fitted - origins[rows]) * shot.unit / tolerance,
@@ -162,7 +166,7 @@ def _fit_span(
     return dict(zip(wanted, (yield from one_by_one(fits)), strict=True))
 
 
-def _scaled(error: keyfit.Error, slack: float) -> keyfit.Error:
+def _scaled(error: key_fitting.Error, slack: float) -> key_fitting.Error:
     return lambda fitted, rows: error(fitted, rows) / slack
 
 
@@ -204,7 +208,9 @@ def _follow_helper(book: Ledger, shot: Shot, scale: Floats, carries: bool) -> Ob
     follow.name, follow.target = ledger.FOLLOW, helper
     follow.mix_mode = "BEFORE_FULL" if carries else "REPLACE"
     book.added(follow, "constraints")
-    if rides := ledger.rides_of(obj):  # baked water rocks it after its own motion, not before
+    if rides := ledger.bobbing_constraints(
+        obj
+    ):  # baked water rocks it after its own motion, not before
         obj.constraints.move(len(obj.constraints) - 1, obj.constraints.find(rides[0].name))
     drive_influence(book, follow, helper)
     return helper

@@ -9,7 +9,7 @@ import numpy as np
 from mathutils import Vector
 
 from ...core.geometry import shapes
-from ...core.vectors import Floats, floats
+from ...core.maths.vectors import Floats, floats
 from .stage import Point, Stage
 
 

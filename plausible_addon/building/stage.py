@@ -11,10 +11,10 @@ from mathutils import Vector
 
 from ...core.geometry import shapes
 from ..baking.nodes import Nodes
-from ..compat import use_nodes
-from ..presets import apply_preset, find_preset
-from ..props import settings_of
-from ..scene.goals import new_mark
+from ..host.props import settings_of
+from ..host.versions import use_nodes
+from ..scene.marks import new_mark
+from ..settings.presets import apply_preset, find_preset
 
 Point = Sequence[float]
 

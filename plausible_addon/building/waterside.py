@@ -7,8 +7,8 @@ import numpy as np
 
 from ...core.geometry import shapes
 from ..baking.nodes import Nodes
-from ..compat import use_nodes
-from ..props import settings_of
+from ..host.props import settings_of
+from ..host.versions import use_nodes
 from .stage import Point, Stage
 
 

@@ -1,35 +1,31 @@
 """An object as a collider: as it looks, and as it moves."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from bpy.types import Object
 
-from ...core import rotations
 from ...core.errors import require
 from ...core.geometry.collider import Collider
-from ...core.motion import Motion
-from ...core.surface import Surface
-from ...core.vectors import Floats
+from ...core.maths import rotations
+from ...core.maths.vectors import Floats
+from ...core.model.motion import Motion
+from ...core.model.surface import Surface
 from ...core.work import Work
-from ..baking import ledger
-from ..props import settings_of
-from ..roles import is_driven
-from ..surface_settings import read_surface
+from ..host.props import settings_of
+from ..settings.roles import is_driven, role_of
+from ..settings.surface import read_surface
+from ..storage import ledger
 from . import reading
-from .placement import take_apart
+from .objects import ObjectReader
 from .textures import read_texture
-
-if TYPE_CHECKING:
-    from .shot import Shot
+from .transforms import decompose
 
 MOST_TRIANGLES = 3_000_000
 _WATER = Surface(restitution=0.0, friction=0.3, rolling_friction=0.1)
 _CURE = "Use a rigid stand-in, parented to a bone if need be, or turn its Collides off."
 
 
-def read_collider(shot: "Shot", obj: Object) -> Collider:
-    if settings_of(obj).role == "WATER":
+def read_collider(shot: ObjectReader, obj: Object) -> Collider:
+    if role_of(obj).is_liquid:
         return _calm_water(shot, obj)
     mesh = shot.mesh(obj)
     require(
@@ -64,7 +60,7 @@ def read_collider(shot: "Shot", obj: Object) -> Collider:
     )
 
 
-def deforms(shot: "Shot", obj: Object) -> bool:
+def deforms(shot: ObjectReader, obj: Object) -> bool:
     def compare() -> Work[bool]:
         frames = np.unique(np.linspace(shot.first_frame, shot.last_frame, 8).round())
         shapes = yield from reading.play(
@@ -81,7 +77,7 @@ def deforms(shot: "Shot", obj: Object) -> bool:
     )
 
 
-def _calm_water(shot: "Shot", obj: Object) -> Collider:
+def _calm_water(shot: ObjectReader, obj: Object) -> Collider:
     """The flat mesh that the animator made, whatever is baked in its place."""
     require(obj.type == "MESH", f"'{obj.name}' is not a mesh. Make the water from a flat mesh.")
     mesh, source = ledger.source_data(obj), shot.source(obj, [shot.first_frame])
@@ -96,7 +92,7 @@ def _calm_water(shot: "Shot", obj: Object) -> Collider:
     )
 
 
-def _keyed(shot: "Shot", obj: Object) -> tuple[Floats, Motion | None]:
+def _keyed(shot: ObjectReader, obj: Object) -> tuple[Floats, Motion | None]:
     times, matrices = shot.matrices(obj)
     vertices = shot.mesh(obj).vertices
     if len(times) == 1:
@@ -106,7 +102,7 @@ def _keyed(shot: "Shot", obj: Object) -> tuple[Floats, Motion | None]:
             f"'{obj.name}' is scaled to zero. Give it a scale, or turn its Collides off.",
         )
         return reading.transformed(vertices, matrices[0]) * shot.unit, None
-    placement = take_apart(matrices, obj.name)
+    placement = decompose(matrices, obj.name)
     stretch = placement.stretches[0]
     require(
         np.abs(placement.stretches - stretch).max() < 1e-3 * np.abs(stretch).max(),
@@ -116,7 +112,7 @@ def _keyed(shot: "Shot", obj: Object) -> tuple[Floats, Motion | None]:
     return vertices @ stretch.T * shot.unit, motion
 
 
-def _driven(shot: "Shot", obj: Object) -> tuple[Floats, Motion | None]:
+def _driven(shot: ObjectReader, obj: Object) -> tuple[Floats, Motion | None]:
     found = shot.take_of(obj)
     require(found, f"'{obj.name}' has no take to collide with yet. Solve it first.")
     assert found is not None

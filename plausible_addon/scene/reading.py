@@ -9,10 +9,10 @@ import bpy
 import numpy as np
 from bpy.types import Object, Scene
 
-from ...core.vectors import Floats, Ints
+from ...core.maths.vectors import Floats, Ints
 from ...core.work import Work
-from ..baking import ledger
-from ..session import session
+from ..host.session import session
+from ..storage import ledger
 
 Value = TypeVar("Value")
 
@@ -163,7 +163,7 @@ def _own_mesh(evaluated: Any) -> MeshData:
         evaluated.to_mesh_clear()
 
 
-def leaders(obj: Object) -> list[Object]:
+def transform_sources(obj: Object) -> list[Object]:
     """Everything that it follows: parents and constraint targets, and theirs."""
     found: dict[Any, None] = {}
     pending: list[Any] = [obj]
@@ -185,7 +185,9 @@ def may_move(obj: Object) -> bool:
     """Whether anything but its own bake could move it."""
     if ledger.is_animated_by_hand(obj):
         return True
-    return any(ledger.is_animated_by_hand(each) or ledger.is_baked(each) for each in leaders(obj))
+    return any(
+        ledger.is_animated_by_hand(each) or ledger.is_baked(each) for each in transform_sources(obj)
+    )
 
 
 def is_moving_scenery(obj: Object) -> bool:
@@ -240,14 +242,14 @@ def matrices_over(
     scene: Scene, objects: Sequence[Object], frames: Sequence[float] | Floats
 ) -> Work[Floats]:
     """(objects, frames, 4, 4)."""
-    with ledger.becalmed(scene.objects):
+    with ledger.without_bobbing(scene.objects):
         rows = yield from play(scene, frames, lambda now: [world_matrix(o, now) for o in objects])
     return np.array(rows).reshape(len(frames), len(objects), 4, 4).swapaxes(0, 1)
 
 
 def still_matrix(scene: Scene, obj: Object) -> Floats:
     """The world matrix of an object that stands still, but for any bobbing on water."""
-    with ledger.becalmed([obj, *leaders(obj)]):
+    with ledger.without_bobbing([obj, *transform_sources(obj)]):
         return world_matrix(obj, depsgraph_of(scene))
 
 

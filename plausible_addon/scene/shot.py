@@ -1,165 +1,26 @@
-"""One reading of the scene, in SI units. Every system builds its setup from this."""
+"""One reading of the scene. Every system builds its setup from this."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
-from functools import cached_property
-from typing import Any
+from collections.abc import Iterable
 
-import numpy as np
 from bpy.types import Object, Scene
 
-from ...core import rotations
-from ...core.errors import require
 from ...core.geometry.collider import Collider
 from ...core.geometry.parts import prepare
 from ...core.geometry.scenery import Scenery
-from ...core.goals import Goal
-from ...core.motion import Motion
-from ...core.take import Take
-from ...core.variations import stream_of
-from ...core.vectors import Floats, Vector, floats, up_from, vector
-from ..baking import ledger
-from ..identity import distinct_identities
-from ..props import settings_of
-from ..roles import is_driven, stage_of
-from ..session import session
-from ..store import stored_takes
-from . import reading
+from ...core.goals.goal import Goal
+from ..host.props import settings_of
+from ..settings.roles import role_of
 from .colliders import read_collider
 from .goals import read_goal
-from .memory import Memory
-from .placement import Placement, take_apart
-from .timing import read_clock
+from .objects import ObjectReader
 
 
-class Shot(Memory):
-    """It changes nothing, and remembers what it has read, so reading a setup again is cheap."""
+class Shot(ObjectReader):
+    """The scene's objects, and what each one meets: colliders, water and goals."""
 
     def __init__(self, scene: Scene, replay: bool = True) -> None:
-        """Without `replay`, animation is taken from the last reading that played it, if any."""
-        super().__init__(scene.session_uid)
-        self.scene, self.settings = scene, settings_of(scene)
-        # Settings, such as a seed, that read as a verb will leave them if it gets to its end.
-        self.drafts: dict[tuple[Object, str], Any] = {}
-        self.clock = read_clock(scene)
-        self.first_frame, self.last_frame = scene.frame_start, scene.frame_end
-        self.end = self.clock.second(self.last_frame)
-        self.unit: float = scene.unit_settings.scale_length  # metres in a Blender unit
-        self.gravity: Vector = vector(floats(scene.gravity) * scene.use_gravity)
-        self.up = up_from(self.gravity)
-        self.variability: float = self.settings.variability
-        self.solved: dict[Object, tuple[Take, int]] = {}  # takes that are not stored yet
+        super().__init__(scene, replay)
         self.dragged: dict[tuple[Object, int], Goal] = {}  # goals that stand in for the scene's
-        self.bakes_read: set[Object] = set()  # objects whose bakes moved something that was read
-        if replay:
-            session.playback.clear()
-
-    @cached_property
-    def objects(self) -> list[Object]:
-        """Everything that takes part, in an order that does not depend on names."""
-        return sorted(self._identities, key=self._identities.__getitem__)
-
-    @property
-    def stored_frames(self) -> Floats:
-        """Those that a bake holds: one past each end, for motion blur."""
-        return floats(range(self.first_frame - 1, self.last_frame + 2))
-
-    def identity(self, obj: Object) -> int:
-        return self._identities.get(obj, 0)
-
-    def stream(self, obj: Object) -> int:
-        return stream_of(self.identity(obj), self.setting(obj, "seed"), self.settings.seed)
-
-    def setting(self, obj: Object, path: str) -> Any:
-        """Under `Object.plausible`, or its draft."""
-        return self.drafts.get((obj, path), settings_of(obj).path_resolve(path))
-
-    def reseed(self, objects: Iterable[Object], step: int = 1) -> None:
-        for obj in objects:
-            if not self.is_frozen(obj):
-                self.drafts[obj, "seed"] = (settings_of(obj).seed + step) % 2**31
-
-    def take_of(self, obj: Object) -> tuple[Take, int] | None:
-        """The take of an object in an earlier stage, and which member it is."""
-        if obj in self.solved:
-            return self.solved[obj]
-        stored = stored_takes(self.scene).get(obj)
-        return None if stored is None else (stored.take, stored.member)
-
-    def is_frozen(self, obj: Object) -> bool:
-        return settings_of(obj).locked and obj in self.remember(
-            "stored", lambda: set(stored_takes(self.scene))
-        )
-
-    def is_settled_before(self, other: Object, obj: Object) -> bool:
-        """Whether the motion of another object is known when one is solved."""
-        return not is_driven(other) or self.is_frozen(other) or stage_of(other) < stage_of(obj)
-
-    def mesh(self, obj: Object) -> reading.MeshData:
-        """In the object's own coordinates and Blender units."""
-        return self.remember(
-            ("mesh", obj), lambda: reading.read_mesh(obj, reading.depsgraph_of(self.scene))
-        )
-
-    def shape(self, obj: Object, frame: float) -> Floats:
-        """Its vertices from its origin, in metres: scaled, but not turned."""
-        mesh = self.mesh(obj)
-        require(
-            len(mesh.triangles),
-            f"'{obj.name}' has no faces. Give it a mesh, or set its role to None.",
-        )
-        return mesh.vertices @ self.source(obj, [frame]).stretches[0].T * self.unit
-
-    def source(self, obj: Object, frames: Sequence[float]) -> Placement:
-        """Where the animator has a driven object on some frames, whatever is baked on it."""
-        self.note_bakes_behind(obj)
-        matrices = self.source_matrices(obj, frames)
-        placement = take_apart(matrices, obj.name, ledger.source_signs(obj))
-        return replace(placement, positions=placement.positions * self.unit)
-
-    def source_matrices(self, obj: Object, frames: Sequence[float]) -> Floats:
-        """The same as (frames, 4, 4), in Blender units."""
-        if reading.may_move(obj):
-            key = ("source", obj.session_uid, *frames)
-            return self.remember_playback(key, reading.sources_over(self.scene, obj, frames))
-        still = self.remember(("source", obj), lambda: reading.still_source(self.scene, obj))
-        return np.tile(still, (len(frames), 1, 1))
-
-    def launch(self, obj: Object, frame: float) -> tuple[Floats, Floats, Floats, Floats]:
-        """Its origin and orientation on a frame, and the velocity and spin with which it arrives."""
-        frames = [frame - 0.2, frame - 0.1, frame]
-        source = self.source(obj, frames)
-        step = self.clock.second(frame) - self.clock.second(frames[1])
-        turns = rotations.to_turn(
-            rotations.multiply(source.orientations, rotations.inverse(source.orientations[2]))
-        )
-        backward = np.array([0.5, -2.0, 1.5]) / step
-        velocity = backward @ (source.positions - source.positions[2])
-        return source.positions[2], source.orientations[2], velocity, backward @ turns
-
-    def matrices(self, obj: Object) -> tuple[Floats, Floats]:
-        """Seconds and world matrices of an object that Plausible does not drive; one if it is still."""
-        self.note_bakes_behind(obj)
-        if not reading.is_moving_scenery(obj):
-            return np.zeros(1), reading.still_matrix(self.scene, obj)[None]
-        frames = np.arange(2 * self._earliest_frame, 2 * self.last_frame + 3) / 2
-        together = self._moving_scenery if obj in self._moving_scenery else [obj]
-        key = ("tracks", frames[0], frames[-1], *(each.session_uid for each in together))
-        played = self.remember_playback(key, reading.matrices_over(self.scene, together, frames))
-        matrices = played[together.index(obj)]
-        changing = np.flatnonzero((matrices[1:] != matrices[:-1]).any(axis=(1, 2)))
-        kept = slice(changing[0], changing[-1] + 2) if len(changing) else slice(1)
-        return self.clock.seconds(frames[kept]), matrices[kept]
-
-    def track(self, obj: Object) -> Motion:
-        """How the origin of any object moves."""
-        if is_driven(obj) and (found := self.take_of(obj)):
-            return found[0].motions[found[1]]
-        times, matrices = self.matrices(obj)
-        turned = None
-        if np.linalg.det(matrices).all():
-            turned = take_apart(matrices, obj.name).orientations
-        return Motion.through(times, matrices[:, :3, 3] * self.unit, turned)
 
     def collider_objects(self, obj: Object) -> list[Object]:
         """What it can hit. A driven object counts once its take is settled; its own load never."""
@@ -178,7 +39,7 @@ class Shot(Memory):
             for each in settled
             if each != obj
             and (allowed is None or each in allowed)
-            and obj not in self._leaders_of(each)
+            and obj not in self.transform_sources_of(each)
         ]
         return list(dict.fromkeys(solid + self.ponds(obj))) if settings_of(obj).floats else solid
 
@@ -188,7 +49,7 @@ class Shot(Memory):
         return [
             each
             for each in self.remember(
-                "ponds", lambda: [o for o in self.objects if settings_of(o).role == "WATER"]
+                "ponds", lambda: [o for o in self.objects if role_of(o).is_liquid]
             )
             if each != obj and (chosen is None or each in set(chosen.all_objects))
         ]
@@ -214,54 +75,3 @@ class Shot(Memory):
             or self.remember(("goal", obj, index), lambda i=index: read_goal(self, obj, i))  # type: ignore[misc]
             for index in range(count)
         )
-
-    def note_bakes_behind(self, obj: Object) -> None:
-        followed = self._leaders_of(obj)
-        self.bakes_read.update(each for each in followed if is_driven(each))
-        self.bakes_read.update(self._pushers[e] for e in (obj, *followed) if e in self._pushers)
-
-    def _leaders_of(self, obj: Object) -> list[Object]:
-        return self.remember(("leaders", obj), lambda: reading.leaders(obj))
-
-    @cached_property
-    def _identities(self) -> dict[Object, int]:
-        stored = stored_takes(self.scene)
-        found = [each for each in self.scene.objects if takes_part(each)]
-        return distinct_identities(sorted(found, key=lambda each: (each not in stored, each.name)))
-
-    @cached_property
-    def _pushers(self) -> dict[Object, Object]:
-        """For each loose prop, the puppet whose bake moves it."""
-        puppets = [each for each in self.objects if settings_of(each).role == "PUPPET"]
-        return {
-            prop: each
-            for each in puppets
-            for prop in getattr(settings_of(each).puppet.loose, "all_objects", ())
-        }
-
-    @cached_property
-    def _moving_scenery(self) -> list[Object]:
-        """One playback reads them all."""
-        marks = [goal.target for each in self.objects for goal in settings_of(each).goals]
-        return [
-            each
-            for each in dict.fromkeys((*self.objects, *marks))
-            if each is not None and not is_driven(each) and reading.is_moving_scenery(each)
-        ]
-
-    @cached_property
-    def _earliest_frame(self) -> int:
-        bodies = [
-            settings_of(each).body for each in self.objects if settings_of(each).role == "BODY"
-        ]
-        releases = [
-            (each.release_frame if each.use_release_frame else self.first_frame)
-            - each.release_window
-            for each in bodies
-        ]
-        return int(np.floor(min([self.first_frame, *releases]))) - 1
-
-
-def takes_part(obj: Object) -> bool:
-    settings = settings_of(obj)
-    return settings.role != "NONE" or settings.collides or settings.floats

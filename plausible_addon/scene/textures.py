@@ -2,27 +2,25 @@
 
 from collections.abc import Callable
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import bpy
 import numpy as np
 from bpy.types import Object
 
 from ...core.errors import require
-from ...core.geometry.texture import Map, Relief, Texture
-from ...core.vectors import Floats
-from ..signed import Signed
+from ...core.geometry.texture import Relief, SurfaceMap, Texture
+from ...core.maths.vectors import Floats
+from ..host.cache_key import CacheKey
 from . import reading
-
-if TYPE_CHECKING:
-    from .shot import Shot
+from .objects import ObjectReader
 
 _MOST_PIXELS = 1024  # along each side; a larger image is averaged down
 _TEXTURE_PIXELS = 192
 _LUMINANCE = np.array([0.2126, 0.7152, 0.0722])
 
 
-def read_texture(shot: "Shot", obj: Object, surface: Any, material: Any) -> Texture | None:
+def read_texture(shot: ObjectReader, obj: Object, surface: Any, material: Any) -> Texture | None:
     tilt, restitution, friction = maps = [
         _read_map(shot, obj, each)
         for each in (surface.tilt_map, surface.restitution_map, surface.friction_map)
@@ -31,24 +29,28 @@ def read_texture(shot: "Shot", obj: Object, surface: Any, material: Any) -> Text
     return Texture(tilt, restitution, friction, relief) if relief or any(maps) else None
 
 
-def _read_map(shot: "Shot", obj: Object, settings: Any) -> Map | None:
+def _read_map(shot: ObjectReader, obj: Object, settings: Any) -> SurfaceMap | None:
     source, name = settings.source, settings.attribute
     if source == "VERTEX_GROUP":
         group = obj.vertex_groups.get(name)
         require(group, f"'{obj.name}' has no vertex group '{name}'. Pick one for its map.")
-        return Map(_corners(shot, obj, lambda mesh: _weights(mesh, group)), black=settings.black)
+        return SurfaceMap(
+            _corners(shot, obj, lambda mesh: _weights(mesh, group)), black=settings.black
+        )
     if source == "COLOR":
-        return Map(_corners(shot, obj, lambda mesh: _shades(mesh, obj, name)), black=settings.black)
+        return SurfaceMap(
+            _corners(shot, obj, lambda mesh: _shades(mesh, obj, name)), black=settings.black
+        )
     if source == "IMAGE":
         require(settings.image, f"A map of '{obj.name}' has no image. Pick one.")
-        return Map(_uvs(shot, obj), _pixels(settings.image) @ _LUMINANCE, settings.black)
+        return SurfaceMap(_uvs(shot, obj), _pixels(settings.image) @ _LUMINANCE, settings.black)
     if source == "TEXTURE":
         require(settings.texture, f"A map of '{obj.name}' has no texture. Pick one.")
-        return Map(_uvs(shot, obj), _evaluated(_signed(settings.texture)), settings.black)
+        return SurfaceMap(_uvs(shot, obj), _evaluated(_signed(settings.texture)), settings.black)
     return None
 
 
-def _corners(shot: "Shot", obj: Object, read: Callable[[Any], Floats]) -> Floats:
+def _corners(shot: ObjectReader, obj: Object, read: Callable[[Any], Floats]) -> Floats:
     """(triangles, 3, ...) from values for each of the mesh's loops."""
     with reading.evaluated_mesh(obj, reading.depsgraph_of(shot.scene)) as mesh:
         require(
@@ -76,7 +78,7 @@ def _shades(mesh: Any, obj: Object, name: str) -> Floats:
     return _of_loops(mesh, shades) if layer.domain == "POINT" else shades
 
 
-def _uvs(shot: "Shot", obj: Object, name: str = "") -> Floats:
+def _uvs(shot: ObjectReader, obj: Object, name: str = "") -> Floats:
     def read(mesh: Any) -> Floats:
         layers = mesh.uv_layers
         layer = layers.get(name) or next((each for each in layers if each.active_render), None)
@@ -110,21 +112,21 @@ def _read_pixels(uid: int, _path: str, width: int, height: int) -> Floats:
     return blocks.mean(axis=(1, 3)) * np.ones(3)
 
 
-def _signed(texture: Any) -> Signed[Any]:
+def _signed(texture: Any) -> CacheKey[Any]:
     """By a few of its values, since evaluating all of it is slow."""
     samples = tuple(texture.evaluate((np.sin(i), np.sin(2.3 * i), 0))[:] for i in range(32))
-    return Signed(samples, texture)
+    return CacheKey(samples, texture)
 
 
 @lru_cache(maxsize=8)
-def _evaluated(texture: Signed[Any]) -> Floats:
+def _evaluated(texture: CacheKey[Any]) -> Floats:
     """Over the UV square, which Blender maps to texture coordinates from -1 to 1."""
     steps = ((np.arange(_TEXTURE_PIXELS) + 0.5) * 2 / _TEXTURE_PIXELS - 1).tolist()
     values = np.array([[texture.value.evaluate((x, y, 0))[:] for x in steps] for y in steps])
     return values[..., :3] @ _LUMINANCE if values[..., :3].any() else values[..., 3]
 
 
-def _read_relief(shot: "Shot", obj: Object, material: Any) -> Relief | None:
+def _read_relief(shot: ObjectReader, obj: Object, material: Any) -> Relief | None:
     """From a Bump or Normal Map node that an Image Texture feeds."""
     nodes = material.node_tree.nodes if material is not None and material.node_tree else ()
     for node in nodes:
@@ -148,7 +150,7 @@ def _feeding(socket: Any) -> Any:
     return _feeding(node.inputs[0]) if node is not None and node.type == "REROUTE" else node
 
 
-def _mapped_uvs(shot: "Shot", obj: Object, image_node: Any) -> Floats:
+def _mapped_uvs(shot: ObjectReader, obj: Object, image_node: Any) -> Floats:
     node = _feeding(image_node.inputs["Vector"])
     if node is None or node.type != "MAPPING":
         return _uvs(shot, obj, getattr(node, "uv_map", ""))

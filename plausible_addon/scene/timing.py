@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from bpy.types import Scene
 
-from ...core.clock import Clock
-from ..compat import assigned_fcurves
-from ..props import settings_of
-from ..signed import Signed
+from ...core.model.clock import Clock
+from ..host.cache_key import CacheKey
+from ..host.props import settings_of
+from ..host.versions import assigned_fcurves
 
 _SLOWEST = 0.001
 _SAMPLES_A_FRAME = 8
@@ -34,17 +34,17 @@ def read_clock(scene: Scene) -> Clock:
     return Clock.of(fps, scene.frame_start, [scene.frame_start], [settings_of(scene).time_scale])
 
 
-def _signed(curve: Any) -> Signed[Any]:
+def _signed(curve: Any) -> CacheKey[Any]:
     """By its keys, since the overlay asks for the clock on every redraw."""
     keys = tuple(
         (*key.co, *key.handle_left, *key.handle_right, key.interpolation, key.easing)
         for key in curve.keyframe_points
     )
-    return Signed(keys, curve)
+    return CacheKey(keys, curve)
 
 
 @lru_cache(maxsize=2)
-def _ramp(curve: Signed[Any], fps: float, zero_frame: int, stretch: float) -> Clock:
+def _ramp(curve: CacheKey[Any], fps: float, zero_frame: int, stretch: float) -> Clock:
     first, last = curve.value.range()
     frames = np.linspace(first, last, int((last - first) * _SAMPLES_A_FRAME) + 1)
     scales = np.maximum([curve.value.evaluate(frame) for frame in frames], _SLOWEST)

@@ -11,18 +11,19 @@ from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 from mathutils import Matrix
 
 from ...core.errors import FormatError, require
-from .. import props
-from ..baking import ledger
-from ..presets import apply_preset, find_preset, read_preset, save_preset, user_folder
-from ..props import settings_of
-from ..roles import is_driven, unlocked
+from ...core.goals.kinds import GoalKind, GoalTarget
+from ..host import props
+from ..host.props import settings_of
 from ..scene import reading
-from ..scene.goals import MARKED_KINDS, attach_mark, new_mark, owner_of
+from ..scene.marks import attach_mark, new_mark, owner_of
 from ..scene.timing import read_clock
-from ..settings import GOAL_KINDS
-from ..store import stored_take
-from ..systems import settings_groups, system_of
-from .working import ReportingOperator
+from ..settings.common import GOAL_ITEMS
+from ..settings.presets import apply_preset, find_preset, read_preset, save_preset, user_folder
+from ..settings.roles import is_driven, unlocked
+from ..storage import ledger
+from ..storage.store import stored_take
+from ..verbs.registry import settings_groups, system_of
+from .base_operators import ReportingOperator
 
 _NEARBY = 50.0  # metres
 
@@ -126,7 +127,7 @@ def could_be_set(obj: Any) -> bool:
         and settings_of(obj).role == "NONE"
         and not ledger.is_ours(obj)
         and obj.find_armature() is None
-        and not any(is_driven(each) for each in reading.leaders(obj))
+        and not any(is_driven(each) for each in reading.transform_sources(obj))
     )
 
 
@@ -146,7 +147,7 @@ class PLAUSIBLE_OT_add_colliders(ObjectOperator):
             if obj == context.object or not could_be_set(obj):
                 continue
             mesh = reading.read_mesh(obj, depsgraph)
-            if len(mesh.triangles) and context.object not in reading.leaders(obj):
+            if len(mesh.triangles) and context.object not in reading.transform_sources(obj):
                 points = reading.transformed(mesh.vertices, reading.world_matrix(obj, depsgraph))
                 gap = np.linalg.norm(here - np.clip(here, points.min(axis=0), points.max(axis=0)))
                 if gap * context.scene.unit_settings.scale_length < _NEARBY:
@@ -162,7 +163,7 @@ class PLAUSIBLE_OT_add_goal(ObjectOperator):
 
     bl_idname = "plausible.add_goal"
     bl_label = "Add Goal"
-    kind: EnumProperty(name="Goal", items=GOAL_KINDS)
+    kind: EnumProperty(name="Goal", items=GOAL_ITEMS)
 
     def run(self, context: Any) -> None:
         scene, obj, unit = context.scene, context.object, context.scene.unit_settings.scale_length
@@ -172,7 +173,7 @@ class PLAUSIBLE_OT_add_goal(ObjectOperator):
             item.kind, item.frame, item.tolerance = kind, scene.frame_current, 0.01 / unit
             if system is not None:
                 system.start_goal(scene, obj, item)
-        if self.kind not in MARKED_KINDS:
+        if GoalKind[self.kind].traits.target != GoalTarget.MARK:
             return
         place, stored = np.array(scene.cursor.location), stored_take(scene, obj)
         if stored is not None and self.kind in ("REST", "PASS"):
@@ -222,7 +223,7 @@ class PLAUSIBLE_OT_attach_mark(ObjectOperator):
         require(mark, f"Goal {self.index} of '{obj.name}' has no mark. Pick one first.")
         require(parent or not self.parent, f"There is no object '{self.parent}' in the scene.")
         require(
-            parent is None or not {obj, mark} & {parent, *reading.leaders(parent)},
+            parent is None or not {obj, mark} & {parent, *reading.transform_sources(parent)},
             f"The mark cannot follow '{self.parent}', which would move with it. Pick another.",
         )
         assert mark is not None

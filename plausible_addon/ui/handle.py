@@ -8,19 +8,20 @@ from bpy.types import Gizmo, GizmoGroup
 from bpy_extras import view3d_utils
 from mathutils import Matrix
 
-from ...core.goals import GoalKind
-from ...core.take import Take
-from ...core.vectors import Floats, floats, norm
+from ...core.goals.kinds import GoalKind
+from ...core.maths.vectors import Floats, floats, norm
+from ...core.model.records import MemberRecord
+from ...core.model.take import Take
 from ...core.work import Work
-from .. import props
-from ..dragging import Dragging, start_dragging
-from ..props import settings_of
+from ..host import props
+from ..host.props import settings_of
+from ..host.session import redraw
 from ..scene.timing import read_clock
-from ..session import redraw
-from ..systems import system_of
+from ..verbs.dragging import Dragging, start_dragging
+from ..verbs.registry import system_of
+from ..verbs.sketch import MISS, PATH
+from .base_operators import InteractiveOperator
 from .overlay import shown_takes
-from .sketch import MISS, PATH
-from .working import InteractiveOperator
 
 _PICK_STEP = 0.1  # frames
 _PICK_REACH = 7.0  # pixels
@@ -170,7 +171,7 @@ class PLAUSIBLE_GT_path(Gizmo):
 
 
 def _has_an_end(take: Take, member: int) -> bool:
-    return take.motions[member].moves and f"{member}.handed_back" not in take.details
+    return take.motions[member].moves and MemberRecord.of(take, member).handed_back is None
 
 
 class PLAUSIBLE_GGT_handle(GizmoGroup):

@@ -8,15 +8,17 @@ import numpy as np
 from bpy.props import FloatProperty, StringProperty
 
 from ...core.errors import require
-from ...core.motion import SEEN_BOUNCE
-from ...core.tables import write_table
-from .. import props, verbs
-from ..props import settings_of
+from ...core.files.tables import write_table
+from ...core.model.motion import SEEN_BOUNCE
+from ...core.model.records import MemberRecord
+from ..host import props
+from ..host.props import settings_of
 from ..scene.shot import Shot
-from ..store import stored_takes
+from ..storage.store import stored_takes
+from ..verbs.jobs import driven_among
+from .base_operators import ReportingOperator
 from .layout import SidebarPanel, form
 from .operators import chosen_objects, selection_switch
-from .working import ReportingOperator
 
 _MARKER = "Impact: "
 
@@ -39,12 +41,13 @@ def impacts_of(scene: Any, objects: list[Any], slowest: float) -> list[Impact]:
     shot, stored, found = Shot(scene), stored_takes(scene), []
     names = {shot.identity(each): each.name for each in shot.objects}
     fps = scene.render.fps / scene.render.fps_base
-    for obj in verbs.driven_among(objects):
+    for obj in driven_among(objects):
         require(obj in stored, f"'{obj.name}' has no take yet. Press Solve first.")
         take = stored[obj].take
         for member in stored[obj].indices_of(obj):
             events = take.motions[member].events
-            partners = take.details.get(f"{member}.partners", np.zeros(len(events)))
+            known = MemberRecord.of(take, member).partners
+            partners = np.zeros(len(events), dtype=np.int64) if known is None else known
             for frame, point, speed, partner in zip(
                 shot.clock.frames(events.times).tolist(), (events.points / shot.unit).tolist(),
                 events.speeds.tolist(), partners.tolist(), strict=True,

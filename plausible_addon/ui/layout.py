@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import bpy
 from bpy.types import Menu, Panel
 
-from ..props import settings_of
+from ..host.props import settings_of
 
 
 class SidebarPanel(Panel):

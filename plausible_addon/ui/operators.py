@@ -6,9 +6,11 @@ import bpy
 from bpy.props import BoolProperty, IntProperty, StringProperty
 
 from ...core.work import Work
-from .. import props, shelf, verbs
-from ..examples import build_example, examples
-from .working import ReportingOperator, WorkingOperator
+from .. import verbs
+from ..host import props
+from ..verbs import shelf
+from ..verbs.examples import build_example, examples
+from .base_operators import ReportingOperator, WorkingOperator
 
 
 def selection_switch() -> Any:

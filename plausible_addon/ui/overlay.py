@@ -12,20 +12,20 @@ from bpy.types import Object, Scene
 from gpu_extras.batch import batch_for_shader
 from mathutils import Matrix
 
-from ...core import rotations
-from ...core.take import Take
-from ...core.vectors import Floats, cross, unit
-from .. import keying
-from ..baking import ledger
-from ..props import settings_of
+from ...core.maths import rotations
+from ...core.maths.vectors import Floats, cross, unit
+from ...core.model.records import MemberRecord
+from ...core.model.take import Take
+from ..host.props import settings_of
+from ..host.session import session
 from ..scene import reading
-from ..scene.placement import take_apart
 from ..scene.timing import read_clock
-from ..session import session
-from ..shelf import shelved
-from ..store import stored_takes
-from ..systems import system_of
-from .sketch import PATH, SHELF_COLOURS, Colour, Sketch
+from ..scene.transforms import decompose
+from ..storage import ledger
+from ..storage.store import shelved, stored_takes
+from ..verbs import keying
+from ..verbs.registry import system_of
+from ..verbs.sketch import PATH, SHELF_COLOURS, Colour, Sketch
 
 _MOST_GHOST_TRIANGLES = 50_000
 _MOST_UNSELECTED = 60  # objects whose takes are drawn although they are not selected
@@ -154,11 +154,11 @@ class Overlay:
             each for each in members if each == members[0] or take.motions[each].start <= second
         )
         motion = take.motions[member]
-        handed_back = f"{member}.handed_back" in take.details and second > motion.end
+        handed_back = MemberRecord.of(take, member).handed_back is not None and second > motion.end
         if handed_back or not (motion.moves and np.linalg.det(own)):
             return
         poses, matrix = motion.sample(second), np.eye(4)
-        stretch = take_apart(own, obj.name, ledger.source_signs(obj)).stretches
+        stretch = decompose(own, obj.name, ledger.source_signs(obj)).stretches
         matrix[:3, :3] = rotations.to_matrix(poses.orientations) @ stretch
         matrix[:3, 3] = poses.to_world(-take.pivot(member)) / self._unit
         if np.allclose(matrix, own, atol=0.02 * max(obj.dimensions[:])):

@@ -5,15 +5,18 @@ from typing import Any
 
 import bpy
 
-from .. import props
-from ..baking import ledger
-from ..presets import shipped_presets, user_presets
-from ..props import settings_of
-from ..roles import ROLES
-from ..scene.goals import MARKED_KINDS, TOUCHING_KINDS, owner_of
-from ..settings import GOAL_KINDS
-from ..store import stored_take
-from ..systems import FOLDERS, system_for, system_of
+from ...core.goals.kinds import GoalKind, GoalTarget, GoalTiming
+from ..host import props
+from ..host.props import settings_of
+from ..scene.goals import traits_of
+from ..scene.marks import owner_of
+from ..settings.common import GOAL_ITEMS
+from ..settings.presets import shipped_presets, user_presets
+from ..settings.roles import DRIVEN_ROLES, ROLES
+from ..storage import ledger
+from ..storage.store import stored_take
+from ..verbs.registry import system_for, system_of
+from ..verbs.system import System
 from .layout import SidebarMenu, SidebarPanel, fields, form, mark, optional, sentence
 from .status import draw_mark, draw_verbs
 
@@ -23,11 +26,11 @@ class PLAUSIBLE_MT_presets(SidebarMenu):
 
     def draw(self, _context: Any) -> None:
         row: Any = self.layout.row()
-        for role, label, _, icon, _ in ROLES:
+        for role, entry in ROLES.items():
             presets = {name: each for name, each in shipped_presets().items() if each.role == role}
             if presets:
                 column = row.column()
-                column.label(text=label, icon=icon)
+                column.label(text=entry.label, icon=entry.icon)
                 column.separator()
                 for name, preset in sorted(presets.items(), key=lambda each: each[1].label):
                     column.operator("plausible.apply_preset", text=preset.label).name = name
@@ -46,10 +49,10 @@ class PLAUSIBLE_MT_examples(SidebarMenu):
 
     def draw(self, _context: Any) -> None:
         row: Any = self.layout.row()
-        for role, label, _, icon, _ in ROLES:
-            if role in FOLDERS:
+        for role, entry in ROLES.items():
+            if role in DRIVEN_ROLES:
                 column = row.column()
-                column.label(text=label, icon=icon)
+                column.label(text=entry.label, icon=entry.icon)
                 column.separator()
                 for name in system_for(role).examples:
                     button = column.operator(
@@ -62,7 +65,7 @@ class PLAUSIBLE_MT_add(SidebarMenu):
     bl_label = "Plausible"
 
     def draw(self, _context: Any) -> None:
-        for role in FOLDERS:
+        for role in DRIVEN_ROLES:
             for name in system_for(role).generators:
                 known = attrgetter(name)(bpy.ops).get_rna_type()
                 choice = next(each for each in known.properties if each.type == "ENUM")
@@ -78,7 +81,7 @@ class PLAUSIBLE_MT_goals(SidebarMenu):
 
     def draw(self, context: Any) -> None:
         system = system_of(context.object)
-        for kind, label, _, icon, _ in GOAL_KINDS:
+        for kind, label, _, icon, _ in GOAL_ITEMS:
             if system is not None and kind in system.goal_kinds:
                 self.layout.operator("plausible.add_goal", text=label, icon=icon).kind = kind
 
@@ -132,35 +135,30 @@ class PLAUSIBLE_PT_goals(SidebarPanel):
             row.prop(goal, "kind", text="")
             row.operator("plausible.remove_goal", text="", icon="X").index = index
             if not system.draw_goal(box, obj, index):
-                _draw_goal(box, goal, index)
+                _draw_goal(box, system, goal, index)
         if system.has_handle and not settings_of(obj).goals and stored_take(context.scene, obj):
             also = ", or the path itself" * ("PASS" in system.goal_kinds)
             sentence(layout, f"Drag the ring at the end of the path{also}.")
         layout.menu("PLAUSIBLE_MT_goals", icon="ADD")
 
 
-def _draw_goal(layout: Any, goal: Any, index: int) -> None:
-    if goal.kind in MARKED_KINDS:
+_PARTNER_LABELS = {GoalTarget.PARTNER: "Object", GoalTarget.OPTIONAL_PARTNER: "Before"}
+_FRAME_LABELS = {GoalTiming.ON_FRAME: "On Frame", GoalTiming.BY_FRAME: "By Frame"}
+
+
+def _draw_goal(layout: Any, system: System[Any], goal: Any, index: int) -> None:
+    traits = traits_of(goal)
+    if traits.target == GoalTarget.MARK:
         mark(layout, goal, index)
-    elif goal.kind in (*TOUCHING_KINDS, "BOUNCES"):
-        layout.prop(goal, "target", text="Before" if goal.kind == "BOUNCES" else "Object")
-    extra = {
-        "REST": ["tolerance"], "PASS": ["tolerance"], "AVOID": ["tolerance"], "FACE_UP": ["axis"],
-        "HEADING": ["axis", "angle"], "STATE": ["state", "frame"], "BOUNCES": ["count"],
-    }  # fmt: skip
-    fields(layout, goal, *extra.get(goal.kind, []))
-    if goal.kind not in ("STATE", "NEVER_TOUCH"):
-        optional(
-            layout,
-            goal,
-            "use_frame",
-            "frame",
-            "On Frame" if goal.kind in ("PASS", "AVOID", "TOUCH") else "By Frame",
-        )
-    if goal.kind == "PASS" and settings_of(goal.id_data).role == "BODY":
+    elif traits.target in _PARTNER_LABELS:
+        layout.prop(goal, "target", text=_PARTNER_LABELS[traits.target])
+    fields(layout, goal, *traits.settings)
+    if traits.timing in _FRAME_LABELS:
+        optional(layout, goal, "use_frame", "frame", _FRAME_LABELS[traits.timing])
+    if goal.kind == GoalKind.PASS and system.takes_direction:
         layout.prop(goal, "use_direction")
         fields(layout, goal, *("direction", "angle") * goal.use_direction)
-    if goal.kind == "REST" and goal.use_frame:
+    if goal.kind == GoalKind.REST and goal.use_frame:
         layout.prop(goal, "stop_on_frame")
 
 

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from ...core.vectors import Floats
+from ...core.maths.vectors import Floats
 from ...core.work import Work
-from ..session import redraw, session
+from ..host.session import redraw, session
+from ..verbs.sketch import Sketch
+from .base_operators import NAVIGATION, InteractiveOperator
 from .handle import view_ray
-from .sketch import Sketch
-from .working import NAVIGATION, InteractiveOperator
 
 _PURPOSE = "picking"
 

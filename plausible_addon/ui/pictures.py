@@ -6,7 +6,7 @@ from typing import Any
 import bpy.utils.previews
 import numpy as np
 
-from ...core.vectors import Floats
+from ...core.maths.vectors import Floats
 
 _MOST = 16
 _collections: list[Any] = []

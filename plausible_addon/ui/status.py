@@ -3,14 +3,15 @@
 from typing import Any
 
 from ...core.errors import FormatError
-from ...core.take import Take
-from .. import keying, verbs
-from ..baking import ledger
-from ..props import settings_of
-from ..roles import is_driven
-from ..session import session
-from ..store import stored_take
-from ..system import System
+from ...core.model.take import Take
+from ..host.props import settings_of
+from ..host.session import session
+from ..settings.roles import is_driven
+from ..storage import ledger
+from ..storage.store import stored_take
+from ..verbs import keying
+from ..verbs.jobs import describe_misses
+from ..verbs.system import System
 from .editing import could_be_set
 from .layout import sentence
 
@@ -68,7 +69,7 @@ def _state_of(scene: Any, obj: Any) -> tuple[Take | None, str | None, list[str]]
         return None, str(error), []
     if take is None or stored is None or problem:
         return take, problem, []
-    return take, None, verbs.describe_misses(stored.members, take, obj)
+    return take, None, describe_misses(stored.members, take, obj)
 
 
 def _draw_news(layout: Any, take: Take | None, problem: str | None, misses: list[str]) -> None:

@@ -6,10 +6,10 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...core.tables import read_angles
-from .. import props
-from ..props import settings_of
-from ..systems import system_of
+from ...core.files.tables import read_angles
+from ..host import props
+from ..host.props import settings_of
+from ..verbs.registry import system_of
 from .editing import ObjectOperator
 from .layout import SidebarPanel, fields, form
 

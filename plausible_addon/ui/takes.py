@@ -6,14 +6,15 @@ from bpy.props import IntProperty
 
 from ...core.errors import require
 from ...core.work import Work
-from .. import props, shelf
-from ..props import settings_of
-from ..store import stored_take
-from ..systems import system_of
+from ..host import props
+from ..host.props import settings_of
+from ..storage.store import shelved, stored_take
+from ..verbs import shelf
+from ..verbs.registry import system_of
+from ..verbs.sketch import SHELF_ICONS
+from .base_operators import DrivenOperator
 from .editing import ObjectOperator
 from .layout import SidebarPanel
-from .sketch import SHELF_ICONS
-from .working import DrivenOperator
 
 _OFFERED = 5
 
@@ -47,7 +48,7 @@ class PLAUSIBLE_OT_discard_take(ObjectOperator):
     index: IntProperty(name="Index", description="Among the active object's, from 0", min=0)
 
     def run(self, context: Any) -> None:
-        places = list(shelf.shelved(context.scene, context.object))
+        places = list(shelved(context.scene, context.object))
         require(self.index < len(places), f"'{context.object.name}' has no take {self.index}.")
         settings_of(context.scene).shelf.remove(places[self.index])
 
@@ -68,7 +69,7 @@ class PLAUSIBLE_PT_takes(SidebarPanel):
         button.selected_only, button.takes = True, _OFFERED
         row.operator("plausible.keep_take")
         current, column = stored_take(scene, obj), layout.column(align=True)
-        for index, each in enumerate(shelf.shelved(scene, obj).values()):
+        for index, each in enumerate(shelved(scene, obj).values()):
             row, record = column.row(align=True), each.record
             row.operator(
                 "plausible.pick_take",

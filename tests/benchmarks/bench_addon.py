@@ -11,7 +11,7 @@ import bpy
 import numpy as np
 import plausible
 from plausible.plausible_addon import verbs
-from plausible.plausible_addon.examples import build_example, examples
+from plausible.plausible_addon.verbs.examples import build_example, examples
 from support.blender import link
 from support.figures import Figure, empty_scene, timed
 from support.heavy import SHOTS

@@ -5,14 +5,14 @@ from itertools import islice
 import bpy
 import numpy as np
 from plausible.core.bodies.simulate import simulate
+from plausible.core.bodies.solve import solve_bodies
 from plausible.core.geometry import shapes
-from plausible.core.goals import Goal
-from plausible.core.steering.direct import solve_bodies
-from plausible.core.variations import Worlds
+from plausible.core.goals.goal import Goal
+from plausible.core.model.variations import Worlds
 from plausible.core.work import finish
-from plausible.plausible_addon.dragging import start_dragging
-from plausible.plausible_addon.presets import apply_preset, find_preset
+from plausible.plausible_addon.settings.presets import apply_preset, find_preset
 from plausible.plausible_addon.ui.overlay import sketch_of
+from plausible.plausible_addon.verbs.dragging import start_dragging
 from support.blender import add_mesh
 from support.bullet import make_rigid, reruns
 from support.figures import (

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import bpy
 import numpy as np
-from plausible.core.poses.chain import Chain, State, Transition
-from plausible.core.poses.trellis import Cue, Trellis
-from plausible.core.variations import combine
+from plausible.core.characters.chain import Chain, State, Transition
+from plausible.core.characters.trellis import Cue, Trellis
+from plausible.core.model.variations import combine
 from plausible.core.work import finish
-from plausible.plausible_addon.dragging import start_dragging
+from plausible.plausible_addon.verbs.dragging import start_dragging
 from support.figures import Figure, empty_scene, timed
 
 

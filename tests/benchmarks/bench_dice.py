@@ -7,10 +7,10 @@ from pathlib import Path
 import bpy
 import numpy as np
 from plausible.core.bodies.simulate import simulate
-from plausible.core.steering.direct import solve_bodies
-from plausible.core.variations import Worlds
+from plausible.core.bodies.solve import solve_bodies
+from plausible.core.model.variations import Worlds
 from plausible.core.work import finish
-from plausible.plausible_addon.dragging import start_dragging
+from plausible.plausible_addon.verbs.dragging import start_dragging
 from support.bullet import make_rigid, reruns
 from support.dice import face_up, real_tosses
 from support.figures import Figure, empty_scene, setup_of, timed

@@ -4,15 +4,16 @@ import time
 
 import bpy
 import numpy as np
+from plausible.core.bodies.cones.tree import ConeTreeSampler
 from plausible.core.bodies.simulate import simulate
-from plausible.core.goals import Goal, GoalKind
-from plausible.core.motion import Motion
-from plausible.core.steering.cones import Survey
-from plausible.core.steering.direct import solve_bodies
-from plausible.core.variations import Worlds
+from plausible.core.bodies.solve import solve_bodies
+from plausible.core.goals.goal import Goal
+from plausible.core.goals.kinds import GoalKind
+from plausible.core.model.motion import Motion
+from plausible.core.model.variations import Worlds
 from plausible.core.work import finish
-from plausible.plausible_addon.bodies import reach
-from plausible.plausible_addon.session import session
+from plausible.plausible_addon.host.session import session
+from plausible.plausible_addon.systems.bodies import reach
 from support.bullet import make_rigid, reruns
 from support.figures import Figure, example_without_goals, setup_of, timed
 from support.sets import with_body
@@ -22,7 +23,7 @@ TIMES = (0.8, 1.5)
 
 
 def worst_branch(setup):
-    survey = Survey(setup)
+    survey = ConeTreeSampler(setup)
     tree = [finish(survey.explore(count)) for count in reach.BATCHES][-1]
     routes = np.concatenate(
         [survey.routes(simulate(setup, Worlds.random(5000, 100 + n)))[0] for n in range(20)]

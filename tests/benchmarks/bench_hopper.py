@@ -4,10 +4,10 @@ import bpy
 import numpy as np
 from plausible.core.geometry import shapes
 from plausible.core.work import finish
-from plausible.plausible_addon import live
-from plausible.plausible_addon.compat import assigned_fcurves
-from plausible.plausible_addon.dragging import start_dragging
+from plausible.plausible_addon.host.versions import assigned_fcurves
 from plausible.plausible_addon.ui.overlay import sketch_of
+from plausible.plausible_addon.verbs import live
+from plausible.plausible_addon.verbs.dragging import start_dragging
 from support.blender import add_goal, add_mesh, key, take_of
 from support.figures import Figure, empty_scene, timed
 from support.frogs import add_frog, foot_drift, frog_on_pads, stays

@@ -4,9 +4,9 @@ import bpy
 import numpy as np
 from plausible.core.geometry import shapes
 from plausible.core.work import finish
-from plausible.plausible_addon.dragging import start_dragging
-from plausible.plausible_addon.falling.examples import leaf_shape
+from plausible.plausible_addon.systems.falling.examples import leaf_shape
 from plausible.plausible_addon.ui.overlay import sketch_of
+from plausible.plausible_addon.verbs.dragging import start_dragging
 from support.blender import add_mesh
 from support.figures import Figure, empty_scene, peak_megabytes, timed
 

@@ -11,15 +11,15 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from plausible.core.bodies.luck import Launches
+from plausible.core.bodies.goals.objective import Objective
+from plausible.core.bodies.pool.shots import confirm, plan_shots, played_routes, ranked
+from plausible.core.bodies.sampler import Launches
 from plausible.core.bodies.setup import BodySetup
 from plausible.core.bodies.simulate import simulate, simulation
+from plausible.core.bodies.solve import solve_bodies
 from plausible.core.geometry import shapes
-from plausible.core.pool.shots import confirm, plan_shots, played_routes, ranked
-from plausible.core.steering.aims import Aims
-from plausible.core.steering.direct import solve_bodies
-from plausible.core.surface import Surface
-from plausible.core.variations import Worlds
+from plausible.core.model.surface import Surface
+from plausible.core.model.variations import Worlds
 from plausible.core.work import finish
 from support.figures import Figure, timed
 from support.pool import R, ball, in_pocket, on_table, rack, random_problem
@@ -83,7 +83,7 @@ def completeness(balls, count=20_000):
         velocities = speeds[:, None] * np.column_stack([np.cos(angles), np.sin(angles), 0 * angles])
         launches = Launches(0, velocities, np.cross((0, 0, 1), velocities) / R)
         run = finish(simulation(problem.setup, Worlds.random(count, seed), 80, launches))
-        met = Aims(problem.setup, [(problem.ball, problem.goal)]).score(run).met
+        met = Objective(problem.setup, [(problem.ball, problem.goal)]).score(run).met
         routes = {
             route for route, good in zip(played_routes(problem, run), met, strict=True) if good
         }

@@ -3,7 +3,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from plausible.plausible_addon.packaging import build_zip
+from plausible.plausible_addon.cli.packaging import build_zip
 from support.executable import Blender
 
 

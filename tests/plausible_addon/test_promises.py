@@ -2,18 +2,17 @@
 
 import json
 import re
-from pathlib import Path
 
 import bpy
 import numpy as np
 import pytest
-from plausible.core.textfile import read_toml
+from plausible.core.files.text import read_toml
 from plausible.plausible_addon import verbs
 from support.blender import motion_of
+from support.paths import FIXTURES
 from support.roles import add_model, fingerprint
 from support.surface import public_names
 
-FIXTURES = Path(__file__).parents[1] / "fixtures"
 RELEASES = sorted(each.parent for each in FIXTURES.glob("*/takes.blend"))
 SCENES = sorted(FIXTURES.glob("*-scenes/*.blend"))
 

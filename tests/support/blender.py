@@ -2,11 +2,11 @@
 
 import bpy
 import numpy as np
-from plausible.core import rotations
 from plausible.core.geometry import shapes
-from plausible.plausible_addon.compat import assigned_fcurves
+from plausible.core.maths import rotations
+from plausible.plausible_addon.host.versions import assigned_fcurves
 from plausible.plausible_addon.scene.timing import read_clock
-from plausible.plausible_addon.store import stored_take
+from plausible.plausible_addon.storage.store import stored_take
 
 
 def link(name, data=None, location=(0, 0, 0), role=None):

@@ -1,13 +1,12 @@
 """Dice and coins in core."""
 
 import numpy as np
-from plausible.core import rotations
-from plausible.core.bodies.hulls import dice
-from plausible.core.bodies.hulls.shape import Hull
 from plausible.core.bodies.setup import Body, BodySetup
-from plausible.core.geometry import shapes
+from plausible.core.bodies.shapes.hull import Hull
+from plausible.core.geometry import dice, shapes
 from plausible.core.geometry.convex import hull_triangles
-from plausible.core.surface import Surface
+from plausible.core.maths import rotations
+from plausible.core.model.surface import Surface
 from plausible.core.work import finish
 
 from .sets import collider

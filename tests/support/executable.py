@@ -3,9 +3,9 @@
 import json
 import os
 import subprocess
-from pathlib import Path
 
-ROOT = Path(__file__).parents[2]
+from .paths import ROOT
+
 SCRIPTS = ROOT / "tests/executable/scripts"
 
 

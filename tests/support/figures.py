@@ -5,8 +5,8 @@ import time
 from dataclasses import dataclass
 
 import bpy
-from plausible.plausible_addon.bodies.reading import read_setup
 from plausible.plausible_addon.scene.shot import Shot
+from plausible.plausible_addon.systems.bodies.reading import read_setup
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ import bpy
 import numpy as np
 from plausible.core.geometry import shapes
 from plausible.plausible_addon.building.stage import Stage
-from plausible.plausible_addon.hopper.frog import build_frog
 from plausible.plausible_addon.scene import reading
 from plausible.plausible_addon.scene.timing import read_clock
+from plausible.plausible_addon.systems.hopper.frog import build_frog
 
 from support.blender import add_goal, add_mesh, motion_of
 

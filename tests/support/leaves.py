@@ -5,7 +5,7 @@ from plausible.core.falling.flight import fly
 from plausible.core.falling.setup import FallSetup, Releases
 from plausible.core.falling.sheet import AIR, Outline, Sheet
 from plausible.core.geometry import shapes
-from plausible.core.variations import Worlds
+from plausible.core.model.variations import Worlds
 
 
 def disk(diameter):

@@ -1,12 +1,13 @@
 """Pool in core, with the constants of pooltool's default table."""
 
 import numpy as np
+from plausible.core.bodies.pool import furniture
+from plausible.core.bodies.pool.problem import Limits, ShotProblem
 from plausible.core.bodies.setup import Body, BodySetup
-from plausible.core.goals import Goal, GoalKind
-from plausible.core.motion import Motion
-from plausible.core.pool import furniture
-from plausible.core.pool.problem import Limits, ShotProblem
-from plausible.core.surface import Surface
+from plausible.core.goals.goal import Goal
+from plausible.core.goals.kinds import GoalKind
+from plausible.core.model.motion import Motion
+from plausible.core.model.surface import Surface
 
 from .sets import collider
 

@@ -1,9 +1,8 @@
 """Puppets on simple ground, and measures of them that do not use the simulation's own."""
 
-from pathlib import Path
-
 import numpy as np
-from plausible.core.goals import Goal, GoalKind
+from plausible.core.goals.goal import Goal
+from plausible.core.goals.kinds import GoalKind
 from plausible.core.puppet import courses
 from plausible.core.puppet.figure import read_figure
 from plausible.core.puppet.linkage import TICK
@@ -15,7 +14,9 @@ from plausible.core.puppet.solving import solve
 from plausible.core.puppet.terrain import Terrain
 from plausible.core.work import finish
 
-PRESETS = Path(__file__).parents[2] / "presets"
+from .paths import ROOT
+
+PRESETS = ROOT / "presets"
 FIGURES = {path.stem: read_figure(path) for path in PRESETS.glob("figures/*.toml")}
 LANDED_BACKFLIP = (Goal(GoalKind.BACKFLIP, count=1), Goal(GoalKind.LAND))
 

@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 from plausible.core.geometry import shapes
 from plausible.plausible_addon.scene import reading
-from plausible.plausible_addon.store import stored_take
+from plausible.plausible_addon.storage.store import stored_take
 
 from .blender import add_floor, add_mesh
 from .characters import add_state, connect

@@ -6,7 +6,7 @@ import numpy as np
 from plausible.core.bodies.setup import Body, BodySetup
 from plausible.core.geometry import shapes
 from plausible.core.geometry.collider import Collider
-from plausible.core.surface import Surface
+from plausible.core.model.surface import Surface
 
 G = 9.81
 NEUTRAL = Surface(restitution=1.0, friction=1.0, rolling_friction=0.0)

@@ -5,9 +5,9 @@ import inspect
 
 import bpy
 import plausible.core
-from plausible.plausible_addon import cli
-from plausible.plausible_addon.examples import examples
-from plausible.plausible_addon.presets import shipped_presets
+from plausible.plausible_addon.cli.commands import _parser
+from plausible.plausible_addon.settings.presets import shipped_presets
+from plausible.plausible_addon.verbs.examples import examples
 
 _BOOKKEEPING = ("rna_type", "ledger", "baked", "takes", "shelf")
 
@@ -28,7 +28,7 @@ def _properties(prefix, struct):
 
 
 def _commands():
-    actions = cli._parser()._actions
+    actions = _parser()._actions
     (commands,) = (each for each in actions if isinstance(each, argparse._SubParsersAction))
     for name, parser in commands.choices.items():
         for action in parser._actions:

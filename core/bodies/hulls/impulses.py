@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...vectors import Floats, Ints, dot, floats, tangents
+from ...maths.vectors import Floats, Ints, dot, floats, tangents
 from .state import skew
 
 _SWEEPS = 4
@@ -22,7 +22,7 @@ class Masses:
 
 
 @dataclass(frozen=True, eq=False)
-class Links:
+class ConstraintRows:
     rows: Ints
     others: Ints  # -1 for the set
     arms: Floats  # (contacts, 3) from the first body's centre
@@ -44,7 +44,7 @@ def colours_of(rows: Ints, others: Ints, count: int) -> Ints:
     return colours
 
 
-def solve(velocities: Floats, masses: Masses, links: Links, colours: Ints) -> None:
+def solve(velocities: Floats, masses: Masses, links: ConstraintRows, colours: Ints) -> None:
     """Changes the (rows + 1, 6) velocities in place. `links` are sorted by their colours."""
     axes = np.stack([links.normals, *tangents(links.normals)], axis=1)
     sides = [_side(masses, links.rows, links.arms, axes)]

@@ -2,18 +2,22 @@
 
 import numpy as np
 
-from ...vectors import Bools, Floats, dot
+from ...maths.vectors import Bools, Floats, dot
 from ..setup import BodySetup
-from .contacts import SET
-from .state import CALM_STEPS, SUNK, Rigids, Shapes
-from .touching import Touches
+from .contact_solver import ContactConstraints
+from .narrow_phase import SET
+from .state import CALM_STEPS, SUNK, PaddedShapes, RigidStates
 
 _LIFTS = 6  # rounds of parting in each step
 
 
 def freeze(
-    setup: BodySetup, shapes: Shapes, rigids: Rigids, velocities: Floats, touches: Touches
-) -> tuple[Bools, Touches]:
+    setup: BodySetup,
+    shapes: PaddedShapes,
+    rigids: RigidStates,
+    velocities: Floats,
+    touches: ContactConstraints,
+) -> tuple[Bools, ContactConstraints]:
     """A pile settles from the bottom up: what sleeps on nothing that moves acts as the set does."""
     frozen = np.append(rigids.calm == CALM_STEPS, True)
     bodies, ends = rigids.bodies[touches.rows], np.stack([touches.rows, touches.others])
@@ -27,7 +31,9 @@ def freeze(
     return frozen[:-1], touches[np.flatnonzero(~frozen[ends].all(axis=0))]
 
 
-def parting_shifts(shapes: Shapes, rigids: Rigids, touches: Touches, frozen: Bools) -> Floats:
+def parting_shifts(
+    shapes: PaddedShapes, rigids: RigidStates, touches: ContactConstraints, frozen: Bools
+) -> Floats:
     """Shifts that part whatever has sunk beyond its skin, as the bottom of a pile does."""
     depths = -touches.gaps - SUNK * shapes.skins[rigids.bodies[touches.rows]]
     lifts, rows = np.zeros((len(rigids) + 1, 3)), (depths > 0).nonzero()[0]

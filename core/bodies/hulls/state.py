@@ -7,20 +7,20 @@ import numpy as np
 
 from ...geometry.convex import Solid
 from ...geometry.sweep import skin
-from ...rows import Rows
-from ...vectors import Bools, Floats, Ints, dot, floats, norm, unit
+from ...maths.rows import Rows
+from ...maths.vectors import Bools, Floats, Ints, dot, floats, norm, unit
 from ..setup import BodySetup
 
 _SKEW = np.cross(np.eye(3)[:, None], np.eye(3)).transpose(0, 2, 1).reshape(3, 9)
 _EYE = np.eye(3)
 CALM_STEPS = 3  # after which a body that lies still is asleep
-NO_EDGE = 2.0  # pads `Shapes.edge_reaches`: a cosine that nothing reaches
+NO_EDGE = 2.0  # pads `PaddedShapes.edge_reaches`: a cosine that nothing reaches
 SUNK = 1.5  # skins; a body that is deeper in anything is lifted out
 TURN = 0.3  # radians that a body near anything turns in one step
 
 
 @dataclass(eq=False)
-class Rigids(Rows):
+class RigidStates(Rows):
     ids: Ints  # world x bodies + body
     bodies: Ints
     times: Floats
@@ -32,7 +32,7 @@ class Rigids(Rows):
     carried: Bools  # whether it is still inside what threw it
 
 
-class Shapes:
+class PaddedShapes:
     """One row for each body of a setup. A sphere has no vertices, edges or faces."""
 
     def __init__(self, setup: BodySetup) -> None:
@@ -45,7 +45,7 @@ class Shapes:
                 rows[index, : len(each)] = each
             return rows
 
-        self.is_sphere = np.array([each is None for each in solids])
+        self.is_sphere = ~setup.tumbles
         self.vertices = each_solid(lambda solid: solid.vertices, 3)
         self.normals = each_solid(lambda solid: solid.normals, 3)
         self.offsets = each_solid(lambda solid: solid.offsets, fill=1e9)
@@ -56,10 +56,7 @@ class Shapes:
         self.radii = setup.column("radius")
         self.inner_radii = setup.column("inner_radius")
         self.skins = skin(self.radii)
-        self.inertias = floats([
-            body.mass * (body.hull.inertia if body.hull else body.inertia_factor * body.radius**2 * _EYE)
-            for body in setup.bodies
-        ])  # fmt: skip
+        self.inertias = floats([body.mass * body.shape.inertia for body in setup.bodies])
         self.inverse_inertias = floats(np.linalg.inv(self.inertias))
         self.inverse_masses = 1 / setup.column("mass")
         moments = np.linalg.eigvalsh(self.inertias)

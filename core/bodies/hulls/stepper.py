@@ -6,21 +6,21 @@ alone. From then on the world's bodies step together, and can touch.
 
 import numpy as np
 
-from ... import rotations
 from ...geometry.sweep import travel_time
-from ...vectors import Bools, Floats, Ints, floats, norm
+from ...maths import rotations
+from ...maths.vectors import Bools, Floats, Ints, floats, norm
 from ...work import Work
-from ..luck import Luck
-from ..record import Pieces
-from ..release import release
-from ..run import Run
-from . import contacts
-from .contacts import Contacts
-from .lookout import Lookout
-from .pacing import time_clear, until_next_touch
+from ..recorder import Pieces
+from ..rollouts import Rollouts
+from ..sampler import AccidentSampler
+from ..spheres.release import release
+from . import narrow_phase
+from .broad_phase import BroadPhase
+from .contact_solver import ContactConstraints, ContactResponse, ContactSolver
+from .narrow_phase import Contacts
 from .pile import freeze, parting_shifts
-from .state import CALM_STEPS, TURN, Rigids, Shapes, applied, turned, undone
-from .touching import Outcome, Toucher, Touches
+from .state import CALM_STEPS, TURN, PaddedShapes, RigidStates, applied, turned, undone
+from .step_size import time_clear, until_next_touch
 
 _STEP = 0.12  # of the time in which gravity moves a body by half its radius
 _STRIDE = 6.0  # radii that a body goes in one step, at most
@@ -31,18 +31,18 @@ _FEW = 12  # bodies; more than these do not all wait for each other's impacts
 
 
 class HullStepper:
-    def __init__(self, luck: Luck, joins: Floats | None = None) -> None:
+    def __init__(self, sampler: AccidentSampler, joins: Floats | None = None) -> None:
         """`joins` are (worlds,) times. Without them no body meets another."""
-        self.luck, self.setup, self.scenery = luck, luck.setup, luck.setup.scenery
-        self.shapes, self.gravity = Shapes(self.setup), floats(self.setup.gravity)
-        self.toucher, self.joins = Toucher(luck, self.shapes), joins
+        self.sampler, self.setup, self.scenery = sampler, sampler.setup, sampler.setup.scenery
+        self.shapes, self.gravity = PaddedShapes(self.setup), floats(self.setup.gravity)
+        self.contact_solver, self.joins = ContactSolver(sampler, self.shapes), joins
         self.count, self.pull = len(self.setup.bodies), float(norm(self.gravity))
         self.pile = joins is not None and self.count > _FEW
         self.steps = _STEP * np.sqrt(self.shapes.radii / max(self.pull, 1.0))
-        self.lookout = Lookout(self.setup, self.shapes)
-        self.rest_times = np.full(len(luck.worlds) * self.count, np.inf)
+        self.broad_phase = BroadPhase(self.setup, self.shapes)
+        self.rest_times = np.full(len(sampler.worlds) * self.count, np.inf)
 
-    def run(self, patience: int | None = None) -> Work[Run]:
+    def run(self, patience: int | None = None) -> Work[Rollouts]:
         rigids = self.released()
         finals = rigids[np.arange(len(rigids))]
         most_steps = int(_MOST_STEPS_A_SECOND * (1 + (rigids.ends - rigids.times).max()))
@@ -59,28 +59,28 @@ class HullStepper:
                     break
             yield 0.0
         finals[rigids.ids] = rigids
-        shape = (len(self.luck.worlds), self.count, -1)
-        return Run(
-            self.setup, self.luck.recorder, finals.positions.reshape(shape),
+        shape = (len(self.sampler.worlds), self.count, -1)
+        return Rollouts(
+            self.setup, self.sampler.recorder, finals.positions.reshape(shape),
             finals.velocities[:, :3].reshape(shape), self.rest_times.reshape(shape[:2]),
             np.isin(np.arange(shape[0]), rigids.ids // self.count),
             finals.frames.reshape(*shape[:2], 3, 3),
         )  # fmt: skip
 
-    def released(self) -> Rigids:
-        start = release(self.luck)
+    def released(self) -> RigidStates:
+        start = release(self.sampler)
         orientations = np.empty((len(start), 4))
         for index, body in enumerate(self.setup.bodies):
             orientations[index :: self.count] = body.orientation_at(
                 start.times[index :: self.count]
             )
-        return Rigids(
+        return RigidStates(
             start.ids, start.bodies, start.times, start.ends, start.paths[:, 0].copy(),
             rotations.to_matrix(orientations), np.hstack([start.paths[:, 1], start.spins]),
             np.zeros(len(start), dtype=np.int64), start.carried,
         )  # fmt: skip
 
-    def step_in_turn(self, rigids: Rigids, joins: Floats) -> Work[None]:
+    def step_in_turn(self, rigids: RigidStates, joins: Floats) -> Work[None]:
         """Bodies go on alone up to their world's join, and wait there for the last of them."""
         worlds, alone = rigids.ids // self.count, rigids.times < joins - 1e-9
         now = _least(worlds, rigids.times)
@@ -93,12 +93,12 @@ class HullStepper:
             rigids[rows] = some
             yield 0.0
 
-    def step(self, rigids: Rigids, limits: Floats, joined: Bools | None) -> None:
+    def step(self, rigids: RigidStates, limits: Floats, joined: Bools | None) -> None:
         """By at most (rigids,) seconds. Those that are `joined` keep time with their worlds."""
         shapes, bodies = self.shapes, rigids.bodies
         speeds, spins = norm(rigids.velocities.reshape(-1, 2, 3)).T
         sweeps = spins * ~shapes.is_sphere[bodies] + 1e-9
-        drift = self.lookout.drift(rigids)
+        drift = self.broad_phase.drift(rigids)
         longest = np.minimum(
             limits, travel_time(_STRIDE * shapes.radii[bodies], speeds + drift, self.pull)
         )
@@ -114,12 +114,12 @@ class HullStepper:
             _STRIDE * shapes.radii[bodies],
         )
         margins = np.maximum(travel, shapes.radii[bodies] / (8 if self.pile else 2))
-        faces, edges, found = self.lookout.on_set(rigids, margins)
-        pairs = None if groups is None else self.lookout.neighbours(rigids, groups, margins)
+        faces, edges, found = self.broad_phase.on_set(rigids, margins)
+        pairs = None if groups is None else self.broad_phase.neighbours(rigids, groups, margins)
         mutual = pairs is not None and len(pairs) > 0
         if pairs is not None and mutual:
-            found += contacts.between(shapes, rigids, pairs[:, 0], pairs[:, 1], margins)
-        touches = self.lookout.touches(
+            found += narrow_phase.between(shapes, rigids, pairs[:, 0], pairs[:, 1], margins)
+        touches = self.broad_phase.touches(
             rigids, found[0] if len(found) == 1 else Contacts.join(found)
         )
 
@@ -128,14 +128,14 @@ class HullStepper:
         frozen = np.zeros(len(rigids), dtype=bool)
         if self.pile:
             frozen, touches = freeze(self.setup, shapes, rigids, velocities, touches)
-        outcome = self.toucher.respond(rigids, velocities, touches, steps, frozen, mutual)
+        outcome = self.contact_solver.respond(rigids, velocities, touches, steps, frozen, mutual)
         leaning = outcome.leaning
         pulls = self.gravity * ~leaning[:, None]
         speeds, spins = norm(velocities[:-1].reshape(-1, 2, 3)).T
         longest = np.minimum(longest, travel_time(margins, speeds + drift, self.pull))
         if self.setup.feels_air.any():
             rows = (self.setup.feels_air[bodies] & ~leaning).nonzero()[0]
-            pulls[rows], gusts = self.luck.flight(
+            pulls[rows], gusts = self.sampler.flight(
                 rigids.ids[rows], rigids.times[rows], velocities[rows, :3]
             )
             longest[rows] = np.minimum(longest[rows], gusts)
@@ -167,13 +167,23 @@ class HullStepper:
         asleep = self.sleep(rigids, outcome, speeds + spins * shapes.radii[bodies], touches)
         lifts = parting_shifts(shapes, rigids, touches, frozen)
         if asleep.any():
-            naps = self.lookout.naps(rigids, limits, drift) * ~lifts.any(axis=1)
-            durations = np.where(asleep, np.maximum(naps, durations), durations)
+            sleep_durations = self.broad_phase.sleep_durations(rigids, limits, drift) * ~lifts.any(
+                axis=1
+            )
+            durations = np.where(asleep, np.maximum(sleep_durations, durations), durations)
             durations = durations if groups is None else _least(groups, durations)
-        self.advance(rigids, pulls, durations, outcome.beds, asleep & ~lifts.any(axis=1))
+        self.advance(
+            rigids, pulls, durations, outcome.support_triangles, asleep & ~lifts.any(axis=1)
+        )
         rigids.positions += lifts
 
-    def sleep(self, rigids: Rigids, outcome: Outcome, speeds: Floats, touches: Touches) -> Bools:
+    def sleep(
+        self,
+        rigids: RigidStates,
+        outcome: ContactResponse,
+        speeds: Floats,
+        touches: ContactConstraints,
+    ) -> Bools:
         """Stops those that have lain still on three feet, and returns which they are."""
         bodies = rigids.bodies
         steady = outcome.leaning & ((outcome.feet > 2) | self.shapes.is_sphere[bodies])
@@ -188,7 +198,12 @@ class HullStepper:
         return asleep
 
     def advance(
-        self, rigids: Rigids, pulls: Floats, durations: Floats, beds: Ints, asleep: Bools
+        self,
+        rigids: RigidStates,
+        pulls: Floats,
+        durations: Floats,
+        support_triangles: Ints,
+        asleep: Bools,
     ) -> None:
         spans = durations[:, None]
         velocities = rigids.velocities[:, :3]
@@ -204,10 +219,10 @@ class HullStepper:
                 halfway = turned(frames, 0.5 * spans * spins)
                 spins = applied(halfway, applied(inverse, undone(halfway, momenta)))
         paths = np.stack([rigids.positions, velocities, pulls], axis=1)
-        self.luck.recorder.pieces.append(
-            Pieces(rigids.ids, rigids.times, durations, paths, spins, 0 * spins, beds)
+        self.sampler.recorder.pieces.append(
+            Pieces(rigids.ids, rigids.times, durations, paths, spins, 0 * spins, support_triangles)
         )
-        self.luck.recorder.frames.append(frames)
+        self.sampler.recorder.frames.append(frames)
         self.rest_times[rigids.ids] = np.where(
             asleep, np.minimum(self.rest_times[rigids.ids], rigids.times), np.inf
         )

@@ -2,16 +2,16 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from plausible.core import rotations
 from plausible.core.bodies.air import Air
 from plausible.core.bodies.simulate import simulate
+from plausible.core.bodies.solve import plain_take
+from plausible.core.bodies.takes import ONLY_VISUAL
 from plausible.core.bodies.viewpoint import Viewpoint
 from plausible.core.geometry import shapes
 from plausible.core.geometry.scenery import Scenery
-from plausible.core.motion import Motion
-from plausible.core.steering.direct import plain_take
-from plausible.core.steering.telling import ONLY_VISUAL
-from plausible.core.variations import Variations, Worlds
+from plausible.core.maths import rotations
+from plausible.core.model.motion import Motion
+from plausible.core.model.variations import Variations, Worlds
 from support.sets import G, ball_on, collider, energies
 
 FLOOR = shapes.ground(400)

@@ -2,7 +2,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from plausible.core import rotations
 from plausible.core.falling.flight import STEP
 from plausible.core.falling.graph import neighbours
 from plausible.core.falling.landing import land
@@ -12,8 +11,10 @@ from plausible.core.falling.swarm import solve_swarm
 from plausible.core.falling.wind import Eddies, Wind
 from plausible.core.geometry import shapes
 from plausible.core.geometry.collider import Collider
-from plausible.core.goals import Goal, GoalKind
-from plausible.core.motion import Motion
+from plausible.core.goals.goal import Goal
+from plausible.core.goals.kinds import GoalKind
+from plausible.core.maths import rotations
+from plausible.core.model.motion import Motion
 from plausible.core.work import finish
 from support.leaves import flown, leaves
 from support.sets import collider

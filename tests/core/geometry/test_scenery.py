@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from plausible.core.geometry import shapes
-from plausible.core.geometry.boxtree import BoxTree
+from plausible.core.geometry.bvh import BoundingVolumeTree
 from plausible.core.geometry.placing import resting_place
 from plausible.core.geometry.scenery import Scenery
 from plausible.core.work import finish
@@ -17,7 +17,7 @@ def test_the_tree_finds_what_brute_force_finds(count):
     highs, query_highs = lows + random.random((count, 3)) ** 8, query_lows + 0.1
     wanted = ((lows <= query_highs[:, None]) & (highs >= query_lows[:, None])).all(axis=2)
     found = np.zeros_like(wanted)
-    found[finish(BoxTree.of(lows, highs)).overlaps(query_lows, query_highs)] = True
+    found[finish(BoundingVolumeTree.of(lows, highs)).overlaps(query_lows, query_highs)] = True
     assert (found == wanted).all()
 
 

@@ -2,7 +2,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from plausible.core import rotations
 from plausible.core.errors import SetupError
 from plausible.core.geometry import shapes
 from plausible.core.hopper.acting import squash_at
@@ -10,8 +9,9 @@ from plausible.core.hopper.figure import Figure
 from plausible.core.hopper.legs import Leg, pose_leg
 from plausible.core.hopper.setup import Gait
 from plausible.core.hopper.spring import ringing
-from plausible.core.take import Take
-from plausible.core.vectors import norm, unit
+from plausible.core.maths import rotations
+from plausible.core.maths.vectors import norm, unit
+from plausible.core.model.take import Take
 from plausible.core.work import finish
 from support.hoppers import BALL, RADIUS, block, hopper, take_for
 

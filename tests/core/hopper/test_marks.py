@@ -2,16 +2,17 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from plausible.core import rotations
 from plausible.core.geometry import shapes
 from plausible.core.geometry.collider import Collider
 from plausible.core.geometry.scenery import Scenery
-from plausible.core.goals import Goal, GoalKind
+from plausible.core.goals.goal import Goal
+from plausible.core.goals.kinds import GoalKind
 from plausible.core.hopper.acting import soles_of, squash_at
 from plausible.core.hopper.setup import Gait
 from plausible.core.hopper.solving import HopDrag, solve_hops
-from plausible.core.motion import Motion
-from plausible.core.vectors import norm, reject, unit
+from plausible.core.maths import rotations
+from plausible.core.maths.vectors import norm, reject, unit
+from plausible.core.model.motion import Motion
 from plausible.core.work import finish
 from support.hoppers import BALL, FACING_X, FLOOR, RADIUS, block, hopper, pad, take_for
 

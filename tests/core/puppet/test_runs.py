@@ -3,8 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from plausible.core.errors import FormatError
-from plausible.core.goals import Goal, GoalKind
-from plausible.core.motion import Motion
+from plausible.core.goals.goal import Goal
+from plausible.core.goals.kinds import GoalKind
+from plausible.core.model.motion import Motion
 from plausible.core.puppet import search
 from plausible.core.puppet.figure import read_figure
 from plausible.core.puppet.performance import Performance

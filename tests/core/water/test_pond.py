@@ -2,11 +2,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from plausible.core.drops import Slots
 from plausible.core.errors import FormatError, SetupError
 from plausible.core.geometry import shapes
-from plausible.core.motion import Motion
-from plausible.core.take import Take
+from plausible.core.model.drops import Slots
+from plausible.core.model.motion import Motion
+from plausible.core.model.take import Take
 from plausible.core.water.basin import survey
 from plausible.core.water.film import Film, played
 from plausible.core.water.setup import Floater, Jumper

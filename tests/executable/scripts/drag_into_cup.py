@@ -39,7 +39,7 @@ def drive(window):
 
     yield from window.grab(report["natural"])
     yield from window.move(window.pixel_of((0.9, 0.4, 0)), 8)
-    session = window.module("plausible_addon.session").session
+    session = window.module("plausible_addon.host.session").session
     yield from window.until(lambda: session.previews)
     report["previewed"] = next(iter(session.previews.values()))[0].motions[0].positions[-1].tolist()
     yield from window.tap("ESC")

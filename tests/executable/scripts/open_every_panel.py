@@ -87,10 +87,10 @@ def drive(window):
         cast["crate"].plausible.role = "NONE"
     yield from window.idle()
     yield from visit(window, cast.values())
-    is_baked = window.module("plausible_addon.baking.ledger").is_baked
+    is_baked = window.module("plausible_addon.storage.ledger").is_baked
     window.report["not baked"] = [name for name, obj in cast.items() if not is_baked(obj)]
     window.report["set"] = sorted([cast["snow"].name, cast["crate"].name])
-    window.report["problems"] = window.module("plausible_addon.session").session.problems
+    window.report["problems"] = window.module("plausible_addon.host.session").session.problems
     with window.in_view():
         for menu in ("presets", "examples", "add"):
             bpy.ops.wm.call_menu(name=f"PLAUSIBLE_MT_{menu}")

@@ -18,7 +18,7 @@ def drive(window):
     yield from window.tap("ESC")
     scene.frame_end, scene.plausible.auto_solve = 48, False
     skier.plausible.puppet.run, skier.plausible.puppet.tempo = None, 1.0
-    session = window.module("plausible_addon.session").session
+    session = window.module("plausible_addon.host.session").session
     region = window.region()
     reach = 0.3 * min(region.width, region.height)
 
@@ -58,7 +58,7 @@ def drive(window):
     seen = session.previews[skier.session_uid][0].details["places"]
     yield from window.tap("RET")
     yield from window.idle()
-    run = window.module("plausible_addon.puppet.curves").read_run(scene, skier)
+    run = window.module("plausible_addon.systems.puppet.curves").read_run(scene, skier)
     report["poses"] = run.values.tolist()
     report["advice"] = {each.advice for each in window.take(skier).misses}.pop()
     yield from window.screenshot("missed")

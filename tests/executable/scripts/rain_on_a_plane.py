@@ -38,4 +38,4 @@ def drive(window):
         v.co.z for v in pond.evaluated_get(bpy.context.evaluated_depsgraph_get()).data.vertices
     ]
     window.report["waves"] = max(heights) - min(heights)
-    window.report["stale"] = len(window.module("plausible_addon.session").session.stale)
+    window.report["stale"] = len(window.module("plausible_addon.host.session").session.stale)

@@ -24,7 +24,7 @@ def add(preset, primitive, placing):
 
 
 def drive(window):
-    session = window.module("plausible_addon.session").session
+    session = window.module("plausible_addon.host.session").session
     path = str(window.folder / "floor.blend")
     bpy.context.scene.frame_end = 60
     with window.in_view():

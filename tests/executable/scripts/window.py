@@ -37,7 +37,7 @@ class Window:
         return bpy.context.temp_override(window=self.window, area=self.area, region=self.region())
 
     def take(self, obj):
-        stored = self.module("plausible_addon.store").stored_take(bpy.context.scene, obj)
+        stored = self.module("plausible_addon.storage.store").stored_take(bpy.context.scene, obj)
         return stored and stored.take
 
     def event(self, kind, value="PRESS", **modifiers):
@@ -78,7 +78,7 @@ class Window:
 
     def idle(self):
         """Until no operator and no live solve is running."""
-        live = self.module("plausible_addon.live")
+        live = self.module("plausible_addon.verbs.live")
         yield
         yield
         yield from self.until(

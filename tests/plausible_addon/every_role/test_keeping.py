@@ -6,7 +6,7 @@ import plausible
 import pytest
 from plausible.core.work import finish
 from plausible.plausible_addon import verbs
-from plausible.plausible_addon.store import stored_take
+from plausible.plausible_addon.storage.store import stored_take
 from support.blender import key, link, reopen
 from support.roles import FRAMES, add_model, cast, census, looks, start
 

@@ -1,0 +1,1 @@
+"""Motion path cones: every way that a body can go, bounce by bounce."""

@@ -1,0 +1,186 @@
+"""The tree of motion path cones (the paper's sections 3.3 and 3.4), and where a body can rest.
+
+A cone is a bundle of worlds that have hit the same patches in the same order. It branches where
+the bundle parts, so an obstacle's child takes the paths that it stops and leaves their shadow in
+its siblings. A branch's probability is its share of the worlds, which are spread evenly, not at
+random, over the first few accidents.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...geometry.patches import smooth_patches
+from ...maths.vectors import Floats, Ints, dot, norm, tangents, unit
+from ...model.motion import SEEN_BOUNCE
+from ...model.variations import Variations, Worlds, dimensions_of, from_ranks
+from ...work import Work
+from ..rollouts import Rollouts
+from ..setup import BodySetup
+from ..simulate import simulation
+
+NOTHING = -1  # in place of a patch: it bounces no more
+_PHASES = np.linspace(0, 1, 9)[:, None]
+_AROUND = np.linspace(0, 2 * np.pi, 13)[:-1]
+_EVEN_ACCIDENTS = 6
+_PRIMES = np.array([2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37, 41, 43, 47, 53, 59, 61])
+_DRAWN_PATHS = 60  # of a cone, that its outline is fitted to
+_CELLS = 36  # across the region
+
+
+@dataclass(frozen=True, eq=False)
+class Cone:
+    """From one bounce, or the release, to the next."""
+
+    route: tuple[int, ...]  # the patches that it has hit, up to the one that ends it
+    obstacle: str  # the name of what ends it, or ""
+    probability: float  # of all takes
+    outline: Floats  # (phases, points, 3) cross-sections that hold about nine in ten of its paths
+    branches: tuple["Cone", ...]
+
+    def walk(self) -> Iterator["Cone"]:
+        yield self
+        for branch in self.branches:
+            yield from branch.walk()
+
+
+@dataclass(frozen=True, eq=False)
+class RestRegion:
+    """Square cells, across gravity, in which a body can come to rest."""
+
+    corners: Floats  # (cells, 4, 3)
+    probabilities: Floats  # (cells,)
+
+
+@dataclass(frozen=True, eq=False)
+class ConeTree:
+    cones: tuple[Cone, ...]  # those that start at the release
+    region: RestRegion
+    worlds: int
+
+    def walk(self) -> Iterator[Cone]:
+        for cone in self.cones:
+            yield from cone.walk()
+
+
+class ConeTreeSampler:
+    """Explores a batch at a time, so that a rough answer can be shown at once."""
+
+    def __init__(
+        self, setup: BodySetup, body: int = 0, depth: int = 6, threshold: float = 0.02
+    ) -> None:
+        """Cones less likely than `threshold`, or more than `depth` bounces on, are pruned."""
+        self._setup, self._body, self._depth, self._threshold = setup, body, depth, threshold
+        self._first: Rollouts | None = None
+        self._routes, self._ends = np.zeros((0, depth), dtype=np.int64), np.zeros((0, 3))
+        self._patches = np.zeros(0, dtype=np.int64)  # of each triangle of the set
+        self._even = np.zeros(0, dtype=np.uint64)  # the accidents that are spread evenly
+
+    def explore(self, count: int) -> Work[ConeTree]:
+        if self._first is None:
+            yield from self._prepare()
+        run = yield from simulation(self._setup, self._worlds(count))
+        routes, times = self.routes(run)
+        if self._first is None:
+            self._first, self._times = run, times
+        self._routes = np.concatenate([self._routes, routes])
+        resting = np.isfinite(run.rest_times[:, self._body])
+        self._ends = np.concatenate([self._ends, run.positions[resting, self._body]])
+        everyone = np.arange(len(self._routes))
+        return ConeTree(self._branches((), everyone), self._region(), len(everyone))
+
+    def routes(self, run: Rollouts) -> tuple[Ints, Floats]:
+        """(worlds, depth) patches that are hit, and (worlds, depth + 1) times from the release on."""
+        impacts, worlds = run.impacts_of(self._body)
+        rows = np.flatnonzero(impacts.speeds >= SEEN_BOUNCE)
+        rows = rows[np.lexsort((impacts.times[rows], worlds[rows]))]
+        ordinals = np.arange(len(rows)) - worlds[rows].searchsorted(worlds[rows])
+        rows, ordinals = rows[ordinals < self._depth], ordinals[ordinals < self._depth]
+        impacts, worlds = impacts[rows], worlds[rows]
+        routes = np.full((len(run), self._depth), NOTHING)
+        hit, on_set = len(self._patches) + impacts.partners, impacts.triangles >= 0
+        hit[on_set] = self._patches[impacts.triangles[on_set]]
+        routes[worlds, ordinals] = hit
+        body = self._setup.bodies[self._body]
+        last = np.minimum(run.rest_times[:, self._body], self._setup.end_of(body))
+        times = np.repeat(last[:, None], self._depth + 1, axis=1)
+        times[:, 0], times[worlds, ordinals + 1] = body.release, impacts.times
+        return routes, times
+
+    def _prepare(self) -> Work[None]:
+        natural = yield from simulation(self._setup, Variations().world())
+        self._even = natural.variations(0).addresses[:_EVEN_ACCIDENTS]
+        patches, first = [self._patches[:0]], 0
+        for each in self._setup.colliders:
+            patches.append(first + (yield from smooth_patches(each.vertices, each.triangles)))
+            first += len(each.triangles)
+        self._patches = np.concatenate(patches)
+
+    def _worlds(self, count: int) -> Worlds:
+        """The next points of a Kronecker sequence."""
+        done, accidents = len(self._routes), len(self._even)
+        strides = np.sqrt(_PRIMES[: 3 * accidents]).reshape(accidents, 3)
+        ranks = (np.arange(done + 1, done + count + 1)[:, None, None] * strides) % 1
+        values = from_ranks(ranks, dimensions_of(self._even))
+        return Worlds.around(self._even, values, Worlds.random(count, done).salts)
+
+    def _branches(self, route: tuple[int, ...], worlds: Ints) -> tuple[Cone, ...]:
+        if len(route) == self._depth or route[-1:] == (NOTHING,):
+            return ()
+        nexts = self._routes[worlds, len(route)]
+        patches, counts = np.unique(nexts, return_counts=True)
+        cones = []
+        for index in np.argsort(-counts, kind="stable"):
+            probability, own = counts[index] / len(self._routes), worlds[nexts == patches[index]]
+            if probability >= self._threshold:
+                longer = (*route, int(patches[index]))
+                outline, branches = self._outline(own, len(route)), self._branches(longer, own)
+                cones.append(Cone(longer, self._name(longer[-1]), probability, outline, branches))
+        return tuple(cones)
+
+    def _name(self, patch: int) -> str:
+        setup = self._setup
+        if patch >= len(self._patches):
+            return setup.bodies[patch - len(self._patches) - len(setup.colliders)].name
+        return "" if patch == NOTHING else setup.colliders[setup.scenery.collider_of[patch]].name
+
+    def _outline(self, worlds: Ints, leg: int) -> Floats:
+        assert self._first is not None
+        worlds = worlds[worlds < len(self._first)][:_DRAWN_PATHS]
+        if not len(worlds):
+            return np.zeros((0, len(_AROUND), 3))
+        start, end = self._times[worlds, leg : leg + 2].T
+        return outline_of(self._first.trace(self._body, worlds, start + _PHASES * (end - start)))
+
+    def _region(self) -> RestRegion:
+        setup, ends = self._setup, self._ends
+        if not len(ends):
+            return RestRegion(np.zeros((0, 4, 3)), np.zeros(0))
+        radius, axes = setup.bodies[self._body].radius, np.array(tangents(setup.up))
+        flat, heights = ends @ axes.T, dot(ends, setup.up) - 0.9 * radius
+        extent = np.ptp(np.percentile(flat, [2, 98], axis=0), axis=0).max()
+        size = max(extent / _CELLS, radius / 2)
+        # A step above another cell is a cell of its own.
+        keys = np.column_stack([np.floor(flat / size), np.round(heights / max(size, 2 * radius))])
+        cells, which, counts = np.unique(keys, axis=0, return_inverse=True, return_counts=True)
+        levels = np.full(len(cells), -np.inf)
+        np.maximum.at(levels, which.ravel(), heights)
+        squares = (cells[:, None, :2] + np.array([(0, 0), (1, 0), (1, 1), (0, 1)])) * size
+        return RestRegion(
+            squares @ axes + levels[:, None, None] * setup.up, counts / len(self._routes)
+        )
+
+
+def outline_of(points: Floats) -> Floats:
+    """(phases, 12, 3) rings round (phases, paths, 3) points, each across the way that they go."""
+    middles = points.mean(axis=1)
+    first, second = tangents(unit(middles[-1] - middles[0] + 1e-9))
+    across = first * np.cos(_AROUND)[:, None] + second * np.sin(_AROUND)[:, None]
+    travel = unit(np.gradient(middles, axis=0))[:, None]
+    spokes = unit(across - dot(across, travel)[..., None] * travel)
+    # The support function of the ellipsoid of two standard deviations, and the point that gives it.
+    offsets = points - middles[:, None]
+    pulled = spokes @ (offsets.transpose(0, 2, 1) @ offsets / points.shape[1])
+    widths = np.sqrt(np.maximum(dot(pulled, spokes), 0.0)) + 1e-6 * norm(spokes)
+    return middles[:, None] + 2 * pulled / (widths[..., None] + 1e-12)

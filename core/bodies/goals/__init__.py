@@ -1,0 +1,1 @@
+"""The goals of bodies, measured on rollouts."""

@@ -1,0 +1,83 @@
+"""Goals on how a hull lies at rest: which way is up, and which way it points."""
+
+import numpy as np
+
+from ...errors import require
+from ...goals.goal import Goal
+from ...goals.kinds import GoalKind
+from ...goals.measures import Measure
+from ...maths.vectors import Floats, dot, reject, unit
+from ...model.miss import Shortfall
+from ..rollouts import Rollouts
+from ..setup import BodySetup
+from .paths import RolloutMeasure
+
+COCKED = np.radians(3)  # any further from level, and a die does not count
+_WEIGHT = 0.012  # metres that a radian weighs
+
+
+def face_up(setup: BodySetup, index: int, goal: Goal) -> RolloutMeasure:
+    body = setup.bodies[index]
+    measure = facing(setup, index, goal)
+    require(
+        (body.shape.resting_normals @ -goal.direction).max() > np.cos(COCKED),
+        f"'{body.name}' cannot rest with that direction up: no face opposite it is steady. "
+        f"Pick another face for {goal.label}, or move its centre of mass.",
+    )
+    return measure
+
+
+def facing(setup: BodySetup, index: int, goal: Goal) -> RolloutMeasure:
+    body = setup.bodies[index]
+    require(
+        not body.shape.is_sphere,
+        f"'{body.name}' is a sphere, which has no faces for {goal.label}. Set its Shape to Hull.",
+    )
+    deadline = min(setup.end_of(body), np.inf if goal.time is None else goal.time)
+    allowed = COCKED if goal.kind == GoalKind.FACE_UP else goal.angle
+
+    def measure(run: Rollouts) -> Measure:
+        assert run.frames is not None
+        angles = _angles(run, index, goal, run.frames[:, index] @ starting_turns(run, index))
+        lateness = np.clip(run.rest_times[:, index] - deadline, 0.0, 1.0)
+
+        def shortfall(world: int) -> Shortfall:
+            if lateness[world] > 0:
+                return Shortfall("is still moving")
+            if goal.kind == GoalKind.HEADING:
+                return Shortfall("points {angle} off", angle=angles[world])
+            return Shortfall(
+                "lies cocked" if angles[world] < 0.5 else "shows another face", angle=angles[world]
+            )
+
+        errors = angles
+        if goal.kind == GoalKind.FACE_UP:
+            # A wrong face is as wrong as any other, and a slight lean is no nearer than level.
+            errors = np.minimum(angles, 1.5) * (angles > allowed)
+        misses = _WEIGHT * np.maximum(angles - allowed, 0.0) + lateness
+        return Measure(np.column_stack([_WEIGHT * errors, 0.1 * lateness]), misses, shortfall)
+
+    return measure
+
+
+def starting_turns(run: Rollouts, index: int) -> Floats:
+    """(worlds, 3, 3) symmetries that suit its goals, by which a body with a free pose starts turned."""
+    body = run.setup.bodies[index]
+    goals = [each for each in body.goals if each.kind in (GoalKind.FACE_UP, GoalKind.HEADING)]
+    if not (body.free_pose and goals and run.frames is not None):
+        return np.tile(np.eye(3), (len(run), 1, 1))
+    frames = run.frames[:, index] @ body.shape.symmetries[:, None]
+    errors = [
+        _angles(run, index, each, frames) * (4 if each.kind == GoalKind.FACE_UP else 1)
+        for each in goals
+    ]
+    return body.shape.symmetries[np.sum(errors, axis=0).round(6).argmin(axis=0)]
+
+
+def _angles(run: Rollouts, index: int, goal: Goal, frames: Floats) -> Floats:
+    """For (..., worlds, 3, 3) ways of lying."""
+    own, wanted, up = frames @ goal.direction, run.setup.up, run.setup.up
+    if goal.kind == GoalKind.HEADING:
+        # Measured from the mark's bearing, so that an axis that stands upright is far off.
+        wanted = unit(reject(goal.place(run.setup.end) - run.positions[:, index], up))
+    return np.arccos(np.clip(dot(own, wanted), -1.0, 1.0))

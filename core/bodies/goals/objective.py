@@ -1,0 +1,85 @@
+"""How far each world of a run is from each goal of its bodies."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ...errors import require
+from ...goals.goal import Goal
+from ...goals.kinds import GoalKind
+from ...goals.measures import Measure, measure_avoid, measure_pass
+from ...model.miss import Shortfall
+from ...search.score import Score
+from ..rollouts import Rollouts
+from ..setup import Body, BodySetup
+from . import contacts, facing, resting
+from .paths import MeasureFactory, RolloutMeasure, on_paths
+
+BODY_MEASURES: dict[GoalKind, MeasureFactory] = {
+    GoalKind.REST: resting.rest,
+    GoalKind.FACE_UP: facing.face_up,
+    GoalKind.HEADING: facing.facing,
+    GoalKind.PASS: on_paths(measure_pass),
+    GoalKind.AVOID: on_paths(measure_avoid),
+    GoalKind.TOUCH: contacts.touch,
+    GoalKind.NEVER_TOUCH: contacts.never_touch,
+    GoalKind.BOUNCES: contacts.bounces,
+}
+HANDOVER = -1  # the number of the goal that a body has because it is handed back
+_HANDOVER_TOLERANCE = 0.002  # metres
+_GIVEN_UP = 1e3  # metres that a world weighs if it was not simulated to its end
+_REACHING = (GoalKind.REST, GoalKind.PASS)
+
+BodyGoal = tuple[int, Goal]  # a body's index, and one of its goals, numbered
+
+
+def goals_of(bodies: Sequence[Body]) -> list[BodyGoal]:
+    goals = []
+    for index, body in enumerate(bodies):
+        for number, goal in enumerate(body.goals):
+            goals.append((index, replace(goal, number=number) if goal.number is None else goal))
+        if body.handover is not None:
+            catch = Goal(
+                GoalKind.PASS, body.handover, _HANDOVER_TOLERANCE, body.handover.start,
+                number=HANDOVER, label="being handed back",
+            )  # fmt: skip
+            goals.append((index, catch))
+    return goals
+
+
+class Objective:
+    def __init__(
+        self,
+        setup: BodySetup,
+        goals: list[BodyGoal] | None = None,
+        rules: Sequence[RolloutMeasure] = (),
+    ) -> None:
+        """Every goal of a setup, unless others are given. `rules` bind the search but are no goals."""
+        self._setup, self.rules = setup, rules
+        self.goals = goals_of(setup.bodies) if goals is None else goals
+        for body, goal in self.goals:
+            require(
+                goal.kind in BODY_MEASURES,
+                f"'{setup.bodies[body].name}' cannot have a {goal.kind} goal. Remove {goal.label}.",
+            )
+        self._measures = [BODY_MEASURES[goal.kind](setup, body, goal) for body, goal in self.goals]
+
+    def tightened(self, tolerance: float) -> "Objective":
+        """The same, but keener on every mark that is to be reached."""
+        goals = [
+            (body, replace(goal, tolerance=min(goal.tolerance, tolerance)))
+            if goal.kind in _REACHING
+            else (body, goal)
+            for body, goal in self.goals
+        ]
+        return Objective(self._setup, goals, self.rules)
+
+    def measure(self, run: Rollouts) -> list[Measure]:
+        return [measure(run) for measure in self._measures]
+
+    def score(self, run: Rollouts) -> Score:
+        measures = self.measure(run) + [rule(run) for rule in self.rules]
+        given_up = np.where(run.cut_short, _GIVEN_UP, 0.0)
+        unfinished = Measure(given_up[:, None], given_up, lambda _: Shortfall("was cut short"))
+        return Score.of([*measures, unfinished], len(run))

@@ -1,0 +1,51 @@
+"""Goals on where and how a body comes to rest."""
+
+import numpy as np
+
+from ...goals.goal import Goal
+from ...goals.measures import Measure, measure_rest
+from ...goals.paths import Ending
+from ...maths.vectors import norm, vector
+from ..rollouts import Rollouts
+from ..setup import BodySetup
+from .container import find_mouth
+from .paths import RolloutMeasure
+
+_SETTLING = 0.1  # seconds; speed at the deadline counts as this much travel
+_RIDING = 1e-3  # m/s from a moving mark, within which a body rests on what carries that
+_LATE = 0.2  # radii that being late at all weighs
+_NEVER = 0.2  # m/s that are added to the speed of a body that never stops
+_PACE = 0.3  # m/s; stopping early or late weighs as this much travel
+
+
+def rest(setup: BodySetup, index: int, goal: Goal) -> RolloutMeasure:
+    """Returns the shared measure, with residuals that lead into a container and on to the frame."""
+    body = setup.bodies[index]
+    end = setup.end_of(body)
+    deadline = end if goal.time is None else min(goal.time, end)
+    mark = vector(goal.place(deadline))
+    container = find_mouth(setup.scenery, mark, body.radius, vector(setup.up), deadline)
+    set_moves = setup.scenery.moves_until.max(initial=-np.inf) >= deadline
+    assert goal.target is not None
+    mark_velocity = goal.target.velocities_at(deadline - 1e-5)
+
+    def measure(run: Rollouts) -> Measure:
+        stops = run.rest_times[:, index]
+        places, velocities = run.positions[:, index], run.velocities[:, index]
+        if deadline < end:
+            places, velocities = run.states_at(index, deadline)
+        drift = norm(velocities - mark_velocity)
+        settled = np.where((drift < _RIDING) & set_moves, np.minimum(stops, deadline), stops)
+        found = measure_rest(goal, Ending(deadline, places, settled, setup.up, 2 * body.radius))
+
+        overrun = np.where(np.isinf(stops), drift + _NEVER, stops - deadline)
+        lateness = found.mistimed * (_LATE * body.radius + _SETTLING * overrun)
+        if goal.stop_on_time:
+            lateness = _PACE * np.where(np.isinf(stops), lateness + end - deadline, overrun)
+        residuals = np.column_stack([found.residuals, lateness])
+        if container is not None and (outside := ~container.holds(places)).any():
+            offsets, _ = run.closest_approach(index, lambda times: container.mouth)
+            residuals[outside, :3], residuals[outside, 3:] = offsets[outside], (container.width, 0)
+        return Measure(residuals, found.misses, found.shortfall)
+
+    return measure

@@ -1,0 +1,105 @@
+"""Bodies are solved apart for as long as they do not touch. Each search is then a small one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..geometry.parts import prepare
+from ..goals.kinds import GoalKind
+from ..goals.measures import Measure
+from ..maths.vectors import Floats, components, norm
+from ..model.miss import Shortfall
+from ..model.motion import Motion
+from ..model.variations import Variations
+from ..work import Work
+from .goals.objective import BodyGoal, Objective
+from .goals.paths import RolloutMeasure
+from .rollouts import Rollouts
+from .setup import BodySetup
+from .simulate import simulation
+
+
+@dataclass(frozen=True, eq=False)
+class Island:
+    """Some of a setup's bodies, as a setup of their own."""
+
+    members: list[int]
+    setup: BodySetup
+
+    @staticmethod
+    def of(setup: BodySetup, members: Sequence[int]) -> "Island":
+        whole = len(members) == len(setup.bodies)
+        own = setup if whole else setup.with_bodies([setup.bodies[each] for each in members])
+        return Island(list(members), own)
+
+    def objective(self, goals: list[BodyGoal], rules: Sequence[RolloutMeasure] = ()) -> Objective:
+        own = [(self.members.index(body), goal) for body, goal in goals if body in self.members]
+        return Objective(self.setup, own, rules)
+
+
+def find_islands(run: Rollouts, goals: list[BodyGoal]) -> Work[list[Island]]:
+    """Who has to be solved with whom, judging by a run's first world.
+
+    A body that only moves when hit needs everybody. Bodies that each have goals of their own are
+    easier to steer clear of each other than through each other.
+    """
+    setup, count = run.setup, len(run.setup.bodies)
+    if count == 1:
+        return [Island.of(setup, [0])]
+    directed = np.isin(np.arange(count), [body for body, _ in goals])
+    for body in np.flatnonzero(directed):
+        if (yield from moves_only_when_hit(setup, body)):
+            return [Island.of(setup, range(count))]
+    islands = run.islands(0)
+    loose = np.array([not directed[islands == each].all() for each in islands])
+    links = [(body, islands[body]) for body in np.flatnonzero(loose)] + [
+        (body, other)
+        for body, goal in goals
+        for other, each in enumerate(setup.bodies)
+        if goal.collider and each.identity == goal.collider
+    ]
+    labels = components(count, np.array(links, dtype=np.int64).reshape(-1, 2))
+    return [Island.of(setup, np.flatnonzero(labels == each).tolist()) for each in np.unique(labels)]
+
+
+def moves_only_when_hit(setup: BodySetup, index: int) -> Work[bool]:
+    """Whether a body moves only if another hits it."""
+    yield from prepare(setup.colliders)
+    body = setup.bodies[index]
+    if len(setup.bodies) == 1 or any(body.velocity) or any(body.spin):
+        return False
+    alone = yield from simulation(setup.with_bodies([body]), Variations().world())
+    return float(norm(alone.positions[0, 0] - body.position)) < body.radius
+
+
+def keep_clear(
+    whole: BodySetup, island: Island, settled: dict[int, Motion], goals: list[BodyGoal]
+) -> list[RolloutMeasure]:
+    """Rules that keep a island off the others' paths, and off the marks that they have yet to reach."""
+    marks = {body: goal for body, goal in goals if goal.kind == GoalKind.REST}
+    rules = []
+    for index, member in enumerate(island.members):
+        for other in np.flatnonzero(whole.meets[member]).tolist():
+            if other in island.members or not (other in settled or other in marks):
+                continue
+            a, b = whole.bodies[member], whole.bodies[other]
+            spacings = [
+                a.radius + b.radius,
+                0.95 * float(norm(np.subtract(a.position, b.position))),
+            ]
+            if member in marks and other in marks:
+                between = marks[member].place(whole.end) - marks[other].place(whole.end)
+                spacings.append(0.8 * float(norm(between)))
+            path = settled.get(other) or Motion.still(marks[other].place(whole.end))
+            rules.append(_clear_of(index, path, min(spacings)))
+    return rules
+
+
+def _clear_of(index: int, path: Motion, spacing: float) -> RolloutMeasure:
+    def measure(run: Rollouts) -> Measure:
+        distances: Floats = norm(run.closest_approach(index, path.positions_at)[0])
+        overlaps = np.maximum(spacing - distances, 0.0)
+        return Measure(overlaps[:, None], overlaps, lambda world: Shortfall("touches another body"))
+
+    return measure

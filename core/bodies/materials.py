@@ -1,0 +1,137 @@
+"""What each body's surface and each other surface make together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..geometry.scenery import Scenery
+from ..geometry.texture import SurfacePoints, Texture
+from ..maths import rotations
+from ..maths.rows import Rows
+from ..maths.vectors import TINY, Floats, Ints, floats, norm
+from ..model.surface import MAX_TILT, Surface
+from ..model.variations import rank_of_radius
+
+_RANKS = np.linspace(0, 1, 257)
+
+
+@dataclass(frozen=True, eq=False)
+class ContactMaterials(Rows):
+    """The combined surface at each of some contacts. Spreads include the variability."""
+
+    restitution: Floats
+    friction: Floats
+    tangential_restitution: Floats
+    rolling_friction: Floats
+    max_slope: Floats  # the tangent of the largest tilt
+    restitution_spread: Floats
+    kick: Floats
+    backscatter: Floats  # 1 or 0
+    cushion: Floats  # 1 or 0
+    profile: Floats  # which tilt distribution; 0 for the bell
+
+
+class MaterialTable:
+    def __init__(self, bodies: Sequence[Surface], scenery: Scenery, variability: float) -> None:
+        self._scenery, self._variability = scenery, variability
+        others = [*scenery.surfaces, *bodies]
+        self._width = len(others)
+        profiles = list(dict.fromkeys([(), *(each.tilt_quantiles for each in others)]))
+        self._quantiles = np.array(
+            [np.interp(_RANKS, np.linspace(0, 1, len(each)), each) for each in profiles[1:]]
+        )
+        # Many bodies share few surfaces, so each distinct pair is worked out once.
+        numbers = {each: number for number, each in enumerate(dict.fromkeys([*bodies, *others]))}
+        rows, columns = ([numbers[each] for each in group] for group in (bodies, others))
+        known = floats([
+            [_combined(a, b, variability, profiles) for b in numbers] for a in dict.fromkeys(bodies)
+        ])  # fmt: skip
+        self._table = known[np.ix_(rows, columns)].reshape(-1, known.shape[2]).T.copy()
+        self._own_tilts = np.array([each.max_tilt for each in bodies])
+        textures = [t for c in scenery.colliders for t in c.textures or [None] * len(c.surfaces)]
+        self._textures = {index: each for index, each in enumerate(textures) if each is not None}
+        self.friction_varies = any(each.friction for each in self._textures.values())
+
+    def between(self, bodies: Ints, others: Ints) -> ContactMaterials:
+        surfaces = len(self._scenery.surfaces) + others
+        return ContactMaterials(*self._table.take(bodies * self._width + surfaces, 1))
+
+    def on_set(
+        self, bodies: Ints, triangles: Ints, points: Floats, times: Floats
+    ) -> tuple[ContactMaterials, Floats | None]:
+        """Also the (contacts, 3) leans that bump maps give the normals, if there are any."""
+        surfaces = self._scenery.surface_of[triangles]
+        materials = ContactMaterials(*self._table.take(bodies * self._width + surfaces, 1))
+        if not self._textures:
+            return materials, None
+        leans = np.zeros((len(bodies), 3))
+        for index, texture in self._textures.items():
+            rows = (surfaces == index).nonzero()[0]
+            if len(rows):
+                some = materials[rows]
+                leans[rows] = self._paint(
+                    some, texture, bodies[rows], triangles[rows], points[rows], times[rows]
+                )
+                materials[rows] = some
+        return materials, leans
+
+    def _paint(
+        self,
+        materials: ContactMaterials,
+        texture: Texture,
+        bodies: Ints,
+        triangles: Ints,
+        points: Floats,
+        times: Floats,
+    ) -> Floats:
+        """Changes the materials of contacts on one surface, and returns their leans."""
+        scenery = self._scenery
+        collider = scenery.colliders[scenery.collider_of[triangles[0]]]
+        surface = scenery.surfaces[scenery.surface_of[triangles[0]]]
+        local = scenery.local_triangle_of[triangles]
+        poses = collider.motion.sample(times) if collider.motion else None
+        corners = collider.vertices[collider.triangles[local]]
+        spots = SurfacePoints.on(local, corners, poses.to_local(points) if poses else points)
+        if texture.restitution:
+            materials.restitution[:] = np.minimum(
+                materials.restitution * texture.restitution.at(spots), 1.0
+            )
+        if texture.friction:
+            materials.friction[:] = materials.friction * texture.friction.at(spots)
+        tilt = surface.max_tilt * (texture.max_tilt.at(spots) if texture.max_tilt else 1.0)
+        leans, roughness = texture.relief.at(spots) if texture.relief else (0 * points, 0 * times)
+        widest = np.maximum(self._own_tilts[bodies], tilt) + np.arctan(roughness)
+        materials.max_slope[:] = np.tan(np.minimum(widest * self._variability, MAX_TILT))
+        return rotations.rotate(poses.orientations, leans) if poses else leans
+
+    def shaped(self, tilts: Floats, materials: ContactMaterials) -> Floats:
+        """(contacts, 3) values from the bell, moved by rank to each surface's own distribution."""
+        if not len(self._quantiles):
+            return tilts
+        radii = norm(tilts)
+        ranks = rank_of_radius(radii, 2)
+        wanted = radii.copy()
+        for index, quantiles in enumerate(self._quantiles, start=1):
+            rows = materials.profile == index
+            wanted[rows] = np.interp(ranks[rows], _RANKS, quantiles)
+        return tilts * (wanted / (radii + TINY))[:, None]
+
+
+def _combined(
+    a: Surface, b: Surface, variability: float, profiles: list[tuple[float, ...]]
+) -> list[float]:
+    """One row of a `ContactMaterials`."""
+    rougher = a if a.max_tilt > b.max_tilt else b
+    return [
+        a.restitution * b.restitution,
+        a.friction * b.friction,
+        max(a.tangential_restitution, b.tangential_restitution),
+        max(a.rolling_friction, b.rolling_friction),
+        np.tan(min(rougher.max_tilt * variability, MAX_TILT)),
+        min(max(a.restitution_spread, b.restitution_spread) * variability, 1.0),
+        max(a.kick, b.kick),
+        a.backscatter and b.backscatter,
+        a.cushion or b.cushion,
+        profiles.index(rougher.tilt_quantiles),
+    ]

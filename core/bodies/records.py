@@ -1,0 +1,21 @@
+"""What a take of bodies keeps beside their motions."""
+
+from dataclasses import dataclass
+
+from ..maths.vectors import Floats
+from ..model.records import Record
+
+
+@dataclass(frozen=True, eq=False)
+class BodiesRecord(Record):
+    accident_times: Floats  # (variations,) the second at which each of the take's happens
+    shot_cones: Floats | None = None  # (cones, 4, 3) corners of the cones that found a pool shot
+
+
+@dataclass(frozen=True, eq=False)
+class BodyRecord(Record):
+    per_member = True
+    radius: float  # metres from its centre to the floor, at the least
+    cone_angles: Floats  # (events,) radians by which tilt could turn each rebound
+    budgets: Floats  # (events,) the share of its bound that each tilt uses
+    hull_edges: Floats | None = None  # (edges, 2, 3) of the hull that stands in for a concave mesh

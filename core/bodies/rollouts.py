@@ -1,0 +1,222 @@
+"""The record of a batch of worlds, whichever stepper made it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..geometry.sweep import advanced, along
+from ..maths import rotations
+from ..maths.vectors import (
+    Bools,
+    Floats,
+    Ints,
+    components,
+    cross,
+    dot,
+    floats,
+    least_of_each,
+    norm,
+    ragged_range,
+)
+from ..model.motion import Events, Motion
+from ..model.variations import Variations
+from .recorder import Impacts, Pieces, Recorder, UsedVariations
+from .setup import BodySetup
+
+_ENDS = ("positions", "velocities", "rest_times", "cut_short", "frames")
+_SHORTEST_PIECE = 1e-6  # seconds
+_MOST_WOBBLE = 0.01  # radians by which a piece's turn may differ from the sum of its spins
+
+
+@dataclass(frozen=True, eq=False)
+class Rollouts:
+    setup: BodySetup
+    recorder: Recorder
+    positions: Floats  # (worlds, bodies, 3) at the end
+    velocities: Floats
+    rest_times: Floats  # (worlds, bodies) when each centre stopped for good; infinite if never
+    cut_short: Bools  # (worlds,) those that were given up before their end
+    frames: Floats | None = None  # (worlds, bodies, 3, 3) how hulls lie at the end
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    @cached_property
+    def impacts(self) -> Impacts:
+        return Impacts.join(self.recorder.impacts)
+
+    @cached_property
+    def uses(self) -> UsedVariations:
+        return UsedVariations.join(self.recorder.uses)
+
+    @cached_property
+    def pieces(self) -> Pieces:
+        return Pieces.join(self.recorder.pieces)
+
+    def pieces_of(self, body: int) -> tuple[Pieces, Ints]:
+        """One body's pieces in every world, in no order, and the world of each."""
+        count = len(self.setup.bodies)
+        pieces = self.pieces
+        if count > 1:
+            pieces = pieces[(pieces.ids % count == body).nonzero()[0]]
+        return pieces, pieces.ids // count
+
+    def impacts_of(self, body: int) -> tuple[Impacts, Ints]:
+        count = len(self.setup.bodies)
+        impacts = self.impacts[(self.impacts.ids % count == body).nonzero()[0]]
+        return impacts, impacts.ids // count
+
+    def variations(self, world: int) -> Variations:
+        """Those that shaped one world, in the order in which they happened."""
+        uses = self.uses_in(world)
+        return Variations(uses.addresses, uses.values)
+
+    def uses_in(self, world: int) -> UsedVariations:
+        rows = (self.uses.ids // len(self.setup.bodies) == world).nonzero()[0]
+        return self.uses[rows[np.argsort(self.uses.times[rows], kind="stable")]]
+
+    def islands(self, world: int) -> Ints:
+        """(bodies,) labels, which are equal for those that touch, directly or through others."""
+        count = len(self.setup.bodies)
+        pairs = np.concatenate(self.recorder.meetings)
+        return components(count, pairs[pairs[:, 0] // count == world] % count)
+
+    def states_at(self, body: int, time: ArrayLike) -> tuple[Floats, Floats]:
+        """(worlds, 3) positions and velocities, at one time or at one for each world."""
+        pieces, worlds = self.pieces_of(body)
+        elapsed = (floats(time) + np.zeros(len(self)))[worlds] - pieces.times
+        inside = np.clip(elapsed, 0.0, pieces.durations)
+        rows = least_of_each(worlds, np.abs(elapsed - inside), len(self))
+        paths = advanced(pieces.paths[rows], inside[rows])
+        return paths[:, 0], paths[:, 1]
+
+    def trace(self, body: int, worlds: Ints, times: Floats) -> Floats:
+        """(..., worlds, 3) positions at (..., worlds) times."""
+        rows, elapsed = self._locate(body, worlds, times)
+        return along(self.pieces.paths.take(rows, 0), elapsed).reshape(*times.shape, 3)
+
+    def frames_at(self, body: int, worlds: Ints, times: Floats) -> tuple[Floats, Floats]:
+        """A hull's (worlds, 3, 3) axes at (worlds,) times, and how fast it turns."""
+        rows, elapsed = self._locate(body, worlds, times)
+        spins = self.pieces.spins[rows]
+        turns = rotations.to_matrix(rotations.from_turn(elapsed[:, None] * spins))
+        return turns @ self._frames[rows], norm(spins)
+
+    def replaced(self, worlds: Ints, other: "Rollouts") -> "Rollouts":
+        """With another run in place of some of its worlds."""
+        count, recorder = len(self.setup.bodies), Recorder()
+        ids = np.arange(len(self) * count).reshape(-1, count)
+        partners = np.arange(len(self.setup.colliders) + count)
+        recorder.adopt(other.recorder, ids[worlds].ravel(), partners)
+        ids[worlds] = -1
+        recorder.adopt(self.recorder, ids.ravel(), partners)
+        ends = {name: getattr(self, name).copy() for name in _ENDS}
+        for name, values in ends.items():
+            values[worlds] = getattr(other, name)
+        return Rollouts(self.setup, recorder, **ends)
+
+    @staticmethod
+    def of_parts(setup: BodySetup, parts: Sequence[tuple[Ints, "Rollouts"]]) -> "Rollouts":
+        """From runs of the same worlds, each with some of the setup's bodies."""
+        count, recorder, colliders = len(setup.bodies), Recorder(), len(setup.colliders)
+        for bodies, run in parts:
+            ids = (np.arange(len(run))[:, None] * count + bodies).ravel()
+            recorder.adopt(run.recorder, ids, np.append(np.arange(colliders), colliders + bodies))
+        order = np.argsort(np.concatenate([bodies for bodies, _ in parts]))
+        runs = [run for _, run in parts]
+        frames = [
+            np.zeros((*run.positions.shape, 3)) if run.frames is None else run.frames
+            for run in runs
+        ]
+        positions, velocities, rest_times = (
+            np.hstack([getattr(run, name) for run in runs])[:, order]
+            for name in ("positions", "velocities", "rest_times")
+        )
+        cut_short = np.sum([run.cut_short for run in runs], axis=0) > 0
+        return Rollouts(
+            setup,
+            recorder,
+            positions,
+            velocities,
+            rest_times,
+            cut_short,
+            np.hstack(frames)[:, order],
+        )
+
+    def _locate(self, body: int, worlds: Ints, times: Floats) -> tuple[Ints, Floats]:
+        """The piece for each time, and how far into it that is."""
+        order, keys, first, stride = self._chronology
+        starts = (worlds * len(self.setup.bodies) + body) * stride
+        rows = keys.searchsorted(starts + np.clip(times - first, 0, stride - 1), "right") - 1
+        rows = order[np.maximum(rows, keys.searchsorted(starts)).ravel()]
+        elapsed = times.ravel() - self.pieces.times[rows]
+        return rows, np.clip(elapsed, 0.0, self.pieces.durations[rows])
+
+    @cached_property
+    def _frames(self) -> Floats:
+        return np.concatenate(self.recorder.frames)
+
+    @cached_property
+    def _chronology(self) -> tuple[Ints, Floats, float, float]:
+        """The pieces in order of id and time, and keys that sort so: id x stride + time - first."""
+        order, first = np.argsort(self.pieces.ids, kind="stable"), float(self.pieces.times.min())
+        stride = self.setup.end - first + 1
+        return order, (self.pieces.ids * stride + (self.pieces.times - first))[order], first, stride
+
+    def closest_approach(
+        self, body: int, mark: Callable[[Floats], Floats]
+    ) -> tuple[Floats, Floats]:
+        """(worlds, 3) offsets from a mark, given as a function of time, and when they are least."""
+        pieces, worlds = self.pieces_of(body)
+        # Only a piece that could come nearer than its world's nearest knot needs a closer look.
+        starts = norm(pieces.paths[:, 0] - mark(pieces.times))
+        speeds, pulls = norm(pieces.paths[:, 1:]).T
+        drifts = norm(mark(pieces.times + pieces.durations) - mark(pieces.times))
+        lengths = pieces.durations * (speeds + 0.5 * pulls * pieces.durations) + drifts
+        nearest = starts[least_of_each(worlds, starts, len(self))]
+        rows = (starts - lengths <= nearest[worlds]).nonzero()[0]
+        pieces, worlds = pieces[rows], worlds[rows]
+
+        def offsets_at(elapsed: Floats) -> Floats:
+            return along(pieces.paths, elapsed) - mark(pieces.times + elapsed)
+
+        tried = np.linspace(0, 1, 7)[:, None] * pieces.durations
+        best = np.argmin([norm(offsets_at(each)) for each in tried], axis=0)
+        elapsed = tried[best, np.arange(len(best))]
+        for _ in range(4):
+            offsets = offsets_at(elapsed)
+            velocities = (offsets_at(elapsed + 1e-6) - offsets) / 1e-6
+            squares = dot(velocities, velocities)
+            curvature = np.maximum(
+                squares + dot(offsets, pieces.paths[:, 2]), 0.3 * squares + 1e-12
+            )
+            elapsed = np.clip(elapsed - dot(offsets, velocities) / curvature, 0.0, pieces.durations)
+        offsets = offsets_at(elapsed)
+        rows = least_of_each(worlds, norm(offsets), len(self))
+        return offsets[rows], (pieces.times + elapsed)[rows]
+
+    def motion(self, world: int, body: int = 0) -> Motion:
+        own = world * len(self.setup.bodies) + body
+        lasting = (self.pieces.ids == own) & (self.pieces.durations > _SHORTEST_PIECE)
+        pieces = self.pieces[lasting.nonzero()[0]]
+        impacts = self.impacts[(self.impacts.ids == own).nonzero()[0]]
+        # Spin that changes its axis does not add up as a vector, so such pieces are cut finer.
+        wobbles = norm(cross(pieces.spins, pieces.twists)) * pieces.durations**3 / 12
+        sweeps = norm(pieces.spins) * pieces.durations * (wobbles > 1e-3 * _MOST_WOBBLE)
+        counts = np.clip(np.ceil(np.maximum(np.cbrt(wobbles / _MOST_WOBBLE), sweeps / 2)), 1, 200)
+        rows, ordinals = ragged_range(counts.astype(np.int64))
+        pieces, spans = pieces[rows], (pieces.durations / counts)[rows, None]
+        elapsed = ordinals[:, None] * spans
+        spins = pieces.spins + elapsed * pieces.twists
+        return Motion(
+            times=np.append(pieces.times + elapsed[:, 0], pieces.times[-1] + pieces.durations[-1]),
+            positions=np.vstack([along(pieces.paths, elapsed[:, 0]), self.positions[world, body]]),
+            velocities=pieces.paths[:, 1] + elapsed * pieces.paths[:, 2],
+            orientation=self.setup.bodies[body].orientation_at(pieces.times[0]),
+            spins=spins,
+            turns=spans * (spins + 0.5 * spans * pieces.twists),
+            events=Events(impacts.times, impacts.points, impacts.normals, impacts.speeds),
+        )

@@ -1,0 +1,156 @@
+"""Deals each world its accidents as they come up, and records those that had an effect."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..maths.rows import Rows
+from ..maths.vectors import Floats, Ints, dot, norm, tangents
+from ..model.stored_names import AccidentKind
+from ..model.surface import MAX_TILT
+from ..model.variations import Worlds, later
+from .accidents import PARTNERED
+from .air import GUST_LENGTH, flight_accelerations, longest_steps
+from .materials import ContactMaterials
+from .recorder import Impacts, Recorder
+from .setup import BodySetup
+
+_FULL_TILT_SPEED = 8.0  # in settling speeds; tilt fades out below it
+
+
+@dataclass(frozen=True, eq=False)
+class ImpactQueries(Rows):
+    """Bodies at the moment at which they meet something."""
+
+    ids: Ints  # world x bodies + body
+    partners: Ints  # a collider's index, or the number of colliders plus a body's
+    triangles: Ints  # -1 on another body
+    times: Floats
+    points: Floats
+    normals: Floats  # (queries, 3) of the true surface, towards the body
+    velocities: Floats  # relative to the surface
+    settling_speeds: Floats  # an approach slower than this is no bounce
+
+
+@dataclass(frozen=True, eq=False)
+class Launches:
+    """Each world's own velocity and spin for one body, in place of the setup's."""
+
+    body: int
+    velocities: Floats  # (worlds, 3)
+    spins: Floats
+
+
+def liveliness(approach: Floats, settling_speeds: Floats | float) -> Floats:
+    """From 1 for a real bounce to 0 for a dying one."""
+    share = (approach / settling_speeds - 1) / (_FULL_TILT_SPEED - 1)
+    return np.minimum(np.maximum(share, 0.0), 1.0)
+
+
+class AccidentSampler:
+    def __init__(self, setup: BodySetup, worlds: Worlds, launches: Launches | None = None) -> None:
+        self.setup, self.worlds, self.launches, self.recorder = setup, worlds, launches, Recorder()
+        self._count = len(setup.bodies)
+        rows = len(worlds) * self._count
+        self._bounces = np.zeros((rows, len(setup.addresses.identities)), dtype=np.int32)
+        self._gusts = np.full(rows, -1)  # the ordinal of the last that each has felt
+        self._winds, self._hangs = np.zeros((rows, 3)), np.zeros(rows)
+
+    def deal(
+        self, kind: AccidentKind, ids: Ints, times: Floats, ordinals: Ints | int = 0
+    ) -> Floats:
+        """(ids, 3) accidents that involve no partner."""
+        addresses = later(self.setup.addresses.first(kind)[ids % self._count], ordinals)
+        values = self.worlds.look_up(ids // self._count, addresses)
+        self.recorder.used(ids, times, addresses, values)
+        return values
+
+    def bounces(
+        self, queries: ImpactQueries, materials: ContactMaterials, bumps: Floats | None = None
+    ) -> tuple[Floats, Floats]:
+        """The (queries, 3) lean of each normal, and each restitution.
+
+        Both fade to their plain values as the bounces die, so that things settle.
+        """
+        setup, ids, partners = self.setup, queries.ids, queries.partners
+        worlds, bodies = np.divmod(ids, self._count)
+        approach = -dot(queries.velocities, queries.normals)
+        ordinals = self._bounces[ids, partners]
+        addresses = later(setup.addresses.firsts[:PARTNERED, bodies, partners], ordinals)
+        real = approach > queries.settling_speeds
+        self._bounces[ids, partners] = ordinals + real
+        lively = liveliness(approach, queries.settling_speeds)
+        spreads = physical = np.array([materials.max_slope, materials.restitution_spread]) * lively
+        if setup.viewpoint is not None:
+            spreads = np.minimum(spreads * self._leeways(queries, bodies), np.tan(MAX_TILT))
+
+        accidents = np.zeros((2, len(ids), 3))
+        kinds, varied = spreads.nonzero()
+        if len(varied):
+            used = addresses[kinds, varied]
+            accidents[kinds, varied] = values = self.worlds.look_up(worlds[varied], used)
+            self.recorder.used(ids[varied], queries.times[varied], used, values)
+        tilts = setup.materials.shaped(accidents[0], materials) * spreads[0, :, None]
+        rebounds = accidents[1, :, 0] * spreads[1]
+        if setup.viewpoint is not None:
+            beyond = (np.array([norm(tilts), np.abs(rebounds)]) > physical + 1e-9).any(axis=0)
+            self.recorder.unphysical.append(ids[beyond])
+
+        cones = (1 + materials.restitution) * np.arctan(spreads[0])
+        impacts = Impacts(
+            ids, queries.times, queries.points, queries.normals, approach,
+            partners, queries.triangles, addresses[0], cones,
+        )  # fmt: skip
+        self._record(impacts if real.all() else impacts[real.nonzero()[0]])
+        first, second = tangents(queries.normals)
+        leans = first * tilts[:, :1] + second * tilts[:, 1:2]
+        if bumps is not None:
+            leans += bumps * lively[:, None]
+        return leans, np.minimum(materials.restitution * (1 + rebounds), 1.0)
+
+    def flight(self, ids: Ints, times: Floats, velocities: Floats) -> tuple[Floats, Floats]:
+        """Accelerations of bodies that feel the air, and for how long each holds."""
+        setup, bodies = self.setup, ids % self._count
+        drags, gusts, hangs, releases = (
+            setup.column(name)[bodies] for name in ("air.drag", "air.gust", "air.hang", "release")
+        )
+        ordinals = np.maximum((times - releases) / GUST_LENGTH + 1e-9, 0).astype(np.int64)
+        rows = ((self._gusts[ids] < 0) & (hangs * setup.variability > 0)).nonzero()[0]
+        if len(rows):
+            share = (1 + self.deal(AccidentKind.HANG_TIME, ids[rows], times[rows])[:, 0]) / 2
+            self._hangs[ids[rows]] = hangs[rows] * share * min(setup.variability, 1.0)
+            self.recorder.unphysical.append(ids[rows])
+        gusty = gusts * drags * setup.variability > 0
+        rows = ((self._gusts[ids] < ordinals) & gusty).nonzero()[0]
+        if len(rows):
+            values = self.deal(AccidentKind.GUST, ids[rows], times[rows], ordinals[rows])[:, :2]
+            spreads = gusts[rows, None] * setup.variability
+            self._winds[ids[rows]] = spreads * values @ np.array(tangents(setup.up))
+        self._gusts[ids] = ordinals
+        winds = setup.column("air.wind")[bodies] + self._winds[ids]
+        steps = longest_steps(norm(velocities - winds), drags)
+        steps = np.minimum(steps, releases + (ordinals + 1) * GUST_LENGTH - times)
+        pulls = flight_accelerations(
+            velocities, winds, drags, self._hangs[ids], np.array(setup.gravity), steps
+        )
+        return pulls, steps
+
+    def _leeways(self, queries: ImpactQueries, bodies: Ints) -> Floats:
+        assert self.setup.viewpoint is not None
+        radii = self.setup.column("radius")[bodies]
+        centres = queries.points + radii[:, None] * queries.normals
+        return self.setup.viewpoint.leeways(
+            self.setup.scenery, centres, queries.velocities, radii, queries.times
+        )
+
+    def _record(self, impacts: Impacts) -> None:
+        """A meeting of two bodies is an impact of each."""
+        self.recorder.impacts.append(impacts)
+        colliders = len(self.setup.colliders)
+        if self._count > 1 and len(mutual := (impacts.partners >= colliders).nonzero()[0]):
+            own = impacts[mutual]
+            bodies = own.ids % self._count
+            others = own.ids - bodies + own.partners - colliders
+            self.recorder.impacts.append(
+                replace(own, ids=others, normals=-own.normals, partners=colliders + bodies)
+            )

@@ -1,0 +1,186 @@
+"""Spheres among colliders, from event to event."""
+
+import numpy as np
+
+from ...geometry.scenery import Hits
+from ...geometry.sweep import Arcs, advanced, skin, travel_time
+from ...maths.vectors import Bools, Floats, Ints, dot, floats, norm
+from ...work import Work
+from ..recorder import Pieces
+from ..rollouts import Rollouts
+from ..sampler import AccidentSampler, ImpactQueries
+from .grounded import plan_on_ground
+from .impact import SphereImpacts, bounce, levelled
+from .release import release
+from .state import SphereStates, StepPlans
+
+STALL_CHECK = 32  # steps between looks for a sphere that is wedged
+_MOST_STEPS_A_SECOND = 4000
+
+
+class SphereStepper:
+    def __init__(self, sampler: AccidentSampler) -> None:
+        self.sampler, self.setup, self.recorder = sampler, sampler.setup, sampler.recorder
+        self.scenery, self.gravity = self.setup.scenery, floats(self.setup.gravity)
+        self.ignores = self.setup.collider_mask("ignores")
+        self.carriers = self.setup.collider_mask("carriers")
+        self.selective = bool(self.ignores.any() or self.carriers.any())
+        self.airy = bool(self.setup.feels_air.any())
+        count = len(sampler.worlds) * len(self.setup.bodies)
+        self.rest_times = np.full(count, np.inf)
+        self.wedged = np.zeros(count, dtype=bool)
+        self.last_seen = np.full((count, 3), np.inf)
+
+    def run(self, patience: int | None = None) -> Work[Rollouts]:
+        spheres = release(self.sampler)
+        finals = spheres.paths.copy()
+        for step in range(1, 1 + (patience or self.most_steps(spheres))):
+            self.advance(spheres, *self.plan(spheres))
+            yield 0.0
+            if step % STALL_CHECK == 0:
+                self.find_wedged(spheres)
+            going = spheres.times < spheres.ends - 1e-9
+            if not going.all():
+                finals[spheres.ids] = spheres.paths
+                spheres = spheres[going.nonzero()[0]]
+                if not len(spheres):
+                    break
+        finals[spheres.ids] = spheres.paths
+        return self.conclude(finals, spheres.ids)
+
+    @staticmethod
+    def most_steps(spheres: SphereStates) -> int:
+        return int(_MOST_STEPS_A_SECOND * (1 + (spheres.ends - spheres.times).max()))
+
+    def conclude(self, finals: Floats, unfinished: Ints) -> Rollouts:
+        finals = finals.reshape(len(self.sampler.worlds), -1, 3, 3)
+        rest_times = self.rest_times.reshape(len(finals), -1)
+        cut_short = np.isin(np.arange(len(finals)), unfinished // finals.shape[1])
+        return Rollouts(
+            self.setup, self.recorder, finals[:, :, 0], finals[:, :, 1], rest_times, cut_short
+        )
+
+    def plan(self, spheres: SphereStates) -> tuple[StepPlans, Hits]:
+        """Each sphere's next stretch, up to whatever it hits in the set."""
+        count = len(spheres)
+        plans = StepPlans(
+            spheres.ends - spheres.times,
+            np.zeros((count, 3)),
+            np.zeros((count, 2, 3)),
+            np.full(count, -1),
+        )
+        ignored = self.ignored_by(spheres, plans) if self.selective else None
+        grounded = spheres.grounded.nonzero()[0]
+        if len(grounded) == count:
+            plan_on_ground(self.setup, spheres, plans, ignored)
+        elif len(grounded):
+            some, their_plans = spheres[grounded], plans[grounded]
+            plan_on_ground(
+                self.setup, some, their_plans, None if ignored is None else ignored[grounded]
+            )
+            spheres[grounded], plans[grounded] = some, their_plans
+        spheres.paths[~spheres.grounded, 2] = self.gravity
+        if self.airy:
+            self.blow(spheres, plans)
+        supports = None
+        if len(grounded):
+            wedged = self.wedged[spheres.ids]
+            if wedged.any():
+                spheres.paths[wedged, 1:] = spheres.spins[wedged] = plans.twists[wedged] = 0.0
+                plans.durations[wedged] = (spheres.ends - spheres.times)[wedged]
+            supports = plans.supports if plans.supports[:, 1].any() else plans.supports[:, :1]
+        arcs = Arcs(spheres.paths, plans.durations, spheres.radii, supports)
+        hits = self.scenery.sweep(arcs, spheres.times, ignored)
+        if supports is not None:
+            # A touch that it is leaning on at once must not stop the clock.
+            gentle = np.abs(dot(spheres.paths[:, 1], hits.normals)) < spheres.settling_speeds
+            # Going on for this long sinks it by a quarter of its skin at most.
+            haste = np.maximum(8 * norm(spheres.paths[:, 1]) / spheres.settling_speeds, 4)
+            nudge = spheres.instants / haste
+            least = np.minimum(nudge, plans.durations) * gentle
+            np.maximum(hits.times, least, out=hits.times)
+        return plans, hits
+
+    def blow(self, spheres: SphereStates, plans: StepPlans) -> None:
+        rows = (self.setup.feels_air[spheres.bodies] & ~spheres.grounded).nonzero()[0]
+        if len(rows):
+            spheres.paths[rows, 2], steps = self.sampler.flight(
+                spheres.ids[rows], spheres.times[rows], spheres.paths[rows, 1]
+            )
+            plans.durations[rows] = np.minimum(plans.durations[rows], steps)
+
+    def ignored_by(self, spheres: SphereStates, plans: StepPlans) -> Bools:
+        """Also frees spheres that are clear of their carriers, and keeps the others' steps short."""
+        rows = spheres.carried.nonzero()[0]
+        if len(rows):
+            radii, others = spheres.radii[rows], ~self.carriers[spheres.bodies[rows]]
+            close = self.scenery.near(
+                spheres.paths[rows, 0], radii + skin(radii), spheres.times[rows], others
+            )
+            spheres.carried[rows] = np.isin(np.arange(len(rows)), close.owners)
+            rows = spheres.carried.nonzero()[0]
+            stride = travel_time(
+                spheres.radii[rows] / 2, norm(spheres.paths[rows, 1]), norm(self.gravity)
+            )
+            plans.durations[rows] = np.minimum(plans.durations[rows], np.minimum(stride, 0.05))
+        carrying = self.carriers[spheres.bodies] & spheres.carried[:, None]
+        return self.ignores[spheres.bodies] | carrying
+
+    def advance(self, spheres: SphereStates, plans: StepPlans, hits: Hits) -> None:
+        durations, paths = hits.times, spheres.paths.copy()
+        self.recorder.pieces.append(
+            Pieces(
+                spheres.ids,
+                spheres.times,
+                durations,
+                paths,
+                spheres.spins,
+                plans.twists,
+                plans.support_triangles,
+            )
+        )
+        still = np.einsum("sij,sij->s", paths[:, 1:], paths[:, 1:]) < 1e-16
+        self.rest_times[spheres.ids] = np.where(
+            still, np.minimum(self.rest_times[spheres.ids], spheres.times), np.inf
+        )
+        advanced(spheres.paths, durations)
+        spheres.spins = spheres.spins + durations[:, None] * plans.twists
+        spheres.times = spheres.times + durations
+        struck = dot(hits.normals, hits.normals).nonzero()[0]
+        if len(struck):
+            self.strike(spheres, struck, plans, hits)
+
+    def strike(self, spheres: SphereStates, rows: Ints, plans: StepPlans, hits: Hits) -> None:
+        ids, bodies, times = spheres.ids[rows], spheres.bodies[rows], spheres.times[rows]
+        normals, triangles = hits.normals.take(rows, 0), hits.triangles[rows]
+        paths, radii = spheres.paths.take(rows, 0), spheres.radii[rows]
+        points = paths[:, 0] - radii[:, None] * normals
+        carry: Floats | float = 0.0
+        if self.scenery.moves:
+            carry = self.scenery.surface_paths(triangles, points, times)[:, 1]
+        velocities, settling_speeds = paths[:, 1] - carry, spheres.settling_speeds[rows]
+        materials, bumps = self.setup.materials.on_set(bodies, triangles, points, times)
+        normals = levelled(normals, plans.supports[rows, 0], materials)
+        partners = self.scenery.collider_of[triangles]
+        queries = ImpactQueries(
+            ids, partners, triangles, times, points, normals, velocities, settling_speeds
+        )
+        strikes = SphereImpacts(
+            normals, velocities, spheres.spins.take(rows, 0), plans.supports[rows, 0],
+            radii, spheres.inertia_factors[rows], settling_speeds,
+        )  # fmt: skip
+        velocities, spheres.spins[rows] = bounce(
+            strikes, materials, *self.sampler.bounces(queries, materials, bumps)
+        )
+        spheres.paths[rows, 1] = velocities + carry
+        spheres.grounded[rows] |= dot(velocities, normals) < strikes.settling_speeds
+
+    def find_wedged(self, spheres: SphereStates) -> None:
+        """Many steps that go nowhere mean more touches than a groove or a corner describes."""
+        positions = spheres.paths[:, 0]
+        stalled = norm(positions - self.last_seen[spheres.ids]) < 2 * skin(spheres.radii)
+        stalled &= norm(spheres.paths[:, 1]) < 2 * spheres.settling_speeds
+        stalled &= spheres.times >= self.scenery.moves_until.max(initial=-np.inf)
+        self.wedged[spheres.ids] |= stalled
+        spheres.grounded |= stalled
+        self.last_seen[spheres.ids] = positions

@@ -1,0 +1,144 @@
+"""From one world of a run to a take."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from ..goals.kinds import GoalKind
+from ..maths import rotations
+from ..maths.vectors import Array, Ints, norm
+from ..model.miss import Miss
+from ..model.motion import Motion
+from ..model.plausibility import plausibility_of
+from ..model.records import MemberRecord
+from ..model.take import Take
+from ..model.variations import Variations
+from ..work import Work
+from .goals.facing import starting_turns
+from .goals.objective import HANDOVER, Objective
+from .records import BodiesRecord, BodyRecord
+from .retiming import frame_warp, handed_back
+from .rollouts import Rollouts
+
+ONLY_VISUAL = (
+    "Only visually plausible: it does what real physics would not, where that is hard to see."
+)
+
+
+def build_take(
+    run: Rollouts, world: int, objective: Objective, advice: Mapping[int, str] | None = None
+) -> Work[Take]:
+    """`advice` replaces the usual for some of the objective's goals, by index."""
+    setup, uses, islands = run.setup, run.uses_in(world), run.islands(world)
+    variations = Variations(uses.addresses, uses.values)
+    details, motions = BodiesRecord(uses.times).details(), []
+    for index in range(len(setup.bodies)):
+        details |= _details_of(run, world, index, variations, islands)
+        motions.append(run.motion(world, index))
+        yield 1.0
+    if setup.frames is not None:
+        motions = yield from _on_frames(run, world, objective, motions, islands)
+    notes = [
+        f"'{body.name}' is concave, so it collides as its hull, which is drawn round it."
+        for body in setup.bodies
+        if body.shape.stand_in_edges is not None
+    ]
+    if (np.concatenate(run.recorder.unphysical) // len(setup.bodies) == world).any():
+        notes.append(ONLY_VISUAL)
+    return Take(
+        motions=tuple(_finished(run, world, *each) for each in enumerate(motions)),
+        variations=variations,
+        plausibility=plausibility_of(variations),
+        misses=tuple(_misses(run, world, objective, advice or {})),
+        notes=tuple(notes),
+        pivots=tuple(body.pivot for body in setup.bodies),
+        details=details,
+    )
+
+
+def _details_of(
+    run: Rollouts, world: int, index: int, variations: Variations, islands: Ints
+) -> dict[str, Array]:
+    setup, body = run.setup, run.setup.bodies[index]
+    impacts = run.impacts[(run.impacts.ids == world * len(setup.bodies) + index).nonzero()[0]]
+    budgets = (impacts.addresses[:, None] == variations.addresses) @ norm(variations.values)
+    own = BodyRecord(body.inner_radius, impacts.cones, budgets, body.shape.stand_in_edges)
+    shared = MemberRecord(
+        island=islands[index : index + 1],
+        partners=np.array(setup.addresses.identities)[impacts.partners],
+        handed_back=None if body.handover is None else np.array([body.handover.start]),
+    )
+    return own.details(index) | shared.details(index)
+
+
+def _finished(run: Rollouts, world: int, index: int, motion: Motion) -> Motion:
+    """Returns the motion from the starting pose that suits its goals, and with its hand-back."""
+    body = run.setup.bodies[index]
+    if body.free_pose and not body.shape.is_sphere:
+        turn = rotations.from_matrix(starting_turns(run, index)[world])
+        motion = replace(motion, orientation=rotations.multiply(motion.orientation, turn))
+    return motion if body.handover is None else handed_back(motion, body.handover)
+
+
+def _misses(
+    run: Rollouts, world: int, objective: Objective, advice: Mapping[int, str]
+) -> Iterator[Miss]:
+    for index, measure in enumerate(objective.measure(run)):
+        if measure.misses[world] > 0:
+            owner, goal = objective.goals[index]
+            assert goal.number is not None
+            shortfall, usual = measure.shortfall(world), _advice(run, world, owner)
+            if goal.number == HANDOVER:
+                wording = "is {distance} from where your animation takes it back"
+                shortfall = replace(shortfall, wording=wording)
+                usual = "Move your animation to the end of the path, or raise Variability"
+            yield Miss(owner, goal.number, shortfall, advice.get(index, usual))
+
+
+def _on_frames(
+    run: Rollouts, world: int, objective: Objective, motions: list[Motion], islands: Ints
+) -> Work[list[Motion]]:
+    """Bodies that touch are retimed together. Goals and moving colliders keep their times."""
+    setup, retimed = run.setup, list(motions)
+    assert setup.frames is not None
+    moving = np.append(setup.scenery.moving[setup.scenery.collider_of], False)
+    for label in np.unique(islands):
+        members = np.flatnonzero(islands == label)
+        ids = world * len(motions) + members
+        impacts = run.impacts[np.isin(run.impacts.ids, ids).nonzero()[0]]
+        riding = np.isin(run.pieces.ids, ids) & moving[run.pieces.support_triangles]
+        pinned = [
+            *(time for each in members for time in (motions[each].start, motions[each].end)),
+            *(g.time for body, g in objective.goals if body in members and g.time is not None),
+            *impacts.times[moving[impacts.triangles]],
+            *run.pieces.times[riding],
+        ]
+        warp = frame_warp(impacts.times, impacts.speeds, pinned, setup.frames)
+        for each in members:
+            retimed[each] = motions[each].retimed(*warp)
+            yield 1.0
+    return retimed
+
+
+def _advice(run: Rollouts, world: int, body: int) -> str:
+    setup, own = run.setup, world * len(run.setup.bodies) + body
+    if (
+        not (run.impacts.ids == own).any()
+        and run.pieces.support_triangles[run.pieces.ids == own].max() < 0
+    ):
+        if not (setup.bodies[body].velocity_spread and setup.variability):
+            return "It meets no collider: put one in its way, or give it a Velocity Spread"
+        return "Raise Velocity Spread, change the Velocity, or put a collider in its way"
+    resting = any(
+        goal.kind in (GoalKind.REST, GoalKind.FACE_UP) for goal in setup.bodies[body].goals
+    )
+    if resting and np.isinf(run.rest_times[world, body]):
+        return "Keep it on the set, lengthen the shot, or lower Bounce and raise Rolling Friction"
+    if not setup.variability:
+        return "Raise Variability above 0"
+    if not len(run.uses_in(world)):
+        return "Nothing can vary: raise Max Tilt or Velocity Spread"
+    if len(setup.kept):
+        return "Free the part that is kept, or raise Variability"
+    return "Raise Variability, Max Tilt or Velocity Spread, or move the mark"

@@ -1,0 +1,54 @@
+"""The ground under a route. It stays on its own storey: under a table, and over a bridge."""
+
+import numpy as np
+
+from ..maths.vectors import Floats, Places, floats
+from ..work import Work
+from .setup import Character, FlockSetup
+
+_FAR = 1e4  # metres
+_ROUTES, _WINDOW = 128, 128  # routes, and samples of each, that are tried at once
+
+
+def ground_below(setup: FlockSetup, places: Places, heights: Floats) -> Floats:
+    """NaN where there is none."""
+    if not setup.colliders:
+        return np.full(places.shape, np.nan)
+    origins = setup.points(places, heights).reshape(-1, 3)
+    hits = setup.scenery.cast(origins, -floats(setup.up)[None], _FAR)
+    return np.where(hits.found, setup.heights(origins) - hits.times, np.nan).reshape(places.shape)
+
+
+def first_ground(setup: FlockSetup, character: Character) -> float:
+    """The height of the ground where it starts, or of the plane that stands in for none."""
+    height = float(setup.heights(character.position))
+    place = setup.places(floats([character.position]))
+    ground = float(ground_below(setup, place, floats(height + 0.5 * character.size))[0])
+    flying = character.chain.airborne[character.first]
+    return height - flying * character.flight_height if np.isnan(ground) else ground
+
+
+def height_above_ground(setup: FlockSetup, character: Character, point: Floats) -> float:
+    height = setup.heights(point)
+    ground = ground_below(setup, setup.places(point[None]), height + 0.5 * character.size)[0]
+    return float(height - (first_ground(setup, character) if np.isnan(ground) else ground))
+
+
+def follow(setup: FlockSetup, places: Places, firsts: Floats, headroom: Floats) -> Work[Floats]:
+    """(routes, samples) heights. Past the edge of the ground a route keeps its height."""
+    routes, samples = places.shape
+    grounds = np.tile(firsts[:, None], (1, samples))
+    done = np.full(routes, 1 if setup.colliders else samples)
+    while len(rows := np.flatnonzero(done < samples)[:_ROUTES]):
+        # Rays start just over the last height that is known, which serves until the ground has
+        # risen to there or dropped away.
+        columns = np.minimum(done[rows, None] + np.arange(min(_WINDOW, samples)), samples - 1)
+        known, room = grounds[rows, done[rows] - 1][:, None], headroom[rows[:, None], columns]
+        found = ground_below(setup, places[rows[:, None], columns], known + room)
+        missing = np.isnan(found)
+        found = np.where(missing, known, found)
+        breaks = (missing[:, 1:] != missing[:, :-1]) | (np.abs(np.diff(found)) > 0.5 * room[:, 1:])
+        grounds[rows[:, None], columns] = found
+        done[rows] += np.column_stack([breaks, np.ones(len(rows), bool)]).argmax(axis=1) + 1
+        yield 0.0
+    return grounds

@@ -1,0 +1,49 @@
+"""One goal of one object, in SI units."""
+
+from dataclasses import dataclass, field
+
+from numpy.typing import ArrayLike
+
+from ..errors import require
+from ..maths.vectors import Floats, Vector, floats, unit
+from ..model.digest import COSMETIC
+from ..model.motion import Motion
+from .kinds import GoalKind
+
+
+@dataclass(frozen=True, eq=False)
+class Goal:
+    """Something that must hold in a take. Each kind reads only the fields that name it."""
+
+    kind: GoalKind  # or its name
+    target: Motion | None = None  # the mark, which may move
+    tolerance: float = 0.01  # metres
+    time: float | None = None  # seconds; None for any time, or for REST by the end
+    stop_on_time: bool = False  # REST: stop at `time`, not merely by it
+    axis: Vector = (0.0, 0.0, 1.0)  # FACE_UP, HEADING: a direction in the object's own frame
+    angle: float = 0.1  # HEADING: radians by which `axis` may miss the direction of the mark
+    travel: Vector | None = None  # PASS: the way that it must be going, within `angle`
+    state: str = ""  # STATE
+    collider: int = 0  # TOUCH, NEVER_TOUCH: the other object's identity; BOUNCES: count until it
+    count: int = 0  # BOUNCES, BACKFLIP, FRONT_FLIP
+    slack: float = 1 / 60  # seconds either way within which something happens "on" its frame
+    number: int | None = field(default=None, metadata=COSMETIC)  # among its object's goals
+    label: str = field(default="its goal", metadata=COSMETIC)  # such as "Rest at 'Cup'"
+
+    def __post_init__(self) -> None:
+        require(self.kind in GoalKind.__members__, f"'{self.kind}' is no kind of goal.")
+        object.__setattr__(self, "kind", GoalKind[self.kind])
+        require(self.tolerance >= 0, f"The tolerance of {self.label} must not be negative.")
+
+    @staticmethod
+    def rest(place: ArrayLike, tolerance: float = 0.01, time: float | None = None) -> "Goal":
+        return Goal(GoalKind.REST, Motion.still(place), tolerance, time, label="Rest at its mark")
+
+    @property
+    def direction(self) -> Floats:
+        return unit(floats(self.axis))
+
+    def place(self, times: ArrayLike) -> Floats:
+        """Where the mark is at each time."""
+        assert self.target is not None
+        return self.target.positions_at(times)

@@ -1,0 +1,102 @@
+"""The table of goal kinds. The settings, the panel and the reading of a goal all follow from it."""
+
+from dataclasses import dataclass
+from enum import Enum, StrEnum, auto
+from typing import Self
+
+
+class GoalTarget(Enum):
+    """What a goal's `target` object is for."""
+
+    NONE = auto()
+    MARK = auto()  # it says where
+    OPTIONAL_MARK = auto()
+    PARTNER = auto()  # it is to be hit, or not
+    OPTIONAL_PARTNER = auto()
+
+
+class GoalTiming(Enum):
+    """What a goal's frame means."""
+
+    NONE = auto()
+    BY_FRAME = auto()  # if it has one, that is a deadline
+    ON_FRAME = auto()  # if it has one, that is a moment on the way
+    ALWAYS = auto()  # it always has one
+
+
+@dataclass(frozen=True)
+class GoalTraits:
+    """What the add-on needs to know of a kind of goal."""
+
+    number: int  # files store it, so it never changes
+    label: str
+    description: str
+    icon: str
+    target: GoalTarget = GoalTarget.NONE
+    timing: GoalTiming = GoalTiming.BY_FRAME
+    settings: tuple[str, ...] = ()  # those that the panel shows
+    forbids: bool = False  # whether it says what must never happen
+
+
+class GoalKind(StrEnum):
+    """A kind of goal. Each is equal to its own name, and has `traits`."""
+
+    traits: GoalTraits
+
+    def __new__(cls, name: str, traits: GoalTraits) -> Self:
+        kind = str.__new__(cls, name)
+        kind._value_, kind.traits = name, traits
+        return kind
+
+    REST = "REST", GoalTraits(
+        0, "Rest At", "It comes to rest at the mark", "ANCHOR_BOTTOM",
+        GoalTarget.MARK, settings=("tolerance",),
+    )  # fmt: skip
+    PASS = "PASS", GoalTraits(
+        1, "Pass Through", "Its centre passes through the mark", "CURVE_PATH",
+        GoalTarget.MARK, GoalTiming.ON_FRAME, ("tolerance",),
+    )  # fmt: skip
+    AVOID = "AVOID", GoalTraits(
+        2, "Avoid", "Its centre stays away from the mark", "CANCEL",
+        GoalTarget.MARK, GoalTiming.ON_FRAME, ("tolerance",), forbids=True,
+    )  # fmt: skip
+    FACE_UP = "FACE_UP", GoalTraits(
+        3, "Face Up", "It rests with one of its own directions up", "AXIS_TOP",
+        settings=("axis",),
+    )  # fmt: skip
+    STATE = "STATE", GoalTraits(
+        4, "Be In State", "The character is in a state on a frame", "POSE_HLT",
+        timing=GoalTiming.ALWAYS, settings=("state", "frame"),
+    )  # fmt: skip
+    TOUCH = "TOUCH", GoalTraits(
+        5, "Touch", "It touches another object", "SNAP_FACE",
+        GoalTarget.PARTNER, GoalTiming.ON_FRAME,
+    )  # fmt: skip
+    NEVER_TOUCH = "NEVER_TOUCH", GoalTraits(
+        6, "Never Touch", "It never touches another object", "SNAP_OFF",
+        GoalTarget.PARTNER, GoalTiming.NONE, forbids=True,
+    )  # fmt: skip
+    BOUNCES = "BOUNCES", GoalTraits(
+        7, "Bounces", "It bounces this many times", "IPO_BOUNCE",
+        GoalTarget.OPTIONAL_PARTNER, settings=("count",),
+    )  # fmt: skip
+    HEADING = "HEADING", GoalTraits(
+        8, "Heading", "It rests with one of its own directions towards the mark", "FORWARD",
+        GoalTarget.MARK, settings=("axis", "angle"),
+    )  # fmt: skip
+    BACKFLIP = "BACKFLIP", GoalTraits(
+        20, "Backflip", "The puppet turns over backwards in its jump", "LOOP_BACK",
+        settings=("flips",),
+    )  # fmt: skip
+    FRONT_FLIP = "FRONT_FLIP", GoalTraits(
+        21, "Front Flip", "The puppet turns over forwards in its jump", "LOOP_FORWARDS",
+        settings=("flips",),
+    )  # fmt: skip
+    LAND = "LAND", GoalTraits(
+        22, "Land", "The puppet lands its jump on its skis or feet, and stays up", "IMPORT",
+        GoalTarget.OPTIONAL_MARK,
+    )  # fmt: skip
+    DIVE = "DIVE", GoalTraits(
+        23, "Dive", "The puppet enters the water straight, and head first", "MOD_OCEAN",
+        GoalTarget.OPTIONAL_MARK,
+    )  # fmt: skip

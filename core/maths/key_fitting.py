@@ -1,0 +1,94 @@
+"""Few Bezier keys that follow densely sampled channels, with a key at every corner."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from ..work import Work
+from .vectors import Floats, Ints, ease, resampled
+
+CLOSEST_KEYS = 0.02  # frames; Blender merges keys that are much closer
+SPACING = 1 / 48  # frames between the samples that a fit is judged on
+
+# Fitted values, and which samples they are for -> their errors, as shares of the tolerance
+Error = Callable[[Floats, Ints], Floats]
+
+
+@dataclass(frozen=True, eq=False)
+class Curves:
+    """Channels with keys on the same frames. Handles lie a third of the way to each neighbour."""
+
+    frames: Floats  # (keys,)
+    values: Floats  # (keys, channels)
+    slopes: tuple[Floats, Floats] | None = None  # into and out of each key, a frame; None if linear
+
+
+def sampling_frames(
+    first: float, last: float, corners: Floats, spacing: float = SPACING
+) -> tuple[Floats, Ints]:
+    """Frames at which to sample for `fit`, and which of them are corners. The ends are corners."""
+    kept = [first]
+    for corner in np.sort(corners).tolist():
+        if corner - kept[-1] >= CLOSEST_KEYS and last - corner >= CLOSEST_KEYS:
+            kept.append(corner)
+    bounds = np.array([*kept, last])
+    grid = np.arange(np.ceil(first / spacing), np.floor(last / spacing) + 1) * spacing
+    after = np.clip(bounds.searchsorted(grid), 1, len(bounds) - 1)
+    clear = np.minimum(grid - bounds[after - 1], bounds[after] - grid) >= CLOSEST_KEYS
+    frames = np.union1d(grid[clear], bounds)
+    return frames, frames.searchsorted(bounds)
+
+
+def fit(frames: Floats, values: Floats, corners: Ints, error: Error) -> Work[Curves]:
+    """Add keys where the error is worst, on whole frames where that will do, until none is over 1."""
+    arriving, leaving = _slopes(frames, values, corners)
+    keys = np.unique(corners)
+    rows = np.setdiff1d(np.arange(len(frames)), keys)  # the samples of spans that may still fail
+    fractional = np.abs(frames - np.round(frames)) > 1e-6
+    while len(rows):
+        yield 1 - len(rows) / len(frames)
+        spans = keys.searchsorted(rows) - 1
+        start, end = keys[spans], keys[spans + 1]
+        width = (frames[end] - frames[start])[:, None]
+        share = (frames[rows] - frames[start])[:, None] / width
+        first, last = values.take(start, 0), values.take(end, 0)
+        bulge = leaving.take(start, 0) * (1 - share) - arriving.take(end, 0) * share
+        fitted = first + (last - first) * ease(share) + bulge * (width * share * (1 - share))
+        errors = error(fitted, rows)
+        worst = _least_in_each_run(spans, -errors)
+        near_a_key = np.abs(share[:, 0] - 0.5) >= 0.35
+        distance = np.abs(share - share[worst])[:, 0] + 2 * near_a_key + fractional[rows]
+        chosen = _least_in_each_run(spans, distance) == np.arange(len(rows))
+        failing = errors[worst] > 1
+        keys, rows = np.union1d(keys, rows[failing & chosen]), rows[failing & ~chosen]
+    return Curves(frames[keys], values[keys], (arriving[keys], leaving[keys]))
+
+
+def on_whole_frames(frames: Floats, values: Floats) -> Curves:
+    """A linear key on every frame, for export."""
+    whole = np.arange(np.ceil(frames[0] - 1e-6), np.floor(frames[-1] + 1e-6) + 1)
+    whole = whole if len(whole) else frames[:1]
+    return Curves(whole, resampled(values, frames, whole))
+
+
+def _slopes(frames: Floats, values: Floats, corners: Ints) -> tuple[Floats, Floats]:
+    """Second-order differences that never reach across a corner: exact for a parabola."""
+    arriving, leaving = np.zeros_like(values), np.zeros_like(values)
+    for start, end in zip(corners[:-1].tolist(), corners[1:].tolist(), strict=True):
+        if end > start:
+            run = slice(start, end + 1)
+            order: Literal[1, 2] = 2 if end - start > 1 else 1
+            slopes = np.gradient(values[run] - values[start], frames[run], axis=0, edge_order=order)
+            leaving[start:end], arriving[start + 1 : end + 1] = slopes[:-1], slopes[1:]
+    return arriving, leaving
+
+
+def _least_in_each_run(runs: Ints, values: Floats) -> Ints:
+    """For each value, the index of the least in its run of equal labels."""
+    starts = np.flatnonzero(np.diff(runs, prepend=-1))
+    lengths = np.diff(starts, append=len(runs))
+    is_least = ~(values > np.repeat(np.minimum.reduceat(values, starts), lengths))
+    candidates = np.flatnonzero(is_least)
+    return np.repeat(candidates[candidates.searchsorted(starts)], lengths)

@@ -1,0 +1,1 @@
+"""The data that every system shares: motions, variations, takes and their digests."""

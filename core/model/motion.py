@@ -1,0 +1,168 @@
+"""A motion: `sample(times)` plus its events, in seconds and metres."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..maths import rotations
+from ..maths.vectors import Bools, Floats, Ints, floats
+
+SEEN_BOUNCE = 0.25  # m/s of approach, a drop of 3 mm, from which an impact counts as a bounce
+
+
+@dataclass(frozen=True, eq=False)
+class Poses:
+    positions: Floats  # (..., 3)
+    orientations: Floats  # (..., 4)
+
+    def to_world(self, points: Floats) -> Floats:
+        return self.positions + rotations.rotate(self.orientations, points)
+
+    def to_local(self, points: Floats) -> Floats:
+        return rotations.rotate(rotations.inverse(self.orientations), points - self.positions)
+
+
+@dataclass(frozen=True, eq=False)
+class Events:
+    """Impacts, landings and take-offs: where a motion has corners."""
+
+    times: Floats = field(default_factory=lambda: np.zeros(0))  # (events,)
+    points: Floats = field(default_factory=lambda: np.zeros((0, 3)))  # where it touches
+    normals: Floats = field(default_factory=lambda: np.zeros((0, 3)))
+    speeds: Floats = field(default_factory=lambda: np.zeros(0))  # of approach, m/s
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+
+@dataclass(frozen=True, eq=False)
+class Motion:
+    """Pieces of constant acceleration between knots. It holds still before and after them.
+
+    A piece starts at its knot's velocity and spin, and accelerates so as to arrive at the next
+    knot. Free flight is therefore one exact piece, however long it is and however often it turns.
+    """
+
+    times: Floats  # (knots,), increasing
+    positions: Floats  # (knots, 3)
+    velocities: Floats  # (knots - 1, 3)
+    orientation: Floats  # (4,), at the first knot
+    spins: Floats  # (knots - 1, 3), rad/s about world axes
+    turns: Floats  # (knots - 1, 3), each piece's whole rotation vector
+    events: Events = field(default_factory=Events)
+
+    @staticmethod
+    def still(position: ArrayLike, orientation: ArrayLike = rotations.IDENTITY) -> "Motion":
+        return Motion.through([0.0], floats(position)[None], floats(orientation)[None])
+
+    @staticmethod
+    def through(
+        times: ArrayLike,
+        positions: Floats,
+        orientations: Floats | None = None,
+        events: Events | None = None,
+    ) -> "Motion":
+        """Through samples that are less than half a turn apart. Corners belong in `events`."""
+        times, events = floats(times), events or Events()
+        if orientations is None:
+            orientations = np.tile(rotations.IDENTITY, (len(times), 1))
+        turns = rotations.turn_between(orientations[:-1], orientations[1:])
+        corners = np.isin(times[1:-1], events.times)
+        velocities = _starting_rates(np.diff(times), np.diff(positions, axis=0), corners)
+        spins = _starting_rates(np.diff(times), turns, corners)
+        return Motion(times, positions, velocities, orientations[0], spins, turns, events)
+
+    @property
+    def start(self) -> float:
+        return float(self.times[0])
+
+    @property
+    def end(self) -> float:
+        return float(self.times[-1])
+
+    @property
+    def moves(self) -> bool:
+        return len(self.times) > 1
+
+    @cached_property
+    def orientations(self) -> Floats:
+        """(knots, 4)."""
+        return rotations.accumulate(self.orientation, self.turns)
+
+    def sample(self, times: ArrayLike) -> Poses:
+        positions = self.positions_at(times)
+        if not self.moves:
+            return Poses(positions, np.broadcast_to(self.orientation, (*positions.shape[:-1], 4)))
+        piece, elapsed, fraction = self._locate(times)
+        turn = self.spins[piece] * elapsed * (1 - fraction) + self.turns[piece] * fraction**2
+        return Poses(
+            positions, rotations.multiply(rotations.from_turn(turn), self.orientations[piece])
+        )
+
+    def positions_at(self, times: ArrayLike) -> Floats:
+        if not self.moves:
+            return np.tile(self.positions[0], (*np.shape(times), 1))
+        piece, elapsed, fraction = self._locate(times)
+        start, chord = self.positions[piece], self.positions[piece + 1] - self.positions[piece]
+        return start + self.velocities[piece] * elapsed * (1 - fraction) + chord * fraction**2
+
+    def velocities_at(self, times: ArrayLike, step: float = 1e-6) -> Floats:
+        """Just after each time."""
+        return (self.positions_at(floats(times) + step) - self.positions_at(times)) / step
+
+    def outline(self, count: int = 240) -> Floats:
+        """Times at which to draw it: an even spread, and every corner."""
+        return np.union1d(np.linspace(self.start, self.end, count), self.events.times)
+
+    def then(self, other: "Motion") -> "Motion":
+        """`other` starts when, where and as this one ends, and has no events."""
+        return replace(
+            self,
+            times=np.concatenate([self.times[:-1], other.times]),
+            positions=np.concatenate([self.positions[:-1], other.positions]),
+            velocities=np.concatenate([self.velocities, other.velocities]),
+            spins=np.concatenate([self.spins, other.spins]),
+            turns=np.concatenate([self.turns, other.turns]),
+        )
+
+    def retimed(self, old: Floats, new: Floats) -> "Motion":
+        """The same path, but at each of the `new` times where it was at the `old` one."""
+        inside = old[(old > self.start) & (old < self.end)]
+        distinct = np.abs(inside[:, None] - self.times).min(axis=1) > 1e-9
+        times = np.union1d(self.times, inside[distinct])
+        piece, elapsed, fraction = self._locate(times[:-1])
+        spans, lengths = np.diff(times)[:, None], np.diff(self.times)[piece, None]
+        chords = np.diff(self.positions, axis=0)[piece]
+        velocities = self.velocities[piece] * (1 - 2 * fraction) + 2 * chords * fraction / lengths
+        twists = 2 * (self.turns[piece] / lengths - self.spins[piece]) / lengths
+        spins = self.spins[piece] + elapsed * twists
+        warped = times + np.interp(times, old, new - old)
+        rates = spans / np.diff(warped)[:, None]
+        events = replace(self.events, times=np.interp(self.events.times, times, warped))
+        turns = spans * (spins + 0.5 * spans * twists)
+        return Motion(
+            warped, self.positions_at(times), velocities * rates,
+            self.orientation, spins * rates, turns, events,
+        )  # fmt: skip
+
+    def _locate(self, times: ArrayLike) -> tuple[Ints, Floats, Floats]:
+        times = np.clip(floats(times), self.times[0], self.times[-1])
+        piece = np.minimum(self.times.searchsorted(times, "right"), len(self.times) - 1) - 1
+        elapsed = (times - self.times[piece])[..., None]
+        return piece, elapsed, elapsed / (self.times[piece + 1] - self.times[piece])[..., None]
+
+
+def _starting_rates(spans: Floats, changes: Floats, corners: Bools) -> Floats:
+    """Each piece bends as its smooth neighbours say, which is exact for a parabola."""
+    means = changes / spans[:, None]
+    if len(spans) < 2:
+        return means
+    bends = np.diff(means, axis=0) / (spans[1:] + spans[:-1])[:, None] * ~corners[:, None]
+    before, after = np.pad(bends, ((1, 0), (0, 0))), np.pad(bends, ((0, 1), (0, 0)))
+    known_before, known_after = np.append(False, ~corners), np.append(~corners, False)
+    # The gentler of the two, so that a hold beside a sudden move stays a hold.
+    gentler = np.where(np.abs(before) < np.abs(after), before, after) * (before * after > 0)
+    bend = np.where((known_before & known_after)[:, None], gentler, before + after)
+    return means - bend * spans[:, None]

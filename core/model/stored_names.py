@@ -1,0 +1,140 @@
+"""Every name that files depend on. The names in the code are free to change; these are not.
+
+A setup's digest hashes the names of its fields, a take's `details` are stored by name, and an
+accident's name seeds its values. Changing any of them would make stored takes stale or unreadable.
+"""
+
+import dataclasses
+import zlib
+from enum import Enum
+from functools import cache
+from typing import NamedTuple
+
+
+class AccidentKind(Enum):
+    """A sort of accident: its stored name, and how many dimensions its value has."""
+
+    TILT = "tilt", 2  # of a contact's normal, in the frame of `vectors.tangents`
+    RESTITUTION = "rebound", 1
+    RELEASE_VELOCITY = "throw", 3
+    RELEASE_SPIN = "twirl", 3
+    RELEASE_TIME = "delay", 1
+    GUST = "gust", 2  # on a body, across gravity; one for each second
+    HANG_TIME = "hang", 1  # the easing of gravity at the top of an arc
+    FALL_HEADING = "heading", 2  # only its direction counts
+    FALL_GUST = "draught", 3
+    FALL_TEMPO = "tempo", 1
+    FALL_PHASE = (
+        "phase",
+        1,
+    )  # what comes before and after the main prototype, when, and how it starts
+    FALL_SWERVE = "swerve", 2  # of each segment: its turn and its size
+    FALL_BRANCH = "branch", 1  # of the motion graph, at each turning point
+    WALK_TURN = "character turn", 1
+    WALK_ELEVATION = "character elevation", 1
+    HOP_HEIGHT = "hop height", 1
+    HOP_PAUSE = "hop pause", 1
+    HOP_STRAY = "hop stray", 2
+    CONTROL_WOBBLE = "wobble", 2
+
+    def __init__(self, stored_name: str, dimensions: int) -> None:
+        self.stored_name, self.dimensions = stored_name, dimensions
+        # Addresses carry the tag, so they tell their own kind and dimensions.
+        self.tag = (zlib.crc32(stored_name.encode()) & 0xFFFC) | dimensions
+
+
+# The fields of each setup class and `Record`. `code=stored` is a field that has been
+# renamed. A digest leaves out a field at its default, so that adding one leaves stored takes
+# fresh; `!` marks those that format 1 hashes even then, and no new field takes it.
+_FIELDS = {
+    # Shared
+    "Motion": "times positions velocities orientation spins turns events!",
+    "Events": "times! points! normals! speeds!",
+    "Goal": "kind target tolerance time stop_on_time axis! angle travel state collider count slack",
+    "Surface": """
+        restitution friction tangential_restitution rolling_friction max_tilt restitution_spread
+        kick backscatter cushion tilt_quantiles!
+    """,
+    "Collider": "vertices triangles surfaces! surface_indices textures! motion identity",
+    "Texture": "max_tilt restitution friction relief",
+    "SurfaceMap": "corners image black",
+    "Relief": "uvs slopes by_uv",
+    "MemberRecord": "island=clique partners handed_back",
+    # Bodies
+    "BodySetup": "bodies colliders end gravity! variability viewpoint frames",
+    "Body": """
+        radius position velocity! spin! orientation! pivot! mass inertia_factor hull free_pose
+        surface! velocity_spread spin_spread release release_window held handover air! kept!
+        passes! ignores! carriers! goals! identity stream
+    """,
+    "Air": "drag wind! gust hang",
+    "Accident": "kind partner ordinal value",
+    "Viewpoint": "camera half_size leeway orthographic",
+    "BodiesRecord": "accident_times=times shot_cones=cones",
+    "BodyRecord": "radius cone_angles=cones budgets hull_edges=hull",
+    # Fallers
+    "FallSetup": """
+        outline sheet releases end colliders! wind! up! main before after fall_height frames
+        goals! variability stream
+    """,
+    "Releases": "places orientations times",
+    "Outline": "centre axes points area",
+    "Sheet": "chord weight density fluid! gravity",
+    "Fluid": "density viscosity",
+    "Wind": "times! velocities! gust eddies!",
+    "Eddies": "strength size seed",
+    # Characters
+    "FlockSetup": "characters ticks tick end colliders! bystanders! up! variability",
+    "Character": """
+        chain position! orientation! forward! size radius first staggered wander turn_limit climb
+        flight_height lean best power bias region goals! stream family look
+    """,
+    "Region": "centre! halves! angle rounded",
+    "Chain": "states transitions",
+    "State": "name ticks speed airborne",
+    "Transition": "source target weight blend",
+    # Hoppers
+    "HopSetup": """
+        figure centre frame end start gait! mass colliders! ponds! goals! gravity! variability
+        stream axes! pivot!
+    """,
+    "Gait": "hop angle side count strength pause frequency damping turns lands_on_time",
+    "Figure": "outline legs squash lean nose_first crouch",
+    "Legs": "hips ankles lengths",
+    # Water
+    "WaterSetup": """
+        vertices triangles times depth across gravity damping ripples spray spray_speed spray_size
+        landing rain ground! movers! floaters! swarms! jumpers! to_world! form variability stream
+    """,
+    "Thing": "vertices triangles times! matrices! coverage",
+    "Floater": "thing identity mass is_leaf",
+    "Swarm": "identity positions radius",
+    "Jumper": "identity motion pushes landings radius",
+    "Rain": "rates size cloud",
+    # Puppets
+    "PuppetSetup": """
+        figure terrain run duration start plane! speed gravity strength binding substeps props!
+        pools! spray wobble goals! stream
+    """,
+    "Plane": "frame",
+    "Run": "times values",
+}
+
+
+class StoredField(NamedTuple):
+    attribute: str
+    name: str
+    always_hashed: bool
+
+
+@cache
+def stored_fields(kind: type) -> tuple[StoredField, ...]:
+    """The fields of a dataclass, but for those that are `COSMETIC`, with their stored names."""
+    found = []
+    for word in _FIELDS.get(kind.__name__, "").split():
+        attribute, _, name = word.rstrip("!").partition("=")
+        found.append(StoredField(attribute, name or attribute, word.endswith("!")))
+    own = {each.name for each in dataclasses.fields(kind) if not each.metadata.get("cosmetic")}
+    if differing := own ^ {each.attribute for each in found}:
+        raise TypeError(f"{kind.__name__} and stored_names.py differ in {sorted(differing)}")
+    return tuple(found)

@@ -1,0 +1,167 @@
+"""A take, and the bytes that it is stored as.
+
+The format is a numpy `.npz` archive, read without pickles. Its `header` is JSON that holds the
+format version, the misses, the meter and the notes. Motions are stored as they were computed, so
+a take reopens unchanged under any numpy.
+"""
+
+import io
+import json
+import zipfile
+import zlib
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, fields, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ..errors import FormatError
+from ..maths.vectors import Array, Floats, Vector, floats, vector
+from .miss import Miss, Shortfall
+from .motion import Events, Motion
+from .plausibility import Plausibility
+from .records import Details, MemberRecord
+from .variations import Variations
+
+FORMAT_VERSION = 1
+
+_MOTION_ARRAYS = [each.name for each in fields(Motion) if each.name != "events"]
+_EVENT_ARRAYS = [each.name for each in fields(Events)]
+
+
+@dataclass(frozen=True, eq=False)
+class Take:
+    """What happened to a group of objects that interact, and the accidents that made it happen."""
+
+    motions: tuple[Motion, ...]  # one for each object: where its pivot is, and how it is turned
+    variations: Variations = field(default_factory=Variations)
+    plausibility: Plausibility = field(default_factory=Plausibility)
+    misses: tuple[Miss, ...] = ()
+    notes: tuple[str, ...] = ()  # sentences for the panel
+    pivots: tuple[Vector, ...] = ()  # from each origin, in the object's turned frame; () for none
+    details: Details = field(default_factory=dict)  # whatever else its system keeps; see `records`
+
+    def pivot(self, member: int) -> Floats:
+        return floats(self.pivots[member]) if self.pivots else np.zeros(3)
+
+    def only(self, members: Sequence[int]) -> "Take":
+        """Some of its objects, numbered afresh. Details named "<member>.<name>" follow them."""
+        details = {name: array for name, array in self.details.items() if not name[0].isdigit()}
+        for new, old in enumerate(members):
+            details |= self._details_as(old, new)
+        return replace(
+            self,
+            motions=tuple(self.motions[each] for each in members),
+            misses=tuple(
+                replace(m, member=members.index(m.member))
+                for m in self.misses
+                if m.member in members
+            ),
+            pivots=tuple(self.pivots[each] for each in members if self.pivots),
+            details=details,
+        )
+
+    def with_part(self, members: Sequence[int], part: "Take") -> "Take":
+        """The reverse of `only`: some of its objects are replaced by those of another take."""
+        motions, details = list(self.motions), dict(self.details)
+        for old, new in enumerate(members):
+            motions[new] = part.motions[old]
+            details |= part._details_as(old, new)
+        misses = [each for each in self.misses if each.member not in members]
+        misses += [replace(each, member=members[each.member]) for each in part.misses]
+        return replace(
+            self,
+            motions=tuple(motions),
+            plausibility=part.plausibility,
+            misses=tuple(misses),
+            details=details,
+        )
+
+    def _details_as(self, member: int, number: int) -> dict[str, Array]:
+        """One member's details, under another number."""
+        prefix = f"{member}."
+        return {
+            f"{number}.{name.removeprefix(prefix)}": array
+            for name, array in self.details.items()
+            if name.startswith(prefix)
+        }
+
+    def island_of(self, member: int) -> list[int]:
+        """The members that belong with one: those that it touches, or all if that is not recorded."""
+        labels = self._island_labels
+        return [index for index, label in enumerate(labels) if label == labels[member]]
+
+    @cached_property
+    def _island_labels(self) -> list[Array | None]:
+        return [MemberRecord.of(self, each).island for each in range(len(self.motions))]
+
+    def to_bytes(self) -> bytes:
+        header = {
+            "version": FORMAT_VERSION,
+            "members": len(self.motions),
+            "plausibility": asdict(self.plausibility),
+            "misses": [
+                {"member": e.member, "goal": e.goal, "problem": e.problem, "advice": e.advice}
+                for e in self.misses
+            ],
+            "shortfalls": [asdict(each.shortfall) for each in self.misses],
+            "notes": self.notes,
+            "pivots": self.pivots,
+        }
+        arrays: dict[str, Array] = {
+            "header": np.array(json.dumps(header, default=lambda value: value.item())),
+            "addresses": self.variations.addresses,
+            "values": self.variations.values,
+            **{f"details.{name}": array for name, array in self.details.items()},
+        }
+        for member, motion in enumerate(self.motions):
+            arrays |= {f"{member}.{name}": getattr(motion, name) for name in _MOTION_ARRAYS}
+            arrays |= {f"{member}.events.{n}": getattr(motion.events, n) for n in _EVENT_ARRAYS}
+        buffer = io.BytesIO()
+        np.savez(buffer, **arrays)  # type: ignore[arg-type]
+        return buffer.getvalue()
+
+    @staticmethod
+    def from_bytes(data: bytes) -> "Take":
+        try:
+            with np.load(io.BytesIO(data), allow_pickle=False) as archive:
+                return _unpack(dict(archive))
+        except (
+            ValueError, KeyError, TypeError, OSError, EOFError, RuntimeError,
+            zipfile.BadZipFile, zlib.error,
+        ) as error:  # fmt: skip
+            raise FormatError(
+                "The stored take is damaged. Press New Take to replace it."
+            ) from error
+
+
+def _unpack(arrays: dict[str, Array]) -> Take:
+    header = json.loads(str(arrays["header"]))
+    if header["version"] > FORMAT_VERSION:
+        raise FormatError("The stored take comes from a newer Plausible. Update the add-on.")
+    motions = tuple(
+        Motion(
+            **{name: arrays[f"{member}.{name}"] for name in _MOTION_ARRAYS},
+            events=Events(**{name: arrays[f"{member}.events.{name}"] for name in _EVENT_ARRAYS}),
+        )
+        for member in range(header["members"])
+    )
+    return Take(
+        motions,
+        Variations(arrays["addresses"], arrays["values"]),
+        Plausibility(**header["plausibility"]),
+        _misses(header),
+        tuple(header["notes"]),
+        tuple(vector(pivot) for pivot in header["pivots"]),
+        {n.removeprefix("details."): a for n, a in arrays.items() if n.startswith("details.")},
+    )
+
+
+def _misses(header: dict[str, Any]) -> tuple[Miss, ...]:
+    shortfalls = [Shortfall(**each) for each in header.get("shortfalls", ())]
+    shortfalls = shortfalls or [Shortfall.verbatim(each["problem"]) for each in header["misses"]]
+    return tuple(
+        Miss(each["member"], each["goal"], shortfall, each["advice"])
+        for each, shortfall in zip(header["misses"], shortfalls, strict=True)
+    )

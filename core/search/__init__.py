@@ -1,0 +1,1 @@
+"""Finds the variations that meet goals, for any system that can simulate a batch of worlds."""

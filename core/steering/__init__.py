@@ -1,1 +1,0 @@
-"""Finding the variations that meet goals: sampling, the local solver, and cones."""

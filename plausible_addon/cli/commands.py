@@ -1,0 +1,134 @@
+"""The `plausible` command, which is also `blender --background --command plausible`."""
+
+import argparse
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ...core.errors import PlausibleError, SetupError, require
+from ...core.falling import database
+from ...core.work import finish
+from .. import verbs
+from ..settings.roles import is_driven
+from ..verbs.examples import build_example, examples
+from . import picture
+from .packaging import build_zip
+
+
+def main(arguments: Sequence[str]) -> int:
+    try:
+        options = _parser().parse_args(arguments)
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    try:
+        return options.run(options)
+    except PlausibleError as error:
+        print(f"plausible: {error}", file=sys.stderr)
+        return 1
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="plausible", description="Bake motion that could have happened."
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(run: Callable[[Any], int]) -> argparse.ArgumentParser:
+        sub = commands.add_parser(
+            run.__name__.strip("_"), help=run.__doc__, description=run.__doc__
+        )
+        sub.set_defaults(run=run)
+        return sub
+
+    demo = command(_demo)
+    demo.add_argument(
+        "name", nargs="?", default="staircase", help=f"one of: {', '.join(examples())}"
+    )
+    demo.add_argument(
+        "-o", "--output", type=Path, default=Path("demo"), help="the folder (default: demo)"
+    )
+    demo.add_argument("--width", type=int, default=960, help="of the picture, in pixels")
+    bake = command(_bake)
+    bake.add_argument("file", type=Path)
+    bake.add_argument("-o", "--output", type=Path, required=True, help="the .blend to write")
+    bake.add_argument(
+        "--allow-miss", action="store_true", help="bake the nearest take if a goal is missed"
+    )
+    command(_check).add_argument("file", type=Path)
+    command(_build).add_argument(
+        "-o", "--output", type=Path, default=Path("dist"), help="the folder (default: dist)"
+    )
+    command(_trajectories).add_argument(
+        "-o", "--output", type=Path, default=database.PATH, help="the .npz to write"
+    )
+    return parser
+
+
+def _demo(options: Any) -> int:
+    """Build and bake an example, and write a .blend and a picture."""
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    scene: Any = bpy.context.scene
+    build_example(scene, options.name)
+    finish(verbs.bake(scene, scene.objects))
+    blend = options.output / f"{options.name}.blend"
+    _save(blend)
+    picture.render_paths(scene, blend.with_suffix(".png"), options.width)
+    print(f"Wrote {blend} and {blend.with_suffix('.png')}")
+    return 0
+
+
+def _bake(options: Any) -> int:
+    """Solve whatever is stale in a file, and bake it."""
+    scenes = _open(options.file)
+    require(scenes, f"Nothing in '{options.file}' is driven by Plausible. Give an object a role.")
+    for scene in scenes:
+        with bpy.context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
+            for warning in finish(verbs.bake(scene, scene.objects, options.allow_miss)):
+                print(f"plausible: {warning}", file=sys.stderr)
+    _save(options.output)
+    print(f"Wrote {options.output}")
+    return 0
+
+
+def _check(options: Any) -> int:
+    """Fail if anything in a file is stale or not baked."""
+    faults = [fault for scene in _open(options.file) for fault in verbs.check(scene)]
+    print("\n".join(faults) or f"'{options.file}' is ready to render.")
+    return 1 if faults else 0
+
+
+def _build(options: Any) -> int:
+    """Build the extension's zip, with Blender's own builder."""
+    print(f"Wrote {build_zip(options.output)}")
+    return 0
+
+
+def _trajectories(options: Any) -> int:
+    """Rebuild the database of falling paths from the force model."""
+    print(f"Wrote {database.build(options.output)} segments to {options.output}")
+    return 0
+
+
+def _open(path: Path) -> list[Any]:
+    """Returns the scenes that use Plausible."""
+    require(path.is_file(), f"There is no file '{path}'. Check its path.")
+    try:
+        bpy.ops.wm.open_mainfile(filepath=str(path.resolve()), load_ui=True)
+    except RuntimeError as error:
+        raise SetupError(f"Blender cannot open '{path}': {str(error).strip()}") from error
+    return [
+        each
+        for each in bpy.data.scenes
+        if each.library is None and any(map(is_driven, each.objects))
+    ]
+
+
+def _save(path: Path) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        bpy.ops.wm.save_as_mainfile(filepath=str(path.resolve()), compress=True)
+    except (OSError, RuntimeError) as error:
+        raise SetupError(f"'{path}' cannot be written: {str(error).strip()}") from error

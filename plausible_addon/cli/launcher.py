@@ -1,0 +1,20 @@
+"""Starts the `plausible` command under the `bpy` package."""
+
+import os
+import sys
+from importlib.util import find_spec
+
+from .. import register
+
+
+def main() -> None:
+    if find_spec("bpy") is None:
+        sys.exit("plausible: this command needs Blender. Install the extra: plausible[blender].")
+    register()
+    from . import commands
+
+    status = commands.main(sys.argv[1:])
+    sys.stdout.flush()
+    sys.stderr.flush()
+    # bpy 4.x can crash while the interpreter shuts down.
+    os._exit(status)

@@ -1,0 +1,1 @@
+"""Blender itself: its versions, its properties, and what lasts for one session."""

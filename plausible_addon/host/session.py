@@ -1,0 +1,51 @@
+"""What the add-on remembers between redraws. None of it is saved, and all of it can be lost."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import bpy
+
+from ...core.model.take import Take
+
+
+@dataclass
+class Session:
+    """Objects are keyed by `session_uid`, which survives renaming and undo."""
+
+    dirty: bool = False  # the scene has changed since it was last read
+    busy: int = 0  # how many operations are changing the scene themselves
+    stale: set[int] = field(default_factory=set)  # objects whose takes no longer fit the scene
+    unwatched: set[int] = field(default_factory=set)  # those whose set plays too slowly to tell
+    problems: dict[int, str] = field(default_factory=dict)  # why an object cannot be read
+    # A drag's take, and which of its members the object is.
+    previews: dict[int, tuple[Take, list[int]]] = field(default_factory=dict)
+    # Drawn beside a selected object's path: by purpose, what it was made from and the sketch.
+    guides: dict[tuple[int, str], tuple[Any, Any]] = field(default_factory=dict)
+    progress: str = ""  # what the live solver is doing
+    done: float = 0.0  # how far along that is, from 0 to 1
+    given_up: set[str] = field(default_factory=set)  # digests of setups too slow to solve unasked
+    playback: dict[Any, Any] = field(default_factory=dict)  # whatever took frame changes to read
+    on_touch: Callable[[], None] | None = None
+
+    def touch(self) -> None:
+        self.dirty = True
+        if self.on_touch is not None:
+            self.on_touch()
+
+    def forget(self) -> None:
+        self.stale, self.unwatched = set(), set()
+        for each in (self.problems, self.previews, self.guides, self.playback):
+            each.clear()
+        self.progress = ""
+
+
+def redraw() -> None:
+    for manager in bpy.data.window_managers:
+        for window in manager.windows:
+            for area in window.screen.areas:
+                if area.type == "VIEW_3D":
+                    area.tag_redraw()
+
+
+session = Session()

@@ -1,0 +1,87 @@
+"""What a reading of the scene remembers, which also lets it stop for Esc.
+
+Readers are plain functions. One that has been slow is interrupted and later called again from the
+top, where it finds remembered all that it has read so far. So a reader changes nothing.
+"""
+
+import math
+import time
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from ...core.work import Work
+from ..host.session import session
+
+Value = TypeVar("Value")
+
+_SLICE = 0.1  # seconds of new reading, after which a reader is interrupted
+
+
+class _Interruption(Exception):
+    def __init__(self, work: Work[Any] | None = None) -> None:
+        self.work = work  # whatever is under way
+
+
+def store_result(results: dict[Any, Value], key: Any, work: Work[Value]) -> Work[None]:
+    results[key] = yield from work
+
+
+class ReadCache:
+    def __init__(self, scene_uid: int) -> None:
+        self._scene_uid = scene_uid
+        self._values: dict[Any, Any] = {}
+        self._parts: dict[Any, Any] | None = None
+        self._seconds_left = math.inf
+
+    def in_steps(self, read: Callable[[], Value]) -> Work[Value]:
+        """A reader as long work. Called directly, it runs to its end."""
+        parts: dict[Any, Any] = {}
+        while True:
+            self._parts, self._seconds_left = parts, _SLICE
+            try:
+                return read()
+            except _Interruption as interruption:
+                work = interruption.work
+            finally:
+                self._parts, self._seconds_left = None, math.inf
+            yield from [0.0] if work is None else work
+
+    def remember(self, key: Any, read: Callable[[], Value]) -> Value:
+        return self._read_into(self._values, key, read)
+
+    def remember_work(self, key: Any, work: Work[Value]) -> Value:
+        if key not in self._values:
+            self.work_through(store_result(self._values, key, work))
+        return self._values[key]
+
+    def part(self, key: Any, read: Callable[[], Value]) -> Value:
+        """Remembered only until the reader ends, so it may depend on drafts or on a drag."""
+        return read() if self._parts is None else self._read_into(self._parts, key, read)
+
+    def remember_playback(self, key: tuple[Any, ...], playing: Work[Value]) -> Value:
+        """For whatever changes frames. It outlasts this reading, since playing the shot after every
+        edit would discard unkeyed poses."""
+        key = (self._scene_uid, *key)
+        if key not in session.playback:
+            self.play(store_result(session.playback, key, playing))
+        return session.playback[key]
+
+    def play(self, playing: Work[None]) -> None:
+        self.work_through(playing)
+
+    def work_through(self, work: Work[Any]) -> None:
+        """Long work inside a reader. It must leave its result where the reader finds it again."""
+        deadline = time.perf_counter() + self._seconds_left
+        for _ in work:
+            if time.perf_counter() > deadline:
+                raise _Interruption(work)
+        self._seconds_left = deadline - time.perf_counter()
+
+    def _read_into(self, values: dict[Any, Any], key: Any, read: Callable[[], Value]) -> Value:
+        if key not in values:
+            start, left = time.perf_counter(), self._seconds_left
+            values[key] = read()
+            self._seconds_left = left - (time.perf_counter() - start)
+            if self._seconds_left < 0:
+                raise _Interruption
+        return values[key]

@@ -1,0 +1,48 @@
+"""Marks: the Empties that say where a goal is."""
+
+from typing import Any
+
+import bpy
+from bpy.types import Object, Scene
+from mathutils import Matrix
+
+from ...core.maths.vectors import Floats, floats
+from ..host.props import settings_of
+from ..settings.roles import is_driven
+
+
+def owner_of(scene: Scene, mark: Object) -> Object | None:
+    """The first object that has a goal at a mark."""
+    aiming = (o for o in scene.objects if any(g.target == mark for g in settings_of(o).goals))
+    return next(filter(is_driven, aiming), None)
+
+
+def home_of(scene: Scene, obj: Object) -> Any:
+    """The collection for new objects that belong with one."""
+    homes = [e for e in obj.users_collection if e.library is None and e.override_library is None]
+    return next((e for e in homes if e in scene.collection.children_recursive), scene.collection)
+
+
+def new_mark(scene: Scene, obj: Object, location: Floats, size: float) -> Object:
+    """An Empty beside the object in the Outliner. Lengths are in Blender units."""
+    mark = bpy.data.objects.new(f"{obj.name} Mark", None)
+    mark.empty_display_type, mark.empty_display_size = "SPHERE", size
+    mark.show_in_front = True  # it may be in a cup, or down a pocket
+    home_of(scene, obj).objects.link(mark)
+    mark.location = location.tolist()
+    return mark
+
+
+def attach_mark(
+    mark: Object, location: Floats, parent: Object | None, matrix: Floats, bone: str = ""
+) -> None:
+    """The mark is at a location whenever what it follows has the given world matrix."""
+    mark.parent, mark.parent_type, mark.parent_bone = parent, "BONE" if bone else "OBJECT", bone
+    mark.matrix_parent_inverse = Matrix(matrix.tolist()).inverted_safe()
+    mark.location = location.tolist()
+
+
+def attachment_of(mark: Object) -> tuple[Floats, Object | None, Floats, str]:
+    """What `attach_mark` needs to put it back as it is now."""
+    matrix = floats(mark.matrix_parent_inverse.inverted_safe())
+    return floats(mark.location), mark.parent, matrix, mark.parent_bone

@@ -1,0 +1,191 @@
+"""Reads where objects are and how they look, in SI units."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ...core.errors import require
+from ...core.maths import rotations
+from ...core.maths.vectors import Floats, Vector, floats, up_from, vector
+from ...core.model.motion import Motion
+from ...core.model.take import Take
+from ...core.model.variations import stream_of
+from ..host.props import settings_of
+from ..host.session import session
+from ..settings.identity import distinct_identities
+from ..settings.roles import is_driven, role_settings, stage_of, takes_part
+from ..storage import ledger
+from ..storage.store import stored_takes
+from . import reading
+from .cache import ReadCache
+from .timing import read_clock
+from .transforms import Decomposed, decompose
+
+
+class ObjectReader(ReadCache):
+    """The clock, units, transforms and meshes of a scene. It changes nothing, and caches its reads."""
+
+    def __init__(self, scene: Scene, replay: bool = True) -> None:
+        """Without `replay`, animation is taken from the last reading that played it, if any."""
+        super().__init__(scene.session_uid)
+        self.scene, self.settings = scene, settings_of(scene)
+        # Settings, such as a seed, that read as a verb will leave them if it gets to its end.
+        self.drafts: dict[tuple[Object, str], Any] = {}
+        self.clock = read_clock(scene)
+        self.first_frame, self.last_frame = scene.frame_start, scene.frame_end
+        self.end = self.clock.second(self.last_frame)
+        self.unit: float = scene.unit_settings.scale_length  # metres in a Blender unit
+        self.gravity: Vector = vector(floats(scene.gravity) * scene.use_gravity)
+        self.up = up_from(self.gravity)
+        self.variability: float = self.settings.variability
+        self.solved: dict[Object, tuple[Take, int]] = {}  # takes that are not stored yet
+        self.bakes_read: set[Object] = set()  # objects whose bakes moved something that was read
+        if replay:
+            session.playback.clear()
+
+    @cached_property
+    def objects(self) -> list[Object]:
+        """Everything that takes part, in an order that does not depend on names."""
+        return sorted(self._identities, key=self._identities.__getitem__)
+
+    @property
+    def stored_frames(self) -> Floats:
+        """Those that a bake holds: one past each end, for motion blur."""
+        return floats(range(self.first_frame - 1, self.last_frame + 2))
+
+    def identity(self, obj: Object) -> int:
+        return self._identities.get(obj, 0)
+
+    def stream(self, obj: Object) -> int:
+        return stream_of(self.identity(obj), self.setting(obj, "seed"), self.settings.seed)
+
+    def setting(self, obj: Object, path: str) -> Any:
+        """Under `Object.plausible`, or its draft."""
+        return self.drafts.get((obj, path), settings_of(obj).path_resolve(path))
+
+    def reseed(self, objects: Iterable[Object], step: int = 1) -> None:
+        for obj in objects:
+            if not self.is_frozen(obj):
+                self.drafts[obj, "seed"] = (settings_of(obj).seed + step) % 2**31
+
+    def take_of(self, obj: Object) -> tuple[Take, int] | None:
+        """The take of an object in an earlier stage, and which member it is."""
+        if obj in self.solved:
+            return self.solved[obj]
+        stored = stored_takes(self.scene).get(obj)
+        return None if stored is None else (stored.take, stored.member)
+
+    def is_frozen(self, obj: Object) -> bool:
+        return settings_of(obj).locked and obj in self.remember(
+            "stored", lambda: set(stored_takes(self.scene))
+        )
+
+    def is_settled_before(self, other: Object, obj: Object) -> bool:
+        """Whether the motion of another object is known when one is solved."""
+        return not is_driven(other) or self.is_frozen(other) or stage_of(other) < stage_of(obj)
+
+    def mesh(self, obj: Object) -> reading.MeshData:
+        """In the object's own coordinates and Blender units."""
+        return self.remember(
+            ("mesh", obj), lambda: reading.read_mesh(obj, reading.depsgraph_of(self.scene))
+        )
+
+    def shape(self, obj: Object, frame: float) -> Floats:
+        """Its vertices from its origin, in metres: scaled, but not turned."""
+        mesh = self.mesh(obj)
+        require(
+            len(mesh.triangles),
+            f"'{obj.name}' has no faces. Give it a mesh, or set its role to None.",
+        )
+        return mesh.vertices @ self.source(obj, [frame]).stretches[0].T * self.unit
+
+    def source(self, obj: Object, frames: Sequence[float]) -> Decomposed:
+        """Where the animator has a driven object on some frames, whatever is baked on it."""
+        self.note_bakes_behind(obj)
+        matrices = self.source_matrices(obj, frames)
+        placement = decompose(matrices, obj.name, ledger.source_signs(obj))
+        return replace(placement, positions=placement.positions * self.unit)
+
+    def source_matrices(self, obj: Object, frames: Sequence[float]) -> Floats:
+        """The same as (frames, 4, 4), in Blender units."""
+        if reading.may_move(obj):
+            key = ("source", obj.session_uid, *frames)
+            return self.remember_playback(key, reading.sources_over(self.scene, obj, frames))
+        still = self.remember(("source", obj), lambda: reading.still_source(self.scene, obj))
+        return np.tile(still, (len(frames), 1, 1))
+
+    def launch(self, obj: Object, frame: float) -> tuple[Floats, Floats, Floats, Floats]:
+        """Its origin and orientation on a frame, and the velocity and spin with which it arrives."""
+        frames = [frame - 0.2, frame - 0.1, frame]
+        source = self.source(obj, frames)
+        step = self.clock.second(frame) - self.clock.second(frames[1])
+        turns = rotations.to_turn(
+            rotations.multiply(source.orientations, rotations.inverse(source.orientations[2]))
+        )
+        backward = np.array([0.5, -2.0, 1.5]) / step
+        velocity = backward @ (source.positions - source.positions[2])
+        return source.positions[2], source.orientations[2], velocity, backward @ turns
+
+    def matrices(self, obj: Object) -> tuple[Floats, Floats]:
+        """Seconds and world matrices of an object that Plausible does not drive; one if it is still."""
+        self.note_bakes_behind(obj)
+        if not reading.is_moving_scenery(obj):
+            return np.zeros(1), reading.still_matrix(self.scene, obj)[None]
+        frames = np.arange(2 * self._earliest_frame, 2 * self.last_frame + 3) / 2
+        together = self._moving_scenery if obj in self._moving_scenery else [obj]
+        key = ("tracks", frames[0], frames[-1], *(each.session_uid for each in together))
+        played = self.remember_playback(key, reading.matrices_over(self.scene, together, frames))
+        matrices = played[together.index(obj)]
+        changing = np.flatnonzero((matrices[1:] != matrices[:-1]).any(axis=(1, 2)))
+        kept = slice(changing[0], changing[-1] + 2) if len(changing) else slice(1)
+        return self.clock.seconds(frames[kept]), matrices[kept]
+
+    def track(self, obj: Object) -> Motion:
+        """How the origin of any object moves."""
+        if is_driven(obj) and (found := self.take_of(obj)):
+            return found[0].motions[found[1]]
+        times, matrices = self.matrices(obj)
+        turned = None
+        if np.linalg.det(matrices).all():
+            turned = decompose(matrices, obj.name).orientations
+        return Motion.through(times, matrices[:, :3, 3] * self.unit, turned)
+
+    def note_bakes_behind(self, obj: Object) -> None:
+        followed = self.transform_sources_of(obj)
+        self.bakes_read.update(each for each in followed if is_driven(each))
+        self.bakes_read.update(self._pushers[e] for e in (obj, *followed) if e in self._pushers)
+
+    def transform_sources_of(self, obj: Object) -> list[Object]:
+        return self.remember(("leaders", obj), lambda: reading.transform_sources(obj))
+
+    @cached_property
+    def _identities(self) -> dict[Object, int]:
+        stored = stored_takes(self.scene)
+        found = [each for each in self.scene.objects if takes_part(each)]
+        return distinct_identities(sorted(found, key=lambda each: (each not in stored, each.name)))
+
+    @cached_property
+    def _pushers(self) -> dict[Object, Object]:
+        """For each object without a role that a bake moves, the object whose bake that is."""
+        driven = filter(is_driven, self.objects)
+        return {prop: obj for obj in driven for prop in role_settings(obj).pushed_objects()}
+
+    @cached_property
+    def _moving_scenery(self) -> list[Object]:
+        """One playback reads them all."""
+        marks = [goal.target for each in self.objects for goal in settings_of(each).goals]
+        return [
+            each
+            for each in dict.fromkeys((*self.objects, *marks))
+            if each is not None and not is_driven(each) and reading.is_moving_scenery(each)
+        ]
+
+    @cached_property
+    def _earliest_frame(self) -> int:
+        driven = filter(is_driven, self.objects)
+        frames = [role_settings(each).earliest_frame(self.first_frame) for each in driven]
+        return int(np.floor(min([self.first_frame, *frames]))) - 1

@@ -1,0 +1,55 @@
+"""A matrix, taken apart and put together."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ...core.errors import require
+from ...core.maths import rotations
+from ...core.maths.vectors import Floats
+
+_MOST_SHEAR = 1e-3
+
+
+@dataclass(frozen=True, eq=False)
+class Decomposed:
+    positions: Floats  # (..., 3)
+    orientations: Floats  # (..., 4)
+    stretches: Floats  # (..., 3, 3) what is left: the scale, and any shear
+
+    @property
+    def scales(self) -> Floats:
+        return np.diagonal(self.stretches, axis1=-2, axis2=-1)
+
+    @property
+    def is_sheared(self) -> bool:
+        shear = self.stretches - self.scales[..., None] * np.eye(3)
+        return bool(np.abs(shear).max() > _MOST_SHEAR * np.abs(self.scales).max())
+
+
+def decompose(matrices: Floats, name: str, signs: Floats | None = None) -> Decomposed:
+    """A mirrored matrix gets the given signs on its scale if they fit, and otherwise all minus."""
+    linear = matrices[..., :3, :3]
+    require(np.isfinite(matrices).all(), f"The transform of '{name}' is not a number. Reset it.")
+    handedness = np.sign(np.linalg.det(linear))
+    lengths = np.linalg.norm(linear, axis=-2)
+    require(
+        handedness.all() and (lengths.min(axis=-1) > 1e-7 * lengths.max(axis=-1)).all(),
+        f"'{name}' is scaled to zero. Give it a scale on every axis.",
+    )
+    if signs is None or (np.prod(signs) != handedness).any():
+        signs = handedness[..., None] * np.ones(3)
+    left, _, right = np.linalg.svd(linear / lengths[..., None, :] * signs[..., None, :])
+    turn = left @ right
+    return Decomposed(
+        matrices[..., :3, 3], rotations.from_matrix(turn), np.swapaxes(turn, -1, -2) @ linear
+    )
+
+
+def compose(positions: Floats, orientations: Floats, scales: ArrayLike = 1.0) -> Floats:
+    """(count, 4, 4) matrices. Scales are along their own axes: one, (3,) or (count, 3)."""
+    matrices = np.tile(np.eye(4), (len(orientations), 1, 1))
+    matrices[:, :3, :3] = rotations.to_matrix(orientations) * np.atleast_1d(scales)[..., None, :]
+    matrices[:, :3, 3] = positions
+    return matrices

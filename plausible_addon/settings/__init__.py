@@ -1,0 +1,1 @@
+"""The settings that every role shares, the table of roles, and presets."""

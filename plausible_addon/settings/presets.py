@@ -1,0 +1,100 @@
+"""Presets: TOML files whose keys are the settings under `Object.plausible`.
+
+Angles are in degrees, and lengths and speeds in metres, whatever the scene's units.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy.types import Object
+
+from ...core.errors import FormatError, require
+from ...core.files.text import check_format, read_toml, toml_text, write_text
+from ..host.props import settings_of
+from . import preset_values
+
+FOLDER = Path(__file__).parents[2] / "presets"
+FORMAT_VERSION = 1
+_SPECIAL_SURFACES = ("cushion", "kick", "backscatter")
+
+
+@dataclass(frozen=True)
+class Preset:
+    path: Path
+    label: str
+    description: str
+    role: str
+    values: dict[str, Any]
+
+
+def read_preset(path: Path) -> Preset:
+    values = read_toml(path)
+    version, role = values.pop("format", FORMAT_VERSION), values.get("role")
+    check_format(path, version, FORMAT_VERSION)
+    if not isinstance(role, str):
+        raise FormatError(f"'{path.name}' has no role. Add a line such as: role = \"BODY\".")
+    label = str(values.pop("label", path.stem.replace("_", " ").title()))
+    return Preset(path, label, str(values.pop("description", "")), role.strip().upper(), values)
+
+
+@cache
+def shipped_presets() -> dict[str, Preset]:
+    """By file name, from each role's folder. Other folders hold what systems read themselves."""
+    paths = sorted(FOLDER.glob("roles/*/*.toml"))
+    return {path.stem: read_preset(path) for path in paths}
+
+
+def user_folder() -> Path:
+    """Beside the presets of Blender itself, so that they outlive an update of the add-on."""
+    return Path(bpy.utils.user_resource("SCRIPTS", path="presets/plausible"))
+
+
+def user_presets() -> list[Path]:
+    return sorted(each for each in user_folder().glob("*") if each.suffix.lower() == ".toml")
+
+
+def find_preset(name: str) -> Preset:
+    """By its name or its label, or from a path."""
+    presets = shipped_presets()
+    labelled = {_key(each.label): each for each in presets.values()}
+    if found := presets.get(_key(name)) or labelled.get(_key(name)):
+        return found
+    if name.lower().endswith(".toml"):
+        return read_preset(Path(bpy.path.abspath(name)))
+    if own := [each for each in user_presets() if _key(each.stem) == _key(name)]:
+        return read_preset(own[0])
+    raise FormatError(f"There is no preset '{name}'. Choose one of: {', '.join(presets)}.")
+
+
+def apply_preset(obj: Object, preset: Preset, unit: float = 1.0) -> None:
+    """All of it or, if any value is wrong, none of it."""
+    settings = settings_of(obj)
+    values = preset_values.from_file(settings.bl_rna, preset.values, preset.path.name, unit)
+    if "surface" in values:
+        for name in _SPECIAL_SURFACES:  # or the last preset's would linger
+            settings.surface.property_unset(name)
+    if "weight" in values.get("faller", {}):
+        settings.property_unset("mass")  # which would win over it
+    preset_values.assign(settings, values)
+    settings.preset = preset.label
+
+
+def save_preset(
+    obj: Object, names: Sequence[str], left_out: Sequence[str], path: Path, unit: float = 1.0
+) -> None:
+    """Its role, and some of the settings and groups under `Object.plausible`, but for some paths."""
+    require(path.stem.strip(" ."), "The preset has no name. Give it one.")
+    values = preset_values.for_file(settings_of(obj), ["role", *names], unit)
+    for each in left_out:
+        group, _, name = each.rpartition(".")
+        del (values[group] if group else values)[name]
+    write_text(path, toml_text({"format": FORMAT_VERSION, "label": path.stem, **values}))
+    settings_of(obj).preset = path.stem
+
+
+def _key(name: str) -> str:
+    return "_".join(name.lower().split())

@@ -1,0 +1,1 @@
+"""What is saved in the .blend: takes, and the ledger of each bake."""

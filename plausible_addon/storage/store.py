@@ -1,0 +1,139 @@
+"""Takes, kept on the Scene. Each points at its objects, so it survives their renaming."""
+
+import hashlib
+from collections import OrderedDict
+from dataclasses import dataclass
+from typing import Any
+
+from bpy.types import Object, Scene
+
+from ...core.errors import FormatError
+from ...core.model.take import Take
+from ..host.props import settings_of
+from . import ledger
+
+_DECODED = 256
+_decoded: OrderedDict[str, Take] = OrderedDict()
+
+
+@dataclass(frozen=True)
+class Digests:
+    """What a take was solved for."""
+
+    setup: str
+    seeds: str
+    goals: str
+
+
+@dataclass(frozen=True, eq=False)
+class StoredTake:
+    """One object's place in a stored take. Good until the scene's takes next change."""
+
+    record: Any
+    member: int
+
+    @property
+    def checksum(self) -> str:
+        return self.record.checksum
+
+    @property
+    def digests(self) -> Digests:
+        return Digests(self.record.setup, self.record.seeds, self.record.goals)
+
+    @property
+    def members(self) -> list[Object | None]:
+        """None stands for an object that has since left the take."""
+        return [each.object for each in self.record.members]
+
+    def indices_of(self, obj: Object) -> list[int]:
+        """An object that is thrown several times is a member once for each."""
+        return [index for index, each in enumerate(self.members) if each == obj]
+
+    @property
+    def is_readable(self) -> bool:
+        try:
+            return bool(self.take)
+        except FormatError:
+            return False
+
+    @property
+    def take(self) -> Take:
+        if self.checksum not in _decoded:
+            _remember(self.checksum, Take.from_bytes(self.record.data))
+        return _decoded[self.checksum]
+
+
+def stored_takes(scene: Scene) -> dict[Object, StoredTake]:
+    """For every object whose take fits its role. An object's first motion stands for it."""
+    found: dict[Object, StoredTake] = {}
+    for record in settings_of(scene).takes:
+        for index, member in enumerate(record.members):
+            obj = member.object
+            if obj is not None and obj not in found and _fits(record, member):
+                found[obj] = StoredTake(record, index)
+    return found
+
+
+def shelved(scene: Scene, obj: Object) -> dict[int, StoredTake]:
+    """The object's other takes, by their places on the scene's shelf."""
+    found: dict[int, StoredTake] = {}
+    for place, record in enumerate(settings_of(scene).shelf):
+        for index, member in enumerate(record.members):
+            if member.object == obj and _fits(record, member):
+                found.setdefault(place, StoredTake(record, index))
+    return found
+
+
+def stored_take(scene: Scene, obj: Object) -> StoredTake | None:
+    return stored_takes(scene).get(obj)
+
+
+def store(scene: Scene, members: list[Object], take: Take, digests: Digests) -> None:
+    release(scene, set(members))
+    fill(settings_of(scene).takes.add(), members, take, digests)
+
+
+def release(scene: Scene, objects: set[Object]) -> None:
+    """They have no take any more."""
+    _release(settings_of(scene).takes, objects)
+
+
+def fill(record: Any, members: list[Object], take: Take, digests: Digests) -> None:
+    for obj in members:
+        member = record.members.add()
+        member.object, member.role = obj, settings_of(obj).role
+    data = take.to_bytes()
+    record.data, record.role = data, settings_of(members[0]).role
+    record.checksum = hashlib.sha1(data, usedforsecurity=False).hexdigest()
+    record.setup, record.seeds, record.goals = digests.setup, digests.seeds, digests.goals
+    _remember(record.checksum, take)
+
+
+def prune(scene: Scene) -> None:
+    """Let go of deleted objects, which a pointer would otherwise keep in the file."""
+    for records in (settings_of(scene).takes, settings_of(scene).shelf):
+        held = {member.object for record in records for member in record.members}
+        gone = held - set(scene.objects) - {None}
+        for obj in [each for each in gone if not each.users_collection]:
+            ledger.clear(obj)  # or its spray and its helpers would stay
+        _release(records, gone)
+
+
+def _fits(record: Any, member: Any) -> bool:
+    """Whether a member still has the role that it was solved in."""
+    return settings_of(member.object).role == (member.role or record.role)
+
+
+def _release(records: Any, objects: set[Object]) -> None:
+    for index in reversed(range(len(records))):
+        for member in records[index].members:
+            if member.object in objects:
+                member.object = None
+        if not any(member.object for member in records[index].members):
+            records.remove(index)
+
+
+def _remember(checksum: str, take: Take) -> None:
+    _decoded[checksum] = take
+    while len(_decoded) > _DECODED:
+        _decoded.popitem(last=False)

@@ -1,0 +1,36 @@
+"""Which bodies share a take: those that could hit each other."""
+
+import numpy as np
+from bpy.types import Object
+
+from ....core.maths.vectors import Bools, components
+from ...host.props import settings_of
+
+
+def meetings(objects: list[Object]) -> Bools:
+    """(objects, objects) whether two can meet: each collides, and heeds the other."""
+    sets = [settings_of(each).colliders for each in objects]
+    # Bodies on the same set meet, although they are not part of it.
+    heeded = {
+        chosen: [
+            chosen in (None, own) or obj.name in chosen.all_objects
+            for obj, own in zip(objects, sets, strict=True)
+        ]
+        for chosen in set(sets)
+    }
+    heeds = np.array([heeded[each] for each in sets]) & [settings_of(o).collides for o in objects]
+    return heeds & heeds.T
+
+
+def group_bodies(objects: list[Object]) -> list[list[Object]]:
+    """An object is listed once for each of its throws."""
+    labels = components(len(objects), np.argwhere(np.tril(meetings(objects), -1)))
+    return [
+        [
+            obj
+            for obj, own in zip(objects, labels, strict=True)
+            for _ in range(1 + len(settings_of(obj).body.throws))
+            if own == label
+        ]
+        for label in np.unique(labels)
+    ]

@@ -1,0 +1,53 @@
+"""Accidents that the animator has fixed, as they are stored in `body.kept`.
+
+That is a JSON list of steps. A step is a list of [throw, kind, partner, ordinal, [x, y, z]].
+"""
+
+import json
+from dataclasses import astuple, dataclass
+
+from bpy.types import Object
+
+from ....core.bodies.accidents import Accident
+from ....core.errors import FormatError
+from ....core.maths.vectors import floats, vector
+from ....core.model.variations import bounded
+from ...scene.shot import Shot
+
+PATH = "body.kept"
+Step = tuple[tuple[int, Accident], ...]  # with the number of each one's throw
+
+
+@dataclass(frozen=True)
+class Kept:
+    steps: tuple[Step, ...] = ()
+
+    @staticmethod
+    def read(shot: Shot, obj: Object) -> "Kept":
+        try:
+            return Kept(
+                tuple(
+                    tuple(
+                        (
+                            int(throw),
+                            Accident(
+                                str(kind),
+                                int(partner),
+                                abs(int(ordinal)),
+                                vector(bounded(floats(value))),
+                            ),
+                        )
+                        for throw, kind, partner, ordinal, value in step
+                    )
+                    for step in json.loads(shot.setting(obj, PATH) or "[]")
+                )
+            )
+        except (ValueError, TypeError) as error:
+            raise FormatError(f"What is kept of '{obj.name}' is damaged. Press Free.") from error
+
+    def draft(self, shot: Shot, obj: Object) -> None:
+        steps = [[[throw, *astuple(each)] for throw, each in step] for step in self.steps]
+        shot.drafts[obj, PATH] = json.dumps(steps) if steps else ""
+
+    def of_throw(self, number: int) -> tuple[Accident, ...]:
+        return tuple(each for step in self.steps for throw, each in step if throw == number)

@@ -1,0 +1,82 @@
+"""A body's part of the sidebar."""
+
+from typing import Any
+
+from ...host.props import settings_of
+from ...ui.layout import RolePanel, fields, form, optional, sentence
+
+
+def draw_body(layout: Any, obj: Any) -> None:
+    body = settings_of(obj).body
+    fields(layout, body, "velocity")
+    layout.prop(body, "velocity_spread", text="Spread")
+
+
+def draw_takes(layout: Any, obj: Any) -> None:
+    body, column = settings_of(obj).body, layout.column(align=True)
+    column.operator("plausible.keep_until", icon="TRACKING_REFINE_FORWARDS")
+    column.operator("plausible.construct", icon="IPO_BOUNCE")
+    if body.kept:
+        sentence(layout, "The start of the take is kept.", "PINNED")
+        row = layout.row(align=True)
+        row.operator("plausible.step_back")
+        row.operator("plausible.free")
+    fields(layout.column(align=True), body, "show_region", "show_tree")
+    if body.show_tree:
+        form(layout).prop(body, "prune_below")
+
+
+class PLAUSIBLE_PT_body_release(RolePanel):
+    bl_label = "Release and Hand Back"
+    role = "BODY"
+
+    def draw_settings(self, layout: Any, obj: Any) -> None:
+        body = settings_of(obj).body
+        optional(layout, body, "use_release_frame", "release_frame", "On Frame")
+        layout.prop(body, "release_window", text="Give or Take")
+        layout.prop(body, "spin", text="Spin/s")
+        layout.prop(body, "spin_spread", text="Spread")
+        optional(layout, body, "use_end_frame", "end_frame", "Hand Back")
+        if body.use_end_frame:
+            layout.prop(body, "ease_frames")
+        for index, throw in enumerate(body.throws):
+            box = layout.box().column()
+            row = box.row(align=True)
+            row.prop(throw, "release_frame", text="Thrown On")
+            row.operator("plausible.remove_throw", text="", icon="X").index = index
+            box.prop(throw, "velocity")
+            optional(box, throw, "use_end_frame", "end_frame", "Hand Back")
+        if [body, *body.throws][-1].use_end_frame:
+            layout.operator("plausible.add_throw", icon="ADD")
+
+
+class PLAUSIBLE_PT_body_shape(RolePanel):
+    bl_label = "Shape"
+    role = "BODY"
+
+    def draw_settings(self, layout: Any, obj: Any) -> None:
+        body = settings_of(obj).body
+        layout.prop(body, "shape")
+        if body.shape != "HULL":
+            layout.prop(body, "hollow")
+        if body.shape != "SPHERE":
+            fields(
+                layout, body, "hull_faces", "free_pose", "use_centre", *["centre"] * body.use_centre
+            )
+            fields(layout, body, "use_inertia", *["inertia"] * body.use_inertia)
+
+
+class PLAUSIBLE_PT_body_air(RolePanel):
+    bl_label = "Air"
+    role = "BODY"
+
+    def draw_settings(self, layout: Any, obj: Any) -> None:
+        air = settings_of(obj).body.air
+        optional(layout, air, "use_drag", "coefficient", "Drag")
+        column = layout.column()
+        column.active = air.use_drag
+        fields(column, air, "wind", "gust")
+        layout.prop(air, "hang")
+
+
+PANELS = (PLAUSIBLE_PT_body_release, PLAUSIBLE_PT_body_shape, PLAUSIBLE_PT_body_air)

@@ -1,0 +1,133 @@
+"""From objects to a `BodySetup`."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+from bpy.types import Object
+
+from ....core.bodies.air import Air, drag_of_sphere
+from ....core.bodies.setup import Body, BodySetup
+from ....core.bodies.viewpoint import Viewpoint
+from ....core.errors import require
+from ....core.maths import rotations
+from ....core.maths.vectors import cross, floats, vector
+from ....core.model.variations import stream_of
+from ...host.props import settings_of
+from ...scene import reading
+from ...scene.colliders import deforms
+from ...scene.shot import Shot
+from ...settings.surface import read_surface
+from .grouping import meetings
+from .kept import Kept
+from .shape import read_shape
+from .throws import Throw, goals_of, own_motion, throws_of
+
+
+def read_setup(shot: Shot, members: list[Object]) -> BodySetup:
+    objects = list(dict.fromkeys(members))
+    met = {obj: shot.part(("met", obj), partial(_colliders_of, shot, obj)) for obj in objects}
+    every = {each for own in met.values() for each in own}
+    colliders = [each for each in shot.objects if each in every]
+    bodies: list[Body] = []
+    for obj, meets in zip(objects, meetings(objects), strict=True):
+        passed = [objects[each] for each in np.flatnonzero(~meets) if objects[each] != obj]
+        bodies += shot.part(obj, partial(_read_throws, shot, obj, colliders, met[obj], passed))
+    frames = np.arange(shot.first_frame, shot.last_frame + 1)
+    return BodySetup(
+        bodies=tuple(bodies),
+        colliders=tuple(shot.collider(each) for each in colliders),
+        # One frame more than the shot, so that motion blur on its last has something to see.
+        end=shot.clock.second(shot.last_frame + 1),
+        gravity=shot.gravity,
+        variability=shot.variability,
+        viewpoint=_read_viewpoint(shot) if shot.settings.use_camera else None,
+        frames=shot.clock.seconds(frames) if shot.settings.impacts_on_frames else None,
+    )
+
+
+def _colliders_of(shot: Shot, obj: Object) -> list[Object]:
+    found = [
+        each
+        for each in shot.collider_objects(obj)
+        if obj not in reading.transform_sources(each)
+        and not (_carries(each, obj) and deforms(shot, each))
+    ]
+    require(
+        found or shot.ponds(obj),
+        f"'{obj.name}' has no collider to hit. Give the floor the role Collider.",
+    )
+    return found
+
+
+def _carries(collider: Object, obj: Object) -> bool:
+    """Whether a collider is what the object follows, or part of the same animated rig."""
+    leaders = reading.transform_sources(obj)
+    rigs = [getattr(each, "object", None) for each in collider.modifiers if each.type == "ARMATURE"]
+    moving = {each for each in leaders if reading.may_move(each)}
+    return not moving.isdisjoint([collider, *rigs, *reading.transform_sources(collider)])
+
+
+def _read_throws(
+    shot: Shot, obj: Object, colliders: list[Object], met: list[Object], passed: list[Object]
+) -> list[Body]:
+    """Of the setup's `colliders` it hits those in `met`, and it goes through the bodies in `passed`."""
+    settings, throws = settings_of(obj), throws_of(shot, obj)
+    own, window = settings.body, settings.body.release_window
+    shape = shot.remember(("shape", obj), lambda: read_shape(shot, obj, throws[0].release))
+    pivot, kept = floats(shape["pivot"]), Kept.read(shot, obj)
+
+    def read(throw: Throw) -> Body:
+        origin, orientation, velocity, spin = shot.launch(obj, throw.release)
+        arm, release = rotations.rotate(orientation, pivot), shot.clock.second(throw.release)
+        return Body(
+            name=obj.name,
+            position=vector(origin + arm),
+            velocity=vector(velocity + cross(spin, arm) + throw.velocity * shot.unit),
+            spin=vector(spin + floats(shot.setting(obj, "body.spin"))),
+            orientation=tuple(orientation.tolist()),
+            mass=settings.mass,
+            surface=read_surface(settings.surface, shot.unit),
+            velocity_spread=own.velocity_spread * shot.unit,
+            spin_spread=own.spin_spread,
+            release=release,
+            release_window=shot.clock.second(throw.release + window) - release,
+            held=own_motion(
+                shot, obj, pivot, throw.release - window - 1, throw.release + window + 1
+            )
+            if window and reading.may_move(obj)
+            else None,
+            handover=None
+            if throw.end is None
+            else own_motion(shot, obj, pivot, throw.end, throw.eased),
+            air=_read_air(shot, own.air, shape["radius"], settings.mass),
+            kept=kept.of_throw(throw.number),
+            passes=tuple(map(shot.identity, passed)),
+            ignores=tuple(index for index, each in enumerate(colliders) if each not in met),
+            carriers=tuple(index for index, each in enumerate(colliders) if _carries(each, obj)),
+            goals=goals_of(shot, obj, throws, throw),
+            identity=shot.identity(obj),
+            stream=stream_of(shot.stream(obj), throw.number) if throw.number else shot.stream(obj),
+            **shape,
+        )
+
+    return [read(each) for each in throws]
+
+
+def _read_air(shot: Shot, air: Any, radius: float, mass: float) -> Air:
+    if not air.use_drag:
+        return Air(hang=air.hang)
+    drag = drag_of_sphere(radius, mass, air.coefficient)
+    return Air(drag, vector(floats(air.wind) * shot.unit), air.gust * shot.unit, air.hang)
+
+
+def _read_viewpoint(shot: Shot) -> Viewpoint:
+    camera: Any = shot.scene.camera
+    require(
+        camera is not None and camera.type == "CAMERA",
+        "Only Look Right needs a camera. Give the scene one, or turn that off.",
+    )
+    x, y, depth = np.abs(camera.data.view_frame(scene=shot.scene)).mean(axis=0).tolist()
+    flat = camera.data.type == "ORTHO"
+    scale = shot.unit if flat else 1 / depth
+    return Viewpoint(shot.track(camera), (x * scale, y * scale), shot.settings.leeway, flat)

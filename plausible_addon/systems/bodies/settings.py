@@ -1,0 +1,116 @@
+"""`Object.plausible.body`."""
+
+from bpy.types import PropertyGroup
+
+from ....core.bodies.shapes.hull import MOST_FACES
+from ...host import props
+from ...settings.roles import RoleSettings
+
+_SHAPES = (
+    ("AUTO", "Automatic", "A sphere if the mesh is round, and otherwise its hull", 0),
+    ("SPHERE", "Sphere", "The sphere around the mesh", 1),
+    ("HULL", "Hull", "The convex shape around the mesh", 2),
+)
+
+
+class AirSettings(PropertyGroup):
+    use_drag: props.switch("Air Drag", "The air slows it, and the wind carries it")
+    coefficient: props.number(
+        "Drag Coefficient", "0.47 for a smooth ball", 0.47, min=0.0, soft_max=2.0
+    )
+    wind: props.vector("Wind", "The steady wind", subtype="VELOCITY")
+    gust: props.number(
+        "Gusts",
+        "How far a take may change the wind, from second to second",
+        0.0,
+        min=0.0,
+        unit="VELOCITY",
+    )
+    hang: props.number(
+        "Hang Time",
+        "How far a take may ease gravity at the top of an arc. This is only visually plausible",
+        0.0, min=0.0, max=0.5, subtype="FACTOR",
+    )  # fmt: skip
+
+
+_VELOCITY = "At release, on top of any that its animation gives it"
+_RELEASE = "Until this frame, your own animation moves it"
+_HAND_BACK = "Your own animation takes over again. The take is solved to meet it"
+
+
+class ThrowSettings(PropertyGroup):
+    """A later throw, once the animator has had the object back."""
+
+    release_frame: props.whole("Release Frame", _RELEASE, 1)
+    velocity: props.vector("Velocity", _VELOCITY, subtype="VELOCITY")
+    use_end_frame: props.switch("Hand Back", _HAND_BACK)
+    end_frame: props.whole("End Frame", _HAND_BACK, 50)
+
+
+class BodySettings(RoleSettings):
+    shape: props.choice("Shape", "What it collides as", _SHAPES)
+    hollow: props.switch("Hollow", "Its mass is in its skin, as a tennis ball's is")
+    hull_faces: props.whole(
+        "Hull Faces", "The most faces that its hull is simplified to", 40, min=6, max=MOST_FACES
+    )
+    use_centre: props.switch(
+        "Own Centre of Mass", "Put its centre of mass where you say, as in a half-full bottle"
+    )
+    centre: props.vector("Centre of Mass", "In the object's own coordinates", subtype="TRANSLATION")
+    use_inertia: props.switch("Own Inertia", "Use the moments that you give, not those of a solid")
+    inertia: props.vector(
+        "Inertia", "In kg m\N{SUPERSCRIPT TWO}, about the object's own axes through its centre of mass",
+        (0.001,) * 3, min=0.0, precision=6, subtype="XYZ",
+    )  # fmt: skip
+    free_pose: props.switch(
+        "Any Starting Face",
+        "It may start turned by one of its own symmetries, which gives the last face for nothing",
+    )
+    velocity: props.vector("Velocity", _VELOCITY, subtype="VELOCITY")
+    spin: props.vector("Spin", "At release, each second, about the world's axes", subtype="EULER")
+    velocity_spread: props.number(
+        "Velocity Spread",
+        "How far a take may change the release velocity",
+        0.0,
+        min=0.0,
+        unit="VELOCITY",
+    )
+    spin_spread: props.number(
+        "Spin Spread",
+        "How far a take may change the release spin, each second",
+        0.0,
+        min=0.0,
+        subtype="ANGLE",
+    )
+    use_release_frame: props.switch(
+        "Release Later", "Release it on another frame than the scene's first"
+    )
+    release_frame: props.whole("Release Frame", _RELEASE, 1)
+    release_window: props.number(
+        "Release Window",
+        "Frames by which a take may release it earlier or later",
+        0.0,
+        min=0.0,
+        max=100.0,
+    )
+    use_end_frame: props.switch("Hand Back", _HAND_BACK)
+    end_frame: props.whole("End Frame", _HAND_BACK, 50)
+    ease_frames: props.whole(
+        "Ease",
+        "Frames after the hand-back in which it turns to your own rotation",
+        6,
+        min=1,
+        max=100,
+    )
+    throws: props.collection(ThrowSettings)
+    air: props.group(AirSettings)
+    kept: props.text("Kept", "Accidents that are fixed; see `keeping`", options={"HIDDEN"})
+    show_region: props.switch("Where It Can Rest", "Shade where it can come to rest, by likelihood")
+    show_tree: props.switch("Cone Tree", "Draw every likely way that it can go")
+    prune_below: props.factor("Prune Below", "Leave out cones that are less likely than this", 0.03)
+
+    def first_release(self, first_frame: int) -> int:
+        return self.release_frame if self.use_release_frame else first_frame
+
+    def earliest_frame(self, first_frame: int) -> float:
+        return self.first_release(first_frame) - self.release_window

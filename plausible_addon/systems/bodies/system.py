@@ -1,0 +1,88 @@
+"""The body's line in the table of systems."""
+
+from typing import Any
+
+import numpy as np
+from bpy.types import Object
+
+from ....core.bodies.drag import BodyDrag
+from ....core.bodies.goals.objective import BODY_MEASURES
+from ....core.bodies.records import BodiesRecord, BodyRecord
+from ....core.bodies.setup import BodySetup
+from ....core.bodies.solve import solve_bodies
+from ....core.errors import require
+from ....core.model.digest import digest
+from ....core.model.take import Take
+from ....core.work import Work
+from ...scene.shot import Shot
+from ...verbs.sketch import Sketch
+from ...verbs.system import Drag, System
+from . import examples, panels, reach
+from .dice.examples import EXAMPLES as DICE_EXAMPLES
+from .dice.interface import draw_face_goal
+from .grouping import group_bodies
+from .pool.examples import EXAMPLES as POOL_EXAMPLES
+from .reading import read_setup
+from .sketching import sketch_body
+
+MOST_BODIES = 500
+_POOL_CONE = (1.0, 0.9, 0.5, 0.12)
+
+
+class Bodies(System[BodySetup]):
+    role = "BODY"
+    goal_kinds = tuple(BODY_MEASURES)
+    examples = examples.EXAMPLES | DICE_EXAMPLES | POOL_EXAMPLES
+    generators = ("plausible.add_prop", "plausible.add_pool_table")
+    take_settings = ("seed", "body.velocity", "body.spin", "body.kept")
+    shot_settings = ("body.velocity", "body.spin", "pool")
+    has_surface = True
+    takes_direction = True
+
+    def groups(self, shot: Shot, objects: list[Object]) -> list[list[Object]]:
+        return group_bodies(objects)
+
+    def read(self, shot: Shot, members: list[Object]) -> BodySetup:
+        require(
+            len(members) <= MOST_BODIES,
+            f"'{members[0].name}' is one of over {MOST_BODIES} bodies that can meet. Give some of "
+            "them another Colliders collection, or bake and lock them first.",
+        )
+        return read_setup(shot, members)
+
+    def solve(self, setup: BodySetup, previous: Take | None) -> Work[Take]:
+        return solve_bodies(setup, previous.variations if previous else None)
+
+    def signature(self, take: Take, members: list[int]) -> str:
+        """By where it is, since how its path is cut into pieces depends on its company."""
+        motions = [take.motions[each] for each in members]
+        poses = [each.sample(np.linspace(each.start, each.end, 100)) for each in motions]
+        return digest(
+            [(each.positions.round(5), np.abs(each.orientations).round(2)) for each in poses]
+        )
+
+    def survey(self, members: list[Object], setup: BodySetup) -> Work[None]:
+        return reach.survey(members, setup)
+
+    def start_drag(self, setup: BodySetup, take: Take, member: int) -> Drag[BodySetup]:
+        return BodyDrag(setup, take, member)
+
+    def handle_radius(self, take: Take, member: int) -> float:
+        return BodyRecord.of(take, member).radius
+
+    def sketch(self, sketch: Sketch, take: Take, member: int) -> None:
+        sketch_body(sketch, take, member)
+        if sketch.detailed and (cones := BodiesRecord.of(take).shot_cones) is not None:
+            sketch.triangles(cones[:, [[0, 1, 2], [0, 2, 3]]], _POOL_CONE)
+
+    def draw(self, layout: Any, obj: Object) -> None:
+        panels.draw_body(layout, obj)
+
+    def draw_takes(self, layout: Any, obj: Object) -> None:
+        panels.draw_takes(layout, obj)
+
+    def draw_goal(self, layout: Any, obj: Object, index: int) -> bool:
+        return draw_face_goal(layout, obj, index)
+
+
+SYSTEM = Bodies()

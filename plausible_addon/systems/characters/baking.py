@@ -1,0 +1,125 @@
+"""Bakes a flock: each character's route, poses and drawings."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from bpy.types import Object
+
+from ....core.characters.flock import states_shown, walk_of
+from ....core.errors import require
+from ....core.maths import rotations
+from ....core.maths.vectors import Floats
+from ....core.model.motion import Motion
+from ....core.model.take import Take
+from ....core.work import Work, one_by_one
+from ...baking.layers import take_over
+from ...baking.transform import Span, plan_transform_keys
+from ...scene.shot import Shot
+from ...scene.timing import key_frames_per_frame
+from ...storage.ledger import Ledger, resolves
+from ...verbs.system import Write, in_turn
+from .channels import SHAPES, shape_keys
+from .drawings import has_views, sides_seen, write_drawings
+from .posing import poses_of, write_poses
+from .reading import Actor, read_actor
+from .settings import chain_of
+from .strips import StripWriter
+
+_TRANSFORM = ("location", "rotation_", "scale", "delta_")
+
+
+def bake_flock(shot: Shot, members: list[Object], take: Take) -> Work[Write]:
+    frames = shot.stored_frames
+    rates = np.diff(shot.clock.seconds(frames)) / take.details["tick"]
+    stretch = key_frames_per_frame(shot.scene)
+    # A strip plays at one speed, so it cannot follow a ramp.
+    steady = np.ptp(rates) < 1e-4 * rates.max()
+    writer = StripWriter(shot.first_frame * stretch, stretch / rates.mean()) if steady else None
+    owners: dict[Any, Object] = {}
+    for obj in members:
+        for owner in _other_owners(obj, read_actor(shot, obj)):
+            other = owners.setdefault(owner, obj)
+            require(
+                other == obj,
+                f"'{obj.name}' and '{other.name}' share '{owner.name}', so they cannot pose apart. "
+                "Give each its own, as Add Flock does.",
+            )
+    plans = [_plan(shot, obj, take.only([n]), frames, writer) for n, obj in enumerate(members)]
+    return in_turn((yield from one_by_one(plans)))
+
+
+def _plan(
+    shot: Shot, obj: Object, take: Take, frames: Floats, writer: StripWriter | None
+) -> Work[Write]:
+    yield 0.0
+    actor, walk, motion = read_actor(shot, obj), walk_of(take, 0), take.motions[0]
+    repertoire, names = actor.repertoire, take.details["0.names"].tolist()
+    require(
+        [each.ticks for each in repertoire.clips] == take.details["0.durations"][:-1].tolist(),
+        f"The states of '{obj.name}' have changed since its take was locked. Unlock it.",
+    )
+    require(
+        obj.animation_data is None or not obj.animation_data.use_tweak_mode,
+        f"'{obj.name}' is in the NLA's tweak mode. Leave that with Tab.",
+    )
+    paths = [path for path, _ in repertoire.paths()]
+    own_paths = [each for each in paths if not each.startswith(SHAPES)]
+    keys = _posed_keys(obj, actor)
+    carries = any(each.startswith(_TRANSFORM) for each in paths)
+    write_route = None
+    if motion.moves:
+        write_route = yield from plan_transform_keys(shot, obj, [_span(motion, carries)])
+    seconds, key_frames = shot.clock.seconds(frames), frames * key_frames_per_frame(shot.scene)
+    ticks = (seconds / take.details["tick"]).round(5)
+    strips = writer if chain_of(obj).bake_to == "NLA" else None
+    poses = poses_of(repertoire, walk, ticks) if keys or not strips else np.zeros(0)
+    sides = np.zeros(len(frames), dtype=np.int64)
+    if has_views(actor.sheet) and shot.scene.camera is not None:
+        sides = sides_seen(motion, actor.forward, shot.track(shot.scene.camera), shot.up, seconds)
+    actions = {each.action for each in repertoire.clips}
+
+    def write() -> None:
+        book = Ledger(obj)
+        if write_route is not None:
+            write_route()
+        take_over(book, obj, actions)
+        for path in own_paths:
+            book.keep(path)
+        if strips is None:
+            write_poses(obj, repertoire, key_frames, poses)
+        elif own_paths:
+            strips.write(book, repertoire, names, walk)
+        for key in keys:
+            take_over(book, key, actions)
+            for path in (each for each in paths if resolves(key, each)):
+                book.keep(path, key)
+            write_poses(key, repertoire, key_frames, poses)
+        if any(map(any, actor.sheet)):
+            states, for_export = states_shown(take, 0, seconds), shot.settings.key_style == "FLAT"
+            write_drawings(book, actor.sheet, key_frames, states, sides, for_export)
+
+    return write
+
+
+def _span(motion: Motion, carries: bool) -> Span:
+    """If its actions key the object itself, they go on doing so and the route is added to that."""
+    if not carries:
+        return Span(motion, np.zeros(3), spacing=0.5)
+    relative = replace(motion, orientation=rotations.IDENTITY)
+    return Span(relative, motion.positions[0], spacing=0.5, carries=True)
+
+
+def _posed_keys(obj: Object, actor: Actor) -> list[Any]:
+    paths = [each.path for each in actor.repertoire.channels if each.path.startswith(SHAPES)]
+    keys = [e for e in shape_keys(obj) if any(resolves(e, path) for path in paths)] if paths else []
+    for each in keys:
+        require(
+            each.library is None,
+            f"The shape keys of '{obj.name}' are linked from a library. Make their mesh local.",
+        )
+    return keys
+
+
+def _other_owners(obj: Object, actor: Actor) -> list[Any]:
+    return _posed_keys(obj, actor) + [each.obj for row in actor.sheet for each in row if each]

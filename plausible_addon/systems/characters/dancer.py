@@ -1,0 +1,161 @@
+"""A mannequin with five moves, and a tune for it that is quiet and loud by turns."""
+
+import io
+import math
+import tempfile
+import wave
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ....core.characters.signals import RATE, loudness
+from ....core.geometry.shapes import blob, limb
+from ....core.maths.vectors import Floats
+from ...building.rigging import Bone, Part, build_rig
+from ...building.stage import Point, Stage
+from ...host.props import settings_of
+from ...host.versions import HAS_SOUND, STRIPS
+from .acting import Pose, add_state, join
+
+_SKIN, _SHIRT, _TROUSERS = (0.75, 0.5, 0.33), (0.85, 0.1, 0.2), (0.04, 0.08, 0.25)
+_SIDES = (("L", 1), ("R", -1))
+_LEG = 0.42  # each of its two bones
+_RATE, _BEAT = 11_025, 0.5
+
+
+def build_dancer(stage: Stage) -> Any:
+    dancer = build_rig(stage, "Dancer", *_body(), preset="character")
+    moves = {"Sway": (_sway, 0.1), "Nod": (_nod, 0.2), "Twist": (_twist, 0.7),
+             "Point": (_point, 0.9), "Jump": (_jump, 1.0)}  # fmt: skip
+    for name, (move, liked) in moves.items():
+        add_state(dancer, name, 24, move, signal="Music", liked=liked)
+        join(dancer, name, {each: 1 if each == name else 2 for each in moves})
+    settings_of(dancer).character.signals.add().name = "Music"
+    return dancer
+
+
+def add_tune(scene: Any, dancer: Any, seconds: float) -> None:
+    """As a sound strip that is packed in the file, or as its loudness if Blender has no sound."""
+    times = np.arange(round(seconds * _RATE)) / _RATE
+    since, loud = times % _BEAT, (times + 0.1) % 8 > 3
+    pitches = 220 * 2 ** (np.array([0, 3, 7, 10, 12, 10, 7, 5]) / 12)
+    notes = pitches[(2 * times / _BEAT).astype(int) % len(pitches)]
+    melody = np.sin(2 * np.pi * notes * times) * np.exp(-12 * (times % (_BEAT / 2)))
+    drum = np.sin(75 * (1 - np.exp(-9 * since))) * np.exp(-7 * since)
+    samples = 0.12 * melody + loud * (0.25 * melody + 0.6 * drum)
+    if not HAS_SOUND:
+        _key_loudness(scene, dancer, loudness(samples[:, None], _RATE))
+        return
+    buffer = io.BytesIO()
+    with wave.open(buffer, "wb") as file:
+        file.setparams((1, 2, _RATE, 0, "NONE", ""))
+        file.writeframes((32_000 * samples).astype("<i2").tobytes())
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "tune.wav"
+        path.write_bytes(buffer.getvalue())
+        strips = getattr(scene.sequence_editor_create(), STRIPS)
+        sound = strips.new_sound("Tune", str(path), 1, scene.frame_start).sound
+        sound.pack()
+        sound.filepath = "//tune.wav"
+
+
+def _key_loudness(scene: Any, dancer: Any, levels: Floats) -> None:
+    signal = settings_of(dancer).character.signals[0]
+    signal.kind, signal.data_path, scene["loudness"] = "PROPERTY", '["loudness"]', 0.0
+    for sample in range(0, len(levels), RATE // 4):
+        scene["loudness"] = float(levels[sample])
+        frame = scene.frame_start + sample / RATE * scene.render.fps
+        scene.keyframe_insert(signal.data_path, frame=frame)
+
+
+def _body() -> tuple[list[Bone], list[Part]]:
+    bones = [
+        Bone("hips", (0, 0, 0.92), (0, 0, 1.04)),
+        Bone("chest", (0, 0, 1.04), (0, 0, 1.45), "hips"),
+        Bone("head", (0, 0, 1.47), (0, 0, 1.74), "chest"),
+    ]
+    parts = [
+        Part("hips", blob((0, 0, 0.95), (0.17, 0.115, 0.14)), _TROUSERS),
+        Part("chest", blob((0, 0, 1.25), (0.185, 0.12, 0.25)), _SHIRT),
+        Part("head", limb((0, 0, 1.45), (0, 0, 1.55), 0.04), _SKIN),
+        Part("head", blob((0, -0.01, 1.63), (0.095, 0.105, 0.12)), _SKIN),
+        Part("head", blob((0, 0.02, 1.67), (0.108, 0.11, 0.105)), (0.05, 0.02, 0.01)),
+    ]
+    for side, x in _SIDES:
+        limbs = [
+            ("arm", (0.2 * x, 0, 1.39), (0.22 * x, 0, 1.11), "chest", 0.052, _SHIRT),
+            ("forearm", (0.22 * x, 0, 1.11), (0.23 * x, 0, 0.8), f"arm.{side}", 0.04, _SKIN),
+            ("thigh", (0.09 * x, 0, 0.92), (0.09 * x, 0, 0.5), "hips", 0.08, _TROUSERS),
+            ("shin", (0.09 * x, 0, 0.5), (0.09 * x, 0, 0.08), f"thigh.{side}", 0.06, _TROUSERS),
+            (
+                "foot",
+                (0.09 * x, 0, 0.05),
+                (0.09 * x, -0.14, 0.04),
+                f"shin.{side}",
+                0.05,
+                (0.9,) * 3,
+            ),
+        ]
+        for name, head, tail, parent, radius, colour in limbs:
+            bones.append(Bone(f"{name}.{side}", head, tail, parent))
+            parts.append(Part(f"{name}.{side}", limb(head, tail, radius, 0.8 * radius), colour))
+    return bones, parts
+
+
+def _legs(bend: float, lean: float = 0.0, height: float = 0.0) -> dict[str, Point]:
+    """Knees bent and hips to one side, in degrees, over feet that stay where they are."""
+    reach, angle = 2 * _LEG * math.cos(math.radians(bend)), math.radians(lean)
+    pose: dict[str, Point] = {
+        "hips+": (reach * math.sin(angle), 0, reach * math.cos(angle) - 2 * _LEG + height)
+    }
+    for side, _ in _SIDES:
+        pose |= {
+            f"thigh.{side}": (-bend, lean, 0),
+            f"shin.{side}": (2 * bend, 0, 0),
+            f"foot.{side}": (-bend, -lean, 0),
+        }
+    return pose
+
+
+def _arms(out: Callable[[int], float], elbow: Callable[[int], float]) -> dict[str, Point]:
+    return {f"arm.{side}": (0, -x * out(x), 0) for side, x in _SIDES} | {
+        f"forearm.{side}": (-elbow(x), 0, 0) for side, x in _SIDES
+    }
+
+
+def _waves(share: float) -> tuple[float, float]:
+    """From side to side in two beats, and from 1 to 0 and back on each."""
+    return math.sin(2 * math.pi * share), 0.5 + 0.5 * math.cos(4 * math.pi * share)
+
+
+def _sway(share: float) -> Pose:
+    swing, beat = _waves(share)
+    arms = _arms(lambda x: 10 + 6 * x * swing, lambda _: 25)
+    return _legs(9 + 5 * beat, 6 * swing) | arms | {"chest": (0, -8 * swing, 0)}
+
+
+def _nod(share: float) -> Pose:
+    beat = _waves(share)[1]
+    arms = _arms(lambda _: 12, lambda _: 85 - 22 * beat)
+    return _legs(8 + 8 * beat) | arms | {"head": (20 * beat - 4, 0, 0)}
+
+
+def _twist(share: float) -> Pose:
+    swing, beat = _waves(share)
+    arms = _arms(lambda _: 50, lambda x: 85 + 25 * x * swing)
+    return _legs(20 + 14 * beat, 5 * swing) | arms | {"chest": (10, 0, 42 * swing)}
+
+
+def _point(share: float) -> Pose:
+    swing, beat = _waves(share)
+    arms = _arms(lambda x: 85 + 62 * x * swing, lambda x: 40 - 36 * x * swing)
+    return _legs(10 + 14 * beat, 9 * swing) | arms | {"chest": (0, -13 * swing, 0)}
+
+
+def _jump(share: float) -> Pose:
+    flight = 1 - ((share - 0.5) / 0.24) ** 2
+    bend = 40 * math.sin(math.pi * min(0.14 + 0.86 * min(share, 1 - share) / 0.26, 1))
+    arms = _arms(lambda _: 25 + 130 * math.sin(math.pi * share) ** 2, lambda _: 20)
+    return _legs(bend, height=0.28 * max(flight, 0.0)) | arms | {"chest": (0.4 * bend, 0, 0)}

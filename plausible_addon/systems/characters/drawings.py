@@ -1,0 +1,105 @@
+"""States that are drawings: objects that are swapped, or frames of a Grease Pencil object."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from bpy.types import Object
+
+from ....core.errors import require
+from ....core.maths import rotations
+from ....core.maths.key_fitting import Curves
+from ....core.maths.vectors import Floats, Ints, seen_from_above
+from ....core.model.motion import Motion
+from ...baking.fcurves import write_curves
+from ...baking.layers import take_over
+from ...host.versions import new_time_offset
+from ...storage.ledger import Ledger
+from .settings import SIDES
+
+_SPECK = 1e-5
+_PENCILS = ("GPENCIL", "GREASEPENCIL")
+
+
+class Drawing(NamedTuple):
+    obj: Object
+    frame: int | None  # for Grease Pencil
+
+
+# For each state, what it shows on each of `SIDES`. None for a state that is no drawing.
+Sheet = list[list[Drawing | None]]
+
+
+def read_sheet(obj: Object, states: Sequence[Any]) -> Sheet:
+    return [[_drawing(obj, state, side[0]) for side in SIDES] for state in states]
+
+
+def _drawing(obj: Object, state: Any, side: str) -> Drawing | None:
+    if state.kind not in ("OBJECT", "FRAME"):
+        return None
+    view = next((each for each in state.views if each.side == side), state)
+    shown, label = view.drawing or state.drawing, f"The state '{state.name}' of '{obj.name}'"
+    if state.kind == "OBJECT":
+        require(shown, f"{label} has no object to show. Pick one.")
+    shown = shown or obj
+    require(
+        state.kind == "OBJECT" or shown.type in _PENCILS,
+        f"{label} shows a frame, but '{shown.name}' is not Grease Pencil. Pick an object that is.",
+    )
+    require(shown.library is None, f"{label} shows '{shown.name}', which is linked. Make it local.")
+    return Drawing(shown, view.frame if state.kind == "FRAME" else None)
+
+
+def has_views(sheet: Sheet) -> bool:
+    return any(len(set(row)) > 1 for row in sheet)
+
+
+def sides_seen(motion: Motion, forward: Floats, camera: Motion, up: Floats, times: Floats) -> Ints:
+    """Indices into `SIDES`. `forward` is in the world, as the motion starts."""
+    poses = motion.sample(times)
+    turns = rotations.multiply(poses.orientations, rotations.inverse(motion.orientation))
+    facing = seen_from_above(rotations.rotate(turns, forward), up)
+    towards = seen_from_above(camera.positions_at(times) - poses.positions, up)
+    return np.round(np.angle(towards / facing) / (np.pi / 2)).astype(np.int64) % 4
+
+
+def write_drawings(
+    book: Ledger, sheet: Sheet, frames: Floats, states: Ints, sides: Ints, for_export: bool
+) -> None:
+    """On each of some key frames, a state is seen from a side."""
+    shown = [sheet[state][side] for state, side in zip(states, sides, strict=True)]
+    every = [each for row in sheet for each in row if each is not None]
+    for obj in dict.fromkeys(each.obj for each in every):
+        take_over(book, obj)
+        hidden = np.array([each is None or each.obj != obj for each in shown])
+        if for_export and obj != book.obj:
+            paths = [_shrinker(book, obj).path_from_id("influence")]
+        else:
+            # To hide the character itself in the viewport would hide its panel too.
+            paths = ["hide_render"] + ["hide_viewport"] * (obj != book.obj)
+            for path in paths:
+                book.keep(path, obj)
+        for path in paths:
+            write_curves(obj, path, _changes(frames, hidden), stepped=True)
+        if any(each.obj == obj and each.frame is not None for each in every):
+            modifier, collection = new_time_offset(obj, "Plausible")
+            modifier.mode, modifier.use_keep_loop = "FIX", False
+            book.added(modifier, collection, obj)
+            numbers = np.array([(each and each.frame) or 0 for each in shown])
+            path = modifier.path_from_id("offset")
+            write_curves(obj, path, _changes(frames, numbers), stepped=True)
+
+
+def _shrinker(book: Ledger, obj: Object) -> Any:
+    """A constraint that scales it to a speck, since glTF and FBX carry no visibility."""
+    limit: Any = obj.constraints.new("LIMIT_SCALE")
+    limit.name = "Plausible"
+    for axis in "xyz":
+        setattr(limit, f"use_max_{axis}", True)
+        setattr(limit, f"max_{axis}", _SPECK)
+    return book.added(limit, "constraints", obj)
+
+
+def _changes(frames: Floats, values: Any) -> Curves:
+    kept = np.append(True, values[1:] != values[:-1])
+    return Curves(frames[kept], values[kept, None].astype(np.float64))

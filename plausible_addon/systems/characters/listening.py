@@ -1,0 +1,103 @@
+"""Reads signals from the scene, as levels from 0 to 1 on some frames."""
+
+import tempfile
+from functools import lru_cache
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ....core.characters import signals
+from ....core.errors import SetupError, require
+from ....core.maths.vectors import Floats, floats, norm
+from ...host.versions import HAS_SOUND, STRIPS, strip_frames
+from ...scene import reading
+from ...scene.shot import Shot
+from ...scene.timing import key_frames_per_frame
+
+_SOUND_RATE = 11_025
+
+
+def levels_of(shot: Shot, signal: Any, frames: Floats) -> Floats:
+    label = f"The signal '{signal.name}' of '{signal.id_data.name}'"
+    read = {"TRACK": _tracked, "PROPERTY": _animated}.get(signal.kind, _heard)
+    return read(shot, signal, frames, label)
+
+
+def _heard(shot: Shot, signal: Any, frames: Floats, label: str) -> Floats:
+    require(
+        HAS_SOUND,
+        f"{label} needs sound, which this build of Blender lacks. Use a keyed property instead.",
+    )
+    strips = [
+        each
+        for each in getattr(shot.scene.sequence_editor, f"{STRIPS}_all", ())
+        if each.type == "SOUND" and each.sound and signal.strip in ("", each.name)
+    ]
+    require(strips, f"{label} has no sound strip. Add one in the Video Sequencer, and pick it.")
+    sound, (start, left, right) = strips[0].sound, strip_frames(strips[0])
+    try:
+        if sound.packed_file is not None:
+            data = sound.packed_file.data
+        else:
+            data = Path(bpy.path.abspath(sound.filepath, library=sound.library)).read_bytes()
+        levels = _levels_in(data)[signal.kind]
+    except (OSError, import_module("aud").error) as error:
+        raise SetupError(f"{label} cannot read '{sound.filepath}'. Check that file.") from error
+    frames = frames * key_frames_per_frame(shot.scene)
+    fps = shot.scene.render.fps / shot.scene.render.fps_base
+    seconds = (frames - start) / fps
+    # A beat that falls between two frames counts on the nearer.
+    samples = (seconds + 0.5 / fps) * signals.RATE
+    heard = np.interp(samples, np.arange(len(levels)), levels, left=0.0, right=0.0)
+    return heard * (frames >= left) * (frames < right)
+
+
+@lru_cache(maxsize=2)
+def _levels_in(data: bytes) -> dict[str, Floats]:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "sound"  # the audio module opens files alone
+        path.write_bytes(data)
+        sound = import_module("aud").Sound(str(path)).rechannel(1).resample(_SOUND_RATE)
+        samples = floats(sound.data())
+        del sound  # or Windows could not remove the file
+    return {
+        "LOUDNESS": signals.loudness(samples, _SOUND_RATE),
+        "BEATS": signals.beats(samples, _SOUND_RATE),
+    }
+
+
+def _tracked(_shot: Shot, signal: Any, frames: Floats, label: str) -> Floats:
+    track = signal.clip.tracking.tracks.get(signal.track) if signal.clip else None
+    markers = [each for each in track.markers if not each.mute] if track else []
+    require(markers, f"{label} has no tracked point. Pick a clip, and one of its tracks.")
+    known = floats([each.frame + signal.clip.frame_start - 1 for each in markers])
+    points = np.column_stack(
+        [np.interp(frames, known, lane) for lane in floats([each.co for each in markers]).T]
+    )
+    if signal.reading == "SPEED":
+        return signals.stretched(norm(np.gradient(points, axis=0)))
+    return signals.stretched(points[:, "XY".index(signal.reading)])
+
+
+def _animated(shot: Shot, signal: Any, frames: Floats, label: str) -> Floats:
+    owner, path = signal.owner or shot.scene, signal.data_path.strip()
+
+    def value(block: Any) -> float:
+        try:
+            holder, _, lane = path.rpartition(".")
+            if holder and lane in ("x", "y", "z"):
+                return float(getattr(block.path_resolve(holder), lane))
+            return float(block.path_resolve(path))
+        except (ValueError, TypeError, AttributeError):
+            raise SetupError(
+                f"{label} has the path '{path}', which is no number of '{owner.name}'. "
+                "Right-click a property, and paste what Copy Data Path gives."
+            ) from None
+
+    value(owner)
+    key = ("signal", owner.session_uid, path, frames.tobytes())
+    playing = reading.play(shot.scene, frames, lambda now: value(owner.evaluated_get(now)))
+    return signals.as_levels(floats(shot.remember_playback(key, playing)))

@@ -1,0 +1,280 @@
+"""From characters in the scene to a flock's setup."""
+
+import math
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from bpy.types import Object
+
+from ....core.characters import signals
+from ....core.characters.chain import Chain, State, Transition
+from ....core.characters.setup import Character, FlockSetup, Region
+from ....core.errors import require
+from ....core.geometry import shapes
+from ....core.maths import rotations
+from ....core.maths.vectors import Floats, dot, floats, norm, reject, seen_from_above, unit, vector
+from ....core.model.digest import digest
+from ...host.props import settings_of
+from ...host.versions import assigned_fcurves
+from ...scene import reading
+from ...scene.shot import Shot
+from ...settings.axes import AXES
+from .drawings import Sheet, has_views, read_sheet
+from .listening import levels_of
+from .repertoire import Repertoire
+from .settings import chain_of
+
+_LONGEST_BLEND = 0.4  # seconds, unless the animator asks for more
+
+
+@dataclass(frozen=True, eq=False)
+class Actor:
+    """What a bake needs to know of one character, besides its take."""
+
+    repertoire: Repertoire
+    sheet: Sheet
+    forward: Floats  # in the world, as it starts
+    speeds: Floats  # of each state, m/s
+
+
+def tick_of(shot: Shot) -> float:
+    return shot.scene.render.fps_base / shot.scene.render.fps
+
+
+def kin_key(obj: Object) -> tuple[Any, ...]:
+    """Equal for characters that make one flock."""
+    return settings_of(obj).colliders, *(each.name for each in chain_of(obj).states)
+
+
+def read_setup(shot: Shot, members: list[Object]) -> FlockSetup:
+    tick = tick_of(shot)
+    ticks = math.ceil(shot.end / tick - 1e-6) + 2
+    frames = shot.clock.frames(np.arange(ticks) * tick).round(4)
+    locked = [
+        (found[0].motions[found[1]], room_of(shot, each)[1])
+        for each in shot.objects
+        if settings_of(each).role == "CHARACTER" and shot.is_frozen(each)
+        and kin_key(each) == kin_key(members[0]) and (found := shot.take_of(each))
+    ]  # fmt: skip
+    return FlockSetup(
+        characters=tuple(
+            shot.part(each, partial(_character, shot, each, frames)) for each in members
+        ),
+        ticks=ticks,
+        tick=tick,
+        end=shot.end,
+        frames=frames,
+        colliders=shot.colliders(members[0]),
+        bystanders=tuple(locked),
+        up=vector(shot.up),
+        variability=shot.variability,
+    )
+
+
+def read_actor(shot: Shot, obj: Object) -> Actor:
+    return shot.remember(("actor", obj), lambda: _actor(shot, obj))
+
+
+def linear_of(shot: Shot, obj: Object) -> Floats:
+    """(3, 3) from its own coordinates to metres in the world, as it starts."""
+    source = shot.source(obj, [shot.first_frame])
+    return rotations.to_matrix(source.orientations[0]) @ source.stretches[0] * shot.unit
+
+
+def _actor(shot: Shot, obj: Object) -> Actor:
+    own, linear = chain_of(obj), linear_of(shot, obj)
+    require(
+        own.like is None,
+        f"'{obj.name}' is like '{own.id_data.name}', which has a Like of its own. Clear one of them.",
+    )
+    require(own.states, f"'{obj.name}' has no states. Press Build From Actions, or add some.")
+    up = unit(floats(np.linalg.solve(linear, shot.up))).round(3) + 0.0
+    # Shape keys belong to each copy, but the copies of a flock have the same ones.
+    key = ("repertoire", own.id_data, obj.data, *up)
+    repertoire = shot.remember_work(key, Repertoire.of(obj, own.states, unit(up)))
+    strides = floats([each.stride for each in repertoire.clips]) @ linear.T
+    forward = _forward(obj, linear, strides, shot.up)
+    seconds = floats([each.ticks for each in repertoire.clips]) * tick_of(shot)
+    speeds = [
+        state.speed * shot.unit if state.use_speed else measured
+        for state, measured in zip(own.states, dot(strides, forward) / seconds, strict=True)
+    ]
+    sheet = read_sheet(obj, own.states)
+    for shown in {each.obj for row in sheet for each in row if each} if any(speeds) else ():
+        require(
+            obj in (shown, *reading.transform_sources(shown)),
+            f"'{shown.name}' would stay behind when '{obj.name}' moves. Parent it to that.",
+        )
+    return Actor(repertoire, sheet, forward, floats(speeds))
+
+
+def _forward(obj: Object, linear: Floats, strides: Floats, up: Floats) -> Floats:
+    axes = unit(np.concatenate([linear.T, -linear.T]))
+    chosen = chain_of(obj).forward
+    if chosen != "AUTO":
+        forward = reject(unit(linear @ AXES[chosen]), up)
+        require(norm(forward) > 0.1, f"'{obj.name}' faces straight up or down. Change Faces.")
+        return unit(forward)
+    if strides.any():
+        walked = unit(strides[norm(strides).argmax()])
+        nearest = axes[dot(axes, walked).argmax()]
+        return unit(reject(nearest if dot(nearest, walked) > 0.95 else walked, up))
+    return unit(next(each for each in reject(axes[[4, 2]], up) if norm(each) > 0.5))
+
+
+def _character(shot: Shot, obj: Object, frames: Floats) -> Character:
+    own, actor, source = chain_of(obj), read_actor(shot, obj), shot.source(obj, [shot.first_frame])
+    chain = _chain(shot, obj, actor)
+    first = settings_of(obj).character.first or own.first or chain.names[0]
+    require(first in chain.numbers, f"'{obj.name}' has no state '{first}' to start in. Pick one.")
+    camera = None
+    if has_views(actor.sheet):
+        require(shot.scene.camera, f"'{obj.name}' has views, but the scene has no camera. Add one.")
+        assert shot.scene.camera is not None
+        camera = shot.track(shot.scene.camera)
+    shown = list(dict.fromkeys(each and each.obj for row in actor.sheet for each in row))
+    sheet = [[each and (shown.index(each.obj), each.frame) for each in row] for row in actor.sheet]
+    size, radius = room_of(shot, obj)
+    return Character(
+        name=obj.name,
+        chain=chain,
+        position=vector(source.positions[0]),
+        orientation=tuple(source.orientations[0].tolist()),
+        forward=vector(actor.forward),
+        size=size,
+        radius=radius,
+        first=chain.numbers[first],
+        staggered=settings_of(obj).character.staggered,
+        wander=own.wander,
+        turn_limit=own.turn_limit,
+        climb=own.climb,
+        flight_height=own.flight_height * shot.unit,
+        lean=own.lean,
+        best=own.best,
+        power=own.power,
+        bias=shot.remember(("bias", own.id_data), lambda: _bias(shot, own, frames)),
+        region=_region(shot, obj),
+        goals=shot.goals(obj),
+        stream=shot.stream(obj),
+        family=shot.identity(own.id_data),
+        look=digest((actor.repertoire.signature, sheet, camera, own.bake_to)),
+    )
+
+
+def _chain(shot: Shot, obj: Object, actor: Actor) -> Chain:
+    own, repertoire = chain_of(obj), actor.repertoire
+    clips = {state.name: clip for state, clip in zip(own.states, repertoire.clips, strict=True)}
+
+    def blend(item: Any) -> float:
+        source, target = clips.get(item.source), clips.get(item.target)
+        if item.use_blend:
+            return item.blend
+        if source is None or target is None or repertoire.follows(source, target):
+            return 0.0
+        return min(source.ticks / 4, target.ticks / 4, _LONGEST_BLEND / tick_of(shot))
+
+    transitions = shot.remember(
+        ("transitions", repertoire),
+        lambda: tuple(Transition(e.source, e.target, e.weight, blend(e)) for e in own.transitions),
+    )
+    states = tuple(
+        State(state.name, clip.ticks, round(speed, 5) + 0.0, state.airborne)
+        for state, clip, speed in zip(
+            own.states, repertoire.clips, actor.speeds.tolist(), strict=True
+        )
+    )
+    return shot.remember(
+        ("chain", repertoire, states), lambda: Chain(own.id_data.name, states, transitions)
+    )
+
+
+def _bias(shot: Shot, own: Any, frames: Floats) -> Floats | None:
+    bias, levels = np.zeros((len(frames), len(own.states) + 1)), {}
+    for column, state in enumerate(own.states):
+        if state.signal:
+            signal = own.signals.get(state.signal)
+            require(
+                signal,
+                f"'{own.id_data.name}' has no signal '{state.signal}' for its state '{state.name}'. "
+                "Add it, or pick another.",
+            )
+            if state.signal not in levels:
+                levels[state.signal] = levels_of(shot, signal, frames)
+            bias[:, column] = signals.bias(levels[state.signal], state.liked, signal.strength)
+    return bias if levels else None
+
+
+def room_of(shot: Shot, obj: Object) -> tuple[float, float]:
+    """Its height and its radius, from its shape at rest, which no pose or bake changes."""
+    children = shot.remember("children", lambda: _children(shot))
+    parts = [_corners(shot, obj)] + [
+        reading.transformed(_corners(shot, each), floats(each.matrix_parent_inverse @ each.matrix_basis))
+        for each in children.get(obj, ())
+    ]  # fmt: skip
+    corners = np.concatenate(parts) @ linear_of(shot, obj).T
+    forward = read_actor(shot, obj).forward
+    axes = np.array([shot.up, forward, np.cross(shot.up, forward)])
+    extents = np.ptp(corners @ axes.T, axis=0) if np.any(corners) else np.ones(3)
+    height, across = np.maximum([extents[0], extents[1:].max()], 0.3 * extents.max())
+    return float(height), 0.45 * float(across) * chain_of(obj).spacing
+
+
+def _children(shot: Shot) -> dict[Object, list[Object]]:
+    """`Object.children` looks through the whole file each time."""
+    children: dict[Object, list[Object]] = {}
+    for each in shot.scene.objects:
+        if each.parent and each.parent_type == "OBJECT" and not _has_own_motion(each):
+            children.setdefault(each.parent, []).append(each)
+    return children
+
+
+def _has_own_motion(obj: Object) -> bool:
+    return any(
+        each.data_path.startswith(("location", "rotation", "scale"))
+        for each in assigned_fcurves(obj)
+    )
+
+
+def _corners(shot: Shot, obj: Any) -> Floats:
+    def read() -> Floats:
+        if obj.type == "ARMATURE":
+            bones, ends = obj.data.bones, ("head_local", "tail_local")
+            return np.concatenate([reading.read_array(bones, e, np.float32, 3) for e in ends])
+        points = reading.read_vertices(obj.data)
+        return shapes.box(points.min(axis=0), points.max(axis=0))[0] if len(points) else points
+
+    if obj.type not in ("ARMATURE", "MESH"):
+        return np.zeros((0, 3))
+    return shot.remember(("corners", obj.data), read)
+
+
+def _region(shot: Shot, obj: Object) -> Region | None:
+    marker = chain_of(obj).region
+    if marker is not None:
+        return shot.remember(("region", marker), lambda: _marked_region(shot, obj, marker))
+    return shot.remember(("set", settings_of(obj).colliders), lambda: _whole_set(shot, obj))
+
+
+def _marked_region(shot: Shot, obj: Object, marker: Object) -> Region:
+    matrix, points = shot.matrices(marker)[1][0], shot.mesh(marker).vertices
+    if marker.type == "EMPTY" or not len(points):
+        points = shapes.box(-np.ones(3), np.ones(3))[0] * marker.empty_display_size
+    places = seen_from_above(reading.transformed(points, matrix) * shot.unit, shot.up)
+    axes = seen_from_above(matrix[:3, :2].T, shot.up)
+    angle = float(np.angle(axes[np.abs(axes).argmax()]))
+    rounded = marker.type == "EMPTY" and marker.empty_display_type in ("SPHERE", "CIRCLE")
+    region = Region.around(places, angle, rounded)
+    require(
+        min(region.halves) > 1e-6,
+        f"The region '{marker.name}' of '{obj.name}' has no area from above. Lay it flat.",
+    )
+    return region
+
+
+def _whole_set(shot: Shot, obj: Object) -> Region | None:
+    still = [e.vertices for e in shot.colliders(obj) if e.motion is None and len(e.vertices)]
+    if not still:
+        return None
+    return Region.around(seen_from_above(np.concatenate(still), shot.up))

@@ -1,0 +1,140 @@
+"""A character's states as clips over the same channels, so that any two can be blended."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+from bpy.types import Object
+from bpy.utils import escape_identifier
+
+from ....core.characters.clips import ground_velocity
+from ....core.errors import require
+from ....core.maths.vectors import Floats, floats
+from ....core.model.digest import digest
+from ....core.work import Work
+from .channels import SHAPES, Channel, Keyed, keyed_for, owners_of, rest_value
+from .skeleton import Skeleton
+
+POSE_TICKS = 12
+SAMPLES_A_TICK = 2
+_SAME = 2e-3  # of a channel's range, or in radians
+
+
+@dataclass(frozen=True, eq=False)
+class Clip:
+    poses: Floats  # (samples, channels), evenly from its start to its end
+    stride: Floats  # (3,) how far it walks, in the character's own coordinates
+    action: Any = None
+    slot: str = ""
+    frames: tuple[float, float] = (0.0, 0.0)  # of the action
+    as_made: bool = False  # whether the action itself plays just these poses
+    loops: bool = True
+
+    @property
+    def ticks(self) -> int:
+        return (len(self.poses) - 1) // SAMPLES_A_TICK
+
+    def at(self, ticks: Floats) -> Floats:
+        """Past its end, while it fades out, a loop goes on and anything else holds."""
+        ticks = np.maximum(ticks, 0.0)
+        samples = SAMPLES_A_TICK * (ticks % self.ticks if self.loops else ticks.clip(0, self.ticks))
+        rows = np.minimum(samples.astype(np.int64), len(self.poses) - 2)
+        return self.poses[rows] + (samples - rows)[:, None] * np.diff(self.poses, axis=0)[rows]
+
+
+class Repertoire:
+    @staticmethod
+    def of(obj: Object, states: Sequence[Any], up: Floats) -> Work["Repertoire"]:
+        """`up` is in the character's own coordinates."""
+        yield from (repertoire := Repertoire())._read(obj, states, up)
+        return repertoire
+
+    def _read(self, obj: Object, states: Sequence[Any], up: Floats) -> Work[None]:
+        keyed = []
+        for state in states:
+            keyed.append(_keyed(obj, state))
+            yield 0.0
+        shapes = [_shape_channel(obj, each) for each in states]
+        found = {channel for each in keyed if each for channel in each.curves}
+        self.channels = sorted(found | {each for each in shapes if each})
+        self.skeleton, self._up = Skeleton(obj, self.channels), up
+        self._rest = floats([rest_value(obj, each) for each in self.channels])
+        clips = []
+        for each in zip(states, keyed, shapes, strict=True):
+            clips.append(self._clip(*each))
+            yield len(clips) / len(states)
+        every = np.concatenate([self._rest[None], *(each.poses for each in clips)])
+        self._slack = _SAME * np.maximum(np.ptp(every, axis=0), 0.05)
+        clips = [self._turned_like(each, clips[0].poses[0]) for each in clips]
+        self.clips = [replace(each, loops=self.follows(each, each)) for each in clips]
+        self.signature = digest(
+            (self.channels, [(each.poses, each.frames, each.as_made) for each in self.clips])
+        )
+
+    def follows(self, source: Clip, target: Clip) -> bool:
+        """Whether one starts just as the other ends."""
+        return bool((np.abs(source.poses[-1] - target.poses[0]) <= self._slack).all())
+
+    def paths(self) -> list[tuple[str, list[int]]]:
+        """Each property, and its columns."""
+        numbered = groupby(enumerate(self.channels), key=lambda each: each[1].path)
+        return [(path, [column for column, _ in group]) for path, group in numbered]
+
+    def _clip(self, state: Any, keyed: Keyed | None, shape: Channel | None) -> Clip:
+        natural = max(round(keyed.length), 1) if keyed and keyed.length else POSE_TICKS
+        ticks = state.duration if state.use_duration else natural
+        shares = np.linspace(0, 1, SAMPLES_A_TICK * ticks + 1)
+        if keyed is None:
+            pose = self._rest + [each == shape for each in self.channels]
+            return Clip(np.tile(pose, (len(shares), 1)), np.zeros(3))
+        poses = keyed.values(self.channels, keyed.first + shares * keyed.length, self._rest)
+        whole = all(each in keyed.curves or each.path.startswith(SHAPES) for each in self.channels)
+        frames = (keyed.first, keyed.first + keyed.length)
+        clip = Clip(poses, np.zeros(3), state.action, keyed.slot, frames, as_made=whole)
+        if not self.skeleton.can_walk:
+            return clip
+        if (travel := self.skeleton.travel(poses, self._up)).any():
+            on_the_spot = poses - shares[:, None] * self.skeleton.drift(poses, travel)
+            return replace(clip, poses=on_the_spot, stride=travel, as_made=False)
+        stride = ground_velocity(self.skeleton.soles(poses, self._up), self._up, shares[1])
+        return replace(clip, stride=stride * (not state.airborne))
+
+    def _turned_like(self, clip: Clip, reference: Floats) -> Clip:
+        """A rotation has many spellings, and a blend between two of them would spin."""
+        poses = clip.poses.copy()
+        for path, columns in self.paths():
+            if path.endswith("rotation_quaternion") and len(columns) == 4:
+                poses[:, columns] *= (
+                    -1 if (poses[:, columns] @ reference[columns]).mean() < 0 else 1
+                )
+            elif path.endswith("rotation_euler"):
+                laps = np.round((poses[0, columns] - reference[columns]) / (2 * math.pi))
+                poses[:, columns] -= 2 * math.pi * laps
+        return clip if (poses == clip.poses).all() else replace(clip, poses=poses, as_made=False)
+
+
+def _keyed(obj: Object, state: Any) -> Keyed | None:
+    if state.kind != "ACTION":
+        return None
+    label = f"The state '{state.name}' of '{obj.name}'"
+    require(state.action, f"{label} has no action. Pick one, or remove the state.")
+    keyed = keyed_for(state.action, obj)
+    require(
+        keyed,
+        f"{label} has the action '{state.action.name}', which is for another rig. Pick one of its own.",
+    )
+    return keyed
+
+
+def _shape_channel(obj: Object, state: Any) -> Channel | None:
+    if state.kind != "SHAPE_KEY":
+        return None
+    path = f'{SHAPES}"{escape_identifier(state.shape_key)}"].value'
+    require(
+        owners_of(obj, path),
+        f"'{obj.name}' has no shape key '{state.shape_key}' for its state '{state.name}'. Pick one.",
+    )
+    return Channel(path, 0)

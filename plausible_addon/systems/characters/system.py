@@ -1,0 +1,73 @@
+"""The character's line in the table of systems."""
+
+from typing import Any
+
+from bpy.types import Object, Scene
+
+from ....core.characters.flock import solve_flock
+from ....core.characters.setup import GOAL_KINDS, FlockSetup
+from ....core.model.digest import digest
+from ....core.model.take import Take
+from ....core.work import Work
+from ...host.props import settings_of
+from ...scene.shot import Shot
+from ...verbs.system import System, Write
+from . import examples, panels
+from .baking import bake_flock
+from .operators import active_state
+from .reading import kin_key, read_setup
+from .settings import chain_of
+
+
+class Characters(System[FlockSetup]):
+    role = "CHARACTER"
+    goal_kinds = GOAL_KINDS
+    examples = examples.EXAMPLES
+    has_mass = False
+
+    def groups(self, shot: Shot, objects: list[Object]) -> list[list[Object]]:
+        flocks: dict[tuple[Any, ...], list[Object]] = {}
+        for each in objects:
+            flocks.setdefault(kin_key(each), []).append(each)
+        return list(flocks.values())
+
+    def read(self, shot: Shot, members: list[Object]) -> FlockSetup:
+        return read_setup(shot, members)
+
+    def solve(self, setup: FlockSetup, previous: Take | None) -> Work[Take]:
+        return solve_flock(setup, previous)
+
+    def bake(self, shot: Shot, members: list[Object], take: Take) -> Work[Write]:
+        return bake_flock(shot, members, take)
+
+    def signature(self, take: Take, members: list[int]) -> str:
+        own = take.only(members)
+        kept = [own.details[f"0.{name}"] for name in ("states", "starts", "blends")]
+        return digest(
+            (own.motions[0].positions, own.motions[0].turns, kept, str(own.details["0.look"]))
+        )
+
+    def first_cut(self, shot: Shot, obj: Object, take: Take, member: int) -> None:
+        """Its origin is on the ground, so its path always touches the set."""
+
+    def start_goal(self, scene: Scene, obj: Object, item: Any) -> None:
+        if item.kind == "STATE" and (own := chain_of(obj)).states:
+            item.state = active_state(own).name
+            if item.frame <= scene.frame_start:  # too soon to get to any state
+                item.frame = (scene.frame_start + scene.frame_end) // 2
+
+    def draw(self, layout: Any, obj: Object) -> None:
+        panels.draw_character(layout, obj)
+
+    def draw_cure(self, layout: Any, obj: Object) -> None:
+        if not chain_of(obj).states:
+            layout.operator("plausible.build_chain", icon="ACTION")
+
+    def draw_goal(self, layout: Any, obj: Object, index: int) -> bool:
+        goal = settings_of(obj).goals[index]
+        if goal.kind == "STATE":
+            panels.draw_state_goal(layout, obj, goal)
+        return goal.kind == "STATE"
+
+
+SYSTEM = Characters()

@@ -1,0 +1,193 @@
+"""Examples with leaves, paper and a coin."""
+
+import math
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ....core.falling.sheet import Prototype
+from ....core.geometry import shapes
+from ....core.geometry.shapes import Mesh
+from ....core.model.variations import combine, uniform
+from ...building.stage import Point, Stage
+from ...host.props import settings_of
+
+_GOLD, _RUST = (0.85, 0.42, 0.03), (0.65, 0.1, 0.02)
+
+
+def leaf_shape(length: float, width: float, lobes: int = 0) -> Mesh:
+    """Along Y, with a slight fold at its midrib."""
+    along = np.linspace(0, 1, 15)
+    half = (
+        width
+        / 2
+        * np.sin(np.pi * along**0.8) ** 0.8
+        * (1 - 0.3 * np.sin(lobes * np.pi * along) ** 2)
+    )
+    rows = [
+        [(side * x, length * (y - 0.5), 0.15 * x * abs(side)) for side in (-1, 0, 1)]
+        for x, y in zip(half, along, strict=True)
+    ]
+    return np.array(rows).reshape(-1, 3), shapes.lattice(len(along), 3)
+
+
+def _leaf(stage: Stage, place: Point, name: str = "Leaf", colour: Point = _GOLD) -> Any:
+    return stage.mesh(name, leaf_shape(0.11, 0.07, 3), colour, place, "maple_leaf", smooth=True)
+
+
+def coin_in_water(stage: Stage) -> None:
+    """A one-yen coin flutters to the bottom of a tank."""
+    stage.frames(130, strobe=2)
+    stage.floor("concrete", (0.05, 0.2, 0.28))
+    blank = shapes.lathe([(0, -0.0006), (0.01, -0.0006), (0.01, 0.0006), (0, 0.0006)])
+    stage.select(
+        stage.mesh("Coin", blank, (0.8, 0.8, 0.8), (0, 0, 0.4), "coin_in_water", roughness=0.3)
+    )
+    stage.camera((0, -1.15, 0.35), (0, 0, 0.2))
+
+
+def falling_leaf(stage: Stage) -> None:
+    """A leaf starts steadily, tumbles, and ends in a helix."""
+    stage.frames(120, strobe=2)
+    stage.floor("carpet", (0.08, 0.12, 0.05))
+    leaf = _leaf(stage, (0, 0, 2.4))
+    own = settings_of(leaf).faller
+    own.before, own.regime, own.after = "STEADY", "TUMBLE", "HELIX"
+    stage.camera((0, -7, 1.9), (0, 0, 1.2))
+    stage.select(leaf)
+
+
+def long_paper(stage: Stage) -> None:
+    """A long strip of paper tumbles, and then spirals."""
+    stage.frames(120, strobe=2)
+    stage.floor("wood", (0.1, 0.1, 0.13))
+    paper = stage.mesh("Paper", leaf_shape(0.2, 0.05), (0.9, 0.9, 0.9), (0, 0, 2.4), "paper")
+    own = settings_of(paper).faller
+    own.before, own.after = "TUMBLE", "SPIRAL"
+    stage.camera((0, -7, 1.9), (0, 0, 1.2))
+    stage.select(paper)
+
+
+def prototypes(stage: Stage) -> None:
+    """Steady, flutter, chaotic, tumble, helix and spiral, side by side."""
+    stage.frames(96, strobe=1)
+    stage.floor("carpet", (0.05, 0.06, 0.09))
+    for each in Prototype:
+        leaf = _leaf(
+            stage, (0.62 * (each - 2.5), 0, 1.7), each.name.title(), (_GOLD, _RUST)[each % 2]
+        )
+        settings_of(leaf).faller.regime, settings_of(leaf).faller.gust = each.name, 0.0
+    stage.camera((0, -5.6, 1.6), (0, 0, 0.85))
+    stage.select(leaf)
+
+
+def autumn_tree(stage: Stage) -> None:
+    """Three thousand leaves leave a tree in a gusty wind."""
+    stage.frames(250, picture=140)
+    hills = shapes.ground(60, 60, lambda x, y: 0.15 * np.sin(0.5 * x) * np.cos(0.4 * y))
+    stage.mesh("Ground", hills, (0.1, 0.14, 0.04), preset="carpet", smooth=True, roughness=1.0)
+    spots = (uniform(combine(np.arange(42))).reshape(14, 3) - 0.5) * (3.2, 3.2, 1.7) + np.array(
+        [0, 0, 3.5]
+    )
+    limbs = [shapes.lathe([(0.22, -0.2), (0.15, 1), (0.11, 2.4), (0, 3.6)], 10)]
+    for spot in spots:
+        vertices, triangles = shapes.lathe([(0.06, 0), (0.01, 1)], 5)
+        limbs.append(
+            (vertices * (1, 1, 0) + (0, 0, 2) + vertices[:, 2:] * (spot - (0, 0, 2)), triangles)
+        )
+    stage.mesh("Trunk", shapes.join(limbs), (0.1, 0.06, 0.04), smooth=True, roughness=1.0)
+    ball = shapes.sphere(0.6, 8)
+    crown = stage.mesh("Crown", shapes.join([(ball[0] + each, ball[1]) for each in spots]), _GOLD)
+    crown.hide_render, crown.display_type = True, "WIRE"
+    for name, colour in (("Gold Leaf", _GOLD), ("Red Leaf", _RUST)):
+        leaf = _leaf(stage, (0, 0, -1), name, colour)
+        leaf.scale = (1.5, 1.5, 1.5)
+        own = settings_of(leaf).faller
+        own.emitter, own.count, own.spread_frames = crown, 1500, 320
+        own.use_release_frame, own.release_frame = True, -60
+    _field(stage, "WIND", 0.7).rotation_euler = (0, math.pi / 2, 0)
+    _field(stage, "TURBULENCE", 0.6).field.size = 4.0
+    stage.camera((2.5, -12.5, 2.0), (1.5, 0, 2.3))
+    stage.select(leaf)
+
+
+def _field(stage: Stage, kind: str, strength: float) -> Any:
+    """An Empty gets its field settings only from an operator."""
+    obj = stage.add(kind.title(), location=(-4, 0, 2))
+    with bpy.context.temp_override(scene=stage.scene, object=obj, active_object=obj):
+        bpy.ops.object.forcefield_toggle()
+    obj.field.type, obj.field.strength = kind, strength
+    obj.field.seed = 1  # Blender takes it from the time of day
+    return obj
+
+
+def leaf_in_hand(stage: Stage) -> None:
+    """A leaf comes to rest in an open hand, on frame 120."""
+    stage.frames(140, picture=120, strobe=4)
+    stage.floor("carpet", (0.08, 0.12, 0.05))
+    fingers = [
+        shapes.box(
+            (-0.14 + 0.012 * abs(n - 1.3), 0.024 * n - 0.047, -0.016), (-0.05, 0.024 * n - 0.027, 0)
+        )
+        for n in range(4)
+    ]
+    palm, thumb = (
+        shapes.box((-0.05, -0.047, -0.022), (0.05, 0.047, 0)),
+        shapes.box((-0.01, 0.047, -0.018), (0.012, 0.1, 0)),
+    )
+    arm = shapes.box((0.05, -0.03, -0.04), (0.6, 0.03, -0.002))
+    hand = stage.mesh(
+        "Hand",
+        shapes.join([palm, thumb, arm, *fingers]),
+        (0.7, 0.42, 0.3),
+        (0.25, 0, 1.1),
+        "carpet",
+    )
+    leaf = _leaf(stage, (0, 0.1, 3.3))
+    own = settings_of(leaf).faller
+    own.regime, own.gust, own.use_release_frame, own.release_frame = "FLUTTER", 0.5, True, 42
+    stage.goal(leaf, "REST", (0, 0, 0.005), hand, tolerance=0.015, frame=120, stop_on_frame=True)
+    stage.camera((-0.2, -2.1, 2.1), (0.15, 0, 1.5))
+    stage.select(leaf)
+
+
+def leaf_word(stage: Stage) -> None:
+    """Leaves fall, and happen to spell a word."""
+    stage.frames(200)
+    stage.floor("carpet", (0.05, 0.08, 0.03))
+    letters: Any = bpy.data.curves.new("Word", "FONT")
+    letters.body, letters.size, letters.align_x, letters.align_y, letters.space_character = (
+        "FALL",
+        2.2,
+        "CENTER",
+        "CENTER",
+        1.15,
+    )
+    word = stage.add("Word", letters)
+    word.hide_render, word.display_type = True, "WIRE"
+    leaf = _leaf(stage, (0, 0, -1))
+    own = settings_of(leaf).faller
+    own.emitter, own.count, own.arranged, own.fall_height, own.spread_frames = (
+        word,
+        500,
+        True,
+        3.0,
+        90,
+    )
+    stage.camera((0, -5.0, 5.2), (0, 0, 0))
+    stage.select(leaf)
+
+
+EXAMPLES = {
+    each.__name__: each
+    for each in (
+        leaf_in_hand,
+        autumn_tree,
+        leaf_word,
+        prototypes,
+        coin_in_water,
+        falling_leaf,
+        long_paper,
+    )
+}

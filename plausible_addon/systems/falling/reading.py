@@ -1,0 +1,150 @@
+"""From an object, and the scene's force fields, to a `FallSetup`."""
+
+from typing import Any
+
+import numpy as np
+from bpy.types import Object
+
+from ....core.errors import require
+from ....core.falling.setup import FallSetup, Releases
+from ....core.falling.sheet import AIR, WATER, Fluid, Outline, Prototype, Sheet
+from ....core.falling.wind import Eddies, Wind
+from ....core.geometry.shapes import scatter
+from ....core.maths import rotations
+from ....core.maths.vectors import Floats, floats, norm, unit, vector
+from ....core.model.variations import combine, uniform
+from ...host.props import settings_of
+from ...scene import reading
+from ...scene.shot import Shot
+from ...scene.transforms import decompose
+
+
+def read_setup(shot: Shot, obj: Object) -> FallSetup:
+    settings, own = settings_of(obj), settings_of(obj).faller
+    default = shot.first_frame
+    if own.arranged:
+        default = shot.last_frame - own.spread_frames * (own.emitter is not None)
+    frame = own.release_frame if own.use_release_frame else default
+    outline = shot.remember(
+        ("outline", obj),
+        lambda: Outline.of(obj.name, shot.shape(obj, frame), shot.mesh(obj).triangles),
+    )
+    fluid = {"AIR": AIR, "WATER": WATER}.get(own.fluid) or Fluid(
+        own.fluid_density, own.viscosity * 1e-6
+    )
+    weight = settings.mass / outline.area if own.use_mass else own.weight / 1000
+    gust = own.gust * shot.unit * (1.0 if fluid.density < 50 else 0.2)
+    main, before, after = (
+        Prototype.__members__.get(each) for each in (own.regime, own.before, own.after)
+    )
+    # Its leaves start on the emitter, so they must not land on it.
+    colliders = [each for each in shot.collider_objects(obj) if each != own.emitter or own.arranged]
+    return FallSetup(
+        name=obj.name,
+        outline=outline,
+        sheet=Sheet(outline.chord, weight, own.density, fluid, float(norm(floats(shot.gravity)))),
+        releases=_alone(shot, obj, outline, frame)
+        if own.emitter is None
+        else _swarm(shot, obj, outline, frame),
+        end=shot.clock.second(shot.last_frame + 1),
+        colliders=tuple(shot.collider(each) for each in colliders),
+        wind=shot.remember(("wind", gust), lambda: _wind(shot, gust)),
+        up=vector(shot.up),
+        main=main,
+        before=before,
+        after=after,
+        fall_height=own.fall_height * shot.unit if own.arranged else None,
+        frames=None if own.emitter is None else shot.clock.seconds(shot.stored_frames),
+        goals=shot.goals(obj),
+        variability=shot.variability,
+        stream=shot.stream(obj),
+    )
+
+
+def _alone(shot: Shot, obj: Object, outline: Outline, frame: int) -> Releases:
+    source = shot.source(obj, [frame])
+    centres = source.positions + rotations.rotate(source.orientations, outline.centre)
+    return Releases(centres, source.orientations, np.array([shot.clock.second(frame)]))
+
+
+def _swarm(shot: Shot, obj: Object, outline: Outline, frame: int) -> Releases:
+    own, seed = settings_of(obj).faller, shot.stream(obj)
+    emitter, orientations = own.emitter, None
+    require(
+        shot.scene in emitter.users_scene and emitter != obj,
+        f"'{obj.name}' swarms from nothing in the scene. Pick another object.",
+    )
+    if own.source == "INSTANCES":
+        matrices = reading.instance_matrices(emitter, reading.depsgraph_of(shot.scene))
+        require(
+            len(matrices), f"'{emitter.name}' has no instances for '{obj.name}'. Use its surface."
+        )
+        placed = decompose(matrices, emitter.name)
+        orientations = placed.orientations
+        places = placed.positions * shot.unit + rotations.rotate(orientations, outline.centre)
+    else:
+        mesh, (times, matrices) = shot.mesh(emitter), shot.matrices(emitter)
+        places = (
+            reading.transformed(
+                mesh.vertices, matrices[np.abs(times - shot.clock.second(frame)).argmin()]
+            )
+            * shot.unit
+        )
+        require(
+            len(mesh.triangles if own.source == "SURFACE" else places),
+            f"'{emitter.name}' has no {own.source.lower()} for '{obj.name}'. Pick another object.",
+        )
+        if own.source == "SURFACE":
+            places = scatter(places, mesh.triangles, own.count, seed)
+    chosen = np.sort(np.argsort(combine(seed, np.arange(len(places))))[: own.count])
+    chances = uniform(combine(seed, chosen[:, None], np.arange(6)))
+    if orientations is not None:
+        orientations = orientations[chosen]
+    elif own.arranged:  # flat, and any way round
+        lying = rotations.from_turn(2 * np.pi * chances[:, :1] * shot.up)
+        orientations = rotations.multiply(
+            lying, np.tile(rotations.from_matrix(outline.axes.T), (len(chosen), 1))
+        )
+    else:
+        orientations = unit(chances[:, :4] - 0.5)
+    return Releases(
+        places[chosen], orientations, shot.clock.seconds(frame + own.spread_frames * chances[:, 5])
+    )
+
+
+def _wind(shot: Shot, gust: float) -> Wind:
+    """A field's strength is a speed, and it blows everywhere alike."""
+    fields: list[Any] = [
+        each for each in shot.scene.objects if each.field is not None and not each.hide_render
+    ]
+    winds = [each for each in fields if each.field.type == "WIND"]
+    eddies = tuple(
+        Eddies(
+            each.field.strength * shot.unit, (each.field.size or 1.0) * shot.unit, each.field.seed
+        )
+        for each in fields
+        if each.field.type == "TURBULENCE"
+    )
+
+    def blowing(depsgraph: Any) -> Floats:
+        own = [
+            unit(reading.world_matrix(each, depsgraph)[:3, 2])
+            * each.evaluated_get(depsgraph).field.strength
+            for each in winds
+        ]
+        return sum(own, np.zeros(3)) * shot.unit
+
+    gust += (
+        sum(
+            0.1 * each.field.noise * abs(each.field.strength)
+            for each in winds
+            if not reading.may_move(each)
+        )
+        * shot.unit
+    )
+    if not any(map(reading.may_move, winds)):
+        return Wind(np.zeros(1), blowing(reading.depsgraph_of(shot.scene))[None], gust, eddies)
+    frames = shot.stored_frames[::2]
+    key = ("wind", frames[0], len(frames), *(each.session_uid for each in winds))
+    played = shot.remember_playback(key, reading.play(shot.scene, frames, blowing))
+    return Wind(shot.clock.seconds(frames), floats(played), gust, eddies)

@@ -1,0 +1,99 @@
+"""`Object.plausible.faller`."""
+
+from typing import Any
+
+from bpy.types import Object
+
+from ....core.falling.sheet import Prototype
+from ...host import props
+from ...settings.roles import RoleSettings
+
+_WAYS = {
+    Prototype.STEADY: "Straight down, and nearly level",
+    Prototype.FLUTTER: "From side to side",
+    Prototype.CHAOTIC: "It flutters and turns over at random",
+    Prototype.TUMBLE: "End over end, and off to one side",
+    Prototype.HELIX: "It flutters in a plane that turns, like the petals of a rose from above",
+    Prototype.SPIRAL: "Round and round",
+}
+_PROTOTYPES = [(each.name, each.name.title(), text, each + 1) for each, text in _WAYS.items()]
+_FLUIDS = (("AIR", "Air", "", 0), ("WATER", "Water", "", 1), ("CUSTOM", "Custom", "", 2))
+_SOURCES = (
+    ("SURFACE", "Surface", "Evenly over its faces", 0),
+    ("VERTICES", "Vertices", "One from each vertex, up to the count", 1),
+    ("INSTANCES", "Instances", "One from each of its instances, as that lies, up to the count", 2),
+)
+
+
+def _has_mass(self: Any) -> bool:
+    return props.settings_of(self.id_data).is_property_set("mass")
+
+
+def _give_mass(self: Any, value: bool) -> None:
+    settings = props.settings_of(self.id_data)
+    if not value:
+        settings.property_unset("mass")
+    elif not _has_mass(self):
+        settings.mass = 0.001
+
+
+class FallerSettings(RoleSettings):
+    use_mass: props.switch(
+        "Own Mass",
+        "Give its mass, in place of its weight for each square metre",
+        get=_has_mass,
+        set=_give_mass,
+        override=set(),
+    )
+    weight: props.number(
+        "Weight", "In grams for each square metre, as for paper", 80.0, min=0.01, soft_max=400.0
+    )
+    density: props.number(
+        "Density",
+        "Of what it is made of, in kg for each cubic metre. Its thickness follows",
+        800.0,
+        min=0.01,
+    )
+    fluid: props.choice("Falls In", "What it falls through", _FLUIDS)
+    fluid_density: props.number("Fluid Density", "In kg for each cubic metre", 1.204, min=1e-4)
+    viscosity: props.number("Viscosity", "In square millimetres a second", 15.0, min=1e-3)
+    regime: props.choice(
+        "Falls As",
+        "Its main way of falling",
+        [("AUTO", "Automatic", "By the phase diagram", 0), *_PROTOTYPES],
+    )
+    before: props.choice(
+        "Before",
+        "How it starts",
+        [("AUTO", "Automatic", "By chance, unless you chose how it falls", 0), *_PROTOTYPES],
+    )
+    after: props.choice(
+        "After",
+        "How it goes on",
+        [("AUTO", "Automatic", "By chance, unless you chose how it falls", 0), *_PROTOTYPES],
+    )
+    gust: props.number(
+        "Gusts",
+        "How far a take may change the wind. In a liquid, a fifth of this",
+        0.4,
+        min=0.0,
+        unit="VELOCITY",
+    )
+    use_release_frame: props.switch(
+        "Own Frame", "Release it, or land it if it is arranged, on a given frame"
+    )
+    release_frame: props.whole(
+        "Frame", "When it is released or, if it is arranged, when it lands", 1
+    )
+    emitter: props.pointer("Swarm From", "Make many of it, on this object", Object)
+    source: props.choice("On Its", "Where on that object", _SOURCES)
+    count: props.whole("Count", "How many", 500, min=1, max=200_000)
+    spread_frames: props.whole(
+        "Over", "Frames through which their releases, or landings, are spread", 100, min=0
+    )
+    arranged: props.switch(
+        "Ends Here", "It lands where you have put it. Find where and when it was released"
+    )
+    fall_height: props.number(
+        "From Height", "How far it falls to get there", 2.0, min=0.01, subtype="DISTANCE"
+    )

@@ -1,0 +1,94 @@
+"""The faller's line in the table of systems."""
+
+from typing import Any
+
+from bpy.types import Object
+
+from ....core.errors import require
+from ....core.falling.leaf import GOAL_KINDS, LeafDrag, solve_leaf
+from ....core.falling.setup import FallSetup
+from ....core.falling.swarm import solve_swarm
+from ....core.geometry.placing import first_cut
+from ....core.maths import rotations
+from ....core.model.take import Take
+from ....core.work import Work
+from ...baking.instances import write_copies, write_instances
+from ...scene.shot import Shot
+from ...storage.ledger import Ledger
+from ...verbs.sketch import PATH, Sketch
+from ...verbs.system import Drag, System, Write
+from . import examples, panels
+from .reading import read_setup
+
+_MOST_OBJECTS = 5000
+_THINNEST = 5e-5  # metres: less than a leaf that has landed keeps from the ground
+_DRAWN = 30  # paths of a swarm
+
+
+class Fallers(System[FallSetup]):
+    role = "FALLER"
+    goal_kinds = GOAL_KINDS
+    examples = examples.EXAMPLES
+    has_mass = False
+
+    def read(self, shot: Shot, members: list[Object]) -> FallSetup:
+        return read_setup(shot, members[0])
+
+    def solve(self, setup: FallSetup, previous: Take | None) -> Work[Take]:
+        if setup.frames is not None:
+            return solve_swarm(setup)
+        return solve_leaf(setup, previous.variations if previous else None)
+
+    def bake(self, shot: Shot, members: list[Object], take: Take) -> Work[Write]:
+        if "positions" not in take.details:
+            return (yield from super().bake(shot, members, take))
+        obj, turns = members[0], take.details["orientations"]
+        origins, pivot = take.details["positions"].copy(), take.pivot(0)
+        for frame in range(len(origins)) if pivot.any() else ():
+            origins[frame] -= rotations.rotate(turns[frame], pivot)
+            yield frame / len(origins)
+        scale = shot.source(obj, [shot.first_frame]).scales[0]
+
+        as_objects = shot.settings.key_style == "FLAT"
+        require(
+            not as_objects or origins.shape[1] <= _MOST_OBJECTS,
+            f"'{obj.name}' would bake to over {_MOST_OBJECTS:,} objects. Lower its Count, or set "
+            "the scene's Keys to Few.",
+        )
+
+        def write() -> None:
+            book = Ledger(obj)
+            (write_copies if as_objects else write_instances)(
+                book, shot, obj, shot.stored_frames[0], origins / shot.unit, turns, scale
+            )
+            book.keep("hide_render")
+            obj.hide_render = True
+
+        return write
+
+    def start_drag(self, setup: FallSetup, take: Take, member: int) -> Drag[FallSetup]:
+        return LeafDrag(setup, take)
+
+    def handle_radius(self, take: Take, member: int) -> float:
+        return 0.001
+
+    def first_cut(
+        self, shot: Shot, obj: Object, take: Take, member: int
+    ) -> tuple[float, str] | None:
+        if "positions" in take.details:
+            return None
+        scenery = shot.scenery(shot.collider_objects(obj))
+        return first_cut(scenery, take.motions[member], _THINNEST)
+
+    def sketch(self, sketch: Sketch, take: Take, member: int) -> None:
+        if "positions" not in take.details:
+            sketch.polyline(take.motions[member].positions, PATH)
+        else:
+            paths = take.details["positions"].transpose(1, 0, 2)
+            sketch.polyline(paths[:: -(-len(paths) // _DRAWN)], (*PATH[:3], 0.5))
+
+    def draw(self, layout: Any, obj: Object) -> None:
+        panels.draw_faller(layout, obj)
+
+
+SYSTEM = Fallers()

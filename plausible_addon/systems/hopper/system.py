@@ -1,0 +1,81 @@
+"""The hopper's line in the table of systems."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from bpy.types import Object
+
+from ....core.geometry.placing import first_cut
+from ....core.hopper.acting import squash_at
+from ....core.hopper.setup import GOAL_KINDS, HopSetup
+from ....core.hopper.solving import HopDrag, solve_hops
+from ....core.maths.vectors import dot
+from ....core.model.take import Take
+from ....core.work import Work, one_by_one
+from ...baking.transform import Span, plan_transform_keys
+from ...host.props import settings_of
+from ...scene.shot import Shot
+from ...verbs.sketch import PATH, Sketch
+from ...verbs.system import Drag, System, Write, in_turn
+from . import examples, panels
+from .leg_keys import FOOT_SLIP, plan_leg_keys
+from .reading import read_setup
+from .rig import read_legs
+
+
+class Hoppers(System[HopSetup]):
+    role = "HOPPER"
+    goal_kinds = GOAL_KINDS
+    examples = examples.EXAMPLES
+    lands_in_water = True
+
+    def read(self, shot: Shot, members: list[Object]) -> HopSetup:
+        return read_setup(shot, members[0])
+
+    def solve(self, setup: HopSetup, previous: Take | None) -> Work[Take]:
+        return solve_hops(setup)
+
+    def bake(self, shot: Shot, members: list[Object], take: Take) -> Work[Write]:
+        obj, legs = members[0], read_legs(members[0])
+        span = Span(take.motions[0], take.pivot(0), squash=partial(squash_at, take))
+        if not legs:
+            return (yield from plan_transform_keys(shot, obj, [span]))
+        # The usual fit may be out by a hundredth of a radian, which would swing the feet.
+        slack = min(FOOT_SLIP / (0.02 * self.handle_radius(take, 0) + 1e-9), 0.3)
+        body = plan_transform_keys(shot, obj, [replace(span, slack=max(slack, 0.01))])
+        return in_turn((yield from one_by_one([body, plan_leg_keys(shot, obj, take, legs)])))
+
+    def start_drag(self, setup: HopSetup, take: Take, member: int) -> Drag[HopSetup]:
+        return HopDrag(setup)
+
+    def handle_radius(self, take: Take, member: int) -> float:
+        return float(take.details["0.standing"])
+
+    def first_cut(
+        self, shot: Shot, obj: Object, take: Take, member: int
+    ) -> tuple[float, str] | None:
+        """By its core, which stays off the ground however far it squashes."""
+        lowest = dot(take.motions[0].positions - take.details["0.soles"], shot.up).min()
+        scenery = shot.scenery(shot.collider_objects(obj))
+        return first_cut(scenery, take.motions[0], 0.6 * max(float(lowest), 0.0))
+
+    def sketch(self, sketch: Sketch, take: Take, member: int) -> None:
+        sketch.polyline(take.motions[0].positions, PATH)
+        landings, events = take.details["0.landings"], take.motions[0].events
+        if landings.any():
+            radius, normals = take.details["0.footprint"], events.normals[landings]
+            points = events.points[landings] + 0.02 * radius * normals
+            sketch.rings(points, normals, radius, (*PATH[:3], 0.6))
+
+    def draw(self, layout: Any, obj: Object) -> None:
+        panels.draw_hopper(layout, obj)
+
+    def draw_goal(self, layout: Any, obj: Object, index: int) -> bool:
+        goal = settings_of(obj).goals[index]
+        if goal.kind in self.goal_kinds:
+            panels.draw_rest(layout, goal, index)
+        return goal.kind in self.goal_kinds
+
+
+SYSTEM = Hoppers()

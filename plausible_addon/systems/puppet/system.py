@@ -1,0 +1,86 @@
+"""The puppet's line in the table of systems."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import bpy
+from bpy.types import Object, Scene
+
+from ....core.geometry.placing import first_cut
+from ....core.model.take import Take
+from ....core.puppet.judging import GOAL_KINDS
+from ....core.puppet.setup import PuppetSetup
+from ....core.puppet.solving import is_as_performed, solve
+from ....core.work import Work
+from ...host.props import settings_of
+from ...host.session import session
+from ...scene.shot import Shot
+from ...verbs import keying
+from ...verbs.sketch import PATH, Colour, Sketch
+from ...verbs.system import System, Write
+from . import examples, panels
+from .baking import plan_bake
+from .reading import read_setup
+from .sketching import sketch_moment, sketch_run
+
+_NEAR_ENOUGH = 0.5  # metres, for a new goal
+_FLIPS, _LANDINGS = ("BACKFLIP", "FRONT_FLIP"), ("LAND", "DIVE")
+_CORE = 0.03  # metres about its centre, which not even a crash brings to the ground
+
+
+class Puppets(System[PuppetSetup]):
+    role = "PUPPET"
+    goal_kinds = GOAL_KINDS
+    examples = examples.EXAMPLES
+    generators = ("plausible.add_puppet",)
+    has_handle = False
+
+    def read(self, shot: Shot, members: list[Object]) -> PuppetSetup:
+        return read_setup(shot, members[0])
+
+    def solve(self, setup: PuppetSetup, previous: Take | None) -> Work[Take]:
+        return solve(setup, previous)
+
+    def could_search(self, take: Take) -> bool:
+        return bool(take.misses) and is_as_performed(take)
+
+    def bake(self, shot: Shot, members: list[Object], take: Take) -> Work[Write]:
+        return plan_bake(shot, members[0], take)
+
+    def first_cut(
+        self, shot: Shot, obj: Object, take: Take, member: int
+    ) -> tuple[float, str] | None:
+        loose = settings_of(obj).puppet.loose
+        apart = [*(loose.all_objects if loose else ()), settings_of(obj).puppet.water]
+        solid = [each for each in shot.collider_objects(obj) if each not in apart]
+        return first_cut(shot.scenery(solid), take.motions[member], _CORE)
+
+    def sketch(self, sketch: Sketch, take: Take, member: int) -> None:
+        sketch_run(sketch, take)
+
+    def ghost(self, obj: Object, take: Take, second: float, colour: Colour) -> Sketch:
+        if obj.session_uid in session.previews:  # it is being performed
+            return sketch_moment(take, take.motions[0].end, colour, True)
+        scene: Any = bpy.context.scene
+        is_there = colour == PATH and keying.bake_is_current(scene, obj)
+        return sketch_moment(take, second, colour, with_figure=not is_there)
+
+    def goals_implied(self, obj: Object, kind: str) -> Sequence[str]:
+        """A flip alone is met by one that ends in a crash."""
+        settings = settings_of(obj)
+        if kind not in _FLIPS or any(e.kind in _LANDINGS for e in settings.goals):
+            return ()
+        return ("DIVE",) if settings.puppet.figure == "DIVER" else ("LAND",)
+
+    def start_goal(self, scene: Scene, obj: Object, item: Any) -> None:
+        item.tolerance = _NEAR_ENOUGH / scene.unit_settings.scale_length
+        item.angle, item.frame = 0.4, scene.frame_end if item.kind == "LAND" else item.frame
+
+    def draw(self, layout: Any, obj: Object) -> None:
+        panels.draw_puppet(layout, obj)
+
+    def draw_goal(self, layout: Any, obj: Object, index: int) -> bool:
+        return panels.draw_goal(layout, settings_of(obj).goals[index])
+
+
+SYSTEM = Puppets()

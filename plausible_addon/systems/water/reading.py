@@ -1,0 +1,73 @@
+"""From a flat mesh, and whatever it meets, to a `WaterSetup`."""
+
+import numpy as np
+from bpy.types import Object
+
+from ....core.errors import require
+from ....core.maths.vectors import Floats, floats, norm
+from ....core.water.grid import Grid
+from ....core.water.setup import Rain, WaterSetup
+from ...baking.meshes import MOST_MEGABYTES
+from ...host.props import settings_of
+from ...host.versions import assigned_fcurves
+from ...scene.shot import Shot
+from ...scene.timing import key_frames_per_frame
+from .company import Company
+from .site import Site, read_site
+
+
+def read_setup(shot: Shot, obj: Object) -> WaterSetup:
+    own, site = settings_of(obj).water, read_site(shot, obj)
+    _refuse_if_too_large(shot, obj, site)
+    company, rain = Company(shot, obj, site), None
+    if own.rain:
+        cloud = None if own.rain_from is None else company.cloud(own.rain_from)
+        rain = Rain(_rain_rates(shot, obj), own.rain_size * shot.unit, cloud)
+    return WaterSetup(
+        name=obj.name,
+        vertices=site.vertices,
+        triangles=site.triangles,
+        times=shot.clock.seconds(shot.stored_frames),
+        depth=own.depth * shot.unit,
+        across=site.across,
+        gravity=float(norm(floats(shot.gravity))),
+        damping=own.damping,
+        ripples=own.ripples,
+        spray=own.spray,
+        spray_speed=own.spray_speed * shot.unit,
+        spray_size=own.spray_size * shot.unit,
+        landing=own.landing,
+        rain=rain,
+        ground=tuple(company.ground),
+        movers=tuple(company.movers),
+        floaters=tuple(company.floaters),
+        swarms=tuple(company.swarms),
+        jumpers=tuple(company.jumpers),
+        to_world=site.to_world,
+        form=f"{own.form} {own.sides} {site.keeps_mesh}",
+        variability=shot.variability,
+        stream=shot.stream(obj),
+    )
+
+
+def _refuse_if_too_large(shot: Shot, obj: Object, site: Site) -> None:
+    own = settings_of(obj).water
+    vertices = (
+        len(site.vertices) if site.keeps_mesh else Grid.over(site.vertices, site.across).count
+    )
+    each = 4 if own.form == "NODES" else 12 * (1 + own.sides)
+    megabytes = vertices * (shot.last_frame - shot.first_frame + 3) * each / 1e6
+    fitting = int(site.across * np.sqrt(MOST_MEGABYTES / megabytes)) - 2
+    require(
+        megabytes <= MOST_MEGABYTES,
+        f"The bake of '{obj.name}' would take {megabytes:,.0f} MB, and the most is "
+        f"{MOST_MEGABYTES:,} MB. Set its Resolution to {max(fitting, 8)} or less, or shorten the shot.",
+    )
+
+
+def _rain_rates(shot: Shot, obj: Object) -> Floats:
+    frames = shot.stored_frames * key_frames_per_frame(shot.scene)
+    for curve in assigned_fcurves(obj):
+        if curve.data_path == "plausible.water.rain_rate" and not curve.mute:
+            return np.maximum([curve.evaluate(frame) for frame in frames.tolist()], 0.0)
+    return np.full(len(frames), settings_of(obj).water.rain_rate)

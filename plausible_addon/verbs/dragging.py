@@ -1,0 +1,187 @@
+"""A drag, from the first move to the mark that it leaves. The scene changes only at the end."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+
+import bpy
+import numpy as np
+from bpy.types import Object, Scene
+
+from ...core.errors import require
+from ...core.geometry.ground import ground_below
+from ...core.geometry.placing import on_plane, resting_place
+from ...core.goals.goal import Goal
+from ...core.goals.kinds import GoalKind
+from ...core.maths.vectors import Floats
+from ...core.model.motion import Motion
+from ...core.model.take import Take
+from ...core.work import Work
+from ..host.props import settings_of
+from ..host.session import session
+from ..scene import reading
+from ..scene.marks import attach_mark, attachment_of, new_mark
+from ..scene.shot import Shot
+from ..settings.roles import is_driven
+from ..storage import ledger
+from .jobs import Job, commit, current_take, describe_misses, job_of, read_job
+
+_TOLERANCE = 0.005  # metres, of a goal that a drag makes
+
+
+def start_dragging(scene: Scene, obj: Object, frame: int | None = None) -> "Work[Dragging]":
+    shot = Shot(scene)
+    job = yield from job_of(shot, obj)
+    require(job.system.has_handle, f"'{obj.name}' has no path to drag.")
+    take = yield from current_take(job)
+    return (yield from shot.in_steps(lambda: Dragging(shot, obj, job, take, frame)))
+
+
+class Dragging:
+    """Moves the end of an object's take or, given a frame, where it is on that frame."""
+
+    def __init__(self, shot: Shot, obj: Object, job: Job, take: Take, frame: int | None) -> None:
+        self.shot, self.obj, self.job, self.take, self.frame = shot, obj, job, take, frame
+        self.time = np.inf if frame is None else self.shot.clock.second(frame)
+        own = job.indices_of(obj)
+        self.member = max(i for i in own if i == own[0] or self.take.motions[i].start <= self.time)
+        self.index, self.goal = self._goal_to_move()
+        self.target = self.handle
+        ponds = shot.ponds(obj) if job.system.lands_in_water else []
+        self._set = list(dict.fromkeys(shot.collider_objects(obj) + ponds))
+        self._scenery = shot.scenery(self._set)
+        self._drag = job.system.start_drag(job.setup, self.take, self.member)
+
+    @property
+    def handle(self) -> Floats:
+        """Where the dragged moment is in the take so far, in metres."""
+        return self.take.motions[self.member].positions_at(self.time)
+
+    @property
+    def reaches(self) -> bool:
+        return not any(
+            self.job.members[m.member] == self.obj and m.goal == self.index
+            for m in self.take.misses
+        )
+
+    def place_under(self, origin: Floats, direction: Floats) -> Floats | None:
+        """For a ray from the view, in metres: on the set for the end, across the view for a pin."""
+        if self.frame is not None:
+            return on_plane(origin, direction, self.target, direction)
+        radius = self.job.system.handle_radius(self.take, self.member)
+        place = resting_place(
+            self._scenery, origin, direction, radius, self.shot.up, self._deadline
+        )
+        return on_plane(origin, direction, self.target, self.shot.up) if place is None else place
+
+    def move(self, place: Floats) -> None:
+        self._show(self._drag.move(self._setup_for(place)))
+
+    def improve(self) -> bool:
+        take = self._drag.improve()
+        if take is not None:
+            self._show(take)
+        return take is not None
+
+    def drop(self, place: Floats, stop_short: bool) -> Work[list[str]]:
+        """Solve in earnest, and leave the mark: with `stop_short`, no further than it can reach."""
+        system = self.job.system
+        self._show((yield from system.solve(self._setup_for(place), self.take)))
+        warnings = []
+        if stop_short and not self.reaches:
+            problem = next(miss for miss in self.take.misses if miss.goal == self.index)
+            warnings = [
+                f"'{self.obj.name}' goes no further: it {problem.problem}. {problem.advice}."
+            ]
+            place = self.handle
+            self._show((yield from system.solve(self._setup_for(place), self.take)))
+        with self._leaving_mark(place) as mark:
+            # Its position is rounded as Blender stores it, so read it back and confirm.
+            shot = Shot(self.shot.scene, replay=reading.may_move(mark))
+            job = yield from read_job(shot, system, self.job.members)
+            take = (yield from system.solve(job.setup, self.take)) if self.reaches else self.take
+        commit(shot, [(job, take)])
+        self.cancel()
+        return warnings or describe_misses(job.members, take)
+
+    def cancel(self) -> None:
+        session.previews.clear()
+
+    def _goal_to_move(self) -> tuple[int, Goal]:
+        kind, time = (GoalKind.REST, None) if self.frame is None else (GoalKind.PASS, self.time)
+        require(
+            kind in self.job.system.goal_kinds,
+            f"The path of '{self.obj.name}' cannot be pinned there.",
+        )
+        goals = self.shot.goals(self.obj)
+        for index, goal in reversed(list(enumerate(goals))):
+            if goal.kind == kind and time in (None, goal.time):
+                return index, goal
+        return len(goals), Goal(kind, None, _TOLERANCE, time, number=len(goals), label="the handle")
+
+    def _setup_for(self, place: Floats) -> object:
+        self.target, mark = place, Motion.still(place)
+        if self._scenery.moves and (bed := self._bed_of(place)) is not None:
+            mark = self._scenery.colliders[bed].carrying(place, self._deadline)
+        self.shot.dragged[self.obj, self.index] = replace(self.goal, target=mark)
+        return self.job.system.read(self.shot, self.job.members)
+
+    @property
+    def _deadline(self) -> float:
+        return self.shot.end if self.goal.time is None else self.goal.time
+
+    def _bed_of(self, place: Floats) -> int | None:
+        """The index of the collider that the end of the path is put on."""
+        reach = 1.5 * self.job.system.handle_radius(self.take, self.member) + 0.005
+        up = self.shot.up
+        hit = ground_below(self._scenery, place + 0.002 * up, up, reach, self._deadline)
+        return int(hit.colliders) if self.frame is None and hit.found else None
+
+    def _show(self, take: Take) -> None:
+        self.take = take
+        for obj in self.job.members:
+            session.previews[obj.session_uid] = (take, self.job.indices_of(obj))
+
+    @contextmanager
+    def _leaving_mark(self, place: Floats) -> Iterator[Object]:
+        """It is taken back unless what is inside gets to its end."""
+        shot, goals = self.shot, settings_of(self.obj).goals
+        with ExitStack() as undo:
+            if self.index == len(goals):
+                item = goals.add()
+                undo.callback(goals.remove, self.index)
+                item.kind, item.tolerance = self.goal.kind, _TOLERANCE / shot.unit
+                if self.frame is not None:
+                    item.use_frame, item.frame = True, self.frame
+            item, location = goals[self.index], place / shot.unit
+            if self._owns(mark := item.target):
+                undo.callback(attach_mark, mark, *attachment_of(mark))
+            else:
+                size = max(self.job.system.handle_radius(self.take, self.member), 0.01)
+                undo.callback(setattr, item, "target", mark)
+                item.target = new_mark(shot.scene, self.obj, location, 0.5 * size / shot.unit)
+                undo.callback(bpy.data.objects.remove, item.target)
+            attach_mark(item.target, location, *self._carrier_of(place))
+            yield item.target
+            undo.pop_all()
+
+    def _carrier_of(self, place: Floats) -> tuple[Object | None, Floats]:
+        """A mark that is dropped on a collider follows it. With its world matrix at that moment."""
+        bed = self._bed_of(place)
+        if bed is not None and not is_driven(self._set[bed]):
+            times, matrices = self.shot.matrices(self._set[bed])
+            last = matrices[np.abs(times - self._deadline).argmin()]
+            if np.linalg.det(last):
+                return self._set[bed], last
+        return None, np.eye(4)
+
+    def _owns(self, mark: Object | None) -> bool:
+        """A goal may point at the cup itself, or share its mark. Neither is the drag's to move."""
+        users = sum(g.target == mark for each in self.shot.objects for g in settings_of(each).goals)
+        return (
+            mark is not None
+            and mark.type == "EMPTY"
+            and mark.library is None
+            and users == 1
+            and not (mark.children or mark.instance_collection or ledger.is_animated_by_hand(mark))
+        )

@@ -1,0 +1,147 @@
+"""The steps that every verb shares: group the objects, read a setup, and store its take."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from bpy.types import Object
+
+from ...core.errors import require
+from ...core.model.digest import digest
+from ...core.model.take import Take
+from ...core.work import Work
+from ..host.props import settings_of
+from ..host.session import session
+from ..scene.goals import describe
+from ..scene.shot import Shot
+from ..settings.roles import DRIVEN_ROLES, ROLES, is_driven, solving_role
+from ..storage import store
+from ..storage.store import Digests, StoredTake
+from .registry import system_for
+from .system import System
+
+MOST_FRAMES = 20_000
+
+
+@dataclass(eq=False)
+class Job:
+    """One group of objects on its way to a take."""
+
+    system: System[Any]
+    members: list[Object]
+    setup: Any
+    digests: Digests
+    stored: StoredTake | None
+    bakes_read: set[Object]
+    reused: Take | None = None  # the stored take, once it has been found to do
+
+    def indices_of(self, obj: Object) -> list[int]:
+        return [index for index, each in enumerate(self.members) if each == obj]
+
+    @property
+    def is_fresh(self) -> bool:
+        stored = self.stored
+        return (
+            stored is not None and stored.members == self.members and stored.digests == self.digests
+        )
+
+    @property
+    def previous(self) -> Take | None:
+        """The take to stay near. A new seed starts afresh, unless others share the take."""
+        stored = self.stored
+        if stored is None or not stored.is_readable:
+            return None
+        alone = len({*self.members, *stored.members}) == 1
+        return None if alone and stored.digests.seeds != self.digests.seeds else stored.take
+
+
+Solved = list[tuple[Job, Take]]
+
+
+def groups(shot: Shot) -> Iterator[tuple[System[Any], list[Object]]]:
+    """Every group that is not locked, in the order of the stages."""
+    free = [each for each in shot.objects if is_driven(each) and not shot.is_frozen(each)]
+    for role in sorted(DRIVEN_ROLES, key=lambda each: ROLES[each].stage):
+        if objects := [each for each in free if solving_role(each) == role]:
+            system = system_for(role)
+            yield from ((system, members) for members in system.groups(shot, objects))
+
+
+def read_job(shot: Shot, system: System[Any], members: list[Object]) -> Work[Job]:
+    require(
+        shot.last_frame - shot.first_frame < MOST_FRAMES,
+        f"The shot of '{members[0].name}' has over {MOST_FRAMES:,} frames. Shorten the frame range.",
+    )
+    shot.bakes_read = set()
+    for obj in members:
+        for item in settings_of(obj).goals:
+            require(
+                item.kind in system_for(settings_of(obj).role).goal_kinds,
+                f"'{obj.name}' cannot have the goal {describe(item)} in its role. "
+                "Change or remove the goal.",
+            )
+    setup = yield from shot.in_steps(lambda: system.read(shot, members))
+    yield 1.0
+    digests = Digests(
+        digest(setup),
+        digest([shot.stream(each) for each in members]),
+        digest([shot.goals(each) for each in members]),
+    )
+    yield 1.0
+    stored = store.stored_takes(shot.scene)
+    found = next((stored[each] for each in members if each in stored), None)
+    return Job(system, members, setup, digests, found, shot.bakes_read)
+
+
+def job_of(shot: Shot, obj: Object) -> Work[Job]:
+    """Of the group that one object is in."""
+    require(is_driven(obj), f"'{obj.name}' is not driven by Plausible. Choose what it is first.")
+    require(not shot.is_frozen(obj), f"'{obj.name}' is locked. Unlock it first.")
+    return (yield from read_job(shot, *next(each for each in groups(shot) if obj in each[1])))
+
+
+def current_take(job: Job, searching: bool = False) -> Work[Take]:
+    """The stored one if it is fresh, unless a search is asked for and might do better."""
+    take = job.stored.take if job.stored is not None and job.is_fresh else None
+    if take is not None and not (searching and job.system.could_search(take)):
+        job.reused = take
+        return take
+    return (yield from job.system.solve(job.setup, job.previous))
+
+
+def commit(shot: Shot, solved: Solved) -> None:
+    for obj in shot.objects:
+        settings = settings_of(obj)
+        if settings.identity != shot.identity(obj) and obj.library is None:
+            settings.identity = shot.identity(obj)
+    for (obj, path), value in shot.drafts.items():
+        group, _, name = f"plausible.{path}".rpartition(".")
+        setattr(obj.path_resolve(group), name, value)
+    shot.drafts = {}
+    for job, take in solved:
+        if take is not job.reused:
+            store.store(shot.scene, job.members, take, job.digests)
+        for obj in job.members:
+            session.stale.discard(obj.session_uid)
+            session.problems.pop(obj.session_uid, None)
+    store.prune(shot.scene)
+    session.touch()
+
+
+def describe_misses(members: list[Any], take: Take, only: Object | None = None) -> list[str]:
+    lines = []
+    for miss in take.misses:
+        obj = members[miss.member]
+        if obj is not None and only in (None, obj):
+            goals = settings_of(obj).goals
+            which = (
+                f" misses {describe(goals[miss.goal])}: it" if 0 <= miss.goal < len(goals) else ""
+            )
+            lines.append(f"'{obj.name}'{which} {miss.problem}. {miss.advice}.")
+    return lines
+
+
+def driven_among(objects: Iterable[Object]) -> set[Object]:
+    chosen = {each for each in objects if is_driven(each)}
+    require(chosen, "Nothing here is driven by Plausible. Select an object and choose what it is.")
+    return chosen

@@ -1,0 +1,136 @@
+"""From takes to keys and back, for every role: planned first, then written, and cleared."""
+
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import Any, cast
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ...core.errors import PlausibleError
+from ...core.model.digest import digest
+from ...core.model.take import Take
+from ...core.work import Work, finish, one_by_one
+from ..host.props import settings_of
+from ..host.session import session
+from ..scene.shot import Shot
+from ..scene.timing import key_frames_per_frame, read_clock
+from ..storage import ledger, store
+from ..storage.store import StoredTake
+from .jobs import Job
+from .registry import system_for
+from .system import System, Write
+
+Pending = list[tuple[System[Any], list[Object], Take]]
+
+
+def bake_is_current(scene: Scene, obj: Object) -> bool:
+    """Whether its keys are of its stored take. Whether that take still fits the scene is apart."""
+    stored = store.stored_take(scene, obj)
+    if stored is None or not ledger.is_baked(obj) or not stored.is_readable:
+        return False
+    return settings_of(obj).locked or settings_of(obj).baked == _bake_signature(scene, obj, stored)
+
+
+def pending_for(chosen: set[Object], members: list[Object], take: Take) -> Pending:
+    """The chosen objects of a take and those that they touch, parted by the system that keys them."""
+    touched = {
+        members[other]
+        for index, obj in enumerate(members)
+        if obj in chosen
+        for other in take.island_of(index)
+    }
+    by_role: dict[str, list[int]] = {}
+    for index, obj in enumerate(members):
+        if obj in touched:
+            by_role.setdefault(settings_of(obj).role, []).append(index)
+    return [
+        (
+            system_for(role),
+            [members[i] for i in own],
+            take if len(own) == len(members) else take.only(own),
+        )
+        for role, own in by_role.items()
+    ]
+
+
+def locked_but_unbaked(shot: Shot, chosen: set[Object]) -> Pending:
+    """A take that was locked before it had keys gets them, unchanged."""
+    found = []
+    for obj, stored in store.stored_takes(shot.scene).items():
+        if obj in chosen and shot.is_frozen(obj) and not ledger.is_baked(obj):
+            own = stored.indices_of(obj)
+            found.append(
+                (system_for(settings_of(obj).role), [obj] * len(own), stored.take.only(own))
+            )
+    return found
+
+
+def plan_keys(shot: Shot, pending: Pending) -> Work[list[Write]]:
+    for obj in (each for _, members, _ in pending for each in members):
+        ledger.require_keyable(obj)
+    plans = [system.bake(shot, members, take) for system, members, take in pending]
+    return (yield from one_by_one(plans))
+
+
+def write_keys(scene: Scene, pending: Pending, writes: list[Write]) -> None:
+    for (_, members, _), write in zip(pending, writes, strict=True):
+        for obj in set(members):
+            ledger.clear(obj)
+            ledger.Ledger(obj).suspend_rigid_body()
+            for ride in ledger.bobbing_constraints(obj):
+                ride.enabled = True
+        write()
+    stored = store.stored_takes(scene)
+    for obj in {obj for _, members, _ in pending for obj in members}:
+        settings_of(obj).baked = _bake_signature(scene, obj, stored[obj])
+    session.playback.clear()
+    scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
+
+
+def clear_keys(scene: Scene, objects: Iterable[Object]) -> int:
+    baked = [each for each in objects if ledger.is_baked(each) and not settings_of(each).locked]
+    for obj in baked:
+        ledger.clear(obj)
+        for ride in ledger.bobbing_constraints(
+            obj
+        ):  # which fits only the path that it was baked to
+            ride.enabled = False
+    store.prune(scene)
+    scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
+    return len(baked)
+
+
+def undoing(scene: Scene, jobs: list[Job], pending: Pending) -> Callable[[], None]:
+    """What puts takes and keys back, if a later pass of a bake fails.
+
+    Keys are made again from the old takes. Where they were of some older take, the new ones stay.
+    """
+    objects = {obj for _, members, _ in pending for obj in members}
+    unbaked = {each for each in objects if not ledger.is_baked(each)}
+    current = {each for each in objects if bake_is_current(scene, each)}
+    changed = [job for job in jobs if not job.is_fresh]
+    old = [
+        (job.stored.members, job.stored.take, job.stored.digests)
+        for job in changed
+        if job.stored is not None and job.stored.is_readable and None not in job.stored.members
+    ]
+
+    def undo() -> None:
+        clear_keys(scene, unbaked)
+        store.release(scene, {obj for job in changed for obj in job.members})
+        again: Pending = []
+        for members, take, digests in old:
+            store.store(scene, cast(list[Object], members), take, digests)
+            again += pending_for(current, cast(list[Object], members), take)
+        with suppress(PlausibleError):  # the old take no longer fits the object
+            write_keys(scene, again, finish(plan_keys(Shot(scene), again)))
+
+    return undo
+
+
+def _bake_signature(scene: Scene, obj: Object, stored: StoredTake) -> str:
+    own = system_for(settings_of(obj).role).signature(stored.take, stored.indices_of(obj))
+    frames = np.linspace(scene.frame_start, scene.frame_end, 65)
+    timing = (frames, read_clock(scene).seconds(frames), key_frames_per_frame(scene))
+    return digest((own or stored.checksum, timing, settings_of(scene).key_style))

@@ -1,0 +1,228 @@
+"""Keeps the paths up to date as the animator works, a slice at a time between redraws."""
+
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from typing import Any
+
+import bpy
+from bpy.app.handlers import persistent
+from bpy.types import Action, Collection, Object, Scene
+
+from ...core.errors import PlausibleError, SetupError
+from ...core.model.take import Take
+from ...core.work import Work
+from ..host.props import settings_of
+from ..host.session import redraw, session
+from ..scene import reading
+from ..scene.shot import Shot
+from ..settings.roles import takes_part
+from ..storage import ledger
+from . import keying, solving
+from .jobs import Job, commit, groups, read_job
+
+_SLICES = (0.03, 0.2)  # seconds of work between redraws: as long as a redraw takes, within these
+_LONGEST_UNASKED = 10.0  # seconds of solving, after which it waits for the Solve button
+_LONGEST_PLAYBACK = 2.0  # seconds for which playing the shot may hold the window up
+_PATIENCE = 0.2  # seconds for which a refresh goes on although the scene has changed again
+
+
+class _Refresher:
+    def __init__(self) -> None:
+        self.work: Iterator[Any] | None = None
+        self.started = self.paused = 0.0
+        self.scene_state: tuple[Any, ...] = ()
+
+    def tick(self) -> float | None:
+        if session.busy:
+            self.work, session.dirty = None, True
+            return 0.1
+        if session.dirty and (self.work is None or time.perf_counter() > self.started + _PATIENCE):
+            session.dirty = False
+            scene: Any = bpy.context.scene
+            self.work, self.started = refresh(scene), time.perf_counter()
+        now = time.perf_counter()
+        redrawing = now - self.paused if self.paused > self.started else 0.0
+        deadline = now + min(max(redrawing, _SLICES[0]), _SLICES[1])
+        try:
+            while self.work is not None and time.perf_counter() < deadline:
+                next(self.work)
+        except (StopIteration, ReferenceError):  # the second if an object has just been deleted
+            self.work, session.progress = None, ""
+        redraw()
+        self.paused = time.perf_counter()
+        return 0.005 if self.work is not None or session.dirty else None
+
+
+class _PlaysSlowly(Exception):
+    pass
+
+
+class _UnaskedShot(Shot):
+    def play(self, playing: Work[None]) -> None:
+        """At once or not at all: between slices the animator has the scene, on their own frame."""
+        slow, start = (self.scene.session_uid, "plays slowly"), time.perf_counter()
+        with closing(playing):
+            while slow not in session.playback:
+                if next(playing, None) is None:
+                    return
+                if time.perf_counter() > start + _LONGEST_PLAYBACK:
+                    session.playback[slow] = True
+        raise _PlaysSlowly
+
+
+def refresh(scene: Scene) -> Work[None]:
+    """Solve what is stale and may be solved unasked, and note what is wrong with the rest."""
+    shot = _UnaskedShot(scene, replay=False)
+    stale: set[int] = set()
+    unwatched: set[int] = set()
+    problems: dict[int, str] = {}
+    for system, members in groups(shot):
+        uids = [each.session_uid for each in members]
+        try:
+            job = yield from read_job(shot, system, members)
+            if not (job.is_fresh or (yield from _solve_unasked(shot, job))):
+                stale.update(uids)
+            session.progress = ""
+            yield from system.survey(members, job.setup)
+        except _PlaysSlowly:
+            unwatched.update(uids)
+        except PlausibleError as error:
+            stale.update(uids)
+            problems |= dict.fromkeys(uids, str(error))
+        yield 0.0
+    try:
+        conflicts = yield from solving.locked_conflicts(shot)
+        problems |= {obj.session_uid: line for obj, line in conflicts.items()}
+    except _PlaysSlowly:
+        unwatched.update(each.session_uid for each in shot.objects if shot.is_frozen(each))
+    except PlausibleError as error:
+        problems |= {each.session_uid: str(error) for each in shot.objects if shot.is_frozen(each)}
+    session.stale, session.unwatched, session.problems = stale, unwatched, problems
+
+
+def _solve_unasked(shot: Shot, job: Job) -> Work[bool]:
+    """A baked take is approved work. Nudging the set flags it; only moving a mark replaces it."""
+    system, stored = job.system, job.stored
+    if not (system.live and shot.settings.auto_solve):
+        return False
+    approved = {}
+    if stored is not None and (
+        stored.members != job.members or stored.digests.goals == job.digests.goals
+    ):
+        baked = [each for each in job.members if keying.bake_is_current(shot.scene, each)]
+        if stored.members == job.members == baked:
+            return False
+        approved = {each: system.signature(stored.take, stored.indices_of(each)) for each in baked}
+    take = yield from _briefly(job)
+    if any(
+        not was or was != system.signature(take, job.indices_of(obj))
+        for obj, was in approved.items()
+    ):
+        return False
+    was_dirty = session.dirty
+    commit(shot, [(job, take)])
+    session.dirty = was_dirty
+    return True
+
+
+def _briefly(job: Job) -> Work[Take]:
+    """Esc cannot stop what nobody started, so a long search stops by itself."""
+    name, work, spent = job.members[0].name, job.system.solve(job.setup, job.previous), 0.0
+    session.progress, session.done = f"Solving {name}...", 0.0
+    while job.digests.setup not in session.given_up:
+        start = time.perf_counter()
+        try:
+            session.done = next(work)
+        except StopIteration as stop:
+            return stop.value
+        if (spent := spent + time.perf_counter() - start) > _LONGEST_UNASKED:
+            session.given_up.add(job.digests.setup)
+        yield session.done
+    session.progress = ""
+    raise SetupError(f"'{name}' needs a longer search. Press Solve; Esc stops that.")
+
+
+_refresher = _Refresher()
+
+
+def _tick() -> float | None:
+    return _refresher.tick()
+
+
+def _schedule() -> None:
+    if not bpy.app.background and not bpy.app.timers.is_registered(_tick):
+        bpy.app.timers.register(_tick)
+
+
+@persistent
+def _after_update(scene: Any, depsgraph: Any) -> None:
+    if session.busy or not (len(settings_of(scene).takes) or session.problems):
+        return
+    render = scene.render
+    state = (
+        scene.session_uid,
+        scene.frame_start,
+        scene.frame_end,
+        render.fps,
+        render.fps_base,
+        render.frame_map_new,
+        render.frame_map_old,
+        scene.gravity[:],
+        scene.use_gravity,
+        scene.unit_settings.scale_length,
+    )
+    changed, _refresher.scene_state = state != _refresher.scene_state, state
+    for update in depsgraph.updates:
+        block = update.id.original
+        moved = isinstance(block, Object) and (
+            update.is_updated_transform or update.is_updated_geometry
+        )
+        if isinstance(block, Action) and not ledger.is_ours(block):
+            session.playback.clear()
+            changed = True
+        elif moved and reading.may_move(block):
+            # Playing the scene now would throw away the pose that is being worked on, so wait
+            # for its key, which arrives as a change to an action.
+            changed |= takes_part(block)
+        else:
+            if moved and not takes_part(block) and block.children:
+                session.playback.clear()
+            changed |= moved or isinstance(block, Collection)
+    if changed:
+        session.touch()
+
+
+@persistent
+def _before_swap(*_arguments: Any) -> None:
+    """Undo and loading replace every object that a refresh could be holding."""
+    _refresher.work = None
+    session.forget()
+
+
+@persistent
+def _after_swap(*_arguments: Any) -> None:
+    if any(len(settings_of(scene).takes) for scene in bpy.data.scenes):
+        session.touch()
+
+
+_HANDLERS = {
+    "depsgraph_update_post": _after_update,
+    **dict.fromkeys(("load_pre", "undo_pre", "redo_pre"), _before_swap),
+    **dict.fromkeys(("load_post", "undo_post", "redo_post"), _after_swap),
+}
+
+
+def register() -> None:
+    session.on_touch = _schedule
+    for name, handler in _HANDLERS.items():
+        getattr(bpy.app.handlers, name).append(handler)
+
+
+def unregister() -> None:
+    session.on_touch = None
+    for name, handler in _HANDLERS.items():
+        getattr(bpy.app.handlers, name).remove(handler)
+    if bpy.app.timers.is_registered(_tick):
+        bpy.app.timers.unregister(_tick)
+    _before_swap()

@@ -1,0 +1,98 @@
+"""Overlay geometry as plain arrays, in metres. It needs no window."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ...core.geometry.shapes import lattice
+from ...core.maths.vectors import Floats, floats, tangents
+from ...core.model.motion import Motion
+
+Colour = tuple[float, float, float, float]
+
+PATH: Colour = (0.35, 0.8, 1.0, 0.95)
+MISS: Colour = (1.0, 0.25, 0.2, 1.0)
+# Takes on the shelf, in the colours of the icons that stand beside them in the panel.
+SHELF_ICONS = tuple(f"COLLECTION_COLOR_0{each}" for each in (2, 4, 6, 3, 7, 1, 8))
+SHELF_COLOURS: tuple[Colour, ...] = (
+    (0.95, 0.64, 0.33, 0.8), (0.48, 0.8, 0.48, 0.8), (0.55, 0.35, 0.85, 0.8), (0.95, 0.86, 0.33, 0.8),
+    (0.78, 0.45, 0.72, 0.8), (0.89, 0.38, 0.36, 0.8), (0.48, 0.33, 0.25, 0.8),
+)  # fmt: skip
+_BUDGET_COLOURS = np.array([(0.3, 0.9, 0.4, 1.0), (1.0, 0.85, 0.2, 1.0), (1.0, 0.2, 0.15, 1.0)])
+_AROUND = np.linspace(0, 2 * np.pi, 17)[:, None]
+
+
+def budget_colours(used: Floats) -> Floats:
+    """From green through yellow to red, as a variation nears its bound."""
+    return np.column_stack([np.interp(used, (0.4, 0.8, 0.98), each) for each in _BUDGET_COLOURS.T])
+
+
+class Sketch:
+    """A colour is one RGBA, or one for each of the things drawn."""
+
+    def __init__(self, detailed: bool = True) -> None:
+        self.detailed = detailed  # whether to draw cones and the like, or only paths
+        self._lines: list[tuple[Floats, Floats]] = []
+        self._triangles: list[tuple[Floats, Floats]] = []
+
+    def lines(self, ends: Floats, colour: ArrayLike) -> None:
+        """(things, ..., 2, 3)."""
+        self._lines.append(_coloured(ends, colour))
+
+    def triangles(self, corners: Floats, colour: ArrayLike) -> None:
+        """(things, ..., 3, 3)."""
+        self._triangles.append(_coloured(corners, colour))
+
+    def polyline(self, points: Floats, colour: ArrayLike) -> None:
+        """(..., points, 3)."""
+        self.lines(np.stack([points[..., :-1, :], points[..., 1:, :]], axis=-2), colour)
+
+    def path(self, motion: Motion, colour: Colour = PATH) -> None:
+        self.polyline(motion.positions_at(motion.outline(400)), colour)
+
+    def rings(
+        self, centres: Floats, normals: Floats, radii: ArrayLike, colour: ArrayLike
+    ) -> Floats:
+        first, second = tangents(normals)
+        circles = first[:, None] * np.cos(_AROUND) + second[:, None] * np.sin(_AROUND)
+        points = centres[:, None] + circles * floats(radii).reshape(-1, 1, 1)
+        self.polyline(points, colour)
+        return points
+
+    def tube(self, rings: Floats, colour: Colour) -> None:
+        """Through (rings, points, 3) cross-sections."""
+        if len(rings):
+            closed = np.concatenate([rings, rings[:, :1]], axis=1)
+            self.triangles(closed.reshape(-1, 3)[lattice(*closed.shape[:2])], colour)
+            self.polyline(closed[-1], (*colour[:3], min(4 * colour[3], 1.0)))
+
+    def cones(
+        self, apexes: Floats, axes: Floats, angles: Floats, lengths: Floats, colours: Floats
+    ) -> None:
+        """With unit axes and half-angles."""
+        mouths = apexes + axes * (lengths * np.cos(angles))[:, None]
+        rims = self.rings(mouths, axes, lengths * np.sin(angles), colours)
+        tips = np.broadcast_to(apexes[:, None], rims[:, 1:].shape)
+        self.triangles(
+            np.stack([tips, rims[:, :-1], rims[:, 1:]], axis=2), colours * (1, 1, 1, 0.22)
+        )
+
+    @property
+    def line_arrays(self) -> tuple[Floats, Floats]:
+        """(vertices, 3) positions and (vertices, 4) colours."""
+        return _joined(self._lines)
+
+    @property
+    def triangle_arrays(self) -> tuple[Floats, Floats]:
+        return _joined(self._triangles)
+
+
+def _coloured(points: Floats, colour: ArrayLike) -> tuple[Floats, Floats]:
+    colours = floats(colour).reshape(-1, *[1] * (points.ndim - 2), 4)
+    return points.reshape(-1, 3), np.broadcast_to(colours, (*points.shape[:-1], 4)).reshape(-1, 4)
+
+
+def _joined(parts: list[tuple[Floats, Floats]]) -> tuple[Floats, Floats]:
+    return (
+        np.concatenate([np.zeros((0, 3)), *(points for points, _ in parts)]),
+        np.concatenate([np.zeros((0, 4)), *(colours for _, colours in parts)]),
+    )

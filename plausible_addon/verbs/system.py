@@ -1,0 +1,168 @@
+"""What a system gives the add-on. The verbs, the panel, the handle and the store do the rest."""
+
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
+
+from bpy.types import Object, Scene
+
+from ...core.geometry.placing import first_cut
+from ...core.goals.kinds import GoalKind
+from ...core.model.records import MemberRecord
+from ...core.model.take import Take
+from ...core.work import Work, one_by_one
+from ..baking.transform import Span, plan_transform_keys
+from ..scene.shot import Shot
+from .sketch import Colour, Sketch
+
+if TYPE_CHECKING:  # or enabling the add-on would load it
+    from ..building.stage import Stage
+
+Setup = TypeVar("Setup")
+Setup_contra = TypeVar("Setup_contra", contravariant=True)
+
+_DRAG_SLICE = 0.1  # seconds
+
+# Changes the scene, and must not fail: whatever can go wrong has been tried before it is made.
+Write = Callable[[], None]
+
+
+class Drag(Protocol[Setup_contra]):
+    def move(self, setup: Setup_contra) -> Take:
+        """The take for a setup that differs from the last only in one goal."""
+        ...
+
+    def improve(self) -> Take | None:
+        """A better take while the cursor rests, or None."""
+        ...
+
+
+class System(ABC, Generic[Setup]):
+    role: str
+    goal_kinds: Sequence[GoalKind] = ()
+    examples: Mapping[str, Callable[["Stage"], None]] = {}  # a builder's docstring describes it
+    generators: Sequence[str] = ()  # for the Add menu: operators with a choice of prop
+    take_settings: Sequence[str] = ("seed",)  # paths of those that go with a take on the shelf
+    shot_settings: Sequence[str] = ()  # paths of those that belong to one shot, and to no preset
+    live = True  # quick enough to solve after every edit
+    has_handle = True  # its end can be dragged
+    lands_in_water = False  # whether or not it floats
+    has_mass = True
+    has_surface = False
+    takes_direction = False  # whether Pass Through can also say which way it is going
+
+    def groups(self, shot: Shot, objects: list[Object]) -> list[list[Object]]:
+        """Objects that interact share a take. An object is listed once for each of its motions."""
+        return [[each] for each in objects]
+
+    @abstractmethod
+    def read(self, shot: Shot, members: list[Object]) -> Setup:
+        """Plain, frozen data in SI units. Its digest decides whether a take is stale."""
+
+    @abstractmethod
+    def solve(self, setup: Setup, previous: Take | None) -> Work[Take]:
+        """Never touches Blender. `previous` is the take to stay near, unless the seeds changed."""
+
+    def could_search(self, take: Take) -> bool:
+        """Whether Solve might do better than a take that is fresh."""
+        return False
+
+    def bake(self, shot: Shot, members: list[Object], take: Take) -> Work[Write]:
+        """Prepare the keys from the take alone. The old bake is cleared before the write runs."""
+        spans: dict[Object, list[Span]] = {obj: [] for obj in members}
+        for member, obj in enumerate(members):
+            spans[obj].append(self.span(take, member))
+        plans = [plan_transform_keys(shot, *each) for each in spans.items()]
+        return in_turn((yield from one_by_one(plans)))
+
+    def span(self, take: Take, member: int) -> Span:
+        back = MemberRecord.of(take, member).handed_back
+        return Span(take.motions[member], take.pivot(member), None if back is None else back[0])
+
+    def signature(self, take: Take, members: list[int]) -> str:
+        """Of one object's part of a take, if others' parts can change without spoiling its bake."""
+        return ""
+
+    def survey(self, members: list[Object], setup: Setup) -> Work[None]:
+        """Bring `session.guides` up to date."""
+        yield from ()
+
+    def start_drag(self, setup: Setup, take: Take, member: int) -> Drag[Setup]:
+        return _SolveAgain(self, take)
+
+    def handle_radius(self, take: Take, member: int) -> float:
+        """How far above the set the end of the path rests, in metres."""
+        return 0.0
+
+    def first_cut(
+        self, shot: Shot, obj: Object, take: Take, member: int
+    ) -> tuple[float, str] | None:
+        """When a locked take first goes through the set as it now is, and through what."""
+        scenery = shot.scenery(shot.collider_objects(obj))
+        return first_cut(scenery, take.motions[member], 0.8 * self.handle_radius(take, member))
+
+    def sketch(self, sketch: Sketch, take: Take, member: int) -> None:
+        """The overlay of one object's take."""
+        sketch.path(take.motions[member])
+
+    def ghost(self, obj: Object, take: Take, second: float, colour: Colour) -> Sketch | None:
+        """One moment of a take, if a rigid copy of the object will not do."""
+        return None
+
+    def goals_implied(self, obj: Object, kind: str) -> Sequence[str]:
+        """Kinds without marks that the panel adds along with one."""
+        return ()
+
+    def start_goal(self, scene: Scene, obj: Object, item: Any) -> None:
+        """Adjust a goal that the panel has just added."""
+        return
+
+    @abstractmethod
+    def draw(self, layout: Any, obj: Object) -> None:
+        """The few controls that matter. The rest belong in closed sub-panels."""
+
+    def draw_cure(self, layout: Any, obj: Object) -> None:
+        """Under the sentence that says why it cannot be read, any button that would help."""
+        return
+
+    def draw_takes(self, layout: Any, obj: Object) -> None:
+        """Its own ways of choosing a take."""
+        return
+
+    def draw_goal(self, layout: Any, obj: Object, index: int) -> bool:
+        """Draw one of its goals in a way of its own and return True, or leave it to the panel."""
+        return False
+
+
+def in_turn(writes: Sequence[Write]) -> Write:
+    def write() -> None:
+        for each in writes:
+            each()
+
+    return write
+
+
+class _SolveAgain(Generic[Setup]):
+    """A solve that takes longer than a redraw goes on between redraws."""
+
+    def __init__(self, system: System[Setup], take: Take) -> None:
+        self._system, self._take = system, take
+        self._waiting: Setup | None = None
+        self._work: Work[Take] | None = None
+
+    def move(self, setup: Setup) -> Take:
+        self._waiting = setup
+        return self.improve() or self._take
+
+    def improve(self) -> Take | None:
+        if self._work is None and self._waiting is not None:
+            self._work, self._waiting = self._system.solve(self._waiting, self._take), None
+        deadline = time.perf_counter() + _DRAG_SLICE
+        try:
+            while self._work is not None and time.perf_counter() < deadline:
+                next(self._work)
+        except StopIteration as stop:
+            self._work, self._take = None, stop.value
+            return self._take
+        return None

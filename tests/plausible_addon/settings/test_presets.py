@@ -1,0 +1,46 @@
+import math
+
+import bpy
+import pytest
+from plausible.core.errors import FormatError
+from plausible.plausible_addon.settings.presets import apply_preset, read_preset, shipped_presets
+from support.blender import link
+
+
+@pytest.mark.parametrize("name", shipped_presets())
+def test_every_shipped_preset_applies(name):
+    obj = bpy.context.view_layer.objects.active = link("Thing")
+    bpy.ops.plausible.apply_preset(name=name)
+    assert obj.plausible.role == shipped_presets()[name].role
+    assert shipped_presets()[name].description
+
+
+def test_a_preset_reads_as_people_save_it(tmp_path):
+    path = tmp_path / "mine.toml"
+    path.write_bytes(
+        '\ufeffRole = " body"\r\n[Surface]\r\n"Max Tilt" = 9\r\n[body]\r\nvelocity = [1, 0, 0]'.encode()
+    )
+    obj = link("Thing")
+    apply_preset(obj, read_preset(path), unit=0.01)
+    assert obj.plausible.surface.max_tilt == pytest.approx(math.radians(9))
+    assert obj.plausible.body.velocity.x == pytest.approx(100)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("mass = ", "line 2"),
+        ("mas = 2", "'mas', which is not a setting"),
+        ("mass = nan", "'mass' must be at least"),
+        ("surface.restitution = 3", "from 0 to 1"),
+        ("body.velocity = [1]", "a list of 3 numbers"),
+        ("body.shape = 'cube'", "one of AUTO"),
+    ],
+)
+def test_a_bad_preset_is_named_and_changes_nothing(tmp_path, line, message):
+    path = tmp_path / "mine.toml"
+    path.write_text(f"role = 'BODY'\n{line}\n")
+    obj = link("Thing")
+    with pytest.raises(FormatError, match=message):
+        apply_preset(obj, read_preset(path))
+    assert obj.plausible.role == "NONE"
