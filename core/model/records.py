@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Protocol, Self, cast
 import numpy as np
 
 from ..errors import FormatError
-from ..maths.vectors import Array, Floats, Ints
+from ..maths.vectors import Array, Bools, Floats, Ints
 from .stored_names import stored_fields
 
 Details = Mapping[str, Array]
@@ -75,3 +75,20 @@ class MemberRecord(Record):
     island: Ints | None = None  # (1,) a label that is equal for objects that touch
     partners: Ints | None = None  # (events,) the identity of what it hits at each event
     handed_back: Floats | None = None  # (1,) the second at which the animator has it back
+
+
+@dataclass(frozen=True, eq=False)
+class FootfallRecord(Record):
+    """How an object pushes on what it stands on, at each of its motion's events."""
+
+    per_member = True
+    pushes: Floats  # (events, 6) start and duration in s, x, y, z in m, downward impulse in N s
+    landings: Bools  # (events,) which are landings; the others are take-offs
+
+
+@dataclass(frozen=True, eq=False)
+class InstancesRecord(Record):
+    """The poses of many copies of a take's one object, on each of the shot's stored frames."""
+
+    positions: Array  # (frames, copies, 3) of their pivots, in metres; float32
+    orientations: Array  # (frames, copies, 4) quaternions; float32

@@ -60,6 +60,8 @@ _FIELDS = {
     "SurfaceMap": "corners image black",
     "Relief": "uvs slopes by_uv",
     "MemberRecord": "island=clique partners handed_back",
+    "FootfallRecord": "pushes landings",
+    "InstancesRecord": "positions orientations",
     # Bodies
     "BodySetup": "bodies colliders end gravity! variability viewpoint frames",
     "Body": """
