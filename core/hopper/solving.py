@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..errors import require
+from ..errors import NoColliderError, require
 from ..geometry.parts import prepare
 from ..maths.vectors import dot, floats, reject
 from ..model.plausibility import plausibility_of
@@ -77,6 +77,7 @@ def _beginning(ground: Ground) -> tuple[Spots, Visit]:
     require(
         below,
         f"'{setup.name}' has no collider to stand on. Put a level one under it, clear of any water.",
+        NoColliderError,
     )
     assert below is not None
     placed = ground.place(below, setup.start)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..errors import SetupError, require
+from ..errors import NoColliderError, SetupError, require
 from ..goals.goal import Goal
 from ..goals.kinds import GoalKind
 from ..maths.vectors import Floats
@@ -71,6 +71,7 @@ class PuppetSetup:
             self.figure.hangs or np.isfinite(self._heights(np.array([_SNAP * 1j]))[0]),
             f"There is no ground under '{name}': no collider or curve lies below it. "
             "Put it above one, or make a collider of the ground.",
+            NoColliderError,
         )
 
     @property

@@ -9,11 +9,11 @@ from typing import Any
 import bpy
 
 from ...core.errors import PlausibleError, SetupError, require
-from ...core.falling import database
 from ...core.work import finish
 from .. import verbs
-from ..settings.roles import is_driven
+from ..settings.roles import DRIVEN_ROLES, is_driven
 from ..verbs.examples import build_example, examples
+from ..verbs.registry import system_for
 from . import picture
 from .packaging import build_zip
 
@@ -61,9 +61,8 @@ def _parser() -> argparse.ArgumentParser:
     command(_build).add_argument(
         "-o", "--output", type=Path, default=Path("dist"), help="the folder (default: dist)"
     )
-    command(_trajectories).add_argument(
-        "-o", "--output", type=Path, default=database.PATH, help="the .npz to write"
-    )
+    for role in DRIVEN_ROLES:
+        system_for(role).add_commands(command)
     return parser
 
 
@@ -103,12 +102,6 @@ def _check(options: Any) -> int:
 def _build(options: Any) -> int:
     """Build the extension's zip, with Blender's own builder."""
     print(f"Wrote {build_zip(options.output)}")
-    return 0
-
-
-def _trajectories(options: Any) -> int:
-    """Rebuild the database of falling paths from the force model."""
-    print(f"Wrote {database.build(options.output)} segments to {options.output}")
     return 0
 
 

@@ -2,11 +2,23 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 
+from ...core.errors import NoColliderError, PlausibleError
 from ...core.model.take import Take
+
+
+class Problem(NamedTuple):
+    """Why an object cannot be solved."""
+
+    sentence: str
+    lacks_collider: bool = False  # the panel then offers to make colliders
+
+    @staticmethod
+    def of(error: PlausibleError) -> "Problem":
+        return Problem(str(error), isinstance(error, NoColliderError))
 
 
 @dataclass
@@ -17,7 +29,7 @@ class Session:
     busy: int = 0  # how many operations are changing the scene themselves
     stale: set[int] = field(default_factory=set)  # objects whose takes no longer fit the scene
     unwatched: set[int] = field(default_factory=set)  # those whose set plays too slowly to tell
-    problems: dict[int, str] = field(default_factory=dict)  # why an object cannot be read
+    problems: dict[int, Problem] = field(default_factory=dict)
     # A drag's take, and which of its members the object is.
     previews: dict[int, tuple[Take, list[int]]] = field(default_factory=dict)
     # Drawn beside a selected object's path: by purpose, what it was made from and the sketch.

@@ -16,6 +16,7 @@ from ...core.errors import FormatError, require
 from ...core.files.text import check_format, read_toml, toml_text, write_text
 from ..host.props import settings_of
 from . import preset_values
+from .roles import RoleSettings
 
 FOLDER = Path(__file__).parents[2] / "presets"
 FORMAT_VERSION = 1
@@ -77,8 +78,9 @@ def apply_preset(obj: Object, preset: Preset, unit: float = 1.0) -> None:
     if "surface" in values:
         for name in _SPECIAL_SURFACES:  # or the last preset's would linger
             settings.surface.property_unset(name)
-    if "weight" in values.get("faller", {}):
-        settings.property_unset("mass")  # which would win over it
+    for name, value in values.items():
+        if isinstance(group := getattr(settings, name), RoleSettings):
+            group.before_preset(value)
     preset_values.assign(settings, values)
     settings.preset = preset.label
 

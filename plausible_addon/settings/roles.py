@@ -67,6 +67,9 @@ class RoleSettings(PropertyGroup):
         """The objects without a role that this object's bake moves."""
         return []
 
+    def before_preset(self, values: dict[str, Any]) -> None:
+        """Unsets whatever would override the values that a preset is about to give this group."""
+
 
 def role_of(obj: Any) -> Role:
     return ROLES[settings_of(obj).role]

@@ -18,6 +18,7 @@ from ...core.maths.vectors import Floats
 from ..host.props import settings_of
 from ..host.session import session
 from ..host.versions import assign_action, slot_name
+from ..settings.roles import is_driven
 
 _TAG = "plausible_bake"
 _SOURCE = "source"
@@ -149,11 +150,7 @@ def is_animated_by_hand(obj: Object) -> bool:
     data = obj.animation_data
     if own_constraints(obj) or any(each.kind == "action" and each.held for each in entries):
         return True
-    if (
-        obj.rigid_body is not None
-        and obj.rigid_body.type == "ACTIVE"
-        and settings_of(obj).role in ("NONE", "COLLIDER")
-    ):
+    if obj.rigid_body is not None and obj.rigid_body.type == "ACTIVE" and not is_driven(obj):
         return True
     if data is None:
         return False

@@ -5,7 +5,7 @@ from typing import Any
 from ...core.errors import FormatError
 from ...core.model.take import Take
 from ..host.props import settings_of
-from ..host.session import session
+from ..host.session import Problem, session
 from ..settings.roles import is_driven
 from ..storage import ledger
 from ..storage.store import stored_take
@@ -28,7 +28,7 @@ def draw_verbs(layout: Any, scene: Any, obj: Any, system: System[Any]) -> None:
     _draw_news(layout, take, problem, misses)
     if problem:
         system.draw_cure(layout, obj)
-    if "no collider" in (problem or "") or (system.live and _set_is_unused(scene, obj)):
+    if (problem and problem.lacks_collider) or (system.live and _set_is_unused(scene, obj)):
         layout.operator("plausible.add_colliders", icon="MOD_PHYSICS")
     if baked:
         _draw_bake_state(layout, scene, obj, stale)
@@ -59,22 +59,22 @@ def draw_mark(layout: Any, scene: Any, owner: Any) -> None:
     layout.operator("plausible.select_owner", icon="RESTRICT_SELECT_OFF")
 
 
-def _state_of(scene: Any, obj: Any) -> tuple[Take | None, str | None, list[str]]:
+def _state_of(scene: Any, obj: Any) -> tuple[Take | None, Problem | None, list[str]]:
     """The take that is shown, why the object cannot be read, and what it misses."""
     stored = stored_take(scene, obj)
     problem, preview = session.problems.get(obj.session_uid), session.previews.get(obj.session_uid)
     try:
         take = preview[0] if preview else stored.take if stored else None
     except FormatError as error:
-        return None, str(error), []
+        return None, Problem.of(error), []
     if take is None or stored is None or problem:
         return take, problem, []
     return take, None, describe_misses(stored.members, take, obj)
 
 
-def _draw_news(layout: Any, take: Take | None, problem: str | None, misses: list[str]) -> None:
+def _draw_news(layout: Any, take: Take | None, problem: Problem | None, misses: list[str]) -> None:
     if problem:
-        sentence(layout, problem, "ERROR", alert=True)
+        sentence(layout, problem.sentence, "ERROR", alert=True)
     elif take is not None:
         if take.plausibility.looks_rigged:
             sentence(layout, f"{take.plausibility.verdict}. Try New Take.")

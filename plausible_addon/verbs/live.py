@@ -13,7 +13,7 @@ from ...core.errors import PlausibleError, SetupError
 from ...core.model.take import Take
 from ...core.work import Work
 from ..host.props import settings_of
-from ..host.session import redraw, session
+from ..host.session import Problem, redraw, session
 from ..scene import reading
 from ..scene.shot import Shot
 from ..settings.roles import takes_part
@@ -76,7 +76,7 @@ def refresh(scene: Scene) -> Work[None]:
     shot = _UnaskedShot(scene, replay=False)
     stale: set[int] = set()
     unwatched: set[int] = set()
-    problems: dict[int, str] = {}
+    problems: dict[int, Problem] = {}
     for system, members in groups(shot):
         uids = [each.session_uid for each in members]
         try:
@@ -89,15 +89,17 @@ def refresh(scene: Scene) -> Work[None]:
             unwatched.update(uids)
         except PlausibleError as error:
             stale.update(uids)
-            problems |= dict.fromkeys(uids, str(error))
+            problems |= dict.fromkeys(uids, Problem.of(error))
         yield 0.0
     try:
         conflicts = yield from solving.locked_conflicts(shot)
-        problems |= {obj.session_uid: line for obj, line in conflicts.items()}
+        problems |= {obj.session_uid: Problem(line) for obj, line in conflicts.items()}
     except _PlaysSlowly:
         unwatched.update(each.session_uid for each in shot.objects if shot.is_frozen(each))
     except PlausibleError as error:
-        problems |= {each.session_uid: str(error) for each in shot.objects if shot.is_frozen(each)}
+        problems |= {
+            each.session_uid: Problem.of(error) for each in shot.objects if shot.is_frozen(each)
+        }
     session.stale, session.unwatched, session.problems = stale, unwatched, problems
 
 

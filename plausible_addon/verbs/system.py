@@ -26,6 +26,8 @@ _DRAG_SLICE = 0.1  # seconds
 
 # Changes the scene, and must not fail: whatever can go wrong has been tried before it is made.
 Write = Callable[[], None]
+# Makes a subcommand of a function of its options, named and described as that is. Returns its parser.
+AddCommand = Callable[[Callable[[Any], int]], Any]
 
 
 class Drag(Protocol[Setup_contra]):
@@ -133,6 +135,10 @@ class System(ABC, Generic[Setup]):
     def draw_goal(self, layout: Any, obj: Object, index: int) -> bool:
         """Draw one of its goals in a way of its own and return True, or leave it to the panel."""
         return False
+
+    def add_commands(self, command: AddCommand) -> None:
+        """Adds its own subcommands to the `plausible` command."""
+        return
 
 
 def in_turn(writes: Sequence[Write]) -> Write:

@@ -9,7 +9,7 @@ from bpy.types import Object
 from ....core.bodies.air import Air, drag_of_sphere
 from ....core.bodies.setup import Body, BodySetup
 from ....core.bodies.viewpoint import Viewpoint
-from ....core.errors import require
+from ....core.errors import NoColliderError, require
 from ....core.maths import rotations
 from ....core.maths.vectors import cross, floats, vector
 from ....core.model.variations import stream_of
@@ -56,6 +56,7 @@ def _colliders_of(shot: Shot, obj: Object) -> list[Object]:
     require(
         found or shot.ponds(obj),
         f"'{obj.name}' has no collider to hit. Give the floor the role Collider.",
+        NoColliderError,
     )
     return found
 

@@ -97,3 +97,7 @@ class FallerSettings(RoleSettings):
     fall_height: props.number(
         "From Height", "How far it falls to get there", 2.0, min=0.01, subtype="DISTANCE"
     )
+
+    def before_preset(self, values: dict[str, Any]) -> None:
+        if "weight" in values:
+            self.use_mass = False  # a mass would win over the weight

@@ -16,8 +16,9 @@ from ...baking.instances import write_copies, write_instances
 from ...scene.shot import Shot
 from ...storage.ledger import Ledger
 from ...verbs.sketch import PATH, Sketch
-from ...verbs.system import Drag, System, Write
+from ...verbs.system import AddCommand, Drag, System, Write
 from . import examples, panels
+from .commands import add_commands
 from .reading import read_setup
 
 _MOST_OBJECTS = 5000
@@ -89,6 +90,9 @@ class Fallers(System[FallSetup]):
 
     def draw(self, layout: Any, obj: Object) -> None:
         panels.draw_faller(layout, obj)
+
+    def add_commands(self, command: AddCommand) -> None:
+        add_commands(command)
 
 
 SYSTEM = Fallers()

@@ -4,9 +4,12 @@ import bpy
 import numpy as np
 import pytest
 from mathutils import Matrix
+from plausible.core.work import finish
 from plausible.plausible_addon import verbs
 from plausible.plausible_addon.baking.nodes import Nodes
-from support.blender import link
+from plausible.plausible_addon.host.session import session
+from plausible.plausible_addon.verbs import live
+from support.blender import add_floor, link
 from support.roles import MODELS, add_model, cast, looks, start
 
 ops = bpy.ops.plausible
@@ -89,3 +92,15 @@ def test_a_collider_is_met_as_it_looks(role, thing, same, make, tmp_path):
     cast(thing, role)
     ops.bake()
     same(thing)
+
+
+@pytest.mark.parametrize("grounded", ["BODY", "HOPPER", "PUPPET"])
+def test_the_panel_is_told_that_a_collider_is_missing(scene, grounded):
+    thing = cast(add_model(grounded), grounded)
+    if grounded == "HOPPER":  # with no collider at all, it hops on the level where it stands
+        add_floor(1).location.x = 5
+    finish(live.refresh(scene))
+    assert session.problems[thing.session_uid].lacks_collider
+    scene.frame_end = 1_000_000
+    finish(live.refresh(scene))
+    assert not session.problems[thing.session_uid].lacks_collider

@@ -44,3 +44,10 @@ def test_a_bad_preset_is_named_and_changes_nothing(tmp_path, line, message):
     with pytest.raises(FormatError, match=message):
         apply_preset(obj, read_preset(path))
     assert obj.plausible.role == "NONE"
+
+
+def test_a_fallers_weight_replaces_its_mass():
+    obj = link("Thing")
+    obj.plausible.mass = 2
+    apply_preset(obj, shipped_presets()["banknote"])
+    assert not obj.plausible.faller.use_mass

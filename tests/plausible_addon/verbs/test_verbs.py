@@ -353,7 +353,7 @@ def test_a_long_search_waits_to_be_asked_for(scene, ball, monkeypatch):
     monkeypatch.setattr(live, "_LONGEST_UNASKED", -1.0)
     monkeypatch.setattr(session, "given_up", set())
     list(live.refresh(scene))
-    assert "Press Solve" in session.problems[ball.session_uid]
+    assert "Press Solve" in session.problems[ball.session_uid].sentence
     ops.solve()
     list(live.refresh(scene))
     assert not session.problems
