@@ -16,8 +16,10 @@ _HANG_SPEED = 3.0  # m/s of climb or fall within which a body is at the top of i
 
 @dataclass(frozen=True)
 class Air:
+    """The air as one body feels it. With drag or hang, flight takes short steps, which is slower."""
+
     drag: float = 0.0  # 1/m; it slows by this times its airspeed squared
-    wind: Vector = (0.0, 0.0, 0.0)  # m/s
+    wind: Vector = (0.0, 0.0, 0.0)  # m/s; it acts only through `drag`
     gust: float = 0.0  # m/s; the hard bound on the wind's change
     hang: float = 0.0  # the most that gravity eases at the top of an arc, as a share. Not physics.
 
@@ -37,7 +39,7 @@ def longest_steps(airspeeds: Floats, drags: Floats) -> Floats:
 def flight_accelerations(
     velocities: Floats, winds: Floats, drags: Floats, hangs: Floats, gravity: Floats, steps: Floats
 ) -> Floats:
-    """(bodies, 3) as they are in the middle of each step.
+    """Returns (bodies, 3) accelerations as they are in the middle of each step.
 
     Hang time depends on the speed of climb alone, so it takes back on the way down what it gave
     on the way up.

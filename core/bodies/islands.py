@@ -8,7 +8,7 @@ import numpy as np
 from ..geometry.parts import prepare
 from ..goals.kinds import GoalKind
 from ..goals.measures import Measure
-from ..maths.vectors import Floats, components, norm
+from ..maths.vectors import components, norm
 from ..model.miss import Shortfall
 from ..model.motion import Motion
 from ..model.variations import Variations
@@ -33,13 +33,15 @@ class Island:
         own = setup if whole else setup.with_bodies([setup.bodies[each] for each in members])
         return Island(list(members), own)
 
-    def objective(self, goals: list[BodyGoal], rules: Sequence[RolloutMeasure] = ()) -> Objective:
+    def objective(
+        self, goals: list[BodyGoal], constraints: Sequence[RolloutMeasure] = ()
+    ) -> Objective:
         own = [(self.members.index(body), goal) for body, goal in goals if body in self.members]
-        return Objective(self.setup, own, rules)
+        return Objective(self.setup, own, constraints)
 
 
 def find_islands(run: Rollouts, goals: list[BodyGoal]) -> Work[list[Island]]:
-    """Who has to be solved with whom, judging by a run's first world.
+    """Returns the groups that have to be solved together, judging by a run's first world.
 
     A body that only moves when hit needs everybody. Bodies that each have goals of their own are
     easier to steer clear of each other than through each other.
@@ -64,7 +66,6 @@ def find_islands(run: Rollouts, goals: list[BodyGoal]) -> Work[list[Island]]:
 
 
 def moves_only_when_hit(setup: BodySetup, index: int) -> Work[bool]:
-    """Whether a body moves only if another hits it."""
     yield from prepare(setup.colliders)
     body = setup.bodies[index]
     if len(setup.bodies) == 1 or any(body.velocity) or any(body.spin):
@@ -76,29 +77,27 @@ def moves_only_when_hit(setup: BodySetup, index: int) -> Work[bool]:
 def keep_clear(
     whole: BodySetup, island: Island, settled: dict[int, Motion], goals: list[BodyGoal]
 ) -> list[RolloutMeasure]:
-    """Rules that keep a island off the others' paths, and off the marks that they have yet to reach."""
+    """Returns constraints that keep an island off the others' paths, and off their marks."""
     marks = {body: goal for body, goal in goals if goal.kind == GoalKind.REST}
-    rules = []
+    constraints = []
     for index, member in enumerate(island.members):
         for other in np.flatnonzero(whole.meets[member]).tolist():
             if other in island.members or not (other in settled or other in marks):
                 continue
             a, b = whole.bodies[member], whole.bodies[other]
-            spacings = [
-                a.radius + b.radius,
-                0.95 * float(norm(np.subtract(a.position, b.position))),
-            ]
+            at_release = float(norm(np.subtract(a.position, b.position)))
+            spacings = [a.radius + b.radius, 0.95 * at_release]
             if member in marks and other in marks:
                 between = marks[member].place(whole.end) - marks[other].place(whole.end)
                 spacings.append(0.8 * float(norm(between)))
             path = settled.get(other) or Motion.still(marks[other].place(whole.end))
-            rules.append(_clear_of(index, path, min(spacings)))
-    return rules
+            constraints.append(_clear_of(index, path, min(spacings)))
+    return constraints
 
 
 def _clear_of(index: int, path: Motion, spacing: float) -> RolloutMeasure:
     def measure(run: Rollouts) -> Measure:
-        distances: Floats = norm(run.closest_approach(index, path.positions_at)[0])
+        distances = norm(run.closest_approach(index, path.positions_at)[0])
         overlaps = np.maximum(spacing - distances, 0.0)
         return Measure(overlaps[:, None], overlaps, lambda world: Shortfall("touches another body"))
 

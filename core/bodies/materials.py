@@ -1,4 +1,4 @@
-"""What each body's surface and each other surface make together."""
+"""The material of each contact, combined from the two surfaces that meet."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..geometry.scenery import Scenery
-from ..geometry.texture import SurfacePoints, Texture
+from ..geometry.texture import SurfacePoints
 from ..maths import rotations
 from ..maths.rows import Rows
 from ..maths.vectors import TINY, Floats, Ints, floats, norm
@@ -20,7 +20,7 @@ _RANKS = np.linspace(0, 1, 257)
 class ContactMaterials(Rows):
     """The combined surface at each of some contacts. Spreads include the variability."""
 
-    restitution: Floats
+    restitution: Floats  # (contacts,), as all are; see `Surface`
     friction: Floats
     tangential_restitution: Floats
     rolling_friction: Floats
@@ -38,9 +38,7 @@ class MaterialTable:
         others = [*scenery.surfaces, *bodies]
         self._width = len(others)
         profiles = list(dict.fromkeys([(), *(each.tilt_quantiles for each in others)]))
-        self._quantiles = np.array(
-            [np.interp(_RANKS, np.linspace(0, 1, len(each)), each) for each in profiles[1:]]
-        )
+        self._quantiles = [np.interp(_RANKS, np.linspace(0, 1, len(q)), q) for q in profiles[1:]]
         # Many bodies share few surfaces, so each distinct pair is worked out once.
         numbers = {each: number for number, each in enumerate(dict.fromkeys([*bodies, *others]))}
         rows, columns = ([numbers[each] for each in group] for group in (bodies, others))
@@ -60,54 +58,38 @@ class MaterialTable:
     def on_set(
         self, bodies: Ints, triangles: Ints, points: Floats, times: Floats
     ) -> tuple[ContactMaterials, Floats | None]:
-        """Also the (contacts, 3) leans that bump maps give the normals, if there are any."""
-        surfaces = self._scenery.surface_of[triangles]
+        """Returns the materials at contacts, and the (contacts, 3) leans of any bump maps."""
+        scenery, surfaces = self._scenery, self._scenery.surface_of[triangles]
         materials = ContactMaterials(*self._table.take(bodies * self._width + surfaces, 1))
         if not self._textures:
             return materials, None
         leans = np.zeros((len(bodies), 3))
         for index, texture in self._textures.items():
-            rows = (surfaces == index).nonzero()[0]
-            if len(rows):
-                some = materials[rows]
-                leans[rows] = self._paint(
-                    some, texture, bodies[rows], triangles[rows], points[rows], times[rows]
-                )
-                materials[rows] = some
+            if not len(rows := (surfaces == index).nonzero()[0]):
+                continue
+            collider = scenery.colliders[scenery.collider_of[triangles[rows[0]]]]
+            local = scenery.local_triangle_of[triangles[rows]]
+            poses = collider.motion.sample(times[rows]) if collider.motion else None
+            places = poses.to_local(points[rows]) if poses else points[rows]
+            spots = SurfacePoints.on(local, collider.vertices[collider.triangles[local]], places)
+            if texture.restitution:
+                restitution = materials.restitution[rows] * texture.restitution.at(spots)
+                materials.restitution[rows] = np.minimum(restitution, 1.0)
+            if texture.friction:
+                materials.friction[rows] *= texture.friction.at(spots)
+            shade = texture.max_tilt.at(spots) if texture.max_tilt else 1.0
+            tilts = scenery.surfaces[index].max_tilt * shade
+            tilts = np.maximum(self._own_tilts[bodies[rows]], tilts)
+            if texture.relief:
+                bumps, roughness = texture.relief.at(spots)
+                leans[rows] = rotations.rotate(poses.orientations, bumps) if poses else bumps
+                tilts = tilts + np.arctan(roughness)
+            materials.max_slope[rows] = np.tan(np.minimum(tilts * self._variability, MAX_TILT))
         return materials, leans
 
-    def _paint(
-        self,
-        materials: ContactMaterials,
-        texture: Texture,
-        bodies: Ints,
-        triangles: Ints,
-        points: Floats,
-        times: Floats,
-    ) -> Floats:
-        """Changes the materials of contacts on one surface, and returns their leans."""
-        scenery = self._scenery
-        collider = scenery.colliders[scenery.collider_of[triangles[0]]]
-        surface = scenery.surfaces[scenery.surface_of[triangles[0]]]
-        local = scenery.local_triangle_of[triangles]
-        poses = collider.motion.sample(times) if collider.motion else None
-        corners = collider.vertices[collider.triangles[local]]
-        spots = SurfacePoints.on(local, corners, poses.to_local(points) if poses else points)
-        if texture.restitution:
-            materials.restitution[:] = np.minimum(
-                materials.restitution * texture.restitution.at(spots), 1.0
-            )
-        if texture.friction:
-            materials.friction[:] = materials.friction * texture.friction.at(spots)
-        tilt = surface.max_tilt * (texture.max_tilt.at(spots) if texture.max_tilt else 1.0)
-        leans, roughness = texture.relief.at(spots) if texture.relief else (0 * points, 0 * times)
-        widest = np.maximum(self._own_tilts[bodies], tilt) + np.arctan(roughness)
-        materials.max_slope[:] = np.tan(np.minimum(widest * self._variability, MAX_TILT))
-        return rotations.rotate(poses.orientations, leans) if poses else leans
-
     def shaped(self, tilts: Floats, materials: ContactMaterials) -> Floats:
-        """(contacts, 3) values from the bell, moved by rank to each surface's own distribution."""
-        if not len(self._quantiles):
+        """Returns (contacts, 3) tilts, moved by rank from the bell to each surface's distribution."""
+        if not self._quantiles:
             return tilts
         radii = norm(tilts)
         ranks = rank_of_radius(radii, 2)
@@ -121,7 +103,7 @@ class MaterialTable:
 def _combined(
     a: Surface, b: Surface, variability: float, profiles: list[tuple[float, ...]]
 ) -> list[float]:
-    """One row of a `ContactMaterials`."""
+    """Returns one row of a `ContactMaterials`."""
     rougher = a if a.max_tilt > b.max_tilt else b
     return [
         a.restitution * b.restitution,

@@ -14,11 +14,11 @@ class Pieces(Rows):
     """Stretches of constant acceleration."""
 
     ids: Ints
-    times: Floats
+    times: Floats  # seconds at which each starts
     durations: Floats
     paths: Floats  # (pieces, 3, 3): position, velocity and acceleration
-    spins: Floats
-    twists: Floats  # angular accelerations
+    spins: Floats  # (pieces, 3), rad/s
+    twists: Floats  # (pieces, 3) angular accelerations
     support_triangles: Ints  # the triangle that bears it, or -1
 
 
@@ -26,9 +26,9 @@ class Pieces(Rows):
 class Impacts(Rows):
     ids: Ints
     times: Floats
-    points: Floats
-    normals: Floats
-    speeds: Floats  # of approach
+    points: Floats  # (impacts, 3)
+    normals: Floats  # (impacts, 3) of the true surface, towards the body
+    speeds: Floats  # m/s of approach
     partners: Ints  # a collider's index, or the number of colliders plus a body's
     triangles: Ints  # -1 on another body
     addresses: Keys  # of its tilt
@@ -56,17 +56,14 @@ class Recorder:
         self.meetings = [np.zeros((0, 2), dtype=np.int64)]  # ids that touched, however gently
         self.unphysical = [ids]  # ids of bodies that did what only a camera could excuse
 
-    def used(self, ids: Ints, times: Floats, addresses: Keys, values: Floats) -> None:
-        self.uses.append(UsedVariations(ids, times, addresses, values))
-
     def adopt(self, other: "Recorder", ids: Ints, partners: Ints) -> None:
-        """Take in another's records, with the new number for each of its ids and partners.
+        """Takes in another's records, with the new number for each of its ids and partners.
 
         An id that becomes -1 is left out.
         """
 
         def kept(table: Any) -> Any:
-            return replace(table, ids=ids[table.ids])[np.flatnonzero(ids[table.ids] >= 0)]
+            return replace(table, ids=ids[table.ids]).where(ids[table.ids] >= 0)
 
         pieces, impacts = Pieces.join(other.pieces), kept(Impacts.join(other.impacts))
         frames = np.concatenate(other.frames or [np.tile(np.eye(3), (len(pieces), 1, 1))])

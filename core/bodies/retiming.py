@@ -12,7 +12,7 @@ _MOST_RATE = 1.5  # by which retiming may speed a stretch up or slow it down
 
 
 def handed_back(motion: Motion, handover: Motion) -> Motion:
-    """After its end the animator's own motion takes over, and lets go of what difference is left.
+    """Returns the motion, followed by the animator's own, which eases out any difference.
 
     The solver has brought the body to their position, so that is a turn and a millimetre or two.
     """
@@ -20,9 +20,8 @@ def handed_back(motion: Motion, handover: Motion) -> Motion:
         return motion
     times = np.linspace(motion.end, handover.end, 4 * len(handover.times))
     last, theirs = motion.sample(motion.end), handover.sample(times)
-    turn = rotations.to_turn(
-        rotations.multiply(rotations.inverse(theirs.orientations[0]), last.orientations)
-    )
+    difference = rotations.multiply(rotations.inverse(theirs.orientations[0]), last.orientations)
+    turn = rotations.to_turn(difference)
     left = 1 - ease(np.linspace(0, 1, len(times)))[:, None]
     positions = theirs.positions + left * (last.positions - theirs.positions[0])
     orientations = rotations.multiply(theirs.orientations, rotations.from_turn(left * turn))
@@ -32,7 +31,7 @@ def handed_back(motion: Motion, handover: Motion) -> Motion:
 def frame_warp(
     impacts: Floats, speeds: Floats, pinned: Sequence[float], frames: Floats
 ) -> tuple[Floats, Floats]:
-    """Old and new times that put impacts on their nearest frames, the hardest first.
+    """Returns old and new times that put impacts on their nearest frames, the hardest first.
 
     One is left where it falls if moving it would crowd a harder one, or a pinned moment.
     """

@@ -16,7 +16,6 @@ from ..maths.vectors import (
     components,
     cross,
     dot,
-    floats,
     least_of_each,
     norm,
     ragged_range,
@@ -33,13 +32,15 @@ _MOST_WOBBLE = 0.01  # radians by which a piece's turn may differ from the sum o
 
 @dataclass(frozen=True, eq=False)
 class Rollouts:
+    """What happened in each world of a batch. `simulate` returns it; scripts never build one."""
+
     setup: BodySetup
-    recorder: Recorder
-    positions: Floats  # (worlds, bodies, 3) at the end
-    velocities: Floats
-    rest_times: Floats  # (worlds, bodies) when each centre stopped for good; infinite if never
-    cut_short: Bools  # (worlds,) those that were given up before their end
-    frames: Floats | None = None  # (worlds, bodies, 3, 3) how hulls lie at the end
+    recorder: Recorder  # the stepper's raw tables
+    positions: Floats  # (worlds, bodies, 3) of each centre at the end, metres
+    velocities: Floats  # (worlds, bodies, 3) at the end, m/s
+    rest_times: Floats  # (worlds, bodies) second at which each stops for good; infinite if never
+    cut_short: Bools  # (worlds,) whether each was given up before its end
+    frames: Floats | None = None  # (worlds, bodies, 3, 3) rotations of hulls at the end
 
     def __len__(self) -> int:
         return len(self.positions)
@@ -57,20 +58,18 @@ class Rollouts:
         return Pieces.join(self.recorder.pieces)
 
     def pieces_of(self, body: int) -> tuple[Pieces, Ints]:
-        """One body's pieces in every world, in no order, and the world of each."""
+        """Returns one body's pieces in every world, in no order, and the world of each."""
         count = len(self.setup.bodies)
-        pieces = self.pieces
-        if count > 1:
-            pieces = pieces[(pieces.ids % count == body).nonzero()[0]]
+        pieces = self.pieces if count == 1 else self.pieces.where(self.pieces.ids % count == body)
         return pieces, pieces.ids // count
 
     def impacts_of(self, body: int) -> tuple[Impacts, Ints]:
         count = len(self.setup.bodies)
-        impacts = self.impacts[(self.impacts.ids % count == body).nonzero()[0]]
+        impacts = self.impacts.where(self.impacts.ids % count == body)
         return impacts, impacts.ids // count
 
     def variations(self, world: int) -> Variations:
-        """Those that shaped one world, in the order in which they happened."""
+        """Returns the variations that shaped one world, in the order in which they happened."""
         uses = self.uses_in(world)
         return Variations(uses.addresses, uses.values)
 
@@ -79,34 +78,36 @@ class Rollouts:
         return self.uses[rows[np.argsort(self.uses.times[rows], kind="stable")]]
 
     def islands(self, world: int) -> Ints:
-        """(bodies,) labels, which are equal for those that touch, directly or through others."""
+        """Returns (bodies,) labels, equal for bodies that touch, directly or through others."""
         count = len(self.setup.bodies)
         pairs = np.concatenate(self.recorder.meetings)
         return components(count, pairs[pairs[:, 0] // count == world] % count)
 
+    cliques = islands  # its name in 0.1.0
+
     def states_at(self, body: int, time: ArrayLike) -> tuple[Floats, Floats]:
-        """(worlds, 3) positions and velocities, at one time or at one for each world."""
+        """Returns (worlds, 3) positions and velocities, at one time or at one for each world."""
         pieces, worlds = self.pieces_of(body)
-        elapsed = (floats(time) + np.zeros(len(self)))[worlds] - pieces.times
+        elapsed = np.broadcast_to(time, len(self))[worlds] - pieces.times
         inside = np.clip(elapsed, 0.0, pieces.durations)
         rows = least_of_each(worlds, np.abs(elapsed - inside), len(self))
         paths = advanced(pieces.paths[rows], inside[rows])
         return paths[:, 0], paths[:, 1]
 
     def trace(self, body: int, worlds: Ints, times: Floats) -> Floats:
-        """(..., worlds, 3) positions at (..., worlds) times."""
+        """Returns (..., worlds, 3) positions at (..., worlds) times."""
         rows, elapsed = self._locate(body, worlds, times)
         return along(self.pieces.paths.take(rows, 0), elapsed).reshape(*times.shape, 3)
 
     def frames_at(self, body: int, worlds: Ints, times: Floats) -> tuple[Floats, Floats]:
-        """A hull's (worlds, 3, 3) axes at (worlds,) times, and how fast it turns."""
+        """Returns a hull's (worlds, 3, 3) axes at (worlds,) times, and how fast it turns."""
         rows, elapsed = self._locate(body, worlds, times)
         spins = self.pieces.spins[rows]
         turns = rotations.to_matrix(rotations.from_turn(elapsed[:, None] * spins))
         return turns @ self._frames[rows], norm(spins)
 
     def replaced(self, worlds: Ints, other: "Rollouts") -> "Rollouts":
-        """With another run in place of some of its worlds."""
+        """Returns a copy with another run in place of some of its worlds."""
         count, recorder = len(self.setup.bodies), Recorder()
         ids = np.arange(len(self) * count).reshape(-1, count)
         partners = np.arange(len(self.setup.colliders) + count)
@@ -120,34 +121,22 @@ class Rollouts:
 
     @staticmethod
     def of_parts(setup: BodySetup, parts: Sequence[tuple[Ints, "Rollouts"]]) -> "Rollouts":
-        """From runs of the same worlds, each with some of the setup's bodies."""
-        count, recorder, colliders = len(setup.bodies), Recorder(), len(setup.colliders)
+        """Joins runs of the same worlds, each with some of the setup's bodies."""
+        shape, colliders = (len(parts[0][1]), len(setup.bodies)), len(setup.colliders)
+        recorder, ids = Recorder(), np.arange(np.prod(shape)).reshape(shape)
+        places, velocities = np.zeros((2, *shape, 3))
+        rest_times, frames = np.zeros(shape), np.zeros((*shape, 3, 3))
         for bodies, run in parts:
-            ids = (np.arange(len(run))[:, None] * count + bodies).ravel()
-            recorder.adopt(run.recorder, ids, np.append(np.arange(colliders), colliders + bodies))
-        order = np.argsort(np.concatenate([bodies for bodies, _ in parts]))
-        runs = [run for _, run in parts]
-        frames = [
-            np.zeros((*run.positions.shape, 3)) if run.frames is None else run.frames
-            for run in runs
-        ]
-        positions, velocities, rest_times = (
-            np.hstack([getattr(run, name) for run in runs])[:, order]
-            for name in ("positions", "velocities", "rest_times")
-        )
-        cut_short = np.sum([run.cut_short for run in runs], axis=0) > 0
-        return Rollouts(
-            setup,
-            recorder,
-            positions,
-            velocities,
-            rest_times,
-            cut_short,
-            np.hstack(frames)[:, order],
-        )
+            partners = np.append(np.arange(colliders), colliders + bodies)
+            recorder.adopt(run.recorder, ids[:, bodies].ravel(), partners)
+            places[:, bodies], velocities[:, bodies] = run.positions, run.velocities
+            rest_times[:, bodies] = run.rest_times
+            frames[:, bodies] = 0.0 if run.frames is None else run.frames
+        cut_short = np.sum([run.cut_short for _, run in parts], axis=0) > 0
+        return Rollouts(setup, recorder, places, velocities, rest_times, cut_short, frames)
 
     def _locate(self, body: int, worlds: Ints, times: Floats) -> tuple[Ints, Floats]:
-        """The piece for each time, and how far into it that is."""
+        """Returns the piece for each time, and how far into it that is."""
         order, keys, first, stride = self._chronology
         starts = (worlds * len(self.setup.bodies) + body) * stride
         rows = keys.searchsorted(starts + np.clip(times - first, 0, stride - 1), "right") - 1
@@ -169,7 +158,7 @@ class Rollouts:
     def closest_approach(
         self, body: int, mark: Callable[[Floats], Floats]
     ) -> tuple[Floats, Floats]:
-        """(worlds, 3) offsets from a mark, given as a function of time, and when they are least."""
+        """Returns the least (worlds, 3) offsets from a moving mark, and the second of each."""
         pieces, worlds = self.pieces_of(body)
         # Only a piece that could come nearer than its world's nearest knot needs a closer look.
         starts = norm(pieces.paths[:, 0] - mark(pieces.times))
@@ -186,13 +175,12 @@ class Rollouts:
         tried = np.linspace(0, 1, 7)[:, None] * pieces.durations
         best = np.argmin([norm(offsets_at(each)) for each in tried], axis=0)
         elapsed = tried[best, np.arange(len(best))]
-        for _ in range(4):
+        for _ in range(4):  # Newton's method on the squared distance
             offsets = offsets_at(elapsed)
             velocities = (offsets_at(elapsed + 1e-6) - offsets) / 1e-6
             squares = dot(velocities, velocities)
-            curvature = np.maximum(
-                squares + dot(offsets, pieces.paths[:, 2]), 0.3 * squares + 1e-12
-            )
+            curvature = squares + dot(offsets, pieces.paths[:, 2])
+            curvature = np.maximum(curvature, 0.3 * squares + 1e-12)
             elapsed = np.clip(elapsed - dot(offsets, velocities) / curvature, 0.0, pieces.durations)
         offsets = offsets_at(elapsed)
         rows = least_of_each(worlds, norm(offsets), len(self))
@@ -201,8 +189,8 @@ class Rollouts:
     def motion(self, world: int, body: int = 0) -> Motion:
         own = world * len(self.setup.bodies) + body
         lasting = (self.pieces.ids == own) & (self.pieces.durations > _SHORTEST_PIECE)
-        pieces = self.pieces[lasting.nonzero()[0]]
-        impacts = self.impacts[(self.impacts.ids == own).nonzero()[0]]
+        pieces = self.pieces.where(lasting)
+        impacts = self.impacts.where(self.impacts.ids == own)
         # Spin that changes its axis does not add up as a vector, so such pieces are cut finer.
         wobbles = norm(cross(pieces.spins, pieces.twists)) * pieces.durations**3 / 12
         sweeps = norm(pieces.spins) * pieces.durations * (wobbles > 1e-3 * _MOST_WOBBLE)

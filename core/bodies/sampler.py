@@ -1,4 +1,4 @@
-"""Deals each world its accidents as they come up, and records those that had an effect."""
+"""Draws each world's accidents as they come up, and records those that had an effect."""
 
 from dataclasses import dataclass, replace
 
@@ -12,7 +12,7 @@ from ..model.variations import Worlds, later
 from .accidents import PARTNERED
 from .air import GUST_LENGTH, flight_accelerations, longest_steps
 from .materials import ContactMaterials
-from .recorder import Impacts, Recorder
+from .recorder import Impacts, Recorder, UsedVariations
 from .setup import BodySetup
 
 _FULL_TILT_SPEED = 8.0  # in settling speeds; tilt fades out below it
@@ -26,9 +26,9 @@ class ImpactQueries(Rows):
     partners: Ints  # a collider's index, or the number of colliders plus a body's
     triangles: Ints  # -1 on another body
     times: Floats
-    points: Floats
+    points: Floats  # (queries, 3)
     normals: Floats  # (queries, 3) of the true surface, towards the body
-    velocities: Floats  # relative to the surface
+    velocities: Floats  # (queries, 3) relative to the surface
     settling_speeds: Floats  # an approach slower than this is no bounce
 
 
@@ -41,8 +41,8 @@ class Launches:
     spins: Floats
 
 
-def liveliness(approach: Floats, settling_speeds: Floats | float) -> Floats:
-    """From 1 for a real bounce to 0 for a dying one."""
+def tilt_fade(approach: Floats, settling_speeds: Floats | float) -> Floats:
+    """Returns the share of its spread that a bounce has: 1 for a real one, 0 for a dying one."""
     share = (approach / settling_speeds - 1) / (_FULL_TILT_SPEED - 1)
     return np.minimum(np.maximum(share, 0.0), 1.0)
 
@@ -56,40 +56,45 @@ class AccidentSampler:
         self._gusts = np.full(rows, -1)  # the ordinal of the last that each has felt
         self._winds, self._hangs = np.zeros((rows, 3)), np.zeros(rows)
 
-    def deal(
+    def draw(
         self, kind: AccidentKind, ids: Ints, times: Floats, ordinals: Ints | int = 0
     ) -> Floats:
-        """(ids, 3) accidents that involve no partner."""
+        """Returns the (ids, 3) values of accidents that involve no partner."""
         addresses = later(self.setup.addresses.first(kind)[ids % self._count], ordinals)
         values = self.worlds.look_up(ids // self._count, addresses)
-        self.recorder.used(ids, times, addresses, values)
+        self.recorder.uses.append(UsedVariations(ids, times, addresses, values))
         return values
 
     def bounces(
         self, queries: ImpactQueries, materials: ContactMaterials, bumps: Floats | None = None
     ) -> tuple[Floats, Floats]:
-        """The (queries, 3) lean of each normal, and each restitution.
+        """Returns the (queries, 3) lean of each normal, and each restitution.
 
         Both fade to their plain values as the bounces die, so that things settle.
         """
-        setup, ids, partners = self.setup, queries.ids, queries.partners
+        setup, ids, times, partners = self.setup, queries.ids, queries.times, queries.partners
         worlds, bodies = np.divmod(ids, self._count)
         approach = -dot(queries.velocities, queries.normals)
         ordinals = self._bounces[ids, partners]
-        addresses = later(setup.addresses.firsts[:PARTNERED, bodies, partners], ordinals)
+        addresses = later(setup.addresses.firsts[: len(PARTNERED), bodies, partners], ordinals)
         real = approach > queries.settling_speeds
         self._bounces[ids, partners] = ordinals + real
-        lively = liveliness(approach, queries.settling_speeds)
-        spreads = physical = np.array([materials.max_slope, materials.restitution_spread]) * lively
+        fade = tilt_fade(approach, queries.settling_speeds)
+        spreads = physical = np.array([materials.max_slope, materials.restitution_spread]) * fade
         if setup.viewpoint is not None:
-            spreads = np.minimum(spreads * self._leeways(queries, bodies), np.tan(MAX_TILT))
+            radii = setup.column("radius")[bodies]
+            centres = queries.points + radii[:, None] * queries.normals
+            leeways = setup.viewpoint.leeways(
+                setup.scenery, centres, queries.velocities, radii, times
+            )
+            spreads = np.minimum(spreads * leeways, np.tan(MAX_TILT))
 
         accidents = np.zeros((2, len(ids), 3))
         kinds, varied = spreads.nonzero()
         if len(varied):
             used = addresses[kinds, varied]
             accidents[kinds, varied] = values = self.worlds.look_up(worlds[varied], used)
-            self.recorder.used(ids[varied], queries.times[varied], used, values)
+            self.recorder.uses.append(UsedVariations(ids[varied], times[varied], used, values))
         tilts = setup.materials.shaped(accidents[0], materials) * spreads[0, :, None]
         rebounds = accidents[1, :, 0] * spreads[1]
         if setup.viewpoint is not None:
@@ -98,18 +103,18 @@ class AccidentSampler:
 
         cones = (1 + materials.restitution) * np.arctan(spreads[0])
         impacts = Impacts(
-            ids, queries.times, queries.points, queries.normals, approach,
+            ids, times, queries.points, queries.normals, approach,
             partners, queries.triangles, addresses[0], cones,
         )  # fmt: skip
-        self._record(impacts if real.all() else impacts[real.nonzero()[0]])
+        self._record(impacts if real.all() else impacts.where(real))
         first, second = tangents(queries.normals)
         leans = first * tilts[:, :1] + second * tilts[:, 1:2]
         if bumps is not None:
-            leans += bumps * lively[:, None]
+            leans += bumps * fade[:, None]
         return leans, np.minimum(materials.restitution * (1 + rebounds), 1.0)
 
     def flight(self, ids: Ints, times: Floats, velocities: Floats) -> tuple[Floats, Floats]:
-        """Accelerations of bodies that feel the air, and for how long each holds."""
+        """Returns the accelerations of bodies that feel the air, and for how long each holds."""
         setup, bodies = self.setup, ids % self._count
         drags, gusts, hangs, releases = (
             setup.column(name)[bodies] for name in ("air.drag", "air.gust", "air.hang", "release")
@@ -117,31 +122,21 @@ class AccidentSampler:
         ordinals = np.maximum((times - releases) / GUST_LENGTH + 1e-9, 0).astype(np.int64)
         rows = ((self._gusts[ids] < 0) & (hangs * setup.variability > 0)).nonzero()[0]
         if len(rows):
-            share = (1 + self.deal(AccidentKind.HANG_TIME, ids[rows], times[rows])[:, 0]) / 2
+            share = (1 + self.draw(AccidentKind.HANG_TIME, ids[rows], times[rows])[:, 0]) / 2
             self._hangs[ids[rows]] = hangs[rows] * share * min(setup.variability, 1.0)
             self.recorder.unphysical.append(ids[rows])
         gusty = gusts * drags * setup.variability > 0
         rows = ((self._gusts[ids] < ordinals) & gusty).nonzero()[0]
         if len(rows):
-            values = self.deal(AccidentKind.GUST, ids[rows], times[rows], ordinals[rows])[:, :2]
+            values = self.draw(AccidentKind.GUST, ids[rows], times[rows], ordinals[rows])[:, :2]
             spreads = gusts[rows, None] * setup.variability
             self._winds[ids[rows]] = spreads * values @ np.array(tangents(setup.up))
         self._gusts[ids] = ordinals
         winds = setup.column("air.wind")[bodies] + self._winds[ids]
         steps = longest_steps(norm(velocities - winds), drags)
         steps = np.minimum(steps, releases + (ordinals + 1) * GUST_LENGTH - times)
-        pulls = flight_accelerations(
-            velocities, winds, drags, self._hangs[ids], np.array(setup.gravity), steps
-        )
-        return pulls, steps
-
-    def _leeways(self, queries: ImpactQueries, bodies: Ints) -> Floats:
-        assert self.setup.viewpoint is not None
-        radii = self.setup.column("radius")[bodies]
-        centres = queries.points + radii[:, None] * queries.normals
-        return self.setup.viewpoint.leeways(
-            self.setup.scenery, centres, queries.velocities, radii, queries.times
-        )
+        eased, gravity = self._hangs[ids], np.array(setup.gravity)
+        return flight_accelerations(velocities, winds, drags, eased, gravity, steps), steps
 
     def _record(self, impacts: Impacts) -> None:
         """A meeting of two bodies is an impact of each."""

@@ -13,55 +13,50 @@ from .setup import BodySetup
 from .spheres.event_queue import EventQueueStepper
 from .spheres.stepper import SphereStepper
 
-_MOST_IN_A_CROWD = 24  # spheres; more make a pile, which has too many events to take one by one
+_MOST_QUEUED = 24  # spheres; more make a pile, which has too many events to take one by one
 
 
 def simulate(setup: BodySetup, variations: Variations | Worlds | None = None) -> Rollouts:
-    """With no variations, the one natural take of the bodies' streams."""
+    """Returns what happens in each world or, with no variations, in the one natural take."""
     worlds = Variations() if variations is None else variations
     return finish(simulation(setup, worlds if isinstance(worlds, Worlds) else worlds.world()))
 
 
 def simulation(
-    setup: BodySetup,
-    worlds: Worlds,
-    patience: int | None = None,
-    launches: Launches | None = None,
-    stragglers: float = 0.0,
-) -> Work[Rollouts]:
-    """The same, as work. With `patience`, worlds that need more steps than that are cut short.
+    setup: BodySetup, worlds: Worlds, most_steps: int | None = None,
+    launches: Launches | None = None, stragglers: float = 0.0,
+) -> Work[Rollouts]:  # fmt: skip
+    """Simulates as `Work`. Worlds that need more than `most_steps` are cut short.
 
     So may the slowest be, up to a share of `stragglers`: one pile in a pocket can outlast the rest.
     """
-    worlds, company = worlds.holding(setup.kept), setup.meets.any()
+    worlds, interacting = worlds.holding(setup.kept), setup.meets.any()
     yield from setup.prepare()
     if not setup.tumbles.any():
-        return (
-            yield from _stepper(AccidentSampler(setup, worlds, launches), stragglers).run(patience)
-        )
+        stepper = _sphere_stepper(AccidentSampler(setup, worlds, launches), stragglers)
+        return (yield from stepper.run(most_steps))
     require(launches is None, "Only balls can be struck. Turn Collides off on the other bodies.")
-    apart = yield from _each_kind(setup, worlds, patience)
-    return (yield from run_hulls(apart, worlds, patience)) if company else apart
+    apart = yield from _shapes_apart(setup, worlds, most_steps)
+    return (yield from run_hulls(apart, worlds, most_steps)) if interacting else apart
 
 
-def _stepper(sampler: AccidentSampler, stragglers: float) -> SphereStepper | HullStepper:
-    """For spheres alone."""
+def _sphere_stepper(sampler: AccidentSampler, stragglers: float) -> SphereStepper | HullStepper:
     if not sampler.setup.meets.any():
         return SphereStepper(sampler)
-    if len(sampler.setup.bodies) > _MOST_IN_A_CROWD:
+    if len(sampler.setup.bodies) > _MOST_QUEUED:
         return HullStepper(sampler, np.full(len(sampler.worlds), -np.inf))
     return EventQueueStepper(sampler, stragglers)
 
 
-def _each_kind(setup: BodySetup, worlds: Worlds, patience: int | None) -> Work[Rollouts]:
-    """Spheres keep their exact events for as long as no hull is in their way."""
+def _shapes_apart(setup: BodySetup, worlds: Worlds, most_steps: int | None) -> Work[Rollouts]:
+    """Simulates hulls and spheres apart, so that spheres keep their exact events."""
     hulls = setup.tumbles
     if hulls.all():
-        return (yield from HullStepper(AccidentSampler(setup, worlds)).run(patience))
+        return (yield from HullStepper(AccidentSampler(setup, worlds)).run(most_steps))
     parts = []
     for bodies in (np.flatnonzero(hulls), np.flatnonzero(~hulls)):
         own = setup.with_bodies([setup.bodies[each] for each in bodies])
-        run = _each_kind if hulls[bodies[0]] else simulation
+        run = _shapes_apart if hulls[bodies[0]] else simulation
         yield from own.prepare()
-        parts.append((bodies, (yield from run(own, worlds, patience))))
+        parts.append((bodies, (yield from run(own, worlds, most_steps))))
     return Rollouts.of_parts(setup, parts)

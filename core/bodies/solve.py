@@ -1,4 +1,4 @@
-"""The verbs for bodies: from a setup to a take."""
+"""Solves bodies: island by island, and goal by goal where their frames allow."""
 
 from dataclasses import replace
 from functools import partial
@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from ..geometry.parts import prepare
-from ..goals.conflicts import contradictions, rivals
+from ..goals.conflicts import conflicting_goals, contradictions
 from ..goals.goal import Goal
 from ..goals.kinds import GoalTiming
 from ..model.motion import Motion
@@ -16,35 +16,39 @@ from ..search.score import Candidate, SearchProblem
 from ..search.solver import SearchBudget, VariationSearch, begin_search, refine, solve
 from ..work import Work, finish, portion
 from .goals.objective import BodyGoal, Objective
-from .islands import Island, find_islands, keep_clear
+from .islands import find_islands, keep_clear
 from .rollouts import Rollouts
 from .setup import BodySetup
 from .simulate import simulate, simulation
 from .takes import build_take
 
-_ENQUIRY = SearchBudget(worlds=5000, patience=6)
+_BRIEF_BUDGET = SearchBudget(worlds=5000, patience=6)
+_GROUP_BUDGET = SearchBudget(samples=240, local_solvers=1, columns=12)
+# A tumble is too chaotic for slopes to help, so it is all stepping stones.
+_TUMBLE_BUDGET = SearchBudget(local_solvers=0, parents=8, gentleness=3.0, lateness=1.0)
 _FEWEST_SAMPLES = 4  # a quarter of a round's samples are fresh, and no round may be empty
-_PASSES = 3  # over the parties, or over the goals in order
-_STRAGGLERS = 0.06
-_SOON = 0.25  # seconds
+_PASSES = 3  # over the islands, or over the goals in order
+_STRAGGLERS = 0.06  # share of a batch's slowest worlds that may be cut short
+_OVERRUN = 0.25  # seconds that are simulated past a goal's frame
 
 
 def solve_bodies(setup: BodySetup, start: Variations | None = None) -> Work[Take]:
-    """The take nearest to `start` that meets the goals, or else the nearest miss.
+    """Returns the take nearest to `start` that meets the goals, or else the nearest miss.
 
     Whatever finds the variations, a plain forward run of them all is what gets baked.
     """
     yield from prepare(setup.colliders)
-    objective, run = Objective(setup), (yield from _run(setup, start or Variations()))
+    objective = Objective(setup)
+    run = yield from simulation(setup, (start or Variations()).world())
     conflicts = {index: [goal] for index, goal in contradictions(objective.goals).items()}
     if len(run.uses) and not objective.score(run).met[0]:
         run = yield from portion(_steer(run, objective, bool(conflicts)), 0.0, 0.9)
-    missed = np.flatnonzero(objective.score(run).misses[0, : len(objective.goals)] > 0).tolist()
+    missed = _missed(run, objective)
     if missed and len(run.uses) and not conflicts:
-        owner = objective.goals[missed[0]][0]
-        own = [entry for entry in objective.goals if entry[0] == owner]
-        enquiry = rivals(own, own.index(objective.goals[missed[0]]), partial(_can_meet, run))
-        conflicts[missed[0]] = yield from portion(enquiry, 0.9, 1.0)
+        first = objective.goals[missed[0]]
+        own = [entry for entry in objective.goals if entry[0] == first[0]]
+        diagnosis = conflicting_goals(own, own.index(first), partial(_can_meet, run))
+        conflicts[missed[0]] = yield from portion(diagnosis, 0.9, 1.0)
     advice = {
         index: f"It conflicts with {' and '.join(each.label for each in goals)}: ease or remove one"
         for index, goals in conflicts.items()
@@ -54,85 +58,69 @@ def solve_bodies(setup: BodySetup, start: Variations | None = None) -> Work[Take
 
 
 def plain_take(setup: BodySetup, variations: Variations) -> Take:
-    """Whether or not it meets the goals."""
+    """Returns the take that some variations give, whether or not it meets the goals."""
     return finish(build_take(simulate(setup, variations), 0, Objective(setup)))
-
-
-def _run(setup: BodySetup, variations: Variations) -> Work[Rollouts]:
-    return simulation(setup, variations.world())
 
 
 def _budget(setup: BodySetup, briefly: bool) -> SearchBudget:
     """A world of many bodies costs more, so there are fewer."""
-    whole, count = _ENQUIRY if briefly else SearchBudget(), len(setup.bodies)
+    whole, count = _BRIEF_BUDGET if briefly else SearchBudget(), len(setup.bodies)
     if setup.tumbles.any():
-        # A tumble is too chaotic for slopes to help, so it is all stepping stones.
-        return replace(
-            whole.share(2 * count),
-            patience=whole.patience // 2,
-            gentleness=3.0,
-            lateness=1.0,
-            samples=max(240 // count, _FEWEST_SAMPLES),
-            local_solvers=0,
-            parents=8,
-        )
-    if count < 4:
-        return whole
-    return replace(
-        whole, worlds=2 * whole.worlds // count, samples=240, local_solvers=1, columns=12
-    )
+        worlds, samples = whole.worlds // (2 * count), max(240 // count, _FEWEST_SAMPLES)
+        return replace(_TUMBLE_BUDGET, worlds=worlds, samples=samples, patience=whole.patience // 2)
+    worlds = 2 * whole.worlds // count
+    return whole if count < 4 else replace(_GROUP_BUDGET, worlds=worlds, patience=whole.patience)
 
 
 def _steer(run: Rollouts, objective: Objective, briefly: bool) -> Work[Rollouts]:
-    setup, variations = run.setup, run.variations(0)
-    groups = yield from find_islands(run, objective.goals)
+    setup, variations, goals = run.setup, run.variations(0), objective.goals
+    islands = yield from find_islands(run, goals)
     settled: dict[int, Motion] = {}
-    for attempt in range(_PASSES if len(groups) > 1 else 0):
+    for attempt in range(_PASSES if len(islands) > 1 else 0):
         reached = True
+        missing = [goals[index][0] for index in _missed(run, objective)] if attempt else []
         # Those without goals first, so that the others can steer round them.
-        in_turn = sorted(groups, key=lambda each: bool(each.objective(objective.goals).goals))
+        in_turn = sorted(islands, key=lambda each: bool(each.objective(goals).goals))
         for done, island in enumerate(in_turn):
-            own = island.objective(objective.goals)
+            own = island.objective(goals)
             if own.goals:
-                own = island.objective(
-                    objective.goals, keep_clear(setup, island, settled, objective.goals)
-                )
-            spoiled = attempt and not _meets(run, objective, island)
+                own = island.objective(goals, keep_clear(setup, island, settled, goals))
+            spoiled = any(body in island.members for body in missing)
             start = variations.redrawn(attempt) if spoiled else variations
-            work = _solve_in_order(island.setup, own, start, _budget(island.setup, briefly))
-            found = yield from portion(work, done / len(groups), (done + 1) / len(groups))
+            work = _solve_in_order(own, start, _budget(island.setup, briefly))
+            found = yield from portion(work, done / len(islands), (done + 1) / len(islands))
             variations, reached = variations.overlaid(found.variations), reached and found.met
             settled |= {m: found.batch.motion(found.world, i) for i, m in enumerate(island.members)}
-        run = yield from _run(setup, variations)
+        run = yield from simulation(setup, variations.world())
         if objective.score(run).met[0] or not reached:
             return run
-    found = yield from _solve_in_order(setup, objective, variations, _budget(setup, briefly))
-    return (yield from _run(setup, found.variations))
+    found = yield from _solve_in_order(objective, variations, _budget(setup, briefly))
+    return (yield from simulation(setup, found.variations.world()))
 
 
 def _solve_in_order(
-    setup: BodySetup, objective: Objective, start: Variations, budget: SearchBudget
+    objective: Objective, start: Variations, budget: SearchBudget
 ) -> Work[Candidate[Rollouts]]:
-    """Stepping stones: unless a small change will do, meet the goals on frames one after another."""
-    search = yield from _search(setup, objective, start, budget)
+    """Meets the goals on frames one after another, unless a small change meets them all."""
+    setup, search = objective.setup, (yield from _search(objective, start, budget))
     times = sorted({_due(goal) for _, goal in objective.goals})
     if len(times) == 1:
         return (yield from solve(search, budget))
     if budget.local_solvers:
         yield from refine(search)
-    found = search.best
+    found, constraints = search.best, objective.constraints
     for attempt in range(0 if found.met else _PASSES):
-        stone = start.redrawn(attempt) if attempt else start
+        so_far = start.redrawn(attempt) if attempt else start
         for time in times:
             early = [(body, goal) for body, goal in objective.goals if _due(goal) <= time]
             # Nothing later matters yet, so it need not be simulated.
-            part = setup if time == times[-1] else setup.until(time + _SOON)
+            part = setup if time == times[-1] else setup.until(time + _OVERRUN)
             search = yield from _search(
-                part, Objective(part, early, objective.rules), stone, budget, attempt
+                Objective(part, early, constraints), so_far, budget, attempt
             )
             work = solve(search, budget.share(_PASSES))
             reached = yield from portion(work, attempt / _PASSES, (attempt + 1) / _PASSES)
-            stone = stone.overlaid(reached.variations)
+            so_far = so_far.overlaid(reached.variations)
         found = min(found, reached, key=lambda each: each.rank)
         if found.met:
             break
@@ -140,35 +128,27 @@ def _solve_in_order(
 
 
 def _due(goal: Goal) -> float:
-    """Goals on how it ends cannot be met one after another."""
+    """Returns when a goal is decided: never before the end, unless it is on a frame."""
     on_the_way = goal.kind.traits.timing == GoalTiming.ON_FRAME
     return goal.time if on_the_way and goal.time is not None else np.inf
 
 
-def _meets(run: Rollouts, objective: Objective, island: Island) -> bool:
-    misses = objective.score(run).misses[0, : len(objective.goals)]
-    return not any(
-        miss
-        for miss, (body, _) in zip(misses, objective.goals, strict=True)
-        if body in island.members
-    )
+def _missed(run: Rollouts, objective: Objective) -> list[int]:
+    return [index for index, each in enumerate(objective.measure(run)) if each.misses[0] > 0]
 
 
 def _can_meet(run: Rollouts, goals: list[BodyGoal]) -> Work[bool]:
-    groups = yield from find_islands(run, goals)
-    island = next(each for each in groups if goals[0][0] in each.members)
+    islands = yield from find_islands(run, goals)
+    island = next(each for each in islands if goals[0][0] in each.members)
     budget = _budget(island.setup, briefly=True)
-    search = yield from _search(island.setup, island.objective(goals), run.variations(0), budget)
+    search = yield from _search(island.objective(goals), run.variations(0), budget)
     return (yield from solve(search, budget)).met
 
 
 def _search(
-    setup: BodySetup,
-    objective: Objective,
-    start: Variations,
-    budget: SearchBudget,
-    attempt: int = 0,
+    objective: Objective, start: Variations, budget: SearchBudget, attempt: int = 0
 ) -> Work[VariationSearch[Rollouts]]:
+    setup = objective.setup
     seed = stream_of(*(setup.bodies[body].stream for body in dict(objective.goals)), attempt)
     simulating = partial(simulation, setup, stragglers=_STRAGGLERS)
     return begin_search(SearchProblem(simulating, objective.score), start, seed, budget.columns)

@@ -1,4 +1,4 @@
-"""From one world of a run to a take."""
+"""Builds a take from one world of some rollouts."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -29,7 +29,7 @@ ONLY_VISUAL = (
 def build_take(
     run: Rollouts, world: int, objective: Objective, advice: Mapping[int, str] | None = None
 ) -> Work[Take]:
-    """`advice` replaces the usual for some of the objective's goals, by index."""
+    """`advice` replaces the usual cure for some of the objective's goals, by index."""
     setup, uses, islands = run.setup, run.uses_in(world), run.islands(world)
     variations = Variations(uses.addresses, uses.values)
     details, motions = BodiesRecord(uses.times).details(), []
@@ -61,7 +61,7 @@ def _details_of(
     run: Rollouts, world: int, index: int, variations: Variations, islands: Ints
 ) -> dict[str, Array]:
     setup, body = run.setup, run.setup.bodies[index]
-    impacts = run.impacts[(run.impacts.ids == world * len(setup.bodies) + index).nonzero()[0]]
+    impacts = run.impacts.where(run.impacts.ids == world * len(setup.bodies) + index)
     budgets = (impacts.addresses[:, None] == variations.addresses) @ norm(variations.values)
     own = BodyRecord(body.inner_radius, impacts.cones, budgets, body.shape.stand_in_edges)
     shared = MemberRecord(
@@ -106,7 +106,7 @@ def _on_frames(
     for label in np.unique(islands):
         members = np.flatnonzero(islands == label)
         ids = world * len(motions) + members
-        impacts = run.impacts[np.isin(run.impacts.ids, ids).nonzero()[0]]
+        impacts = run.impacts.where(np.isin(run.impacts.ids, ids))
         riding = np.isin(run.pieces.ids, ids) & moving[run.pieces.support_triangles]
         pinned = [
             *(time for each in members for time in (motions[each].start, motions[each].end)),
@@ -123,16 +123,12 @@ def _on_frames(
 
 def _advice(run: Rollouts, world: int, body: int) -> str:
     setup, own = run.setup, world * len(run.setup.bodies) + body
-    if (
-        not (run.impacts.ids == own).any()
-        and run.pieces.support_triangles[run.pieces.ids == own].max() < 0
-    ):
+    supported = run.pieces.support_triangles[run.pieces.ids == own].max() >= 0
+    if not (supported or (run.impacts.ids == own).any()):
         if not (setup.bodies[body].velocity_spread and setup.variability):
             return "It meets no collider: put one in its way, or give it a Velocity Spread"
         return "Raise Velocity Spread, change the Velocity, or put a collider in its way"
-    resting = any(
-        goal.kind in (GoalKind.REST, GoalKind.FACE_UP) for goal in setup.bodies[body].goals
-    )
+    resting = {goal.kind for goal in setup.bodies[body].goals} & {GoalKind.REST, GoalKind.FACE_UP}
     if resting and np.isinf(run.rest_times[world, body]):
         return "Keep it on the set, lengthen the shot, or lower Bounce and raise Rolling Friction"
     if not setup.variability:

@@ -18,15 +18,17 @@ _HEAD_ON = (0.85, 0.98)  # cosine between its travel and the line of sight
 
 @dataclass(frozen=True, eq=False)
 class Viewpoint:
+    """A camera. Bounces that it cannot judge vary more, so a take may look wrong from elsewhere."""
+
     camera: Motion  # it looks along its own -Z
-    half_size: tuple[float, float]  # of the frame: 1 m from the camera, or anywhere if orthographic
+    half_size: tuple[float, float]  # metres of the frame, 1 m from the camera if in perspective
     leeway: float = 2.0  # multiplies the spreads of a bounce that cannot be judged at all
-    orthographic: bool = False
+    orthographic: bool = False  # whether its lines of sight are parallel
 
     def leeways(
         self, scenery: Scenery, centres: Floats, velocities: Floats, radii: Floats, times: Floats
     ) -> Floats:
-        """(bounces,) from 1 in plain view up to `leeway`."""
+        """Returns (bounces,) factors on the spreads, from 1 in plain view up to `leeway`."""
         poses = self.camera.sample(times)
         local = poses.to_local(centres)
         depths = -local[:, 2]
@@ -35,18 +37,15 @@ class Viewpoint:
         to_camera = backwards * depths[:, None] if self.orthographic else poses.positions - centres
         sight, widths = unit(to_camera), 2 * self.half_size[0] * scale
         outside = (np.abs(local[:, :2]) / self.half_size).max(axis=1) / scale
-        unseen = np.max(
-            [
-                depths <= 0,
-                _ramp(outside, *_EDGE),
-                _ramp(2 * radii / widths, *_TINY),
-                _ramp(norm(velocities) / widths, *_FAST),
-                _ramp(np.abs(dot(unit(velocities), sight)), *_HEAD_ON),
-                scenery.cast(centres, sight, norm(to_camera), times).found,
-            ],
-            axis=0,
-        )
-        return 1 + (self.leeway - 1) * unseen
+        doubts = [
+            depths <= 0,
+            _ramp(outside, *_EDGE),
+            _ramp(2 * radii / widths, *_TINY),
+            _ramp(norm(velocities) / widths, *_FAST),
+            _ramp(np.abs(dot(unit(velocities), sight)), *_HEAD_ON),
+            scenery.cast(centres, sight, norm(to_camera), times).found,
+        ]
+        return 1 + (self.leeway - 1) * np.max(doubts, axis=0)
 
 
 def _ramp(values: Floats, none: float, full: float) -> Floats:

@@ -37,7 +37,7 @@ def _excludes(a: Goal, b: Goal) -> bool:
     return on_one_frame and distance > a.tolerance + b.tolerance
 
 
-def rivals(
+def conflicting_goals(
     goals: list[MemberGoal], missed: int, can_meet: Callable[[list[MemberGoal]], Work[bool]]
 ) -> Work[list[Goal]]:
     """The goals that keep a missed one from holding; none if it is out of reach even alone."""

@@ -16,24 +16,36 @@ from ..maths.vectors import Floats, Ints, norm, unit
 from .variations import Variations, dimensions_of, rank_of_radius
 
 RIGGED_BELOW = 0.05
+_LUCKY_UP_TO = 0.2
 
 
 @dataclass(frozen=True)
 class Plausibility:
-    score: float = 1.0  # the share of natural takes that are odder than this one
+    """The meter's reading of one take."""
+
+    score: float = 1.0  # from 0 to 1: the share of natural takes that are odder than this one
     one_sided: bool = False  # whether leaning, rather than size, sets the score
-    log_likelihood: float = 0.0
+    log_likelihood: float = 0.0  # of its variations; it compares only takes with equally many
 
     @property
     def looks_rigged(self) -> bool:
         return self.score < RIGGED_BELOW
 
     @property
-    def verdict(self) -> str:
+    def label(self) -> str:
         if self.looks_rigged:
-            cause = "its accidents all lean one way" if self.one_sided else "large accidents"
-            return f"Looks rigged: {cause}"
-        return "Ordinary" if self.score > 0.2 else "Lucky"
+            return "Looks rigged"
+        return "Ordinary" if self.score > _LUCKY_UP_TO else "Lucky"
+
+    @property
+    def cause(self) -> str:
+        """Why it looks rigged, or "" if it does not."""
+        cause = "its accidents all lean one way" if self.one_sided else "large accidents"
+        return cause if self.looks_rigged else ""
+
+    @property
+    def verdict(self) -> str:
+        return f"{self.label}: {self.cause}" if self.cause else self.label
 
 
 def plausibility_of(variations: Variations) -> Plausibility:
@@ -49,9 +61,8 @@ def plausibility_of(variations: Variations) -> Plausibility:
     size_tail = chi_square_tail(float(np.sum(normal**2)) - lean, size_freedom)
     tests = (lean_freedom > 0) + (size_freedom > 0)
     score = 1 - (1 - min(lean_tail, size_tail)) ** tests
-    return Plausibility(
-        score, lean_tail < size_tail and len(sideways) > 1, variations.log_likelihood
-    )
+    one_sided = lean_tail < size_tail and len(sideways) > 1
+    return Plausibility(score, one_sided, variations.log_likelihood)
 
 
 def chi_square_tail(value: float, freedom: int) -> float:

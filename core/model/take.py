@@ -92,6 +92,8 @@ class Take:
         labels = self._island_labels
         return [index for index, label in enumerate(labels) if label == labels[member]]
 
+    clique_of = island_of  # its name in 0.1.0
+
     @cached_property
     def _island_labels(self) -> list[Array | None]:
         return [MemberRecord.of(self, each).island for each in range(len(self.motions))]

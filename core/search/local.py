@@ -1,6 +1,6 @@
 """The local solver: the smallest bounded change to a take that moves its end.
 
-This is the paper's constrained adjustment (section 4.2), as Gauss-Newton steps. A local_solver asks
+This is the paper's constrained adjustment (section 4.2), as Gauss-Newton steps. The solver asks
 for one batch a round: its next step, finite differences around that step, and some shorter and
 later-starting steps to fall back on if the contact sequence breaks.
 """
@@ -14,14 +14,15 @@ from ..maths.vectors import Bools, Floats, Ints, Keys, dot, norm, ragged_range
 from ..model.variations import Variations, Worlds, bounded, dimensions_of
 from .score import AnyBatch, Candidate, Score
 
-_NUDGE = 1e-6
+_NUDGE = 1e-6  # of a variation's bound, for finite differences
 _JUMP = 1e-3  # metres; a nudge that moves a residual this far has changed the contact sequence
-_LATENESSES = (0.0, 0.2, 0.45)
+_LATENESSES = (0.0, 0.2, 0.45)  # shares of a take's variations that a step leaves alone
 _LONGEST_STEP = 0.8  # of a variation's bound
+_GOOD_STEP, _PROGRESS = 0.4, 0.9  # shares of the cost that a step leaves
 
 
 def smallest_change(values: Floats, jacobian: Floats, residual: Floats, free: Bools) -> Floats:
-    """The least (count, 3) change that cancels a residual, with each value kept in its ball.
+    """Returns the least (count, 3) change that cancels a residual and keeps the bounds.
 
     `jacobian` is (count, 3, terms), and only variations where `free` is set may change.
     """
@@ -46,7 +47,7 @@ class GaussNewton(Generic[AnyBatch]):
     def __init__(self, found: Candidate[AnyBatch]) -> None:
         self.found = found
         self.failures = 0  # rounds in a row without real progress
-        self._reach = 1.0
+        self._step_scale = 1.0
         self._lateness = 0.0  # the share of the take that its main step leaves alone
         self._latenesses: list[float] = []  # of each step that it has asked for
         self._asked: _FiniteDifferences | None = None
@@ -55,23 +56,22 @@ class GaussNewton(Generic[AnyBatch]):
         self._residual = np.zeros(0)
 
     def aim(self, score: Score) -> None:
-        """Take in a new score of its own batch, as when the goals have moved."""
+        """Takes a new score of its own batch, as when the goals have moved."""
         self.found = Candidate.of(self.found.batch, score, self.found.world)
         self._residual = score.residuals[self.found.world]
-        self.failures, self._reach = 0, 1.0
+        self.failures, self._step_scale = 0, 1.0
 
     def ask(self, most_columns: int) -> Worlds:
         variations = self.found.variations
         steps, self._latenesses = [np.zeros_like(variations.values)], []
         if self._slopes is not None and len(variations):
-            jacobian, steps = self._slopes.jacobian(variations), []
+            jacobian, steps = self._slopes.dense(variations), []
             order = np.arange(len(variations)) / len(variations)
             others = [each for each in _LATENESSES if each != self._lateness]
             for lateness in (self._lateness, *others):
-                step = smallest_change(
-                    variations.values, jacobian, self._residual, order >= lateness
-                )
-                shares = (1.0, 0.3) if steps else self._reach * np.array([1.0, 0.5, 0.2, 0.05])
+                free = order >= lateness
+                step = smallest_change(variations.values, jacobian, self._residual, free)
+                shares = (1.0, 0.3) if steps else self._step_scale * np.array([1.0, 0.5, 0.2, 0.05])
                 steps += [share * step for share in shares]
                 self._latenesses += [lateness] * len(shares)
         self._asked = _FiniteDifferences(variations, len(steps), most_columns)
@@ -79,14 +79,14 @@ class GaussNewton(Generic[AnyBatch]):
         nudged = self._asked.around(values[0])
         return Worlds.around(variations.addresses, np.concatenate([values, nudged]))
 
-    def hear(self, batch: AnyBatch, score: Score, first: int) -> None:
-        """Its worlds start at `first` in the batch."""
+    def tell(self, batch: AnyBatch, score: Score, first: int) -> None:
+        """Takes the result of `ask`, whose worlds start at `first` in the batch."""
         assert self._asked is not None
         costs = score.costs[first : first + self._asked.offset]
         measuring = not self._latenesses
         # The main step comes with its own slopes, so it wins if it does well at all.
-        best = 0 if costs[0] < 0.4 * self.found.cost else int(costs.argmin())
-        progress = costs[best] < 0.9 * self.found.cost
+        best = 0 if costs[0] < _GOOD_STEP * self.found.cost else int(costs.argmin())
+        progress = costs[best] < _PROGRESS * self.found.cost
         if measuring or costs[best] < self.found.cost:
             self.found = Candidate.of(batch, score, first + best)
             self._residual = score.residuals[first + best]
@@ -94,7 +94,7 @@ class GaussNewton(Generic[AnyBatch]):
             self.failures += not len(self._asked.rows)
         else:
             self.failures = 0 if progress else self.failures + 1
-            self._reach = min(1.0, self._reach * 3) if progress else self._reach / 4
+            self._step_scale = min(1.0, self._step_scale * 3) if progress else self._step_scale / 4
             self._lateness = self._latenesses[best] if progress else 0.0
         if measuring or (best == 0 and progress):
             self._slopes = self._asked.slopes(score.residuals, first)
@@ -106,10 +106,10 @@ class GaussNewton(Generic[AnyBatch]):
 @dataclass(frozen=True, eq=False)
 class _Jacobian:
     addresses: Keys  # (columns,)
-    lanes: Ints
+    lanes: Ints  # (columns,) which of a variation's three numbers
     values: Floats  # (columns, terms)
 
-    def jacobian(self, variations: Variations) -> Floats:
+    def dense(self, variations: Variations) -> Floats:
         columns, rows = (self.addresses[:, None] == variations.addresses).nonzero()
         jacobian = np.zeros((len(variations), 3, self.values.shape[1]))
         jacobian[rows, self.lanes[columns]] = self.values[columns]
@@ -129,7 +129,6 @@ class _FiniteDifferences:
             if len(wide := np.flatnonzero(dimensions > 1)):
                 chosen = wide[np.minimum(wide.searchsorted(picks), len(wide) - 1)]
             dimensions *= np.isin(np.arange(len(variations)), np.append(chosen, picks[:3]))
-        self.rows: Ints
         self.rows, self.lanes = ragged_range(dimensions)
         self.addresses = variations.addresses[self.rows]
 
@@ -143,6 +142,5 @@ class _FiniteDifferences:
     def slopes(self, residuals: Floats, world: int) -> _Jacobian:
         start = world + self.offset
         changes = residuals[start : start + len(self.rows)] - residuals[world]
-        return _Jacobian(
-            self.addresses, self.lanes, changes * ((norm(changes) < _JUMP) / self.nudges)[:, None]
-        )
+        smooth = norm(changes) < _JUMP
+        return _Jacobian(self.addresses, self.lanes, changes * (smooth / self.nudges)[:, None])

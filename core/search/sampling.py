@@ -8,7 +8,7 @@ from ..model.variations import Variations, Worlds, bounded, combine, uniform
 def offspring(
     parent: Variations, count: int, seed: int, gentleness: float, lateness: float
 ) -> Worlds:
-    """Worlds on the branches next to the parent's.
+    """Returns worlds on the branches next to the parent's.
 
     Each keeps the parent's variations up to a random point, which is anywhere at a lateness of 1.
     From there on it mixes them with fresh draws, by an amount from 10^-gentleness to 1 and in a

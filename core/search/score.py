@@ -14,11 +14,10 @@ from ..work import Work
 
 
 class Batch(Protocol):
-    """Simulated worlds."""
+    """Worlds that have been simulated."""
 
     def variations(self, world: int) -> Variations:
-        """Those that shaped one world, in the order in which they happened."""
-        ...
+        """Returns the variations that shaped one world, in the order in which they happened."""
 
 
 AnyBatch = TypeVar("AnyBatch", bound=Batch)

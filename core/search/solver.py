@@ -13,6 +13,10 @@ from .local import GaussNewton
 from .sampling import offspring
 from .score import AnyBatch, Candidate, Score, SearchProblem
 
+_MOST_REFINEMENTS = 8  # rounds of the local solver alone
+_SECOND_CHANCES = 6  # rounds to find an ordinary take, once a rigged-looking one meets the goals
+_RESTART_AFTER = 8  # rounds without progress
+
 
 @dataclass(frozen=True)
 class SearchBudget:
@@ -20,11 +24,11 @@ class SearchBudget:
 
     worlds: int = 60_000  # in all
     samples: int = 400  # in each round
-    local_solvers: int = 4
-    parents: int = 12
+    local_solvers: int = 4  # that run side by side
+    parents: int = 12  # takes that the next round's samples branch from
     gentleness: float = 2.0  # as in `offspring`
-    lateness: float = 0.5
-    columns: int = 48  # about how many finite differences a local_solver takes in each round
+    lateness: float = 0.5  # likewise
+    columns: int = 48  # about how many finite differences a local solver takes in each round
     patience: int = 30  # rounds without progress after which nothing is going to reach
 
     def share(self, parts: int) -> "SearchBudget":
@@ -32,7 +36,7 @@ class SearchBudget:
 
 
 class VariationSearch(Generic[AnyBatch]):
-    """It can be stepped, aimed elsewhere and asked for its best at any time, as a drag does."""
+    """A search that can be stepped, aimed elsewhere and asked for its best at any time."""
 
     def __init__(
         self, problem: SearchProblem[AnyBatch], batch: AnyBatch, seed: int, columns: int
@@ -48,10 +52,10 @@ class VariationSearch(Generic[AnyBatch]):
 
     @property
     def stalled(self) -> bool:
-        return all(local_solver.failures for local_solver in self._local_solvers)
+        return all(solver.failures for solver in self._local_solvers)
 
     def aim(self, score: Callable[[AnyBatch], Score]) -> None:
-        """Go on from the best take so far, towards other goals."""
+        """Goes on from the best take so far, towards other goals."""
         self._problem = SearchProblem(self._problem.simulate, score)
         leader = next((each for each in self._local_solvers if each.found is self.best), None)
         leader = leader or GaussNewton(self.best)
@@ -61,33 +65,29 @@ class VariationSearch(Generic[AnyBatch]):
         self.solutions = [self.best] if self.best.met else []
 
     def step(self, budget: SearchBudget | None = None, far: bool = True) -> Work[None]:
-        """One batch. With an budget it also samples: near the best takes and, if `far`, anywhere."""
+        """Runs one batch. With a budget it also samples: near the best and, if `far`, anywhere."""
         self._rounds += 1
         if budget and not budget.local_solvers:
             self._local_solvers = []
-        asks = [local_solver.ask(self._columns) for local_solver in self._local_solvers]
+        asks = [solver.ask(self._columns) for solver in self._local_solvers]
         starts = np.cumsum([0] + [len(ask) for ask in asks])
         worlds = Worlds.join(asks + (self._samples(budget, far) if budget else []))
         batch = yield from self._problem.simulate(worlds)
         score = self._problem.score(batch)
         self.spent += len(worlds)
-        for local_solver, start in zip(self._local_solvers, starts, strict=False):
-            local_solver.hear(batch, score, int(start))
-        news = [
-            local_solver.found
-            for local_solver in self._local_solvers
-            if local_solver.found.batch is batch
-        ]
+        for solver, start in zip(self._local_solvers, starts, strict=False):
+            solver.tell(batch, score, int(start))
+        found = [each.found for each in self._local_solvers if each.found.batch is batch]
         if budget:
             order = np.lexsort((score.costs[starts[-1] :], ~score.met[starts[-1] :])) + starts[-1]
             sampled = [Candidate.of(batch, score, world) for world in order[: budget.parents]]
-            news += sampled
-            self._recruit(sampled, budget)
-        self.solutions += [each for each in news if each.met]
-        self.best = min([*news, self.best], key=lambda each: each.rank)
+            found += sampled
+            self._select(sampled, budget)
+        self.solutions += [each for each in found if each.met]
+        self.best = min([*found, self.best], key=lambda each: each.rank)
 
-    def forget(self) -> None:
-        """Leave the branches found so far, to look for others."""
+    def restart(self) -> None:
+        """Leaves the branches found so far, to look for others."""
         self._local_solvers, self._parents = [], []
 
     def _samples(self, budget: SearchBudget, far: bool) -> list[Worlds]:
@@ -96,20 +96,19 @@ class VariationSearch(Generic[AnyBatch]):
         parents, self._aimed = self._parents or [self.best] * near_best, False
         fresh = budget.samples if not parents else budget.samples // 4 * far
         each = (budget.samples - fresh) // max(len(parents), 1)
+        mutation = budget.gentleness, budget.lateness
         return [Worlds.random(fresh, seed)] + [
-            offspring(
-                parent.variations, each, stream_of(seed, index), budget.gentleness, budget.lateness
-            )
+            offspring(parent.variations, each, stream_of(seed, index), *mutation)
             for index, parent in enumerate(parents)
         ]
 
-    def _recruit(self, sampled: list[Candidate[AnyBatch]], budget: SearchBudget) -> None:
+    def _select(self, sampled: list[Candidate[AnyBatch]], budget: SearchBudget) -> None:
         going = [each for each in self._local_solvers if each.failures < 2 and not each.found.met]
         retired = [each.found for each in self._local_solvers if each not in going]
         # Old parents make way, or one dead end would breed for ever.
         ranked = sorted([*self._parents, *retired], key=lambda each: each.rank)
-        elders = ranked[: budget.parents // 4]
-        self._parents = [each for each in (*elders, *sampled) if not each.met][: budget.parents]
+        elite = ranked[: budget.parents // 4]
+        self._parents = [each for each in (*elite, *sampled) if not each.met][: budget.parents]
         newcomers = [GaussNewton(each) for each in sampled if not each.met]
         if going and len(going) == budget.local_solvers and newcomers:
             going.sort(key=lambda each: each.found.cost)
@@ -125,15 +124,15 @@ def begin_search(
 
 
 def refine(search: VariationSearch[AnyBatch]) -> Work[None]:
-    """The local solver alone, for as long as it gains."""
-    for _ in range(8):
+    """Runs the local solver alone, for as long as it gains."""
+    for _ in range(_MOST_REFINEMENTS):
         yield from search.step()
         if search.solutions or search.stalled:
             break
 
 
 def solve(search: VariationSearch[AnyBatch], budget: SearchBudget) -> Work[Candidate[AnyBatch]]:
-    """The nearest take to the search's start that meets its goals and does not look rigged.
+    """Returns the take nearest to the start that meets the goals and does not look rigged.
 
     Failing that, the most ordinary one that meets them; failing that, the nearest miss.
     """
@@ -142,19 +141,17 @@ def solve(search: VariationSearch[AnyBatch], budget: SearchBudget) -> Work[Candi
     if budget.local_solvers:
         yield from refine(search)
     limit = search.spent + budget.worlds
-    record, idle, second_chances = search.best.cost, 0, 6
+    record, idle, second_chances = search.best.cost, 0, _SECOND_CHANCES
     while search.spent < limit and idle < budget.patience and second_chances:
-        ordinary = [
-            each for each in search.solutions if not plausibility_of(each.variations).looks_rigged
-        ]
-        if ordinary:
-            return ordinary[0]
+        for solution in search.solutions:
+            if not plausibility_of(solution.variations).looks_rigged:
+                return solution
         second_chances -= bool(search.solutions)
         yield from at(search.step(budget), 1 - (limit - search.spent) / budget.worlds)
         idle = 0 if search.best.cost < 0.95 * record else idle + 1
         record = record if idle else search.best.cost
-        if idle and idle % 8 == 0:
-            search.forget()
+        if idle and idle % _RESTART_AFTER == 0:
+            search.restart()
     if search.solutions:
         return max(search.solutions, key=lambda each: plausibility_of(each.variations).score)
     return search.best

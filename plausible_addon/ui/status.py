@@ -103,9 +103,7 @@ def _draw_meter(layout: Any, take: Take | None) -> None:
         row.progress(factor=0.0, text="No take yet")
     else:
         row.alert = take.plausibility.looks_rigged
-        row.progress(
-            factor=take.plausibility.score, text=take.plausibility.verdict.partition(":")[0]
-        )
+        row.progress(factor=take.plausibility.score, text=take.plausibility.label)
 
 
 def _draw_baking(layout: Any, settings: Any, baked: bool, missed: bool) -> None:

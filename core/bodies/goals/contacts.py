@@ -1,5 +1,7 @@
 """Goals on what a body hits: things to touch or not, and how many bounces."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ...errors import require
@@ -65,19 +67,14 @@ def bounces(setup: BodySetup, index: int, goal: Goal) -> RolloutMeasure:
         seen = (impacts.speeds >= SEEN_BOUNCE) & (impacts.times < limits[worlds])
         counts = np.bincount(worlds[seen], minlength=len(run))
         wrong = _WRONG * floats(counts - goal.count)
-        return Measure(
-            wrong[:, None],
-            np.abs(wrong),
-            lambda world: Shortfall(
-                "bounces {amount} times, not {wanted}", amount=counts[world], wanted=goal.count
-            ),
-        )
+        phrase = Shortfall("bounces {amount} times, not {wanted}", wanted=goal.count)
+        return Measure(wrong[:, None], np.abs(wrong), lambda at: replace(phrase, amount=counts[at]))
 
     return measure
 
 
 def _partners(setup: BodySetup, index: int, goal: Goal) -> Ints:
-    """More than one for an object that is thrown several times."""
+    """Returns the numbers of a goal's partner: several, for an object that is thrown again."""
     found = np.flatnonzero(np.array(setup.addresses.identities[:-1]) == goal.collider)
     require(
         len(found),
@@ -88,22 +85,19 @@ def _partners(setup: BodySetup, index: int, goal: Goal) -> Ints:
 
 
 def _contacts(run: Rollouts, index: int, partners: Ints) -> tuple[Ints, Floats, Floats]:
-    """The world, start and end of every impact on some partners, and of every stretch on them."""
+    """Returns the world, start and end of every impact on some partners, and stretch on them."""
     impacts, worlds = run.impacts_of(index)
     hit = np.isin(impacts.partners, partners)
     pieces, their_worlds = run.pieces_of(index)
-    borne = np.isin(
-        np.append(run.setup.scenery.collider_of, -1)[pieces.support_triangles], partners
-    )
-    starts, ends = (
-        np.concatenate([impacts.times[hit], times[borne]])
-        for times in (pieces.times, pieces.times + pieces.durations)
-    )
+    supports = np.append(run.setup.scenery.collider_of, -1)[pieces.support_triangles]
+    borne = np.isin(supports, partners)
+    starts = np.append(impacts.times[hit], pieces.times[borne])
+    ends = np.append(impacts.times[hit], (pieces.times + pieces.durations)[borne])
     return np.concatenate([worlds[hit], their_worlds[borne]]), starts, ends
 
 
 def _gaps(run: Rollouts, index: int, partner: int, time: float | None) -> Floats:
-    """(worlds,) rough distances to the box around a partner: at a time, or at the nearest."""
+    """Returns (worlds,) rough distances to the box around a partner: at a time, or the least."""
     setup = run.setup
     if time is None:
         pieces, worlds = run.pieces_of(index)

@@ -18,8 +18,8 @@ _LEVELS = 12
 
 @dataclass(frozen=True, eq=False)
 class ContainerMouth:
-    mouth: Floats  # the middle of the opening
-    width: float
+    mouth: Floats  # (3,) the middle of the opening
+    width: float  # metres
     up: Floats
 
     def holds(self, places: Floats) -> Bools:
@@ -31,7 +31,7 @@ class ContainerMouth:
 def find_mouth(
     scenery: Scenery, place: Vector, radius: float, upward: Vector, time: float
 ) -> ContainerMouth | None:
-    """The highest of the levels above a mark at which walls stand close on every side."""
+    """Returns the highest level above a mark at which walls stand close on every side, if any."""
     mark, up = floats(place), floats(upward)
     reach = max(8 * radius, 0.3)
     first, second = tangents(up)

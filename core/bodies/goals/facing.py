@@ -13,6 +13,7 @@ from ..setup import BodySetup
 from .paths import RolloutMeasure
 
 COCKED = np.radians(3)  # any further from level, and a die does not count
+_OTHER_FACE = 0.5  # radians from level
 _WEIGHT = 0.012  # metres that a radian weighs
 
 
@@ -46,9 +47,8 @@ def facing(setup: BodySetup, index: int, goal: Goal) -> RolloutMeasure:
                 return Shortfall("is still moving")
             if goal.kind == GoalKind.HEADING:
                 return Shortfall("points {angle} off", angle=angles[world])
-            return Shortfall(
-                "lies cocked" if angles[world] < 0.5 else "shows another face", angle=angles[world]
-            )
+            wording = "lies cocked" if angles[world] < _OTHER_FACE else "shows another face"
+            return Shortfall(wording, angle=angles[world])
 
         errors = angles
         if goal.kind == GoalKind.FACE_UP:
@@ -61,7 +61,7 @@ def facing(setup: BodySetup, index: int, goal: Goal) -> RolloutMeasure:
 
 
 def starting_turns(run: Rollouts, index: int) -> Floats:
-    """(worlds, 3, 3) symmetries that suit its goals, by which a body with a free pose starts turned."""
+    """Returns the (worlds, 3, 3) symmetry that best suits the goals of a body with a free pose."""
     body = run.setup.bodies[index]
     goals = [each for each in body.goals if each.kind in (GoalKind.FACE_UP, GoalKind.HEADING)]
     if not (body.free_pose and goals and run.frames is not None):
@@ -75,7 +75,7 @@ def starting_turns(run: Rollouts, index: int) -> Floats:
 
 
 def _angles(run: Rollouts, index: int, goal: Goal, frames: Floats) -> Floats:
-    """For (..., worlds, 3, 3) ways of lying."""
+    """Returns the radians by which each of (..., worlds, 3, 3) rotations misses the goal."""
     own, wanted, up = frames @ goal.direction, run.setup.up, run.setup.up
     if goal.kind == GoalKind.HEADING:
         # Measured from the mark's bearing, so that an axis that stands upright is far off.

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...errors import require
+from ...errors import SetupError
 from ...goals.goal import Goal
 from ...goals.kinds import GoalKind
 from ...goals.measures import Measure, measure_avoid, measure_pass
@@ -50,36 +50,33 @@ def goals_of(bodies: Sequence[Body]) -> list[BodyGoal]:
 
 class Objective:
     def __init__(
-        self,
-        setup: BodySetup,
-        goals: list[BodyGoal] | None = None,
-        rules: Sequence[RolloutMeasure] = (),
-    ) -> None:
-        """Every goal of a setup, unless others are given. `rules` bind the search but are no goals."""
-        self._setup, self.rules = setup, rules
+        self, setup: BodySetup, goals: list[BodyGoal] | None = None,
+        constraints: Sequence[RolloutMeasure] = (),
+    ) -> None:  # fmt: skip
+        """`goals` are all the setup's unless given. `constraints` bind only the search."""
+        self.setup, self.constraints = setup, constraints
         self.goals = goals_of(setup.bodies) if goals is None else goals
         for body, goal in self.goals:
-            require(
-                goal.kind in BODY_MEASURES,
-                f"'{setup.bodies[body].name}' cannot have a {goal.kind} goal. Remove {goal.label}.",
-            )
+            if goal.kind not in BODY_MEASURES:
+                name = setup.bodies[body].name
+                raise SetupError(f"'{name}' cannot have a {goal.kind} goal. Remove {goal.label}.")
         self._measures = [BODY_MEASURES[goal.kind](setup, body, goal) for body, goal in self.goals]
 
     def tightened(self, tolerance: float) -> "Objective":
-        """The same, but keener on every mark that is to be reached."""
+        """Returns a copy with at most this tolerance on every mark that is to be reached."""
         goals = [
             (body, replace(goal, tolerance=min(goal.tolerance, tolerance)))
             if goal.kind in _REACHING
             else (body, goal)
             for body, goal in self.goals
         ]
-        return Objective(self._setup, goals, self.rules)
+        return Objective(self.setup, goals, self.constraints)
 
     def measure(self, run: Rollouts) -> list[Measure]:
         return [measure(run) for measure in self._measures]
 
     def score(self, run: Rollouts) -> Score:
-        measures = self.measure(run) + [rule(run) for rule in self.rules]
+        measures = self.measure(run) + [each(run) for each in self.constraints]
         given_up = np.where(run.cut_short, _GIVEN_UP, 0.0)
         unfinished = Measure(given_up[:, None], given_up, lambda _: Shortfall("was cut short"))
         return Score.of([*measures, unfinished], len(run))

@@ -7,7 +7,7 @@ import numpy as np
 from ...maths.rows import Rows
 from ...maths.vectors import Array, Floats, Ints
 from ...model.variations import SPREAD
-from ..sampler import liveliness
+from ..sampler import tilt_fade
 from .cone_search import Routes
 from .paths import EXACT, Paths
 from .problem import ShotProblem
@@ -99,8 +99,8 @@ def _played(paths: Paths) -> Plans:
     speeds, times = _rolled(paths, strokes, lengths, kept)
 
     tilting = (paths.routes.stops >= 0) & (paths.bounds > EXACT)
-    lively = liveliness(speeds * cosines, problem.setup.settling_speeds[problem.cue])
-    shares = np.tan(tilts) * tilting / (np.tan(paths.bounds) * lively + 1e-12)
+    fade = tilt_fade(speeds * cosines, problem.setup.settling_speeds[problem.cue])
+    shares = np.tan(tilts) * tilting / (np.tan(paths.bounds) * fade + 1e-12)
     cue = problem.setup.bodies[problem.cue]
     deadline = min(
         problem.setup.end_of(cue), np.inf if goal.time is None else goal.time + goal.slack

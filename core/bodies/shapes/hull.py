@@ -5,15 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from ...errors import require
-from ...geometry.convex import (
-    Solid,
-    hull_triangles,
-    is_closed,
-    mass_properties,
-    solid_around,
-    thickness,
-)
+from ...errors import SetupError, require
+from ...geometry import convex
+from ...geometry.convex import Solid
 from ...maths.vectors import Floats, Ints, Vector, cross, dot, floats, norm, reject, unit
 from ...model.digest import COSMETIC, digest
 from ...work import Work, portion
@@ -26,53 +20,46 @@ _ALIKE = 0.01  # of its size, within which a turn of it is the same shape
 
 @dataclass(frozen=True, eq=False)
 class Hull:
-    """In the body's own frame, from its centre of mass."""
+    """A convex shape, in the body's own frame and from its centre of mass. `of` makes one."""
 
-    solid: Solid
-    inertia: Floats  # (3, 3) over its mass
+    solid: Solid  # more faces follow the mesh better, and cost more at every step
+    inertia: Floats  # (3, 3) tensor over its mass, square metres
     concave: bool = field(default=False, metadata=COSMETIC)  # whether the mesh that it came from is
 
     is_sphere = False
 
     @staticmethod
     def of(
-        name: str,
-        vertices: Floats,
-        triangles: Ints,
-        most_faces: int = 32,
-        centre: Vector | None = None,
-        moments: Vector | None = None,
-    ) -> Work[tuple["Hull", Floats]]:
-        """Also returns its centre of mass. That, and its moments over its mass, may be given."""
+        name: str, vertices: Floats, triangles: Ints, most_faces: int = 32,
+        centre: Vector | None = None, moments: Vector | None = None,
+    ) -> Work[tuple["Hull", Floats]]:  # fmt: skip
+        """Returns a mesh's hull and centre of mass. That, and its moments over mass, may be given."""
         points = np.unique(vertices[np.unique(triangles)], axis=0)
         require(
-            len(points) > 3 and thickness(points) > _THINNEST,
+            len(points) > 3 and convex.thickness(points) > _THINNEST,
             f"'{name}' is flat, so it has no hull. Give it some thickness, or make it a Faller.",
         )
-        wrapping = yield from portion(hull_triangles(points), 0.0, 0.5)
-        volume, middle, inertia = mass_properties(points, wrapping)
-        simplifying = solid_around(points - middle, wrapping, min(most_faces, MOST_FACES))
+        wrapping = yield from portion(convex.hull_triangles(points), 0.0, 0.5)
+        volume, middle, inertia = convex.mass_properties(points, wrapping)
+        simplifying = convex.solid_around(points - middle, wrapping, min(most_faces, MOST_FACES))
         solid = yield from portion(simplifying, 0.5, 1.0)
         centroids = vertices[triangles].mean(axis=1) - middle
         dents = (solid.offsets - centroids @ solid.normals.T).min(axis=1)
         yield 1.0
         found = middle
-        own_volume, own_middle, own_inertia = mass_properties(vertices, triangles)
+        own_volume, own_middle, own_inertia = convex.mass_properties(vertices, triangles)
         concave = dents.max() > _DENT * 2 * norm(solid.vertices).max()
         yield 1.0
-        if is_closed(vertices, triangles) and 0.01 * volume < own_volume < 1.01 * volume:
+        if convex.is_closed(vertices, triangles) and 0.01 * volume < own_volume < 1.01 * volume:
             found, inertia = own_middle, own_inertia
             concave |= own_volume < 0.8 * volume
         found = found if centre is None else floats(centre)
         shift = found - middle
         offsets = solid.offsets - solid.normals @ shift
-        require(
-            offsets.min() > 0, f"The centre of mass of '{name}' is outside it. Move that inside."
-        )
-        require(
-            moments is None or min(moments) > 0,
-            f"'{name}' has no inertia. Give it some on every axis.",
-        )
+        if not offsets.min() > 0:
+            raise SetupError(f"The centre of mass of '{name}' is outside it. Move that inside.")
+        if moments is not None and not min(moments) > 0:
+            raise SetupError(f"'{name}' has no inertia. Give it some on every axis.")
         solid = Solid(solid.normals, offsets, solid.vertices - shift, solid.edges, solid.sides)
         return Hull(solid, inertia if moments is None else np.diag(moments), bool(concave)), found
 
@@ -106,7 +93,7 @@ class Hull:
 
     @cached_property
     def symmetries(self) -> Floats:
-        """(turns, 3, 3) that leave its shape and its inertia as they are. The first is no turn."""
+        """The (turns, 3, 3) rotations that keep its shape and inertia. The first is no turn."""
         normals, sides, vertices = self.solid.normals, self.solid.sides, self.solid.vertices
         first, second = normals[np.concatenate([sides, sides[:, ::-1]])].transpose(1, 0, 2)
         second = unit(reject(second, first))

@@ -24,7 +24,7 @@ def release(sampler: AccidentSampler) -> SphereStates:
         if window := body.release_window * min(setup.variability, 1.0):
             rows = ids[index :: len(setup.bodies)]
             times[rows] += (
-                window * sampler.deal(AccidentKind.RELEASE_TIME, rows, times[rows] - window)[:, 0]
+                window * sampler.draw(AccidentKind.RELEASE_TIME, rows, times[rows] - window)[:, 0]
             )
             if body.held is not None:
                 for order, sample in enumerate((body.held.positions_at, body.held.velocities_at)):
@@ -38,7 +38,7 @@ def release(sampler: AccidentSampler) -> SphereStates:
     ):
         spreads = (setup.column(name) * ~lying)[bodies] * setup.variability
         if len(rows := spreads.nonzero()[0]):
-            changes = spreads[rows, None] * sampler.deal(kind, rows, times[rows])
+            changes = spreads[rows, None] * sampler.draw(kind, rows, times[rows])
             if kind is AccidentKind.RELEASE_VELOCITY:
                 changes = reject(changes, setup.floors[bodies[rows]])
             values[rows] += changes
