@@ -1,6 +1,8 @@
 """Blender properties that can be overridden in linked data, and that refresh the preview."""
 
+import math
 from collections.abc import Sequence
+from types import ModuleType
 from typing import Any
 
 import bpy
@@ -13,6 +15,11 @@ _OVERRIDABLE: set[Any] = {"LIBRARY_OVERRIDABLE"}
 def settings_of(owner: Any) -> Any:
     """`owner.plausible`, which the type stubs cannot know."""
     return owner.plausible
+
+
+def scene_unit(scene: Any) -> float:
+    """The metres in a Blender unit."""
+    return scene.unit_settings.scale_length
 
 
 def _changed(_owner: Any, _context: Any) -> None:
@@ -30,6 +37,19 @@ def number(name: str, description: str, default: float, **options: Any) -> Any:
 
 def factor(name: str, description: str, default: float, **options: Any) -> Any:
     return number(name, description, default, min=0.0, max=1.0, subtype="FACTOR", **options)
+
+
+def amount(name: str, description: str, default: float = 0.0, **options: Any) -> Any:
+    """A number that is never negative."""
+    return number(name, description, default, min=0.0, **options)
+
+
+def speed(name: str, description: str) -> Any:
+    return amount(name, description, unit="VELOCITY")
+
+
+def angle(name: str, description: str, degrees: float = 0.0, **options: Any) -> Any:
+    return amount(name, description, math.radians(degrees), subtype="ANGLE", **options)
 
 
 def whole(name: str, description: str, default: int = 0, **options: Any) -> Any:
@@ -65,6 +85,16 @@ def group(kind: type) -> Any:
 
 def collection(kind: type) -> Any:
     return bpy.props.CollectionProperty(type=kind, override={*_OVERRIDABLE, "USE_INSERTION"})
+
+
+def classes_in(*modules: ModuleType) -> list[type]:
+    """The operators, panels, menus and gizmos that modules define, in the order of definition."""
+    return [
+        value
+        for module in modules
+        for name, value in vars(module).items()
+        if name.startswith("PLAUSIBLE_") and value.__module__ == module.__name__
+    ]
 
 
 def register_classes(classes: Sequence[type]) -> None:

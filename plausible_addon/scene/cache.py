@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 from ...core.work import Work
 from ..host.session import session
+from ..host.slicing import advance
 
 Value = TypeVar("Value")
 
@@ -34,7 +35,7 @@ class ReadCache:
         self._seconds_left = math.inf
 
     def in_steps(self, read: Callable[[], Value]) -> Work[Value]:
-        """A reader as long work. Called directly, it runs to its end."""
+        """Runs a reader as long work. A reader that is called directly is never interrupted."""
         parts: dict[Any, Any] = {}
         while True:
             self._parts, self._seconds_left = parts, _SLICE
@@ -55,27 +56,30 @@ class ReadCache:
         return self._values[key]
 
     def part(self, key: Any, read: Callable[[], Value]) -> Value:
-        """Remembered only until the reader ends, so it may depend on drafts or on a drag."""
+        """Remembers a value only until the reader ends, so it may depend on drafts or on a drag."""
         return read() if self._parts is None else self._read_into(self._parts, key, read)
 
     def remember_playback(self, key: tuple[Any, ...], playing: Work[Value]) -> Value:
-        """For whatever changes frames. It outlasts this reading, since playing the shot after every
-        edit would discard unkeyed poses."""
+        """Remembers the result of work that changes frames. The result outlasts this reading, since
+        playing the shot after every edit would discard unkeyed poses."""
         key = (self._scene_uid, *key)
         if key not in session.playback:
             self.play(store_result(session.playback, key, playing))
         return session.playback[key]
 
     def play(self, playing: Work[None]) -> None:
+        """Runs work that changes the scene's frame."""
         self.work_through(playing)
 
     def work_through(self, work: Work[Any]) -> None:
-        """Long work inside a reader. It must leave its result where the reader finds it again."""
-        deadline = time.perf_counter() + self._seconds_left
-        for _ in work:
-            if time.perf_counter() > deadline:
-                raise _Interruption(work)
-        self._seconds_left = deadline - time.perf_counter()
+        """Runs long work inside a reader. It must leave its result where the reader finds it again."""
+        start = time.perf_counter()
+        try:
+            advance(work, self._seconds_left)
+        except StopIteration:
+            self._seconds_left -= time.perf_counter() - start
+        else:
+            raise _Interruption(work)
 
     def _read_into(self, values: dict[Any, Any], key: Any, read: Callable[[], Value]) -> Value:
         if key not in values:

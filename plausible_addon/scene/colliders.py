@@ -1,9 +1,9 @@
-"""An object as a collider: as it looks, and as it moves."""
+"""Reads an object as a collider: its mesh, its surfaces and its motion."""
 
 import numpy as np
 from bpy.types import Object
 
-from ...core.errors import require
+from ...core.errors import require, required
 from ...core.geometry.collider import Collider
 from ...core.maths import rotations
 from ...core.maths.vectors import Floats
@@ -20,6 +20,8 @@ from .textures import read_texture
 from .transforms import decompose
 
 MOST_TRIANGLES = 3_000_000
+_RIGID_SHAPE = 1e-4  # the share of its size by which a rigid mesh's vertices may move
+_RIGID_SCALE = 1e-3  # the share by which its scale may change
 _WATER = Surface(restitution=0.0, friction=0.3, rolling_friction=0.1)
 _CURE = "Use a rigid stand-in, parented to a bone if need be, or turn its Collides off."
 
@@ -33,7 +35,7 @@ def read_collider(shot: ObjectReader, obj: Object) -> Collider:
         f"'{obj.name}' has over {MOST_TRIANGLES:,} triangles. Use a lighter stand-in as the collider.",
     )
     require(not deforms(shot, obj), f"'{obj.name}' changes shape during the shot. {_CURE}")
-    vertices, motion = _driven(shot, obj) if is_driven(obj) else _keyed(shot, obj)
+    vertices, motion = _driven_mesh(shot, obj) if is_driven(obj) else _keyed_mesh(shot, obj)
     settings = [
         settings_of(each if each is not None and settings_of(each).use_surface else obj).surface
         for each in mesh.materials
@@ -66,19 +68,18 @@ def deforms(shot: ObjectReader, obj: Object) -> bool:
         shapes = yield from reading.play(
             shot.scene, frames, lambda now: reading.read_mesh(obj, now).vertices
         )
-        slack = 1e-4 * np.ptp(shapes[0]) if len(shapes[0]) else 0.0
+        slack = _RIGID_SHAPE * np.ptp(shapes[0]) if len(shapes[0]) else 0.0
         return any(
             each.shape != shapes[0].shape or not np.allclose(each, shapes[0], 0, slack)
             for each in shapes
         )
 
-    return reading.may_deform(obj) and shot.remember_playback(
-        ("deforms", obj.session_uid), compare()
-    )
+    key = ("deforms", obj.session_uid)
+    return reading.may_deform(obj) and shot.remember_playback(key, compare())
 
 
 def _calm_water(shot: ObjectReader, obj: Object) -> Collider:
-    """The flat mesh that the animator made, whatever is baked in its place."""
+    """Returns the flat mesh that the animator made, whatever is baked in its place."""
     require(obj.type == "MESH", f"'{obj.name}' is not a mesh. Make the water from a flat mesh.")
     mesh, source = ledger.source_data(obj), shot.source(obj, [shot.first_frame])
     require(len(mesh.polygons), f"'{obj.name}' has no faces. Fill its outline with one.")
@@ -92,7 +93,7 @@ def _calm_water(shot: ObjectReader, obj: Object) -> Collider:
     )
 
 
-def _keyed(shot: ObjectReader, obj: Object) -> tuple[Floats, Motion | None]:
+def _keyed_mesh(shot: ObjectReader, obj: Object) -> tuple[Floats, Motion | None]:
     times, matrices = shot.matrices(obj)
     vertices = shot.mesh(obj).vertices
     if len(times) == 1:
@@ -105,17 +106,15 @@ def _keyed(shot: ObjectReader, obj: Object) -> tuple[Floats, Motion | None]:
     placement = decompose(matrices, obj.name)
     stretch = placement.stretches[0]
     require(
-        np.abs(placement.stretches - stretch).max() < 1e-3 * np.abs(stretch).max(),
+        np.abs(placement.stretches - stretch).max() < _RIGID_SCALE * np.abs(stretch).max(),
         f"'{obj.name}' changes its scale during the shot. {_CURE}",
     )
     motion = Motion.through(times, placement.positions * shot.unit, placement.orientations)
     return vertices @ stretch.T * shot.unit, motion
 
 
-def _driven(shot: ObjectReader, obj: Object) -> tuple[Floats, Motion | None]:
-    found = shot.take_of(obj)
-    require(found, f"'{obj.name}' has no take to collide with yet. Solve it first.")
-    assert found is not None
-    take, member = found
+def _driven_mesh(shot: ObjectReader, obj: Object) -> tuple[Floats, Motion | None]:
+    unsolved = f"'{obj.name}' has no take to collide with yet. Solve it first."
+    take, member = required(shot.take_of(obj), unsolved)
     motion = take.motions[member]
     return shot.shape(obj, shot.clock.frame(motion.start)) - take.pivot(member), motion

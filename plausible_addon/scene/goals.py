@@ -1,4 +1,4 @@
-"""Goals and their marks."""
+"""Reads an object's goals, and describes them in words."""
 
 from typing import Any
 

@@ -12,19 +12,19 @@ from ..settings.roles import is_driven
 
 
 def owner_of(scene: Scene, mark: Object) -> Object | None:
-    """The first object that has a goal at a mark."""
+    """The first driven object that has a goal at a mark."""
     aiming = (o for o in scene.objects if any(g.target == mark for g in settings_of(o).goals))
     return next(filter(is_driven, aiming), None)
 
 
 def home_of(scene: Scene, obj: Object) -> Any:
-    """The collection for new objects that belong with one."""
+    """The collection for new objects that belong with `obj`."""
     homes = [e for e in obj.users_collection if e.library is None and e.override_library is None]
     return next((e for e in homes if e in scene.collection.children_recursive), scene.collection)
 
 
 def new_mark(scene: Scene, obj: Object, location: Floats, size: float) -> Object:
-    """An Empty beside the object in the Outliner. Lengths are in Blender units."""
+    """Adds an Empty beside the object in the Outliner. Lengths are in Blender units."""
     mark = bpy.data.objects.new(f"{obj.name} Mark", None)
     mark.empty_display_type, mark.empty_display_size = "SPHERE", size
     mark.show_in_front = True  # it may be in a cup, or down a pocket
@@ -36,13 +36,13 @@ def new_mark(scene: Scene, obj: Object, location: Floats, size: float) -> Object
 def attach_mark(
     mark: Object, location: Floats, parent: Object | None, matrix: Floats, bone: str = ""
 ) -> None:
-    """The mark is at a location whenever what it follows has the given world matrix."""
+    """Parents a mark so that it is at `location` when its parent has the world matrix `matrix`."""
     mark.parent, mark.parent_type, mark.parent_bone = parent, "BONE" if bone else "OBJECT", bone
     mark.matrix_parent_inverse = Matrix(matrix.tolist()).inverted_safe()
     mark.location = location.tolist()
 
 
 def attachment_of(mark: Object) -> tuple[Floats, Object | None, Floats, str]:
-    """What `attach_mark` needs to put it back as it is now."""
+    """The arguments with which `attach_mark` would put a mark back as it is now."""
     matrix = floats(mark.matrix_parent_inverse.inverted_safe())
     return floats(mark.location), mark.parent, matrix, mark.parent_bone

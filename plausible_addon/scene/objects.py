@@ -14,7 +14,7 @@ from ...core.maths.vectors import Floats, Vector, floats, up_from, vector
 from ...core.model.motion import Motion
 from ...core.model.take import Take
 from ...core.model.variations import stream_of
-from ..host.props import settings_of
+from ..host.props import scene_unit, settings_of
 from ..host.session import session
 from ..settings.identity import distinct_identities
 from ..settings.roles import is_driven, role_settings, stage_of, takes_part
@@ -38,7 +38,7 @@ class ObjectReader(ReadCache):
         self.clock = read_clock(scene)
         self.first_frame, self.last_frame = scene.frame_start, scene.frame_end
         self.end = self.clock.second(self.last_frame)
-        self.unit: float = scene.unit_settings.scale_length  # metres in a Blender unit
+        self.unit = scene_unit(scene)
         self.gravity: Vector = vector(floats(scene.gravity) * scene.use_gravity)
         self.up = up_from(self.gravity)
         self.variability: float = self.settings.variability
@@ -54,7 +54,7 @@ class ObjectReader(ReadCache):
 
     @property
     def stored_frames(self) -> Floats:
-        """Those that a bake holds: one past each end, for motion blur."""
+        """The frames that a bake holds: the shot's, and one past each end for motion blur."""
         return floats(range(self.first_frame - 1, self.last_frame + 2))
 
     def identity(self, obj: Object) -> int:
@@ -64,7 +64,7 @@ class ObjectReader(ReadCache):
         return stream_of(self.identity(obj), self.setting(obj, "seed"), self.settings.seed)
 
     def setting(self, obj: Object, path: str) -> Any:
-        """Under `Object.plausible`, or its draft."""
+        """The value at a path under `Object.plausible`, or its draft if there is one."""
         return self.drafts.get((obj, path), settings_of(obj).path_resolve(path))
 
     def reseed(self, objects: Iterable[Object], step: int = 1) -> None:
@@ -80,22 +80,21 @@ class ObjectReader(ReadCache):
         return None if stored is None else (stored.take, stored.member)
 
     def is_frozen(self, obj: Object) -> bool:
-        return settings_of(obj).locked and obj in self.remember(
-            "stored", lambda: set(stored_takes(self.scene))
-        )
+        """Whether an object is locked and has a take, which no verb may then change."""
+        return settings_of(obj).locked and obj in self._with_takes
 
     def is_settled_before(self, other: Object, obj: Object) -> bool:
-        """Whether the motion of another object is known when one is solved."""
+        """Whether the motion of `other` is known by the time that `obj` is solved."""
         return not is_driven(other) or self.is_frozen(other) or stage_of(other) < stage_of(obj)
 
     def mesh(self, obj: Object) -> reading.MeshData:
-        """In the object's own coordinates and Blender units."""
+        """The evaluated mesh, in the object's own coordinates and Blender units."""
         return self.remember(
             ("mesh", obj), lambda: reading.read_mesh(obj, reading.depsgraph_of(self.scene))
         )
 
     def shape(self, obj: Object, frame: float) -> Floats:
-        """Its vertices from its origin, in metres: scaled, but not turned."""
+        """The (vertices, 3) metres from an object's origin: scaled, but not turned."""
         mesh = self.mesh(obj)
         require(
             len(mesh.triangles),
@@ -111,7 +110,7 @@ class ObjectReader(ReadCache):
         return replace(placement, positions=placement.positions * self.unit)
 
     def source_matrices(self, obj: Object, frames: Sequence[float]) -> Floats:
-        """The same as (frames, 4, 4), in Blender units."""
+        """The same transforms as `source`, as (frames, 4, 4) matrices in Blender units."""
         if reading.may_move(obj):
             key = ("source", obj.session_uid, *frames)
             return self.remember_playback(key, reading.sources_over(self.scene, obj, frames))
@@ -119,19 +118,18 @@ class ObjectReader(ReadCache):
         return np.tile(still, (len(frames), 1, 1))
 
     def launch(self, obj: Object, frame: float) -> tuple[Floats, Floats, Floats, Floats]:
-        """Its origin and orientation on a frame, and the velocity and spin with which it arrives."""
+        """Returns the origin, orientation, velocity and spin with which it arrives on a frame."""
         frames = [frame - 0.2, frame - 0.1, frame]
         source = self.source(obj, frames)
         step = self.clock.second(frame) - self.clock.second(frames[1])
-        turns = rotations.to_turn(
-            rotations.multiply(source.orientations, rotations.inverse(source.orientations[2]))
-        )
-        backward = np.array([0.5, -2.0, 1.5]) / step
+        back = rotations.inverse(source.orientations[2])
+        turns = rotations.to_turn(rotations.multiply(source.orientations, back))
+        backward = np.array([0.5, -2.0, 1.5]) / step  # the second-order backward difference
         velocity = backward @ (source.positions - source.positions[2])
         return source.positions[2], source.orientations[2], velocity, backward @ turns
 
     def matrices(self, obj: Object) -> tuple[Floats, Floats]:
-        """Seconds and world matrices of an object that Plausible does not drive; one if it is still."""
+        """The seconds and world matrices of an object that is not driven; one of each if it is still."""
         self.note_bakes_behind(obj)
         if not reading.is_moving_scenery(obj):
             return np.zeros(1), reading.still_matrix(self.scene, obj)[None]
@@ -149,24 +147,27 @@ class ObjectReader(ReadCache):
         if is_driven(obj) and (found := self.take_of(obj)):
             return found[0].motions[found[1]]
         times, matrices = self.matrices(obj)
-        turned = None
-        if np.linalg.det(matrices).all():
-            turned = decompose(matrices, obj.name).orientations
+        has_size = np.linalg.det(matrices).all()
+        turned = decompose(matrices, obj.name).orientations if has_size else None
         return Motion.through(times, matrices[:, :3, 3] * self.unit, turned)
 
     def note_bakes_behind(self, obj: Object) -> None:
+        """Adds to `bakes_read` every object whose bake moves this one."""
         followed = self.transform_sources_of(obj)
         self.bakes_read.update(each for each in followed if is_driven(each))
         self.bakes_read.update(self._pushers[e] for e in (obj, *followed) if e in self._pushers)
 
     def transform_sources_of(self, obj: Object) -> list[Object]:
-        return self.remember(("leaders", obj), lambda: reading.transform_sources(obj))
+        return self.remember(("transform sources", obj), lambda: reading.transform_sources(obj))
+
+    @cached_property
+    def _with_takes(self) -> set[Object]:
+        return set(stored_takes(self.scene))
 
     @cached_property
     def _identities(self) -> dict[Object, int]:
-        stored = stored_takes(self.scene)
         found = [each for each in self.scene.objects if takes_part(each)]
-        return distinct_identities(sorted(found, key=lambda each: (each not in stored, each.name)))
+        return distinct_identities(sorted(found, key=lambda e: (e not in self._with_takes, e.name)))
 
     @cached_property
     def _pushers(self) -> dict[Object, Object]:
@@ -176,7 +177,7 @@ class ObjectReader(ReadCache):
 
     @cached_property
     def _moving_scenery(self) -> list[Object]:
-        """One playback reads them all."""
+        """The undriven objects that move. One playback reads them all."""
         marks = [goal.target for each in self.objects for goal in settings_of(each).goals]
         return [
             each

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 import bpy
 import numpy as np
 from bpy.types import Object, Scene
 
+from ...core.geometry.shapes import join
 from ...core.maths.vectors import Floats, Ints
 from ...core.work import Work
 from ..host.session import session
@@ -27,8 +28,8 @@ _MAY_DEFORM = {
 class MeshData:
     """An object as it looks, instances included, in its own local coordinates."""
 
-    vertices: Floats
-    triangles: Ints
+    vertices: Floats  # (vertices, 3)
+    triangles: Ints  # (triangles, 3)
     materials: list[Any]  # the original materials, or None
     material_indices: Ints  # (triangles,)
 
@@ -60,7 +61,7 @@ def read_array(items: Any, attribute: str, dtype: type, width: int = 1) -> Any:
 
 
 def read_vertices(mesh: Any) -> Floats:
-    """From the attribute where there is one, which Blender copies many times faster."""
+    """Reads the position attribute where there is one, which Blender copies many times faster."""
     if len(layer := _layer(mesh, "position")) == len(mesh.vertices) > 0:
         return read_array(layer, "vector", np.float32, 3)
     return read_array(mesh.vertices, "co", np.float32, 3)
@@ -78,7 +79,7 @@ def read_triangles(mesh: Any) -> Ints:
 
 
 def _layer(mesh: Any, name: str) -> Any:
-    """Empty in Edit Mode."""
+    """The data of an attribute, which is empty in Edit Mode."""
     return getattr(mesh.attributes.get(name), "data", ())
 
 
@@ -91,30 +92,20 @@ def read_mesh(obj: Object, depsgraph: Any) -> MeshData:
             if instance.is_instance and instance.parent.original == obj:
                 part = _own_mesh(instance.object)
                 vertices = transformed(part.vertices, to_local @ np.array(instance.matrix_world))
-                parts.append(
-                    MeshData(vertices, part.triangles, part.materials, part.material_indices)
-                )
+                parts.append(replace(part, vertices=vertices))
     if len(parts) == 1:
         return parts[0]
     materials = list(dict.fromkeys(each for part in parts for each in part.materials))
-    starts = np.cumsum([0] + [len(part.vertices) for part in parts])
-    return MeshData(
-        np.concatenate([part.vertices for part in parts]),
-        np.concatenate(
-            [part.triangles + start for part, start in zip(parts, starts, strict=False)]
-        ),
-        materials,
-        np.concatenate(
-            [
-                np.array([materials.index(m) for m in part.materials])[part.material_indices]
-                for part in parts
-            ]
-        ),
-    )
+    vertices, triangles = join([(part.vertices, part.triangles) for part in parts])
+    indices = [
+        np.array([materials.index(each) for each in part.materials])[part.material_indices]
+        for part in parts
+    ]
+    return MeshData(vertices, triangles, materials, np.concatenate(indices))
 
 
 def instance_matrices(obj: Object, depsgraph: Any) -> Floats:
-    """(instances, 4, 4) in the world."""
+    """The (instances, 4, 4) world matrices of an object's instances."""
     own = [
         np.array(each.matrix_world)
         for each in depsgraph.object_instances
@@ -125,40 +116,30 @@ def instance_matrices(obj: Object, depsgraph: Any) -> Floats:
 
 @contextmanager
 def evaluated_mesh(obj: Object, depsgraph: Any) -> Iterator[Any]:
-    """With all its layers, but without instances. None if it has no mesh."""
+    """Yields an object's mesh with all its layers but without instances, or None if it has none."""
     evaluated = obj.evaluated_get(depsgraph)
-    meshy = obj.type in MESH_LIKE
+    options: Any = {"preserve_all_data_layers": True, "depsgraph": depsgraph}
     try:
-        yield (
-            evaluated.to_mesh(preserve_all_data_layers=True, depsgraph=depsgraph) if meshy else None
-        )
+        yield evaluated.to_mesh(**options) if obj.type in MESH_LIKE else None
     finally:
         evaluated.to_mesh_clear()
 
 
 def _own_mesh(evaluated: Any) -> MeshData:
+    """The mesh of an evaluated object, without its instances."""
     mesh = evaluated.to_mesh() if evaluated.type in MESH_LIKE else None
     if mesh is None:
-        return MeshData(
-            np.zeros((0, 3)), np.zeros((0, 3), dtype=np.int64), [None], np.zeros(0, dtype=np.int64)
-        )
+        none = np.zeros(0, dtype=np.int64)
+        return MeshData(np.zeros((0, 3)), none.reshape(0, 3), [None], none)
     try:
-        slots = (
-            [slot.material for slot in evaluated.material_slots] or list(mesh.materials) or [None]
-        )
+        slots = [slot.material for slot in evaluated.material_slots] or list(mesh.materials)
         indices = np.zeros(len(mesh.loop_triangles), dtype=np.int64)
-        if (
-            len(slots) > 1
-            and len(layer := _layer(mesh, "material_index")) == len(mesh.polygons) > 0
-        ):
+        layer = _layer(mesh, "material_index")
+        if len(slots) > 1 and len(layer) == len(mesh.polygons) > 0:
             faces = read_array(mesh.loop_triangle_polygons, "value", np.int32)
             indices = np.clip(read_array(layer, "value", np.int32)[faces], 0, len(slots) - 1)
-        return MeshData(
-            read_vertices(mesh),
-            read_triangles(mesh),
-            [each and each.original for each in slots],
-            indices,
-        )
+        materials = [each and each.original for each in slots] or [None]
+        return MeshData(read_vertices(mesh), read_triangles(mesh), materials, indices)
     finally:
         evaluated.to_mesh_clear()
 
@@ -183,15 +164,13 @@ def transform_sources(obj: Object) -> list[Object]:
 
 def may_move(obj: Object) -> bool:
     """Whether anything but its own bake could move it."""
-    if ledger.is_animated_by_hand(obj):
-        return True
-    return any(
+    return ledger.is_animated_by_hand(obj) or any(
         ledger.is_animated_by_hand(each) or ledger.is_baked(each) for each in transform_sources(obj)
     )
 
 
 def is_moving_scenery(obj: Object) -> bool:
-    """As others meet it: a prop that a puppet's bake moves counts too."""
+    """Whether it moves as others meet it, which includes being pushed by another object's bake."""
     return may_move(obj) or ledger.is_baked(obj)
 
 
@@ -200,15 +179,13 @@ def may_deform(obj: Any) -> bool:
     if any(getattr(each, "animation_data", None) for each in (obj.data, keys)):
         return True
     if obj.instance_collection is not None:
-        return any(
-            may_move(each) or may_deform(each) for each in obj.instance_collection.all_objects
-        )
+        return any(may_move(e) or may_deform(e) for e in obj.instance_collection.all_objects)
     animated = ledger.is_animated_by_hand(obj)
     return any(animated or each.type in _MAY_DEFORM for each in obj.modifiers)
 
 
 def visit(scene: Scene, frames: Sequence[float] | Floats) -> Iterator[Any]:
-    """The depsgraph on each frame in turn. The scene stays on the last."""
+    """Yields the depsgraph on each frame in turn. The scene stays on the last."""
     for frame in frames:
         whole = int(np.floor(frame))
         scene.frame_set(whole, subframe=float(frame - whole))
@@ -218,9 +195,9 @@ def visit(scene: Scene, frames: Sequence[float] | Floats) -> Iterator[Any]:
 def play(
     scene: Scene, frames: Sequence[float] | Floats, read: Callable[[Any], Value]
 ) -> Work[list[Value]]:
-    """What is read from the depsgraph on each frame. However it ends, the scene is on its own."""
+    """Returns what `read` finds on each frame. However it ends, the scene's frame is restored."""
     values: list[Value] = []
-    with _returning(scene):
+    with _restoring_frame(scene):
         for depsgraph in visit(scene, frames):
             values.append(read(depsgraph))
             yield len(values) / len(frames)
@@ -228,7 +205,7 @@ def play(
 
 
 @contextmanager
-def _returning(scene: Scene) -> Iterator[None]:
+def _restoring_frame(scene: Scene) -> Iterator[None]:
     frame, subframe = scene.frame_current, scene.frame_subframe
     session.busy += 1
     try:
@@ -241,7 +218,7 @@ def _returning(scene: Scene) -> Iterator[None]:
 def matrices_over(
     scene: Scene, objects: Sequence[Object], frames: Sequence[float] | Floats
 ) -> Work[Floats]:
-    """(objects, frames, 4, 4)."""
+    """Returns (objects, frames, 4, 4) world matrices, without any bobbing on water."""
     with ledger.without_bobbing(scene.objects):
         rows = yield from play(scene, frames, lambda now: [world_matrix(o, now) for o in objects])
     return np.array(rows).reshape(len(frames), len(objects), 4, 4).swapaxes(0, 1)
@@ -254,13 +231,13 @@ def still_matrix(scene: Scene, obj: Object) -> Floats:
 
 
 def sources_over(scene: Scene, obj: Object, frames: Sequence[float] | Floats) -> Work[Floats]:
-    """(frames, 4, 4) where the animator has it, whatever Plausible has baked on it."""
-    with _returning(scene), ledger.muted(obj):
+    """Returns the (frames, 4, 4) matrices that the animator gives it, whatever is baked on it."""
+    with _restoring_frame(scene), ledger.muted(obj):
         return (yield from matrices_over(scene, [obj], frames))[0]
 
 
 def still_source(scene: Scene, obj: Object) -> Floats:
-    """The same, for an object that the animator does not move."""
+    """The matrix that the animator gives an object that they do not move."""
     matrix = ledger.source_matrix(obj)
     if matrix is not None:
         return matrix

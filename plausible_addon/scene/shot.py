@@ -1,6 +1,7 @@
 """One reading of the scene. Every system builds its setup from this."""
 
 from collections.abc import Iterable
+from functools import partial
 
 from bpy.types import Object, Scene
 
@@ -23,36 +24,21 @@ class Shot(ObjectReader):
         self.dragged: dict[tuple[Object, int], Goal] = {}  # goals that stand in for the scene's
 
     def collider_objects(self, obj: Object) -> list[Object]:
-        """What it can hit. A driven object counts once its take is settled; its own load never."""
-        chosen = settings_of(obj).colliders
-        allowed = None if chosen is None else set(chosen.all_objects)
-        settled = self.remember(
-            ("colliding", settings_of(obj).role),
-            lambda: [
-                o
-                for o in self.objects
-                if settings_of(o).collides and self.is_settled_before(o, obj)
-            ],
-        )
-        solid = [
-            each
-            for each in settled
-            if each != obj
-            and (allowed is None or each in allowed)
-            and obj not in self.transform_sources_of(each)
-        ]
+        """The objects that it can hit. A driven one counts once its take is settled, and one that
+        follows `obj` never does."""
+
+        def settled() -> list[Object]:
+            colliding = [each for each in self.objects if settings_of(each).collides]
+            return [each for each in colliding if self.is_settled_before(each, obj)]
+
+        found = _allowed(obj, self.remember(("colliding", settings_of(obj).role), settled))
+        solid = [each for each in found if obj not in self.transform_sources_of(each)]
         return list(dict.fromkeys(solid + self.ponds(obj))) if settings_of(obj).floats else solid
 
     def ponds(self, obj: Object) -> list[Object]:
         """The water that it can meet. Whatever floats lands on its level surface."""
-        chosen = settings_of(obj).colliders
-        return [
-            each
-            for each in self.remember(
-                "ponds", lambda: [o for o in self.objects if role_of(o).is_liquid]
-            )
-            if each != obj and (chosen is None or each in set(chosen.all_objects))
-        ]
+        liquid = self.remember("ponds", lambda: [o for o in self.objects if role_of(o).is_liquid])
+        return _allowed(obj, liquid)
 
     def collider(self, obj: Object) -> Collider:
         return self.remember(("collider", obj), lambda: read_collider(self, obj))
@@ -61,17 +47,24 @@ class Shot(ObjectReader):
         return tuple(self.collider(each) for each in self.collider_objects(obj))
 
     def scenery(self, objects: Iterable[Object]) -> Scenery:
-        """Some colliders, ready to be searched."""
+        """The colliders of some objects, prepared for casts."""
         colliders = [self.collider(each) for each in objects]
         self.work_through(prepare(colliders))
         return Scenery(colliders)
 
     def goals(self, obj: Object) -> tuple[Goal, ...]:
-        """In the order of `Object.plausible.goals`; a drag may add one at the end."""
+        """The goals in the order of `Object.plausible.goals`. A drag may add one at the end."""
         items = settings_of(obj).goals
         count = len(items) + ((obj, len(items)) in self.dragged)
         return tuple(
             self.dragged.get((obj, index))
-            or self.remember(("goal", obj, index), lambda i=index: read_goal(self, obj, i))  # type: ignore[misc]
+            or self.remember(("goal", obj, index), partial(read_goal, self, obj, index))
             for index in range(count)
         )
+
+
+def _allowed(obj: Object, others: list[Object]) -> list[Object]:
+    """Those of the others that are in the object's Colliders collection, if it has one."""
+    chosen = settings_of(obj).colliders
+    allowed = set(others if chosen is None else chosen.all_objects) - {obj}
+    return [each for each in others if each in allowed]

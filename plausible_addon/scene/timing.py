@@ -11,7 +11,7 @@ from ..host.cache_key import CacheKey
 from ..host.props import settings_of
 from ..host.versions import assigned_fcurves
 
-_SLOWEST = 0.001
+_SLOWEST = 0.001  # time scale
 _SAMPLES_A_FRAME = 8
 
 
@@ -21,21 +21,18 @@ def key_frames_per_frame(scene: Scene) -> float:
 
 
 def read_clock(scene: Scene) -> Clock:
-    """In scene frames, with the first at zero seconds."""
+    """The map between scene frames and seconds, with the first frame at zero."""
     stretch = key_frames_per_frame(scene)
     fps = scene.render.fps / scene.render.fps_base / stretch
     for curve in assigned_fcurves(scene):
-        if (
-            curve.data_path == "plausible.time_scale"
-            and len(curve.keyframe_points)
-            and not curve.mute
-        ):
-            return _ramp(_signed(curve), fps, scene.frame_start, stretch)
+        is_ramp = curve.data_path == "plausible.time_scale"
+        if is_ramp and len(curve.keyframe_points) and not curve.mute:
+            return _ramp(_cache_key(curve), fps, scene.frame_start, stretch)
     return Clock.of(fps, scene.frame_start, [scene.frame_start], [settings_of(scene).time_scale])
 
 
-def _signed(curve: Any) -> CacheKey[Any]:
-    """By its keys, since the overlay asks for the clock on every redraw."""
+def _cache_key(curve: Any) -> CacheKey[Any]:
+    """Keys a curve by its keyframes, since the overlay asks for the clock on every redraw."""
     keys = tuple(
         (*key.co, *key.handle_left, *key.handle_right, key.interpolation, key.easing)
         for key in curve.keyframe_points

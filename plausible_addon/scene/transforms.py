@@ -1,4 +1,4 @@
-"""A matrix, taken apart and put together."""
+"""The polar decomposition of world matrices, and its inverse."""
 
 from dataclasses import dataclass
 
@@ -9,7 +9,8 @@ from ...core.errors import require
 from ...core.maths import rotations
 from ...core.maths.vectors import Floats
 
-_MOST_SHEAR = 1e-3
+_MOST_SHEAR = 1e-3  # as a share of the largest scale
+_FLATTEST = 1e-7  # the least ratio of the smallest scale to the largest
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,20 +36,19 @@ def decompose(matrices: Floats, name: str, signs: Floats | None = None) -> Decom
     handedness = np.sign(np.linalg.det(linear))
     lengths = np.linalg.norm(linear, axis=-2)
     require(
-        handedness.all() and (lengths.min(axis=-1) > 1e-7 * lengths.max(axis=-1)).all(),
+        handedness.all() and (lengths.min(axis=-1) > _FLATTEST * lengths.max(axis=-1)).all(),
         f"'{name}' is scaled to zero. Give it a scale on every axis.",
     )
     if signs is None or (np.prod(signs) != handedness).any():
         signs = handedness[..., None] * np.ones(3)
     left, _, right = np.linalg.svd(linear / lengths[..., None, :] * signs[..., None, :])
     turn = left @ right
-    return Decomposed(
-        matrices[..., :3, 3], rotations.from_matrix(turn), np.swapaxes(turn, -1, -2) @ linear
-    )
+    stretches = np.swapaxes(turn, -1, -2) @ linear
+    return Decomposed(matrices[..., :3, 3], rotations.from_matrix(turn), stretches)
 
 
 def compose(positions: Floats, orientations: Floats, scales: ArrayLike = 1.0) -> Floats:
-    """(count, 4, 4) matrices. Scales are along their own axes: one, (3,) or (count, 3)."""
+    """Returns (count, 4, 4) matrices. Scales are along their own axes: one, (3,) or (count, 3)."""
     matrices = np.tile(np.eye(4), (len(orientations), 1, 1))
     matrices[:, :3, :3] = rotations.to_matrix(orientations) * np.atleast_1d(scales)[..., None, :]
     matrices[:, :3, 3] = positions

@@ -3,6 +3,7 @@
 import time
 from typing import Any
 
+from bpy.props import FloatVectorProperty
 from bpy.types import Operator
 
 from ...core.errors import PlausibleError
@@ -13,6 +14,13 @@ from ..settings.roles import is_driven
 _SLICE = 0.05  # seconds of work between redraws
 _LONGEST_SLICE = 0.2
 NAVIGATION = {"MIDDLEMOUSE", "WHEELUPMOUSE", "WHEELDOWNMOUSE", "TRACKPADPAN", "TRACKPADZOOM"}
+
+
+def location_property(description: str = "") -> Any:
+    """The place that a script gives instead of a click."""
+    return FloatVectorProperty(
+        name="Location", description=description, subtype="TRANSLATION", options={"SKIP_SAVE"}
+    )
 
 
 class ReportingOperator(Operator):

@@ -4,7 +4,8 @@ Each works everything out first and changes the scene last, so that one which fa
 cancelled changes nothing. Each returns its warnings.
 """
 
-from .baking import bake, check, clear
+from .baking import bake, check
+from .keying import clear
 from .solving import new_take, settle, solve
 
 __all__ = ["bake", "check", "clear", "new_take", "settle", "solve"]

@@ -1,4 +1,4 @@
-"""Bake and Clear, and the check before a render."""
+"""Bake, and the check before a render."""
 
 from collections.abc import Iterable
 
@@ -13,21 +13,23 @@ from . import keying
 from .jobs import Solved, commit, describe_misses, driven_among, groups, read_job
 from .solving import solve_jobs, warnings_for
 
+_STALE = "The bake of '{}' is stale: {}. Bake again."
+
 
 def bake(scene: Scene, objects: Iterable[Object], allow_miss: bool = False) -> Work[list[str]]:
     shot, chosen = Shot(scene), driven_among(objects)
     solved, waiting = yield from portion(solve_jobs(shot, chosen, for_bake=True), 0.0, 0.7)
     pending = [e for job, take in solved for e in keying.pending_for(chosen, job.members, take)]
-    misses = [line for _, members, take in pending for line in describe_misses(members, take)]
+    misses = [line for each in pending for line in describe_misses(*each)]
     if misses and not allow_miss:
         raise MissError(" ".join(misses))
     pending += keying.locked_but_unbaked(shot, chosen)
-    undo = keying.undoing(scene, [job for job, _ in solved], pending) if waiting else None
+    undo = keying.plan_rollback(scene, [job for job, _ in solved], pending) if waiting else None
     writes = yield from portion(keying.plan_keys(shot, pending), 0.7, 1.0)
     warnings = yield from warnings_for(shot, solved)
-    commit(shot, solved)
+    warnings = commit(shot, solved) + warnings
     keying.write_keys(scene, pending, writes)
-    warnings += _unbaked_leaders(shot, solved)
+    warnings += _unbaked_dependencies(shot, solved)
     if undo is None:  # nothing waits for a second pass
         return warnings
     try:
@@ -37,13 +39,8 @@ def bake(scene: Scene, objects: Iterable[Object], allow_miss: bool = False) -> W
         raise
 
 
-def clear(scene: Scene, objects: Iterable[Object]) -> int:
-    """Returns how many bakes it removed."""
-    return keying.clear_keys(scene, objects)
-
-
 def check(scene: Scene) -> list[str]:
-    """Why the scene is not ready for a render farm."""
+    """Returns the reasons for which the scene is not ready for a render farm."""
     shot, faults, stale = Shot(scene), [], set[Object]()
     for system, members in groups(shot):
         try:
@@ -53,21 +50,17 @@ def check(scene: Scene) -> list[str]:
             continue
         for obj in dict.fromkeys(members):
             if ledger.is_baked(obj) and not job.is_fresh:
-                faults.append(
-                    f"The bake of '{obj.name}' is stale: the scene has changed. Bake again."
-                )
+                faults.append(_STALE.format(obj.name, "the scene has changed"))
                 stale.add(obj)
     for obj in filter(is_driven, shot.objects):
         if not ledger.is_baked(obj):
             faults.append(f"'{obj.name}' is not baked. Bake it.")
         elif obj not in stale and not keying.bake_is_current(scene, obj):
-            faults.append(
-                f"The bake of '{obj.name}' is stale: it is not of the current take. Bake again."
-            )
+            faults.append(_STALE.format(obj.name, "it is not of the current take"))
     return faults
 
 
-def _unbaked_leaders(shot: Shot, solved: Solved) -> list[str]:
+def _unbaked_dependencies(shot: Shot, solved: Solved) -> list[str]:
     return [
         f"'{job.members[0].name}' depends on the keys of '{other.name}'. Bake both together."
         for job, _ in solved

@@ -24,9 +24,10 @@ from ..scene.marks import attach_mark, attachment_of, new_mark
 from ..scene.shot import Shot
 from ..settings.roles import is_driven
 from ..storage import ledger
-from .jobs import Job, commit, current_take, describe_misses, job_of, read_job
+from .jobs import Job, commit, current_take, job_of, member_at, read_job
 
 _TOLERANCE = 0.005  # metres, of a goal that a drag makes
+_CAST_LIFT = 0.002  # metres above a mark from which the set under it is looked for
 
 
 def start_dragging(scene: Scene, obj: Object, frame: int | None = None) -> "Work[Dragging]":
@@ -43,13 +44,12 @@ class Dragging:
     def __init__(self, shot: Shot, obj: Object, job: Job, take: Take, frame: int | None) -> None:
         self.shot, self.obj, self.job, self.take, self.frame = shot, obj, job, take, frame
         self.time = np.inf if frame is None else self.shot.clock.second(frame)
-        own = job.indices_of(obj)
-        self.member = max(i for i in own if i == own[0] or self.take.motions[i].start <= self.time)
+        self.member = member_at(take, job.indices_of(obj), self.time)
         self.index, self.goal = self._goal_to_move()
         self.target = self.handle
         ponds = shot.ponds(obj) if job.system.lands_in_water else []
-        self._set = list(dict.fromkeys(shot.collider_objects(obj) + ponds))
-        self._scenery = shot.scenery(self._set)
+        self._colliders = list(dict.fromkeys(shot.collider_objects(obj) + ponds))
+        self._scenery = shot.scenery(self._colliders)
         self._drag = job.system.start_drag(job.setup, self.take, self.member)
 
     @property
@@ -65,14 +65,13 @@ class Dragging:
         )
 
     def place_under(self, origin: Floats, direction: Floats) -> Floats | None:
-        """For a ray from the view, in metres: on the set for the end, across the view for a pin."""
+        """Where a view ray puts the handle, in metres: on the set for the end, and for a pin in the
+        plane of the view."""
         if self.frame is not None:
             return on_plane(origin, direction, self.target, direction)
-        radius = self.job.system.handle_radius(self.take, self.member)
-        place = resting_place(
-            self._scenery, origin, direction, radius, self.shot.up, self._deadline
-        )
-        return on_plane(origin, direction, self.target, self.shot.up) if place is None else place
+        up = self.shot.up
+        place = resting_place(self._scenery, origin, direction, self._radius, up, self._deadline)
+        return on_plane(origin, direction, self.target, up) if place is None else place
 
     def move(self, place: Floats) -> None:
         self._show(self._drag.move(self._setup_for(place)))
@@ -84,15 +83,13 @@ class Dragging:
         return take is not None
 
     def drop(self, place: Floats, stop_short: bool) -> Work[list[str]]:
-        """Solve in earnest, and leave the mark: with `stop_short`, no further than it can reach."""
+        """Solves fully and leaves the mark: with `stop_short`, no further than the take can reach."""
         system = self.job.system
         self._show((yield from system.solve(self._setup_for(place), self.take)))
         warnings = []
         if stop_short and not self.reaches:
-            problem = next(miss for miss in self.take.misses if miss.goal == self.index)
-            warnings = [
-                f"'{self.obj.name}' goes no further: it {problem.problem}. {problem.advice}."
-            ]
+            miss = next(each for each in self.take.misses if each.goal == self.index)
+            warnings = [f"'{self.obj.name}' goes no further: it {miss.problem}. {miss.advice}."]
             place = self.handle
             self._show((yield from system.solve(self._setup_for(place), self.take)))
         with self._leaving_mark(place) as mark:
@@ -100,9 +97,9 @@ class Dragging:
             shot = Shot(self.shot.scene, replay=reading.may_move(mark))
             job = yield from read_job(shot, system, self.job.members)
             take = (yield from system.solve(job.setup, self.take)) if self.reaches else self.take
-        commit(shot, [(job, take)])
+        misses = commit(shot, [(job, take)])
         self.cancel()
-        return warnings or describe_misses(job.members, take)
+        return warnings or misses
 
     def cancel(self) -> None:
         session.previews.clear()
@@ -121,30 +118,32 @@ class Dragging:
 
     def _setup_for(self, place: Floats) -> object:
         self.target, mark = place, Motion.still(place)
-        if self._scenery.moves and (bed := self._bed_of(place)) is not None:
-            mark = self._scenery.colliders[bed].carrying(place, self._deadline)
+        if self._scenery.moves and (support := self._support_under(place)) is not None:
+            mark = self._scenery.colliders[support].carrying(place, self._deadline)
         self.shot.dragged[self.obj, self.index] = replace(self.goal, target=mark)
         return self.job.system.read(self.shot, self.job.members)
+
+    @property
+    def _radius(self) -> float:
+        return self.job.system.handle_radius(self.take, self.member)
 
     @property
     def _deadline(self) -> float:
         return self.shot.end if self.goal.time is None else self.goal.time
 
-    def _bed_of(self, place: Floats) -> int | None:
+    def _support_under(self, place: Floats) -> int | None:
         """The index of the collider that the end of the path is put on."""
-        reach = 1.5 * self.job.system.handle_radius(self.take, self.member) + 0.005
-        up = self.shot.up
-        hit = ground_below(self._scenery, place + 0.002 * up, up, reach, self._deadline)
+        reach, up = 1.5 * self._radius + _TOLERANCE, self.shot.up
+        hit = ground_below(self._scenery, place + _CAST_LIFT * up, up, reach, self._deadline)
         return int(hit.colliders) if self.frame is None and hit.found else None
 
     def _show(self, take: Take) -> None:
         self.take = take
-        for obj in self.job.members:
-            session.previews[obj.session_uid] = (take, self.job.indices_of(obj))
+        self.job.preview(take)
 
     @contextmanager
     def _leaving_mark(self, place: Floats) -> Iterator[Object]:
-        """It is taken back unless what is inside gets to its end."""
+        """Places the goal's mark, and takes it back unless the block runs to its end."""
         shot, goals = self.shot, settings_of(self.obj).goals
         with ExitStack() as undo:
             if self.index == len(goals):
@@ -157,26 +156,26 @@ class Dragging:
             if self._owns(mark := item.target):
                 undo.callback(attach_mark, mark, *attachment_of(mark))
             else:
-                size = max(self.job.system.handle_radius(self.take, self.member), 0.01)
+                size = 0.5 * max(self._radius, 0.01) / shot.unit
                 undo.callback(setattr, item, "target", mark)
-                item.target = new_mark(shot.scene, self.obj, location, 0.5 * size / shot.unit)
+                item.target = new_mark(shot.scene, self.obj, location, size)
                 undo.callback(bpy.data.objects.remove, item.target)
-            attach_mark(item.target, location, *self._carrier_of(place))
+            attach_mark(item.target, location, *self._parent_for(place))
             yield item.target
             undo.pop_all()
 
-    def _carrier_of(self, place: Floats) -> tuple[Object | None, Floats]:
-        """A mark that is dropped on a collider follows it. With its world matrix at that moment."""
-        bed = self._bed_of(place)
-        if bed is not None and not is_driven(self._set[bed]):
-            times, matrices = self.shot.matrices(self._set[bed])
+    def _parent_for(self, place: Floats) -> tuple[Object | None, Floats]:
+        """The collider that a mark is dropped on, if any, and its world matrix at that moment."""
+        support = self._support_under(place)
+        if support is not None and not is_driven(self._colliders[support]):
+            times, matrices = self.shot.matrices(self._colliders[support])
             last = matrices[np.abs(times - self._deadline).argmin()]
             if np.linalg.det(last):
-                return self._set[bed], last
+                return self._colliders[support], last
         return None, np.eye(4)
 
     def _owns(self, mark: Object | None) -> bool:
-        """A goal may point at the cup itself, or share its mark. Neither is the drag's to move."""
+        """Whether the drag may move a mark. A goal may also point at the cup itself, or share a mark."""
         users = sum(g.target == mark for each in self.shot.objects for g in settings_of(each).goals)
         return (
             mark is not None

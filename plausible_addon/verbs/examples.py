@@ -17,8 +17,6 @@ def examples() -> dict[str, Callable[[Stage], None]]:
 
 
 def build_example(scene: Scene, name: str) -> None:
-    key = "_".join(name.lower().replace("-", " ").split())
-    require(
-        key in examples(), f"There is no example '{name}'. Choose one of: {', '.join(examples())}."
-    )
-    examples()[key](Stage(scene, key.replace("_", " ").title()))
+    key, known = "_".join(name.lower().replace("-", " ").split()), examples()
+    require(key in known, f"There is no example '{name}'. Choose one of: {', '.join(known)}.")
+    known[key](Stage(scene, key.replace("_", " ").title()))

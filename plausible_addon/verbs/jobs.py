@@ -17,7 +17,7 @@ from ..scene.shot import Shot
 from ..settings.roles import DRIVEN_ROLES, ROLES, is_driven, solving_role
 from ..storage import store
 from ..storage.store import Digests, StoredTake
-from .registry import system_for
+from .registry import driving_system, system_for
 from .system import System
 
 MOST_FRAMES = 20_000
@@ -31,19 +31,21 @@ class Job:
     members: list[Object]
     setup: Any
     digests: Digests
-    stored: StoredTake | None
-    bakes_read: set[Object]
+    stored: StoredTake | None  # the take that one of the members has now
+    bakes_read: set[Object]  # objects whose keys the setup depends on
     reused: Take | None = None  # the stored take, once it has been found to do
 
     def indices_of(self, obj: Object) -> list[int]:
         return [index for index, each in enumerate(self.members) if each == obj]
 
+    def preview(self, take: Take) -> None:
+        """Shows a take in the viewport in place of the stored one."""
+        session.previews |= {obj.session_uid: (take, self.indices_of(obj)) for obj in self.members}
+
     @property
     def is_fresh(self) -> bool:
         stored = self.stored
-        return (
-            stored is not None and stored.members == self.members and stored.digests == self.digests
-        )
+        return bool(stored and stored.members == self.members and stored.digests == self.digests)
 
     @property
     def previous(self) -> Take | None:
@@ -67,6 +69,10 @@ def groups(shot: Shot) -> Iterator[tuple[System[Any], list[Object]]]:
             yield from ((system, members) for members in system.groups(shot, objects))
 
 
+def groups_of(shot: Shot, chosen: set[Object]) -> list[tuple[System[Any], list[Object]]]:
+    return [(system, members) for system, members in groups(shot) if chosen.intersection(members)]
+
+
 def read_job(shot: Shot, system: System[Any], members: list[Object]) -> Work[Job]:
     require(
         shot.last_frame - shot.first_frame < MOST_FRAMES,
@@ -76,7 +82,7 @@ def read_job(shot: Shot, system: System[Any], members: list[Object]) -> Work[Job
     for obj in members:
         for item in settings_of(obj).goals:
             require(
-                item.kind in system_for(settings_of(obj).role).goal_kinds,
+                item.kind in driving_system(obj).goal_kinds,
                 f"'{obj.name}' cannot have the goal {describe(item)} in its role. "
                 "Change or remove the goal.",
             )
@@ -94,14 +100,14 @@ def read_job(shot: Shot, system: System[Any], members: list[Object]) -> Work[Job
 
 
 def job_of(shot: Shot, obj: Object) -> Work[Job]:
-    """Of the group that one object is in."""
+    """Reads the job of the group that an object is in."""
     require(is_driven(obj), f"'{obj.name}' is not driven by Plausible. Choose what it is first.")
     require(not shot.is_frozen(obj), f"'{obj.name}' is locked. Unlock it first.")
     return (yield from read_job(shot, *next(each for each in groups(shot) if obj in each[1])))
 
 
 def current_take(job: Job, searching: bool = False) -> Work[Take]:
-    """The stored one if it is fresh, unless a search is asked for and might do better."""
+    """Returns the stored take if it is fresh, unless `searching` might do better, or else solves."""
     take = job.stored.take if job.stored is not None and job.is_fresh else None
     if take is not None and not (searching and job.system.could_search(take)):
         job.reused = take
@@ -109,7 +115,8 @@ def current_take(job: Job, searching: bool = False) -> Work[Take]:
     return (yield from job.system.solve(job.setup, job.previous))
 
 
-def commit(shot: Shot, solved: Solved) -> None:
+def commit(shot: Shot, solved: Solved) -> list[str]:
+    """Stores the takes and the shot's drafts. Returns a sentence for each miss."""
     for obj in shot.objects:
         settings = settings_of(obj)
         if settings.identity != shot.identity(obj) and obj.library is None:
@@ -126,6 +133,7 @@ def commit(shot: Shot, solved: Solved) -> None:
             session.problems.pop(obj.session_uid, None)
     store.prune(shot.scene)
     session.touch()
+    return [line for job, take in solved for line in describe_misses(job.members, take)]
 
 
 def describe_misses(members: list[Any], take: Take, only: Object | None = None) -> list[str]:
@@ -134,11 +142,15 @@ def describe_misses(members: list[Any], take: Take, only: Object | None = None) 
         obj = members[miss.member]
         if obj is not None and only in (None, obj):
             goals = settings_of(obj).goals
-            which = (
-                f" misses {describe(goals[miss.goal])}: it" if 0 <= miss.goal < len(goals) else ""
-            )
+            is_goal = 0 <= miss.goal < len(goals)
+            which = f" misses {describe(goals[miss.goal])}: it" if is_goal else ""
             lines.append(f"'{obj.name}'{which} {miss.problem}. {miss.advice}.")
     return lines
+
+
+def member_at(take: Take, members: list[int], second: float) -> int:
+    """The last of one object's motions to have started by a moment, or else its first."""
+    return max(each for each in members if each == members[0] or take.motions[each].start <= second)
 
 
 def driven_among(objects: Iterable[Object]) -> set[Object]:

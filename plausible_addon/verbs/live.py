@@ -1,8 +1,8 @@
 """Keeps the paths up to date as the animator works, a slice at a time between redraws."""
 
 import time
-from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
+from operator import attrgetter
 from typing import Any
 
 import bpy
@@ -14,6 +14,7 @@ from ...core.model.take import Take
 from ...core.work import Work
 from ..host.props import settings_of
 from ..host.session import Problem, redraw, session
+from ..host.slicing import advance
 from ..scene import reading
 from ..scene.shot import Shot
 from ..settings.roles import takes_part
@@ -22,14 +23,19 @@ from . import keying, solving
 from .jobs import Job, commit, groups, read_job
 
 _SLICES = (0.03, 0.2)  # seconds of work between redraws: as long as a redraw takes, within these
-_LONGEST_UNASKED = 10.0  # seconds of solving, after which it waits for the Solve button
+_LONGEST_AUTO_SOLVE = 10.0  # seconds of solving, after which it waits for the Solve button
 _LONGEST_PLAYBACK = 2.0  # seconds for which playing the shot may hold the window up
-_PATIENCE = 0.2  # seconds for which a refresh goes on although the scene has changed again
+_RESTART_DELAY = 0.2  # seconds for which a refresh goes on although the scene has changed again
+# The scene's settings that a take depends on, beside gravity.
+_WATCHED = attrgetter(
+    "frame_start", "frame_end", "use_gravity", "unit_settings.scale_length",
+    "render.fps", "render.fps_base", "render.frame_map_new", "render.frame_map_old",
+)  # fmt: skip
 
 
 class _Refresher:
     def __init__(self) -> None:
-        self.work: Iterator[Any] | None = None
+        self.work: Work[None] | None = None
         self.started = self.paused = 0.0
         self.scene_state: tuple[Any, ...] = ()
 
@@ -37,16 +43,17 @@ class _Refresher:
         if session.busy:
             self.work, session.dirty = None, True
             return 0.1
-        if session.dirty and (self.work is None or time.perf_counter() > self.started + _PATIENCE):
+        if session.dirty and (
+            self.work is None or time.perf_counter() > self.started + _RESTART_DELAY
+        ):
             session.dirty = False
             scene: Any = bpy.context.scene
             self.work, self.started = refresh(scene), time.perf_counter()
         now = time.perf_counter()
         redrawing = now - self.paused if self.paused > self.started else 0.0
-        deadline = now + min(max(redrawing, _SLICES[0]), _SLICES[1])
         try:
-            while self.work is not None and time.perf_counter() < deadline:
-                next(self.work)
+            if self.work is not None:
+                advance(self.work, min(max(redrawing, _SLICES[0]), _SLICES[1]))
         except (StopIteration, ReferenceError):  # the second if an object has just been deleted
             self.work, session.progress = None, ""
         redraw()
@@ -54,26 +61,24 @@ class _Refresher:
         return 0.005 if self.work is not None or session.dirty else None
 
 
-class _PlaysSlowly(Exception):
-    pass
+class _SlowPlayback(Exception):
+    """Playing the shot would hold the window up for too long."""
 
 
-class _UnaskedShot(Shot):
+class _AutoSolveShot(Shot):
     def play(self, playing: Work[None]) -> None:
-        """At once or not at all: between slices the animator has the scene, on their own frame."""
-        slow, start = (self.scene.session_uid, "plays slowly"), time.perf_counter()
-        with closing(playing):
-            while slow not in session.playback:
-                if next(playing, None) is None:
-                    return
-                if time.perf_counter() > start + _LONGEST_PLAYBACK:
-                    session.playback[slow] = True
-        raise _PlaysSlowly
+        """Plays at once or not at all, since between slices the scene must be on its own frame."""
+        slow = (self.scene.session_uid, "plays slowly")
+        with closing(playing), suppress(StopIteration):
+            if slow not in session.playback:
+                advance(playing, _LONGEST_PLAYBACK)
+            session.playback[slow] = True
+            raise _SlowPlayback
 
 
 def refresh(scene: Scene) -> Work[None]:
-    """Solve what is stale and may be solved unasked, and note what is wrong with the rest."""
-    shot = _UnaskedShot(scene, replay=False)
+    """Solves what is stale and may be solved automatically, and notes what is wrong with the rest."""
+    shot = _AutoSolveShot(scene, replay=False)
     stale: set[int] = set()
     unwatched: set[int] = set()
     problems: dict[int, Problem] = {}
@@ -81,11 +86,11 @@ def refresh(scene: Scene) -> Work[None]:
         uids = [each.session_uid for each in members]
         try:
             job = yield from read_job(shot, system, members)
-            if not (job.is_fresh or (yield from _solve_unasked(shot, job))):
+            if not (job.is_fresh or (yield from _auto_solve(shot, job))):
                 stale.update(uids)
             session.progress = ""
-            yield from system.survey(members, job.setup)
-        except _PlaysSlowly:
+            yield from system.update_guides(members, job.setup)
+        except _SlowPlayback:
             unwatched.update(uids)
         except PlausibleError as error:
             stale.update(uids)
@@ -94,7 +99,7 @@ def refresh(scene: Scene) -> Work[None]:
     try:
         conflicts = yield from solving.locked_conflicts(shot)
         problems |= {obj.session_uid: Problem(line) for obj, line in conflicts.items()}
-    except _PlaysSlowly:
+    except _SlowPlayback:
         unwatched.update(each.session_uid for each in shot.objects if shot.is_frozen(each))
     except PlausibleError as error:
         problems |= {
@@ -103,8 +108,11 @@ def refresh(scene: Scene) -> Work[None]:
     session.stale, session.unwatched, session.problems = stale, unwatched, problems
 
 
-def _solve_unasked(shot: Shot, job: Job) -> Work[bool]:
-    """A baked take is approved work. Nudging the set flags it; only moving a mark replaces it."""
+def _auto_solve(shot: Shot, job: Job) -> Work[bool]:
+    """Returns whether the job now has a fresh take.
+
+    A baked take is approved work. Nudging the set flags it; only moving a mark replaces it.
+    """
     system, stored = job.system, job.stored
     if not (system.live and shot.settings.auto_solve):
         return False
@@ -116,19 +124,17 @@ def _solve_unasked(shot: Shot, job: Job) -> Work[bool]:
         if stored.members == job.members == baked:
             return False
         approved = {each: system.signature(stored.take, stored.indices_of(each)) for each in baked}
-    take = yield from _briefly(job)
-    if any(
-        not was or was != system.signature(take, job.indices_of(obj))
-        for obj, was in approved.items()
-    ):
-        return False
+    take = yield from _solve_within_limit(job)
+    for obj, before in approved.items():
+        if not before or before != system.signature(take, job.indices_of(obj)):
+            return False
     was_dirty = session.dirty
     commit(shot, [(job, take)])
     session.dirty = was_dirty
     return True
 
 
-def _briefly(job: Job) -> Work[Take]:
+def _solve_within_limit(job: Job) -> Work[Take]:
     """Esc cannot stop what nobody started, so a long search stops by itself."""
     name, work, spent = job.members[0].name, job.system.solve(job.setup, job.previous), 0.0
     session.progress, session.done = f"Solving {name}...", 0.0
@@ -138,7 +144,7 @@ def _briefly(job: Job) -> Work[Take]:
             session.done = next(work)
         except StopIteration as stop:
             return stop.value
-        if (spent := spent + time.perf_counter() - start) > _LONGEST_UNASKED:
+        if (spent := spent + time.perf_counter() - start) > _LONGEST_AUTO_SOLVE:
             session.given_up.add(job.digests.setup)
         yield session.done
     session.progress = ""
@@ -161,25 +167,12 @@ def _schedule() -> None:
 def _after_update(scene: Any, depsgraph: Any) -> None:
     if session.busy or not (len(settings_of(scene).takes) or session.problems):
         return
-    render = scene.render
-    state = (
-        scene.session_uid,
-        scene.frame_start,
-        scene.frame_end,
-        render.fps,
-        render.fps_base,
-        render.frame_map_new,
-        render.frame_map_old,
-        scene.gravity[:],
-        scene.use_gravity,
-        scene.unit_settings.scale_length,
-    )
+    state = (scene.session_uid, scene.gravity[:], *_WATCHED(scene))
     changed, _refresher.scene_state = state != _refresher.scene_state, state
     for update in depsgraph.updates:
         block = update.id.original
-        moved = isinstance(block, Object) and (
-            update.is_updated_transform or update.is_updated_geometry
-        )
+        edited = update.is_updated_transform or update.is_updated_geometry
+        moved = edited and isinstance(block, Object)
         if isinstance(block, Action) and not ledger.is_ours(block):
             session.playback.clear()
             changed = True
@@ -196,22 +189,22 @@ def _after_update(scene: Any, depsgraph: Any) -> None:
 
 
 @persistent
-def _before_swap(*_arguments: Any) -> None:
+def _before_reload(*_arguments: Any) -> None:
     """Undo and loading replace every object that a refresh could be holding."""
     _refresher.work = None
     session.forget()
 
 
 @persistent
-def _after_swap(*_arguments: Any) -> None:
+def _after_reload(*_arguments: Any) -> None:
     if any(len(settings_of(scene).takes) for scene in bpy.data.scenes):
         session.touch()
 
 
 _HANDLERS = {
     "depsgraph_update_post": _after_update,
-    **dict.fromkeys(("load_pre", "undo_pre", "redo_pre"), _before_swap),
-    **dict.fromkeys(("load_post", "undo_post", "redo_post"), _after_swap),
+    **dict.fromkeys(("load_pre", "undo_pre", "redo_pre"), _before_reload),
+    **dict.fromkeys(("load_post", "undo_post", "redo_post"), _after_reload),
 }
 
 
@@ -227,4 +220,4 @@ def unregister() -> None:
         getattr(bpy.app.handlers, name).remove(handler)
     if bpy.app.timers.is_registered(_tick):
         bpy.app.timers.unregister(_tick)
-    _before_swap()
+    _before_reload()

@@ -19,8 +19,13 @@ def system_for(role: str) -> System[Any]:
     return _load(role, "system").SYSTEM
 
 
+def driving_system(obj: Any) -> System[Any]:
+    """The system of an object that is known to be driven."""
+    return system_for(settings_of(obj).role)
+
+
 def system_of(obj: Any) -> System[Any] | None:
-    return system_for(settings_of(obj).role) if obj is not None and is_driven(obj) else None
+    return driving_system(obj) if obj is not None and is_driven(obj) else None
 
 
 def settings_groups(role: str) -> list[str]:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Object, Scene
 
-from ...core.errors import require
+from ...core.errors import require, required
 from ...core.maths.vectors import norm
 from ...core.model.digest import digest
 from ...core.model.take import Take
@@ -16,27 +16,19 @@ from ...core.work import Work, at, portion
 from ..host.props import settings_of
 from ..scene.shot import Shot
 from ..storage import store
-from ..storage.store import Digests, shelved
-from .jobs import (
-    Job,
-    Solved,
-    commit,
-    current_take,
-    describe_misses,
-    driven_among,
-    groups,
-    job_of,
-    read_job,
-)
-from .registry import system_for
+from ..storage.store import Digests
+from .jobs import Job, Solved, commit, current_take, driven_among, groups_of, job_of, read_job
+from .registry import driving_system
 
 _SHOWN = 5  # more ghosts than this are a tangle
-_TRIES = 6  # seeds for each take that is wanted
+_SEEDS_PER_TAKE = 6  # the most that are tried
 _DIFFERENT = 0.05  # share of its extent by which a path must part from another to be worth offering
 
 
 @dataclass(frozen=True, eq=False)
 class Offer:
+    """A take for the shelf, with all that is needed to make it the current one."""
+
     name: str
     take: Take
     digests: Digests
@@ -44,14 +36,14 @@ class Offer:
 
     @staticmethod
     def of(name: str, take: Take, shot: Shot, job: Job) -> "Offer":
-        """With the shot's drafts, from which the job was read."""
+        """Records the shot's drafts, from which the job must have been read."""
         return Offer(name, take, job.digests, [_drafts(shot, each) for each in job.members])
 
 
 def offer(scene: Scene, objects: Iterable[Object], count: int) -> Work[list[str]]:
-    """Solve, and shelve up to `count` really different takes, best first."""
+    """Solves, and shelves up to `count` really different takes, best first."""
     shot, chosen = Shot(scene), driven_among(objects)
-    wanted = [each for each in groups(shot) if chosen.intersection(each[1])]
+    wanted = groups_of(shot, chosen)
     solved: Solved = []
     found: list[list[Offer]] = []
     for index, (system, members) in enumerate(wanted):
@@ -60,20 +52,18 @@ def offer(scene: Scene, objects: Iterable[Object], count: int) -> Work[list[str]
         take = yield from at(current_take(job), start)
         found.append((yield from portion(_try_seeds(shot, job, take, chosen, count), start, end)))
         solved.append((job, take))
-    commit(shot, solved)
-    warnings = [line for job, take in solved for line in describe_misses(job.members, take)]
+    warnings = commit(shot, solved)
     for (job, _), offers in zip(solved, found, strict=True):
-        restock(scene, job.members, offers)
+        replace_offers(scene, job.members, offers)
         if len(offers) < count:
-            warnings.append(
-                f"Only {len(offers)} of the takes of '{job.members[0].name}' really differ."
-            )
+            name = job.members[0].name
+            warnings.append(f"Only {len(offers)} of the takes of '{name}' really differ.")
     return warnings
 
 
-def restock(scene: Scene, members: list[Object], offers: list[Offer]) -> None:
-    """In place of the last offer, but for those that are kept."""
-    for index, old in reversed(shelved(scene, members[0]).items()):
+def replace_offers(scene: Scene, members: list[Object], offers: list[Offer]) -> None:
+    """Shelves offers in place of the last ones, but for those that are kept."""
+    for index, old in reversed(store.shelved(scene, members[0]).items()):
         if not old.record.kept:
             settings_of(scene).shelf.remove(index)
     for rank, each in enumerate(offers):
@@ -85,7 +75,7 @@ def _try_seeds(
 ) -> Work[list[Offer]]:
     own = [index for index, each in enumerate(job.members) if each in chosen]
     found = [] if first.misses else [Offer.of("", first, shot, job)]
-    for step in range(1, _TRIES * count if found else 2):
+    for step in range(1, _SEEDS_PER_TAKE * count if found else 2):
         if len(found) == count:
             break
         shot.reseed(chosen.intersection(job.members), step)
@@ -103,7 +93,7 @@ def _try_seeds(
 
 
 def _differ(a: Take, b: Take, members: list[int]) -> bool:
-    if not any(a.motions[each].moves for each in members):  # as a pond's does not
+    if not any(a.motions[each].moves for each in members):  # then only the details can differ
         return digest(a.details) != digest(b.details)
     for member in members:
         times = a.motions[member].outline()
@@ -114,25 +104,22 @@ def _differ(a: Take, b: Take, members: list[int]) -> bool:
 
 
 def keep(scene: Scene, obj: Object) -> None:
-    """Shelve an object's current take for good."""
-    stored = store.stored_take(scene, obj)
-    require(stored, f"'{obj.name}' has no take to keep. Press Solve first.")
-    assert stored is not None
-    others = [each.record for each in shelved(scene, obj).values()]
+    """Shelves an object's current take for good."""
+    unsolved = f"'{obj.name}' has no take to keep. Press Solve first."
+    stored = required(store.stored_take(scene, obj), unsolved)
+    others = [each.record for each in store.shelved(scene, obj).values()]
     record = next((each for each in others if each.checksum == stored.checksum), None)
     if record is None:
-        name, members = (
-            f"Kept {1 + sum(each.kept for each in others)}",
-            [each or obj for each in stored.members],
-        )
+        name = f"Kept {1 + sum(each.kept for each in others)}"
+        members = [each or obj for each in stored.members]
         drafts = [_drafts(Shot(scene, replay=False), each) for each in members]
         record = _shelve(scene, members, Offer(name, stored.take, stored.digests, drafts))
     record.kept = True
 
 
 def pick(scene: Scene, obj: Object, index: int) -> Work[list[str]]:
-    """Make a shelved take the current one. If the scene has changed since, it is solved again."""
-    choices = list(shelved(scene, obj).values())
+    """Makes a shelved take the current one. If the scene has changed since, it is solved again."""
+    choices = list(store.shelved(scene, obj).values())
     require(
         index < len(choices), f"'{obj.name}' has no take {index} on its shelf. Press Solve Several."
     )
@@ -144,20 +131,19 @@ def pick(scene: Scene, obj: Object, index: int) -> Work[list[str]]:
 def adopt(
     shot: Shot, obj: Object, offered: Offer, members: Sequence[Object | None]
 ) -> Work[list[str]]:
-    """Make an offer to some members the take of one of them, with the settings that give it."""
-    company = (yield from job_of(shot, obj)).members
+    """Makes an offer, which was solved for `members`, an object's take, and applies its settings."""
+    group = (yield from job_of(shot, obj)).members
     for member, drafts in zip(members, offered.drafts, strict=True):
-        if member is not None and member in company:
+        if member is not None and member in group:
             shot.drafts |= {(member, path): value for path, value in json.loads(drafts).items()}
     job, take = (yield from job_of(shot, obj)), offered.take
     if (job.members, job.digests) != (members, offered.digests):
         take = yield from job.system.solve(job.setup, take)
-    commit(shot, [(job, take)])
-    return describe_misses(job.members, take)
+    return commit(shot, [(job, take)])
 
 
 def _drafts(shot: Shot, obj: Object) -> str:
-    paths = system_for(settings_of(obj).role).take_settings
+    paths = driving_system(obj).take_settings
     return json.dumps({path: shot.setting(obj, path) for path in paths}, default=list)
 
 

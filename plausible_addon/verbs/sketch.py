@@ -17,17 +17,18 @@ SHELF_COLOURS: tuple[Colour, ...] = (
     (0.95, 0.64, 0.33, 0.8), (0.48, 0.8, 0.48, 0.8), (0.55, 0.35, 0.85, 0.8), (0.95, 0.86, 0.33, 0.8),
     (0.78, 0.45, 0.72, 0.8), (0.89, 0.38, 0.36, 0.8), (0.48, 0.33, 0.25, 0.8),
 )  # fmt: skip
+CHOICE: Colour = (1.0, 0.8, 0.25, 1.0)  # of what a click can pick
 _BUDGET_COLOURS = np.array([(0.3, 0.9, 0.4, 1.0), (1.0, 0.85, 0.2, 1.0), (1.0, 0.2, 0.15, 1.0)])
 _AROUND = np.linspace(0, 2 * np.pi, 17)[:, None]
 
 
 def budget_colours(used: Floats) -> Floats:
-    """From green through yellow to red, as a variation nears its bound."""
+    """Returns colours from green through yellow to red, as variations near their bounds."""
     return np.column_stack([np.interp(used, (0.4, 0.8, 0.98), each) for each in _BUDGET_COLOURS.T])
 
 
 class Sketch:
-    """A colour is one RGBA, or one for each of the things drawn."""
+    """Lines and triangles to draw. A colour is one RGBA, or one for each of the things drawn."""
 
     def __init__(self, detailed: bool = True) -> None:
         self.detailed = detailed  # whether to draw cones and the like, or only paths
@@ -35,15 +36,19 @@ class Sketch:
         self._triangles: list[tuple[Floats, Floats]] = []
 
     def lines(self, ends: Floats, colour: ArrayLike) -> None:
-        """(things, ..., 2, 3)."""
+        """Adds (things, ..., 2, 3) line segments."""
         self._lines.append(_coloured(ends, colour))
 
     def triangles(self, corners: Floats, colour: ArrayLike) -> None:
-        """(things, ..., 3, 3)."""
+        """Adds (things, ..., 3, 3) triangles."""
         self._triangles.append(_coloured(corners, colour))
 
+    def quads(self, corners: Floats, colour: ArrayLike) -> None:
+        """Adds (things, 4, 3) quadrilaterals."""
+        self.triangles(corners[:, [[0, 1, 2], [0, 2, 3]]], colour)
+
     def polyline(self, points: Floats, colour: ArrayLike) -> None:
-        """(..., points, 3)."""
+        """Adds lines through (..., points, 3) points."""
         self.lines(np.stack([points[..., :-1, :], points[..., 1:, :]], axis=-2), colour)
 
     def path(self, motion: Motion, colour: Colour = PATH) -> None:
@@ -59,7 +64,7 @@ class Sketch:
         return points
 
     def tube(self, rings: Floats, colour: Colour) -> None:
-        """Through (rings, points, 3) cross-sections."""
+        """Adds a surface through (rings, points, 3) cross-sections."""
         if len(rings):
             closed = np.concatenate([rings, rings[:, :1]], axis=1)
             self.triangles(closed.reshape(-1, 3)[lattice(*closed.shape[:2])], colour)
@@ -68,17 +73,16 @@ class Sketch:
     def cones(
         self, apexes: Floats, axes: Floats, angles: Floats, lengths: Floats, colours: Floats
     ) -> None:
-        """With unit axes and half-angles."""
+        """Adds cones, from their unit axes and half-angles."""
         mouths = apexes + axes * (lengths * np.cos(angles))[:, None]
         rims = self.rings(mouths, axes, lengths * np.sin(angles), colours)
         tips = np.broadcast_to(apexes[:, None], rims[:, 1:].shape)
-        self.triangles(
-            np.stack([tips, rims[:, :-1], rims[:, 1:]], axis=2), colours * (1, 1, 1, 0.22)
-        )
+        sides = np.stack([tips, rims[:, :-1], rims[:, 1:]], axis=2)
+        self.triangles(sides, colours * (1, 1, 1, 0.22))
 
     @property
     def line_arrays(self) -> tuple[Floats, Floats]:
-        """(vertices, 3) positions and (vertices, 4) colours."""
+        """The (vertices, 3) positions and (vertices, 4) colours of all the lines."""
         return _joined(self._lines)
 
     @property

@@ -1,6 +1,5 @@
 """What a system gives the add-on. The verbs, the panel, the handle and the store do the rest."""
 
-import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
@@ -13,6 +12,7 @@ from ...core.model.records import MemberRecord
 from ...core.model.take import Take
 from ...core.work import Work, one_by_one
 from ..baking.transform import Span, plan_transform_keys
+from ..host.slicing import advance
 from ..scene.shot import Shot
 from .sketch import Colour, Sketch
 
@@ -41,37 +41,39 @@ class Drag(Protocol[Setup_contra]):
 
 
 class System(ABC, Generic[Setup]):
+    """One role's reader, solver, bake and panel."""
+
     role: str
     goal_kinds: Sequence[GoalKind] = ()
     examples: Mapping[str, Callable[["Stage"], None]] = {}  # a builder's docstring describes it
     generators: Sequence[str] = ()  # for the Add menu: operators with a choice of prop
-    take_settings: Sequence[str] = ("seed",)  # paths of those that go with a take on the shelf
-    shot_settings: Sequence[str] = ()  # paths of those that belong to one shot, and to no preset
+    take_settings: Sequence[str] = ("seed",)  # paths of the settings that go with a shelved take
+    shot_settings: Sequence[str] = ()  # paths of the settings that a saved preset leaves out
     live = True  # quick enough to solve after every edit
     has_handle = True  # its end can be dragged
-    lands_in_water = False  # whether or not it floats
+    lands_in_water = False  # whether its end can be dragged onto water even if it does not float
     has_mass = True
     has_surface = False
     takes_direction = False  # whether Pass Through can also say which way it is going
 
     def groups(self, shot: Shot, objects: list[Object]) -> list[list[Object]]:
-        """Objects that interact share a take. An object is listed once for each of its motions."""
+        """Returns the objects that share each take. An object is listed once for each of its motions."""
         return [[each] for each in objects]
 
     @abstractmethod
     def read(self, shot: Shot, members: list[Object]) -> Setup:
-        """Plain, frozen data in SI units. Its digest decides whether a take is stale."""
+        """Returns plain, frozen data in SI units. Its digest decides whether a take is stale."""
 
     @abstractmethod
     def solve(self, setup: Setup, previous: Take | None) -> Work[Take]:
-        """Never touches Blender. `previous` is the take to stay near, unless the seeds changed."""
+        """Finds a take without touching Blender, near `previous` if that is given."""
 
     def could_search(self, take: Take) -> bool:
         """Whether Solve might do better than a take that is fresh."""
         return False
 
     def bake(self, shot: Shot, members: list[Object], take: Take) -> Work[Write]:
-        """Prepare the keys from the take alone. The old bake is cleared before the write runs."""
+        """Prepares the keys from the take alone. The old bake is cleared before the write runs."""
         spans: dict[Object, list[Span]] = {obj: [] for obj in members}
         for member, obj in enumerate(members):
             spans[obj].append(self.span(take, member))
@@ -83,15 +85,16 @@ class System(ABC, Generic[Setup]):
         return Span(take.motions[member], take.pivot(member), None if back is None else back[0])
 
     def signature(self, take: Take, members: list[int]) -> str:
-        """Of one object's part of a take, if others' parts can change without spoiling its bake."""
+        """A digest of one object's motion alone, so that a change to a neighbour leaves its bake
+        fresh. If it is empty, any change to the take makes the bake stale."""
         return ""
 
-    def survey(self, members: list[Object], setup: Setup) -> Work[None]:
-        """Bring `session.guides` up to date."""
+    def update_guides(self, members: list[Object], setup: Setup) -> Work[None]:
+        """Brings `session.guides` up to date."""
         yield from ()
 
     def start_drag(self, setup: Setup, take: Take, member: int) -> Drag[Setup]:
-        return _SolveAgain(self, take)
+        return _ResolvingDrag(self, take)
 
     def handle_radius(self, take: Take, member: int) -> float:
         """How far above the set the end of the path rests, in metres."""
@@ -105,35 +108,35 @@ class System(ABC, Generic[Setup]):
         return first_cut(scenery, take.motions[member], 0.8 * self.handle_radius(take, member))
 
     def sketch(self, sketch: Sketch, take: Take, member: int) -> None:
-        """The overlay of one object's take."""
+        """Adds one object's part of a take to the overlay."""
         sketch.path(take.motions[member])
 
     def ghost(self, obj: Object, take: Take, second: float, colour: Colour) -> Sketch | None:
-        """One moment of a take, if a rigid copy of the object will not do."""
+        """A sketch of one moment of a take, or None if a rigid copy of the object will do."""
         return None
 
     def goals_implied(self, obj: Object, kind: str) -> Sequence[str]:
-        """Kinds without marks that the panel adds along with one."""
+        """The kinds of goal, all without marks, that the panel adds along with one of `kind`."""
         return ()
 
     def start_goal(self, scene: Scene, obj: Object, item: Any) -> None:
-        """Adjust a goal that the panel has just added."""
+        """Adjusts a goal that the panel has just added."""
         return
 
     @abstractmethod
     def draw(self, layout: Any, obj: Object) -> None:
-        """The few controls that matter. The rest belong in closed sub-panels."""
+        """Draws the few controls that matter. The rest belong in closed sub-panels."""
 
     def draw_cure(self, layout: Any, obj: Object) -> None:
-        """Under the sentence that says why it cannot be read, any button that would help."""
+        """Draws any button that would help, under the sentence that says why it cannot be read."""
         return
 
     def draw_takes(self, layout: Any, obj: Object) -> None:
-        """Its own ways of choosing a take."""
+        """Draws the system's own ways of choosing a take."""
         return
 
     def draw_goal(self, layout: Any, obj: Object, index: int) -> bool:
-        """Draw one of its goals in a way of its own and return True, or leave it to the panel."""
+        """Draws a goal in the system's own way and returns True, or leaves it to the panel."""
         return False
 
     def add_commands(self, command: AddCommand) -> None:
@@ -149,8 +152,8 @@ def in_turn(writes: Sequence[Write]) -> Write:
     return write
 
 
-class _SolveAgain(Generic[Setup]):
-    """A solve that takes longer than a redraw goes on between redraws."""
+class _ResolvingDrag(Generic[Setup]):
+    """A drag that solves again for each move. A slow solve goes on between redraws."""
 
     def __init__(self, system: System[Setup], take: Take) -> None:
         self._system, self._take = system, take
@@ -164,10 +167,9 @@ class _SolveAgain(Generic[Setup]):
     def improve(self) -> Take | None:
         if self._work is None and self._waiting is not None:
             self._work, self._waiting = self._system.solve(self._waiting, self._take), None
-        deadline = time.perf_counter() + _DRAG_SLICE
         try:
-            while self._work is not None and time.perf_counter() < deadline:
-                next(self._work)
+            if self._work is not None:
+                advance(self._work, _DRAG_SLICE)
         except StopIteration as stop:
             self._work, self._take = None, stop.value
             return self._take

@@ -13,7 +13,7 @@ from plausible.core.model.motion import Motion
 from plausible.core.model.variations import Worlds
 from plausible.core.work import finish
 from plausible.plausible_addon.host.session import session
-from plausible.plausible_addon.systems.bodies import reach
+from plausible.plausible_addon.systems.bodies import guides
 from support.bullet import make_rigid, reruns
 from support.figures import Figure, example_without_goals, setup_of, timed
 from support.sets import with_body
@@ -24,7 +24,7 @@ TIMES = (0.8, 1.5)
 
 def worst_branch(setup):
     survey = ConeTreeSampler(setup)
-    tree = [finish(survey.explore(count)) for count in reach.BATCHES][-1]
+    tree = [finish(survey.explore(count)) for count in guides.BATCHES][-1]
     routes = np.concatenate(
         [survey.routes(simulate(setup, Worlds.random(5000, 100 + n)))[0] for n in range(20)]
     )
@@ -69,7 +69,7 @@ def measure():
     ball.plausible.body.show_region = ball.plausible.body.show_tree = True
     yield Figure(
         "The reachable region appears",
-        timed(next, (_ for _ in reach.survey([ball], setup) if session.guides))[0],
+        timed(next, (_ for _ in guides.update_guides([ball], setup) if session.guides))[0],
         "s",
         at_most=0.5,
     )

@@ -37,16 +37,11 @@ def box(stage: Stage) -> None:
         ((-0.8, -0.3, -0.05), (0.8, 0.3, 0)), ((-0.8, 0.3, -0.05), (0.8, 0.33, 0.9)),
         ((-0.83, -0.3, -0.05), (-0.8, 0.33, 0.9)), ((0.8, -0.3, -0.05), (0.83, 0.33, 0.9)),
     ]  # fmt: skip
+    walls = shapes.join([shapes.box(*each) for each in slabs])
+    front = shapes.box((-0.8, -0.31, 0), (0.8, -0.3, 0.9))
     for name, x, tilt in (("Smooth", -0.92, 0), ("Rough", 0.92, 8)):
-        walls = shapes.join([shapes.box(*each) for each in slabs])
         room = stage.mesh(f"{name} Box", walls, (0.55, 0.4, 0.25), (x, 0, 0), "wood")
-        pane = stage.mesh(
-            f"{name} Pane",
-            shapes.box((-0.8, -0.31, 0), (0.8, -0.3, 0.9)),
-            (1, 1, 1),
-            (x, 0, 0),
-            "wood",
-        )
+        pane = stage.mesh(f"{name} Pane", front, (1, 1, 1), (x, 0, 0), "wood")
         pane.hide_render, pane.display_type = True, "WIRE"
         ball = stage.ball(f"{name} Ball", 0.035, (x - 0.7, 0, 0.8), "golf", (0.9, 0.08, 0.05))
         own = settings_of(ball)
@@ -70,9 +65,8 @@ def tiles(stage: Stage) -> None:
     surface = settings_of(floor).surface
     surface.use_bump, surface.max_tilt, surface.rolling_friction = True, math.radians(1), 0.08
     for index, colour in enumerate([(0.9, 0.08, 0.05), (0.95, 0.55, 0.05), (0.1, 0.3, 0.9)]):
-        ball = stage.ball(
-            f"Ball {index + 1}", 0.021, (-0.9, 0.15 * index - 0.1, 0.45), "golf", colour
-        )
+        place = (-0.9, 0.15 * index - 0.1, 0.45)
+        ball = stage.ball(f"Ball {index + 1}", 0.021, place, "golf", colour)
         settings_of(ball).body.velocity = (0.75, 0, 0)
     stage.camera((0.3, -2.5, 1.2), (0.05, 0, 0.1))
     stage.select(ball)
@@ -109,9 +103,8 @@ def trick_shot(stage: Stage) -> None:
     ]
     top = shapes.box((-0.5, -0.45, 0.7), (0.5, 0.45, 0.74))
     table = stage.mesh("Table", shapes.join([top, *legs]), (0.42, 0.22, 0.1), preset="wood")
-    wall = stage.mesh(
-        "Wall", shapes.box((0, -2.5, 0), (0.1, 2.5, 2.2)), (0.6, 0.56, 0.5), (1.5, 0, 0), "concrete"
-    )
+    slab = shapes.box((0, -2.5, 0), (0.1, 2.5, 2.2))
+    wall = stage.mesh("Wall", slab, (0.6, 0.56, 0.5), (1.5, 0, 0), "concrete")
     profile = [(0, 0), (0.12, 0), (0.16, 0.26), (0.155, 0.26), (0.116, 0.01), (0, 0.01)]
     bucket = stage.mesh(
         "Bucket", shapes.lathe(profile, 20), (0.75, 0.1, 0.06), (0.55, -1.3, 0), "paper_cup", True
@@ -131,9 +124,8 @@ def baseball(stage: Stage) -> None:
     """A long hit that the wind and a little hang time just carry over the fence."""
     stage.frames(170, picture=118)
     stage.floor("carpet", (0.08, 0.22, 0.05), size=900)
-    fence = stage.mesh(
-        "Fence", shapes.box((0, -60, 0), (0.3, 60, 3)), (0.03, 0.08, 0.25), (100, 0, 0), "wood"
-    )
+    boards = shapes.box((0, -60, 0), (0.3, 60, 3))
+    fence = stage.mesh("Fence", boards, (0.03, 0.08, 0.25), (100, 0, 0), "wood")
     ball = stage.ball("Ball", 0.037, (0, 0, 1), "baseball", (0.9, 0.9, 0.85))
     body = settings_of(ball).body
     body.velocity, body.velocity_spread = (35.4, 0, 23), 0.6

@@ -7,24 +7,24 @@ from ....core.maths.vectors import Bools, components
 from ...host.props import settings_of
 
 
-def meetings(objects: list[Object]) -> Bools:
-    """(objects, objects) whether two can meet: each collides, and heeds the other."""
+def collision_matrix(objects: list[Object]) -> Bools:
+    """Returns (objects, objects) whether two can meet: each collides, and allows the other."""
     sets = [settings_of(each).colliders for each in objects]
     # Bodies on the same set meet, although they are not part of it.
-    heeded = {
+    allowed = {
         chosen: [
             chosen in (None, own) or obj.name in chosen.all_objects
             for obj, own in zip(objects, sets, strict=True)
         ]
         for chosen in set(sets)
     }
-    heeds = np.array([heeded[each] for each in sets]) & [settings_of(o).collides for o in objects]
-    return heeds & heeds.T
+    sees = np.array([allowed[each] for each in sets]) & [settings_of(o).collides for o in objects]
+    return sees & sees.T
 
 
 def group_bodies(objects: list[Object]) -> list[list[Object]]:
-    """An object is listed once for each of its throws."""
-    labels = components(len(objects), np.argwhere(np.tril(meetings(objects), -1)))
+    """Returns the connected groups. An object is listed once for each of its throws."""
+    labels = components(len(objects), np.argwhere(np.tril(collision_matrix(objects), -1)))
     return [
         [
             obj

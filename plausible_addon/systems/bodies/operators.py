@@ -3,23 +3,22 @@
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from bpy.props import FloatVectorProperty, IntProperty
+from bpy.props import IntProperty
 
 from ....core.errors import require
 from ....core.maths.vectors import Floats, floats
 from ....core.work import Work
 from ...host.lazy import LazyModule
 from ...host.props import settings_of
-from ...host.session import session
-from ...ui.base_operators import DrivenOperator
+from ...ui.base_operators import DrivenOperator, location_property
 from ...ui.editing import ObjectOperator, RemovingOperator
 from ...ui.picking import PickingOperator
 from ...verbs.sketch import Sketch
 
 if TYPE_CHECKING:
-    from . import keeping, sketching
+    from . import construction, sketching
 else:
-    keeping = LazyModule(".keeping", __package__)
+    construction = LazyModule(".construction", __package__)
     sketching = LazyModule(".sketching", __package__)
 
 
@@ -35,7 +34,7 @@ class PLAUSIBLE_OT_keep_until(DrivenOperator):
     def work(self, context: Any) -> Work[list[str]]:
         given = self.properties.is_property_set("frame")
         frame = self.frame if given else context.scene.frame_current
-        return keeping.keep_until(context.scene, context.object, frame)
+        return construction.keep_until(context.scene, context.object, frame)
 
 
 class PLAUSIBLE_OT_free(DrivenOperator):
@@ -45,7 +44,7 @@ class PLAUSIBLE_OT_free(DrivenOperator):
     bl_label = "Free"
 
     def work(self, context: Any) -> Work[list[str]]:
-        return keeping.free(context.scene, context.object)
+        return construction.free(context.scene, context.object)
 
 
 class PLAUSIBLE_OT_step_back(DrivenOperator):
@@ -55,9 +54,9 @@ class PLAUSIBLE_OT_step_back(DrivenOperator):
     bl_label = "Step Back"
 
     def work(self, context: Any) -> Work[list[str]]:
-        construction = yield from keeping.start_construction(context.scene, context.object)
-        construction.step_back()
-        return (yield from construction.commit())
+        building = yield from construction.start_construction(context.scene, context.object)
+        building.step_back()
+        return (yield from building.commit())
 
 
 class PLAUSIBLE_OT_construct(PickingOperator):
@@ -66,19 +65,19 @@ class PLAUSIBLE_OT_construct(PickingOperator):
     bl_idname = "plausible.construct"
     bl_label = "Bounce by Bounce"
     hint = "Click where it lands next. Backspace steps back, and Enter lets chance finish"
-    location: FloatVectorProperty(
-        name="Location",
-        description="From a script: fix the next bounce so that it lands nearest to here",
-        subtype="TRANSLATION", options={"SKIP_SAVE"},
-    )  # fmt: skip
+    location: location_property(
+        "From a script: fix the next bounce so that it lands nearest to here"
+    )
 
     def work(self, context: Any) -> Work[list[str]]:
-        construction = yield from keeping.start_construction(context.scene, context.object)
-        construction.choose(floats(self.location) * construction.shot.unit)
-        return (yield from construction.commit())
+        building = yield from construction.start_construction(context.scene, context.object)
+        building.choose(floats(self.location) * building.shot.unit)
+        return (yield from building.commit())
 
     def guide(self, context: Any) -> Work[Sketch]:
-        self._construction = yield from keeping.start_construction(context.scene, context.object)
+        self._construction = yield from construction.start_construction(
+            context.scene, context.object
+        )
         return self._preview()
 
     def picked(self, context: Any, origin: Floats, direction: Floats) -> bool:
@@ -97,14 +96,10 @@ class PLAUSIBLE_OT_construct(PickingOperator):
         return super().interact(context, event)
 
     def _preview(self) -> Sketch:
-        construction, sketch = self._construction, Sketch()
-        if (cone := construction.cone) is not None:
+        building, sketch = self._construction, Sketch()
+        if (cone := building.cone) is not None:
             sketching.sketch_next_cone(sketch, cone)
-        for obj in construction.job.members:
-            session.previews[obj.session_uid] = (
-                construction.take,
-                construction.job.indices_of(obj),
-            )
+        building.job.preview(building.take)
         return sketch
 
 
@@ -118,10 +113,8 @@ class PLAUSIBLE_OT_add_throw(ObjectOperator):
         body, frame = settings_of(context.object).body, context.scene.frame_current
         last = [body, *body.throws][-1]
         require(last.use_end_frame, f"Turn on Hand Back for '{context.object.name}' first.")
-        release = max(
-            frame, last.end_frame + body.ease_frames + int(np.ceil(body.release_window)) + 1
-        )
-        throw = body.throws.add()
+        earliest = last.end_frame + body.ease_frames + int(np.ceil(body.release_window)) + 1
+        release, throw = max(frame, earliest), body.throws.add()
         throw.name, throw.release_frame, throw.end_frame = str(release), release, release + 50
 
 
@@ -131,9 +124,3 @@ class PLAUSIBLE_OT_remove_throw(RemovingOperator):
     bl_idname = "plausible.remove_throw"
     bl_label = "Remove Throw"
     path, noun = "body.throws", "throw"
-
-
-OPERATORS = (
-    PLAUSIBLE_OT_keep_until, PLAUSIBLE_OT_free, PLAUSIBLE_OT_step_back,
-    PLAUSIBLE_OT_construct, PLAUSIBLE_OT_add_throw, PLAUSIBLE_OT_remove_throw,
-)  # fmt: skip

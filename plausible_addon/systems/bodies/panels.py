@@ -60,9 +60,8 @@ class PLAUSIBLE_PT_body_shape(RolePanel):
         if body.shape != "HULL":
             layout.prop(body, "hollow")
         if body.shape != "SPHERE":
-            fields(
-                layout, body, "hull_faces", "free_pose", "use_centre", *["centre"] * body.use_centre
-            )
+            fields(layout, body, "hull_faces", "free_pose")
+            fields(layout, body, "use_centre", *["centre"] * body.use_centre)
             fields(layout, body, "use_inertia", *["inertia"] * body.use_inertia)
 
 
@@ -77,6 +76,3 @@ class PLAUSIBLE_PT_body_air(RolePanel):
         column.active = air.use_drag
         fields(column, air, "wind", "gust")
         layout.prop(air, "hang")
-
-
-PANELS = (PLAUSIBLE_PT_body_release, PLAUSIBLE_PT_body_shape, PLAUSIBLE_PT_body_air)

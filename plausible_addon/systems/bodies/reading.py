@@ -18,10 +18,10 @@ from ...scene import reading
 from ...scene.colliders import deforms
 from ...scene.shot import Shot
 from ...settings.surface import read_surface
-from .grouping import meetings
-from .kept import Kept
+from .grouping import collision_matrix
+from .kept_accidents import KeptAccidents
 from .shape import read_shape
-from .throws import Throw, goals_of, own_motion, throws_of
+from .throws import Throw, animated_motion, goals_of, throws_of
 
 
 def read_setup(shot: Shot, members: list[Object]) -> BodySetup:
@@ -30,7 +30,7 @@ def read_setup(shot: Shot, members: list[Object]) -> BodySetup:
     every = {each for own in met.values() for each in own}
     colliders = [each for each in shot.objects if each in every]
     bodies: list[Body] = []
-    for obj, meets in zip(objects, meetings(objects), strict=True):
+    for obj, meets in zip(objects, collision_matrix(objects), strict=True):
         passed = [objects[each] for each in np.flatnonzero(~meets) if objects[each] != obj]
         bodies += shot.part(obj, partial(_read_throws, shot, obj, colliders, met[obj], passed))
     frames = np.arange(shot.first_frame, shot.last_frame + 1)
@@ -63,24 +63,31 @@ def _colliders_of(shot: Shot, obj: Object) -> list[Object]:
 
 def _carries(collider: Object, obj: Object) -> bool:
     """Whether a collider is what the object follows, or part of the same animated rig."""
-    leaders = reading.transform_sources(obj)
+    followed = reading.transform_sources(obj)
     rigs = [getattr(each, "object", None) for each in collider.modifiers if each.type == "ARMATURE"]
-    moving = {each for each in leaders if reading.may_move(each)}
+    moving = {each for each in followed if reading.may_move(each)}
     return not moving.isdisjoint([collider, *rigs, *reading.transform_sources(collider)])
 
 
 def _read_throws(
     shot: Shot, obj: Object, colliders: list[Object], met: list[Object], passed: list[Object]
 ) -> list[Body]:
-    """Of the setup's `colliders` it hits those in `met`, and it goes through the bodies in `passed`."""
+    """Returns a body for each throw. Of the setup's `colliders` it hits those in `met`, and it goes
+    through the bodies in `passed`."""
     settings, throws = settings_of(obj), throws_of(shot, obj)
     own, window = settings.body, settings.body.release_window
     shape = shot.remember(("shape", obj), lambda: read_shape(shot, obj, throws[0].release))
-    pivot, kept = floats(shape["pivot"]), Kept.read(shot, obj)
+    pivot, kept = floats(shape.pivot), KeptAccidents.read(shot, obj)
 
     def read(throw: Throw) -> Body:
         origin, orientation, velocity, spin = shot.launch(obj, throw.release)
         arm, release = rotations.rotate(orientation, pivot), shot.clock.second(throw.release)
+        held = handover = None
+        if window and reading.may_move(obj):
+            first, last = throw.release - window - 1, throw.release + window + 1
+            held = animated_motion(shot, obj, pivot, first, last)
+        if throw.end is not None:
+            handover = animated_motion(shot, obj, pivot, throw.end, throw.eased)
         return Body(
             name=obj.name,
             position=vector(origin + arm),
@@ -93,15 +100,9 @@ def _read_throws(
             spin_spread=own.spin_spread,
             release=release,
             release_window=shot.clock.second(throw.release + window) - release,
-            held=own_motion(
-                shot, obj, pivot, throw.release - window - 1, throw.release + window + 1
-            )
-            if window and reading.may_move(obj)
-            else None,
-            handover=None
-            if throw.end is None
-            else own_motion(shot, obj, pivot, throw.end, throw.eased),
-            air=_read_air(shot, own.air, shape["radius"], settings.mass),
+            held=held,
+            handover=handover,
+            air=_read_air(shot, own.air, shape.radius, settings.mass),
             kept=kept.of_throw(throw.number),
             passes=tuple(map(shot.identity, passed)),
             ignores=tuple(index for index, each in enumerate(colliders) if each not in met),
@@ -109,7 +110,7 @@ def _read_throws(
             goals=goals_of(shot, obj, throws, throw),
             identity=shot.identity(obj),
             stream=stream_of(shot.stream(obj), throw.number) if throw.number else shot.stream(obj),
-            **shape,
+            **shape._asdict(),
         )
 
     return [read(each) for each in throws]

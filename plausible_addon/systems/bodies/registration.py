@@ -1,9 +1,9 @@
 """What this system registers with Blender."""
 
+from ...host.props import classes_in
+from . import operators, panels
 from .dice import interface as dice
 from .dice.numbers import DieSettings
-from .operators import OPERATORS
-from .panels import PANELS
 from .pool import interface as pool
 from .pool.settings import PoolSettings
 from .settings import AirSettings, BodySettings, ThrowSettings
@@ -13,8 +13,5 @@ CLASSES = (
     AirSettings,
     ThrowSettings,
     *SETTINGS.values(),
-    *OPERATORS,
-    *PANELS,
-    *dice.CLASSES,
-    *pool.CLASSES,
+    *classes_in(operators, panels, dice, pool),
 )

@@ -15,22 +15,15 @@ _SHAPES = (
 
 class AirSettings(PropertyGroup):
     use_drag: props.switch("Air Drag", "The air slows it, and the wind carries it")
-    coefficient: props.number(
-        "Drag Coefficient", "0.47 for a smooth ball", 0.47, min=0.0, soft_max=2.0
-    )
+    coefficient: props.amount("Drag Coefficient", "0.47 for a smooth ball", 0.47, soft_max=2.0)
     wind: props.vector("Wind", "The steady wind", subtype="VELOCITY")
-    gust: props.number(
-        "Gusts",
-        "How far a take may change the wind, from second to second",
-        0.0,
-        min=0.0,
-        unit="VELOCITY",
-    )
-    hang: props.number(
+    gust: props.speed("Gusts", "How far a take may change the wind, from second to second")
+    hang: props.amount(
         "Hang Time",
         "How far a take may ease gravity at the top of an arc. This is only visually plausible",
-        0.0, min=0.0, max=0.5, subtype="FACTOR",
-    )  # fmt: skip
+        max=0.5,
+        subtype="FACTOR",
+    )
 
 
 _VELOCITY = "At release, on top of any that its animation gives it"
@@ -68,30 +61,18 @@ class BodySettings(RoleSettings):
     )
     velocity: props.vector("Velocity", _VELOCITY, subtype="VELOCITY")
     spin: props.vector("Spin", "At release, each second, about the world's axes", subtype="EULER")
-    velocity_spread: props.number(
-        "Velocity Spread",
-        "How far a take may change the release velocity",
-        0.0,
-        min=0.0,
-        unit="VELOCITY",
+    velocity_spread: props.speed(
+        "Velocity Spread", "How far a take may change the release velocity"
     )
-    spin_spread: props.number(
-        "Spin Spread",
-        "How far a take may change the release spin, each second",
-        0.0,
-        min=0.0,
-        subtype="ANGLE",
+    spin_spread: props.angle(
+        "Spin Spread", "How far a take may change the release spin, each second"
     )
     use_release_frame: props.switch(
         "Release Later", "Release it on another frame than the scene's first"
     )
     release_frame: props.whole("Release Frame", _RELEASE, 1)
-    release_window: props.number(
-        "Release Window",
-        "Frames by which a take may release it earlier or later",
-        0.0,
-        min=0.0,
-        max=100.0,
+    release_window: props.amount(
+        "Release Window", "Frames by which a take may release it earlier or later", max=100.0
     )
     use_end_frame: props.switch("Hand Back", _HAND_BACK)
     end_frame: props.whole("End Frame", _HAND_BACK, 50)
@@ -104,7 +85,7 @@ class BodySettings(RoleSettings):
     )
     throws: props.collection(ThrowSettings)
     air: props.group(AirSettings)
-    kept: props.text("Kept", "Accidents that are fixed; see `keeping`", options={"HIDDEN"})
+    kept: props.text("Kept", "Accidents that are fixed; see `kept_accidents`", options={"HIDDEN"})
     show_region: props.switch("Where It Can Rest", "Shade where it can come to rest, by likelihood")
     show_tree: props.switch("Cone Tree", "Draw every likely way that it can go")
     prune_below: props.factor("Prune Below", "Leave out cones that are less likely than this", 0.03)

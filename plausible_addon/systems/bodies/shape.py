@@ -1,6 +1,6 @@
 """What a body collides as."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from bpy.types import Object
@@ -8,45 +8,55 @@ from bpy.types import Object
 from ....core.bodies.shapes.hull import Hull
 from ....core.bodies.shapes.sphere import HOLLOW, SOLID
 from ....core.geometry.convex import thickness
-from ....core.maths.vectors import Floats, Ints, cross, dot, floats, norm, unit, vector
+from ....core.maths.vectors import Floats, Ints, Vector, cross, dot, floats, norm, unit, vector
 from ....core.model.digest import digest
 from ...host.props import settings_of
 from ...scene.cache import store_result
 from ...scene.shot import Shot
 
 _ROUND = 0.88  # the least that a round mesh's inner radius is of its outer
+_ROUND_AREA = 0.7  # the share of its area that must lie that far out
+_ROUND_THICKNESS = 0.8  # the least `thickness` of a round mesh
 _MOST_HULLS = 500
 _hulls: dict[Any, tuple[Hull, Floats]] = {}  # finding one is too slow for every edit
 
 
-def read_shape(shot: Shot, obj: Object, frame: int) -> dict[str, Any]:
-    """The fields of `Body` that its mesh decides; `radius` and `pivot` are always among them."""
+class CollisionShape(NamedTuple):
+    """The fields of `Body` that its mesh decides."""
+
+    radius: float  # metres
+    pivot: Vector  # the centre of mass, in metres from the object's origin
+    inertia_factor: float = SOLID
+    hull: Hull | None = None
+    free_pose: bool = False
+
+
+def read_shape(shot: Shot, obj: Object, frame: int) -> CollisionShape:
     own = settings_of(obj).body
     vertices, triangles = shot.shape(obj, frame), shot.mesh(obj).triangles
     pivot, radius = _sphere_around(vertices, triangles)
     if own.shape == "SPHERE" or (own.shape == "AUTO" and _is_round(vertices - pivot, triangles)):
-        return {
-            "radius": radius,
-            "pivot": vector(pivot),
-            "inertia_factor": HOLLOW if own.hollow else SOLID,
-        }
+        return CollisionShape(radius, vector(pivot), HOLLOW if own.hollow else SOLID)
     centre = shot.source(obj, [frame]).stretches[0] @ floats(own.centre) * shot.unit
-    mass = settings_of(obj).mass
     options = (
         own.hull_faces,
         vector(centre) if own.use_centre else None,
-        vector(floats(own.inertia) / mass) if own.use_inertia else None,
+        vector(floats(own.inertia) / settings_of(obj).mass) if own.use_inertia else None,
     )
     key = (digest((vertices * 1e3, triangles)), *options)
     if key not in _hulls:
         if len(_hulls) >= _MOST_HULLS:
             del _hulls[next(iter(_hulls))]
-        shot.work_through(
-            store_result(_hulls, key, Hull.of(obj.name, vertices, triangles, *options))
-        )
+        finding = Hull.of(obj.name, vertices, triangles, *options)
+        shot.work_through(store_result(_hulls, key, finding))
     hull, pivot = _hulls[key]
-    pivot = np.where(np.abs(pivot) < 1e-5 * hull.radius, 0.0, pivot)
-    return {"radius": hull.radius, "pivot": vector(pivot), "hull": hull, "free_pose": own.free_pose}
+    pivot = _snapped(pivot, hull.radius)
+    return CollisionShape(hull.radius, vector(pivot), hull=hull, free_pose=own.free_pose)
+
+
+def _snapped(centre: Floats, radius: float) -> Floats:
+    """Puts a centre on the object's axes where only rounding keeps it off them."""
+    return np.where(np.abs(centre) < 1e-5 * radius, 0.0, centre)
 
 
 def _sphere_around(vertices: Floats, triangles: Ints) -> tuple[Floats, float]:
@@ -59,13 +69,13 @@ def _sphere_around(vertices: Floats, triangles: Ints) -> tuple[Floats, float]:
     if np.ptp(norm(offsets - shift)) < 0.5 * np.ptp(norm(offsets)):
         centre += shift
     radius = float(norm(points - centre).max())
-    return np.where(np.abs(centre) < 1e-5 * radius, 0.0, centre), radius
+    return _snapped(centre, radius), radius
 
 
 def _is_round(offsets: Floats, triangles: Ints) -> bool:
-    """By its faces' planes: the corners of a cube also lie on a sphere, and so does a coin's rim."""
+    """Judges by the faces' planes, since a cube's corners and a coin's rim also lie on a sphere."""
     corners = offsets[triangles]
     sides = cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
     normals, areas = unit(sides), norm(sides)
     near = np.abs(dot(normals, corners[:, 0])) > _ROUND * norm(corners).max()
-    return bool(areas @ near > 0.7 * areas.sum() and thickness(offsets) > 0.8)
+    return bool(areas @ near > _ROUND_AREA * areas.sum() and thickness(offsets) > _ROUND_THICKNESS)

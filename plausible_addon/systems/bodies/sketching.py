@@ -7,9 +7,9 @@ from ....core.bodies.cones.tree import ConeTree, RestRegion
 from ....core.bodies.records import BodyRecord
 from ....core.maths.vectors import norm, unit
 from ....core.model.take import Take
-from ...verbs.sketch import Sketch, budget_colours
+from ...verbs.sketch import CHOICE, Sketch, budget_colours
 
-_CHOICE = (1.0, 0.8, 0.25, 0.9)
+_CHOICE = (*CHOICE[:3], 0.9)
 _TREE = (0.75, 0.85, 1.0)
 _LIKELY = np.array([(0.15, 0.25, 0.9, 0.15), (0.1, 0.8, 0.65, 0.5), (1.0, 0.92, 0.2, 0.8)])
 
@@ -25,9 +25,8 @@ def sketch_body(sketch: Sketch, take: Take, member: int) -> None:
     if not (sketch.detailed and len(events)):
         return
     colours = budget_colours(record.budgets)
-    sketch.rings(
-        events.points + 0.05 * radius * events.normals, events.normals, 0.7 * radius, colours
-    )
+    just_above = events.points + 0.05 * radius * events.normals
+    sketch.rings(just_above, events.normals, 0.7 * radius, colours)
     angles = record.cone_angles
     leaving = motion.velocities_at(events.times + 1e-6)
     flights = np.diff(np.append(events.times, motion.end))
@@ -44,14 +43,14 @@ def sketch_next_cone(sketch: Sketch, cone: NextCone) -> None:
     sketch.rings(landings, np.tile(cone.setup.up, (len(landings), 1)), 0.15 * radius, _CHOICE)
 
 
-def sketch_tree(sketch: Sketch, reach: ConeTree) -> None:
-    for cone in reach.walk():
+def sketch_tree(sketch: Sketch, tree: ConeTree) -> None:
+    for cone in tree.walk():
         sketch.tube(cone.outline, (*_TREE, 0.015 + 0.09 * cone.probability))
 
 
 def sketch_region(sketch: Sketch, region: RestRegion) -> None:
-    """From blue, where it is just possible, to yellow."""
+    """Shades the region from blue, where resting is just possible, to yellow."""
     if len(region.probabilities):
         shades = np.sqrt(region.probabilities / np.percentile(region.probabilities, 97))
         colours = np.column_stack([np.interp(shades, (0, 0.55, 1), each) for each in _LIKELY.T])
-        sketch.triangles(region.corners[:, [[0, 1, 2], [0, 2, 3]]], colours)
+        sketch.quads(region.corners, colours)

@@ -1,4 +1,4 @@
-"""The body's line in the table of systems."""
+"""The system that drives bodies."""
 
 from typing import Any
 
@@ -17,7 +17,7 @@ from ....core.work import Work
 from ...scene.shot import Shot
 from ...verbs.sketch import Sketch
 from ...verbs.system import Drag, System
-from . import examples, panels, reach
+from . import examples, guides, panels
 from .dice.examples import EXAMPLES as DICE_EXAMPLES
 from .dice.interface import draw_face_goal
 from .grouping import group_bodies
@@ -54,15 +54,13 @@ class Bodies(System[BodySetup]):
         return solve_bodies(setup, previous.variations if previous else None)
 
     def signature(self, take: Take, members: list[int]) -> str:
-        """By where it is, since how its path is cut into pieces depends on its company."""
+        """Hashes sampled poses, since where a path is cut into pieces depends on the other bodies."""
         motions = [take.motions[each] for each in members]
         poses = [each.sample(np.linspace(each.start, each.end, 100)) for each in motions]
-        return digest(
-            [(each.positions.round(5), np.abs(each.orientations).round(2)) for each in poses]
-        )
+        return digest([(e.positions.round(5), np.abs(e.orientations).round(2)) for e in poses])
 
-    def survey(self, members: list[Object], setup: BodySetup) -> Work[None]:
-        return reach.survey(members, setup)
+    def update_guides(self, members: list[Object], setup: BodySetup) -> Work[None]:
+        return guides.update_guides(members, setup)
 
     def start_drag(self, setup: BodySetup, take: Take, member: int) -> Drag[BodySetup]:
         return BodyDrag(setup, take, member)
@@ -73,7 +71,7 @@ class Bodies(System[BodySetup]):
     def sketch(self, sketch: Sketch, take: Take, member: int) -> None:
         sketch_body(sketch, take, member)
         if sketch.detailed and (cones := BodiesRecord.of(take).shot_cones) is not None:
-            sketch.triangles(cones[:, [[0, 1, 2], [0, 2, 3]]], _POOL_CONE)
+            sketch.quads(cones, _POOL_CONE)
 
     def draw(self, layout: Any, obj: Object) -> None:
         panels.draw_body(layout, obj)

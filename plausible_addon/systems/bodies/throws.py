@@ -1,4 +1,4 @@
-"""The stretches of a shot for which a body is Plausible's, and how each is joined to the animator's."""
+"""A body's throws: the stretches of a shot in which the take moves it, and not the animator."""
 
 from dataclasses import dataclass, replace
 
@@ -18,10 +18,10 @@ from ...scene.shot import Shot
 @dataclass(frozen=True, eq=False)
 class Throw:
     number: int
-    release: int  # frames
+    release: int  # a frame, as are `end` and `eased`
     end: int | None  # None if it is never handed back
     eased: float  # when the animator has it altogether
-    velocity: Floats  # in Blender units
+    velocity: Floats  # (3,) Blender units a second
     is_last: bool
 
 
@@ -47,8 +47,11 @@ def throws_of(shot: Shot, obj: Object) -> list[Throw]:
 
 
 def goals_of(shot: Shot, obj: Object, throws: list[Throw], throw: Throw) -> tuple[Goal, ...]:
-    """A goal with a frame is for the throw that is under way. One without is for the last throw,
-    unless it forbids something, which it does in all of them."""
+    """Returns the goals of one throw.
+
+    A goal with a frame is for the throw that is under way. One without is for the last throw, unless
+    it forbids something, which it does in all of them.
+    """
     releases, goals = [shot.clock.second(each.release) for each in throws[1:]], []
     for goal in shot.goals(obj):
         if goal.time is not None:
@@ -61,7 +64,7 @@ def goals_of(shot: Shot, obj: Object, throws: list[Throw], throw: Throw) -> tupl
     return tuple(goals)
 
 
-def own_motion(shot: Shot, obj: Object, pivot: Floats, first: float, last: float) -> Motion:
+def animated_motion(shot: Shot, obj: Object, pivot: Floats, first: float, last: float) -> Motion:
     """How the animator moves its centre between two frames."""
     frames = np.linspace(first, last, int(np.ceil(4 * (last - first))) + 1)
     source = shot.source(obj, frames.tolist())

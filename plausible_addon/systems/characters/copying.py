@@ -24,7 +24,7 @@ def add_flock(scene: Any, leader: Any, count: int) -> None:
     shot = Shot(scene)
     radius = room_of(shot, leader)[1] / shot.unit  # first, since it refuses a broken chain
     if ledger.is_baked(leader):
-        keying.clear_keys(scene, [unlocked(leader)])
+        keying.clear(scene, [unlocked(leader)])
     east, north = tangents(shot.up)
     earlier = sum(settings_of(each).character.like == leader for each in scene.objects)
     family = [leader, *leader.children_recursive]

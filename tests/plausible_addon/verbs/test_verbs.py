@@ -350,7 +350,7 @@ def test_bad_input_gets_a_sentence_and_changes_nothing(ball, fault, message, ver
 
 
 def test_a_long_search_waits_to_be_asked_for(scene, ball, monkeypatch):
-    monkeypatch.setattr(live, "_LONGEST_UNASKED", -1.0)
+    monkeypatch.setattr(live, "_LONGEST_AUTO_SOLVE", -1.0)
     monkeypatch.setattr(session, "given_up", set())
     list(live.refresh(scene))
     assert "Press Solve" in session.problems[ball.session_uid].sentence

@@ -8,8 +8,14 @@ from mathutils import Vector
 from .....core.geometry import shapes
 from ....building.stage import Point, Stage
 from ....host.props import settings_of
-from .making import add_prop
 from .numbers import direction_of
+from .objects import add_prop
+
+_UP = Vector((0, 0, 1))
+_SET_COLOURS = {
+    4: (0.6, 0.02, 0.02), 6: (0.7, 0.25, 0.01), 8: (0.02, 0.35, 0.05),
+    10: (0.02, 0.25, 0.5), 12: (0.2, 0.03, 0.45), 20: (0.5, 0.03, 0.25),
+}  # fmt: skip
 
 
 def snake_eyes(stage: Stage) -> None:
@@ -21,22 +27,17 @@ def snake_eyes(stage: Stage) -> None:
         for x in (-0.38, -0.045)
         for y in (-0.18, 0.155)
     ]
-    stage.mesh(
-        "Table",
-        shapes.join([shapes.box((-0.4, -0.2, 0.28), (0, 0.2, 0.3)), *legs]),
-        (0.42, 0.22, 0.1),
-        preset="wood",
-    )
-    book = stage.mesh(
-        "Book", shapes.box((-0.16, -0.11, 0.001), (0, 0.11, 0.03)), (0.05, 0.1, 0.35), preset="wood"
-    )
+    top = shapes.box((-0.4, -0.2, 0.28), (0, 0.2, 0.3))
+    stage.mesh("Table", shapes.join([top, *legs]), (0.42, 0.22, 0.1), preset="wood")
+    cover = shapes.box((-0.16, -0.11, 0.001), (0, 0.11, 0.03))
+    book = stage.mesh("Book", cover, (0.05, 0.1, 0.35), preset="wood")
     for frame, x in ((3, -0.2), (13, -0.02)):
         book.location = (x, 0, 0.3)
         book.keyframe_insert("location", frame=frame)
     for number, y, mark in ((3, -0.04, (0.1, -0.07)), (4, 0.04, (0.12, 0.03))):
         die = add_prop(stage, "D6", (-0.07, y, 0.308))
         die.rotation_quaternion = Vector(direction_of(die, number).tolist()).rotation_difference(
-            Vector((0, 0, 1))
+            _UP
         )
         _must_show(stage, die, 1, (*mark, 0.008))
     stage.camera((0.5, -0.62, 0.5), (0.03, 0, 0.14), lens=42)
@@ -72,9 +73,8 @@ def dice_row(stage: Stage) -> None:
     for number in range(1, 7):
         x = 0.04 * (number - 3.5)
         die = add_prop(stage, "D6", (1.5 * x, 0.2 + 0.02 * (number % 2), 0.12))
-        die.rotation_quaternion = Vector((0, 0, 1)).rotation_difference(
-            Vector((np.sin(number), np.cos(2 * number), 0.5))
-        )
+        tipped = Vector((np.sin(number), np.cos(2 * number), 0.5))
+        die.rotation_quaternion = _UP.rotation_difference(tipped)
         _must_show(stage, _thrown(die, (-x, -0.7, 0), (20, 0, 5)), number, (x, 0, 0.008))
     stage.camera((0.06, -0.36, 0.3), (0, 0.06, 0.02))
     stage.select(die)
@@ -84,21 +84,10 @@ def dice_set(stage: Stage) -> None:
     """One of each die, and each ends on its highest number."""
     stage.frames(72)
     stage.floor("felt", (0.05, 0.05, 0.07))
-    colours = [
-        (0.6, 0.02, 0.02),
-        (0.7, 0.25, 0.01),
-        (0.02, 0.35, 0.05),
-        (0.02, 0.25, 0.5),
-        (0.2, 0.03, 0.45),
-        (0.5, 0.03, 0.25),
-    ]
-    for index, (sides, colour) in enumerate(zip((4, 6, 8, 10, 12, 20), colours, strict=True)):
+    for index, (sides, colour) in enumerate(_SET_COLOURS.items()):
         x, y = 0.05 * (index % 3 - 1), 0.05 * (index // 3)
-        die = _thrown(
-            add_prop(stage, f"D{sides}", (1.6 * x, 1.6 * y + 0.06, 0.06), colour),
-            (-x, -0.3, 0),
-            (10, 3, 0),
-        )
+        die = add_prop(stage, f"D{sides}", (1.6 * x, 1.6 * y + 0.06, 0.06), colour)
+        _thrown(die, (-x, -0.3, 0), (10, 3, 0))
         settings_of(die).body.free_pose = True
         _must_show(stage, die, sides, (x, y, 0.008), tolerance=0.008)
     stage.camera((0.02, -0.13, 0.2), (0, 0.03, 0.01))

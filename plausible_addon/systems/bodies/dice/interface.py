@@ -17,11 +17,11 @@ from ....ui.base_operators import ReportingOperator
 from ....ui.layout import optional
 from ....ui.picking import PickingOperator
 from ....verbs.jobs import job_of
-from ....verbs.sketch import Sketch
-from .making import KINDS, add_prop
+from ....verbs.sketch import CHOICE, Sketch
 from .numbers import direction_of, directions_of, number_along
+from .objects import KINDS, add_prop
 
-_OUTLINE = (1.0, 0.8, 0.25, 1.0)
+_KINDS = [(each, each.title(), "", number) for number, each in enumerate(KINDS)]
 
 
 class PLAUSIBLE_OT_add_prop(ReportingOperator):
@@ -29,11 +29,7 @@ class PLAUSIBLE_OT_add_prop(ReportingOperator):
 
     bl_idname = "plausible.add_prop"
     bl_label = "Die or Prop"
-    kind: EnumProperty(
-        name="Kind",
-        items=[(each, each.title(), "", n) for n, each in enumerate(KINDS)],
-        default="D6",
-    )
+    kind: EnumProperty(name="Kind", items=_KINDS, default="D6")
 
     def run(self, context: Any) -> None:
         stage = Stage.at_cursor(context.scene, self.kind.title())
@@ -66,9 +62,8 @@ class PLAUSIBLE_OT_pick_face(PickingOperator):
         now = decompose(floats(obj.matrix_world), obj.name)
         self._solid, self._frame = body.hull.solid, rotations.to_matrix(now.orientations)
         self._centre = now.positions * shot.unit + self._frame @ body.pivot
-        sketch.lines(
-            self._centre + 1.01 * self._solid.vertices[self._solid.edges] @ self._frame.T, _OUTLINE
-        )
+        edges = self._solid.vertices[self._solid.edges]
+        sketch.lines(self._centre + 1.01 * edges @ self._frame.T, CHOICE)
         return sketch
 
     def picked(self, context: Any, origin: Floats, direction: Floats) -> bool:
@@ -85,32 +80,24 @@ class PLAUSIBLE_OT_pick_face(PickingOperator):
         axis = direction_of(context.object, self.number) if self._axis is None else self._axis
         require(self.index < len(goals), f"'{context.object.name}' has no goal {self.index}.")
         yield 1.0
-        own = (
-            goals[self.index]
-            if self.index >= 0
-            else next((g for g in goals if g.kind == "FACE_UP"), None)
-        )
-        own = own or goals.add()
+        existing = (each for each in goals if each.kind == "FACE_UP")
+        own = goals[self.index] if self.index >= 0 else next(existing, None) or goals.add()
         own.kind, own.axis = "FACE_UP", axis
         return []
 
 
 def draw_face_goal(layout: Any, obj: Any, index: int) -> bool:
     goal, count = settings_of(obj).goals[index], len(directions_of(obj))
-    if goal.kind != "FACE_UP" or not count:
-        if goal.kind == "FACE_UP":
-            layout.operator("plausible.pick_face", icon="EYEDROPPER").index = index
+    if goal.kind != "FACE_UP":
         return False
-    grid, chosen = (
-        layout.grid_flow(row_major=True, columns=min(count, 5 + (count % 6 == 0)), align=True),
-        number_along(obj, goal.axis),
-    )
+    if not count:
+        layout.operator("plausible.pick_face", icon="EYEDROPPER").index = index
+        return False
+    grid = layout.grid_flow(row_major=True, columns=min(count, 5 + (count % 6 == 0)), align=True)
+    chosen = number_along(obj, goal.axis)
     for number in range(1, count + 1):
         text = ("Heads", "Tails")[number - 1] if count == 2 else str(number)
         button = grid.operator("plausible.pick_face", text=text, depress=number == chosen)
         button.index, button.number = index, number
     optional(layout, goal, "use_frame", "frame", "By Frame")
     return True
-
-
-CLASSES = (PLAUSIBLE_OT_add_prop, PLAUSIBLE_OT_pick_face)

@@ -19,7 +19,7 @@ class DieSettings(PropertyGroup):
 
 
 def directions_of(obj: Object) -> Floats:
-    """(numbers, 3) in its own axes; empty if it has no numbers."""
+    """The (numbers, 3) directions in the object's own axes; none if it has no numbers."""
     sides = settings_of(obj).die.sides
     return number_directions(sides) if sides in SIDES else _COIN[: 2 * (sides == 2)]
 
@@ -34,5 +34,5 @@ def direction_of(obj: Object, number: int) -> Floats:
 
 
 def number_along(obj: Object, axis: Floats) -> int:
-    """0 if no number faces that way."""
+    """The number that faces along an axis, or 0 if none does."""
     return int(np.append(0.999, directions_of(obj) @ unit(floats(axis))).argmax())

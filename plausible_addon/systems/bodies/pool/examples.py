@@ -7,7 +7,7 @@ from .....core.bodies.pool import furniture
 from .....core.work import finish
 from ....building.stage import Stage
 from ....host.props import settings_of
-from .furnishing import add_ball, add_rack, add_table
+from .objects import add_ball, add_rack, add_table
 from .shots import find_shots
 
 

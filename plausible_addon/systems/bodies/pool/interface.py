@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from bpy.props import EnumProperty, FloatVectorProperty
+from bpy.props import EnumProperty
 
 from .....core.bodies.records import BodyRecord
 from .....core.geometry.placing import on_plane
@@ -11,21 +11,26 @@ from .....core.maths.vectors import floats
 from .....core.work import Work
 from ....building.stage import Stage
 from ....host.lazy import LazyModule
-from ....host.props import settings_of
+from ....host.props import scene_unit, settings_of
 from ....scene.shot import Shot
 from ....storage.store import stored_take
-from ....ui.base_operators import DrivenOperator, ReportingOperator
+from ....ui.base_operators import DrivenOperator, ReportingOperator, location_property
 from ....ui.layout import RolePanel, fields
 from ....ui.picking import PickingOperator
-from ....verbs.sketch import Sketch
+from ....verbs.sketch import CHOICE, Sketch
 
 if TYPE_CHECKING:
-    from . import furnishing, shots
+    from . import objects, shots
 else:
-    furnishing = LazyModule(".furnishing", __package__)
+    objects = LazyModule(".objects", __package__)
     shots = LazyModule(".shots", __package__)
 
-_POCKET = (1.0, 0.8, 0.25, 1.0)
+_RACKS = (
+    ("NINE", "Nine-Ball", "", 9),
+    ("EIGHT", "Eight-Ball", "", 15),
+    ("NONE", "Cue Ball Only", "", 0),
+)
+_BALLS = {name: balls for name, _, _, balls in _RACKS}
 
 
 class PLAUSIBLE_OT_add_pool_table(ReportingOperator):
@@ -33,20 +38,12 @@ class PLAUSIBLE_OT_add_pool_table(ReportingOperator):
 
     bl_idname = "plausible.add_pool_table"
     bl_label = "Pool Table"
-    rack: EnumProperty(
-        name="Rack",
-        items=(
-            ("NINE", "Nine-Ball", "", 9),
-            ("EIGHT", "Eight-Ball", "", 15),
-            ("NONE", "Cue Ball Only", "", 0),
-        ),
-        default="NINE",
-    )
+    rack: EnumProperty(name="Rack", items=_RACKS, default="NINE")
 
     def run(self, context: Any) -> None:
         stage = Stage.at_cursor(context.scene, "Pool Table")
-        furnishing.add_table(stage)
-        stage.select(furnishing.add_rack(stage, {"NINE": 9, "EIGHT": 15, "NONE": 0}[self.rack])[0])
+        objects.add_table(stage)
+        stage.select(objects.add_rack(stage, _BALLS[self.rack])[0])
 
 
 class PLAUSIBLE_OT_choose_pocket(PickingOperator):
@@ -55,12 +52,7 @@ class PLAUSIBLE_OT_choose_pocket(PickingOperator):
     bl_idname = "plausible.choose_pocket"
     bl_label = "Choose Pocket"
     hint = "Click a pocket"
-    location: FloatVectorProperty(
-        name="Location",
-        description="From a script: a place near the pocket",
-        subtype="TRANSLATION",
-        options={"SKIP_SAVE"},
-    )
+    location: location_property("From a script: a place near the pocket")
 
     def work(self, context: Any) -> Work[list[str]]:
         shot = Shot(context.scene)
@@ -68,23 +60,17 @@ class PLAUSIBLE_OT_choose_pocket(PickingOperator):
         return []
 
     def guide(self, context: Any) -> Work[Sketch]:
-        self._table = yield from shots.table_of(Shot(context.scene), context.object)
-        sketch = Sketch()
-        plane, pockets = self._table.plane, self._table.pockets
-        centres = plane.point(np.array([each.mouth for each in pockets]))
-        sketch.rings(
-            centres + self._table.radius * plane.up,
-            plane.up + 0 * centres,
-            2.5 * self._table.radius,
-            _POCKET,
-        )
+        table = self._table = yield from shots.table_of(Shot(context.scene), context.object)
+        sketch, up = Sketch(), table.plane.up
+        centres = table.plane.point(np.array([each.mouth for each in table.pockets]))
+        sketch.rings(centres + table.radius * up, up + 0 * centres, 2.5 * table.radius, CHOICE)
         return sketch
 
     def picked(self, context: Any, origin: Any, direction: Any) -> bool:
         plane = self._table.plane
         place = on_plane(origin, direction, plane.height * plane.up, plane.up)
         if place is not None:
-            self.location = place / context.scene.unit_settings.scale_length
+            self.location = place / scene_unit(context.scene)
         return place is not None
 
 
@@ -105,15 +91,13 @@ class PLAUSIBLE_PT_pool(RolePanel):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        """Not for dice and other hulls."""
+        """It is hidden for dice and other hulls."""
         if not super().poll(context):
             return False
         stored = stored_take(context.scene, context.object)
-        return not (
-            stored
-            and stored.is_readable
-            and BodyRecord.of(stored.take, stored.member).hull_edges is not None
-        )
+        if stored is None or not stored.is_readable:
+            return True
+        return BodyRecord.of(stored.take, stored.member).hull_edges is None
 
     def draw_settings(self, layout: Any, obj: Any) -> None:
         pool = settings_of(obj).pool
@@ -122,11 +106,3 @@ class PLAUSIBLE_PT_pool(RolePanel):
         row.operator("plausible.choose_pocket")
         row.operator("plausible.find_shots")
         fields(layout, pool, "cushions", "speed", "cut", "combinations", "remarkable", "count")
-
-
-CLASSES = (
-    PLAUSIBLE_OT_add_pool_table,
-    PLAUSIBLE_OT_choose_pocket,
-    PLAUSIBLE_OT_find_shots,
-    PLAUSIBLE_PT_pool,
-)

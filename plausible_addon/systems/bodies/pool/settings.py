@@ -9,26 +9,19 @@ from ....host import props
 
 class PoolSettings(PropertyGroup):
     ball: props.pointer(
-        "Ball",
-        "The ball to sink. If empty, this one itself goes to its goal",
-        Object,
-        update=None,
-        poll=lambda _self, obj: props.settings_of(obj).role == "BODY",
-    )
+        "Ball", "The ball to sink. If empty, this one itself goes to its goal", Object,
+        poll=lambda _self, obj: props.settings_of(obj).role == "BODY", update=None,
+    )  # fmt: skip
     cushions: props.whole(
         "Cushions", "The most that a shot may hit, in all", 3, min=0, max=7, update=None
     )
     speed: props.number(
-        "Hardest Stroke",
-        "The fastest that it may be struck",
-        4.0,
-        min=0.01,
-        unit="VELOCITY",
-        update=None,
-    )
-    cut: props.number(
-        "Thinnest Cut", "Leave out hits between two balls that are more grazing than this",
-        math.radians(72), min=0.0, max=math.radians(87), subtype="ANGLE", update=None,
+        "Hardest Stroke", "The fastest that it may be struck", 4.0,
+        min=0.01, unit="VELOCITY", update=None,
+    )  # fmt: skip
+    cut: props.angle(
+        "Thinnest Cut", "Leave out hits between two balls that are more grazing than this", 72,
+        max=math.radians(87), update=None,
     )  # fmt: skip
     combinations: props.switch(
         "Combinations", "Also look for shots through a third ball", update=None

@@ -7,7 +7,7 @@ from bpy.types import Object, Scene
 from .....core.bodies.pool.problem import Limits, ShotProblem
 from .....core.bodies.pool.shots import PoolShot, confirm, plan_shots, ranked
 from .....core.bodies.pool.table import Table
-from .....core.errors import SetupError, require
+from .....core.errors import SetupError, require, required
 from .....core.geometry.parts import prepare
 from .....core.goals.goal import Goal
 from .....core.goals.kinds import GoalKind
@@ -36,21 +36,17 @@ def table_of(shot: Shot, cue: Object) -> Work[Table]:
 
 
 def choose_pocket(shot: Shot, cue: Object, near: Floats) -> Work[None]:
-    """The ball to sink must rest in the pocket nearest to a point, or fall through it."""
+    """Gives the ball to sink a goal: to rest in the pocket nearest to a point, or fall through it."""
     table, ball = (yield from table_of(shot, cue)), aimed_ball(cue)
-    pocket = table.nearest_pocket(near)
-    require(
-        pocket,
+    pocket = required(
+        table.nearest_pocket(near),
         f"The table of '{cue.name}' has no pocket. "
         "Cut a hole in its floor, with floor or a wall all round it.",
     )
     unlocked(ball)
-    assert pocket is not None
     goals, location = settings_of(ball).goals, pocket.bottom / shot.unit
-    goal = (
-        next((each for each in goals if _is_pocket_goal(each, table, shot.unit)), None)
-        or goals.add()
-    )
+    existing = (each for each in goals if _is_pocket_goal(each, table, shot.unit))
+    goal = next(existing, None) or goals.add()
     reach = pocket.width + table.radius
     if not pocket.holds:  # nor may a ball on the cloth count
         reach = min(reach, 0.95 * (table.plane.height - float(pocket.bottom @ shot.up)))
@@ -69,7 +65,7 @@ def _is_pocket_goal(goal: Any, table: Table, unit: float) -> bool:
 
 
 def find_shots(scene: Scene, cue: Object) -> Work[list[str]]:
-    """The first is picked. A table that cannot be read falls back on sampling."""
+    """Shelves the shots and picks the first. A table that cannot be read falls back on sampling."""
     shot, settings = Shot(scene), settings_of(cue).pool
     job = yield from at(job_of(shot, cue), 0.0)
     problem = _problem(shot, job, cue)
@@ -91,7 +87,7 @@ def find_shots(scene: Scene, cue: Object) -> Work[list[str]]:
         struck = yield from at(job_of(shot, cue), done)
         offers.append(shelf.Offer.of(name, each.take(), shot, struck))
     warnings = yield from at(shelf.adopt(shot, cue, offers[0], job.members), 1.0)
-    shelf.restock(scene, job.members, offers)
+    shelf.replace_offers(scene, job.members, offers)
     return warnings
 
 
@@ -110,21 +106,17 @@ def _problem(shot: Shot, job: Job, cue: Object) -> ShotProblem:
         f"'{cue.name}' cannot hit '{ball.name}'. Make that an unlocked Pool Ball on its table.",
     )
     body = job.setup.bodies[job.members.index(ball)]
-    goal = next((each for each in body.goals if each.kind in (GoalKind.REST, GoalKind.PASS)), None)
-    require(goal, f"'{ball.name}' has nowhere to go. Choose a pocket, or give it a Rest At goal.")
-    assert goal is not None
-    limits = Limits(
-        settings.cushions, settings.speed * shot.unit, settings.cut, settings.combinations
-    )
+    goals = (each for each in body.goals if each.kind in (GoalKind.REST, GoalKind.PASS))
+    aimless = f"'{ball.name}' has nowhere to go. Choose a pocket, or give it a Rest At goal."
+    goal, speed = required(next(goals, None), aimless), settings.speed * shot.unit
+    limits = Limits(settings.cushions, speed, settings.cut, settings.combinations)
     return ShotProblem(job.setup, job.members.index(cue), job.members.index(ball), goal, limits)
 
 
 def _name(found: PoolShot, members: list[Object], cushions: int) -> str:
     words = [{0: "Direct", 1: "1 cushion"}.get(found.cushions, f"{found.cushions} cushions")]
-    words += [f"via {members[each - cushions].name}" for each in found.route if each >= cushions][
-        :-1
-    ]
-    odds = (
-        f"{found.chance:.0%}" if found.chance >= 0.01 else f"{max(100 * found.chance, 1e-4):.1g}%"
-    )
+    balls_hit = [members[each - cushions] for each in found.route if each >= cushions]
+    words += [f"via {each.name}" for each in balls_hit[:-1]]
+    chance = found.chance
+    odds = f"{chance:.0%}" if chance >= 0.01 else f"{max(100 * chance, 1e-4):.1g}%"
     return ", ".join([*words, odds, *["scratch"] * found.scratches])

@@ -9,7 +9,8 @@ from plausible.core.maths import rotations
 from plausible.core.work import finish
 from plausible.plausible_addon import verbs
 from plausible.plausible_addon.host.session import session
-from plausible.plausible_addon.verbs import live, shelf
+from plausible.plausible_addon.storage.store import shelved
+from plausible.plausible_addon.verbs import live
 from support.blender import (
     add_ball,
     add_floor,
@@ -88,7 +89,7 @@ def test_several_different_takes_are_offered_picked_and_kept(scene, ball, tmp_pa
     end = path(ball, 72)
     add_goal(ball, "REST", end)
     ops.plausible.solve(takes=3)
-    offered = [each.take for each in shelf.shelved(scene, ball).values()]
+    offered = [each.take for each in shelved(scene, ball).values()]
     scores = [each.plausibility.score for each in offered]
     assert len(offered) == 3
     assert scores == sorted(scores, reverse=True)

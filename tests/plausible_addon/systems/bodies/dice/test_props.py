@@ -4,8 +4,8 @@ import pytest
 from bpy import ops
 from plausible.core.geometry import shapes
 from plausible.plausible_addon import verbs
-from plausible.plausible_addon.systems.bodies.dice.making import KINDS
 from plausible.plausible_addon.systems.bodies.dice.numbers import directions_of, number_along
+from plausible.plausible_addon.systems.bodies.dice.objects import KINDS
 from plausible.plausible_addon.ui.overlay import sketch_of
 from support.blender import (
     add_floor,

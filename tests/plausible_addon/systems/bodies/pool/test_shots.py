@@ -4,7 +4,7 @@ import pytest
 from bpy import ops
 from plausible.core.bodies.pool import furniture
 from plausible.plausible_addon import verbs
-from plausible.plausible_addon.verbs import shelf
+from plausible.plausible_addon.storage.store import shelved
 from support.blender import add_ball, add_floor, add_goal, add_mesh, motion_of, positions
 
 
@@ -19,7 +19,7 @@ def test_a_ball_and_a_pocket_are_chosen_and_any_listed_shot_bakes(scene, unit):
     pool.ball, pool.count, pool.speed = ball, 4, 4 / unit
     ops.plausible.choose_pocket(location=np.array([4, 0.4, 0]) / unit)
     ops.plausible.find_shots()
-    assert len(shelf.shelved(scene, cue)) == 4
+    assert len(shelved(scene, cue)) == 4
     strokes = set()
     for index in (0, 3):
         ops.plausible.pick_take(index=index)

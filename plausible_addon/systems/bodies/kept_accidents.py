@@ -5,6 +5,7 @@ That is a JSON list of steps. A step is a list of [throw, kind, partner, ordinal
 
 import json
 from dataclasses import astuple, dataclass
+from typing import Any
 
 from bpy.types import Object
 
@@ -19,29 +20,14 @@ Step = tuple[tuple[int, Accident], ...]  # with the number of each one's throw
 
 
 @dataclass(frozen=True)
-class Kept:
+class KeptAccidents:
     steps: tuple[Step, ...] = ()
 
     @staticmethod
-    def read(shot: Shot, obj: Object) -> "Kept":
+    def read(shot: Shot, obj: Object) -> "KeptAccidents":
         try:
-            return Kept(
-                tuple(
-                    tuple(
-                        (
-                            int(throw),
-                            Accident(
-                                str(kind),
-                                int(partner),
-                                abs(int(ordinal)),
-                                vector(bounded(floats(value))),
-                            ),
-                        )
-                        for throw, kind, partner, ordinal, value in step
-                    )
-                    for step in json.loads(shot.setting(obj, PATH) or "[]")
-                )
-            )
+            steps = json.loads(shot.setting(obj, PATH) or "[]")
+            return KeptAccidents(tuple(tuple(_entry(*each) for each in step) for step in steps))
         except (ValueError, TypeError) as error:
             raise FormatError(f"What is kept of '{obj.name}' is damaged. Press Free.") from error
 
@@ -51,3 +37,8 @@ class Kept:
 
     def of_throw(self, number: int) -> tuple[Accident, ...]:
         return tuple(each for step in self.steps for throw, each in step if throw == number)
+
+
+def _entry(throw: Any, kind: Any, partner: Any, ordinal: Any, value: Any) -> tuple[int, Accident]:
+    within = vector(bounded(floats(value)))
+    return int(throw), Accident(str(kind), int(partner), abs(int(ordinal)), within)

@@ -24,18 +24,17 @@ def add_table(stage: Stage) -> None:
 
 
 def add_ball(stage: Stage, number: int, place: Sequence[float]) -> Any:
-    """0 is the cue ball. Those above 8 are striped."""
+    """Adds a ball by its number. 0 is the cue ball, and those above 8 are striped."""
     radius = furniture.BALL_RADIUS
     location = (place[0], place[1], furniture.HEIGHT + radius)
     if not number:
         return stage.ball("Cue Ball", radius, location, "pool_ball", (0.92, 0.9, 0.82))
     band = (0.55 if number > 8 else 0.9, 2.0)
-    return stage.ball(
-        f"Ball {number}", radius, location, "pool_ball", _COLOURS[(number - 1) % 8], band
-    )
+    colour = _COLOURS[(number - 1) % 8]
+    return stage.ball(f"Ball {number}", radius, location, "pool_ball", colour, band)
 
 
 def add_rack(stage: Stage, balls: int) -> list[Any]:
-    """The cue ball first."""
+    """Returns the cue ball, and then the racked balls."""
     places = [(-furniture.LENGTH / 4, 0.1), *(furniture.rack(balls).tolist() if balls else [])]
     return [add_ball(stage, number, place) for number, place in enumerate(places)]

@@ -6,7 +6,7 @@ from bpy.types import Object, Scene
 from ....core.bodies.cones.construction import NextCone
 from ....core.bodies.records import BodiesRecord
 from ....core.bodies.solve import plain_take
-from ....core.errors import require
+from ....core.errors import require, required
 from ....core.maths.vectors import Floats
 from ....core.model.take import Take
 from ....core.model.variations import Variations
@@ -15,33 +15,33 @@ from ... import verbs
 from ...host.props import settings_of
 from ...scene.shot import Shot
 from ...storage.store import stored_take
-from ...verbs.jobs import Job, commit, current_take, describe_misses, job_of
-from .kept import Kept, Step
+from ...verbs.jobs import Job, commit, current_take, job_of
+from .kept_accidents import KeptAccidents, Step
 
 
 def keep_until(scene: Scene, obj: Object, frame: float) -> Work[list[str]]:
-    """Keep it, and whatever it touches, as they are up to a frame, and roll the rest again."""
+    """Keeps a body, and whatever it touches, as they are up to a frame, and rolls the rest again."""
     shot = Shot(scene)
     job = yield from _job(shot, obj)
     take = yield from current_take(job)
     times = BodiesRecord.of(take).accident_times
     moments = np.unique(times[times <= shot.clock.second(frame)])
-    touched = _touched(job, take, obj)
+    touched = {job.members[each] for own in job.indices_of(obj) for each in take.island_of(own)}
     for each in touched:
         steps = [_step(job, each, take.variations[times == moment]) for moment in moments]
-        Kept(tuple(filter(None, steps))).draft(shot, each)
+        KeptAccidents(tuple(filter(None, steps))).draft(shot, each)
     shot.reseed(touched)
     return (yield from verbs.settle(shot, touched))
 
 
 def free(scene: Scene, obj: Object) -> Work[list[str]]:
-    """The take stays as it is, but all of it may change from now on."""
+    """Lets all of a take change from now on. The take itself stays as it is."""
     shot = Shot(scene)
     touched = {obj}
     if (stored := stored_take(scene, obj)) and stored.is_readable:
         touched |= {stored.members[each] or obj for each in stored.take.island_of(stored.member)}
     for each in touched:
-        Kept().draft(shot, each)
+        KeptAccidents().draft(shot, each)
     return (yield from verbs.settle(shot, touched))
 
 
@@ -52,23 +52,24 @@ def start_construction(scene: Scene, obj: Object) -> "Work[Construction]":
 
 
 class Construction:
-    """The scene changes only on `commit`. Until then goals are left aside, so that a click is quick."""
+    """A take that is built bounce by bounce.
+
+    The scene changes only on `commit`. Until then goals are left aside, so that a click is quick.
+    """
 
     def __init__(self, shot: Shot, obj: Object, job: Job, take: Take) -> None:
         self.shot, self.obj, self.job, self.take = shot, obj, job, take
-        self.kept = Kept.read(shot, obj)
+        self.kept = KeptAccidents.read(shot, obj)
 
     @property
     def cone(self) -> NextCone | None:
-        cones = (
-            NextCone.of(self.job.setup, self.take, each) for each in self.job.indices_of(self.obj)
-        )
-        return next(filter(None, cones), None)
+        setup, own = self.job.setup, self.job.indices_of(self.obj)
+        return next(filter(None, (NextCone.of(setup, self.take, each) for each in own)), None)
 
     def choose(self, point: Floats, sight: Floats | None = None) -> None:
-        cone = self.cone
-        require(cone, f"Every bounce of '{self.obj.name}' is fixed. Step back, or press Free.")
-        assert cone is not None
+        """Fixes the next bounce so that it lands nearest to a point, or to a line of sight."""
+        all_fixed = f"Every bounce of '{self.obj.name}' is fixed. Step back, or press Free."
+        cone = required(self.cone, all_fixed)
         self._keep((*self.kept.steps, _step(self.job, self.obj, cone.towards(point, sight))))
 
     def step_back(self) -> None:
@@ -76,26 +77,19 @@ class Construction:
 
     def commit(self) -> Work[list[str]]:
         take = yield from self.job.system.solve(self.job.setup, self.take)
-        commit(self.shot, [(self.job, take)])
-        return describe_misses(self.job.members, take)
+        return commit(self.shot, [(self.job, take)])
 
     def _keep(self, steps: tuple[Step, ...]) -> None:
-        self.kept = Kept(steps)
+        self.kept = KeptAccidents(steps)
         self.kept.draft(self.shot, self.obj)
         self.job = finish(job_of(self.shot, self.obj))
         self.take = plain_take(self.job.setup, self.take.variations)
 
 
 def _job(shot: Shot, obj: Object) -> Work[Job]:
-    require(
-        settings_of(obj).role == "BODY",
-        f"'{obj.name}' is not a Body, so it has no bounces to keep.",
-    )
+    is_body = settings_of(obj).role == "BODY"
+    require(is_body, f"'{obj.name}' is not a Body, so it has no bounces to keep.")
     return job_of(shot, obj)
-
-
-def _touched(job: Job, take: Take, obj: Object) -> set[Object]:
-    return {job.members[each] for own in job.indices_of(obj) for each in take.island_of(own)}
 
 
 def _step(job: Job, obj: Object, variations: Variations) -> Step:

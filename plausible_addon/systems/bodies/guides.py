@@ -16,34 +16,32 @@ from .sketching import sketch_region, sketch_tree
 
 BATCHES = (1000,) * 8  # worlds; the picture sharpens after each
 _HULL_BATCHES = (250,) * 8
+_LEAST_PROBABILITY = 0.002  # of a cone that is drawn
 _PURPOSE = "reach"
 
 
-def survey(members: list[Object], setup: BodySetup) -> Work[None]:
+def update_guides(members: list[Object], setup: BodySetup) -> Work[None]:
     for obj, index in {obj: index for index, obj in enumerate(members)}.items():
         own, key = settings_of(obj).body, (obj.session_uid, _PURPOSE)
-        if not (own.show_region or own.show_tree):
+        show_region, show_tree, prune_below = own.show_region, own.show_tree, own.prune_below
+        if not (show_region or show_tree):
             session.guides.pop(key, None)
             continue
-        bodies = (
-            setup.bodies
-            if (yield from moves_only_when_hit(setup, index))
-            else setup.bodies[index : index + 1]
-        )
+        needs_others = yield from moves_only_when_hit(setup, index)
+        bodies = setup.bodies if needs_others else setup.bodies[index : index + 1]
         part = setup.with_bodies([replace(body, goals=()) for body in bodies])
-        wanted = (digest(part), own.show_region, own.show_tree, own.prune_below)
+        wanted = (digest(part), show_region, show_tree, prune_below)
         if session.guides.get(key, (None,))[0] == wanted:
             continue
-        explorer = ConeTreeSampler(
-            part, index if len(bodies) > 1 else 0, threshold=max(wanted[3], 0.002)
-        )
+        threshold = max(prune_below, _LEAST_PROBABILITY)
+        sampler = ConeTreeSampler(part, index if needs_others else 0, threshold=threshold)
         quick = len(bodies) == 1 and bodies[0].shape.is_sphere
         for count in BATCHES if quick else _HULL_BATCHES:
-            reach, sketch = (yield from explorer.explore(count)), Sketch()
-            if wanted[1]:
-                sketch_region(sketch, reach.region)
-            if wanted[2]:
-                sketch_tree(sketch, reach)
+            tree, sketch = (yield from sampler.explore(count)), Sketch()
+            if show_region:
+                sketch_region(sketch, tree.region)
+            if show_tree:
+                sketch_tree(sketch, tree)
             session.guides[key] = (None, sketch)
             yield 0.0
         session.guides[key] = (wanted, sketch)
