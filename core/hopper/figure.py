@@ -18,23 +18,18 @@ CENTRE, LEAN, SCALE = slice(0, 3), slice(3, 6), slice(6, 9)
 _FLATTEST = np.radians(48)  # from the vertical; legs that push flatter than this would slip
 _STRAIGHTEST = 0.97  # of a leg's length, so that no knee locks
 _SQUASH_OVER_STRETCH = 1.4
-_OUTLINE_POINTS = 600
-
-
-def soften(extension: Floats) -> Floats:
-    """How much of its full squash or stretch shows. The further the spring goes, the less it adds."""
-    return np.tanh(extension)
+_OUTLINE_POINTS, _GOLDEN_ANGLE = 600, 2.399963  # of a Fibonacci sphere of directions
 
 
 def outline_of(points: Floats) -> Floats:
-    """The outermost of some points, which are all that can touch the ground."""
+    """Returns the outermost of some points, which are all that can touch the ground."""
     return points if len(points) <= _OUTLINE_POINTS else _outermost(points.tobytes())
 
 
 @lru_cache(maxsize=8)  # the scene is read again after every edit
 def _outermost(data: bytes) -> Floats:
     points = np.frombuffer(data).reshape(-1, 3)
-    heights, turns = np.linspace(-1, 1, _OUTLINE_POINTS), 2.399963 * np.arange(_OUTLINE_POINTS)
+    heights, turns = np.linspace(-1, 1, _OUTLINE_POINTS), _GOLDEN_ANGLE * np.arange(_OUTLINE_POINTS)
     girths = np.sqrt(1 - heights**2)
     directions = np.column_stack([girths * np.cos(turns), girths * np.sin(turns), heights])
     some = points[:: 1 + len(points) // 20_000]
@@ -44,15 +39,13 @@ def _outermost(data: bytes) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Legs:
-    """As it stands, from its centre, in metres."""
-
-    hips: Floats  # (legs, 3)
-    ankles: Floats  # (legs, 3)
-    lengths: Floats  # (legs,) when straight
+    hips: Floats  # (legs, 3) metres from its centre, as it stands
+    ankles: Floats  # (legs, 3) likewise
+    lengths: Floats  # (legs,) metres when straight
 
 
 @dataclass(frozen=True, eq=False)
-class Figure:
+class HopFigure:
     outline: Floats  # (points, 3) from its centre, in metres
     legs: Legs | None = None  # without them the whole body is the spring
     squash: float = 0.3  # the logarithm of its greatest stretch
@@ -70,7 +63,7 @@ class Figure:
 
     @property
     def height(self) -> float:
-        """What its hops are measured in. Something flat still gets off the ground."""
+        """The metres that its hops are measured in. Something flat still gets off the ground."""
         return max(float(self.extents[2]), self.size / 4)
 
     @cached_property
@@ -84,18 +77,18 @@ class Figure:
         return 0.4 * float(self.extents[:2].max())
 
     @cached_property
-    def tiptoe(self) -> float:
+    def liftoff_height(self) -> float:
         """The height of its centre as it leaves the ground straight up."""
         return float(self.extended(UP[None], np.zeros(1, dtype=bool))[0, 2])
 
     @cached_property
     def radius(self) -> float:
-        """Of a ball that holds it in the air."""
-        return max(float(norm(self.outline).max() * np.exp(self.squash / 2)), self.tiptoe)
+        """The radius of a ball that holds it in the air."""
+        return max(float(norm(self.outline).max() * np.exp(self.squash / 2)), self.liftoff_height)
 
-    def sunk(self, compressions: Floats) -> Floats:
-        """(n, 9) postures on the spot. A usual hop compresses the spring by 1."""
-        shown = soften(compressions)
+    def compressed(self, compressions: Floats) -> Floats:
+        """Returns (n, 9) postures on the ground. A usual hop compresses the spring by 1."""
+        shown = np.tanh(compressions)  # the further the spring goes, the less it adds
         postures = np.zeros((len(shown), 9))
         postures[:, SCALE] = _SQUASH_OVER_STRETCH * self.squash * shown[:, None] * (0.5, 0.5, -1.0)
         ankle = bend = 0.0
@@ -104,27 +97,29 @@ class Figure:
             bend = self.crouch * max(self.standing + self.legs.hips[:, 2].min() - ankle, 0.0)
         # Knees give, but a rebound does not pull the feet off the ground.
         bent = np.maximum(shown, 0.0) ** 2 / (0.85 * np.abs(shown) + 0.15)
-        postures[:, 2] = ankle + (self.standing - ankle - bend * bent) * np.exp(postures[:, 8])
+        # From a column, the last bit of numpy's exp depends on where the result lies in memory.
+        stretches = np.exp(postures[:, 8].copy())
+        postures[:, 2] = ankle + (self.standing - ankle - bend * bent) * stretches
         return postures
 
     def extended(self, efforts: Floats, landing: Bools) -> Floats:
-        """(n, 9) postures as the feet leave the ground, or meet it.
+        """Returns (n, 9) postures as the feet leave the ground, or meet it.
 
         `efforts` are (n, 3) velocities over that of a usual hop, reversed for a landing.
         """
         speeds, directions = norm(efforts), unit(efforts + 1e-9 * UP)
-        vigour = np.minimum(1.5 * speeds, 1.0)
+        effort = np.minimum(1.5 * speeds, 1.0)
         across = unit(directions * (1, 1, 0))
         slants = np.arccos(np.clip(directions[:, 2], 0.0, 1.0))
-        angles = self._lean_angles(slants, landing) * vigour
+        angles = self._lean_angles(slants, landing) * effort
         leans = across[:, [1, 0, 2]] * (-1, 1, 0) * angles[:, None]
         turns = rotations.to_matrix(rotations.from_turn(leans))
         along = np.einsum("nij,ni->nj", turns, directions)
-        scales = (self.squash * soften(speeds))[:, None] * (1.5 * along**2 - 0.5)
-        slants = np.minimum(slants, _FLATTEST) * vigour
+        scales = (self.squash * np.tanh(speeds))[:, None] * (1.5 * along**2 - 0.5)
+        slants = np.minimum(slants, _FLATTEST) * effort
         if self.legs is None:
             heights = self._lowest(turns[:, 2], scales)
-            rocked = self.standing * np.exp(scales[:, 2]) * np.sin(angles)
+            rocked = self.standing * np.exp(scales)[:, 2] * np.sin(angles)
             ahead = np.maximum(rocked, (heights - self.standing) * np.tan(slants))
             centres = across * ahead[:, None] + heights[:, None] * UP
         else:
@@ -132,12 +127,12 @@ class Figure:
             struts = across * np.sin(slants) + UP * np.cos(slants)
             longest = self._longest_struts(self.legs, struts, turns, scales)
             wanted = np.where(landing, np.minimum(longest, 1.5 * self.standing), longest)
-            lengths = np.minimum(self.standing + vigour * (wanted - self.standing), longest)
+            lengths = np.minimum(self.standing + effort * (wanted - self.standing), longest)
             centres = struts * lengths[:, None]
         return np.concatenate([centres, leans, scales], axis=1)
 
     def grounded(self, postures: Floats) -> Floats:
-        """The same postures, touching the ground. Legs see to that themselves."""
+        """Returns the same postures, touching the ground. Legs see to that themselves."""
         if self.legs is None:
             ups = rotations.rotate(rotations.from_turn(-postures[:, LEAN]), UP)
             postures = postures.copy()
@@ -148,7 +143,7 @@ class Figure:
         return -((ups * np.exp(scales)) @ self.outline.T).min(axis=1)
 
     def _lean_angles(self, slants: Floats, landing: Bools) -> Floats:
-        """Towards the way that it pushes. To lead with its nose, it rears the other way."""
+        """Returns leans towards the way that it pushes. To lead with its nose, it rears back."""
         if self.nose_first:
             angles = -np.minimum(np.pi / 2 - slants, 2 * slants) * np.where(landing, 0.6, 1.0)
         else:
@@ -158,7 +153,7 @@ class Figure:
         return np.clip(self.lean * angles, -most, most)
 
     def _longest_struts(self, legs: Legs, struts: Floats, turns: Floats, scales: Floats) -> Floats:
-        """How far along each strut its centre gets before a long leg is straight.
+        """Returns how far along each strut its centre gets before a long leg is straight.
 
         Short legs, such as a frog's arms, just leave the ground sooner.
         """

@@ -12,7 +12,7 @@ from ..goals.goal import Goal
 from ..goals.kinds import GoalKind
 from ..maths.vectors import Floats, Vector, floats, norm, up_from
 from ..model.digest import COSMETIC
-from .figure import Figure
+from .figure import HopFigure
 
 GOAL_KINDS = (GoalKind.REST,)
 MOST_HOPS = 400  # to one mark, or without any
@@ -23,7 +23,7 @@ _STEEPEST_TRAVEL = math.radians(10)  # however upright it hops, it has to get to
 @dataclass(frozen=True)
 class Gait:
     hop: float = 1.5  # how high a usual hop goes, in its own heights
-    angle: float = math.radians(32)  # of a usual hop, from the vertical
+    angle: float = math.radians(32)  # radians of a usual hop from the vertical
     side: float = 0.0  # without marks: its push to the right, over its push upwards
     count: int = 3  # without marks: how many hops
     strength: float = 5.0  # the energy of its hardest hop, over that of a usual one
@@ -35,33 +35,33 @@ class Gait:
 
     @property
     def settling(self) -> float:
-        """Periods of the spring from a touch-down until it is still."""
+        """The periods of the spring from a touch-down until it is still."""
         return 0.4 + min(max(0.55 / self.damping, 1.0), 4.0)
 
 
 @dataclass(frozen=True, eq=False)
 class HopSetup:
     name: str = field(metadata=COSMETIC)
-    figure: Figure
-    centre: Vector  # in the world, at the start
+    figure: HopFigure
+    centre: Vector  # metres in the world, at the start
     frame: Floats  # (3, 3) whose columns are its right, its front and its top in the world
-    end: float
-    start: float = 0.0
+    end: float  # seconds
+    start: float = 0.0  # seconds
     gait: Gait = Gait()
-    mass: float = 1.0
+    mass: float = 1.0  # kg; only water feels it
     colliders: tuple[Collider, ...] = ()  # without any, the ground is level with its feet
     ponds: tuple[Collider, ...] = ()  # it lands on nothing that lies under these
     goals: tuple[Goal, ...] = ()
-    gravity: Vector = (0.0, 0.0, -9.81)
-    variability: float = 1.0
-    stream: int = 0
+    gravity: Vector = (0.0, 0.0, -9.81)  # m/s²
+    variability: float = 1.0  # multiplies every accident
+    stream: int = 0  # seeds its accidents
     # How the object's own turned frame holds the figure: its three axes as columns, and its centre.
     axes: Floats = field(default_factory=lambda: np.eye(3))
     pivot: Vector = (0.0, 0.0, 0.0)
 
     def __post_init__(self) -> None:
         name, gait = self.name, self.gait
-        require(self.pull > 1e-3, f"'{name}' would never come down. Turn the scene's gravity on.")
+        require(self.g > 1e-3, f"'{name}' would never come down. Turn the scene's gravity on.")
         require(
             np.isfinite(self.figure.outline).all() and self.figure.size > 1e-5,
             f"'{name}' has no size. Give it a mesh, or set its role to None.",
@@ -84,26 +84,26 @@ class HopSetup:
         return up_from(self.gravity)
 
     @cached_property
-    def pull(self) -> float:
+    def g(self) -> float:
         return float(norm(floats(self.gravity)))
 
     @cached_property
     def climb(self) -> float:
-        """Of a usual hop."""
+        """The metres by which a usual hop rises."""
         return self.gait.hop * self.figure.height
 
     @cached_property
     def stride(self) -> float:
-        """Of a usual hop on the level: its flight, and what it covers with its feet down."""
+        """The metres of a usual hop on the level: its flight, and what it covers with its feet down."""
         slope = math.tan(max(self.gait.angle, _STEEPEST_TRAVEL))
-        return (4 * self.climb + 2 * self.figure.tiptoe) * slope
+        return (4 * self.climb + 2 * self.figure.liftoff_height) * slope
 
     @cached_property
     def speed(self) -> float:
-        """Of a usual take-off."""
-        return math.sqrt(2 * self.pull * self.climb) / math.cos(self.gait.angle)
+        """The speed of a usual take-off."""
+        return math.sqrt(2 * self.g * self.climb) / math.cos(self.gait.angle)
 
     @cached_property
-    def highest(self) -> float:
+    def max_climb(self) -> float:
         """The climb of its hardest hop, straight up. On the level it leaps twice as far."""
-        return self.gait.strength * self.speed**2 / (2 * self.pull)
+        return self.gait.strength * self.speed**2 / (2 * self.g)

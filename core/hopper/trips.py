@@ -1,27 +1,26 @@
 """A trip: the hops along one route, with their heights, headings and times."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from ..maths.vectors import Bools, Floats, Ints, dot, norm, reject, unit
 from ..model.stored_names import AccidentKind
 from ..model.variations import Variations, address, draw
-from .flights import Flights, are_possible, fly
-from .ground import Ground, Spots, frames_from
+from .flights import HopFlights, are_possible, fly
+from .footholds import Footholds, Ground
 from .setup import HopSetup
 
 WIND_UP = 0.9  # periods of the spring from the start of a crouch to the take-off
-STAY = 1.3  # periods from a touch-down to the next take-off, if it does not pause
-HEIGHT_SPREAD, PAUSE_SPREAD = 0.3, 0.7  # the bounds of those accidents, as logarithms of factors
-
+STANCE = 1.3  # periods from a touch-down to the next take-off, if it does not pause
+_SPREADS = {AccidentKind.HOP_HEIGHT: 0.3, AccidentKind.HOP_PAUSE: 0.7}  # logarithms of factors
 _SHARPEST_TURN = np.cos(np.radians(65))  # for more, it first hops round on the spot
 _RUNGS = 12  # other heights that a hop tries
 
 
 @dataclass(frozen=True)
-class Pace:
-    """Factors on the gait."""
+class HopPace:
+    """Factors on the gait, with which it hurries."""
 
     pause: float = 1.0
     period: float = 1.0
@@ -29,16 +28,16 @@ class Pace:
     climb: float = 1.0
 
 
-PACES = (Pace(), Pace(0.0, 0.75), Pace(0.0, 0.5, 1.6, 0.8), Pace(0.0, 0.3, 3.0, 0.55))
+PACES = (HopPace(), HopPace(0.0, 0.75), HopPace(0.0, 0.5, 1.6, 0.8), HopPace(0.0, 0.3, 3.0, 0.55))
 
 
 @dataclass(frozen=True, eq=False)
 class Trip:
-    flights: Flights
-    spots: Spots  # where each lands
+    flights: HopFlights
+    spots: Footholds  # where each lands
     period: float  # of the spring, in seconds
     variations: Variations
-    detour: Spots | None = None  # its route but for the end, if that took a search to find
+    detour: Footholds | None = None  # its route but for the end, if that took a search to find
 
     def settled(self, setup: HopSetup) -> float:
         return float(self.flights.times[-1, 1]) + setup.gait.settling * self.period
@@ -49,21 +48,21 @@ class Schedule:
     """When a trip happens, and whose accidents it has."""
 
     number: int  # of the goal
-    pace: Pace
+    pace: HopPace
     ready: float  # when it can start to crouch
     touch_down: float | None = None  # of the last hop; None to leave as soon as it is ready
-    detour: Spots | None = None  # to try first, from the plan that a drag replaces
+    detour: Footholds | None = None  # to try first, from the plan that a drag replaces
 
     def period(self, setup: HopSetup) -> float:
         return self.pace.period / setup.gait.frequency
 
     def stride(self, setup: HopSetup) -> float:
-        return min(self.pace.stride * setup.stride, max(setup.stride, 1.4 * setup.highest))
+        return min(self.pace.stride * setup.stride, max(setup.stride, 1.4 * setup.max_climb))
 
     def guess(self, setup: HopSetup, hops: int) -> Floats:
-        """About when it leaves, and when each of so many hops lands."""
-        flight = np.sqrt(8 * self.pace.climb * setup.climb / setup.pull)
-        cycle = flight + self.pace.pause * setup.gait.pause + STAY * self.period(setup)
+        """Returns about when it leaves, and when each of so many hops lands."""
+        flight = np.sqrt(8 * self.pace.climb * setup.climb / setup.g)
+        cycle = flight + self.pace.pause * setup.gait.pause + STANCE * self.period(setup)
         times = cycle * np.arange(hops + 1)
         times[0] = cycle - flight
         return times + (self.ready if self.touch_down is None else self.touch_down - times[-1])
@@ -76,21 +75,26 @@ def accidents(
     return Variations(addresses, draw(addresses))
 
 
-def factors(setup: HopSetup, variations: Variations, spread: float) -> Floats:
-    return np.exp(np.clip(spread * setup.variability * variations.values[:, 0], -1.0, 1.0))
+def hop_factors(
+    setup: HopSetup, number: int, count: int, first: int = 0
+) -> tuple[Variations, Floats, Floats]:
+    """Returns the accidents of some hops, and the factors that they put on heights and pauses."""
+    drawn = [accidents(setup, kind, number, count, first) for kind in _SPREADS]
+    heights, pauses = (
+        np.exp(np.clip(spread * setup.variability * each.values[:, 0], -1.0, 1.0))
+        for each, spread in zip(drawn, _SPREADS.values(), strict=True)
+    )
+    return Variations.join(*drawn), heights, pauses
 
 
-def travel(ground: Ground, route: Spots, schedule: Schedule) -> tuple[Trip, Bools]:
-    """The trip along a route that starts where it stands, and which of the route's steps fail."""
+def plan_trip(ground: Ground, route: Footholds, schedule: Schedule) -> tuple[Trip, Bools]:
+    """Returns the trip along a route that starts where it stands, and which of its steps fail."""
     setup, pace, period = ground.setup, schedule.pace, schedule.period(ground.setup)
     spots, steps, chords = _facing(ground, route, schedule)
     count = len(steps)
-    heights, pauses = (
-        accidents(setup, kind, schedule.number, count)
-        for kind in (AccidentKind.HOP_HEIGHT, AccidentKind.HOP_PAUSE)
-    )
-    waits = pace.pause * setup.gait.pause * factors(setup, pauses, PAUSE_SPREAD) + STAY * period
-    waits[0] -= (STAY - WIND_UP) * period
+    variations, heights, pauses = hop_factors(setup, schedule.number, count)
+    waits = pace.pause * setup.gait.pause * pauses + STANCE * period
+    waits[0] -= (STANCE - WIND_UP) * period
 
     def timetable(durations: Floats) -> Floats:
         landings = np.cumsum(waits + durations)
@@ -98,8 +102,7 @@ def travel(ground: Ground, route: Spots, schedule: Schedule) -> tuple[Trip, Bool
         return landings - durations + (schedule.ready if due is None else due - landings[-1])
 
     rises = dot(chords, setup.up)
-    usual = _usual_climbs(setup, norm(reject(chords, setup.up))) * pace.climb
-    usual *= factors(setup, heights, HEIGHT_SPREAD)
+    usual = _usual_climbs(setup, norm(reject(chords, setup.up))) * pace.climb * heights
     floors, tops = np.maximum(rises, 0.0), np.maximum(usual - np.abs(rises) / 2, 0.45 * usual)
     origins, targets = spots[np.arange(count)], spots[np.arange(1, count + 1)]
     for attempts_left in (2, 1, 0):
@@ -108,13 +111,13 @@ def travel(ground: Ground, route: Spots, schedule: Schedule) -> tuple[Trip, Bool
         if not (failed.any() and attempts_left):
             break
         rows = failed.nonzero()[0]
-        tops[rows], hopeless = _other_tops(
+        tops[rows], impossible = _other_tops(
             ground, origins[rows], targets[rows], floors[rows], tops[rows], flights.times[rows, 0]
         )
-        if hopeless.any():
-            failed[rows] = hopeless
+        if impossible.any():
+            failed[rows] = impossible
             break
-    trip = Trip(flights, targets, period, Variations.join(heights, pauses))
+    trip = Trip(flights, targets, period, variations)
     return trip, np.isin(np.arange(len(route.points) - 1), steps[failed])
 
 
@@ -126,10 +129,15 @@ def _usual_climbs(setup: HopSetup, spans: Floats) -> Floats:
 
 
 def _other_tops(
-    ground: Ground, origins: Spots, targets: Spots, floors: Floats, tops: Floats, times: Floats
+    ground: Ground,
+    origins: Footholds,
+    targets: Footholds,
+    floors: Floats,
+    tops: Floats,
+    times: Floats,
 ) -> tuple[Floats, Bools]:
-    """For hops that fail, the nearest heights over their higher ends that work, and which have none."""
-    most = np.maximum(ground.setup.highest - floors, tops)
+    """Returns for each failed hop the nearest apex over its higher end that works, or that none does."""
+    most = np.maximum(ground.setup.max_climb - floors, tops)
     higher = np.geomspace(tops, most, _RUNGS - 2, axis=1)[:, 1:]
     ladders = np.column_stack([higher, tops[:, None] * (0.75, 0.5, 0.3)])
     rows = np.arange(len(tops)).repeat(_RUNGS)
@@ -140,14 +148,14 @@ def _other_tops(
     return ladders[np.arange(len(tops)), changes.argmin(axis=1)], np.isinf(changes.min(axis=1))
 
 
-def _facing(ground: Ground, route: Spots, schedule: Schedule) -> tuple[Spots, Ints, Floats]:
-    """The route's spots, turned the way that it comes to them, with hops on the spot put in.
+def _facing(ground: Ground, route: Footholds, schedule: Schedule) -> tuple[Footholds, Ints, Floats]:
+    """Returns the route's spots, turned the way that it comes, with turning hops put in.
 
-    Also, for each hop, the step of the route that it belongs to, and its chord.
+    Also returns, for each hop, the step of the route that it belongs to, and its chord.
     """
     setup, up = ground.setup, ground.setup.up
     times = schedule.guess(setup, len(route.points) - 1)
-    placed = ground.place(route, times)
+    placed = ground.to_world(route, times)
     chords = np.diff(placed.points, axis=0)
     heading = unit(reject(placed.frames[0, :, 1], up))
     hops = []  # the step, the spot that it lands on, and its heading there
@@ -158,7 +166,6 @@ def _facing(ground: Ground, route: Spots, schedule: Schedule) -> tuple[Spots, In
             heading = across / span
         hops.append((step, step + 1, heading))
     steps, rows, headings = (np.array(each) for each in zip(*hops, strict=True))
-    landed = placed[rows]
-    landed = replace(landed, frames=frames_from(landed.frames[..., 2], headings, up))
-    spots = Spots.join([route[np.zeros(1, dtype=np.int64)], ground.fix(landed, times[rows])])
+    landed = ground.facing(placed[rows], headings, times[rows])
+    spots = Footholds.join([route[np.zeros(1, dtype=np.int64)], landed])
     return spots, steps, chords[steps] * (rows > steps)[:, None]

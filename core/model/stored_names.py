@@ -101,8 +101,9 @@ _FIELDS = {
         stream axes! pivot!
     """,
     "Gait": "hop angle side count strength pause frequency damping turns lands_on_time",
-    "Figure": "outline legs squash lean nose_first crouch",
+    "HopFigure": "outline legs squash lean nose_first crouch",
     "Legs": "hips ankles lengths",
+    "HopRecord": "log_scales=scales soles sole_orientations trails standing footprint reach axes",
     # Water
     "WaterSetup": """
         vertices triangles times depth across gravity damping ripples spray spray_speed spray_size
@@ -118,8 +119,11 @@ _FIELDS = {
         figure terrain run duration start plane! speed gravity strength binding substeps props!
         pools! spray wobble goals! stream
     """,
-    "Plane": "frame",
+    "MotionPlane": "frame",
     "Run": "times values",
+    "PoseRecord": "figure plane places angles supports pressure_centres=pressed outlines run",
+    "OutcomeRecord": "grains gravity summary=story",
+    "ControlChangeRecord": "origin change",
 }
 
 

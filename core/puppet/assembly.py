@@ -7,10 +7,9 @@ links, then one for each loose body. Points are discs, and then two for each pro
 import numpy as np
 
 from ..maths.vectors import Floats
-from .contact import Segments
 from .linkage import LONGEST_STEP, linkage_of
-from .plane import Points
-from .props import collapse_delays
+from .plane import Points, Segments
+from .props import Prop, collapse_delays
 from .setup import PuppetSetup
 
 
@@ -35,8 +34,8 @@ class Assembly:
             loose.append((arms, radii, 1 / (mobility * LONGEST_STEP**2), friction))
             masses, inertias = [*masses, skis.mass], [*inertias, skis.inertia]
         self.bodies = bodies = 1 + len(loose)
-        self.lightness = np.array([(not figure.hangs) / linkage.mass, *(1 / np.array(masses))])
-        self.agility = 1 / np.array(inertias)  # (loose bodies,)
+        self.inverse_masses = np.array([(not figure.hangs) / linkage.mass, *(1 / np.array(masses))])
+        self.inverse_inertias = 1 / np.array(inertias)  # (loose bodies,)
 
         self.own = own = len(linkage.discs)  # the figure's discs come first
         counts = [own, *(len(each[0]) for each in loose)]
@@ -44,10 +43,8 @@ class Assembly:
         self.discs = len(self.body_of)
         self.radii = np.concatenate([linkage.radii, *(e[1] + np.zeros(len(e[0])) for e in loose)])
         self.springs = np.append(linkage.springs, np.repeat([e[2] for e in loose], counts[1:]))
-        self.frictions = np.append(
-            np.where(linkage.soles, figure.sole_friction, figure.body_friction),
-            np.repeat([each[3] for each in loose], counts[1:]),
-        )
+        frictions = np.where(linkage.soles, figure.sole_friction, figure.body_friction)
+        self.frictions = np.append(frictions, np.repeat([each[3] for each in loose], counts[1:]))
 
         carriers = np.append(self.body_of, np.repeat(1 + np.arange(len(props)), 2))
         reaches = np.concatenate([*(each[0] for each in loose), np.tile([0, 1], len(props))])
@@ -57,14 +54,16 @@ class Assembly:
         self.arms[bodies : bodies + links, :own] = linkage.discs.T
         self.arms[bodies + links - 1 + carriers[own:], np.arange(own, len(carriers))] = reaches
         self.levers = np.ascontiguousarray(self.arms.conj().T)
+        self._tabulate_props(props)
 
+    def _tabulate_props(self, props: tuple[Prop, ...]) -> None:
         width = max([len(each.corners) for each in props], default=1)
         padded = [
             np.pad([each.corners, each.sides], ((0, 0), (0, width - len(each.corners))), "edge")
             for each in props
         ]
         corners, sides = np.array(padded, dtype=complex).reshape(-1, 2, width).swapaxes(0, 1)
-        self.sides = Segments(corners, sides / np.abs(sides), np.abs(sides))  # (props, corners)
+        self.sides = Segments.along(corners, sides)  # (props, corners)
         self.sizes = np.abs(corners).max(axis=1, initial=0.0)
         self.prop_springs = np.array([each.spring for each in props])
         self.prop_frictions = np.array([each.friction for each in props])

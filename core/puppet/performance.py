@@ -9,7 +9,7 @@ import numpy as np
 from ..maths.vectors import Floats
 from ..model.take import Take
 from .linkage import TICK
-from .recording import Recording
+from .recording import FIRST_WORLD, RunRecording
 from .runs import Run, allowed
 from .setup import PuppetSetup
 
@@ -18,7 +18,7 @@ _TICKS_A_KEY = 5
 
 class Performance:
     def __init__(self, setup: PuppetSetup, run: Run) -> None:
-        """It follows `run` until a hand takes over."""
+        """It follows `run` until the performer takes over."""
         self.setup, self.run = setup, run
         self.restart(run.at(0.0))
 
@@ -31,27 +31,27 @@ class Performance:
         return self.recording.is_over
 
     def restart(self, hand: Floats) -> None:
-        """From the top. A first pose that is not the run's own starts a new run."""
+        """Starts again. A first pose that is not the run's own starts a new run."""
         if (allowed(hand) != allowed(self.run.at(0.0))).any():
             self.run = Run.holding(*hand)
-        self.recording = Recording(self.setup, self.run.at(0.0))
-        self._bookmarks = [self.recording.bookmark()]
-        self._owed = 0.0
+        self.recording = RunRecording(self.setup, self.run.at(0.0))
+        self._checkpoints = [self.recording.simulation.only(FIRST_WORLD)]  # one for each key
+        self._unsimulated = 0.0
 
     def advance(self, seconds: float, hand: Floats | None = None) -> None:
-        """With a crouch and a lean, which replace the rest of the run, or else as it was recorded."""
+        """Goes on as recorded, or with a crouch and a lean that replace the rest of the run."""
         recording = self.recording
-        self._owed += seconds
-        while self._owed > TICK * (1 - 1e-6) and not recording.is_over:
-            self._owed -= TICK
+        self._unsimulated += seconds
+        while self._unsimulated > TICK * (1 - 1e-6) and not recording.is_over:
+            self._unsimulated -= TICK
             if hand is not None and recording.row % _TICKS_A_KEY == 0:
                 self._key(hand)
             self._tick()
 
     def rewind(self, elapsed: float) -> None:
-        """To the last key at or before a time."""
+        """Goes back to the last key at or before a time."""
         self._return_to(max(int(elapsed / TICK + 1e-6), 0))
-        self._owed = 0.0
+        self._unsimulated = 0.0
 
     def take(self) -> Take:
         return self.recording.take(self.run)
@@ -73,8 +73,8 @@ class Performance:
         recording = self.recording
         recording.advance(self.run.at(TICK * recording.row))
         if recording.row % _TICKS_A_KEY == 0:
-            self._bookmarks.append(recording.bookmark())
+            self._checkpoints.append(recording.simulation.only(FIRST_WORLD))
 
     def _return_to(self, row: int) -> None:
-        del self._bookmarks[row // _TICKS_A_KEY + 1 :]
-        self.recording.return_to(self._bookmarks[-1])
+        del self._checkpoints[row // _TICKS_A_KEY + 1 :]
+        self.recording.return_to((len(self._checkpoints) - 1) * _TICKS_A_KEY, self._checkpoints[-1])

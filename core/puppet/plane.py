@@ -6,20 +6,21 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..maths import rotations
+from ..maths.rows import Rows
 from ..maths.vectors import Floats, cross, floats
 
 Points = NDArray[np.complex128]
 
 
 @dataclass(frozen=True, eq=False)
-class Plane:
+class MotionPlane:
     frame: Floats  # (3, 3): its origin in the world, and the unit directions forward and up
 
     @staticmethod
     def of(
         origin: ArrayLike = (0, 0, 0), forward: ArrayLike = (1, 0, 0), up: ArrayLike = (0, 0, 1)
-    ) -> "Plane":
-        return Plane(floats([origin, forward, up]))
+    ) -> "MotionPlane":
+        return MotionPlane(floats([origin, forward, up]))
 
     @property
     def left(self) -> Floats:
@@ -27,7 +28,7 @@ class Plane:
 
     @property
     def to_world(self) -> Floats:
-        """(4, 4) from its own space: X forward, Y left and Z up."""
+        """The (4, 4) matrix from its own space: X forward, Y left and Z up."""
         origin, forward, up = self.frame
         return np.vstack([np.column_stack([forward, self.left, up, origin]), (0, 0, 0, 1)])
 
@@ -35,7 +36,7 @@ class Plane:
         return (points - self.frame[0]) @ (self.frame[1] + 1j * self.frame[2])
 
     def aside(self, points: Floats) -> Floats:
-        """How far to the left of it."""
+        """Returns how far to the left of it each point is."""
         return (points - self.frame[0]) @ self.left
 
     def directions(self, flat: ArrayLike) -> Floats:
@@ -46,18 +47,29 @@ class Plane:
         return self.frame[0] + self.directions(flat)
 
     def turns(self, angles: Floats) -> Floats:
-        """As quaternions."""
+        """Returns angles in the plane as quaternions."""
         return rotations.from_turn(-angles[..., None] * self.left)
 
 
-def offsets_from(points: Points, starts: Points, ways: Points, lengths: Floats) -> Points:
-    """To each point from the nearest place on its segment, whose way is a unit direction."""
-    offsets = points - starts
-    return offsets - ways * np.minimum(np.maximum((offsets * ways.conj()).real, 0.0), lengths)
+@dataclass(frozen=True, eq=False)
+class Segments(Rows):
+    starts: Points
+    ways: Points  # of unit length
+    lengths: Floats
+
+    @staticmethod
+    def along(starts: Points, chords: Points) -> "Segments":
+        return Segments(starts, chords / np.abs(chords), np.abs(chords))
+
+    def offsets(self, points: Points) -> Points:
+        """Returns the offset of each point from the nearest place on its segment."""
+        offsets = points - self.starts
+        along = np.minimum(np.maximum((offsets * self.ways.conj()).real, 0.0), self.lengths)
+        return offsets - self.ways * along
 
 
 def heights_under(points: Points, starts: Points, ends: Points) -> Floats:
-    """Of the highest segment below each point, or minus infinity."""
+    """Returns the height of the highest segment below each point, or minus infinity."""
     leaning = np.abs((ends - starts).real) > 1e-9
     starts, ends = starts[leaning], ends[leaning]
     share = (points.real[:, None] - starts.real) / (ends - starts).real

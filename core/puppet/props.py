@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import permutations
 
 import numpy as np
 
@@ -16,16 +17,16 @@ _MOST_CORNERS = 8
 _SMALLEST = 0.04  # metres across
 _ROUNDING = 0.025  # metres: the radius of the disc in each corner
 _CROWDING = 24.0  # a prop in a pile has many contacts, each of which moves a corner of it
-_NEIGHBOURLY = 0.1  # metres between two planks of one bridge
+_PLANK_GAP = 0.1  # metres between two planks of one bridge
 _COLLAPSE = 0.12  # seconds after which a plank follows its neighbour
 
 
 @dataclass(frozen=True, eq=False)
 class Prop:
     name: str = field(metadata=COSMETIC)
-    centre: complex
+    centre: complex  # metres
     corners: Points  # anticlockwise, from its centre
-    mass: float
+    mass: float  # kg
     friction: float = 0.7
     strength: float = 0.0  # newtons up to which it is held in place, as a bridge's plank is
 
@@ -68,7 +69,7 @@ class Prop:
 
     @property
     def discs(self) -> Points:
-        """Inside its corners, so that a crate on its twin meets the top and not a side."""
+        """The centres of discs inside its corners, so that a crate on its twin meets the top."""
         inward = 1j * self.sides / np.abs(self.sides)
         before = np.roll(inward, 1)
         cosines = (inward * before.conj()).real
@@ -80,22 +81,19 @@ class Prop:
 
 
 def collapse_delays(props: tuple[Prop, ...]) -> Floats:
-    """(props, props) seconds from the breaking of one until the other goes; infinite for never."""
+    """Returns (props, props) seconds from one's breaking until the other goes; infinite for never."""
     delays = np.where(np.eye(len(props)), 0.0, np.inf)
-    held = [
-        (index, each.centre + each.corners) for index, each in enumerate(props) if each.strength
-    ]
-    for first, corners in held:
-        for second, others in held:
-            if first != second and np.abs(corners[:, None] - others).min() < _NEIGHBOURLY:
-                delays[first, second] = _COLLAPSE
-    for middle, _ in held:
+    held = {index: each.centre + each.corners for index, each in enumerate(props) if each.strength}
+    for first, second in permutations(held, 2):
+        if np.abs(held[first][:, None] - held[second]).min() < _PLANK_GAP:
+            delays[first, second] = _COLLAPSE
+    for middle in held:
         delays = np.minimum(delays, delays[:, middle, None] + delays[middle])
     return delays
 
 
 def _hull(points: Points) -> Points:
-    """The extremes in many directions, less the corners that add least to its area."""
+    """Returns the extremes in many directions, less the corners that add least to the area."""
     points = np.unique(np.round(points, 5))
     ways = np.exp(-1j * (np.arange(90) + 0.37) * 2 * np.pi / 90)
     corners = points[list(dict.fromkeys(int((points * way).real.argmax()) for way in ways))]

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from ..files.text import toml_text, write_text
 from ..maths.vectors import Floats, floats, resampled
-from .entries import FORMAT, Entries
+from .toml_table import FORMAT, TomlTable
 
 LONGEST_RUN = 120.0  # seconds
 CHANNELS = ("crouch", "lean")
@@ -25,7 +25,7 @@ class Run:
 
     @staticmethod
     def of(times: ArrayLike, values: ArrayLike) -> "Run":
-        """Rounded, within range, and without the keys in the middle of a hold."""
+        """Returns the run rounded, within range, and without keys in the middle of a hold."""
         seconds, once = np.unique(np.round(floats(times), _DECIMALS), return_index=True)
         controls = allowed(floats(values)[once])
         changes = (controls[1:] != controls[:-1]).any(axis=1)
@@ -37,7 +37,6 @@ class Run:
         return Run.of([0.0], [(crouch, lean)])
 
     def at(self, times: ArrayLike) -> Floats:
-        """(..., 2)."""
         return resampled(self.values, self.times, times)
 
     @property
@@ -62,29 +61,20 @@ class Stunt:
 
 
 def read_stunt(path: Path) -> Stunt:
-    entries = Entries.read(path)
-    rows = floats(entries.rows("keys", 3, 20_000, -LONGEST_RUN, LONGEST_RUN)).reshape(-1, 3)
-    entries.check(len(rows), "there are no keys, so it is not a stunt")
-    entries.check((np.diff(rows[:, 0]) > 0).all(), "the times of the keys must increase")
-    entries.check(
-        ((rows[:, 1:] >= LOWEST) & (rows[:, 1:] <= HIGHEST)).all(),
-        "a crouch must be from 0 to 1, and a lean from -1 to 1",
-    )
-    return Stunt(
-        Run.from_rows(rows),
-        entries.text("figure", "").upper(),
-        entries.number("speed", -40, 40) if "speed" in entries.values else None,
-        entries.text("description", ""),
-    )
+    table = TomlTable.read(path)
+    rows = floats(table.rows("keys", 3, 20_000, -LONGEST_RUN, LONGEST_RUN)).reshape(-1, 3)
+    table.check(len(rows), "there are no keys, so it is not a stunt")
+    table.check((np.diff(rows[:, 0]) > 0).all(), "the times of the keys must increase")
+    in_range = ((rows[:, 1:] >= LOWEST) & (rows[:, 1:] <= HIGHEST)).all()
+    table.check(in_range, "a crouch must be from 0 to 1, and a lean from -1 to 1")
+    figure = table.text("figure", "").upper()
+    speed = table.number("speed", -40, 40) if "speed" in table.values else None
+    return Stunt(Run.from_rows(rows), figure, speed, table.text("description", ""))
 
 
 def write_stunt(path: Path, stunt: Stunt) -> None:
-    heading = {
-        "format": FORMAT,
-        "description": stunt.description,
-        "figure": stunt.figure,
-        "speed": None if stunt.speed is None else round(stunt.speed, 4),
-    }
+    heading = {"format": FORMAT, "description": stunt.description, "figure": stunt.figure}
+    heading["speed"] = None if stunt.speed is None else round(stunt.speed, 4)
     text = toml_text({key: value for key, value in heading.items() if value not in ("", None)})
     keys = "".join(f"  {row},\n" for row in stunt.run.rows.tolist())
     write_text(path, f"{text}\n# seconds, crouch, lean\nkeys = [\n{keys}]\n")

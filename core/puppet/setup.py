@@ -10,9 +10,9 @@ from ..goals.goal import Goal
 from ..goals.kinds import GoalKind
 from ..maths.vectors import Floats
 from ..model.digest import COSMETIC
-from .figure import Figure
+from .figure import PuppetFigure
 from .linkage import FEWEST_SUBSTEPS, MOST_SUBSTEPS, TICK, linkage_of
-from .plane import Plane, Points, heights_under
+from .plane import MotionPlane, Points, heights_under
 from .props import MOST_PROPS, Prop
 from .runs import LONGEST_RUN, Run
 from .terrain import Terrain
@@ -24,19 +24,19 @@ _SNAP = 1.0  # metres: this near the ground, it is stood on it
 @dataclass(frozen=True, eq=False)
 class PuppetSetup:
     name: str = field(metadata=COSMETIC)
-    figure: Figure
+    figure: PuppetFigure
     terrain: Terrain
     run: Run
     duration: float  # seconds
     start: float = 0.0  # the second of the scene at which it sets off
-    plane: Plane = field(default_factory=Plane.of)  # the puppet is at its origin
+    plane: MotionPlane = field(default_factory=MotionPlane.of)  # the puppet is at its origin
     speed: float = 0.0  # m/s along the ground
-    gravity: float = 9.81
+    gravity: float = 9.81  # m/s²
     strength: float = 1.0  # multiplies the joints' stiffness; 0 gives a ragdoll
     binding: float = 1.0  # multiplies the load that releases the skis
     substeps: int = FEWEST_SUBSTEPS
     props: tuple[Prop, ...] = ()
-    pools: tuple[tuple[float, float, float], ...] = ()  # from, to and level
+    pools: tuple[tuple[float, float, float], ...] = ()  # metres: from, to and level
     spray: float = 1.0  # multiplies the number of grains
     wobble: float = 0.0  # the bound on the accidents of the controls
     goals: tuple[Goal, ...] = ()
@@ -62,10 +62,8 @@ class PuppetSetup:
             raise SetupError(
                 f"The joints of '{name}' are too stiff for the step. Lower Strength{cure}."
             )
-        require(
-            sum(each.kind in (GoalKind.BACKFLIP, GoalKind.FRONT_FLIP) for each in self.goals) < 2,
-            f"'{name}' has two goals that count the flips of its jump. Remove one.",
-        )
+        flips = sum(each.kind in (GoalKind.BACKFLIP, GoalKind.FRONT_FLIP) for each in self.goals)
+        require(flips < 2, f"'{name}' has two goals that count the flips of its jump. Remove one.")
         self.terrain.check_size(name)
         require(
             self.figure.hangs or np.isfinite(self._heights(np.array([_SNAP * 1j]))[0]),
@@ -79,7 +77,7 @@ class PuppetSetup:
         return math.ceil(self.duration / TICK - 1e-6)
 
     def stance(self, controls: Floats) -> tuple[complex, complex, Floats, Floats]:
-        """Its centre and velocity, and its links' angles and rates, at the start."""
+        """Returns its centre and velocity, and its links' angles and rates, at the start."""
         figure, linkage = self.figure, linkage_of(self.figure)
         angles = linkage.posed(controls)
         if figure.hangs:

@@ -5,18 +5,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..maths.vectors import Array, Bools, Floats, Ints
+from ..maths.vectors import Array, Floats, Ints
 from .assembly import Assembly
-from .contact import Contacts, Memory
+from .broad_phase import awake, ground_contacts, prop_contacts
+from .contact import ContactCache, DiscContacts
 from .linkage import LIMP_DAMPING, LONGEST_STEP, TICK
-from .meeting import awake, meet_ground, meet_props
 from .plane import Points
 from .setup import PuppetSetup
 from .state import starting_state, without_skis
 
 _LIMP_STIFFNESS = 0.02  # the share that a fallen figure keeps
+_STOP_REBOUND = 0.2  # the share of its energy that a joint's limit gives back, as a ligament does
 _FASTEST_TURN = 80.0  # rad/s; only a crash gets there, and the excess is lost
-_BINDING_LAG = 0.05  # seconds: a binding rides out a shorter knock
+_BINDING_LAG = 0.05  # seconds: a binding rides out a shorter impact
 _BINDING_SPAN = 0.15  # of the figure's height: the lever by which a twist loads a binding
 _BUOYANCY = 1.05  # of its weight, when it is all under water
 _WATER_DRAG = 0.45  # 1/m: its deceleration for the square of its speed
@@ -26,35 +27,29 @@ _WATER_DRAG = 0.45  # 1/m: its deceleration for the square of its speed
 class Tick:
     """What happened to the figure in one tick."""
 
-    contacts: list[Contacts]
+    contacts: list[DiscContacts]
     points: Points  # (worlds, points), at its start
     velocities: Points
     pushes: Points  # (worlds, the figure's discs) mean forces of the ground and the props
     drags: Points | None  # the same for water, if any world is in it
 
-    @property
-    def wet(self) -> Bools:
-        """For each world, or for all."""
-        return np.asarray(self.drags is not None and self.drags.any(axis=1))
-
 
 class Simulation:
     def __init__(self, setup: PuppetSetup, controls: Floats) -> None:
-        """It starts in the pose of (worlds, 2) controls."""
         self.setup, self.parts = setup, Assembly(setup, with_skis=True)
         self.state = starting_state(setup, self.parts, controls)
         self.has_skis = setup.figure.skis is not None
         self._step = TICK / setup.substeps
 
     def only(self, worlds: Ints) -> "Simulation":
-        """A copy that goes on by itself."""
+        """Returns a copy of some worlds, which goes on by itself."""
         other = copy.copy(self)
         other.state = self.state[worlds]
         return other
 
     @property
     def centres(self) -> Points:
-        """(worlds,) of the figure's mass."""
+        """The (worlds,) centres of the figure's mass."""
         if not self.setup.figure.hangs:
             return self.state.places[:, 0]
         ways = np.exp(1j * self.state.angles[:, : self.parts.links])
@@ -62,30 +57,29 @@ class Simulation:
 
     @property
     def strain(self) -> Floats:
-        """(worlds,) the load on the bindings, as a share of that which releases them."""
+        """The (worlds,) loads on the bindings, as shares of that which releases them."""
         if not self.has_skis:
             return np.zeros(len(self.state))
         return np.abs(self.state.load) / (self.setup.figure.links[-1].binding * self.setup.binding)
 
     def release_skis(self) -> None:
-        """In every world."""
         bound, self.parts = self.parts, Assembly(self.setup, with_skis=False)
         self.state, self.has_skis = without_skis(self.state, bound, self.parts), False
 
     def advance(self, controls: Floats) -> Tick:
-        """By one tick, under (worlds, 2) controls."""
+        """Steps one tick, under (worlds, 2) controls."""
         setup, parts, state = self.setup, self.parts, self.state
         points, velocities = self._points(np.exp(1j * state.angles))
-        on_props = meet_props(parts, state, points, velocities) if parts.bodies > 1 else None
-        on_ground = meet_ground(setup.terrain, parts, state, points, velocities)
+        on_props = prop_contacts(parts, state, points, velocities) if parts.bodies > 1 else None
+        on_ground = ground_contacts(setup.terrain, parts, state, points, velocities)
         contacts = [each for each in (on_ground, on_props) if each is not None]
         drags = self._water(points, velocities) if setup.pools else None
         self._integrate(parts.linkage.targets(controls), contacts, drags)
 
-        pushes = self._settle(on_ground, state.on_ground, points)
+        pushes = self._end_contacts(on_ground, state.on_ground, points)
         state.fallen |= pushes[:, parts.linkage.fragile].any(axis=1)
         if parts.props:
-            pushes += self._settle(on_props, state.on_props, points)
+            pushes += self._end_contacts(on_props, state.on_props, points)
             self._load_props(on_props)
         if self.has_skis:
             self._load_bindings(points, pushes)
@@ -93,30 +87,31 @@ class Simulation:
 
     def _points(self, ways: Points) -> tuple[Points, Points]:
         state, arms = self.state, self.parts.arms
-        return (
-            np.concatenate([state.places, ways], axis=1) @ arms,
-            np.concatenate([state.velocities, 1j * state.rates * ways], axis=1) @ arms,
-        )
+        points = np.concatenate([state.places, ways], axis=1) @ arms
+        return points, np.concatenate([state.velocities, 1j * state.rates * ways], axis=1) @ arms
 
-    def _integrate(self, targets: Floats, contacts: list[Contacts], drags: Points | None) -> None:
-        """Leapfrog, with the joints' damping taken implicitly."""
+    def _integrate(
+        self, targets: Floats, contacts: list[DiscContacts], drags: Points | None
+    ) -> None:
+        """Takes a tick's leapfrog steps, with the joints' damping implicit."""
         setup, parts, state, step = self.setup, self.parts, self.state, self._step
         linkage, links, bodies = parts.linkage, parts.links, parts.bodies
         limp = state.fallen[:, None] | (setup.strength == 0)
         stiffness = linkage.stiffness * setup.strength * np.where(limp, _LIMP_STIFFNESS, 1.0)
         damping = step * linkage.damping * np.where(limp, LIMP_DAMPING, 1.0)[..., None]
         moving = awake(parts, state)
-        lightness, agility = step * parts.lightness * moving, step * parts.agility * moving[:, 1:]
-        falling = -1j * setup.gravity * step * (lightness > 0)
+        inverse_masses = step * parts.inverse_masses * moving
+        inverse_inertias = step * parts.inverse_inertias * moving[:, 1:]
+        falling = -1j * setup.gravity * step * (inverse_masses > 0)
         hanging = -setup.gravity * linkage.mass * linkage.balance
-        wading = None if drags is None else drags @ parts.levers[: parts.own]
+        water_forces = None if drags is None else drags @ parts.levers[: parts.own]
         angles, rates = state.angles[:, :links], state.rates[:, :links]
         for _ in range(setup.substeps):
             ways = np.exp(1j * state.angles)
             torques = self._inner_torques(ways[:, :links], targets, stiffness)
             if setup.figure.hangs:
                 torques += (hanging * ways[:, :links]).real
-            forces: Array | None = wading
+            forces: Array | None = water_forces
             if contacts:
                 points, velocities = self._points(ways)
                 for each in contacts:
@@ -125,9 +120,9 @@ class Simulation:
             if forces is not None:
                 turning = (forces[:, bodies:] * ways.conj()).imag
                 torques += turning[:, :links]
-                state.velocities += forces[:, :bodies] * lightness
+                state.velocities += forces[:, :bodies] * inverse_masses
                 if bodies > 1:
-                    state.rates[:, links:] += turning[:, links:] * agility
+                    state.rates[:, links:] += turning[:, links:] * inverse_inertias
             state.velocities += falling
             inertia = linkage.inertia(angles + step / 2 * rates)
             solved = np.linalg.solve(inertia + damping, (state.momenta + step * torques)[..., None])
@@ -138,13 +133,12 @@ class Simulation:
             state.places += step * state.velocities
 
     def _inner_torques(self, ways: Points, targets: Floats, stiffness: Floats) -> Floats:
-        """Of the muscles, the joints' limits, and the links' swinging of each other."""
+        """Returns the torques of the muscles, the joints' limits and the centrifugal terms."""
         linkage, state, links = self.parts.linkage, self.state, self.parts.links
         rates = state.rates[:, :links]
         bent = state.angles[:, :links] @ linkage.bends
         beyond = bent - np.minimum(np.maximum(bent, linkage.limits[0]), linkage.limits[1])
-        # A limit gives little back, as a ligament does.
-        stops = np.where(beyond * (rates @ linkage.bends) < 0, 0.2, 1.0) * linkage.stops
+        stops = np.where(beyond * (rates @ linkage.bends) < 0, _STOP_REBOUND, 1.0) * linkage.stops
         joints = stiffness * (targets - bent) - stops * beyond
         swings = (1.5 * rates - 0.5 * state.earlier_rates) * ways
         return joints @ linkage.bends.T + (swings.conj() * (swings @ linkage.coupling.T)).imag
@@ -164,22 +158,24 @@ class Simulation:
         drag = np.minimum(_WATER_DRAG * masses * (np.abs(velocities) + 1.0), most)
         return under * (1j * _BUOYANCY * self.setup.gravity * masses - drag * velocities)
 
-    def _settle(self, contacts: Contacts | None, memory: Memory, points: Points) -> Points:
-        """Keep what the next tick needs, and return the mean force on each of the figure's discs."""
-        memory.lifts.fill(0)
-        memory.grips.fill(0)
+    def _end_contacts(
+        self, contacts: DiscContacts | None, cache: ContactCache, points: Points
+    ) -> Points:
+        """Keeps what the next tick needs, and returns the mean force on each of the figure's discs."""
+        cache.lifts.fill(0)
+        cache.shears.fill(0)
         pushes = np.zeros(points.shape, dtype=complex)
         if contacts is not None:
-            contacts.remember(memory)
+            contacts.store(cache)
             np.add.at(pushes.reshape(-1), contacts.discs, contacts.impulses / TICK)
         return pushes[:, : self.parts.own]
 
-    def _load_props(self, contacts: Contacts | None) -> None:
+    def _load_props(self, contacts: DiscContacts | None) -> None:
         parts, state = self.parts, self.state
         state.held -= TICK
         if contacts is None or not parts.strengths.any():
             return
-        worlds, _, props = np.unravel_index(contacts.slots, state.on_props.grips.shape)
+        worlds, _, props = np.unravel_index(contacts.slots, state.on_props.shears.shape)
         loads = np.zeros(state.held.shape, dtype=complex)
         np.add.at(loads, (worlds, props), contacts.impulses / TICK)
         breaking = (np.abs(loads) > parts.strengths) & (state.held > 0)
@@ -188,7 +184,7 @@ class Simulation:
             state.held = np.minimum(state.held, delays)
 
     def _load_bindings(self, points: Points, pushes: Points) -> None:
-        """They give way to shear along the skis and to a twist, but not to being stood on."""
+        """Adds the shear along the skis and the twist. Standing on them is no load."""
         linkage, state = self.parts.linkage, self.state
         ways = np.exp(1j * state.angles[:, : self.parts.links])
         boots = state.places[:, :1] + ways @ linkage.pivots[-1:].T

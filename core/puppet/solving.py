@@ -11,70 +11,47 @@ from ..model.stored_names import AccidentKind
 from ..model.take import Take
 from ..model.variations import Variations, address, draw
 from ..work import Work, portion
-from .judging import misses
+from .evolution_strategy import EvolutionStrategy, changed, knots_of
 from .linkage import TICK
-from .recording import Recording, record
+from .objective import misses
+from .recording import RunRecording, record
+from .records import ControlChangeRecord, OutcomeRecord
 from .runs import Run
-from .search import Search, changed, knots_of
 from .setup import PuppetSetup
 from .spray import grains
 
 _WOBBLE_STRIDE = 2  # knots from one wobble to the next
+_SEARCH_ADVICE = "Change its Speed or the jump, perform a run that comes nearer, or press New Take"
 
 
 def solve(setup: PuppetSetup, previous: Take | None = None) -> Work[Take]:
     knots = knots_of(setup)
     wobbles, wobble = _wobble(setup, knots)
     run = changed(setup.run, knots, wobble)
-    origin = digest((run.rows, knots))
-    change = np.zeros_like(wobble)
+    origin, change = digest((run.rows, knots)), np.zeros_like(wobble)
     recording = yield from portion(record(setup, run), 0.0, 0.05 if setup.goals else 1.0)
+    earlier = None if previous is None else ControlChangeRecord.find(previous)
+    if misses(recording.trace) and earlier and earlier.origin == origin and earlier.change.any():
+        change = earlier.change
+        recording = yield from portion(record(setup, changed(run, knots, change)), 0.05, 0.1)
     if misses(recording.trace):
-        if previous is not None and str(previous.details.get("origin")) == origin:
-            change = previous.details["change"]
-        if change.any():
-            recording = yield from portion(record(setup, changed(run, knots, change)), 0.05, 0.1)
-    if misses(recording.trace):
-        change = yield from portion(Search(setup, run).find(change), 0.1, 0.95)
+        change = yield from portion(EvolutionStrategy(setup, run).find(change), 0.1, 0.95)
         recording = yield from portion(record(setup, changed(run, knots, change)), 0.95, 1.0)
-    take = _finished(recording, changed(run, knots, change))
-    return replace(
-        take,
-        variations=wobbles,
-        plausibility=plausibility_of(wobbles),
-        details={**take.details, "origin": np.array(origin), "change": change},
-    )
+    take = finished_take(recording, changed(run, knots, change), _SEARCH_ADVICE)
+    details = {**take.details, **ControlChangeRecord(origin, change).details()}
+    return replace(take, variations=wobbles, plausibility=plausibility_of(wobbles), details=details)
 
 
-def _finished(recording: Recording, run: Run) -> Take:
-    """The take of a whole run, with its spray and its misses."""
+def finished_take(recording: RunRecording, run: Run, advice: str) -> Take:
+    """Returns the take of a whole run, with its spray and its misses."""
     take, setup = recording.take(run), recording.setup
-    spray = grains(setup, np.concatenate(recording.knocks)).astype(np.float32)
-    return replace(
-        take,
-        misses=misses(recording.trace),
-        notes=setup.notes,
-        details={
-            **take.details,
-            "grains": spray,
-            "gravity": np.array(setup.gravity),
-            "story": np.array(_story(recording)),
-        },
-    )
-
-
-def as_performed(recording: Recording, run: Run) -> Take:
-    """Nothing is changed to meet its goals."""
-    take, advice = _finished(recording, run), "Solve changes the run to meet that"
-    return replace(take, misses=tuple(replace(each, advice=advice) for each in take.misses))
-
-
-def is_as_performed(take: Take) -> bool:
-    return "change" not in take.details
+    spray = grains(setup, np.concatenate(recording.impacts)).astype(np.float32)
+    details = {**take.details, **OutcomeRecord(spray, setup.gravity, _summary(recording)).details()}
+    return replace(take, misses=misses(recording.trace, advice), notes=setup.notes, details=details)
 
 
 def _wobble(setup: PuppetSetup, knots: Floats) -> tuple[Variations, Floats]:
-    """A puppet's accidents: nobody makes the same gesture twice. The first pose has none."""
+    """Returns its accidents, and the (knots, 2) change that they make. The first pose has none."""
     if not setup.wobble:
         return Variations(), np.zeros((len(knots), 2))
     times = knots[::_WOBBLE_STRIDE]
@@ -84,7 +61,7 @@ def _wobble(setup: PuppetSetup, knots: Floats) -> tuple[Variations, Floats]:
     return Variations(addresses, values), Run(times, offsets).at(knots)
 
 
-def _story(recording: Recording) -> str:
+def _summary(recording: RunRecording) -> str:
     trace, lines = recording.trace, []
     if trace.jump.airtime[0] > 0.3:
         turns = trace.jump.attitudes[0].mean() / (2 * np.pi)

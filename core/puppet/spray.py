@@ -14,30 +14,25 @@ _THROW = 0.35  # m/s for each N s that one disc loses in a tick
 _LONGEST_LIFE = 1.5  # seconds
 
 
-def grains(setup: PuppetSetup, knocks: Points) -> Floats:
-    """(grains, 9): birth and life in seconds, radius, place and velocity, in the world.
+def grains(setup: PuppetSetup, impacts: Points) -> Floats:
+    """Returns (grains, 9): birth and life in seconds, radius, place and velocity, in the world.
 
-    Each of the (knocks, 5) is a time, a spot, its normal, what struck it as a velocity, and N s.
+    Each of the (impacts, 5) is a time, a spot, its normal, what struck it as a velocity, and N s.
     """
-    wanted = np.cumsum(knocks[:, 4].real) * _GRAINS * setup.spray
+    wanted = np.cumsum(impacts[:, 4].real) * _GRAINS * setup.spray
     wanted *= MOST_GRAINS / wanted.max(initial=MOST_GRAINS)
     owners, _ = ragged_range(np.diff(wanted.astype(np.int64), prepend=0))
-    times, spots, normals, strikes, lost = knocks[owners].T
-    when, size, vigour, fan, sideways, carry = uniform(
+    times, spots, normals, strikes, lost = impacts[owners].T
+    when, size, power, fan, sideways, carry = uniform(
         combine(setup.stream, np.arange(len(owners)), np.arange(6)[:, None])
     )
     gliding = (strikes * normals.conj()).imag * 1j * normals
-    speeds = np.minimum(1.0 + _THROW * lost.real, 0.6 * np.abs(strikes)) * (0.25 + 0.9 * vigour)
+    speeds = np.minimum(1.0 + _THROW * lost.real, 0.6 * np.abs(strikes)) * (0.25 + 0.9 * power)
     thrown = speeds * normals * np.exp(1.2j * (fan - 0.5)) + gliding * (0.1 + 0.6 * carry)
     rising = (thrown * normals.conj()).real
     lives = 2 * rising / np.maximum(setup.gravity * normals.imag, 1e-6) + 0.05
     aside = (sideways[:, None] - 0.5) * setup.plane.left
-    return np.column_stack(
-        [
-            setup.start + times.real + when * TICK,
-            np.minimum(lives, _LONGEST_LIFE),
-            0.006 + 0.018 * size**3,
-            setup.plane.points(spots + gliding * when * TICK) + 0.3 * aside,
-            setup.plane.directions(thrown) + 1.3 * speeds[:, None] * aside,
-        ]
-    )
+    births, radii = setup.start + times.real + when * TICK, 0.006 + 0.018 * size**3
+    places = setup.plane.points(spots + gliding * when * TICK) + 0.3 * aside
+    velocities = setup.plane.directions(thrown) + 1.3 * speeds[:, None] * aside
+    return np.column_stack([births, np.minimum(lives, _LONGEST_LIFE), radii, places, velocities])

@@ -11,21 +11,21 @@ from ..errors import require
 from ..geometry.collider import Collider
 from ..maths.vectors import Floats, Ints, ragged_range
 from ..model.digest import digest
-from .plane import Plane, Points, offsets_from
+from .plane import MotionPlane, Points, Segments
 
 CANDIDATES = 3  # segments that one disc may meet within a tick
 REACH = 0.6  # metres: the grid finds every segment this near a point
-_CELL = 0.5
+_CELL = 0.5  # metres
 _MOST_IN_A_CELL = 24
 _FLATNESS = 0.001  # metres by which a simplified outline may leave the true one
 _FARTHEST = 2000.0  # metres from the start, beyond which there is no ground
 _MOST_LENGTH = 20_000.0  # metres of outline
-_ROWS = 1 << 20
+_ROWS = 1 << 20  # cells in one column of the grid
 
 
 @dataclass(frozen=True, eq=False)
 class Terrain:
-    starts: Points  # (segments,)
+    starts: Points  # (segments,) metres
     ends: Points
     frictions: Floats
 
@@ -51,21 +51,17 @@ class Terrain:
         return digest((self.starts.view(float), self.ends.view(float), self.frictions))
 
     @cached_property
-    def lengths(self) -> Floats:
-        return np.abs(self.ends - self.starts)
-
-    @cached_property
-    def ways(self) -> Points:
-        return (self.ends - self.starts) / self.lengths
+    def segments(self) -> Segments:
+        return Segments.along(self.starts, self.ends - self.starts)
 
     def near(self, points: Points, reaches: Floats) -> tuple[Ints, Ints]:
-        """Which points have ground within their reach, and the few nearest segments of each."""
+        """Returns which points have ground within their reach, and the nearest segments of each."""
         cells, table = self._grid
         keys = _cell_of(points)
         rows = cells.searchsorted(keys)
         found = (cells[rows] == keys).nonzero()[0]
         listed = table[rows[found]]
-        distances = np.abs(self._offsets(points[found, None], listed))
+        distances = np.abs(self.segments[listed].offsets(points[found, None]))
         close = (distances.min(axis=1) < reaches[found]).nonzero()[0]
         nearest = distances[close].argsort(axis=1, kind="stable")[:, :CANDIDATES]
         return found[close], listed[close[:, None], nearest]
@@ -77,33 +73,28 @@ class Terrain:
             "Give it a collection of fewer colliders, or a curve.",
         )
 
-    def _offsets(self, points: Points, segments: Ints) -> Points:
-        return offsets_from(
-            points, self.starts[segments], self.ways[segments], self.lengths[segments]
-        )
-
     def _within_range(self) -> tuple[Floats, Floats]:
-        """How far along each segment the part near enough to matter starts, and its length."""
-        nearest = -self.starts * self.ways.conj()
+        """Returns how far along each segment the part near enough to matter starts, and its length."""
+        nearest, lengths = -self.starts * self.segments.ways.conj(), self.segments.lengths
         half = np.sqrt(np.maximum(_FARTHEST**2 - nearest.imag**2, 0.0))
-        first, last = (np.clip(nearest.real + side * half, 0, self.lengths) for side in (-1, 1))
+        first, last = (np.clip(nearest.real + side * half, 0, lengths) for side in (-1, 1))
         return first, last - first
 
     @cached_property
     def _grid(self) -> tuple[Ints, Ints]:
-        """Sorted cells, and the segments of each. The last cell is one that no point is in."""
+        """The sorted cells, and the segments of each. The last cell is one that no point is in."""
         first, lengths = self._within_range()
         segments, steps = ragged_range(np.ceil(lengths / _CELL).astype(np.int64))
         along = first[segments] + np.minimum((steps + 0.5) * _CELL, lengths[segments])
         around = _CELL * (np.arange(-2, 3)[:, None] + 1j * np.arange(-2, 3)).ravel()
-        spots = ((self.starts[segments] + self.ways[segments] * along)[:, None] + around).ravel()
+        samples = self.starts[segments] + self.segments.ways[segments] * along
+        spots = (samples[:, None] + around).ravel()
         count = max(len(self.starts), 1)
-        pairs, once = np.unique(
-            _cell_of(spots) * count + segments.repeat(len(around)), return_index=True
-        )
+        pairs = _cell_of(spots) * count + segments.repeat(len(around))
+        pairs, once = np.unique(pairs, return_index=True)
         keys, segments = np.divmod(pairs, count)
         middles = (np.floor(spots[once].view(float) / _CELL) + 0.5).view(complex) * _CELL
-        distances = np.abs(self._offsets(middles, segments))
+        distances = np.abs(self.segments[segments].offsets(middles))
         order = np.lexsort((distances, keys))
         order = order[distances[order] < REACH + _CELL * 0.71]
         cells, firsts, counts = np.unique(keys[order], return_index=True, return_counts=True)
@@ -117,7 +108,7 @@ def _cell_of(points: Points) -> Ints:
     return cells[::2] * _ROWS + cells[1::2]
 
 
-def slice_of(collider: Collider, plane: Plane) -> Terrain:
+def slice_of(collider: Collider, plane: MotionPlane) -> Terrain:
     aside = plane.aside(collider.vertices)
     # Just off the plane, so that a row of vertices that lies in it is on one side.
     for nudge in (1e-5, -1e-5):
@@ -133,16 +124,12 @@ def slice_of(collider: Collider, plane: Plane) -> Terrain:
     flat_a, flat_b = plane.flatten(collider.vertices[a]), plane.flatten(collider.vertices[b])
     ends = (flat_a + share * (flat_b - flat_a)).reshape(-1, 2)
     kinds = 0 * cut if collider.surface_indices is None else collider.surface_indices[cut]
-    return Terrain.join(
-        [
-            outline_of(ends[kinds == kind], collider.surfaces[kind].friction)
-            for kind in np.unique(kinds)
-        ]
-    )
+    frictions = {kind: collider.surfaces[kind].friction for kind in np.unique(kinds)}
+    return Terrain.join([outline_of(ends[kinds == kind], each) for kind, each in frictions.items()])
 
 
 def outline_of(ends: Points, friction: float) -> Terrain:
-    """From (segments, 2) ends in any order, with doubles."""
+    """Returns the terrain of (segments, 2) ends, which may be in any order and repeated."""
     places, links = np.unique(np.round(ends.ravel(), 6), return_inverse=True)
     links = np.unique(np.sort(links.reshape(-1, 2), axis=1), axis=0)
     chains = _chains(links[links[:, 0] != links[:, 1]])
@@ -150,7 +137,7 @@ def outline_of(ends: Points, friction: float) -> Terrain:
 
 
 def _chains(links: Ints) -> Iterator[list[int]]:
-    """Runs of links that meet end to end."""
+    """Yields the runs of links that meet end to end."""
     onward = defaultdict(list)
     for a, b in links.tolist():
         onward[a].append(b)
@@ -165,15 +152,13 @@ def _chains(links: Ints) -> Iterator[list[int]]:
 
 
 def _simplified(points: Points) -> Ints:
-    """Douglas and Peucker's method."""
+    """Returns the indices of the points that Douglas and Peucker's method keeps."""
     kept, pending = {0, len(points) - 1}, [(0, len(points) - 1)]
     while pending:
         first, last = pending.pop()
         chord = points[last] - points[first]
-        way = chord / abs(chord) if chord else 1.0
-        errors = np.abs(
-            offsets_from(points[first:last], points[first], np.asarray(way), abs(chord))
-        )
+        way = np.asarray(chord / abs(chord) if chord else 1.0)
+        errors = np.abs(Segments(points[first], way, abs(chord)).offsets(points[first:last]))
         if errors.max(initial=0.0) > _FLATNESS:
             # Of several that are as far, such as a flat top's, the first is a corner.
             worst = first + int((errors > errors.max() - 1e-5).argmax())

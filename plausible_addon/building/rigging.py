@@ -16,7 +16,7 @@ from .stage import Point, Stage
 @dataclass(frozen=True)
 class Bone:
     name: str
-    head: Point
+    head: Point  # metres, in the armature's space
     tail: Point
     parent: str = ""
 
@@ -25,7 +25,7 @@ class Bone:
 class Part:
     bone: str
     shape: shapes.Mesh
-    colour: tuple[float, float, float]
+    colour: Point  # hashable, so that parts of one colour share a material
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,18 +36,15 @@ class RestingBone:
 
 
 def rest_pose_of(rig: Any) -> dict[str, RestingBone]:
-    return {
-        each.name: RestingBone(
-            floats(each.bone.matrix_local),
-            [above.name for above in each.parent_recursive],
-            each.rotation_mode,
-        )
-        for each in rig.pose.bones
-    }
+    pose = {}
+    for each in rig.pose.bones:
+        above = [bone.name for bone in each.parent_recursive]
+        pose[each.name] = RestingBone(floats(each.bone.matrix_local), above, each.rotation_mode)
+    return pose
 
 
 def rest_pose_for(bones: Sequence[Bone], unit: float) -> dict[str, RestingBone]:
-    """That of the rig which `build_rig` would make."""
+    """Returns the rest pose of the rig that `build_rig` would make."""
     pose: dict[str, RestingBone] = {}
     for each in bones:
         head, tail, matrix = floats(each.head), floats(each.tail), np.eye(4)
@@ -59,13 +56,9 @@ def rest_pose_for(bones: Sequence[Bone], unit: float) -> dict[str, RestingBone]:
 
 
 def build_rig(
-    stage: Stage,
-    name: str,
-    bones: Sequence[Bone],
-    parts: Sequence[Part],
-    location: Point = (0, 0, 0),
-    preset: str = "",
-) -> Any:
+    stage: Stage, name: str, bones: Sequence[Bone], parts: Sequence[Part],
+    location: Point = (0, 0, 0), preset: str = "",
+) -> Any:  # fmt: skip
     """Returns the armature. Parents come before their children in `bones`."""
     rig = stage.add(name, bpy.data.armatures.new(name), location, preset)
     rig.data.display_type = "STICK"
@@ -77,11 +70,11 @@ def build_rig(
             bone.head, bone.tail = Vector(each.head) / stage.unit, Vector(each.tail) / stage.unit
             bone.parent = rig.data.edit_bones.get(each.parent)
         bpy.ops.object.mode_set(mode="OBJECT")
-    _dress(stage, rig, parts)
+    _add_skin(stage, rig, parts)
     return rig
 
 
-def _dress(stage: Stage, rig: Any, parts: Sequence[Part]) -> None:
+def _add_skin(stage: Stage, rig: Any, parts: Sequence[Part]) -> None:
     pieces = [shapes.welded(each.shape) for each in parts]
     vertices, triangles = shapes.join(pieces)
     mesh: Any = bpy.data.meshes.new(f"{rig.name} Skin")

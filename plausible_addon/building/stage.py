@@ -35,7 +35,7 @@ class Stage:
 
     @staticmethod
     def at_cursor(scene: Scene, name: str) -> "Stage":
-        """For props in the animator's own scene, which keeps its units and its lights."""
+        """Returns a stage for props in the animator's own scene, which keeps its units and lights."""
         stage = Stage(scene, name, is_example=False)
         stage._origin = scene.cursor.location.copy()
         return stage
@@ -59,25 +59,15 @@ class Stage:
         return obj
 
     def mesh(
-        self,
-        name: str,
-        shape: tuple[Any, Any],
-        colour: Point,
-        location: Point = (0, 0, 0),
-        preset: str = "",
-        smooth: bool = False,
-        roughness: float = 0.55,
-    ) -> Any:
-        """From vertices and faces. Vertices that coincide are welded."""
+        self, name: str, shape: tuple[Any, Any], colour: Point, location: Point = (0, 0, 0),
+        preset: str = "", smooth: bool = False, roughness: float = 0.55,
+    ) -> Any:  # fmt: skip
+        """Adds a mesh of vertices and faces. Vertices that coincide are welded."""
         vertices, twins = np.unique(np.round(shape[0], 9) + 0.0, axis=0, return_inverse=True)
         faces = [list(dict.fromkeys(twins.ravel()[list(face)].tolist())) for face in shape[1]]
+        faces = [face for face in faces if len(face) > 2]
         data = bpy.data.meshes.new(name)
-        data.from_pydata(
-            (vertices / self.unit).tolist(),
-            [],
-            [face for face in faces if len(face) > 2],
-            shade_flat=not smooth,
-        )
+        data.from_pydata((vertices / self.unit).tolist(), [], faces, shade_flat=not smooth)
         if smooth:
             data.set_sharp_from_angle(angle=math.radians(40))
         data.materials.append(self.material(name, colour, roughness))
@@ -89,18 +79,12 @@ class Stage:
         return self.mesh("Floor", shapes.ground(size), colour, preset=preset, roughness=0.9)
 
     def ball(
-        self,
-        name: str,
-        radius: float,
-        location: Point,
-        preset: str,
-        colour: Point,
+        self, name: str, radius: float, location: Point, preset: str, colour: Point,
         band: tuple[float, float] = (0.0, 0.2),
-    ) -> Any:
-        """With a pale band between two heights, in radii from its middle, so that its spin shows."""
-        obj = self.mesh(
-            name, shapes.sphere(radius), colour, location, preset, smooth=True, roughness=0.3
-        )
+    ) -> Any:  # fmt: skip
+        """Adds a ball whose spin shows: it is pale between two heights, in radii from its middle."""
+        shape = shapes.sphere(radius)
+        obj = self.mesh(name, shape, colour, location, preset, smooth=True, roughness=0.3)
         obj.data.materials.append(self.material(f"{name} Band", (0.95, 0.9, 0.75), 0.3))
         obj.rotation_mode = "QUATERNION"
         for face in obj.data.polygons:
@@ -117,14 +101,10 @@ class Stage:
         return material
 
     def goal(
-        self,
-        obj: Object,
-        kind: str,
-        at: Point | None = None,
-        parent: Object | None = None,
+        self, obj: Object, kind: str, at: Point | None = None, parent: Object | None = None,
         **values: Any,
-    ) -> Any:
-        """With a mark at a place, in the parent's frame if there is one. A `frame` is switched on."""
+    ) -> Any:  # fmt: skip
+        """Adds a goal, with its mark `at` a place in any parent's frame. A `frame` is switched on."""
         item = settings_of(obj).goals.add()
         item.kind, item.use_frame = kind, "frame" in values
         for name, value in values.items():
@@ -138,9 +118,8 @@ class Stage:
         data = bpy.data.cameras.new("Camera")
         data.lens, data.clip_start, data.display_size = lens, 0.01, 0.2
         camera = self.scene.camera = self.add("Camera", data, location)
-        camera.rotation_euler = (
-            (Vector(target) - Vector(location)).to_track_quat("-Z", "Y").to_euler()
-        )
+        sight = Vector(target) - Vector(location)
+        camera.rotation_euler = sight.to_track_quat("-Z", "Y").to_euler()
         return camera
 
     def select(self, obj: Object) -> None:

@@ -6,14 +6,17 @@ import bpy
 import numpy as np
 
 from ...core.geometry import shapes
+from ...core.maths.vectors import Floats
 from ..baking.nodes import Nodes
 from ..host.props import settings_of
 from ..host.versions import use_nodes
 from .stage import Point, Stage
 
+_GRASS, _MUD = (0.05, 0.105, 0.02), (0.015, 0.03, 0.025)
+
 
 def water_material(tint: Point = (0.8, 0.93, 0.92)) -> Any:
-    """Shadows pass through it, since a path tracer seldom finds a light through a wave."""
+    """Returns glass that shadows pass through, as a path tracer seldom finds a light through a wave."""
     material = Stage.material("Water", tint, roughness=0.0)
     material.diffuse_color, material.roughness = (0.1, 0.3, 0.4, 1.0), 0.1
     material.use_raytrace_refraction = True
@@ -31,7 +34,7 @@ def water_material(tint: Point = (0.8, 0.93, 0.92)) -> Any:
 
 
 def cloudy_sky(stage: Stage) -> None:
-    """Waves show only by what they mirror, so the sky needs light and dark in it."""
+    """Sets a sky with light and dark in it, since waves show only by what they mirror."""
     stage.scene.world = bpy.data.worlds.new("Cloudy Sky")
     nodes = Nodes(use_nodes(stage.scene.world))
     direction = nodes.add("ShaderNodeTexCoord")[0]
@@ -47,7 +50,7 @@ def cloudy_sky(stage: Stage) -> None:
 
 
 def add_water(stage: Stage, size: float, preset: str = "pond", resolution: int = 192) -> Any:
-    """A square at height 0, under a cloudy sky. Banks give it its shape."""
+    """Adds a square at height 0, under a cloudy sky. Banks give it its shape."""
     water = stage.mesh("Water", shapes.ground(size), (0, 0, 0), preset=preset)
     bpy.data.materials.remove(water.data.materials.pop())
     water.data.materials.append(water_material())
@@ -58,46 +61,39 @@ def add_water(stage: Stage, size: float, preset: str = "pond", resolution: int =
 
 
 def add_banks(
-    stage: Stage,
-    radius: float,
-    depth: float,
-    dry: Point = (0.05, 0.105, 0.02),
-    wet: Point = (0.015, 0.03, 0.025),
+    stage: Stage, radius: float, depth: float, dry: Point = _GRASS, wet: Point = _MUD
 ) -> Any:
-    """Ground with a hollow in it. The shore wanders about within a tenth of `radius`."""
+    """Adds ground with a hollow in it. The shore wanders about within a tenth of `radius`."""
     angles = np.linspace(0, 2 * np.pi, 96, endpoint=False)
     rings = np.append(np.linspace(0, 1.5, 46), [2, 4, 40])[:, None]
     shore = radius * (1 + 0.06 * np.sin(2 * angles + 1) + 0.04 * np.sin(5 * angles))
-    heights = np.where(
-        rings < 1, depth * np.tanh(3.5 * (rings - 1)), 0.3 * depth * np.tanh(12 * (rings - 1))
-    )
-    points = np.stack(
-        [rings * shore * np.cos(angles), rings * shore * np.sin(angles), heights + 0 * angles], -1
-    )
-    faces = shapes.lattice(len(rings), len(angles), closed=True)[:, ::-1]
-    banks = stage.mesh("Banks", (points.reshape(-1, 3), faces), dry, (0, 0, 0), "gravel", True, 0.9)
+    bed, land = depth * np.tanh(3.5 * (rings - 1)), 0.3 * depth * np.tanh(12 * (rings - 1))
+    shape = _polar_grid(rings * shore, angles, np.where(rings < 1, bed, land), closed=True)
+    banks = stage.mesh("Banks", shape, dry, preset="gravel", smooth=True, roughness=0.9)
     _mottle(banks.data.materials[0], dry, wet, (0.0, 0.15 * depth), 25 / radius)
     return banks
 
 
 def add_pad(stage: Stage, name: str, place: Point, radius: float, turn: float = 0.0) -> Any:
-    """A lily pad that floats, and that things land on. Its top is 4 mm above `place`."""
+    """Adds a lily pad that floats, and that things land on. Its top is 4 mm above `place`."""
     angles = turn + np.linspace(0.12, 2 * np.pi - 0.12, 33)
-    reach = (
-        radius * np.array([0.0, 0.5, 0.92, 1.0, 1.0])[:, None] * (1 + 0.015 * np.cos(8 * angles))
-    )
-    heights = np.array([0.004, 0.004, 0.004, 0.007, -0.002])[:, None] + 0 * angles
-    points = np.stack([reach * np.cos(angles), reach * np.sin(angles), heights], axis=-1)
-    shape = points.reshape(-1, 3), shapes.lattice(*reach.shape)[:, ::-1]
+    rings = radius * np.array([0.0, 0.5, 0.92, 1.0, 1.0])[:, None]
+    heights = np.array([0.004, 0.004, 0.004, 0.007, -0.002])[:, None]
+    shape = _polar_grid(rings * (1 + 0.015 * np.cos(8 * angles)), angles, heights, closed=False)
     pad = stage.mesh(name, shape, (0.035, 0.15, 0.015), place, "felt", smooth=True, roughness=0.6)
     settings_of(pad).floats = True
     return pad
 
 
+def _polar_grid(radii: Floats, angles: Floats, heights: Floats, closed: bool) -> shapes.Mesh:
+    points = np.stack([radii * np.cos(angles), radii * np.sin(angles), heights + 0 * angles], -1)
+    return points.reshape(-1, 3), shapes.lattice(len(radii), len(angles), closed)[:, ::-1]
+
+
 def _mottle(
     material: Any, dry: Point, wet: Point, heights: tuple[float, float], scale: float
 ) -> None:
-    """Darker under water, and speckled, so that waves have something to bend."""
+    """Darkens the material under water and speckles it, so that waves have something to bend."""
     nodes = Nodes(material.node_tree)
     place = nodes.add("ShaderNodeNewGeometry")[0]
     colour = _blend(nodes, nodes.add("ShaderNodeSeparateXYZ", place)[2], heights, wet, dry)

@@ -5,8 +5,8 @@ from itertools import pairwise
 import bpy
 import numpy as np
 from plausible.core.geometry import shapes
+from plausible.core.puppet.broad_phase import awake
 from plausible.core.puppet.linkage import TICK
-from plausible.core.puppet.meeting import awake
 from plausible.core.puppet.performance import Performance
 from support.blender import add_mesh
 from support.figures import Figure, empty_scene, timed

@@ -4,14 +4,14 @@ import numpy as np
 from plausible.core.geometry import shapes
 from plausible.core.geometry.collider import Collider
 from plausible.core.goals.goal import Goal
-from plausible.core.hopper.figure import Figure
+from plausible.core.hopper.figure import HopFigure
 from plausible.core.hopper.setup import HopSetup
 from plausible.core.hopper.solving import solve_hops
 from plausible.core.work import finish
 
 FLOOR = Collider("Floor", *shapes.ground(400))
 RADIUS = 0.05
-BALL = Figure(shapes.sphere(RADIUS, 24)[0])
+BALL = HopFigure(shapes.sphere(RADIUS, 24)[0])
 FACING_X = np.array([[0.0, 1, 0], [-1, 0, 0], [0, 0, 1]])
 
 

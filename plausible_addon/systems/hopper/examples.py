@@ -34,13 +34,11 @@ def frog(stage: Stage) -> None:
 
 
 def _cloud(stage: Stage) -> Any:
-    """It gets to each pad as the frog leaves it."""
+    """Returns a cloud that gets to each pad as the frog leaves it."""
     puffs = ((0, 0, 0.13), (-0.14, 0.02, 0.1), (0.14, -0.02, 0.1), (-0.24, 0, 0.06),
              (0.24, 0.01, 0.065), (0.05, 0.1, 0.09), (-0.06, -0.09, 0.08))  # fmt: skip
-    shape = shapes.join(
-        [shapes.blob((x, y, 0.55 * r), (r, r, 0.8 * r), sides=24) for x, y, r in puffs]
-    )
-    cloud = stage.mesh("Cloud", shape, (0.3, 0.32, 0.38), smooth=True, roughness=1.0)
+    blobs = [shapes.blob((x, y, 0.55 * r), (r, r, 0.8 * r), sides=24) for x, y, r in puffs]
+    cloud = stage.mesh("Cloud", shapes.join(blobs), (0.3, 0.32, 0.38), smooth=True, roughness=1.0)
     stops = [(x - 0.12, y, after[2] - 16) for (x, y, _), after in pairwise(_PADS)]
     for x, y, frame in ((-1.3, 0.45, 1), *stops, (0.45, 0.1, 200)):
         cloud.location = (x, y, _CLOUD_HEIGHT)
@@ -62,9 +60,8 @@ def jelly(stage: Stage) -> None:
     stage.mesh("Plate", dish, (0.9, 0.9, 0.88), (0.85, -0.12, 0), "wood", smooth=True)
     mould = [(0, 0), (0.05, 0), (0.052, 0.01), (0.046, 0.04), (0.039, 0.045), (0.034, 0.075)]
     shape = shapes.lathe([*mould, (0.026, 0.084), (0, 0.086)])
-    hopper = stage.mesh(
-        "Jelly", shape, (0.75, 0.03, 0.08), (-0.95, 0, 0), "jelly", smooth=True, roughness=0.15
-    )
+    red = (0.75, 0.03, 0.08)
+    hopper = stage.mesh("Jelly", shape, red, (-0.95, 0, 0), "jelly", smooth=True, roughness=0.15)
     settings_of(hopper).hopper.forward = "POS_X"
     for place in ((0.01, 0.06, 0.12), (0.37, 0.11, 0.26), (0.85, -0.12, 0.006)):
         stage.goal(hopper, "REST", place, tolerance=0.02)

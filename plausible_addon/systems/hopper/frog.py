@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ....core.geometry.shapes import blob, limb
 from ....core.maths.vectors import Floats, floats
@@ -28,16 +29,14 @@ _LIMBS = {
 
 
 def build_frog(stage: Stage, location: Point) -> Any:
-    """With the preset Frog, and its legs named."""
+    """Returns the armature, with the preset Frog and its legs named."""
     bones, parts = [Bone("Body", (0, 0.05, 0.03), (0, -0.05, 0.07))], _body()
     legs = []
     for suffix, side in (("L", 1.0), ("R", -1.0)):
         parts += _eye(side)
         for kinds, (places, radii) in _LIMBS.items():
-            names, joints = (
-                [f"{each}.{suffix}" for each in kinds],
-                floats(places) * (side, 1, 1) * _CM,
-            )
+            names = [f"{each}.{suffix}" for each in kinds]
+            joints = floats(places) * (side, 1, 1) * _CM
             for index, (name, parent) in enumerate(zip(names, ["Body", *names], strict=False)):
                 bones.append(Bone(name, joints[index].tolist(), joints[index + 1].tolist(), parent))
             parts += _limb(names, joints, floats(radii) * _CM)
@@ -49,16 +48,14 @@ def build_frog(stage: Stage, location: Point) -> Any:
     return frog
 
 
-def _lump(
-    centre: Point, radii: Point, colour: tuple[float, float, float], pitch: float = 0.0
-) -> Part:
+def _lump(centre: ArrayLike, radii: ArrayLike, colour: Point, pitch: float = 0.0) -> Part:
     return Part("Body", blob(floats(centre) * _CM, floats(radii) * _CM, (-pitch, 0, 0), 24), colour)
 
 
 def _body() -> list[Part]:
     middle, radii, pitch = np.array([0, 0.8, 5.0]), np.array([3.7, 6.0, 3.1]), 0.45
     parts = [
-        _lump(middle.tolist(), radii.tolist(), _SKIN, pitch),
+        _lump(middle, radii, _SKIN, pitch),
         _lump((0, 0.1, 4.6), (3.4, 5.2, 2.8), _BELLY, pitch),
         _lump((0, -4.3, 7.5), (3.6, 3.9, 1.9), _SKIN, 0.12),  # the head, the mouth and the jaw
         _lump((0, -4.4, 7.0), (3.55, 3.8, 0.3), _BLACK, 0.12),
@@ -66,15 +63,12 @@ def _body() -> list[Part]:
         *(_lump((side, -7.6, 8.65), (0.16, 0.16, 0.12), _BLACK) for side in (-0.7, 0.7)),
     ]
     # Spots are flat lumps that barely break through its back.
-    tilt = np.array(
-        [[1, 0, 0], [0, np.cos(pitch), np.sin(pitch)], [0, -np.sin(pitch), np.cos(pitch)]]
-    )
+    cos, sin = np.cos(pitch), np.sin(pitch)
+    tilt = np.array([[1, 0, 0], [0, cos, sin], [0, -sin, cos]])
     for x, y, size in ((0.3, -0.1, 0.9), (-0.35, 0.1, 1.0), (0.2, 0.4, 1.0), (-0.2, 0.62, 0.8),
                        (0.68, 0.15, 0.75), (-0.7, -0.15, 0.7)):  # fmt: skip
         place = np.array([x, y, np.sqrt(1 - x * x - y * y)]) * (radii - 0.78 * size)
-        parts.append(
-            _lump((middle + tilt @ place).tolist(), (size, 1.2 * size, size), _SPOTS, pitch)
-        )
+        parts.append(_lump(middle + tilt @ place, (size, 1.2 * size, size), _SPOTS, pitch))
     return parts
 
 

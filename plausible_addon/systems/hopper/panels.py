@@ -5,6 +5,7 @@ from typing import Any
 import bpy
 
 from ....core.errors import require
+from ....core.hopper.records import HopRecord
 from ....core.model.miss import length_text
 from ...host.props import settings_of
 from ...storage.store import stored_take
@@ -18,14 +19,16 @@ def draw_hopper(layout: Any, obj: Any) -> None:
     fields(layout, own, "pause", "squash")
     scene: Any = bpy.context.scene
     stored = stored_take(scene, obj)
-    if stored is not None and stored.is_readable and "0.reach" in stored.take.details:
-        climb, stride, leap = map(length_text, stored.take.details["0.reach"].tolist())
+    if stored is not None and stored.is_readable and (record := HopRecord.find(stored.take)):
+        climb, stride, leap = map(length_text, record.reach.tolist())
         sentence(layout, f"It hops {climb} high and {stride} far, and can leap about {leap}.")
 
 
-def draw_rest(layout: Any, goal: Any, index: int) -> None:
-    mark(layout, goal, index)
-    optional(layout, goal, "use_frame", "frame", "On Frame")
+def draw_goal(layout: Any, goal: Any, index: int) -> bool:
+    if goal.kind == "REST":
+        mark(layout, goal, index)
+        optional(layout, goal, "use_frame", "frame", "On Frame")
+    return goal.kind == "REST"
 
 
 class PLAUSIBLE_PT_hopper_style(RolePanel):
@@ -90,11 +93,3 @@ class PLAUSIBLE_OT_remove_leg(RemovingOperator):
     bl_idname = "plausible.remove_leg"
     bl_label = "Remove Leg"
     path, noun = "hopper.legs", "leg"
-
-
-CLASSES = (
-    PLAUSIBLE_OT_add_legs,
-    PLAUSIBLE_OT_remove_leg,
-    PLAUSIBLE_PT_hopper_style,
-    PLAUSIBLE_PT_hopper_legs,
-)

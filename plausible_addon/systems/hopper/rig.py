@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ....core.errors import require
-from ....core.hopper.legs import Leg
+from ....core.errors import SetupError, require
+from ....core.hopper.leg_ik import Leg
 from ....core.maths.vectors import Floats, floats, norm
 from ...host.props import settings_of
 from ...scene import reading
@@ -33,35 +33,26 @@ def read_legs(obj: Any) -> list[RigLeg]:
         above = obj.data.bones[each.names[0]].parent_recursive
         shared = [name for name in each.names if names.count(name) > 1]
         shared += [bone.name for bone in above if bone.name in names]
-        require(
-            not shared,
-            f"Two legs of '{obj.name}' share the bone '{''.join(shared[:1])}'. Give each its own.",
-        )
+        if shared:
+            fault = f"Two legs of '{obj.name}' share the bone '{shared[0]}'."
+            raise SetupError(f"{fault} Give each its own.")
     return legs
 
 
 def hip_changes(shot: Shot, obj: Any, legs: Sequence[RigLeg], frames: Floats) -> Floats:
-    """(legs, frames, 4, 4) how the animator's pose moves what each leg hangs from."""
+    """Returns (legs, frames, 4, 4): how the animator's pose moves what each leg hangs from."""
 
     def posed(depsgraph: Any) -> Floats:
         bones = obj.evaluated_get(depsgraph).pose.bones
+        parents = [bones.get(each.parent) for each in legs]
         return floats(
-            [
-                bones[each.parent].matrix @ bones[each.parent].bone.matrix_local.inverted()
-                if each.parent
-                else np.eye(4)
-                for each in legs
-            ]
+            [e.matrix @ e.bone.matrix_local.inverted() if e else np.eye(4) for e in parents]
         )
 
-    if not _is_posed_over_time(obj):
+    if obj.animation_data is None or not ledger.is_animated_by_hand(obj):
         return np.repeat(posed(reading.depsgraph_of(shot.scene))[:, None], len(frames), axis=1)
     key = ("hips", obj.session_uid, frames[0], len(frames), *(each.parent for each in legs))
     return np.stack(shot.remember_playback(key, reading.play(shot.scene, frames, posed)), axis=1)
-
-
-def _is_posed_over_time(obj: Any) -> bool:
-    return obj.animation_data is not None and ledger.is_animated_by_hand(obj)
 
 
 def _read_leg(obj: Any, item: Any, number: int) -> RigLeg:

@@ -26,47 +26,31 @@ class HopperSettings(RoleSettings):
         "Hop", "How high a usual hop goes, in its own heights", Gait.hop, min=0.05, soft_max=6.0
     )
     hop_angle: props.number(
-        "Hop Angle",
-        "How far from the vertical a usual hop leaves. With Hop, it sets the stride",
-        Gait.angle,
-        min=0.0,
-        max=math.radians(75),
-        subtype="ANGLE",
-    )
+        "Hop Angle", "How far from the vertical a usual hop leaves. With Hop, it sets the stride",
+        Gait.angle, min=0.0, max=math.radians(75), subtype="ANGLE",
+    )  # fmt: skip
     side: props.number(
-        "Side",
-        "Without marks: its push to the right, as a share of its push upwards",
-        Gait.side,
-        min=-3.0,
-        max=3.0,
-    )
+        "Side", "Without marks: its push to the right, as a share of its push upwards",
+        Gait.side, min=-3.0, max=3.0,
+    )  # fmt: skip
     count: props.whole("Hops", "Without marks: how many", Gait.count, min=0, max=MOST_HOPS)
     strength: props.number(
         "Strength",
         "How many times the energy of a usual hop it can put into one, to clear a gap or a wall",
-        Gait.strength,
-        min=1.0,
-        soft_max=20.0,
-    )
+        Gait.strength, min=1.0, soft_max=20.0,
+    )  # fmt: skip
     pause: props.number(
         "Pause", "Seconds for which it sits between hops", Gait.pause, min=0.0, soft_max=2.0
     )
     squash: props.factor("Squash", "How much it squashes and stretches; 0 is rigid", 0.5)
     frequency: props.number(
-        "Spring",
-        "Swings of its leg spring in a second. Higher crouches and recovers sooner",
-        Gait.frequency,
-        min=0.2,
-        max=30.0,
-    )
+        "Spring", "Swings of its leg spring in a second. Higher crouches and recovers sooner",
+        Gait.frequency, min=0.2, max=30.0,
+    )  # fmt: skip
     damping: props.number(
-        "Damping",
-        "Lower wobbles for longer after a landing",
-        Gait.damping,
-        min=0.05,
-        max=1.0,
-        subtype="FACTOR",
-    )
+        "Damping", "Lower wobbles for longer after a landing",
+        Gait.damping, min=0.05, max=1.0, subtype="FACTOR",
+    )  # fmt: skip
     crouch: props.factor("Crouch", "The share of their height by which its hips can sink", 0.5)
     leads: props.choice("Leads With", "The part of it that points along its motion", _LEADS)
     lean: props.factor("Lean", "How far it turns to lie along its motion", 1.0)

@@ -7,10 +7,11 @@ from typing import Any
 from bpy.types import Object
 
 from ....core.geometry.placing import first_cut
-from ....core.hopper.acting import squash_at
+from ....core.hopper.records import HopRecord, squash_at
 from ....core.hopper.setup import GOAL_KINDS, HopSetup
 from ....core.hopper.solving import HopDrag, solve_hops
 from ....core.maths.vectors import dot
+from ....core.model.records import FootfallRecord
 from ....core.model.take import Take
 from ....core.work import Work, one_by_one
 from ...baking.transform import Span, plan_transform_keys
@@ -50,21 +51,21 @@ class Hoppers(System[HopSetup]):
         return HopDrag(setup)
 
     def handle_radius(self, take: Take, member: int) -> float:
-        return float(take.details["0.standing"])
+        return HopRecord.of(take).standing
 
     def first_cut(
         self, shot: Shot, obj: Object, take: Take, member: int
     ) -> tuple[float, str] | None:
-        """By its core, which stays off the ground however far it squashes."""
-        lowest = dot(take.motions[0].positions - take.details["0.soles"], shot.up).min()
+        """Sweeps only its core, which stays off the ground however far it squashes."""
+        lowest = dot(take.motions[0].positions - HopRecord.of(take).soles, shot.up).min()
         scenery = shot.scenery(shot.collider_objects(obj))
         return first_cut(scenery, take.motions[0], 0.6 * max(float(lowest), 0.0))
 
     def sketch(self, sketch: Sketch, take: Take, member: int) -> None:
         sketch.polyline(take.motions[0].positions, PATH)
-        landings, events = take.details["0.landings"], take.motions[0].events
+        landings, events = FootfallRecord.of(take).landings, take.motions[0].events
         if landings.any():
-            radius, normals = take.details["0.footprint"], events.normals[landings]
+            radius, normals = HopRecord.of(take).footprint, events.normals[landings]
             points = events.points[landings] + 0.02 * radius * normals
             sketch.rings(points, normals, radius, (*PATH[:3], 0.6))
 
@@ -72,10 +73,7 @@ class Hoppers(System[HopSetup]):
         panels.draw_hopper(layout, obj)
 
     def draw_goal(self, layout: Any, obj: Object, index: int) -> bool:
-        goal = settings_of(obj).goals[index]
-        if goal.kind in self.goal_kinds:
-            panels.draw_rest(layout, goal, index)
-        return goal.kind in self.goal_kinds
+        return panels.draw_goal(layout, settings_of(obj).goals[index], index)
 
 
 SYSTEM = Hoppers()

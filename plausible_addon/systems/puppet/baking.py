@@ -16,6 +16,7 @@ from ....core.model.take import Take
 from ....core.puppet.figure import Bone
 from ....core.puppet.playback import Playback
 from ....core.work import Work, at, portion
+from ...baking.bones import BoneKeys
 from ...baking.drops import Spray, plan_spray
 from ...baking.transform import Span, plan_transform_keys
 from ...building.rigging import rest_pose_for, rest_pose_of
@@ -26,8 +27,8 @@ from ...scene.transforms import Decomposed, decompose
 from ...storage import ledger
 from ...storage.ledger import Ledger
 from ...verbs.system import Write
-from .posing import plan_bone_keys, sampled_frames
 from .reading import own_axes, read_props
+from .retargeting import Retargeting, sampled_frames
 from .rigs import add_rig, joints_of, read_bone_map
 
 _GENERATED_AXES = (floats([0, -1, 0]), floats([0, 0, 1]))
@@ -42,9 +43,9 @@ def plan_bake(shot: Shot, obj: Object, take: Take) -> Work[Write]:
         not missing or bpy.context.mode in ("OBJECT", "POSE"),
         f"'{obj.name}' needs a new armature, which cannot be made in this mode. Go to Object Mode.",
     )
-    key_bones = write_rig = None
+    own_keys = write_rig = None
     if parts:
-        key_bones = yield from portion(_plan_own_rig(shot, obj, playback, parts), 0.0, 0.5)
+        own_keys = yield from portion(_plan_own_rig(shot, obj, playback, parts), 0.0, 0.5)
     if any(each.capsules for each in missing):
         write_rig = yield from portion(_plan_new_rig(shot, obj, playback, missing), 0.5, 0.8)
     props = yield from portion(_plan_props(shot, obj, playback), 0.8, 1.0)
@@ -52,8 +53,8 @@ def plan_bake(shot: Shot, obj: Object, take: Take) -> Work[Write]:
 
     def write() -> None:
         book = Ledger(obj)
-        if key_bones is not None:
-            key_bones(book, obj)
+        if own_keys is not None:
+            own_keys.write_as_action(book, obj)
         elif obj.type != "EMPTY":  # it only stood in for the figure
             book.keep("hide_render")
             obj.hide_render = True
@@ -78,7 +79,7 @@ def _snow(shot: Shot, playback: Playback) -> Spray:
 
 def _plan_own_rig(
     shot: Shot, rig: Object, playback: Playback, parts: dict[Bone, str]
-) -> Work[Callable[[Ledger, Any], None]]:
+) -> Work[BoneKeys]:
     placement = yield from at(shot.in_steps(lambda: _placement(shot, rig, playback)), 0.0)
     scales = np.abs(placement.scales)
     require(
@@ -86,11 +87,11 @@ def _plan_own_rig(
         f"'{rig.name}' is scaled unevenly, which would squash it as it turns. Apply its scale.",
     )
     rest, axes = rest_pose_of(rig), own_axes(shot, rig)
-    return (yield from plan_bone_keys(shot, playback, rest, parts, placement, axes))
+    return (yield from Retargeting(shot, playback, rest, placement, axes).fit(parts))
 
 
 def _placement(shot: Shot, rig: Object, playback: Playback) -> Decomposed:
-    """The animator may move the rig itself as well. Its bones make up for that."""
+    """Returns where the animator has the rig itself, which its bones make up for."""
     frames = sampled_frames(shot, playback)
     if reading.may_move(rig):
         ends = shot.source(rig, np.unique(np.append(frames[::8], frames[-1])).tolist())
@@ -112,9 +113,7 @@ def _plan_props(shot: Shot, obj: Object, playback: Playback) -> Work[list[tuple[
         source = shot.source(prop, [frame])
         origin, orientation = source.positions[0], source.orientations[0]
         path = plane.points(centres[:, index]) + plane.aside(origin) * plane.left
-        turns = rotations.multiply(
-            plane.turns(angles[:, index]), np.tile(orientation, (len(path), 1))
-        )
+        turns = rotations.multiply(plane.turns(angles[:, index]), orientation[None])
         pivot = rotations.rotate(rotations.inverse(orientation), path[0] - origin)
         span = Span(Motion.through(playback.times, path, turns), pivot)
         ledger.require_keyable(prop)
@@ -126,24 +125,24 @@ def _plan_props(shot: Shot, obj: Object, playback: Playback) -> Work[list[tuple[
 def _plan_new_rig(
     shot: Shot, obj: Object, playback: Playback, bones: Sequence[Bone]
 ) -> Work[Callable[[Ledger], None]]:
-    """A dressed armature that exists only for the bake."""
+    """Returns what makes and keys a dressed armature that exists only for the bake."""
     name = f"{obj.name} {'Gear' if all(each.is_gear for each in bones) else 'Figure'}"
     matrix = playback.plane.to_world @ _FACING_FORWARD
     placement = decompose(matrix[None].copy(), name)
     matrix[:3, 3] /= shot.unit
     rest, parts = rest_pose_for(joints_of(bones), shot.unit), {each: each.name for each in bones}
-    key_bones = yield from plan_bone_keys(shot, playback, rest, parts, placement, _GENERATED_AXES)
+    keys = yield from Retargeting(shot, playback, rest, placement, _GENERATED_AXES).fit(parts)
 
     def write(book: Ledger) -> None:
         rig = _make_rig(book, shot, name, bones)
         rig.matrix_world = Matrix(matrix.tolist())
-        key_bones(book, rig)
+        keys.write_as_action(book, rig)
 
     return write
 
 
 def _make_rig(book: Ledger, shot: Shot, name: str, bones: Sequence[Bone]) -> Any:
-    """It leaves the selection and the mode as they were."""
+    """Returns a new rig, and leaves the selection and the mode as they were."""
     layer: Any = shot.scene.view_layers[0]
     selected, active = layer.objects.selected[:], layer.objects.active
     posing = bpy.context.mode == "POSE"

@@ -14,7 +14,7 @@ from ....core.errors import require
 from ....core.maths.key_fitting import Curves
 from ....core.maths.vectors import Floats
 from ....core.puppet.linkage import TICK
-from ....core.puppet.runs import CHANNELS, HIGHEST, LONGEST_RUN, LOWEST, Run, Stunt, allowed
+from ....core.puppet.runs import CHANNELS, HIGHEST, LONGEST_RUN, LOWEST, Run, Stunt
 from ...baking.fcurves import write_curves
 from ...host.props import settings_of
 from ...host.versions import assigned_fcurves
@@ -55,11 +55,11 @@ def read_run(scene: Scene, obj: Object) -> Run:
         np.isfinite(times).all() and np.isfinite(values).all(),
         f"'{holder.name}', the run of '{obj.name}', has a key that is not a number. Remove it.",
     )
-    return Run.of(times, allowed(values))
+    return Run.of(times, values)
 
 
 def write_run(scene: Scene, obj: Object, run: Run) -> None:
-    """The take of the present seeds will follow it exactly."""
+    """Writes the curves, which the take of the present seeds will follow exactly."""
     own = settings_of(obj).puppet
     holder: Any = own.run
     if not _is_own(scene, obj):
@@ -98,17 +98,14 @@ def _is_own(scene: Scene, obj: Object) -> bool:
 
 
 def _timing(scene: Scene, obj: Object) -> tuple[float, float]:
-    """The frame of the run's start, and the frames in its first second, as keys count them."""
-    clock, frame, stretch = (
-        read_clock(scene),
-        release_frame(scene, obj),
-        key_frames_per_frame(scene),
-    )
+    """Returns the frame of the run's start, and the frames in its first second, as keys count them."""
+    clock, stretch = read_clock(scene), key_frames_per_frame(scene)
+    frame = release_frame(scene, obj)
     return frame * stretch, round((clock.frame(clock.second(frame) + 1) - frame) * stretch, 6)
 
 
 def _keys(curve: Any, first: float, rate: float) -> tuple[Floats, Floats]:
-    """Straight keys are read as they are, so that a recorded run comes back bit for bit."""
+    """Returns seconds and values. Straight keys are read as they are, so a run comes back exactly."""
     points = curve.keyframe_points
     plain = not curve.modifiers and curve.extrapolation == "CONSTANT"
     if plain and len(points) and all(each.interpolation == "LINEAR" for each in points):

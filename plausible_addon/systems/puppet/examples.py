@@ -1,5 +1,6 @@
 """Examples that start from the gallery's stunts."""
 
+from itertools import product
 from typing import Any
 
 import bpy
@@ -16,9 +17,8 @@ from .library import gallery
 from .operators import add_puppet
 
 _SNOW, _ROCK, _WOOD = (0.72, 0.76, 0.82), (0.12, 0.11, 0.11), (0.42, 0.22, 0.08)
-_ACROSS = np.array(
-    [-60, -25, -12, -4.5, -3, 3, 4.5, 10, 16, 25, 40, 70, 140.0]
-)  # the camera is at -Y
+_WATER = (0.01, 0.25, 0.42)
+_ACROSS = np.array([-60, -25, -12, -4.5, -3, 3, 4.5, 10, 16, 25, 40, 70, 140.0])  # seen from -Y
 
 
 def _performer(stage: Stage, stunt: str, location: Point = (0, 0, 0)) -> Any:
@@ -35,10 +35,8 @@ def _mountain(stage: Stage, profile: Points, is_built: bool = False) -> None:
     flank = np.minimum.accumulate(profile.imag) if is_built else profile.imag
     heights = np.where(behind > 0, flank[:, None] + rise, profile.imag[:, None])
     points = np.stack(np.broadcast_arrays(profile.real[:, None], _ACROSS, heights), axis=-1)
-    faces = shapes.lattice(*points.shape[:2])[:, ::-1]
-    hill = stage.mesh(
-        "Hill", (points.reshape(-1, 3), faces), _SNOW, preset="snow", smooth=True, roughness=0.8
-    )
+    shape = points.reshape(-1, 3), shapes.lattice(*points.shape[:2])[:, ::-1]
+    hill = stage.mesh("Hill", shape, _SNOW, preset="snow", smooth=True, roughness=0.8)
     hill.data.materials.append(stage.material("Rock", _ROCK, 0.9))
     for face in hill.data.polygons:
         face.material_index = abs(face.normal.z) < 0.55 and not is_built
@@ -125,10 +123,8 @@ def _crate(half: float) -> shapes.Mesh:
 def somersault_dive(stage: Stage) -> None:
     """A diver turns one and a half somersaults from a 7.5 m platform."""
     stage.frames(84, picture=32)
-    tower = [
-        shapes.box((-3.7, -1, 7.2), (0.22, 1, 7.5)),
-        shapes.box((-3.5, -0.8, 0), (-2.6, 0.8, 7.3)),
-    ]
+    platform = shapes.box((-3.7, -1, 7.2), (0.22, 1, 7.5))
+    tower = [platform, shapes.box((-3.5, -0.8, 0), (-2.6, 0.8, 7.3))]
     stage.mesh("Tower", shapes.join(tower), (0.65, 0.65, 0.62), preset="concrete", roughness=0.9)
     deck = [
         shapes.box((-40, -40, -4.5), (-2, 40, 0.2)),
@@ -138,9 +134,7 @@ def somersault_dive(stage: Stage) -> None:
         shapes.box((-2, -7, -4.8), (12, 7, -4.5)),
     ]
     stage.mesh("Pool", shapes.join(deck), (0.55, 0.5, 0.42), preset="concrete", roughness=0.9)
-    water = stage.mesh(
-        "Pool Water", shapes.ground(14), (0.01, 0.25, 0.42), (5, 0, 0), roughness=0.15
-    )
+    water = stage.mesh("Pool Water", shapes.ground(14), _WATER, (5, 0, 0), roughness=0.15)
     diver = _performer(stage, "somersault_dive", (0, 0, 7.5))
     settings_of(diver).puppet.water = water
     stage.goal(diver, "FRONT_FLIP")
@@ -154,11 +148,8 @@ def pumping_a_swing(stage: Stage) -> None:
     stage.frames(360, picture=316)
     stage.floor("carpet", (0.08, 0.17, 0.04), 200)
     poles = [shapes.limb((0, -1.1, 3.14), (0, 1.1, 3.14), 0.05)]
-    poles += [
-        shapes.limb((x, 1.2 * y, -0.1), (0, y, 3.14), 0.045)
-        for x in (-1.3, 1.3)
-        for y in (-1.1, 1.1)
-    ]
+    feet = product((-1.3, 1.3), (-1.1, 1.1))
+    poles += [shapes.limb((x, 1.2 * y, -0.1), (0, y, 3.14), 0.045) for x, y in feet]
     stage.mesh("Frame", shapes.join(poles), (0.03, 0.2, 0.45), smooth=True)
     rider = _performer(stage, "pump_a_swing")
     stage.goal(rider, "PASS", (1.15, 0, 1.2), tolerance=0.15)

@@ -7,19 +7,19 @@ import bpy
 from bpy.types import Object
 
 from ....core.errors import FormatError, require
-from ....core.puppet.figure import Figure, read_figure
+from ....core.puppet.figure import PuppetFigure, read_figure
 from ....core.puppet.runs import Stunt, read_stunt
 from ...host.props import settings_of
 from ...settings.presets import FOLDER, user_folder
 
 
 @cache
-def shipped_figure(name: str) -> Figure:
+def shipped_figure(name: str) -> PuppetFigure:
     return read_figure(FOLDER / "figures" / f"{name.lower()}.toml")
 
 
-def figure_of(obj: Object) -> Figure:
-    """As its file has it."""
+def figure_of(obj: Object) -> PuppetFigure:
+    """Returns its figure as the file has it, before any fitting."""
     own = settings_of(obj).puppet
     if own.figure == "FILE":
         require(own.figure_file, f"'{obj.name}' has no figure file. Choose one, or another Figure.")
@@ -41,7 +41,7 @@ def own_stunts() -> list[Path]:
 
 
 def find_stunt(name: str) -> Stunt:
-    """By its name in the gallery or among the animator's own, or from a path."""
+    """Returns a stunt by its name in the gallery or among the animator's own, or from a path."""
     if name.lower().endswith(".toml"):
         return read_stunt(Path(bpy.path.abspath(name)))
     if found := gallery().get("_".join(name.lower().split())):

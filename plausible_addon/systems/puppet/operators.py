@@ -2,16 +2,16 @@
 
 import math
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import bpy
 from bpy.props import BoolProperty, EnumProperty, StringProperty
 
 from ....core.errors import require
+from ....core.puppet.playback import Playback
 from ....core.puppet.runs import Run, Stunt, write_stunt
 from ....core.work import finish
 from ...building.stage import Point, Stage
-from ...host.lazy import LazyModule
 from ...host.props import settings_of
 from ...scene.shot import Shot
 from ...settings.roles import unlocked
@@ -22,16 +22,11 @@ from .curves import apply_stunt, write_run
 from .library import figure_of, find_stunt, gallery, shipped_figure, stunt_folder
 from .rigs import add_rig, guess_bone_map
 
-if TYPE_CHECKING:
-    from ....core.puppet import playback
-else:
-    playback = LazyModule("....core.puppet.playback", __package__)
-
 _OTHER_GROUND = "On other ground than it was performed on, add goals and press Solve"
 
 
 def add_puppet(stage: Stage, figure: str, location: Point = (0, 0, 0)) -> Any:
-    """A dressed armature that heads along X."""
+    """Adds a dressed armature that heads along X."""
     rig = add_rig(stage, figure.title(), shipped_figure(figure).bones, location, figure.lower())
     rig.rotation_euler.z = math.pi / 2
     stage.select(rig)
@@ -62,16 +57,15 @@ class PuppetOperator(ObjectOperator):
 
 
 def _current_run(scene: Any, obj: Any) -> Run:
-    """That of its take, which must still fit the scene."""
+    """Returns the run of its take, which must still fit the scene."""
     shot = Shot(scene)
     job = None if shot.is_frozen(obj) else finish(job_of(shot, obj))
     if job is None or job.is_fresh:
         found = shot.take_of(obj)
         assert found is not None
-        return playback.Playback(found[0]).run
-    require(
-        not job.setup.goals, f"'{obj.name}' has changed since it was solved. Press Solve first."
-    )
+        return Playback(found[0]).run
+    fault = f"'{obj.name}' has changed since it was solved. Press Solve first."
+    require(not job.setup.goals, fault)
     return job.setup.run
 
 
@@ -146,20 +140,10 @@ class PLAUSIBLE_OT_map_bones(PuppetOperator):
 
     def run(self, context: Any) -> None:
         rig, own = unlocked(context.object), settings_of(context.object).puppet
-        require(
-            rig.type == "ARMATURE", f"'{rig.name}' is not an armature, so it needs no bone map."
-        )
+        fault = f"'{rig.name}' is not an armature, so it needs no bone map."
+        require(rig.type == "ARMATURE", fault)
         guesses = guess_bone_map(rig, figure_of(rig))
         own.bones.clear()
         for part, bone in guesses.items():
             item = own.bones.add()
             item.name, item.bone = part, bone
-
-
-OPERATORS = (
-    PLAUSIBLE_OT_add_puppet,
-    PLAUSIBLE_OT_load_stunt,
-    PLAUSIBLE_OT_save_stunt,
-    PLAUSIBLE_OT_edit_run,
-    PLAUSIBLE_OT_map_bones,
-)

@@ -5,6 +5,7 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ....core.puppet.records import ControlChangeRecord, OutcomeRecord
 from ...host.props import settings_of
 from ...storage.store import stored_take
 from ...ui.layout import RolePanel, SidebarMenu, SidebarPanel, fields, form, optional, sentence
@@ -73,10 +74,11 @@ class PLAUSIBLE_PT_puppet_run(RolePanel):
         stored = stored_take(scene, obj)
         if stored is None or not stored.is_readable:
             return
-        story = str(stored.take.details["story"])
-        if change := np.abs(stored.take.details.get("change", 0.0)).max():
-            story += f" Solve moved its crouch or lean by up to {change:.0%}."
-        sentence(layout, story.strip())
+        summary = OutcomeRecord.of(stored.take).summary
+        solved = ControlChangeRecord.find(stored.take)
+        if solved and (change := np.abs(solved.change).max()):
+            summary += f" Solve moved its crouch or lean by up to {change:.0%}."
+        sentence(layout, summary.strip())
 
 
 class PLAUSIBLE_PT_puppet_set(RolePanel):
@@ -103,9 +105,8 @@ class PLAUSIBLE_PT_puppet_bones(RolePanel):
 
     def draw_settings(self, layout: Any, obj: Any) -> None:
         if obj.type != "ARMATURE":
-            sentence(
-                layout, "Bake makes a dressed armature. To use your own, make that the puppet."
-            )
+            hint = "Bake makes a dressed armature. To use your own, make that the puppet."
+            sentence(layout, hint)
             return
         layout.operator("plausible.map_bones", icon="BONE_DATA")
         for item in settings_of(obj).puppet.bones:
@@ -129,13 +130,3 @@ class PLAUSIBLE_PT_puppet_prop(SidebarPanel):
             sentence(layout, "It weighs as an empty crate would until you set its Mass.")
         layout.prop(settings.surface, "friction")
         layout.prop(settings.puppet, "breaks_at")
-
-
-PANELS = (
-    PLAUSIBLE_MT_stunts,
-    PLAUSIBLE_PT_puppet_run,
-    PLAUSIBLE_PT_puppet_set,
-    PLAUSIBLE_PT_puppet_body,
-    PLAUSIBLE_PT_puppet_bones,
-    PLAUSIBLE_PT_puppet_prop,
-)

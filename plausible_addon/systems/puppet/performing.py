@@ -1,6 +1,7 @@
 """Performing a run in the viewport: the paper's interface."""
 
 import time
+from copy import copy
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +15,7 @@ from mathutils import Matrix, Vector
 
 from ....core.errors import PlausibleError, require
 from ....core.maths.vectors import Floats
+from ....core.puppet.playback import Playback
 from ....core.puppet.runs import allowed
 from ....core.work import Work, finish
 from ...host.lazy import LazyModule
@@ -27,17 +29,18 @@ from .curves import write_run
 
 if TYPE_CHECKING:
     from ....core.puppet import performance as performances
-    from ....core.puppet import playback, solving
+    from ....core.puppet import solving
 else:
     performances = LazyModule("....core.puppet.performance", __package__)
-    playback = LazyModule("....core.puppet.playback", __package__)
     solving = LazyModule("....core.puppet.solving", __package__)
 
 _PAD = 0.3  # of the view's height, from the middle of the pad to its edge
 _LONGEST_SLICE = 0.1  # seconds: after a stall it goes on from where it was
 _WIND = 0.25  # seconds for each press of an arrow
 _VIEW_DISTANCE = 7.5  # the figure's heights
+_VIEW_SETTINGS = ("view_perspective", "view_location", "view_rotation", "view_distance")
 _PAD_LABELS = {"Forward": (1, 0), "Back": (-1, 0), "Crouch": (0, 1), "Stand": (0, -1)}
+_ADVICE = "Solve changes the run to meet that"
 _HELP = (
     "Mouse: crouch, lean   Space or click: go, pause   Left, Right arrow: rewind, replay   "
     "Up, Down arrow: tempo   R: restart   Enter: keep   Esc: cancel"
@@ -69,24 +72,16 @@ class PLAUSIBLE_OT_perform(InteractiveOperator):
 
     def prepare(self, context: Any) -> Work[None]:
         scene, obj, area = context.scene, context.object, context.area
-        require(
-            settings_of(obj).role == "PUPPET", f"'{obj.name}' is not a puppet. Make it a Skier."
-        )
+        role = settings_of(obj).role
+        require(role == "PUPPET", f"'{obj.name}' is not a puppet. Make it a Skier.")
         require(area is not None and area.type == "VIEW_3D", "Perform from a 3D Viewport.")
         self._obj, self._shot, self._layer = obj, Shot(scene), context.view_layer
         job = yield from job_of(self._shot, obj)
-        run = (
-            playback.Playback(job.stored.take).run if job.stored and job.is_fresh else job.setup.run
-        )
+        run = Playback(job.stored.take).run if job.stored and job.is_fresh else job.setup.run
         self._performance = performances.Performance(replace(job.setup, wobble=0.0), run)
         self._region = next(each for each in area.regions if each.type == "WINDOW")
         view = self._view = area.spaces.active.region_3d
-        self._view_before = {
-            "view_perspective": view.view_perspective,
-            "view_location": view.view_location.copy(),
-            "view_rotation": view.view_rotation.copy(),
-            "view_distance": view.view_distance,
-        }
+        self._view_before = {name: copy(getattr(view, name)) for name in _VIEW_SETTINGS}
         self._frame_before, self._paused, self._clock = scene.frame_current, True, 0.0
         self._tempo = settings_of(obj).puppet.tempo
         plane = job.setup.plane
@@ -141,9 +136,8 @@ class PLAUSIBLE_OT_perform(InteractiveOperator):
             performance.advance(_WIND)
             self._paused = True
         elif key in ("UP_ARROW", "DOWN_ARROW"):
-            self._tempo = min(
-                max(self._tempo * 2 ** (0.5 if key == "UP_ARROW" else -0.5), 0.05), 2.0
-            )
+            tempo = self._tempo * 2 ** (0.5 if key == "UP_ARROW" else -0.5)
+            self._tempo = min(max(tempo, 0.05), 2.0)
         elif key in ("RET", "NUMPAD_ENTER"):
             self._work = self._keep()
 
@@ -170,10 +164,10 @@ class PLAUSIBLE_OT_perform(InteractiveOperator):
             yield performance.elapsed / elapsed
 
     def _keep(self) -> Work[list[str]]:
-        """The last pose is held to the end of the shot."""
+        """Commits the run, whose last pose is held to the end of the shot."""
         performance, scene, obj = self._performance, self._shot.scene, self._obj
         yield from self._catch_up(performance.setup.duration + 1)
-        take = solving.as_performed(performance.recording, performance.run)
+        take = solving.finished_take(performance.recording, performance.run, _ADVICE)
         write_run(scene, obj, performance.run)
         settings_of(obj).puppet.tempo = self._tempo
         shot = Shot(scene, replay=False)
@@ -181,13 +175,11 @@ class PLAUSIBLE_OT_perform(InteractiveOperator):
         return describe_misses([obj], take)
 
     def _pad(self) -> tuple[Floats, Floats]:
-        """Its middle, and the pixels from there to a full lean forward and to a full crouch."""
+        """Returns its middle, and the pixels from there to a full lean forward and a full crouch."""
         region, forward = self._region, self._performance.setup.plane.frame[1]
         rightwards = (self._view.view_rotation @ Vector((1, 0, 0))).dot(Vector(forward)) >= 0
-        reach = _PAD * min(region.width, region.height)
-        return np.array([region.width, region.height]) / 2, reach * np.array(
-            [2 * rightwards - 1, -1]
-        )
+        size = np.array([region.width, region.height])
+        return size / 2, _PAD * size.min() * np.array([2 * rightwards - 1, -1])
 
     @property
     def _hand(self) -> Floats:
@@ -197,7 +189,7 @@ class PLAUSIBLE_OT_perform(InteractiveOperator):
         return allowed(np.array([(down + 1) / 2, lean]))
 
     def _draw(self) -> None:
-        """The pad, with a mark where the run has the controls, for the hand to take over from."""
+        """Draws the pad, with a mark where the run has the controls, to take over from."""
         if bpy.context.region != self._region:
             return
         (middle, reach), performance = self._pad(), self._performance

@@ -9,8 +9,8 @@ from ....core.errors import require
 from ....core.maths import rotations
 from ....core.maths.vectors import Floats, floats, norm, reject, unit
 from ....core.model.miss import length_text
-from ....core.puppet.figure import LARGEST, SMALLEST, Figure
-from ....core.puppet.plane import Plane
+from ....core.puppet.figure import LARGEST, SMALLEST, PuppetFigure
+from ....core.puppet.plane import MotionPlane
 from ....core.puppet.props import Prop
 from ....core.puppet.setup import PuppetSetup
 from ....core.puppet.terrain import Terrain, outline_of, slice_of
@@ -36,30 +36,19 @@ def read_setup(shot: Shot, obj: Object) -> PuppetSetup:
     seeds = (shot.setting(obj, "seed"), shot.settings.seed)
     exact = seeds == (own.exact_seed, own.exact_scene_seed)
     return PuppetSetup(
-        name=obj.name,
-        figure=_fitted_figure(shot, obj),
-        terrain=terrain,
-        run=read_run(shot.scene, obj),
-        duration=shot.clock.second(shot.last_frame + 1) - start,
-        start=start,
-        plane=plane,
-        speed=round(own.speed * shot.unit, 4),
+        obj.name, _fitted_figure(shot, obj), terrain, read_run(shot.scene, obj), notes=notes,
+        start=start, duration=shot.clock.second(shot.last_frame + 1) - start,
+        plane=plane, speed=round(own.speed * shot.unit, 4),
         gravity=round(float(norm(floats(shot.gravity))), 5),
-        strength=own.strength,
-        binding=own.binding,
-        substeps=own.substeps,
-        props=tuple(prop for _, prop in read_props(shot, obj, plane)),
-        pools=_pools(shot, obj, plane),
-        spray=own.spray,
+        strength=own.strength, binding=own.binding, substeps=own.substeps, spray=own.spray,
+        props=tuple(prop for _, prop in read_props(shot, obj, plane)), pools=_pools(shot, obj, plane),
         wobble=0.0 if exact else own.wobble * shot.variability,
-        goals=shot.goals(obj),
-        stream=shot.stream(obj),
-        notes=notes,
-    )
+        goals=shot.goals(obj), stream=shot.stream(obj),
+    )  # fmt: skip
 
 
-def _fitted_figure(shot: Shot, obj: Object) -> Figure:
-    """An armature's own legs give the size, so that its feet meet the ground."""
+def _fitted_figure(shot: Shot, obj: Object) -> PuppetFigure:
+    """Returns its figure. An armature's own legs give the size, so that its feet meet the ground."""
     settings, figure = settings_of(obj), figure_of(obj)
     size = settings.puppet.size
     if ratio := leg_ratio(obj, figure):
@@ -74,7 +63,7 @@ def _fitted_figure(shot: Shot, obj: Object) -> Figure:
 
 
 def own_axes(shot: Shot, obj: Object) -> tuple[Floats, Floats]:
-    """Which of its own axes are forward and up."""
+    """Returns which of its own axes are forward and up."""
     source = shot.source(obj, [release_frame(shot.scene, obj)])
     heights = shot.up @ rotations.to_matrix(source.orientations[0]) * np.sign(source.scales[0])
     upright = int(np.abs(heights).argmax())
@@ -83,23 +72,21 @@ def own_axes(shot: Shot, obj: Object) -> tuple[Floats, Floats]:
         name = "POS_Z" if upright == 1 else "NEG_Y"  # an imported rig often has Y up
     elif name == "AUTO":
         name = "POS_Y" if upright == 0 else "POS_X"
-    require(
-        not AXES[name][upright],
-        f"The Heading of '{obj.name}' points up or down. Choose another axis.",
-    )
+    fault = f"The Heading of '{obj.name}' points up or down. Choose another axis."
+    require(not AXES[name][upright], fault)
     return AXES[name], np.eye(3)[upright] * np.sign(heights[upright])
 
 
-def read_plane(shot: Shot, obj: Object) -> Plane:
+def read_plane(shot: Shot, obj: Object) -> MotionPlane:
     source = shot.source(obj, [release_frame(shot.scene, obj)])
     heading = own_axes(shot, obj)[0] * np.sign(source.scales[0])
     forward = reject(rotations.rotate(source.orientations[0], heading), shot.up)
     # Without single precision's noise, a rig turned by a right angle heads along the axis.
-    return Plane.of(source.positions[0], unit(np.round(unit(forward), 6)), shot.up)
+    return MotionPlane.of(source.positions[0], unit(np.round(unit(forward), 6)), shot.up)
 
 
-def read_props(shot: Shot, obj: Object, plane: Plane) -> list[tuple[Object, Prop]]:
-    """Those in its way, in an order that does not depend on names."""
+def read_props(shot: Shot, obj: Object, plane: MotionPlane) -> list[tuple[Object, Prop]]:
+    """Returns the props in its way, in an order that does not depend on names."""
     found, frame = [], release_frame(shot.scene, obj)
     for each in _loose(shot, obj):
         settings = settings_of(each)
@@ -114,9 +101,8 @@ def read_props(shot: Shot, obj: Object, plane: Plane) -> list[tuple[Object, Prop
             weighed = settings.is_property_set("mass")
             mass = settings.mass if weighed else max(_DENSITY * np.ptp(shape, axis=0).prod(), 0.1)
             friction, strength = settings.surface.friction, settings.puppet.breaks_at
-            found.append(
-                (each, Prop.around(each.name, plane.flatten(points), mass, friction, strength))
-            )
+            prop = Prop.around(each.name, plane.flatten(points), mass, friction, strength)
+            found.append((each, prop))
     return sorted(found, key=lambda pair: (round(pair[1].centre.real, 3), pair[1].centre.imag))
 
 
@@ -133,23 +119,21 @@ def _loose(shot: Shot, obj: Object) -> list[Object]:
     ]
 
 
-def _terrain(shot: Shot, obj: Object, plane: Plane) -> tuple[Terrain, tuple[str, ...]]:
-    """And notes on what had to be left out."""
+def _terrain(shot: Shot, obj: Object, plane: MotionPlane) -> tuple[Terrain, tuple[str, ...]]:
+    """Returns the terrain, and notes on what had to be left out."""
     own = settings_of(obj).puppet
     if _is_there(shot, own.terrain) and not len(shot.mesh(own.terrain).triangles):
         return _along(shot, own.terrain, plane), ()
     solid = [own.terrain] if _is_there(shot, own.terrain) else shot.collider_objects(obj)
     apart = {*_loose(shot, obj), *shot.ponds(obj), own.water}
-    solid = [
-        each for each in solid if each not in apart and obj not in reading.transform_sources(each)
-    ]
+    solid = [e for e in solid if e not in apart and obj not in reading.transform_sources(e)]
     colliders = [shot.collider(each) for each in solid]
     notes = tuple(f"It ignores '{each.name}', which moves." for each in colliders if each.motion)
     return Terrain.join([slice_of(each, plane) for each in colliders if not each.motion]), notes
 
 
-def _along(shot: Shot, curve: Object, plane: Plane) -> Terrain:
-    """A curve, as it looks from the side."""
+def _along(shot: Shot, curve: Object, plane: MotionPlane) -> Terrain:
+    """Returns a curve as it looks from the side."""
     mesh: Any
     with reading.evaluated_mesh(curve, reading.depsgraph_of(shot.scene)) as mesh:
         require(
@@ -162,7 +146,7 @@ def _along(shot: Shot, curve: Object, plane: Plane) -> Terrain:
     return outline_of(plane.flatten(points)[edges], settings_of(curve).surface.friction)
 
 
-def _pools(shot: Shot, obj: Object, plane: Plane) -> tuple[tuple[float, float, float], ...]:
+def _pools(shot: Shot, obj: Object, plane: MotionPlane) -> tuple[tuple[float, float, float], ...]:
     water = settings_of(obj).puppet.water
     surfaces = dict.fromkeys([*shot.ponds(obj), *([water] if _is_there(shot, water) else [])])
     lines = [slice_of(shot.collider(each), plane) for each in surfaces]

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from bpy.types import Object
 
 from ....core.errors import require
-from ....core.puppet.figure import Bone, Figure
+from ....core.puppet.figure import Bone, PuppetFigure
 from ....core.puppet.playback import capsule_shape
 from ...building import rigging
 from ...building.stage import Point, Stage
@@ -34,10 +33,8 @@ def joints_of(bones: Sequence[Bone]) -> list[rigging.Bone]:
         return (np.array([flat.real, aside, flat.imag]) @ _FACING).tolist()
 
     return [
-        rigging.Bone(
-            each.name, point(each.head, each.aside), point(each.tail, each.aside), each.parent
-        )
-        for each in bones
+        rigging.Bone(e.name, point(e.head, e.aside), point(e.tail, e.aside), e.parent)
+        for e in bones
     ]
 
 
@@ -47,69 +44,61 @@ def add_rig(
     parts = []
     for bone in bones:
         for capsule in bone.capsules:
-            (vertices, triangles), (red, green, blue) = capsule_shape(bone, capsule), capsule.colour
-            parts.append(
-                rigging.Part(bone.name, (vertices @ _FACING, triangles), (red, green, blue))
-            )
+            vertices, triangles = capsule_shape(bone, capsule)
+            parts.append(rigging.Part(bone.name, (vertices @ _FACING, triangles), capsule.colour))
     return rigging.build_rig(stage, name, joints_of(bones), parts, location, preset)
 
 
-def read_bone_map(obj: Any, figure: Figure) -> dict[Bone, str]:
+def read_bone_map(obj: Any, figure: PuppetFigure) -> dict[Bone, str]:
     if obj.type != "ARMATURE":
         return {}
     found: dict[Bone, str] = {}
     for bone in figure.bones:
-        name = _player_of(obj, bone.name)
-        require(
-            not name or name in obj.data.bones,
-            f"'{obj.name}' has no bone '{name}' for its {bone.name}. Correct its Bone Map.",
-        )
-        require(
-            not name or name not in found.values(),
-            f"'{obj.name}' uses the bone '{name}' twice. Correct its Bone Map.",
-        )
-        found[bone] = name
+        if name := _mapped_bone(obj, bone.name):
+            missing = f"'{obj.name}' has no bone '{name}' for its {bone.name}."
+            require(name in obj.data.bones, f"{missing} Correct its Bone Map.")
+            twice = f"'{obj.name}' uses the bone '{name}' twice."
+            require(name not in found.values(), f"{twice} Correct its Bone Map.")
+            found[bone] = name
     require(
-        any(name and bone.name == "torso" for bone, name in found.items()),
+        any(bone.name == "torso" for bone in found),
         f"'{obj.name}' has no bone for its torso. Fill in its Bone Map, under Settings.",
     )
-    return {bone: name for bone, name in found.items() if name}
+    return found
 
 
-def leg_ratio(obj: Any, figure: Figure) -> float | None:
-    """An armature's left leg, in its own units, for each metre of the figure's."""
+def leg_ratio(obj: Any, figure: PuppetFigure) -> float | None:
+    """Returns the length of an armature's left leg, in its own units, for each metre of the figure's."""
     joints = {each.name: each.head for each in figure.bones}
     if obj.type != "ARMATURE" or not set(_LEG) <= set(joints):
         return None
-    bones = [obj.data.bones.get(_player_of(obj, each)) for each in _LEG]
+    bones = [obj.data.bones.get(_mapped_bone(obj, each)) for each in _LEG]
     if None in bones[:2]:
         return None
     ankle = bones[1].tail_local if bones[2] is None else bones[2].head_local
-    length = np.linalg.norm(
-        np.diff([bones[0].head_local, bones[1].head_local, ankle], axis=0), axis=1
-    )
-    return float(length.sum() / max(np.abs(np.diff([joints[each] for each in _LEG])).sum(), 1e-6))
+    spans = np.diff([bones[0].head_local, bones[1].head_local, ankle], axis=0)
+    length = np.linalg.norm(spans, axis=1).sum()
+    return float(length / max(np.abs(np.diff([joints[each] for each in _LEG])).sum(), 1e-6))
 
 
-def _player_of(rig: Any, part: str) -> str:
+def _mapped_bone(rig: Any, part: str) -> str:
     """A part that is not in the map is played by a bone of its own name, if there is one."""
     item = settings_of(rig).puppet.bones.get(part)
     return item.bone if item is not None else part * (part in rig.data.bones)
 
 
-def guess_bone_map(rig: Object, figure: Figure) -> dict[str, str]:
-    """By the names that Rigify, Mixamo and game engines use. Unknown parts are left empty."""
-    data: Any = rig.data
-    known = {_plain(each.name): each.name for each in reversed(data.bones)}
+def guess_bone_map(rig: Any, figure: PuppetFigure) -> dict[str, str]:
+    """Guesses by the names that Rigify, Mixamo and game engines use. Unknown parts are left empty."""
+    known = {_part_and_side(each.name): each.name for each in reversed(rig.data.bones)}
     guesses = {}
     for bone in figure.bones:
-        part, side = _plain(bone.name)
+        part, side = _part_and_side(bone.name)
         found = [known[each, side] for each in _NAMES.get(part, (part,)) if (each, side) in known]
         guesses[bone.name] = found[0] if found else ""
     return guesses
 
 
-def _plain(name: str) -> tuple[str, str]:
+def _part_and_side(name: str) -> tuple[str, str]:
     name = name.rpartition(":")[2].lower().removeprefix("def-")
     side = _SIDE.search(name)
     return re.sub(r"[\W_]", "", _SIDE.sub("", name)), side[0][0] if side else ""

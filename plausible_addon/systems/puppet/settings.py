@@ -26,12 +26,9 @@ class PuppetSettings(RoleSettings):
     figure: props.choice("Figure", "What it is made of", _FIGURES)
     figure_file: props.text("File", "A figure's .toml file", subtype="FILE_PATH")
     size: props.number(
-        "Size",
-        "Multiplies the figure's height, unless an armature's legs give it",
-        1.0,
-        min=SMALLEST,
-        max=LARGEST,
-    )
+        "Size", "Multiplies the figure's height, unless an armature's legs give it",
+        1.0, min=SMALLEST, max=LARGEST,
+    )  # fmt: skip
     forward: axis_choice(
         "Heading",
         "Which of its own axes it sets off along",
@@ -66,12 +63,9 @@ class PuppetSettings(RoleSettings):
     )  # fmt: skip
 
     strength: props.number(
-        "Strength",
-        "Multiplies the stiffness of its joints; 0 is a ragdoll",
-        1.0,
-        min=0.0,
-        soft_max=4.0,
-    )
+        "Strength", "Multiplies the stiffness of its joints; 0 is a ragdoll",
+        1.0, min=0.0, soft_max=4.0,
+    )  # fmt: skip
     binding: props.number(
         "Bindings", "Multiplies the load at which the skis come off", 1.0, min=0.01, soft_max=4.0
     )

@@ -35,7 +35,7 @@ def sketch_moment(take: Take, second: float, colour: Colour, with_figure: bool) 
         sketch.rings(sides, np.tile(plane.left, (2, 1)), radius, _CENTRE)
     centres, angles = playback.props
     if with_figure and centres.size:
-        turned = np.exp(1j * angles[row, :, None]) * playback.details["outlines"]
+        turned = np.exp(1j * angles[row, :, None]) * playback.poses.outlines
         sketch.polyline(plane.points(centres[row, :, None] + turned), colour)
     return sketch
 
@@ -49,7 +49,7 @@ def _figure(sketch: Sketch, playback: Playback, second: float, colour: Colour) -
 
 
 def _forces(sketch: Sketch, playback: Playback, rows: Ints, alpha: float) -> None:
-    forces, feet = playback.details["supports"][rows], playback.details["pressed"][rows]
+    forces, feet = playback.poses.supports[rows], playback.poses.pressure_centres[rows]
     arrows = forces * _WEIGHT_LENGTH / (9.81 * playback.figure.mass)
     ends = (feet[:, None, None] + arrows[:, None, None] * _ARROW)[forces != 0]
     if len(ends):

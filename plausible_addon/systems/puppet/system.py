@@ -8,9 +8,10 @@ from bpy.types import Object, Scene
 
 from ....core.geometry.placing import first_cut
 from ....core.model.take import Take
-from ....core.puppet.judging import GOAL_KINDS
+from ....core.puppet.objective import GOAL_KINDS
+from ....core.puppet.records import ControlChangeRecord
 from ....core.puppet.setup import PuppetSetup
-from ....core.puppet.solving import is_as_performed, solve
+from ....core.puppet.solving import solve
 from ....core.work import Work
 from ...host.props import settings_of
 from ...host.session import session
@@ -42,7 +43,7 @@ class Puppets(System[PuppetSetup]):
         return solve(setup, previous)
 
     def could_search(self, take: Take) -> bool:
-        return bool(take.misses) and is_as_performed(take)
+        return bool(take.misses) and ControlChangeRecord.find(take) is None
 
     def bake(self, shot: Shot, members: list[Object], take: Take) -> Work[Write]:
         return plan_bake(shot, members[0], take)

@@ -4,13 +4,14 @@ import numpy as np
 import pytest
 from plausible.core.errors import SetupError
 from plausible.core.geometry import shapes
-from plausible.core.hopper.acting import squash_at
-from plausible.core.hopper.figure import Figure
-from plausible.core.hopper.legs import Leg, pose_leg
+from plausible.core.hopper.figure import HopFigure
+from plausible.core.hopper.leg_ik import Leg, pose_leg
+from plausible.core.hopper.leg_spring import ringing
+from plausible.core.hopper.records import squash_at
 from plausible.core.hopper.setup import Gait
-from plausible.core.hopper.spring import ringing
 from plausible.core.maths import rotations
 from plausible.core.maths.vectors import norm, unit
+from plausible.core.model.records import FootfallRecord
 from plausible.core.model.take import Take
 from plausible.core.work import finish
 from support.hoppers import BALL, RADIUS, block, hopper, take_for
@@ -18,9 +19,9 @@ from support.hoppers import BALL, RADIUS, block, hopper, take_for
 G = 9.81
 BUILDS = {
     "ball": BALL,
-    "cube": Figure(shapes.box([-0.05] * 3, [0.05] * 3)[0]),
-    "post": Figure(shapes.box((-0.02, -0.02, -0.1), (0.02, 0.02, 0.1))[0]),
-    "slab": Figure(shapes.box((-0.1, -0.1, -0.02), (0.1, 0.1, 0.02))[0], nose_first=True),
+    "cube": HopFigure(shapes.box([-0.05] * 3, [0.05] * 3)[0]),
+    "post": HopFigure(shapes.box((-0.02, -0.02, -0.1), (0.02, 0.02, 0.1))[0]),
+    "slab": HopFigure(shapes.box((-0.1, -0.1, -0.02), (0.1, 0.1, 0.02))[0], nose_first=True),
     "rigid": replace(BALL, squash=0.0),
 }
 
@@ -61,7 +62,7 @@ def test_the_spring_hands_over_to_the_flight_with_no_jump_in_speed(name):
 
 def test_it_crouches_stretches_along_its_motion_and_squashes_as_it_lands():
     take = take_for(gait=Gait(count=1), variability=0)
-    motion, (push, landing) = take.motions[0], take.details["0.pushes"]
+    motion, (push, landing) = take.motions[0], FootfallRecord.of(take).pushes
     takeoff, touch_down = motion.events.times
     times = [push[0], takeoff, (takeoff + touch_down) / 2, touch_down, landing[0] + landing[1], 9]
     crouched, leaving, top, arriving, absorbed, still = squash_at(take, np.array(times))[:, 2]
@@ -74,7 +75,7 @@ def test_it_crouches_stretches_along_its_motion_and_squashes_as_it_lands():
 
 
 def test_squash_softens_as_the_spring_goes_further():
-    heights = BALL.sunk(np.linspace(0, 4, 9))[:, 2]
+    heights = BALL.compressed(np.linspace(0, 4, 9))[:, 2]
     assert (np.diff(heights) < 0).all()
     assert (np.diff(heights, 2) > 0).all()
 
@@ -89,7 +90,7 @@ def test_the_recovery_solves_the_damped_spring():
 
 def test_its_pushes_carry_the_momentum_that_gravity_takes():
     take = Take.from_bytes(take_for([(1, 0, 0)], mass=2.0).to_bytes())
-    pushes, landings = take.details["0.pushes"], take.details["0.landings"]
+    pushes, landings = FootfallRecord.of(take).pushes, FootfallRecord.of(take).landings
     events = take.motions[0].events
     assert landings.tolist() == [False, True] * (len(events) // 2)
     assert pushes[:, 0] + pushes[:, 1] * ~landings == pytest.approx(events.times)
@@ -109,7 +110,7 @@ def test_hops_vary_with_the_knob_and_the_stream():
 
 def test_one_that_starts_in_the_air_falls_first():
     take = take_for([(0.5, 0, 0)], centre=(0, 0, 1.05))
-    assert take.details["0.landings"][0]
+    assert FootfallRecord.of(take).landings[0]
     assert take.motions[0].positions_at(0.0) == pytest.approx([0, 0, 1.05])
     assert take.motions[0].events.times[0] == pytest.approx(np.sqrt(2 / G), abs=0.01)
 
@@ -145,7 +146,7 @@ def test_two_bones_reach_any_place_within_their_length_with_the_knee_ahead(knee)
     _, ahead, up = np.eye(3)
     thigh, shin = finish(
         pose_leg(leg, np.tile(np.eye(4), (count, 1, 1)), planted, np.zeros(count), ahead, up)
-    ).turns
+    )[0]
     knees = hip + rotations.rotate(thigh, knee - hip)
     ankles = knees + rotations.rotate(rotations.multiply(thigh, shin), ankle - knee)
     assert ankles == pytest.approx(ankle + planted[:, :3, 3], abs=1e-9)

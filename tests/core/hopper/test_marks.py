@@ -7,12 +7,13 @@ from plausible.core.geometry.collider import Collider
 from plausible.core.geometry.scenery import Scenery
 from plausible.core.goals.goal import Goal
 from plausible.core.goals.kinds import GoalKind
-from plausible.core.hopper.acting import soles_of, squash_at
+from plausible.core.hopper.records import soles_of, squash_at
 from plausible.core.hopper.setup import Gait
 from plausible.core.hopper.solving import HopDrag, solve_hops
 from plausible.core.maths import rotations
 from plausible.core.maths.vectors import norm, reject, unit
 from plausible.core.model.motion import Motion
+from plausible.core.model.records import FootfallRecord
 from plausible.core.work import finish
 from support.hoppers import BALL, FACING_X, FLOOR, RADIUS, block, hopper, pad, take_for
 
@@ -20,7 +21,7 @@ UP = np.array([0, 0, RADIUS])
 
 
 def landings(take):
-    return take.motions[0].events.points[take.details["0.landings"]]
+    return take.motions[0].events.points[FootfallRecord.of(take).landings]
 
 
 def clearance(take, colliders):

@@ -4,9 +4,10 @@ from plausible.core.errors import SetupError
 from plausible.core.geometry import shapes
 from plausible.core.geometry.collider import Collider
 from plausible.core.puppet.linkage import TICK, linkage_of
-from plausible.core.puppet.plane import Plane
+from plausible.core.puppet.plane import MotionPlane
 from plausible.core.puppet.playback import Playback
-from plausible.core.puppet.recording import Recording
+from plausible.core.puppet.recording import RunRecording
+from plausible.core.puppet.records import OutcomeRecord, PoseRecord
 from plausible.core.puppet.runs import Run
 from plausible.core.puppet.terrain import Terrain, slice_of
 from support.puppets import Measured, box, level, puppet, pyramid, stunt, take_of
@@ -16,7 +17,7 @@ from support.puppets import Measured, box, level, puppet, pyramid, stunt, take_o
 def tucking():
     """A skier in free fall, spinning backwards, who tucks after 0.6 s."""
     run = Run.of([0.6, 1.0], [(0, 0), (1, 0)])
-    recording = Recording(puppet(terrain=level(-100), run=run, duration=2, speed=3), run.at(0))
+    recording = RunRecording(puppet(terrain=level(-100), run=run, duration=2, speed=3), run.at(0))
     simulation, state = recording.simulation, recording.simulation.state
     state.rates[:] = state.earlier_rates[:] = 2.5
     state.momenta = simulation.parts.linkage.inertia(state.angles) @ state.rates[0]
@@ -44,10 +45,10 @@ def test_a_tuck_spins_faster_by_the_ratio_of_the_inertias(tucking):
 def test_standing_the_ground_force_equals_the_weight(figure, crouch):
     setup = puppet(figure, run=Run.holding(crouch, 0), duration=2)
     take = take_of(setup)
-    assert take.details["supports"][-100:].mean() == pytest.approx(
+    assert PoseRecord.of(take).supports[-100:].mean() == pytest.approx(
         9.81j * setup.figure.mass, rel=0.01
     )
-    assert "falls" not in str(take.details["story"])
+    assert "falls" not in OutcomeRecord.of(take).summary
 
 
 def test_skis_run_down_a_slope_as_a_block_does():
@@ -68,7 +69,7 @@ def test_a_swing_rises_when_it_is_pumped_and_not_otherwise():
 
 
 def skis_are_off(take):
-    apart = np.abs(take.details["places"][:, -1] - take.details["places"][:, -2])
+    apart = np.abs(PoseRecord.of(take).places[:, -1] - PoseRecord.of(take).places[:, -2])
     return (np.abs(apart - apart[0]) > 1e-6) & (Playback(take).figure.skis is not None)
 
 
@@ -85,32 +86,35 @@ def test_a_passive_figure_never_gains_energy(seed):
     take, linkage = take_of(setup), linkage_of(setup.figure)
     energy = Measured(take).energy
     # Contacts and joint limits hold some for a moment, so compare with times when they hold none.
-    bent = take.details["angles"][:, : len(linkage.bends)] @ linkage.bends
+    bent = PoseRecord.of(take).angles[:, : len(linkage.bends)] @ linkage.bends
     slack = ((bent > linkage.limits[0]) & (bent < linkage.limits[1])).all(axis=1)
-    slack &= (take.details["supports"] == 0) & ~skis_are_off(take)
+    slack &= (PoseRecord.of(take).supports == 0) & ~skis_are_off(take)
     ceiling = np.minimum.accumulate(np.where(slack[1:] & slack[:-1], energy, energy[0]))
     assert (energy - ceiling).max() < 0.001 * setup.figure.mass * 9.81  # a millimetre's worth
     assert energy[-1] < energy[0]
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_any_crash_is_a_ragdoll_that_stays_above_the_ground(seed):
+def test_any_crash_is_a_ragdoll_that_stays_above_the_ground_and_never_jumps(seed):
     random = np.random.default_rng(seed)
     ground, run = rough_ground(random), Run.of(np.arange(20) / 10, random.uniform(-1, 1, (20, 2)))
     setup = puppet(("skier", "diver")[seed % 2], ground, run, 2, speed=random.uniform(10, 30))
     take = take_of(setup)
-    assert "falls" in str(take.details["story"])
-    places = take.details["places"]
+    assert "falls" in OutcomeRecord.of(take).summary
+    places = PoseRecord.of(take).places
     assert np.isfinite(places).all()
     floor = np.interp(places.real, ground.starts.real, ground.starts.imag)
     assert (places.imag - floor).min() > -0.3
+    # A jump, as when the skis come off, would be a tick that goes further than both its neighbours.
+    steps = np.abs(np.diff(Measured(take).centre))
+    assert (steps[1:-1] - np.maximum(steps[:-2], steps[2:])).max() < 0.002
 
 
 def test_a_wall_takes_the_skis_off_and_nothing_passes_it():
     wall = Terrain.through(np.array([4, 4 + 9j]))
     take = take_of(puppet(terrain=Terrain.join([level(), wall]), speed=25))
     assert skis_are_off(take)[[10, -1]].tolist() == [False, True]
-    assert take.details["places"][40:].real.max() < 4
+    assert PoseRecord.of(take).places[40:].real.max() < 4
 
 
 def test_crates_sleep_until_touched_and_again_at_rest():
@@ -138,14 +142,14 @@ def test_snow_sprays_in_proportion_to_the_momentum_lost():
         ground = Terrain.through(np.array([-5, 99 + 0j]), friction)
         take = take_of(puppet(terrain=ground, speed=speed))
         lost = 84 * (speed - np.diff(Measured(take).centre.real)[-1] / TICK)
-        return len(take.details["grains"]) / lost
+        return len(OutcomeRecord.of(take).grains) / lost
 
     assert sprayed(15, 2.1) == pytest.approx(sprayed(15, 0.7), rel=0.15)
 
 
 def test_a_slice_ignores_how_the_mesh_was_made():
     def sliced(vertices, triangles):
-        return slice_of(Collider("Hill", vertices, triangles), Plane.of())
+        return slice_of(Collider("Hill", vertices, triangles), MotionPlane.of())
 
     vertices, triangles = shapes.ground(20, 10, lambda x, y: np.abs(x) / 4)
     clean = sliced(vertices, triangles)
@@ -175,4 +179,4 @@ def test_the_substeps_that_stiff_joints_ask_for_are_enough():
         puppet(strength=200)
     substeps = int(str(refusal.value).split()[-1].rstrip("."))
     take = take_of(puppet(strength=200, substeps=substeps, duration=0.5))
-    assert np.ptp(take.details["angles"], axis=0).max() < 0.02
+    assert np.ptp(PoseRecord.of(take).angles, axis=0).max() < 0.02

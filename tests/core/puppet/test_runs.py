@@ -6,10 +6,11 @@ from plausible.core.errors import FormatError
 from plausible.core.goals.goal import Goal
 from plausible.core.goals.kinds import GoalKind
 from plausible.core.model.motion import Motion
-from plausible.core.puppet import search
+from plausible.core.puppet import evolution_strategy
 from plausible.core.puppet.figure import read_figure
 from plausible.core.puppet.performance import Performance
 from plausible.core.puppet.playback import Playback
+from plausible.core.puppet.records import ControlChangeRecord, OutcomeRecord, PoseRecord
 from plausible.core.puppet.runs import Run, Stunt, read_stunt, write_stunt
 from support.puppets import LANDED_BACKFLIP, PRESETS, on_kicker, puppet, pyramid, stunt, take_of
 
@@ -21,7 +22,7 @@ def hand(second):
 def played(performance, redraws, hand=lambda second: None):
     while not performance.is_over:
         performance.advance(1 / redraws, hand(performance.elapsed))
-    return performance.take().details["places"]
+    return PoseRecord.of(performance.take()).places
 
 
 @pytest.fixture(scope="module")
@@ -50,19 +51,19 @@ def test_taking_over_keeps_the_past_and_still_replays():
     after = played(performance, 30, hand)
     assert np.abs(after[:70] - before[:70]).max() < 0.001
     assert np.abs(after[-1] - before[-1]).max() > 0.1
-    assert np.array_equal(take_of(replace(setup, run=performance.run)).details["places"], after)
+    assert np.array_equal(PoseRecord.of(take_of(replace(setup, run=performance.run))).places, after)
 
 
 def test_a_run_that_almost_worked_gets_a_small_change_and_keeps_it():
     good = stunt("backflip").run
     spoilt = Run.of(good.times, good.values - (np.abs(good.times - 2.4) < 0.4)[:, None] * (0.3, 0))
     setup = on_kicker(4.0, run=spoilt)
-    assert "falls" in str(take_of(setup).details["story"])
+    assert "falls" in OutcomeRecord.of(take_of(setup)).summary
     setup = replace(setup, goals=LANDED_BACKFLIP)
     take = take_of(setup)
     assert not take.misses
-    assert 0 < np.sqrt(np.mean(take.details["change"] ** 2)) < 0.1
-    skis = take.details["angles"][:, 4]
+    assert 0 < np.sqrt(np.mean(ControlChangeRecord.of(take).change ** 2)) < 0.1
+    skis = PoseRecord.of(take).angles[:, 4]
     assert skis[-1] - skis[0] == pytest.approx(2 * np.pi, abs=0.6)
     assert np.array_equal(Playback(take_of(setup, take)).run.rows, Playback(take).run.rows)
 
@@ -75,11 +76,11 @@ def test_any_pose_that_was_reached_can_be_asked_for(seed):
     mark = take_of(replace(setup, run=wanted)).motions[0].positions_at(0.5)
     take = take_of(replace(setup, goals=(Goal(GoalKind.PASS, Motion.still(mark), 0.02, 0.5),)))
     assert np.linalg.norm(take.motions[0].positions_at(0.5) - mark) < 0.0205
-    assert take.details["change"].any()
+    assert ControlChangeRecord.of(take).change.any()
 
 
 def test_misses_say_how_far(monkeypatch):
-    monkeypatch.setattr(search, "_GENERATIONS", 1)
+    monkeypatch.setattr(evolution_strategy, "_GENERATIONS", 1)
     mark = Motion.still((0, 3, 1))
     goals = (Goal(GoalKind.LAND), Goal(GoalKind.PASS, mark), Goal(GoalKind.REST, mark))
     goals += (Goal(GoalKind.AVOID, mark, 5), Goal(GoalKind.DIVE))

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from plausible.core.geometry import shapes
 from plausible.core.puppet.playback import Playback
+from plausible.core.puppet.records import OutcomeRecord, PoseRecord
 from plausible.core.puppet.runs import Run
 from plausible.core.work import finish
 from plausible.plausible_addon import verbs
@@ -109,7 +110,7 @@ def test_an_empty_on_a_curve_gets_a_dressed_armature_and_spray(scene, keys):
     bpy.ops.plausible.bake()
     assert keys == "FLAT" or bake_error(obj, bpy.data.objects["Sam Figure"]) < 0.003
 
-    grains, spray = take_of(obj).details["grains"], bpy.data.objects["Sam Spray"]
+    grains, spray = OutcomeRecord.of(take_of(obj)).grains, bpy.data.objects["Sam Spray"]
     ages = 10 / 24 - grains[:, :1]
     flying = (ages[:, 0] > 0) & (ages[:, 0] < 0.95 * grains[:, 1])
     wanted = grains[:, 3:6] + grains[:, 6:] * ages + (0, 0, -9.81 / 2) * ages**2
@@ -226,20 +227,20 @@ def test_a_run_is_edited_in_its_curves_and_saved_as_a_stunt(scene, tmp_path):
     point.co.y, point.interpolation = 0.2, "BEZIER"
     assert "stale" in verbs.check(scene)[0]
     bpy.ops.plausible.new_take()
-    places = take_of(rig).details["places"]
+    places = PoseRecord.of(take_of(rig)).places
     assert take_of(rig).motions[0].positions_at(0.3)[2] > low + 0.1
 
     bpy.ops.plausible.save_stunt(filepath=str(tmp_path / "mine"))
     other = skier(scene)
     bpy.ops.plausible.load_stunt(filepath=str(tmp_path / "mine.toml"))
     bpy.ops.plausible.solve(selected_only=True)
-    assert np.array_equal(take_of(other).details["places"], places)
+    assert np.array_equal(PoseRecord.of(take_of(other)).places, places)
 
 
 def test_new_take_wobbles_unless_variability_is_zero(scene):
     def new_take():
         bpy.ops.plausible.new_take()
-        return take_of(rig).details["places"]
+        return PoseRecord.of(take_of(rig)).places
 
     hill()
     rig = skier(scene)

@@ -3,9 +3,11 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..geometry import shapes
 from ..geometry.collider import Collider
+from ..geometry.ground import ANY_DEPTH, ground_below
 from ..geometry.scenery import Scenery
 from ..maths import rotations
 from ..maths.rows import Rows
@@ -25,26 +27,26 @@ from ..maths.vectors import (
 from ..model.motion import Motion
 from .setup import HopSetup
 
-_STEEPEST = np.cos(np.radians(42))
+_STEEPEST = np.cos(np.radians(42))  # of a slope that it can stand on
 _WADING = 0.25  # of its height: the deepest water that it lands in
 _DRAUGHT = 0.55  # of its height: how deep it floats
-_ELBOW_ROOM = 1.2  # of its radius: how far from a bank or a pad it can jump in
+_CLEARANCE = 1.2  # of its radius: how far from a bank or a pad it can jump in
 _AROUND = np.append(0, 1j ** np.arange(0, 4, 0.5))  # a place, and a ring round it
 _BUMPS = 0.2  # of its footprint: how far the ground under it may be from flat
-_INSTANT = 1e-3  # seconds
+_INSTANT = 1e-3  # seconds: the step of a finite difference
 
 
 @dataclass(frozen=True, eq=False)
-class Spots(Rows):
+class Footholds(Rows):
     """Places to stand, each in the frame of whatever carries it."""
 
-    points: Floats  # (spots, 3)
+    points: Floats  # (spots, 3) metres
     frames: Floats  # (spots, 3, 3) whose columns are the hopper's right, front and top
     carriers: Ints  # (spots,) the collider that moves it, or -1
 
 
-def frames_from(normals: Floats, headings: Floats, up: Floats) -> Floats:
-    """On slopes with these normals, facing so that from above it looks along the headings."""
+def _frames_from(normals: Floats, headings: Floats, up: Floats) -> Floats:
+    """Returns frames on slopes with these normals, which from above look along the headings."""
     ahead = unit(headings - up * (dot(headings, normals) / dot(normals, up))[:, None])
     return np.stack([cross(ahead, normals), ahead, normals], axis=-1)
 
@@ -62,71 +64,81 @@ class Ground:
     def motion(self, carrier: int) -> Motion | None:
         return self.scenery.colliders[carrier].motion if carrier >= 0 else None
 
-    def place(self, spots: Spots, times: Floats | float) -> Spots:
-        """In the world."""
-        return self._carried(spots, times, to_world=True)
+    def to_world(self, spots: Footholds, times: Floats | float) -> Footholds:
+        return self._carried(spots, times, outwards=True)
 
-    def fix(self, spots: Spots, times: Floats | float) -> Spots:
-        """The reverse of `place`."""
-        return self._carried(spots, times, to_world=False)
+    def to_local(self, spots: Footholds, times: Floats | float) -> Footholds:
+        return self._carried(spots, times, outwards=False)
 
-    def drifts(self, spots: Spots, times: Floats) -> Floats:
-        """(spots, 3) velocities."""
-        before, after = (self.place(spots, times + way * _INSTANT).points for way in (-1, 1))
+    def facing(self, placed: Footholds, headings: Floats, times: Floats | float) -> Footholds:
+        """Returns spots of the world in their carriers' frames, turned to the headings."""
+        frames = _frames_from(placed.frames[..., 2], headings, self.setup.up)
+        return self.to_local(replace(placed, frames=frames), times)
+
+    def centres(self, spots: Footholds, time: float) -> Floats:
+        """Returns (spots, 3) places of its centre in the world, if it sat on each."""
+        placed = self.to_world(spots, time)
+        return placed.points + self.setup.figure.standing * placed.frames[..., 2]
+
+    def carrier_velocities(self, spots: Footholds, times: Floats) -> Floats:
+        """Returns the (spots, 3) velocities of their carriers."""
+        before, after = (self.to_world(spots, times + way * _INSTANT).points for way in (-1, 1))
         return (after - before) / (2 * _INSTANT)
 
     def under(
-        self, points: Floats, depth: float, times: Floats | float
-    ) -> tuple[Spots, Bools, Bools]:
-        """The ground below each point, whether it can be stood on, and whether with room to spare."""
+        self, points: Floats, depth: float, times: ArrayLike
+    ) -> tuple[Footholds, Bools, Bools]:
+        """Returns the spot below each point, whether it can be stood on, and whether it is flat."""
         up, count = self.setup.up, len(points)
         times = floats(times) + np.zeros(count)
-        hits = self.scenery.cast(points, -up[None], depth, times)
-        drops = np.where(hits.found, hits.times, 0.0)
-        firm = hits.found & (dot(hits.normals, up) > _STEEPEST)
-        if self._ponds is not None and firm.any():
+        hits = ground_below(self.scenery, points, up, depth, times)
+        drops = np.where(hits.found, hits.drops, 0.0)
+        standable = hits.found & (dot(hits.normals, up) > _STEEPEST)
+        if self._ponds is not None and standable.any():
             wading = _WADING * self.setup.figure.height
-            beds = points[firm] + (wading - drops[firm, None]) * up
-            firm[firm] = ~self._ponds.cast(beds, up[None], 1e4).found
-        feet, normals = points - drops[:, None] * up, np.where(firm[:, None], hits.normals, up)
-        roomy, carriers = firm.copy(), np.full(count, -1)
-        if firm.any():
-            roomy[firm], normals[firm] = self._felt(feet[firm], normals[firm], times[firm])
-            owners = self.scenery.collider_of[hits.triangles[firm]]
-            carriers[firm] = np.where(self.scenery.moving[owners], owners, -1)
-        spots = Spots(feet, frames_from(normals, self._across[1:] + 0 * feet, up), carriers)
-        return self.fix(spots, times), firm, roomy
+            beds = points[standable] + (wading - drops[standable, None]) * up
+            standable[standable] = ~self._ponds.cast(beds, up[None], ANY_DEPTH).found
+        feet, normals = points - drops[:, None] * up, np.where(standable[:, None], hits.normals, up)
+        flat, carriers = standable.copy(), np.full(count, -1)
+        if standable.any():
+            flat[standable], normals[standable] = self._fit_planes(
+                feet[standable], normals[standable], times[standable]
+            )
+            owners = hits.colliders[standable]
+            carriers[standable] = np.where(self.scenery.moving[owners], owners, -1)
+        spots = Footholds(feet, _frames_from(normals, self._across[1:] + 0 * feet, up), carriers)
+        return self.to_local(spots, times), standable, flat
 
-    def footing(self, point: Floats, depth: float, time: float) -> Spots | None:
-        """The one spot below a point. It straddles a crack, such as the notch of a lily pad."""
-        spots, firm, _ = self.under(point + self._about, depth, time)
-        if not firm[0] and firm.sum() < 3:
+    def footing(self, point: Floats, depth: float, time: float) -> Footholds | None:
+        """Returns the spot below a point. It straddles a crack, such as a lily pad's notch."""
+        spots, standable, _ = self.under(point + self._about, depth, time)
+        if not standable[0] and standable.sum() < 3:
             return None
-        placed = self.place(spots[np.array([firm.argmax()])], time)
-        return self.fix(self.slid(placed, point - placed.points), time)
+        placed = self.to_world(spots[np.array([standable.argmax()])], time)
+        return self.to_local(self.slid(placed, point - placed.points), time)
 
-    def plunge(self, point: Floats, depth: float, time: float) -> Spots | None:
-        """The one spot at which it floats, if there is open water below a point, with room to spare."""
+    def afloat(self, point: Floats, depth: float, time: float) -> Footholds | None:
+        """Returns the spot at which it floats, if there is enough open water below a point."""
         if self._ponds is None:
             return None
         up = self.setup.up
-        water = float(self._ponds.cast(point[None], -up[None], depth).times[0])
+        water = float(ground_below(self._ponds, point, up, depth).drops)
         floating = water + _DRAUGHT * self.setup.figure.height
-        ring = _ELBOW_ROOM * self.setup.figure.radius * level_vectors(_AROUND, up)
-        beds = self.scenery.cast(point + ring, -up[None], min(floating, 1e4), time).times
+        ring = _CLEARANCE * self.setup.figure.radius * level_vectors(_AROUND, up)
+        beds = ground_below(self.scenery, point + ring, up, min(floating, ANY_DEPTH), time).drops
         if not water < beds.min():
             return None
         feet = point - min(floating, float(beds.min())) * up
-        return Spots(feet[None], frames_from(up[None], self._across[1:], up), np.array([-1]))
+        return Footholds(feet[None], _frames_from(up[None], self._across[1:], up), np.array([-1]))
 
-    def slid(self, placed: Spots, shifts: Floats) -> Spots:
-        """Moved along their slopes, by what is seen of the shifts from above."""
+    def slid(self, placed: Footholds, shifts: Floats) -> Footholds:
+        """Returns spots moved along their slopes, by the level part of each shift."""
         up, normals = self.setup.up, placed.frames[..., 2]
         rises = dot(shifts, normals) / dot(normals, up)
         return replace(placed, points=placed.points + shifts - rises[:, None] * up)
 
     def stones(self, time: float) -> Floats:
-        """(points, 3) on and beside the middle of each collider that is too small to hop about on."""
+        """Returns (points, 3) at the middles of the colliders that are too small to hop about on."""
         middles = []
         for each in self.scenery.colliders:
             low, high = each.bounds
@@ -136,19 +148,19 @@ class Ground:
                 middles.append(middle + self.setup.up * (np.abs(self.setup.up) @ (high - low)) / 2)
         return (floats(middles).reshape(-1, 1, 3) + self._about).reshape(-1, 3)
 
-    def _felt(self, feet: Floats, normals: Floats, times: Floats) -> tuple[Bools, Floats]:
-        """Whether four points round each foothold lie flat with it, and if so the slope they give."""
+    def _fit_planes(self, feet: Floats, normals: Floats, times: Floats) -> tuple[Bools, Floats]:
+        """Returns whether four points round each foot lie in a plane with it, and if so its normal."""
         up, radius = self.setup.up, max(self.setup.figure.footprint, 1e-4)
         lift = 2 * radius + self.setup.figure.height
         rim = feet[:, None] + radius * np.concatenate([self._across, -self._across]) + lift * up
-        hits = self.scenery.cast(rim.reshape(-1, 3), -up[None], 2 * lift, times.repeat(4))
-        rises = lift - np.minimum(hits.times, 2 * lift).reshape(-1, 4)
+        drops = ground_below(self.scenery, rim, up, 2 * lift, times.repeat(4)).drops
+        rises = lift - np.minimum(drops, 2 * lift)
         slopes = unit(up - (rises[:, :2] - rises[:, 2:]) @ self._across / (2 * radius))
         flat = np.abs(rises[:, :2] + rises[:, 2:]).max(axis=1) < 2 * _BUMPS * radius
         flat &= dot(slopes, up) > _STEEPEST
         return flat, np.where(flat[:, None], slopes, normals)
 
-    def _carried(self, spots: Spots, times: Floats | float, to_world: bool) -> Spots:
+    def _carried(self, spots: Footholds, times: Floats | float, outwards: bool) -> Footholds:
         if not self.scenery.moves or (spots.carriers < 0).all():
             return spots
         times = floats(times) + np.zeros(len(spots.points))
@@ -158,7 +170,7 @@ class Ground:
                 rows = spots.carriers == carrier
                 poses = motion.sample(times[rows])
                 turns = rotations.to_matrix(poses.orientations)
-                if to_world:
+                if outwards:
                     points[rows] = poses.positions + dot(turns, points[rows, None])
                 else:
                     turns = turns.transpose(0, 2, 1)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..maths import rotations
 from ..maths.chunks import slices
-from ..maths.vectors import Floats, cross, dot, norm, reject, unit
+from ..maths.vectors import Floats, cross, dot, floats, norm, reject, unit
 from ..work import Work
 
 _BATCH = 4096  # samples, which stay in the processor's cache
@@ -15,9 +15,7 @@ _POINTED = 0.85  # how far a trailing foot turns to lie along its leg
 
 @dataclass(frozen=True, eq=False)
 class Leg:
-    """In its armature's rest pose and coordinates."""
-
-    hip: Floats
+    hip: Floats  # (3,) in its armature's rest pose and coordinates, as the rest are
     knee: Floats
     ankle: Floats
     bones: Floats  # (2 or 3, 3, 3) the axes of the upper bone, the lower one and any foot
@@ -27,35 +25,26 @@ class Leg:
         return float(norm(self.knee - self.hip) + norm(self.ankle - self.knee))
 
 
-@dataclass(frozen=True, eq=False)
-class LegPoses:
-    """Each bone's own, from its rest pose."""
-
-    turns: Floats  # (bones, samples, 4)
-    foot_scales: Floats | None  # (samples, 3), which undo the body's squash
-
-
 def pose_leg(
     leg: Leg, carried: Floats, planted: Floats, trails: Floats, ahead: Floats, up: Floats
-) -> Work[LegPoses]:
-    """Both (samples, 4, 4) take rest coordinates to the world: as the hip moves, and as the foot does.
+) -> Work[tuple[Floats, Floats]]:
+    """Returns each bone's own (bones, samples, 4) turns, and the foot's (samples, 3) scales.
 
-    A leg that is straight at rest bends its knee towards `ahead`. One that is too short points
-    at its place.
+    The (samples, 4, 4) `carried` and `planted` take rest coordinates to the world, as the hip moves
+    and as the foot does. The foot's scales undo the body's squash. A leg that is straight at rest
+    bends its knee towards `ahead`, and one that is too short points at its place.
     """
-    batches = []
+    turns, scales = np.empty((len(leg.bones), len(trails), 4)), np.empty((len(trails), 3))
     for rows in slices(len(trails), _BATCH):
         yield rows.start / len(trails)
-        batches.append(_pose_batch(leg, carried[rows], planted[rows], trails[rows], ahead, up))
-    scales = [each.foot_scales for each in batches if each.foot_scales is not None]
-    turns = np.concatenate([each.turns for each in batches], axis=1)
-    return LegPoses(turns, np.concatenate(scales) if scales else None)
+        wanted = floats(np.linalg.solve(carried[rows], planted[rows]))
+        turns[:, rows], scales[rows] = _pose_batch(leg, wanted, trails[rows], ahead, up)
+    return turns, scales
 
 
 def _pose_batch(
-    leg: Leg, carried: Floats, planted: Floats, trails: Floats, ahead: Floats, up: Floats
-) -> LegPoses:
-    wanted = np.linalg.solve(carried, planted)
+    leg: Leg, wanted: Floats, trails: Floats, ahead: Floats, up: Floats
+) -> tuple[Floats, Floats]:
     reaches = wanted[:, :3, :3] @ leg.ankle + wanted[:, :3, 3] - leg.hip
     thigh, shin = leg.knee - leg.hip, leg.ankle - leg.knee
     hinge = cross(thigh, shin)
@@ -73,7 +62,7 @@ def _pose_batch(
     bent = thigh + rotations.rotate(knees, shin)
     # The hinge keeps as near as it can to where it lies at rest, so the knee never flips.
     hips = _frames(reaches, hinge) @ _frames(bent, hinge).transpose(0, 2, 1)
-    changes, scales = [hips, rotations.to_matrix(knees)], None
+    changes, scales = [hips, rotations.to_matrix(knees)], np.ones(3)
     if len(leg.bones) == 3:
         foot = leg.bones[2]
         toes, shins = unit(wanted[:, :3, :3] @ foot[:, 1]), hips @ changes[1]
@@ -84,7 +73,7 @@ def _pose_batch(
         turns, scales = _without_shear(own, level=0 if abs(up @ foot[:, 0]) < 0.7 else 2)
         changes.append(foot @ turns @ foot.T)
     own_turns = [bone.T @ change @ bone for bone, change in zip(leg.bones, changes, strict=True)]
-    return LegPoses(rotations.from_matrix(np.array(own_turns)), scales)
+    return rotations.from_matrix(np.array(own_turns)), scales
 
 
 def _frames(directions: Floats, hinge: Floats) -> Floats:
@@ -94,7 +83,7 @@ def _frames(directions: Floats, hinge: Floats) -> Floats:
 
 
 def _without_shear(matrices: Floats, level: int) -> tuple[Floats, Floats]:
-    """Turns and scales of the same volume. They are exact along the bone, and next best across it."""
+    """Returns turns and scales of the same volume: exact along the bone, and next best across it."""
     frames = np.empty_like(matrices)
     frames[..., 1] = unit(matrices[..., 1])
     frames[..., level] = unit(reject(matrices[..., level], frames[..., 1]))

@@ -1,0 +1,101 @@
+"""Retargets the figure's motion to the bones of any armature."""
+
+import numpy as np
+
+from ....core.maths import key_fitting, rotations
+from ....core.maths.vectors import Floats, cross, floats, norm, tangents, unit
+from ....core.puppet.figure import Bone
+from ....core.puppet.playback import Playback
+from ....core.work import Work, at
+from ...baking.bones import BoneKeys
+from ...building.rigging import RestingBone
+from ...scene.shot import Shot
+from ...scene.transforms import Decomposed
+
+_SPACING = 1 / 8  # frames between the samples that keys are fitted to
+_LENGTH, _ANGLE = 0.0005, 0.001  # the fit's tolerances; errors add up along a limb
+
+
+def sampled_frames(shot: Shot, playback: Playback) -> Floats:
+    first, last = shot.clock.frames(playback.times[[0, -1]]).round(4).tolist()
+    first, last = min(max(first, shot.first_frame - 1), last - 1), min(last, shot.last_frame + 1)
+    return key_fitting.sampling_frames(first, last, np.zeros(0), _SPACING)[0]
+
+
+class Retargeting:
+    """Everything here is in the armature's own space."""
+
+    def __init__(
+        self, shot: Shot, playback: Playback, bones: dict[str, RestingBone], placement: Decomposed,
+        axes: tuple[Floats, Floats],
+    ) -> None:  # fmt: skip
+        """`placement` is the rig's, in metres, on each sampled frame; `axes` are its forward and up."""
+        frames = sampled_frames(shot, playback)
+        self.keys = BoneKeys(shot, frames, np.array([0, len(frames) - 1]))
+        self.playback, self.seconds, self.bones = playback, shot.clock.seconds(frames), bones
+        self.metres = metres = float(np.abs(placement.scales).max()) * shot.unit
+        to_world = rotations.to_matrix(placement.orientations) * np.sign(placement.scales)[:, None]
+        origin, forward, up = playback.plane.frame
+        self.origin = np.einsum("fi,fij->fj", origin - placement.positions, to_world) / metres
+        # Columns forward, left and up: of the plane on each frame, and of the rig at rest.
+        self.plane, self.rest = _basis(forward @ to_world, up @ to_world), _basis(*axes)
+        self.angles = playback.at(self.seconds)[1]
+
+    def fit(self, parts: dict[Bone, str]) -> Work[BoneKeys]:
+        """Returns keys for each bone's turn and, unless its parent carries it, for its location."""
+        played = {name: bone for bone, name in parts.items()}
+        body = [name for name, bone in played.items() if not bone.is_gear]
+        torso = next(bone for bone in self.playback.figure.bones if bone.name == "torso")
+        lines = [[each, *self.bones[each].ancestors] for each in body]
+        shared = [name for line in lines[:1] for name in line if all(name in e for e in lines)]
+        if shared:  # a pelvis, say, which must not be left behind
+            played.setdefault(shared[0], torso)
+        hips = [name for name in body if played[name].head == torso.head]
+        hips = [name for name in hips if played[name].aside] or hips
+        hip = floats([self.bones[name].matrix[:3, 3] for name in hips] or [(0, 0, 0)]).mean(axis=0)
+
+        poses: dict[str, Floats] = {}
+        for name in sorted(played, key=lambda each: len(self.bones[each].ancestors)):
+            yield (done := len(poses) / len(played))
+            bone, rest = played[name], self.bones[name].matrix
+            leader = next((each for each in self.bones[name].ancestors if each in played), None)
+            carried = np.tile(rest, (len(self.seconds), 1, 1))
+            if leader is not None:
+                carried = poses[leader] @ np.linalg.inv(self.bones[leader].matrix) @ rest
+            pose = poses[name] = carried.copy()
+            pose[:, :3, :3] = self._turn(bone) @ self._alignment(bone, rest[:3, 1]) @ rest[:3, :3]
+            if bone.is_gear:
+                pose[:, :3, 3] = self._head(bone)
+            elif leader is None:
+                pose[:, :3, 3] = self._head(torso) + self._turn(torso) @ (rest[:3, 3] - hip)
+            basis = np.linalg.inv(carried) @ pose
+            turns, mode = rotations.from_matrix(basis[:, :3, :3]), self.bones[name].rotation_mode
+            yield from at(self.keys.fit_rotation(name, mode, turns, _ANGLE), done)
+            if bone.is_gear or leader is None:
+                fitting = self.keys.fit(name, "location", basis[:, :3, 3], _LENGTH / self.metres)
+                yield from at(fitting, done)
+        return self.keys
+
+    def _turn(self, bone: Bone) -> Floats:
+        pitch = rotations.from_turn(self.angles[:, bone.link, None] * (0.0, -1.0, 0.0))
+        return self.plane @ rotations.to_matrix(pitch) @ self.rest.T
+
+    def _head(self, bone: Bone) -> Floats:
+        flat = self.playback.carried(bone.link, bone.head, self.seconds)
+        local = np.column_stack([flat.real, 0 * flat.real + bone.aside, flat.imag]) / self.metres
+        return self.origin + (self.plane @ local[..., None])[..., 0]
+
+    def _alignment(self, bone: Bone, along: Floats) -> Floats:
+        """Returns the turn of a limb from a T or an A pose to the figure's rest pose."""
+        if not bone.aside or bone.is_gear or bone.name.startswith("foot"):
+            return np.eye(3)
+        flat = bone.tail - bone.head
+        wanted = unit(self.rest @ (flat.real, 0.0, flat.imag))
+        axis = cross(along, wanted)
+        angle = np.arctan2(norm(axis), along @ wanted)
+        axis = unit(axis) if norm(axis) > 1e-6 else tangents(wanted)[0]
+        return rotations.to_matrix(rotations.from_turn(angle * axis))
+
+
+def _basis(forward: Floats, up: Floats) -> Floats:
+    return np.stack([forward, cross(up, forward), up], axis=-1)
