@@ -5,9 +5,8 @@ from importlib import import_module
 # In the order in which they register. They are imported late, so that the launcher can explain a
 # missing bpy.
 _MODULES = (
-    "settings.common", "ui.pictures", "ui.operators", "ui.editing", "ui.handle", "ui.panels",
-    "ui.takes", "ui.surface_panel", "ui.impacts", "verbs.registry", "ui.overlay", "verbs.live",
-    "settings.overrides", "cli.blender_command",
+    "settings.common", "ui.pictures", "ui.registration", "verbs.registry", "ui.overlay",
+    "verbs.live", "settings.overrides", "cli.blender_command",
 )  # fmt: skip
 
 

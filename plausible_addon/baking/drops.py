@@ -28,7 +28,7 @@ _FACES = np.array(
 @dataclass(frozen=True, eq=False)
 class Spray:
     drops: Drops
-    times: Floats  # of the frames to store
+    times: Floats  # (frames,) the seconds of the frames to store
     to_world: Floats  # (4, 4) from the drops' space, in metres
     material: Callable[[Ledger], Any]  # called as it is written
     streak: float = 0.0  # a drop gets longer by so many of its widths for each m/s
@@ -36,51 +36,50 @@ class Spray:
 
 
 def plan_spray(shot: Shot, obj: Object, spray: Spray, as_nodes: bool) -> Callable[[Ledger], None]:
-    """Exporters need shape keys, which are far larger."""
-    drops, times, reel = spray.drops, spray.times, FrameRange.of(shot, spray.times)
+    """Returns what writes a spray: as nodes, or as the far larger shape keys that exporters need."""
+    drops, times, frames = spray.drops, spray.times, FrameRange.of(shot, spray.times)
     if not len(drops):
-        return lambda _book: None
+        return lambda _ledger: None
     slots = Slots.of(drops, times)
-    megabytes = slots.count * reel.count * _OCTAHEDRON.size * 4 / 1e6
+    megabytes = slots.count * frames.count * _OCTAHEDRON.size * 4 / 1e6
     require(
         as_nodes or megabytes <= MOST_MEGABYTES,
         f"The spray of '{obj.name}' would take {megabytes:,.0f} MB as shape keys, and the most is "
         f"{MOST_MEGABYTES:,} MB. Lower its Spray, and any rain.",
     )
 
-    def write(book: Ledger) -> None:
-        name, materials = f"{obj.name} Spray", [spray.material(book)]
+    def write(ledger: Ledger) -> None:
+        name, materials = f"{obj.name} Spray", [spray.material(ledger)]
         count = 0 if as_nodes else slots.count
         faces = (_FACES + len(_OCTAHEDRON) * np.arange(count)[:, None, None]).reshape(-1, 3)
-        mesh = new_mesh(book, name, np.zeros((count * len(_OCTAHEDRON), 3)), faces, materials)
-        player = book.made(bpy.data.objects.new(name, mesh))
-        player.matrix_world = Matrix((np.diag([1 / shot.unit] * 3 + [1]) @ spray.to_world).tolist())
-        home_of(shot.scene, obj).objects.link(player)
+        mesh = new_mesh(ledger, name, np.zeros((count * len(_OCTAHEDRON), 3)), faces, materials)
+        carrier = ledger.made(bpy.data.objects.new(name, mesh))
+        carrier.matrix_world = Matrix(
+            (np.diag([1 / shot.unit] * 3 + [1]) @ spray.to_world).tolist()
+        )
+        home_of(shot.scene, obj).objects.link(carrier)
         if as_nodes:
-            nodes = new_player(book, player, name)
-            shape = held(
-                book,
-                nodes,
-                new_mesh(book, "Drop", *shapes.welded(shapes.sphere(1.0, 8)), materials),
-            )
+            nodes = new_player(ledger, carrier, name)
+            drop = new_mesh(ledger, "Drop", *shapes.welded(shapes.sphere(1.0, 8)), materials)
+            shape = held(ledger, nodes, drop)
             columns = vars(drops) | {"second": times, "first": slots.firsts}
-            _build(nodes, table(book, nodes, name, columns), shape, slots.count, reel, spray)
+            _build_nodes(
+                nodes, table(ledger, nodes, name, columns), shape, slots.count, frames, spray
+            )
         else:
-            write_shape_keys(book, player, reel, _shapes(spray, slots))
+            write_shape_keys(ledger, carrier, frames, _shapes(spray, slots))
 
     return write
 
 
-def _build(
-    nodes: Nodes, stored: Any, shape: Any, count: int, reel: FrameRange, spray: Spray
+def _build_nodes(
+    nodes: Nodes, stored: Any, shape: Any, count: int, frames: FrameRange, spray: Spray
 ) -> None:
     """Each drop is stored once, and flies its own parabola."""
     nodes.geometry_in()
-    elapsed = reel.elapsed(nodes)
+    elapsed = frames.elapsed(nodes)
     frame = nodes.math("FLOOR", elapsed)
-    seconds = [
-        nodes.stored(stored, "second", each) for each in (frame, nodes.math("ADD", frame, 1))
-    ]
+    seconds = [nodes.stored(stored, "second", e) for e in (frame, nodes.math("ADD", frame, 1))]
     first = nodes.stored(stored, "first", frame)
     behind = nodes.math("SUBTRACT", nodes.add("GeometryNodeInputIndex")[0], first)
     row = nodes.math("ADD", first, nodes.math("FLOORED_MODULO", behind, count))
@@ -99,9 +98,8 @@ def _build(
     speed = nodes.vector("LENGTH", velocity)
     stretched = nodes.vector("MULTIPLY_ADD", (0, 0, spray.streak), speed, (1, 1, 1))
     lateness = nodes.math("POWER", nodes.math("DIVIDE", age, life), 4.0)
-    radius = nodes.math(
-        "MULTIPLY", radius, nodes.math("MULTIPLY_ADD", lateness, -spray.dwindling, 1.0)
-    )
+    shrunk = nodes.math("MULTIPLY_ADD", lateness, -spray.dwindling, 1.0)
+    radius = nodes.math("MULTIPLY", radius, shrunk)
     scale = nodes.vector("SCALE", stretched, nodes.math("MULTIPLY", radius, is_flying))
     turn = nodes.add("FunctionNodeAlignRotationToVector", None, 1.0, velocity, axis="Z")[0]
 

@@ -22,7 +22,7 @@ def write_curves(
     stretch: float = 1.0,
     lanes: Sequence[int] = (),
 ) -> None:
-    """One F-curve for each channel, in the action that is assigned to `owner`.
+    """Writes an F-curve for each channel, in the action that is assigned to `owner`.
 
     `stretch` is `timing.key_frames_per_frame`. `lanes` are the array indices, if not 0, 1...
     """
@@ -39,14 +39,10 @@ def write_curves(
         if curves.slopes is not None:
             arriving, leaving = (each[:, index] for each in curves.slopes)
             kinds = np.where(arriving == leaving, _ALIGNED, _FREE).astype(np.int32)
-            points.foreach_set("handle_left_type", kinds)
-            points.foreach_set("handle_right_type", kinds)
-            points.foreach_set(
-                "handle_left", _pairs(frames - before * stretch, values - before * arriving)
-            )
-            points.foreach_set(
-                "handle_right", _pairs(frames + after * stretch, values + after * leaving)
-            )
+            for side, reach, slopes in (("left", -before, arriving), ("right", after, leaving)):
+                handles = _pairs(frames + reach * stretch, values + reach * slopes)
+                points.foreach_set(f"handle_{side}_type", kinds)
+                points.foreach_set(f"handle_{side}", handles)
         curve.update()
 
 

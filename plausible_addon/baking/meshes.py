@@ -28,18 +28,17 @@ class FrameRange:
 
     @staticmethod
     def of(shot: Shot, times: Floats) -> "FrameRange":
-        """From the second of each."""
-        return FrameRange(
-            round(shot.clock.frame(times[0])), key_frames_per_frame(shot.scene), len(times)
-        )
+        """The frames of some consecutive seconds."""
+        first = round(shot.clock.frame(times[0]))
+        return FrameRange(first, key_frames_per_frame(shot.scene), len(times))
 
     def elapsed(self, nodes: Nodes) -> Any:
         return nodes.elapsed(self.first, self.stretch, self.count)
 
 
-def new_mesh(book: Ledger, name: str, vertices: Floats, faces: Ints, materials: Any = ()) -> Any:
-    """Smooth, from (faces, corners) that all have as many corners."""
-    mesh: Any = book.made(bpy.data.meshes.new(name))
+def new_mesh(ledger: Ledger, name: str, vertices: Floats, faces: Ints, materials: Any = ()) -> Any:
+    """Makes a smooth mesh from (faces, corners) indices."""
+    mesh: Any = ledger.made(bpy.data.meshes.new(name))
     mesh.vertices.add(len(vertices))
     mesh.vertices.foreach_set("co", vertices.astype(np.float32).ravel())
     mesh.loops.add(faces.size)
@@ -52,49 +51,49 @@ def new_mesh(book: Ledger, name: str, vertices: Floats, faces: Ints, materials: 
     return mesh
 
 
-def held(book: Ledger, nodes: Nodes, mesh: Any) -> Any:
+def held(ledger: Ledger, nodes: Nodes, mesh: Any) -> Any:
     """A mesh's geometry, through an object that is in no scene."""
-    return nodes.geometry_of(book.made(bpy.data.objects.new(mesh.name, mesh)))
+    return nodes.geometry_of(ledger.made(bpy.data.objects.new(mesh.name, mesh)))
 
 
-def table(book: Ledger, nodes: Nodes, name: str, columns: Mapping[str, Array]) -> Any:
+def table(ledger: Ledger, nodes: Nodes, name: str, columns: Mapping[str, Array]) -> Any:
     """The geometry of a `table_mesh`."""
-    return held(book, nodes, table_mesh(book, name, columns))
+    return held(ledger, nodes, table_mesh(ledger, name, columns))
 
 
-def table_mesh(book: Ledger, name: str, columns: Mapping[str, Array]) -> Any:
-    """Its points carry (rows,) or (rows, 3) attributes. Short ones end in zeros."""
+def table_mesh(ledger: Ledger, name: str, columns: Mapping[str, Array]) -> Any:
+    """Makes a mesh whose points carry (rows,) or (rows, 3) columns. Short ones end in zeros."""
     rows = max(len(each) for each in columns.values())
-    mesh: Any = book.made(bpy.data.meshes.new(name))
+    mesh: Any = ledger.made(bpy.data.meshes.new(name))
     mesh.vertices.add(rows)
     for key, values in columns.items():
         kind, field = ("FLOAT", "value") if values.ndim == 1 else ("FLOAT_VECTOR", "vector")
         padded = np.zeros((rows, *values.shape[1:]), dtype=np.float32)
         padded[: len(values)] = values
-        attribute = mesh.attributes[key] if key == "position" else None
-        (attribute or mesh.attributes.new(key, kind, "POINT")).data.foreach_set(
-            field, padded.ravel()
-        )
+        layer = mesh.attributes.get(key) or mesh.attributes.new(key, kind, "POINT")
+        layer.data.foreach_set(field, padded.ravel())
     return mesh
 
 
-def new_player(book: Ledger, obj: Any, name: str) -> Nodes:
-    """The empty tree of a new modifier, which goes last."""
+def new_player(ledger: Ledger, obj: Any, name: str) -> Nodes:
+    """Adds a Geometry Nodes modifier at the end of the stack, and returns its empty tree."""
     modifier = obj.modifiers.new("Plausible", "NODES")
-    book.added(modifier, "modifiers", obj)
-    modifier.node_group = book.made(bpy.data.node_groups.new(name, "GeometryNodeTree"))
+    ledger.added(modifier, "modifiers", obj)
+    modifier.node_group = ledger.made(bpy.data.node_groups.new(name, "GeometryNodeTree"))
     return Nodes(modifier.node_group)
 
 
-def write_shape_keys(book: Ledger, obj: Any, reel: FrameRange, shapes: Iterable[Floats]) -> None:
-    """A relative key for each frame, on a mesh of the bake's own. Each fades into the next."""
+def write_shape_keys(
+    ledger: Ledger, obj: Any, frames: FrameRange, shapes: Iterable[Floats]
+) -> None:
+    """Adds a relative key for each frame to a mesh of the bake's own. Each fades into the next."""
     obj.shape_key_add(name="Basis", from_mix=False)
     keys = obj.data.shape_keys
-    keys.animation_data_create().action = book.made(bpy.data.actions.new(f"{obj.name} Bake"))
+    keys.animation_data_create().action = ledger.made(bpy.data.actions.new(f"{obj.name} Bake"))
     for index, vertices in enumerate(shapes):
-        frame = reel.first + index
+        frame = frames.first + index
         block = obj.shape_key_add(name=f"Frame {frame:g}", from_mix=False)
         block.points.foreach_set("co", vertices.astype(np.float32).ravel())
-        steps = np.arange(-(index > 0), 1 + (index < reel.count - 1))
+        steps = np.arange(-(index > 0), 1 + (index < frames.count - 1))
         curve = Curves(frame + steps, 1.0 - np.abs(steps)[:, None])
-        write_curves(keys, block.path_from_id("value"), curve, stretch=reel.stretch)
+        write_curves(keys, block.path_from_id("value"), curve, stretch=frames.stretch)

@@ -11,14 +11,13 @@ class Nodes:
         self.tree = tree
 
     def add(self, kind: str, *inputs: Any, **settings: Any) -> Any:
-        """Inputs are sockets or values, in the order of the node's own; None skips one."""
+        """Adds a node and returns its outputs. Inputs are sockets or values in order; None skips one."""
         node = self.tree.nodes.new(kind)
         node.location = (200 * (len(self.tree.nodes) // 4), -220 * (len(self.tree.nodes) % 4))
         for name, value in settings.items():
             setattr(node, name, value)
-        for socket, value in zip(
-            (each for each in node.inputs if each.enabled), inputs, strict=False
-        ):
+        sockets = (each for each in node.inputs if each.enabled)
+        for socket, value in zip(sockets, inputs, strict=False):
             if isinstance(value, bpy.types.NodeSocket):
                 self.tree.links.new(value, socket)
             elif value is not None:
@@ -36,11 +35,10 @@ class Nodes:
         return self.add("ShaderNodeVectorMath", *inputs, operation=operation)[0]
 
     def geometry_in(self) -> Any:
-        """Make the tree one for a modifier, and return what comes into it."""
+        """Gives the tree a modifier's sockets, and returns the geometry that comes in."""
+        interface = self.tree.interface
         for side in ("INPUT", "OUTPUT"):
-            self.tree.interface.new_socket(
-                "Geometry", in_out=side, socket_type="NodeSocketGeometry"
-            )
+            interface.new_socket("Geometry", in_out=side, socket_type="NodeSocketGeometry")
         return self.add("NodeGroupInput")[0]
 
     def geometry_of(self, obj: Any) -> Any:
@@ -48,18 +46,18 @@ class Nodes:
         return next(each for each in outputs if each.type == "GEOMETRY")
 
     def elapsed(self, first: float, stretch: float, frames: int) -> Any:
-        """Frames since the first of those that are stored. There is always a next one."""
+        """The frames since the first that is stored, clamped so that there is always a next one."""
         now = self.add("GeometryNodeInputSceneTime")[1]
         elapsed = self.math("MULTIPLY_ADD", now, 1 / stretch, -first)
         return self.add("ShaderNodeClamp", elapsed, 0.0, frames - 1.001)[0]
 
     def stored(self, geometry: Any, name: Any, row: Any, kind: str = "FLOAT") -> Any:
-        """An attribute of one of its points."""
+        """An attribute of one of a geometry's points."""
         field = self.add("GeometryNodeInputNamedAttribute", name, data_type=kind)[0]
         return self.add("GeometryNodeSampleIndex", geometry, field, row, data_type=kind)[0]
 
     def mix(self, elapsed: Any, ends: list[Any], kind: str = "FLOAT") -> Any:
-        """Between the values on a frame and on the next, so that motion blur works."""
+        """Interpolates between the values on a frame and on the next, so that motion blur works."""
         share = self.math("FRACT", elapsed)
         return self.add("ShaderNodeMix", share, *ends, data_type=kind.removeprefix("FLOAT_"))[0]
 

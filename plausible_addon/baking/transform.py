@@ -30,8 +30,13 @@ from .fcurves import write_curves
 # to leave room for single precision and for the error between its samples.
 _ANGLE = math.radians(0.6)
 _LENGTH, _SHARE_OF_SIZE = 0.0005, 0.0025
+_SCALE = 0.001  # the share by which a squash may be off
 SWITCH = "plausible_active"
 _ROTATION_PATHS = {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}
+_NO_DELTAS = {
+    "location": (0, 0, 0), "rotation_euler": (0, 0, 0), "rotation_quaternion": (1, 0, 0, 0),
+    "scale": (1, 1, 1),
+}  # fmt: skip
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,14 +48,12 @@ class Span:
     handed_back: float | None = None  # when the animator's own animation starts to take over
     squash: Callable[[Floats], Floats] | None = None  # seconds -> (samples, 3) factors on the scale
     slack: float = 1.0  # multiplies the fit's tolerances; planted feet need less
-    spacing: float = (
-        key_fitting.SPACING
-    )  # frames between the fit's samples; smooth motions need fewer
+    spacing: float = key_fitting.SPACING  # frames between the fit's samples
     carries: bool = False  # the motion is added to the object's own, rather than put in its place
 
 
 def plan_transform_keys(shot: Shot, obj: Object, spans: Sequence[Span]) -> Work[Callable[[], None]]:
-    """Fit the keys now, and return what writes them."""
+    """Fits the keys now, and returns what writes them."""
     release = round(shot.clock.frame(spans[0].motion.start), 4)
     source = shot.source(obj, [release])
     require(
@@ -66,9 +69,8 @@ def plan_transform_keys(shot: Shot, obj: Object, spans: Sequence[Span]) -> Work[
     vertices = shot.mesh(obj).vertices * scale * shot.unit
     size = float(np.ptp(vertices, axis=0).max()) if len(vertices) else np.inf
     tolerance = min(_LENGTH, _SHARE_OF_SIZE * size)
-    fitted = yield from one_by_one(
-        [_fit_span(shot, e, mode, start, scale, tolerance) for e in spans]
-    )
+    fits = [_fit_span(shot, each, mode, start, scale, tolerance) for each in spans]
+    fitted = yield from one_by_one(fits)
     channels = {path: _joined([each[path] for each in fitted]) for path in fitted[0]}
     stretch = key_frames_per_frame(shot.scene)
     matrix = shot.source_matrices(obj, [release])[0] if plain else None
@@ -95,7 +97,7 @@ def plan_transform_keys(shot: Shot, obj: Object, spans: Sequence[Span]) -> Work[
 def fit_keys(
     shot: Shot, frames: Floats, values: Floats, corners: Ints, error: key_fitting.Error
 ) -> Work[Curves]:
-    """In the scene's style of keys."""
+    """Fits (frames, channels) values with the scene's style of keys."""
     if shot.settings.key_style == "FLAT":
         return key_fitting.on_whole_frames(frames, values)
     return (yield from key_fitting.fit(frames, values, corners, error))
@@ -106,22 +108,17 @@ def rotation_path(mode: str) -> str:
 
 
 def _is_plain(obj: Any) -> bool:
-    deltas = (
-        *obj.delta_location,
-        *obj.delta_rotation_euler,
-        *obj.delta_rotation_quaternion,
-        *obj.delta_scale,
-    )
+    """Whether an object's own channels are its world transform, and free to be keyed."""
     return (
         obj.parent is None
         and obj.override_library is None
-        and deltas == (0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 1, 1, 1)
+        and all(getattr(obj, f"delta_{name}")[:] == value for name, value in _NO_DELTAS.items())
         and not ledger.is_animated_by_hand(obj)
     )
 
 
 def _frames_of(shot: Shot, span: Span) -> tuple[float, float]:
-    """One frame past each end of the shot, for motion blur."""
+    """A span's first and last frames, up to one past each end of the shot, for motion blur."""
     first, last = shot.clock.frames([span.motion.start, span.motion.end]).round(6).tolist()
     first = min(max(first, shot.first_frame - 1), last)
     return first, max(min(last, shot.last_frame + 1), first + 2 * key_fitting.CLOSEST_KEYS)
@@ -131,12 +128,12 @@ def _fit_span(
     shot: Shot, span: Span, mode: str, start: Floats | None, scale: Floats, tolerance: float
 ) -> Work[dict[str, Curves]]:
     motion = span.motion
-    halts = motion.times[1:-1][_is_still(motion)[1:] != _is_still(motion)[:-1]]
-    corners = shot.clock.frames(
-        np.concatenate([motion.events.times, halts, [span.handed_back or motion.end]])
-    )
-    frames, corner_rows = key_fitting.sampling_frames(
-        *_frames_of(shot, span), corners, span.spacing
+    still = norm(np.diff(motion.positions, axis=0)) < 1e-9
+    halts = motion.times[1:-1][still[1:] != still[:-1]]
+    kinks = np.concatenate([motion.events.times, halts, [span.handed_back or motion.end]])
+    first, last = _frames_of(shot, span)
+    frames, corners = key_fitting.sampling_frames(
+        first, last, shot.clock.frames(kinks), span.spacing
     )
     seconds = shot.clock.seconds(frames)
     poses = motion.sample(seconds)
@@ -145,33 +142,21 @@ def _fit_span(
     turns = to_channels(poses.orientations, mode, start)
     # An error in the turn swings the centre about an origin that is off it.
     angle = min(_ANGLE, 0.8 * tolerance / (float(norm(span.pivot)) + 1e-12))
-    wanted: dict[str, tuple[Floats, key_fitting.Error]] = {
-        "location": (
-            origins,
-            lambda fitted, rows: norm(fitted - origins[rows]) * shot.unit / tolerance,
-        ),
-        rotation_path(mode): (
-            turns,
-            lambda fitted, rows: angles_between(fitted, turns[rows], mode) / angle,
-        ),
-    }
+
+    def location_error(fitted: Floats, rows: Any) -> Floats:
+        return norm(fitted - origins[rows]) * shot.unit / tolerance / span.slack
+
+    def rotation_error(fitted: Floats, rows: Any) -> Floats:
+        return angles_between(fitted, turns[rows], mode) / angle / span.slack
+
+    def scale_error(fitted: Floats, rows: Any) -> Floats:
+        return norm(fitted / scale - squash[rows]) / _SCALE / span.slack
+
+    wanted = {"location": (origins, location_error), rotation_path(mode): (turns, rotation_error)}
     if span.squash is not None:
-        wanted["scale"] = (
-            squash * scale,
-            lambda fitted, rows: norm(fitted / scale - squash[rows]) / 0.001,
-        )
-    fits = [
-        fit_keys(shot, frames, v, corner_rows, _scaled(e, span.slack)) for v, e in wanted.values()
-    ]
+        wanted["scale"] = (squash * scale, scale_error)
+    fits = [fit_keys(shot, frames, values, corners, error) for values, error in wanted.values()]
     return dict(zip(wanted, (yield from one_by_one(fits)), strict=True))
-
-
-def _scaled(error: key_fitting.Error, slack: float) -> key_fitting.Error:
-    return lambda fitted, rows: error(fitted, rows) / slack
-
-
-def _is_still(motion: Motion) -> Any:
-    return norm(np.diff(motion.positions, axis=0)) < 1e-9
 
 
 def _joined(spans: Sequence[Curves]) -> Curves:
@@ -186,7 +171,7 @@ def _joined(spans: Sequence[Curves]) -> Curves:
 
 
 def _switch(shot: Shot, spans: Sequence[Span]) -> Curves:
-    """1 during the spans, and 0 where the animator has the object."""
+    """Keys that are 1 during the spans, and 0 where the animator has the object."""
     keys = [(_frames_of(shot, spans[0])[0] - 1, 0.0)]
     for span in spans:
         first, last = _frames_of(shot, span)
@@ -208,16 +193,14 @@ def _follow_helper(book: Ledger, shot: Shot, scale: Floats, carries: bool) -> Ob
     follow.name, follow.target = ledger.FOLLOW, helper
     follow.mix_mode = "BEFORE_FULL" if carries else "REPLACE"
     book.added(follow, "constraints")
-    if rides := ledger.bobbing_constraints(
-        obj
-    ):  # baked water rocks it after its own motion, not before
-        obj.constraints.move(len(obj.constraints) - 1, obj.constraints.find(rides[0].name))
+    if bobbing := ledger.bobbing_constraints(obj):  # water rocks it after its own motion
+        obj.constraints.move(len(obj.constraints) - 1, obj.constraints.find(bobbing[0].name))
     drive_influence(book, follow, helper)
     return helper
 
 
 def drive_influence(book: Ledger, follow: Any, helper: Object) -> None:
-    """A constraint is on while the helper's keyed switch is."""
+    """Turns a constraint on while the helper's keyed switch is."""
     curve = book.new_driver(follow.path_from_id("influence"))
     # An average is evaluated without Python, so it plays with scripts turned off.
     curve.driver.type = "AVERAGE"

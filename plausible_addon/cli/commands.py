@@ -37,19 +37,19 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     def command(run: Callable[[Any], int]) -> argparse.ArgumentParser:
-        sub = commands.add_parser(
-            run.__name__.strip("_"), help=run.__doc__, description=run.__doc__
-        )
+        name = run.__name__.strip("_")
+        sub = commands.add_parser(name, help=run.__doc__, description=run.__doc__)
         sub.set_defaults(run=run)
         return sub
 
+    def add_folder(sub: argparse.ArgumentParser, default: str) -> None:
+        text = f"the folder (default: {default})"
+        sub.add_argument("-o", "--output", type=Path, default=Path(default), help=text)
+
     demo = command(_demo)
-    demo.add_argument(
-        "name", nargs="?", default="staircase", help=f"one of: {', '.join(examples())}"
-    )
-    demo.add_argument(
-        "-o", "--output", type=Path, default=Path("demo"), help="the folder (default: demo)"
-    )
+    names = ", ".join(examples())
+    demo.add_argument("name", nargs="?", default="staircase", help=f"one of: {names}")
+    add_folder(demo, "demo")
     demo.add_argument("--width", type=int, default=960, help="of the picture, in pixels")
     bake = command(_bake)
     bake.add_argument("file", type=Path)
@@ -58,9 +58,7 @@ def _parser() -> argparse.ArgumentParser:
         "--allow-miss", action="store_true", help="bake the nearest take if a goal is missed"
     )
     command(_check).add_argument("file", type=Path)
-    command(_build).add_argument(
-        "-o", "--output", type=Path, default=Path("dist"), help="the folder (default: dist)"
-    )
+    add_folder(command(_build), "dist")
     for role in DRIVEN_ROLES:
         system_for(role).add_commands(command)
     return parser
@@ -112,11 +110,8 @@ def _open(path: Path) -> list[Any]:
         bpy.ops.wm.open_mainfile(filepath=str(path.resolve()), load_ui=True)
     except RuntimeError as error:
         raise SetupError(f"Blender cannot open '{path}': {str(error).strip()}") from error
-    return [
-        each
-        for each in bpy.data.scenes
-        if each.library is None and any(map(is_driven, each.objects))
-    ]
+    local = [each for each in bpy.data.scenes if each.library is None]
+    return [each for each in local if any(map(is_driven, each.objects))]
 
 
 def _save(path: Path) -> None:

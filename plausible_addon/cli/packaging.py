@@ -19,17 +19,8 @@ def build_zip(folder: Path) -> Path:
     builder = scripts / "addons_core/bl_pkg/cli/blender_ext.py"
     folder.mkdir(parents=True, exist_ok=True)
     archive = folder / f"plausible-{tomllib.loads(manifest.read_text())['version']}.zip"
-    command = [
-        sys.executable,
-        builder,
-        "build",
-        "--source-dir",
-        source,
-        "--output-filepath",
-        archive,
-    ]
-    result = subprocess.run(
-        [str(each) for each in command], capture_output=True, text=True, check=False
-    )
+    arguments = [builder, "build", "--source-dir", source, "--output-filepath", archive]
+    command = [sys.executable, *map(str, arguments)]
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
     require(result.returncode == 0, f"Blender's builder failed: {result.stdout}{result.stderr}")
     return archive

@@ -9,6 +9,7 @@ import numpy as np
 
 from ...core.maths.vectors import Floats
 from ..building.stage import Stage
+from ..host.props import scene_unit
 from ..storage.store import stored_takes
 from ..verbs.sketch import PATH
 
@@ -16,28 +17,27 @@ _MOST_PATHS = 16
 
 
 def render(scene: Any, path: Path, width: int = 960, samples: int = 24) -> None:
-    """The current frame, by Cycles on the CPU, which needs no GL."""
+    """Renders the current frame with Cycles on the CPU, which needs no GL."""
     settings = scene.render
     settings.engine, scene.cycles.device, scene.cycles.samples = "CYCLES", "CPU", samples
     scene.cycles.use_denoising = _can_denoise()
     scene.cycles.max_bounces, scene.view_settings.view_transform = 6, "Standard"
     settings.resolution_x, settings.resolution_y = width, width * 9 // 16
     settings.resolution_percentage = 100
-    settings.image_settings.file_format = (
-        "JPEG" if path.suffix.lower() in (".jpg", ".jpeg") else "PNG"
-    )
+    is_jpeg = path.suffix.lower() in (".jpg", ".jpeg")
+    settings.image_settings.file_format = "JPEG" if is_jpeg else "PNG"
     settings.filepath = str(path.resolve())
     bpy.ops.render.render(write_still=True, scene=scene.name)
 
 
 def render_paths(scene: Any, path: Path, width: int = 960) -> None:
-    """It leaves its lines in the scene, so save the file first."""
+    """Renders the takes' paths. It leaves its lines in the scene, so save the file first."""
     paint = Stage.material("Path", PATH[:3])
     for obj, stored in list(stored_takes(scene).items())[: _MOST_PATHS * scene.get("paths", True)]:
         for member in stored.indices_of(obj):
             motion = stored.take.motions[member]
             if motion.moves:
-                points = motion.positions_at(motion.outline(600)) / scene.unit_settings.scale_length
+                points = motion.positions_at(motion.outline(600)) / scene_unit(scene)
                 distance = float(np.linalg.norm(points.mean(axis=0) - scene.camera.location))
                 _add_line(scene, points, 0.028 * distance / scene.camera.data.lens, paint)
         _strobe(scene, obj, range(scene.frame_start, scene.frame_end, scene.get("strobe") or 10**6))
@@ -46,7 +46,7 @@ def render_paths(scene: Any, path: Path, width: int = 960) -> None:
 
 
 def _strobe(scene: Any, obj: Any, frames: range) -> None:
-    """Copies of a mesh where it is on some frames, as under a strobe light."""
+    """Adds copies of a mesh where it is on some frames, as under a strobe light."""
     places = [np.full(3, np.inf)]
     for frame in frames if obj.type == "MESH" and len(frames) > 1 else ():
         scene.frame_set(frame)

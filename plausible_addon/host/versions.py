@@ -10,7 +10,7 @@ STRIPS = "strips" if bpy.app.version >= (4, 4, 0) else "sequences"  # of a seque
 
 
 def new_fcurve(owner: Any, path: str, index: int, group: str = "") -> Any:
-    """A curve in the action that is assigned to `owner`."""
+    """Adds a curve to the action that is assigned to `owner`."""
     action = owner.animation_data.action
     if not _SLOTTED_ACTIONS:
         return action.fcurves.new(path, index=index, action_group=group)
@@ -31,7 +31,7 @@ def fcurves_of(action: Any, slot: Any = None) -> list[Any]:
 
 
 def fcurves_by_slot(action: Any) -> dict[str, list[Any]]:
-    """By what `assign_action` takes as a slot."""
+    """The curves of each slot, by the name that `assign_action` takes."""
     if not _SLOTTED_ACTIONS:
         return {"": fcurves_of(action)}
     return {slot.identifier: fcurves_of(action, slot) for slot in action.slots}
@@ -50,7 +50,7 @@ def slot_name(animation_data: Any) -> str:
 
 
 def assign_action(user: Any, action: Any, slot: str = "") -> None:
-    """To animation data or an NLA strip. From 4.4, keys without an assigned slot do not play."""
+    """Assigns to animation data or an NLA strip. From 4.4, keys without a slot do not play."""
     user.action = action
     if _SLOTTED_ACTIONS and action is not None:
         named = action.slots.get(slot) if slot else None

@@ -11,7 +11,7 @@ AXES = dict(zip(_NAMES, np.concatenate([np.eye(3), -np.eye(3)]) + 0.0, strict=Tr
 
 
 def axis_choice(name: str, description: str, automatic: str = "") -> Any:
-    """It starts as Automatic if that has a description, and else as -Y, which characters face."""
+    """An axis property. It starts as Automatic if that is described, and else as -Y: forwards."""
     items = [(e, "-" * e.startswith("NEG") + e[-1], "", n) for n, e in enumerate(_NAMES, start=1)]
     if not automatic:
         return props.choice(name, description, items, default="NEG_Y")

@@ -20,32 +20,24 @@ def _items(table: Mapping[Any, Role | GoalTraits]) -> list[tuple[str, str, str, 
 
 
 GOAL_ITEMS = _items({kind: kind.traits for kind in GoalKind})
+_FOR_EXPORT = "For export: a key on every frame, an object for each leaf, and spray as shape keys"
+_KEY_STYLES = (
+    ("FEW", "Few", "Editable Bezier keys, with one at each impact", 0),
+    ("FLAT", "Every Frame", _FOR_EXPORT, 1),
+)
 
 
 class GoalSettings(PropertyGroup):
     kind: props.choice("Goal", "What must hold", GOAL_ITEMS)
     target: props.pointer("Mark", "The object that says where; usually an Empty", Object)
-    tolerance: props.number(
-        "Tolerance",
-        "How near is near enough",
-        0.01,
-        min=0.0,
-        subtype="DISTANCE",
-        precision=3,
-        step=0.1,
+    tolerance: props.amount(
+        "Tolerance", "How near is near enough", 0.01, subtype="DISTANCE", precision=3, step=0.1
     )
     use_frame: props.switch("On Frame", "It must hold on a given frame")
     frame: props.whole("Frame", "The scene frame on which it must hold", 1)
     stop_on_frame: props.switch("Stop Exactly Then", "It stops on the frame, not merely by it")
     axis: props.vector("Axis", "A direction in the object's own axes", (0, 0, 1), subtype="XYZ")
-    angle: props.number(
-        "Within",
-        "How far the direction may be off",
-        math.radians(10),
-        min=0.0,
-        max=math.pi,
-        subtype="ANGLE",
-    )
+    angle: props.angle("Within", "How far the direction may be off", 10, max=math.pi)
     use_direction: props.switch("Direction", "It must be going in a given direction")
     direction: props.vector("Direction", "The way that it must be going", (1, 0, 0), subtype="XYZ")
     state: props.text("State", "The name of one of the character's states")
@@ -74,10 +66,12 @@ def _implied_switch(name: str, description: str, trait: str) -> Any:
     def put(self: Any, value: bool) -> None:
         setattr(self, stored, 1 if value else -1)
 
-    return props.switch(name, description, get=get, set=put, update=_take_part, override=set())
+    return props.switch(
+        name, description, get=get, set=put, update=_assign_identity, override=set()
+    )
 
 
-def _take_part(self: Any, _context: Any) -> None:
+def _assign_identity(self: Any, _context: Any) -> None:
     if not self.identity:
         self.identity = name_number(self.id_data.name)
     session.touch()
@@ -86,7 +80,7 @@ def _take_part(self: Any, _context: Any) -> None:
 class ObjectSettings(PropertyGroup):
     """Each system adds a group of its own when it registers."""
 
-    role: props.choice("Role", "What drives this object", _items(ROLES), update=_take_part)
+    role: props.choice("Role", "What drives this object", _items(ROLES), update=_assign_identity)
     preset: props.text("Preset", "The preset that was last applied")
     seed: props.whole("Seed", "With the scene's seed, it picks this object's take", min=0)
     identity: props.whole("Identity", "Keeps its random stream the same when it is renamed")
@@ -132,32 +126,15 @@ class TakeRecord(PropertyGroup):
 
 class SceneSettings(PropertyGroup):
     seed: props.whole("Seed", "With each object's seed, it picks that object's take", min=0)
-    variability: props.number(
-        "Variability",
-        "Multiplies every spread; 0 gives textbook motion",
-        1.0,
-        min=0.0,
-        soft_max=3.0,
-        step=5,
+    variability: props.amount(
+        "Variability", "Multiplies every spread; 0 gives textbook motion", 1.0, soft_max=3.0, step=5
     )
     time_scale: props.number(
         "Time Scale",
         "Simulated seconds for each second of the scene; key it for a speed ramp",
         1.0, min=0.001, soft_max=4.0, options={"ANIMATABLE"},
     )  # fmt: skip
-    key_style: props.choice(
-        "Keys",
-        "How a bake is keyed",
-        (
-            ("FEW", "Few", "Editable Bezier keys, with one at each impact", 0),
-            (
-                "FLAT",
-                "Every Frame",
-                "For export: a key on every frame, an object for each leaf, and spray as shape keys",
-                1,
-            ),
-        ),
-    )
+    key_style: props.choice("Keys", "How a bake is keyed", _KEY_STYLES)
     show_paths: props.switch("Paths", "Draw takes in the viewport", True)
     show_cones: props.switch(
         "Cones", "Draw each bounce's cone, coloured by the budget that it uses", True
@@ -172,12 +149,9 @@ class SceneSettings(PropertyGroup):
         "Only Look Right", "Allow more variation wherever the scene's camera cannot judge it"
     )
     leeway: props.number(
-        "Leeway",
-        "Multiplies the spreads of a bounce that the camera cannot judge",
-        2.5,
-        min=1.0,
-        soft_max=6.0,
-    )
+        "Leeway", "Multiplies the spreads of a bounce that the camera cannot judge",
+        2.5, min=1.0, soft_max=6.0,
+    )  # fmt: skip
     impacts_on_frames: props.switch(
         "Impacts on Frames", "Retime impacts by under half a frame, so that each contact is seen"
     )
@@ -189,11 +163,7 @@ _CLASSES = (
     MapSettings, SurfaceSettings, MaterialSettings, GoalSettings, LedgerEntry, ObjectSettings,
     TakeMember, TakeRecord, SceneSettings,
 )  # fmt: skip
-_OWNERS: dict[Any, type] = {
-    Object: ObjectSettings,
-    Scene: SceneSettings,
-    Material: MaterialSettings,
-}
+_OWNERS: Any = {Object: ObjectSettings, Scene: SceneSettings, Material: MaterialSettings}
 
 
 def register() -> None:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import bpy
+import numpy as np
 
 from ...core.errors import FormatError
 
@@ -17,14 +18,13 @@ _NOT_IN_FILES = ("rna_type", "ledger", "baked", "identity")
 
 
 def from_file(struct: Any, values: dict[str, Any], file: str, unit: float) -> dict[str, Any]:
-    """Checked and converted, for `assign`. `struct` is the `bl_rna` of what they are for."""
+    """Returns a file's values, checked and converted for `assign` to what has the `bl_rna` `struct`."""
     converted = {}
     for name, value in values.items():
         definition = struct.properties.get(name)
         if definition is None or name in _NOT_IN_FILES:
-            raise FormatError(
-                f"'{file}' sets '{name}', which is not a setting. Correct or remove it."
-            )
+            cure = "Correct or remove it."
+            raise FormatError(f"'{file}' sets '{name}', which is not a setting. {cure}")
         try:
             converted[name] = _converted(definition, value, file, unit)
         except ValueError as error:
@@ -61,19 +61,15 @@ def for_file(
                 values[name] = value.name
         elif definition.type == "FLOAT":
             factor = _factor(definition, unit)
-            numbers = [float(f"{each / factor:.6g}") for each in _as_list(definition, value)]
+            numbers = [float(f"{each / factor:.6g}") for each in np.ravel(value).tolist()]
             values[name] = numbers if definition.array_length else numbers[0]
         elif name != "name" or value:
             values[name] = list(value) if getattr(definition, "array_length", 0) else value
     return values
 
 
-def _as_list(definition: Any, value: Any) -> list[float]:
-    return list(value) if definition.array_length else [value]
-
-
 def _saved(owner: Any) -> list[str]:
-    """A setting that is hidden is part of a take or of the interface."""
+    """The names of the settings that a preset holds. Hidden ones belong to a take or the interface."""
     return [each.identifier for each in owner.bl_rna.properties if not each.is_hidden]
 
 
@@ -129,7 +125,8 @@ def _number(definition: Any, value: Any, unit: float) -> float:
         raise ValueError("a whole number" if whole else "a number")
     factor = _factor(definition, unit)
     low, high = definition.hard_min / factor, definition.hard_max / factor
-    if not low - 1e-5 * abs(low) * (not whole) <= value <= high + 1e-5 * abs(high) * (not whole):
+    slack = 0.0 if whole else 1e-5  # Blender holds its limits in single precision
+    if not low - slack * abs(low) <= value <= high + slack * abs(high):
         if low < -1e9:
             raise ValueError("a number of an ordinary size")
         raise ValueError(f"from {low:g} to {high:g}" if high < 1e9 else f"at least {low:g}")

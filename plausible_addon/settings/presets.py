@@ -44,13 +44,13 @@ def read_preset(path: Path) -> Preset:
 
 @cache
 def shipped_presets() -> dict[str, Preset]:
-    """By file name, from each role's folder. Other folders hold what systems read themselves."""
+    """The presets in each role's folder, by file name. Other folders hold what systems read."""
     paths = sorted(FOLDER.glob("roles/*/*.toml"))
     return {path.stem: read_preset(path) for path in paths}
 
 
 def user_folder() -> Path:
-    """Beside the presets of Blender itself, so that they outlive an update of the add-on."""
+    """The folder beside Blender's own presets, which outlives an update of the add-on."""
     return Path(bpy.utils.user_resource("SCRIPTS", path="presets/plausible"))
 
 
@@ -59,7 +59,7 @@ def user_presets() -> list[Path]:
 
 
 def find_preset(name: str) -> Preset:
-    """By its name or its label, or from a path."""
+    """Finds a preset by its name, its label or its path."""
     presets = shipped_presets()
     labelled = {_key(each.label): each for each in presets.values()}
     if found := presets.get(_key(name)) or labelled.get(_key(name)):
@@ -72,7 +72,7 @@ def find_preset(name: str) -> Preset:
 
 
 def apply_preset(obj: Object, preset: Preset, unit: float = 1.0) -> None:
-    """All of it or, if any value is wrong, none of it."""
+    """Applies all of a preset or, if any value is wrong, none of it."""
     settings = settings_of(obj)
     values = preset_values.from_file(settings.bl_rna, preset.values, preset.path.name, unit)
     if "surface" in values:
@@ -88,7 +88,7 @@ def apply_preset(obj: Object, preset: Preset, unit: float = 1.0) -> None:
 def save_preset(
     obj: Object, names: Sequence[str], left_out: Sequence[str], path: Path, unit: float = 1.0
 ) -> None:
-    """Its role, and some of the settings and groups under `Object.plausible`, but for some paths."""
+    """Saves the role and the named settings and groups, but for the paths in `left_out`."""
     require(path.stem.strip(" ."), "The preset has no name. Give it one.")
     values = preset_values.for_file(settings_of(obj), ["role", *names], unit)
     for each in left_out:

@@ -18,9 +18,7 @@ class Role:
     description: str
     icon: str
     folder: str = ""  # of its system, under `systems/`; empty if nothing drives it
-    stage: int = (
-        -1
-    )  # the order of solving and baking; a later stage may use an earlier one's motion
+    stage: int = -1  # the order of solving; a later stage may use an earlier one's motion
     shares_takes_of: str = ""  # another role, whose system solves it along with its own objects
     collides: bool = False  # whether other things hit it, until Collides is set
     floats: bool = False  # whether it bobs on water, until Floats is set
@@ -43,16 +41,11 @@ ROLES = {
     ),
     "HOPPER": Role(5, "Hopper", "It hops from mark to mark", "IPO_BOUNCE", "hopper", 2),
     "WATER": Role(
-        6,
-        "Water",
-        "A pond that answers whatever touches it",
-        "MOD_OCEAN",
-        "water",
-        5,
+        6, "Water", "A pond that answers whatever touches it", "MOD_OCEAN", "water", 5,
         is_liquid=True,
     ),
     "PUPPET": Role(7, "Puppet", "A jointed figure that performs stunts", "POSE_HLT", "puppet", 1),
-}
+}  # fmt: skip
 DRIVEN_ROLES = [name for name, role in ROLES.items() if role.folder]
 
 

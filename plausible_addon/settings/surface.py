@@ -31,12 +31,8 @@ class MapSettings(PropertyGroup):
     attribute: props.text("Name", "Of the vertex group or the color attribute")
     image: props.pointer("Image", "It repeats beyond the UV square", Image)
     texture: props.pointer("Texture", "It repeats beyond the UV square", Texture)
-    black: props.number(
-        "At Black",
-        "The share of the surface's own value where the map is black",
-        0.0,
-        min=0.0,
-        soft_max=2.0,
+    black: props.amount(
+        "At Black", "The share of the surface's own value where the map is black", soft_max=2.0
     )
 
 
@@ -44,16 +40,15 @@ class SurfaceSettings(PropertyGroup):
     restitution: props.factor(
         "Bounce", "Share of the speed that comes back; a pair's values multiply", 0.8
     )
-    friction: props.number("Friction", "Grip; a pair's values multiply", 0.7, min=0.0, soft_max=1.5)
-    rolling_friction: props.number(
-        "Rolling Friction",
-        "Rolling slows by this times gravity; the larger of a pair counts",
-        0.03, min=0.0, soft_max=0.5, precision=3, step=0.5,
+    friction: props.amount("Friction", "Grip; a pair's values multiply", 0.7, soft_max=1.5)
+    rolling_friction: props.amount(
+        "Rolling Friction", "Rolling slows by this times gravity; the larger of a pair counts",
+        0.03, soft_max=0.5, precision=3, step=0.5,
     )  # fmt: skip
-    max_tilt: props.number(
+    max_tilt: props.angle(
         "Max Tilt",
         "How far roughness may turn the surface at a bounce; the path turns about twice as far",
-        math.radians(4), min=0.0, max=MAX_TILT, subtype="ANGLE",
+        4, max=MAX_TILT,
     )  # fmt: skip
     restitution_spread: props.factor(
         "Bounce Spread", "How far a bounce may be livelier or duller", 0.0
@@ -69,11 +64,9 @@ class SurfaceSettings(PropertyGroup):
     cushion: props.switch(
         "Cushion", "A ball that rolls into it stays down and rolls away, as on a pool table"
     )
-    kick: props.number(
-        "Bumper Kick",
-        "Speed that it adds to whatever hits it. Above 0, this surface adds energy",
-        0.0, min=0.0, unit="VELOCITY",
-    )  # fmt: skip
+    kick: props.speed(
+        "Bumper Kick", "Speed that it adds to whatever hits it. Above 0, this surface adds energy"
+    )
     distribution: props.choice("Tilts", "How tilts are spread within Max Tilt", _DISTRIBUTIONS)
     measured: props.text("Measured", "Tilts at even ranks, as shares of Max Tilt")
     tilt_map: props.group(MapSettings)

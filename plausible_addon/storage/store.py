@@ -12,7 +12,7 @@ from ...core.model.take import Take
 from ..host.props import settings_of
 from . import ledger
 
-_DECODED = 256
+_MOST_DECODED = 256
 _decoded: OrderedDict[str, Take] = OrderedDict()
 
 
@@ -42,7 +42,7 @@ class StoredTake:
 
     @property
     def members(self) -> list[Object | None]:
-        """None stands for an object that has since left the take."""
+        """The object of each motion, or None for one that has since left the take."""
         return [each.object for each in self.record.members]
 
     def indices_of(self, obj: Object) -> list[int]:
@@ -64,7 +64,7 @@ class StoredTake:
 
 
 def stored_takes(scene: Scene) -> dict[Object, StoredTake]:
-    """For every object whose take fits its role. An object's first motion stands for it."""
+    """The take of every object whose take fits its role. An object's first motion stands for it."""
     found: dict[Object, StoredTake] = {}
     for record in settings_of(scene).takes:
         for index, member in enumerate(record.members):
@@ -94,7 +94,7 @@ def store(scene: Scene, members: list[Object], take: Take, digests: Digests) -> 
 
 
 def release(scene: Scene, objects: set[Object]) -> None:
-    """They have no take any more."""
+    """Takes objects out of their takes."""
     _release(settings_of(scene).takes, objects)
 
 
@@ -110,7 +110,7 @@ def fill(record: Any, members: list[Object], take: Take, digests: Digests) -> No
 
 
 def prune(scene: Scene) -> None:
-    """Let go of deleted objects, which a pointer would otherwise keep in the file."""
+    """Lets go of deleted objects, which a pointer would otherwise keep in the file."""
     for records in (settings_of(scene).takes, settings_of(scene).shelf):
         held = {member.object for record in records for member in record.members}
         gone = held - set(scene.objects) - {None}
@@ -135,5 +135,5 @@ def _release(records: Any, objects: set[Object]) -> None:
 
 def _remember(checksum: str, take: Take) -> None:
     _decoded[checksum] = take
-    while len(_decoded) > _DECODED:
+    while len(_decoded) > _MOST_DECODED:
         _decoded.popitem(last=False)

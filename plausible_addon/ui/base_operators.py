@@ -9,6 +9,7 @@ from bpy.types import Operator
 from ...core.errors import PlausibleError
 from ...core.work import Work, finish
 from ..host.session import redraw, session
+from ..host.slicing import advance
 from ..settings.roles import is_driven
 
 _SLICE = 0.05  # seconds of work between redraws
@@ -92,12 +93,9 @@ class WorkingOperator(ReportingOperator):
             now = time.perf_counter()
             # A view that is slow to draw would otherwise take most of the time.
             redrawing = now - (self._paused or now)
-            deadline = now + min(max(_SLICE, 3 * redrawing), _LONGEST_SLICE)
-            done = next(self._work)
-            while time.perf_counter() < deadline:
-                done = next(self._work)
-            self._paused, session.done = time.perf_counter(), done
-            session.progress = f"{self.bl_label}: {done:.0%}. Esc stops"
+            session.done = advance(self._work, min(max(_SLICE, 3 * redrawing), _LONGEST_SLICE))
+            self._paused = time.perf_counter()
+            session.progress = f"{self.bl_label}: {session.done:.0%}. Esc stops"
             context.workspace.status_text_set(session.progress)
             redraw()
         return {"PASS_THROUGH"} if event.type in NAVIGATION else {"RUNNING_MODAL"}
@@ -123,7 +121,7 @@ class WorkingOperator(ReportingOperator):
 
 
 class DrivenOperator(WorkingOperator):
-    """Long work on the active object."""
+    """An operator that does long work on the active object."""
 
     @classmethod
     def poll(cls, context: Any) -> bool:

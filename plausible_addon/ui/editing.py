@@ -10,10 +10,9 @@ import numpy as np
 from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 from mathutils import Matrix
 
-from ...core.errors import FormatError, require
+from ...core.errors import FormatError, require, required
 from ...core.goals.kinds import GoalKind, GoalTarget
-from ..host import props
-from ..host.props import settings_of
+from ..host.props import scene_unit, settings_of
 from ..scene import reading
 from ..scene.marks import attach_mark, new_mark, owner_of
 from ..scene.timing import read_clock
@@ -40,7 +39,7 @@ class ObjectOperator(ReportingOperator):
 
 
 class RemovingOperator(ObjectOperator):
-    """Removes one from a list."""
+    """Removes an item from a list."""
 
     path = ""  # of the list, under `Object.plausible`
     noun = ""
@@ -70,7 +69,7 @@ class PLAUSIBLE_OT_apply_preset(ObjectOperator):
         preset = find_preset(self.name)
         for obj in {context.object, *context.view_layer.objects.selected}:
             if obj.library is None and not settings_of(obj).locked:
-                apply_preset(obj, preset, context.scene.unit_settings.scale_length)
+                apply_preset(obj, preset, scene_unit(context.scene))
 
 
 def ask_for_file(operator: Any, context: Any, folder: Path) -> set[Any]:
@@ -81,6 +80,10 @@ def ask_for_file(operator: Any, context: Any, folder: Path) -> set[Any]:
     operator.filepath = f"{folder}{os.sep}{name}"
     context.window_manager.fileselect_add(operator)
     return {"RUNNING_MODAL"}
+
+
+def chosen_path(operator: Any, extension: str = "") -> Path:
+    return Path(bpy.path.ensure_ext(bpy.path.abspath(operator.filepath), extension))
 
 
 class PresetFileOperator(ObjectOperator):
@@ -98,8 +101,8 @@ class PLAUSIBLE_OT_load_preset(PresetFileOperator):
     bl_label = "Load Preset"
 
     def run(self, context: Any) -> None:
-        obj, preset = context.object, read_preset(Path(bpy.path.abspath(self.filepath)))
-        apply_preset(unlocked(obj), preset, context.scene.unit_settings.scale_length)
+        obj, preset = context.object, read_preset(chosen_path(self))
+        apply_preset(unlocked(obj), preset, scene_unit(context.scene))
 
 
 class PLAUSIBLE_OT_save_preset(PresetFileOperator):
@@ -115,13 +118,12 @@ class PLAUSIBLE_OT_save_preset(PresetFileOperator):
         names = ["mass"] * settings_of(obj).is_property_set("mass") + ["collides", "floats"]
         names += ["surface"] * (system is None or system.has_surface)
         names += settings_groups(settings_of(obj).role)
-        path = Path(bpy.path.ensure_ext(bpy.path.abspath(self.filepath), ".toml"))
         left_out = system.shot_settings if system else ()
-        save_preset(obj, names, left_out, path, context.scene.unit_settings.scale_length)
+        save_preset(obj, names, left_out, chosen_path(self, ".toml"), scene_unit(context.scene))
 
 
 def could_be_set(obj: Any) -> bool:
-    """Not a skin, which deforms, nor what a bake made, nor part of something that is driven."""
+    """Whether an object could be a collider: it is no skin, no part of a bake, and not driven."""
     return (
         obj.library is None
         and settings_of(obj).role == "NONE"
@@ -138,11 +140,8 @@ class PLAUSIBLE_OT_add_colliders(ObjectOperator):
     bl_label = "Use Visible Meshes as Colliders"
 
     def run(self, context: Any) -> None:
-        depsgraph, here = (
-            context.evaluated_depsgraph_get(),
-            np.array(context.object.matrix_world)[:3, 3],
-        )
-        found = []
+        depsgraph, found = context.evaluated_depsgraph_get(), []
+        here = np.array(context.object.matrix_world)[:3, 3]
         for obj in context.visible_objects:
             if obj == context.object or not could_be_set(obj):
                 continue
@@ -150,7 +149,7 @@ class PLAUSIBLE_OT_add_colliders(ObjectOperator):
             if len(mesh.triangles) and context.object not in reading.transform_sources(obj):
                 points = reading.transformed(mesh.vertices, reading.world_matrix(obj, depsgraph))
                 gap = np.linalg.norm(here - np.clip(here, points.min(axis=0), points.max(axis=0)))
-                if gap * context.scene.unit_settings.scale_length < _NEARBY:
+                if gap * scene_unit(context.scene) < _NEARBY:
                     found.append(obj)
         require(found, f"There is no other visible mesh near '{context.object.name}'. Add a floor.")
         for obj in found:
@@ -166,7 +165,7 @@ class PLAUSIBLE_OT_add_goal(ObjectOperator):
     kind: EnumProperty(name="Goal", items=GOAL_ITEMS)
 
     def run(self, context: Any) -> None:
-        scene, obj, unit = context.scene, context.object, context.scene.unit_settings.scale_length
+        scene, obj, unit = context.scene, context.object, scene_unit(context.scene)
         system, goals = system_of(obj), settings_of(obj).goals
         for kind in (self.kind, *(system.goals_implied(obj, self.kind) if system else ())):
             item = goals.add()
@@ -177,10 +176,9 @@ class PLAUSIBLE_OT_add_goal(ObjectOperator):
             return
         place, stored = np.array(scene.cursor.location), stored_take(scene, obj)
         if stored is not None and self.kind in ("REST", "PASS"):
-            second = (
-                np.inf if self.kind == "REST" else read_clock(scene).second(scene.frame_current)
-            )
-            place = stored.take.motions[stored.member].positions_at(second) / unit
+            now = read_clock(scene).second(scene.frame_current)
+            motion = stored.take.motions[stored.member]
+            place = motion.positions_at(np.inf if self.kind == "REST" else now) / unit
         size = max(0.25 * max(obj.dimensions), item.tolerance)
         item.target = new_mark(scene, obj, place, size)
         if self.kind == "AVOID":
@@ -220,13 +218,12 @@ class PLAUSIBLE_OT_attach_mark(ObjectOperator):
         obj, parent = context.object, context.scene.objects.get(self.parent)
         goals = settings_of(obj).goals
         mark = goals[self.index].target if self.index < len(goals) else None
-        require(mark, f"Goal {self.index} of '{obj.name}' has no mark. Pick one first.")
+        mark = required(mark, f"Goal {self.index} of '{obj.name}' has no mark. Pick one first.")
         require(parent or not self.parent, f"There is no object '{self.parent}' in the scene.")
         require(
             parent is None or not {obj, mark} & {parent, *reading.transform_sources(parent)},
             f"The mark cannot follow '{self.parent}', which would move with it. Pick another.",
         )
-        assert mark is not None
         context.view_layer.update()
         matrix, name = parent.matrix_world if parent else Matrix(), ""
         if self.bone and parent is not None and parent.type == "ARMATURE":
@@ -251,23 +248,3 @@ class PLAUSIBLE_OT_select_owner(ObjectOperator):
         for each in context.view_layer.objects:
             each.select_set(each == owner)
         context.view_layer.objects.active = owner
-
-
-_CLASSES = (
-    PLAUSIBLE_OT_select_owner,
-    PLAUSIBLE_OT_attach_mark,
-    PLAUSIBLE_OT_apply_preset,
-    PLAUSIBLE_OT_load_preset,
-    PLAUSIBLE_OT_save_preset,
-    PLAUSIBLE_OT_add_colliders,
-    PLAUSIBLE_OT_add_goal,
-    PLAUSIBLE_OT_remove_goal,
-)
-
-
-def register() -> None:
-    props.register_classes(_CLASSES)
-
-
-def unregister() -> None:
-    props.unregister_classes(_CLASSES)

@@ -3,9 +3,9 @@
 from typing import Any
 
 import numpy as np
-from bpy.props import FloatVectorProperty, IntProperty
+from bpy.props import IntProperty
 from bpy.types import Gizmo, GizmoGroup
-from bpy_extras import view3d_utils
+from bpy_extras.view3d_utils import region_2d_to_origin_3d, region_2d_to_vector_3d
 from mathutils import Matrix
 
 from ...core.goals.kinds import GoalKind
@@ -13,14 +13,13 @@ from ...core.maths.vectors import Floats, floats, norm
 from ...core.model.records import MemberRecord
 from ...core.model.take import Take
 from ...core.work import Work
-from ..host import props
-from ..host.props import settings_of
+from ..host.props import scene_unit, settings_of
 from ..host.session import redraw
 from ..scene.timing import read_clock
 from ..verbs.dragging import Dragging, start_dragging
 from ..verbs.registry import system_of
 from ..verbs.sketch import MISS, PATH
-from .base_operators import InteractiveOperator
+from .base_operators import InteractiveOperator, location_property
 from .overlay import shown_takes
 
 _PICK_STEP = 0.1  # frames
@@ -29,17 +28,19 @@ _END_CLEARANCE = 20.0  # pixels round the end of the path that belong to its own
 
 
 def view_ray(context: Any, pixel: Any) -> tuple[Floats, Floats]:
-    """Its origin in metres, and its direction."""
+    """Returns the origin, in metres, and the direction of the ray through a pixel."""
     region, view = context.region, context.region_data
-    origin = view3d_utils.region_2d_to_origin_3d(
-        region, view, pixel, clamp=context.space_data.clip_end
-    )
-    direction = view3d_utils.region_2d_to_vector_3d(region, view, pixel)
-    return floats(origin) * context.scene.unit_settings.scale_length, floats(direction)
+    origin = region_2d_to_origin_3d(region, view, pixel, clamp=context.space_data.clip_end)
+    direction = region_2d_to_vector_3d(region, view, pixel)
+    return floats(origin) * scene_unit(context.scene), floats(direction)
+
+
+def _pixel_of(event: Any) -> tuple[int, int]:
+    return event.mouse_region_x, event.mouse_region_y
 
 
 class DraggingOperator(InteractiveOperator):
-    """Follows the mouse until its button is released, and then solves in earnest."""
+    """Follows the mouse until its button is released, and then solves fully."""
 
     bl_options = {"UNDO", "BLOCKING"}
     _dragging: Dragging
@@ -48,13 +49,12 @@ class DraggingOperator(InteractiveOperator):
     _moved = _released = False
 
     def grabbed_frame(self, context: Any, event: Any = None) -> int | None:
-        """None for the end of the path."""
+        """The frame of the path that is dragged, or None for its end."""
         return None
 
     def work(self, context: Any) -> Work[list[str]]:
-        dragging = yield from start_dragging(
-            context.scene, context.object, self.grabbed_frame(context)
-        )
+        frame = self.grabbed_frame(context)
+        dragging = yield from start_dragging(context.scene, context.object, frame)
         place = floats(self.properties.location) * dragging.shot.unit
         return (yield from dragging.drop(place, stop_short=False))
 
@@ -68,9 +68,9 @@ class DraggingOperator(InteractiveOperator):
         self._dragging = yield from start_dragging(context.scene, context.object, self._frame)
 
     def respond(self, context: Any, event: Any) -> set[Any]:
-        """The hand does not wait for it to prepare."""
+        """Notes the mouse even while the drag is still being prepared."""
         if event.type == "MOUSEMOVE" and not self._released:
-            self._pixel = (event.mouse_region_x, event.mouse_region_y)
+            self._pixel = _pixel_of(event)
         self._released |= event.type == "LEFTMOUSE" and event.value == "RELEASE"
         return super().respond(context, event)
 
@@ -101,7 +101,7 @@ class PLAUSIBLE_OT_drag(DraggingOperator):
 
     bl_idname = "plausible.drag"
     bl_label = "Drag"
-    location: FloatVectorProperty(name="Location", subtype="TRANSLATION", options={"SKIP_SAVE"})
+    location: location_property()
 
 
 class PLAUSIBLE_OT_pin(DraggingOperator):
@@ -110,43 +110,34 @@ class PLAUSIBLE_OT_pin(DraggingOperator):
     bl_idname = "plausible.pin"
     bl_label = "Pin"
     frame: IntProperty(name="Frame", options={"SKIP_SAVE"})
-    location: FloatVectorProperty(name="Location", subtype="TRANSLATION", options={"SKIP_SAVE"})
+    location: location_property()
 
     def grabbed_frame(self, context: Any, event: Any = None) -> int:
         if self.properties.is_property_set("frame"):
             return self.frame
-        found = event and moment_under(
-            context, (event.mouse_region_x, event.mouse_region_y), np.inf
-        )
+        found = event and moment_under(context, _pixel_of(event), np.inf)
         return found[0] if found else context.scene.frame_current
 
 
 def moment_under(context: Any, pixel: Any, reach: float) -> tuple[int, Floats] | None:
-    """The frame and location of the moving part of the active object's path that is nearest a pixel."""
+    """The frame and location at which the active object, while it moves, is nearest to a pixel."""
     scene, region = context.scene, context.region
     take, members = shown_takes(scene).get(context.object, (None, []))
     frames = np.arange(scene.frame_start, scene.frame_end, _PICK_STEP)
-    clock, nearest = read_clock(scene), None
+    clock, unit, nearest = read_clock(scene), scene_unit(scene), None
+    projection = floats(context.region_data.perspective_matrix)
     for motion in (take.motions[each] for each in members) if take else ():
-        points = motion.positions_at(clock.seconds(frames)) / scene.unit_settings.scale_length
-        clip = (
-            np.column_stack([points, np.ones(len(points))])
-            @ floats(context.region_data.perspective_matrix).T
-        )
-        pixels = (clip[:, :2] / np.maximum(clip[:, 3:], 1e-9) + 1) * (
-            region.width / 2,
-            region.height / 2,
-        )
+        points = motion.positions_at(clock.seconds(frames)) / unit
+        clip = np.column_stack([points, np.ones(len(points))]) @ projection.T
+        on_screen = clip[:, :2] / np.maximum(clip[:, 3:], 1e-9)  # from -1 to 1
+        pixels = (on_screen + 1) * (region.width / 2, region.height / 2)
         if not len(pixels) or (norm(pixels[-1] - pixel) < _END_CLEARANCE and np.isfinite(reach)):
             continue
         moving = np.append(np.diff(points, axis=0).any(axis=1), False)
         distances = np.where(moving, norm(pixels - pixel), np.inf)
         if distances.min() < reach:
             reach, frame = distances.min(), round(frames[distances.argmin()])
-            nearest = (
-                frame,
-                motion.positions_at(clock.second(frame)) / scene.unit_settings.scale_length,
-            )
+            nearest = frame, motion.positions_at(clock.second(frame)) / unit
     return nearest
 
 
@@ -209,16 +200,5 @@ class PLAUSIBLE_GGT_handle(GizmoGroup):
         gizmo.hide = shown is None or not _has_an_end(shown[0], shown[1][-1])
         if shown is not None:
             end = shown[0].motions[shown[1][-1]].positions_at(np.inf)
-            gizmo.matrix_basis = Matrix.Translation(end / context.scene.unit_settings.scale_length)
+            gizmo.matrix_basis = Matrix.Translation((end / scene_unit(context.scene)).tolist())
             gizmo.color = (MISS if shown[0].misses else PATH)[:3]
-
-
-_CLASSES = (PLAUSIBLE_OT_drag, PLAUSIBLE_OT_pin, PLAUSIBLE_GT_path, PLAUSIBLE_GGT_handle)
-
-
-def register() -> None:
-    props.register_classes(_CLASSES)
-
-
-def unregister() -> None:
-    props.unregister_classes(_CLASSES)

@@ -1,6 +1,5 @@
 """Impacts, for the edit and for sound: timeline markers and a CSV."""
 
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import bpy
@@ -11,12 +10,12 @@ from ...core.errors import require
 from ...core.files.tables import write_table
 from ...core.model.motion import SEEN_BOUNCE
 from ...core.model.records import MemberRecord
-from ..host import props
 from ..host.props import settings_of
 from ..scene.shot import Shot
 from ..storage.store import stored_takes
 from ..verbs.jobs import driven_among
 from .base_operators import ReportingOperator
+from .editing import chosen_path
 from .layout import SidebarPanel, form
 from .operators import chosen_objects, selection_switch
 
@@ -24,7 +23,7 @@ _MARKER = "Impact: "
 
 
 class Impact(NamedTuple):
-    """Its fields are the CSV's columns."""
+    """One row of the CSV."""
 
     frame: float
     seconds: float  # of the finished shot, from its first frame
@@ -48,40 +47,20 @@ def impacts_of(scene: Any, objects: list[Any], slowest: float) -> list[Impact]:
             events = take.motions[member].events
             known = MemberRecord.of(take, member).partners
             partners = np.zeros(len(events), dtype=np.int64) if known is None else known
-            for frame, point, speed, partner in zip(
-                shot.clock.frames(events.times).tolist(), (events.points / shot.unit).tolist(),
-                events.speeds.tolist(), partners.tolist(), strict=True,
-            ):  # fmt: skip
+            frames, points = shot.clock.frames(events.times), events.points / shot.unit
+            rows = np.column_stack([frames, points, events.speeds]).tolist()
+            for (frame, x, y, z, speed), partner in zip(rows, partners.tolist(), strict=True):
                 if speed >= slowest and shot.first_frame <= frame <= shot.last_frame:
-                    seconds, momentum = (
-                        (frame - shot.first_frame) / fps,
-                        speed * settings_of(obj).mass,
-                    )
-                    x, y, z = point
-                    found.append(
-                        Impact(
-                            frame,
-                            seconds,
-                            obj.name,
-                            names.get(partner, ""),
-                            x,
-                            y,
-                            z,
-                            speed,
-                            momentum,
-                        )
-                    )
+                    seconds, hits = (frame - shot.first_frame) / fps, names.get(partner, "")
+                    momentum = speed * settings_of(obj).mass
+                    found.append(Impact(frame, seconds, obj.name, hits, x, y, z, speed, momentum))
     hardest = max((each.strength for each in found), default=1.0) or 1.0
     return sorted(each._replace(strength=each.strength / hardest) for each in found)
 
 
 def _slowest() -> Any:
-    return FloatProperty(
-        name="Slowest",
-        description="Leave out impacts slower than this many m/s",
-        default=SEEN_BOUNCE,
-        min=0.0,
-    )
+    description = "Leave out impacts slower than this many m/s"
+    return FloatProperty(name="Slowest", description=description, default=SEEN_BOUNCE, min=0.0)
 
 
 class PLAUSIBLE_OT_mark_impacts(ReportingOperator):
@@ -120,12 +99,8 @@ class PLAUSIBLE_OT_export_impacts(ReportingOperator):
 
     def run(self, context: Any) -> None:
         impacts = impacts_of(context.scene, chosen_objects(self, context), self.slowest)
-        rows = [
-            [cell if isinstance(cell, str) else round(cell, 4) for cell in each] for each in impacts
-        ]
-        write_table(
-            Path(bpy.path.ensure_ext(bpy.path.abspath(self.filepath), ".csv")), Impact._fields, rows
-        )
+        rows = [[e if isinstance(e, str) else round(e, 4) for e in each] for each in impacts]
+        write_table(chosen_path(self, ".csv"), Impact._fields, rows)
 
 
 class PLAUSIBLE_PT_impacts(SidebarPanel):
@@ -137,14 +112,3 @@ class PLAUSIBLE_PT_impacts(SidebarPanel):
         row = self.layout.row(align=True)
         row.operator("plausible.mark_impacts", icon="MARKER_HLT")
         row.operator("plausible.export_impacts", icon="EXPORT")
-
-
-_CLASSES = (PLAUSIBLE_OT_mark_impacts, PLAUSIBLE_OT_export_impacts, PLAUSIBLE_PT_impacts)
-
-
-def register() -> None:
-    props.register_classes(_CLASSES)
-
-
-def unregister() -> None:
-    props.unregister_classes(_CLASSES)

@@ -57,7 +57,7 @@ def fields(layout: Any, owner: Any, *names: str) -> None:
 def optional(
     layout: Any, owner: Any, switch: str, name: str, label: str, otherwise: str = ""
 ) -> None:
-    """A value with the checkbox that turns it on. `otherwise` says what counts while that is off."""
+    """Draws a value with the checkbox that turns it on. `otherwise` says what counts while it is off."""
     row = layout.row(heading=label, align=True)
     row.prop(owner, switch, text="")
     value = row.row()
@@ -69,18 +69,17 @@ def optional(
 
 
 def mark(layout: Any, goal: Any, index: int) -> None:
-    """A goal's mark, with the button that makes it follow something."""
+    """Draws a goal's mark, with the button that makes it follow something."""
     row = layout.row(align=True)
     row.prop(goal, "target", text="")  # a label would leave no room for its name
     if goal.target is not None:
         following = goal.target.parent is not None
-        row.operator(
-            "plausible.attach_mark", text="", icon="LINKED", depress=following
-        ).index = index
+        button = row.operator("plausible.attach_mark", text="", icon="LINKED", depress=following)
+        button.index = index
 
 
 def sentence(layout: Any, text: str, icon: str = "INFO", alert: bool = False) -> None:
-    """Labels do not wrap by themselves."""
+    """Draws wrapped text, since labels do not wrap by themselves."""
     context: Any = bpy.context
     width = context.region.width / (context.preferences.system.ui_scale or 1.0)
     column = layout.column(align=True)

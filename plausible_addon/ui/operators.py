@@ -7,7 +7,6 @@ from bpy.props import BoolProperty, IntProperty, StringProperty
 
 from ...core.work import Work
 from .. import verbs
-from ..host import props
 from ..verbs import shelf
 from ..verbs.examples import build_example, examples
 from .base_operators import ReportingOperator, WorkingOperator
@@ -105,20 +104,3 @@ class PLAUSIBLE_OT_add_example(ReportingOperator):
         build_example(context.window.scene if self.new_scene else context.scene, self.name)
         if self.new_scene and context.region_data is not None:
             context.region_data.view_perspective = "CAMERA"
-
-
-_CLASSES = (
-    PLAUSIBLE_OT_new_take,
-    PLAUSIBLE_OT_solve,
-    PLAUSIBLE_OT_bake,
-    PLAUSIBLE_OT_clear,
-    PLAUSIBLE_OT_add_example,
-)
-
-
-def register() -> None:
-    props.register_classes(_CLASSES)
-
-
-def unregister() -> None:
-    props.unregister_classes(_CLASSES)

@@ -1,6 +1,6 @@
 """Uploads sketches and ghosts, and draws them in the viewport."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import partial
 from itertools import cycle
 from typing import Any
@@ -16,7 +16,7 @@ from ...core.maths import rotations
 from ...core.maths.vectors import Floats, cross, unit
 from ...core.model.records import MemberRecord
 from ...core.model.take import Take
-from ..host.props import settings_of
+from ..host.props import scene_unit, settings_of
 from ..host.session import session
 from ..scene import reading
 from ..scene.timing import read_clock
@@ -24,11 +24,13 @@ from ..scene.transforms import decompose
 from ..storage import ledger
 from ..storage.store import shelved, stored_takes
 from ..verbs import keying
-from ..verbs.registry import system_of
+from ..verbs.jobs import member_at
+from ..verbs.registry import driving_system
 from ..verbs.sketch import PATH, SHELF_COLOURS, Colour, Sketch
 
 _MOST_GHOST_TRIANGLES = 50_000
 _MOST_UNSELECTED = 60  # objects whose takes are drawn although they are not selected
+_THIN, _THICK = 1.2, 2.0  # line widths, in pixels
 
 
 def shown_takes(scene: Scene) -> dict[Object, tuple[Take, list[int]]]:
@@ -45,8 +47,7 @@ def shown_takes(scene: Scene) -> dict[Object, tuple[Take, list[int]]]:
 
 
 def sketch_of(obj: Object, take: Take, members: list[int], detailed: bool) -> Sketch:
-    sketch, system = Sketch(detailed), system_of(obj)
-    assert system is not None
+    sketch, system = Sketch(detailed), driving_system(obj)
     for member in members:
         system.sketch(sketch, take, member)
     return sketch
@@ -63,17 +64,17 @@ class Overlay:
     def __init__(self) -> None:
         self.handle: Any = None
         # Batches by what they were made from. Whatever one redraw does not use is dropped.
-        self._batches: dict[tuple[Any, ...], Any] = {}
+        self._batches: dict[Hashable, Any] = {}
         self._last_batches = self._batches
-        self._unit = 1.0
+        self._unit, self._second = 1.0, 0.0
 
-    def draw(self, scene: Any, depsgraph: Any) -> None:
+    def draw(self, scene: Any) -> None:
         settings, shown = settings_of(scene), shown_takes(scene)
         if len(shown) > _MOST_UNSELECTED:
             shown = {obj: each for obj, each in shown.items() if obj.select_get()}
         self._last_batches, self._batches = self._batches, {}
-        self._unit = scene.unit_settings.scale_length
-        second = read_clock(scene).second(scene.frame_current + scene.frame_subframe)
+        self._unit = scene_unit(scene)
+        self._second = read_clock(scene).second(scene.frame_current + scene.frame_subframe)
         gpu.state.blend_set("ALPHA")
         gpu.state.depth_test_set("LESS_EQUAL")
         gpu.state.depth_mask_set(False)
@@ -83,39 +84,33 @@ class Overlay:
                 detailed = selected and settings.show_cones
                 alpha = 0.25 if obj.session_uid in session.stale else 1.0 if selected else 0.55
                 sketching = partial(sketch_of, obj, take, members, detailed)
-                self._draw_sketch(
-                    (take, *members, detailed), sketching, alpha, 2.0 if selected else 1.2
-                )
+                width = _THICK if selected else _THIN
+                self._draw_sketch((take, *members, detailed), sketching, alpha, width)
             if settings.show_ghosts or obj.session_uid in session.previews:
-                self._draw_ghost(obj, take, members, second, PATH, depsgraph)
+                self._draw_ghost(obj, take, members, PATH)
             if settings.show_paths and selected and obj in stored_takes(scene):
-                self._draw_shelf(scene, obj, second, depsgraph)
+                self._draw_shelf(scene, obj)
                 for (uid, _), (_, guide) in session.guides.items():
                     if uid == obj.session_uid:
-                        self._draw_sketch((guide,), lambda sketch=guide: sketch)  # type: ignore[misc]
+                        self._draw_sketch(guide, lambda sketch=guide: sketch)  # type: ignore[misc]
         gpu.state.depth_test_set("NONE")
         gpu.state.blend_set("NONE")
 
-    def _draw_shelf(self, scene: Any, obj: Object, second: float, depsgraph: Any) -> None:
+    def _draw_shelf(self, scene: Any, obj: Object) -> None:
         current = stored_takes(scene)[obj].checksum
         for stored, colour in zip(shelved(scene, obj).values(), cycle(SHELF_COLOURS)):
             if stored.record.shown and stored.checksum != current and stored.is_readable:
                 self._draw_sketch((stored.take, colour), partial(_ghost_paths, stored.take, colour))
                 if settings_of(scene).show_ghosts:
-                    members = stored.indices_of(obj)
-                    self._draw_ghost(obj, stored.take, members, second, colour, depsgraph)
+                    self._draw_ghost(obj, stored.take, stored.indices_of(obj), colour)
 
-    def _uploaded(self, key: tuple[Any, ...], upload: Callable[[], Any]) -> Any:
+    def _uploaded(self, key: Hashable, upload: Callable[[], Any]) -> Any:
         if key not in self._batches:
             self._batches[key] = self._last_batches[key] if key in self._last_batches else upload()
         return self._batches[key]
 
     def _draw_sketch(
-        self,
-        key: tuple[Any, ...],
-        make: Callable[[], Sketch],
-        alpha: float = 1.0,
-        width: float = 1.2,
+        self, key: Hashable, make: Callable[[], Sketch], alpha: float = 1.0, width: float = _THIN
     ) -> None:
         lines: Any = gpu.shader.from_builtin("POLYLINE_SMOOTH_COLOR")
         faces: Any = gpu.shader.from_builtin("SMOOTH_COLOR")
@@ -127,7 +122,7 @@ class Overlay:
                 _batch(faces, "TRIS", sketch.triangle_arrays, self._unit, alpha),
             )
 
-        line_batch, face_batch = self._uploaded((*key, alpha, self._unit), upload)
+        line_batch, face_batch = self._uploaded((key, alpha, self._unit), upload)
         if face_batch is not None:
             face_batch.draw(faces)
         if line_batch is not None:
@@ -136,23 +131,12 @@ class Overlay:
             lines.uniform_float("lineWidth", width)
             line_batch.draw(lines)
 
-    def _draw_ghost(
-        self,
-        obj: Object,
-        take: Take,
-        members: list[int],
-        second: float,
-        colour: Colour,
-        depsgraph: Any,
-    ) -> None:
-        system = system_of(obj)
-        if system is not None and (ghost := system.ghost(obj, take, second, colour)) is not None:
-            self._draw_sketch((ghost,), lambda: ghost, width=2.0)
+    def _draw_ghost(self, obj: Object, take: Take, members: list[int], colour: Colour) -> None:
+        second = self._second
+        if (ghost := driving_system(obj).ghost(obj, take, second, colour)) is not None:
+            self._draw_sketch(ghost, lambda: ghost, width=_THICK)
             return
-        own = np.array(obj.matrix_world)
-        member = max(
-            each for each in members if each == members[0] or take.motions[each].start <= second
-        )
+        own, member = np.array(obj.matrix_world), member_at(take, members, second)
         motion = take.motions[member]
         handed_back = MemberRecord.of(take, member).handed_back is not None and second > motion.end
         if handed_back or not (motion.moves and np.linalg.det(own)):
@@ -169,7 +153,7 @@ class Overlay:
         shape = (obj.bound_box[0][:], obj.bound_box[6][:], len(getattr(obj.data, "vertices", ())))
         batch = self._uploaded(
             (obj.session_uid, shape, colour),
-            lambda: _batch(shader, "TRIS", _ghost(obj, colour, depsgraph), 1.0, 1.0),
+            lambda: _batch(shader, "TRIS", _ghost_triangles(obj, colour), 1.0, 1.0),
         )
         if batch is not None:
             gpu.matrix.push()
@@ -184,11 +168,11 @@ def _shows_itself(obj: Object) -> bool:
     return obj.session_uid not in session.previews and keying.bake_is_current(scene, obj)
 
 
-def _ghost(obj: Object, colour: Colour, depsgraph: Any) -> tuple[Floats, Floats]:
-    """Shaded by its own axes, so that its spin shows."""
+def _ghost_triangles(obj: Object, colour: Colour) -> tuple[Floats, Floats]:
+    """Returns an object's corners and their colours, shaded by its own axes so that its spin shows."""
     to_local, parts = np.linalg.inv(np.array(obj.matrix_world)), []
     for each in (obj, *(child for child in obj.children_recursive if child.visible_get())):
-        mesh = reading.read_mesh(each, depsgraph)
+        mesh = reading.read_mesh(each, bpy.context.evaluated_depsgraph_get())
         vertices = reading.transformed(mesh.vertices, to_local @ np.array(each.matrix_world))
         parts.append(vertices[mesh.triangles[:_MOST_GHOST_TRIANGLES]])
     corners = np.concatenate(parts)[:_MOST_GHOST_TRIANGLES]
@@ -216,7 +200,7 @@ def _draw() -> None:
     context: Any = bpy.context
     has_takes = len(settings_of(context.scene).takes) or session.previews
     if has_takes and context.space_data.overlay.show_overlays:
-        _overlay.draw(context.scene, context.evaluated_depsgraph_get())
+        _overlay.draw(context.scene)
 
 
 def register() -> None:

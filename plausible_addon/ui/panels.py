@@ -6,7 +6,6 @@ from typing import Any
 import bpy
 
 from ...core.goals.kinds import GoalKind, GoalTarget, GoalTiming
-from ..host import props
 from ..host.props import settings_of
 from ..scene.goals import traits_of
 from ..scene.marks import owner_of
@@ -15,10 +14,17 @@ from ..settings.presets import shipped_presets, user_presets
 from ..settings.roles import DRIVEN_ROLES, ROLES
 from ..storage import ledger
 from ..storage.store import stored_take
-from ..verbs.registry import system_for, system_of
+from ..verbs.registry import driving_system, system_for, system_of
 from ..verbs.system import System
 from .layout import SidebarMenu, SidebarPanel, fields, form, mark, optional, sentence
 from .status import draw_mark, draw_verbs
+
+
+def _column(row: Any, heading: str, icon: str) -> Any:
+    column = row.column()
+    column.label(text=heading, icon=icon)
+    column.separator()
+    return column
 
 
 class PLAUSIBLE_MT_presets(SidebarMenu):
@@ -29,14 +35,10 @@ class PLAUSIBLE_MT_presets(SidebarMenu):
         for role, entry in ROLES.items():
             presets = {name: each for name, each in shipped_presets().items() if each.role == role}
             if presets:
-                column = row.column()
-                column.label(text=entry.label, icon=entry.icon)
-                column.separator()
+                column = _column(row, entry.label, entry.icon)
                 for name, preset in sorted(presets.items(), key=lambda each: each[1].label):
                     column.operator("plausible.apply_preset", text=preset.label).name = name
-        column = row.column()
-        column.label(text="Yours", icon="USER")
-        column.separator()
+        column = _column(row, "Yours", "USER")
         for path in user_presets():
             column.operator("plausible.apply_preset", text=path.stem).name = str(path)
         column.operator_context = "INVOKE_DEFAULT"
@@ -49,16 +51,12 @@ class PLAUSIBLE_MT_examples(SidebarMenu):
 
     def draw(self, _context: Any) -> None:
         row: Any = self.layout.row()
-        for role, entry in ROLES.items():
-            if role in DRIVEN_ROLES:
-                column = row.column()
-                column.label(text=entry.label, icon=entry.icon)
-                column.separator()
-                for name in system_for(role).examples:
-                    button = column.operator(
-                        "plausible.add_example", text=name.replace("_", " ").title()
-                    )
-                    button.name, button.new_scene = name, True
+        for role in DRIVEN_ROLES:
+            column = _column(row, ROLES[role].label, ROLES[role].icon)
+            for name in system_for(role).examples:
+                title = name.replace("_", " ").title()
+                button = column.operator("plausible.add_example", text=title)
+                button.name, button.new_scene = name, True
 
 
 class PLAUSIBLE_MT_add(SidebarMenu):
@@ -70,10 +68,6 @@ class PLAUSIBLE_MT_add(SidebarMenu):
                 known = attrgetter(name)(bpy.ops).get_rna_type()
                 choice = next(each for each in known.properties if each.type == "ENUM")
                 self.layout.operator_menu_enum(name, choice.identifier)
-
-
-def _in_add_menu(menu: Any, _context: Any = None) -> None:
-    menu.layout.menu("PLAUSIBLE_MT_add", icon="PHYSICS")
 
 
 class PLAUSIBLE_MT_goals(SidebarMenu):
@@ -96,11 +90,8 @@ class PLAUSIBLE_PT_main(SidebarPanel):
             layout.menu("PLAUSIBLE_MT_examples")
             return
         settings = settings_of(obj)
-        if (
-            obj.type == "EMPTY"
-            and settings.role == "NONE"
-            and (owner := owner_of(context.scene, obj))
-        ):
+        may_be_mark = obj.type == "EMPTY" and settings.role == "NONE"
+        if may_be_mark and (owner := owner_of(context.scene, obj)):
             draw_mark(layout, context.scene, owner)
             return
         column = layout.column()
@@ -125,8 +116,7 @@ class PLAUSIBLE_PT_goals(SidebarPanel):
         return system is not None and bool(system.goal_kinds or settings_of(context.object).goals)
 
     def draw(self, context: Any) -> None:
-        obj, system = context.object, system_of(context.object)
-        assert system is not None
+        obj, system = context.object, driving_system(context.object)
         layout = form(self.layout, obj)
         for index, goal in enumerate(settings_of(obj).goals):
             box = layout.box().column()
@@ -211,26 +201,3 @@ class PLAUSIBLE_PT_scene(SidebarPanel):
         row.operator("plausible.bake", text="Bake All", icon="KEYINGSET")
         row.operator("plausible.clear", text="Clear All", icon="X")
         layout.menu("PLAUSIBLE_MT_examples")
-
-
-_CLASSES = (
-    PLAUSIBLE_MT_presets,
-    PLAUSIBLE_MT_examples,
-    PLAUSIBLE_MT_add,
-    PLAUSIBLE_MT_goals,
-    PLAUSIBLE_PT_main,
-    PLAUSIBLE_PT_goals,
-    PLAUSIBLE_PT_settings,
-    PLAUSIBLE_PT_meets,
-    PLAUSIBLE_PT_scene,
-)
-
-
-def register() -> None:
-    props.register_classes(_CLASSES)
-    bpy.types.VIEW3D_MT_add.append(_in_add_menu)
-
-
-def unregister() -> None:
-    bpy.types.VIEW3D_MT_add.remove(_in_add_menu)
-    props.unregister_classes(_CLASSES)

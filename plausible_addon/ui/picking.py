@@ -19,11 +19,11 @@ class PickingOperator(InteractiveOperator):
     answer = "location"
 
     def guide(self, context: Any) -> Work[Sketch]:
-        """What to draw meanwhile."""
+        """Returns what to draw while it waits."""
         raise NotImplementedError
 
     def picked(self, context: Any, origin: Floats, direction: Floats) -> bool:
-        """With a ray in metres. Returns whether `work` can start."""
+        """Takes the click's ray, in metres, and returns whether `work` can start."""
         raise NotImplementedError
 
     def invoke(self, context: Any, event: Any) -> set[Any]:

@@ -13,7 +13,7 @@ _collections: list[Any] = []
 
 
 def picture(layout: Any, key: Hashable, paint: Callable[[], Floats], rows: float = 9.0) -> None:
-    """`paint` gives (size, size, 4) pixels from the bottom left. It is called once for each key."""
+    """Draws the (size, size, 4) pixels, from the bottom left, that `paint` gives once for each key."""
     previews, name = _collections[0], str(hash(key))
     if name not in previews:
         if len(previews) >= _MOST:

@@ -15,6 +15,10 @@ from ..verbs.system import System
 from .editing import could_be_set
 from .layout import sentence
 
+_UNWATCHED = "The shot plays too slowly to check by itself. After an edit, press Solve."
+_RIGID_BODY = "Its rigid body drives it until you bake."
+_RIGID_BODY_BAKED = "Plausible drives it, not its rigid body."
+
 
 def draw_verbs(layout: Any, scene: Any, obj: Any, system: System[Any]) -> None:
     settings, (take, problem, misses) = settings_of(obj), _state_of(scene, obj)
@@ -25,7 +29,7 @@ def draw_verbs(layout: Any, scene: Any, obj: Any, system: System[Any]) -> None:
     _draw_meter(layout, take)
     _draw_baking(layout, settings, baked, missed=bool(misses) and not stale)
 
-    _draw_news(layout, take, problem, misses)
+    _draw_messages(layout, take, problem, misses)
     if problem:
         system.draw_cure(layout, obj)
     if (problem and problem.lacks_collider) or (system.live and _set_is_unused(scene, obj)):
@@ -38,24 +42,17 @@ def draw_verbs(layout: Any, scene: Any, obj: Any, system: System[Any]) -> None:
         elif take is not None and stale:
             sentence(layout, "The scene has changed. Press Solve.")
     if obj.session_uid in session.unwatched:
-        sentence(
-            layout, "The shot plays too slowly to check by itself. After an edit, press Solve."
-        )
+        sentence(layout, _UNWATCHED)
     if obj.rigid_body is not None:
-        sentence(
-            layout,
-            "Plausible drives it, not its rigid body."
-            if baked
-            else "Its rigid body drives it until you bake.",
-        )
+        sentence(layout, _RIGID_BODY_BAKED if baked else _RIGID_BODY)
 
 
 def draw_mark(layout: Any, scene: Any, owner: Any) -> None:
-    """While a mark is selected, how the object that aims at it fares."""
+    """Draws, for a selected mark, the state of the object whose goal it is."""
     take, problem, misses = _state_of(scene, owner)
     sentence(layout, f"A mark of '{owner.name}'", "ANCHOR_BOTTOM")
     _draw_meter(layout, take)
-    _draw_news(layout, take, problem, misses)
+    _draw_messages(layout, take, problem, misses)
     layout.operator("plausible.select_owner", icon="RESTRICT_SELECT_OFF")
 
 
@@ -72,7 +69,9 @@ def _state_of(scene: Any, obj: Any) -> tuple[Take | None, Problem | None, list[s
     return take, None, describe_misses(stored.members, take, obj)
 
 
-def _draw_news(layout: Any, take: Take | None, problem: Problem | None, misses: list[str]) -> None:
+def _draw_messages(
+    layout: Any, take: Take | None, problem: Problem | None, misses: list[str]
+) -> None:
     if problem:
         sentence(layout, problem.sentence, "ERROR", alert=True)
     elif take is not None:
@@ -109,9 +108,8 @@ def _draw_meter(layout: Any, take: Take | None) -> None:
 def _draw_baking(layout: Any, settings: Any, baked: bool, missed: bool) -> None:
     row = layout.row(align=True)
     row.scale_y, row.enabled = 1.5, not (settings.locked and baked)
-    button = row.operator(
-        "plausible.bake", text="Bake Nearest" if missed else "Bake", icon="KEYINGSET"
-    )
+    text = "Bake Nearest" if missed else "Bake"
+    button = row.operator("plausible.bake", text=text, icon="KEYINGSET")
     button.selected_only, button.allow_miss = True, missed
     clear = row.row(align=True)
     clear.enabled = baked
@@ -122,13 +120,11 @@ def _draw_bake_state(layout: Any, scene: Any, obj: Any, stale: bool) -> None:
     if stale or not keying.bake_is_current(scene, obj):
         sentence(layout, "The bake is stale. Bake again.", "ERROR", alert=True)
         return
-    others = (each for each in scene.objects if is_driven(each))
-    waiting = next(
-        (e for e in others if not ledger.is_baked(e) or e.session_uid in session.stale), None
-    )
-    if waiting is None:
+    driven = filter(is_driven, scene.objects)
+    behind = (e for e in driven if not ledger.is_baked(e) or e.session_uid in session.stale)
+    if (waiting := next(behind, None)) is None:
         sentence(layout, "Baked", "CHECKMARK")
-    else:  # or a pond would splash with no ball in it
+    else:  # this bake may answer to a motion that has no keys
         state = "stale" if ledger.is_baked(waiting) else "not"
         sentence(layout, f"Baked, but '{waiting.name}' is {state}.", "CHECKMARK")
         layout.operator("plausible.bake", text="Bake All", icon="KEYINGSET")

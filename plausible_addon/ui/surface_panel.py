@@ -1,16 +1,15 @@
 """The surface of the active object, and of its material."""
 
-from pathlib import Path
 from typing import Any
 
 import bpy
 import numpy as np
 
 from ...core.files.tables import read_angles
-from ..host import props
 from ..host.props import settings_of
+from ..settings.roles import is_driven
 from ..verbs.registry import system_of
-from .editing import ObjectOperator
+from .editing import ObjectOperator, chosen_path
 from .layout import SidebarPanel, fields, form
 
 
@@ -19,16 +18,15 @@ class _SurfacePanel(SidebarPanel):
     def poll(cls, context: Any) -> bool:
         obj, system = context.object, system_of(context.object)
         return obj is not None and (
-            settings_of(obj).collides or (system is not None and system.has_surface)
+            settings_of(obj).collides or bool(system and system.has_surface)
         )
 
 
 def _edited(obj: Any) -> Any:
+    """The surface that the panel shows: the active material's if it has its own."""
     material = obj.active_material
-    overridden = (
-        material is not None and settings_of(material).use_surface and system_of(obj) is None
-    )
-    return settings_of(material if overridden else obj).surface
+    is_own = material is not None and settings_of(material).use_surface and not is_driven(obj)
+    return settings_of(material if is_own else obj).surface
 
 
 class PLAUSIBLE_PT_surface(_SurfacePanel):
@@ -70,12 +68,8 @@ class PLAUSIBLE_PT_surface_maps(SidebarPanel):
     def draw(self, context: Any) -> None:
         obj, layout, surface = context.object, form(self.layout), _edited(context.object)
         layout.prop(surface, "use_bump")
-        maps = {
-            "Tilt": surface.tilt_map,
-            "Bounce": surface.restitution_map,
-            "Friction": surface.friction_map,
-        }
-        for label, each in maps.items():
+        maps = (surface.tilt_map, surface.restitution_map, surface.friction_map)
+        for label, each in zip(("Tilt", "Bounce", "Friction"), maps, strict=True):
             layout.prop(each, "source", text=label)
             if each.source == "VERTEX_GROUP":
                 layout.prop_search(each, "attribute", obj, "vertex_groups")
@@ -103,27 +97,8 @@ class PLAUSIBLE_OT_load_tilts(ObjectOperator):
         return {"RUNNING_MODAL"}
 
     def run(self, context: Any) -> None:
-        angles, surface = (
-            read_angles(Path(bpy.path.abspath(self.filepath))),
-            _edited(context.object),
-        )
+        angles, surface = read_angles(chosen_path(self)), _edited(context.object)
         shares = np.quantile(angles, np.linspace(0, 1, 65)) / (angles.max() or 1.0)
         surface.measured = " ".join(f"{each:.4f}" for each in shares)
         surface.distribution, surface.max_tilt = "MEASURED", angles.max()
         self.report({"INFO"}, f"{len(angles)} angles, up to {np.degrees(angles.max()):.1f} degrees")
-
-
-_CLASSES = (
-    PLAUSIBLE_OT_load_tilts,
-    PLAUSIBLE_PT_surface,
-    PLAUSIBLE_PT_surface_more,
-    PLAUSIBLE_PT_surface_maps,
-)
-
-
-def register() -> None:
-    props.register_classes(_CLASSES)
-
-
-def unregister() -> None:
-    props.unregister_classes(_CLASSES)

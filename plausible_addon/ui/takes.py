@@ -6,11 +6,10 @@ from bpy.props import IntProperty
 
 from ...core.errors import require
 from ...core.work import Work
-from ..host import props
 from ..host.props import settings_of
 from ..storage.store import shelved, stored_take
 from ..verbs import shelf
-from ..verbs.registry import system_of
+from ..verbs.registry import driving_system, system_of
 from ..verbs.sketch import SHELF_ICONS
 from .base_operators import DrivenOperator
 from .editing import ObjectOperator
@@ -81,22 +80,4 @@ class PLAUSIBLE_PT_takes(SidebarPanel):
             row.prop(record, "shown", text="", icon="HIDE_OFF" if record.shown else "HIDE_ON")
             row.prop(record, "kept", text="", icon="PINNED" if record.kept else "UNPINNED")
             row.operator("plausible.discard_take", text="", icon="X").index = index
-        system = system_of(obj)
-        assert system is not None
-        system.draw_takes(layout, obj)
-
-
-_CLASSES = (
-    PLAUSIBLE_OT_pick_take,
-    PLAUSIBLE_OT_keep_take,
-    PLAUSIBLE_OT_discard_take,
-    PLAUSIBLE_PT_takes,
-)
-
-
-def register() -> None:
-    props.register_classes(_CLASSES)
-
-
-def unregister() -> None:
-    props.unregister_classes(_CLASSES)
+        driving_system(obj).draw_takes(layout, obj)

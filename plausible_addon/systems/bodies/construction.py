@@ -45,7 +45,7 @@ def free(scene: Scene, obj: Object) -> Work[list[str]]:
     return (yield from verbs.settle(shot, touched))
 
 
-def start_construction(scene: Scene, obj: Object) -> "Work[Construction]":
+def start(scene: Scene, obj: Object) -> "Work[Construction]":
     shot = Shot(scene)
     job = yield from _job(shot, obj)
     return Construction(shot, obj, job, (yield from current_take(job)))

@@ -54,7 +54,7 @@ class PLAUSIBLE_OT_step_back(DrivenOperator):
     bl_label = "Step Back"
 
     def work(self, context: Any) -> Work[list[str]]:
-        building = yield from construction.start_construction(context.scene, context.object)
+        building = yield from construction.start(context.scene, context.object)
         building.step_back()
         return (yield from building.commit())
 
@@ -70,14 +70,12 @@ class PLAUSIBLE_OT_construct(PickingOperator):
     )
 
     def work(self, context: Any) -> Work[list[str]]:
-        building = yield from construction.start_construction(context.scene, context.object)
+        building = yield from construction.start(context.scene, context.object)
         building.choose(floats(self.location) * building.shot.unit)
         return (yield from building.commit())
 
     def guide(self, context: Any) -> Work[Sketch]:
-        self._construction = yield from construction.start_construction(
-            context.scene, context.object
-        )
+        self._construction = yield from construction.start(context.scene, context.object)
         return self._preview()
 
     def picked(self, context: Any, origin: Floats, direction: Floats) -> bool:

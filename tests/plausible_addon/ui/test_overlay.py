@@ -47,7 +47,7 @@ def test_the_overlay_draws_offscreen(scene, role):
         frame.clear(color=(0, 0, 0, 0), depth=1.0)
         gpu.matrix.load_matrix(Matrix.Rotation(-1.2, 4, "X"))
         gpu.matrix.load_projection_matrix(Matrix())
-        Overlay().draw(scene, bpy.context.evaluated_depsgraph_get())
+        Overlay().draw(scene)
         pixels = np.array(frame.read_color(0, 0, 200, 200, 4, 0, "FLOAT").to_list())
     screen.free()
     assert (pixels[..., 3] > 0.2).sum() > 30
