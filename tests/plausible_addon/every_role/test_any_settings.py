@@ -1,4 +1,4 @@
-"""Seeded random settings, for every role: the bake is finite, or the error is the project's own."""
+"""Seeded random settings, for every role: most give a finite bake, and a refusal names the object."""
 
 import os
 
@@ -12,7 +12,8 @@ from plausible.plausible_addon.verbs.registry import settings_groups, system_for
 from support.blender import add_ball, add_floor, add_goal
 from support.roles import MODELS, add_model, cast, looks
 
-SEEDS = range(int(os.environ.get("PLAUSIBLE_SEEDS", 4)))
+SEEDS = range(int(os.environ.get("PLAUSIBLE_SEEDS", 8)))
+ODD_GRAVITY = {3: (0, 0, 0), 7: (2, -1, -4)}  # some roles must refuse these, so they are few
 SLOW_BY_DESIGN = ("resolution", "rain_rate", "count", "hull_faces", "substeps")
 
 
@@ -37,13 +38,14 @@ def shake(owner, random):
             setattr(owner, name, values if each.array_length else values[0])
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize("role", MODELS)
-def test_any_settings(scene, role, seed):
+def bakes(role, seed):
+    """Returns whether it did. If not, it has checked the refusal."""
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    scene = bpy.context.scene
     random = np.random.default_rng([seed, len(role), ord(role[0])])
     scene.frame_end = int(random.choice([1, 2, 12, 12]))
     scene.plausible.variability = random.choice([0, 1, 1, 3])
-    scene.gravity = [(0, 0, -9.81), (0, 0, -9.81), (0, 0, 0), (2, -1, -4)][random.integers(4)]
+    scene.gravity = ODD_GRAVITY.get(seed % 8, (0, 0, -9.81))
     add_floor(8)
     thing = cast(add_model(role), role)
     for name in (*settings_groups(role), "surface"):
@@ -54,13 +56,24 @@ def test_any_settings(scene, role, seed):
     try:
         finish(verbs.bake(scene, [thing], allow_miss=True))
     except PlausibleError as error:
-        assert "'" in str(error)
-        assert not thing.plausible.ledger
+        assert f"'{thing.name}'" in str(error), seed
+        assert not thing.plausible.ledger, seed
+        print(f"Seed {seed} is refused: {error}")
+        baked = False
     else:
-        assert np.isfinite(looks(thing, [1, 1.5, 7, 12])).all()
-        assert verbs.check(scene) == []
+        baked = True
+        assert thing.plausible.ledger, seed
+        assert np.isfinite(looks(thing, [1, 1.5, 7, 12])).all(), seed
+        assert verbs.check(scene) == [], seed
         verbs.clear(scene, [thing])
-    assert looks(thing, [1]) == pytest.approx(before)
+    assert looks(thing, [1]) == pytest.approx(before), seed
+    return baked
+
+
+@pytest.mark.parametrize("role", MODELS)
+def test_most_settings_bake_and_the_rest_are_refused_by_name(role):
+    baked = [seed for seed in SEEDS if bakes(role, seed)]
+    assert len(baked) > len(SEEDS) / 2
 
 
 def test_too_many_frames_or_bodies_are_refused(scene):
