@@ -11,7 +11,7 @@ Work = Generator[float, None, Result]
 
 
 def finish(work: Work[Result]) -> Result:
-    """Run to the end, as a script does."""
+    """Runs some work to its end, and returns its result."""
     while True:
         try:
             next(work)
@@ -20,12 +20,12 @@ def finish(work: Work[Result]) -> Result:
 
 
 def at(work: Work[Result], fraction: float) -> Work[Result]:
-    """The same work, as a moment of a longer job."""
+    """Returns the same work, as one moment of a longer job."""
     return portion(work, fraction, fraction)
 
 
 def portion(work: Work[Result], start: float, end: float) -> Work[Result]:
-    """The same work, as the part of a longer job that lies between two fractions."""
+    """Returns the same work, as the part of a longer job that lies between two fractions."""
     with closing(work):
         while True:
             try:
@@ -35,7 +35,7 @@ def portion(work: Work[Result], start: float, end: float) -> Work[Result]:
 
 
 def one_by_one(works: Sequence[Work[Result]]) -> Work[list[Result]]:
-    """Each has an equal share of the progress."""
+    """Runs each in turn, with an equal share of the progress."""
     results = []
     for index, work in enumerate(works):
         results.append((yield from portion(work, index / len(works), (index + 1) / len(works))))

@@ -12,7 +12,7 @@ import numpy as np
 from ..errors import FormatError
 from ..maths.vectors import Floats
 from ..model.surface import MAX_TILT
-from .text import read_text
+from .text import explaining, read_text
 
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
 _UNIT = re.compile(r"\s*(°|º|deg(ree)?s?)$", re.IGNORECASE)
@@ -23,7 +23,7 @@ _FORMULA = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 
 def read_angles(path: Path) -> Floats:
-    """Sizes of tilts in radians, from one column of degrees, or of radians if its heading says so.
+    """Returns tilts in radians, from a column of degrees, or of radians if its heading says so.
 
     Title rows may come first. Among several columns, it is the one headed as an angle, or the last.
     """
@@ -53,7 +53,7 @@ def read_angles(path: Path) -> Floats:
 
 
 def _rows(path: Path) -> list[tuple[int, list[str]]]:
-    """Line numbers and cells, without blank lines and comments."""
+    """Returns line numbers and cells, without blank lines and comments."""
     lines = [
         (number, line)
         for number, line in enumerate(read_text(path).split("\n"), start=1)
@@ -95,17 +95,10 @@ def _is_data(cells: list[str]) -> bool:
 def write_table(path: Path, headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Text that a spreadsheet would take for a formula gets an apostrophe in front."""
     buffer = io.StringIO()
-    writer = csv.writer(buffer)
-    writer.writerow(headings)
-    writer.writerows(
-        [_as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
-    )
-    try:
+    cells = ([_as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+    csv.writer(buffer).writerows([headings, *cells])
+    with explaining(f"'{path}' cannot be written", "Choose another place"):
         path.write_text(buffer.getvalue(), encoding="utf-8-sig", newline="")
-    except OSError as error:
-        raise FormatError(
-            f"'{path}' cannot be written: {error.strerror}. Choose another place."
-        ) from error
 
 
 def _as_text(cell: str) -> str:

@@ -3,29 +3,33 @@
 import codecs
 import json
 import tomllib
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from ..errors import FormatError
 
-LARGEST_FILE = 20_000_000  # bytes
+_MOST_MB = 20
 # Undoes what mail and word processors do to spaces, quotes and minus signs.
 _AS_TYPED = str.maketrans("\u00a0\u201c\u201d\u2212", ' ""-')
 
 
-def read_text(path: Path) -> str:
-    """With or without a byte order mark, in UTF-8, UTF-16 or Windows-1252, with any line ends."""
+@contextmanager
+def explaining(failure: str, cure: str) -> Iterator[None]:
+    """Turns the system's refusal into a sentence."""
     try:
-        if path.stat().st_size > LARGEST_FILE:
-            raise FormatError(
-                f"'{path.name}' is over {LARGEST_FILE // 10**6} MB. Choose the right file."
-            )
-        data = path.read_bytes()
+        yield
     except OSError as error:
-        raise FormatError(
-            f"'{path.name}' cannot be read: {error.strerror}. Check its path."
-        ) from error
+        raise FormatError(f"{failure}: {error.strerror}. {cure}.") from error
+
+
+def read_text(path: Path) -> str:
+    """Returns a file in UTF-8, UTF-16 or Windows-1252, with plain line ends."""
+    with explaining(f"'{path.name}' cannot be read", "Check its path"):
+        if path.stat().st_size > _MOST_MB * 10**6:
+            raise FormatError(f"'{path.name}' is over {_MOST_MB} MB. Choose the right file.")
+        data = path.read_bytes()
     wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     for encoding in ("utf-16",) if wide else ("utf-8-sig", "cp1252"):
         try:
@@ -38,7 +42,7 @@ def read_text(path: Path) -> str:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
-    """Keys come back in lower case, with underscores for spaces and hyphens."""
+    """Returns a file's table, with keys in lower case and underscores for spaces and hyphens."""
     text = read_text(path)
     with suppress(tomllib.TOMLDecodeError, RecursionError):
         return _tidy(tomllib.loads(text))
@@ -58,18 +62,14 @@ def check_format(path: Path, version: object, newest: int) -> None:
 def write_text(path: Path, text: str) -> None:
     """A write that fails leaves the old file as it was."""
     draft = path.with_name(f"{path.name}.part")
-    try:
+    with explaining(f"'{path.name}' cannot be written", "Choose another name or folder"):
         path.parent.mkdir(parents=True, exist_ok=True)
         draft.write_text(text, encoding="utf-8")
         draft.replace(path)
-    except OSError as error:
-        raise FormatError(
-            f"'{path.name}' cannot be written: {error.strerror}. Choose another name or folder."
-        ) from error
 
 
 def toml_text(table: dict[str, Any], heading: str = "") -> str:
-    """Of plain values, tables and lists of tables. Keys must need no quotes."""
+    """Returns the TOML of plain values, tables and lists of tables. Keys must need no quotes."""
     lines, tables = [], []
     for key, value in table.items():
         name = f"{heading}.{key}".lstrip(".")

@@ -21,7 +21,7 @@ class BoundingVolumeTree:
 
     @staticmethod
     def of(lows: Floats, highs: Floats) -> Work["BoundingVolumeTree"]:
-        """Over (items, 3) corners of boxes."""
+        """Builds the tree over boxes with (items, 3) corners."""
         origin = lows.min(axis=0)
         items = yield from _spatial_order(lows, highs)
         boxes = yield from by_slices(
@@ -39,7 +39,7 @@ class BoundingVolumeTree:
         return BoundingVolumeTree(origin, items, levels)
 
     def overlaps(self, lows: Floats, highs: Floats) -> tuple[Ints, Ints]:
-        """Every (query, item) pair whose boxes meet, sorted by query."""
+        """Returns every (query, item) pair whose boxes meet, sorted by query."""
         queries = _packed(highs - self._origin, self._origin - lows)
         top = self._levels[0]
         width = top.shape[1] // _LANES
@@ -65,7 +65,7 @@ def _meeting(nodes: Array, queries: Array, width: int) -> tuple[Ints, Ints]:
 
 
 def _spatial_order(lows: Floats, highs: Floats) -> Work[Ints]:
-    """An order in which every run of 16, 256... items is compact: median splits, level by level."""
+    """Returns an order in which every run of 16, 256... items is compact, by median splits."""
     count, centres = len(lows), (lows + highs) / 2
     yield 0.0
     # Large items go first, or each would swell the box of the small ones filed beside it.
@@ -86,7 +86,7 @@ def _spatial_order(lows: Floats, highs: Floats) -> Work[Ints]:
 
 
 def _sorted_runs(points: Array, run: int) -> Work[Ints]:
-    """The order that sorts each run of points along its own longest axis."""
+    """Returns the order that sorts each run of points along its own longest axis."""
     yield 0.0
     count, starts = len(points), np.arange(0, len(points), run)
     spans = np.maximum.reduceat(points, starts) - np.minimum.reduceat(points, starts)

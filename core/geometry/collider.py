@@ -15,15 +15,15 @@ from .texture import Texture
 
 @dataclass(frozen=True, eq=False)
 class Collider:
-    """Any triangles will do: open, concave, flipped, doubled or without area. All are two-sided."""
+    """A two-sided mesh that bodies hit. It may be open, concave, flipped, doubled or degenerate."""
 
-    name: str = field(metadata=COSMETIC)
+    name: str = field(metadata=COSMETIC)  # for messages
     vertices: Floats  # (vertices, 3), metres; in the world, or in the frame of `motion`
-    triangles: Ints  # (triangles, 3)
-    surfaces: tuple[Surface, ...] = (Surface(),)
+    triangles: Ints  # (triangles, 3) into `vertices`; more take longer to prepare
+    surfaces: tuple[Surface, ...] = (Surface(),)  # its materials
     surface_indices: Ints | None = None  # (triangles,) into `surfaces`; None for the first
     textures: tuple[Texture | None, ...] = ()  # one for each surface, or none at all
-    motion: Motion | None = None  # None if it stands still
+    motion: Motion | None = None  # None if it stands still, which is quicker
     identity: int = 0  # survives renaming; part of the address of every bounce on it
 
     def __post_init__(self) -> None:
@@ -45,13 +45,12 @@ class Collider:
         return self.vertices.min(axis=0), self.vertices.max(axis=0)
 
     def carrying(self, point: Floats, time: float) -> Motion:
-        """The motion of a point that is fixed to it, given where that is at one time."""
+        """Returns the motion of a point that is fixed to it, given where that is at one time."""
         if self.motion is None:
             return Motion.still(point)
         local = self.motion.sample(time).to_local(point)
-        return Motion.through(
-            self.motion.times, self.motion.sample(self.motion.times).to_world(local)
-        )
+        times = self.motion.times
+        return Motion.through(times, self.motion.sample(times).to_world(local))
 
     def vertices_at(self, time: float) -> Floats:
         return self.motion.sample(time).to_world(self.vertices) if self.motion else self.vertices

@@ -17,15 +17,17 @@ _LARGE = 0.03  # of the area; a face that a body could lie on
 
 @dataclass(frozen=True, eq=False)
 class Solid:
+    """A convex polyhedron."""
+
     normals: Floats  # (faces, 3) outwards
-    offsets: Floats  # (faces,) of their planes
-    vertices: Floats
+    offsets: Floats  # (faces,) metres from the origin to their planes
+    vertices: Floats  # (vertices, 3), metres
     edges: Ints  # (edges, 2) vertices
     sides: Ints  # (edges, 2) faces
 
     @staticmethod
     def within(normals: Floats, offsets: Floats) -> "Solid":
-        """The space behind some planes, which must enclose the origin."""
+        """Returns the space behind some planes, which must enclose the origin."""
         vertices, slack = _corners(normals, offsets), 1e-5 * offsets.max()
         on = np.abs(vertices @ normals.T - offsets) < 4 * slack
         real = on.sum(axis=0) > 2
@@ -35,7 +37,7 @@ class Solid:
         return Solid(normals[real], offsets[real], vertices, edges, sides)
 
     def polygon(self, face: int) -> Ints:
-        """Its vertices, anticlockwise from outside."""
+        """Returns a face's vertices, anticlockwise from outside."""
         ring = np.unique(self.edges[(self.sides == face).any(axis=1)])
         spokes = self.vertices[ring] - self.vertices[ring].mean(axis=0)
         angles = np.arctan2(dot(cross(spokes[:1], spokes), self.normals[face]), spokes @ spokes[0])
@@ -43,14 +45,14 @@ class Solid:
 
 
 def thickness(points: Floats) -> float:
-    """Across the plane that fits them best, as a share of their size."""
+    """Returns their extent across the plane that fits them best, as a share of their size."""
     offsets = points - points.mean(axis=0)
     across = np.linalg.eigh(offsets.T @ offsets)[1][:, 0]
     return float(np.ptp(offsets @ across) / (2 * norm(offsets).max() + 1e-30))
 
 
 def hull_triangles(points: Floats) -> Work[Ints]:
-    """Facing outwards. It grows from a tetrahedron by the furthest point, until none is far."""
+    """Returns the convex hull, facing outwards, by Quickhull: it grows by the furthest point."""
     first = int(norm(points - points.mean(axis=0)).argmax())
     offsets = points - points[first]
     second = int(norm(offsets).argmax())
@@ -85,20 +87,20 @@ def hull_triangles(points: Floats) -> Work[Ints]:
 
 
 def _heights(points: Floats, corners: Floats) -> Floats:
-    """(points, triangles) above the planes of (triangles, 3, 3)."""
+    """Returns the (points, triangles) heights above the planes of (triangles, 3, 3) corners."""
     normals = unit(area_vectors(corners))
     return points @ normals.T - dot(normals, corners[:, 0])
 
 
 def _highest(points: Floats, corners: Floats) -> tuple[Floats, Ints]:
-    """Each point's greatest height above any of some triangles, and which that is."""
+    """Returns each point's greatest height above any of some triangles, and which that is."""
     heights = _heights(points, corners)
     which = heights.argmax(axis=1)
     return heights[np.arange(len(points)), which], which
 
 
 def solid_around(points: Floats, triangles: Ints, most_faces: int) -> Work[Solid]:
-    """From a hull about the origin. Its large faces stay exactly, and its curves become facets."""
+    """Simplifies a hull about the origin. Large faces stay exactly, and curves become facets."""
     areas = area_vectors(points[triangles])
     same = unit(areas) @ unit(areas).T > 1 - 2e-6
     merged = (same @ areas)[np.unique(same.argmax(axis=1))]
@@ -112,11 +114,8 @@ def solid_around(points: Floats, triangles: Ints, most_faces: int) -> Work[Solid
     cage = np.concatenate([np.eye(3), -np.eye(3)])
     while True:
         yield min(len(chosen) / most_faces, 1.0)
-        planes = (
-            np.concatenate([normals[chosen], cage]),
-            np.append(offsets[chosen], np.full(6, 2 * size)),
-        )
-        corners = _corners(*planes)
+        planes = np.concatenate([normals[chosen], cage])
+        corners = _corners(planes, np.append(offsets[chosen], np.full(6, 2 * size)))
         cuts = corners @ normals.T - offsets
         depths = cuts.max(axis=1)
         # Equal corners are cut together, so that a die stays fair.
@@ -147,7 +146,7 @@ def is_closed(points: Floats, triangles: Ints) -> bool:
 
 
 def mass_properties(points: Floats, triangles: Ints) -> tuple[float, Floats, Floats]:
-    """Of a closed, even solid: its volume, its centre, and its (3, 3) inertia over its mass."""
+    """Returns a closed, even solid's volume, its centre, and its (3, 3) inertia over its mass."""
     origin = points.mean(axis=0)
     corners = points[triangles] - origin
     volumes, sums = np.linalg.det(corners) / 6, corners.sum(axis=1)

@@ -12,7 +12,7 @@ _GOLDEN = (1 + 5**0.5) / 2
 
 
 def number_directions(sides: int) -> Floats:
-    """(sides, 3): the direction that is up when each number shows. Opposite ones sum to sides + 1."""
+    """Returns the (sides, 3) direction that is up for each number. Opposites sum to sides + 1."""
     if sides == 4:
         return unit(np.array([(1.0, 1, 1), (1, -1, -1), (-1, 1, -1), (-1, -1, 1)]))
     diagonals = [(x, y, 1.0) for x, y in product((1, -1), repeat=2)]
@@ -28,7 +28,7 @@ def number_directions(sides: int) -> Floats:
 
 
 def die(sides: int, size: float = 0.016) -> Solid:
-    """`size` is between opposite faces. A d4 is read at its top corner."""
+    """Returns a die that is `size` metres between opposite faces. A d4 is read at its top corner."""
     normals = number_directions(sides) * (-1 if sides == 4 else 1)
     return Solid.within(normals, np.full(sides, size / (4 if sides == 4 else 2)))
 

@@ -108,17 +108,17 @@ class Features:
 
     @cached_property
     def face_columns(self) -> Floats:
-        """(6, faces) anchors and normals, for the sweep."""
+        """The (6, faces) anchors and normals, for the sweep."""
         return np.ascontiguousarray(np.vstack([self.anchors.T, self.normals.T]))
 
     @cached_property
     def edge_columns(self) -> Floats:
-        """(8, edges) starts, directions, lengths and faces, for the sweep."""
+        """The (8, edges) starts, directions, lengths and faces, for the sweep."""
         rows = [self.edge_starts.T, self.edge_directions.T, self.edge_lengths, self.edge_faces]
         return np.ascontiguousarray(np.vstack(rows))
 
     def candidates(self, lows: Floats, highs: Floats) -> tuple[Ints, Ints, Ints, Ints]:
-        """(box, face) pairs, then (box, edge) pairs, whose bounds meet."""
+        """Returns the (box, face) pairs, then the (box, edge) pairs, whose bounds meet."""
         if self._tree is None:
             return (_NO_ROWS,) * 4
         owners, items = self._tree.overlaps(lows, highs)
@@ -127,9 +127,8 @@ class Features:
         return owners[face], items[face], owners[edge], items[edge] - self.face_count
 
     def around(self, centres: Floats, reach: Floats) -> tuple[Faces, Edges]:
-        owners, faces, edge_owners, edges = self.candidates(
-            centres - reach[:, None], centres + reach[:, None]
-        )
+        margin = reach[:, None]
+        owners, faces, edge_owners, edges = self.candidates(centres - margin, centres + margin)
         face_vectors, edge_vectors = self._vectors
         return (
             Faces(owners, self.triangles[faces], face_vectors.take(faces, 0)),
@@ -149,10 +148,9 @@ class Features:
         return np.minimum(np.minimum(weights[0], weights[1]), 1 - weights[0] - weights[1]) > INSIDE
 
     def near(self, points: Floats, reach: Floats) -> Proximity:
-        """Every face and edge within (points,) reach of (points, 3)."""
-        owners, faces, edge_owners, edges = self.candidates(
-            points - reach[:, None], points + reach[:, None]
-        )
+        """Returns every face and edge within (points,) reach of (points, 3)."""
+        margin = reach[:, None]
+        owners, faces, edge_owners, edges = self.candidates(points - margin, points + margin)
         offsets = points.take(owners, 0) - self.anchors.take(faces, 0)
         normals = self.normals.take(faces, 0)
         heights = dot(offsets, normals)
@@ -161,29 +159,16 @@ class Features:
         on_edge = np.zeros(len(owners) + len(edges), dtype=bool)
         if len(edges):
             on_edge[len(owners) :] = True
-            offsets = _offsets_from_edges(
-                points.take(edge_owners, 0) - self.edge_starts.take(edges, 0),
-                self.edge_directions.take(edges, 0),
-                self.edge_lengths[edges],
-            )
+            offsets = points.take(edge_owners, 0) - self.edge_starts.take(edges, 0)
+            directions = self.edge_directions.take(edges, 0)
+            along = np.minimum(np.maximum(dot(offsets, directions), 0.0), self.edge_lengths[edges])
+            offsets -= along[:, None] * directions
             owners = np.concatenate([owners, edge_owners])
             distances = np.concatenate([distances, norm(offsets)])
             normals = np.concatenate([normals, unit(offsets)])
             faces = np.concatenate([faces, self.edge_faces[edges]])
-        close = (distances <= reach[owners]).nonzero()[0]
-        return Proximity(
-            owners[close],
-            distances[close],
-            normals[close],
-            self.triangles[faces[close]],
-            on_edge[close],
-        )
-
-
-def _offsets_from_edges(offsets: Floats, directions: Floats, lengths: Floats) -> Floats:
-    """From the nearest point of each edge, given offsets from its start."""
-    along = np.minimum(np.maximum(dot(offsets, directions), 0.0), lengths)
-    return offsets - along[:, None] * directions
+        found = Proximity(owners, distances, normals, self.triangles[faces], on_edge)
+        return found.where(distances <= reach[owners])
 
 
 def _gradients(corners: Floats, normals: Floats, areas: Floats) -> Floats:
@@ -193,7 +178,7 @@ def _gradients(corners: Floats, normals: Floats, areas: Floats) -> Floats:
 
 
 def _distinct_triangles(vertices: Floats, triangles: Ints) -> Work[tuple[Ints, Ints]]:
-    """Which triangles have an area and are no double, and their corners with twins welded."""
+    """Returns the triangles that have an area and are no double, and their welded corners."""
     welded = (yield from weld(vertices, _WELD))[triangles]
     solid = yield from by_slices(lambda some: _have_area(vertices[some]), triangles)
     order, firsts = yield from equal_rows(np.sort(welded, axis=1))
@@ -202,13 +187,12 @@ def _distinct_triangles(vertices: Floats, triangles: Ints) -> Work[tuple[Ints, I
 
 
 def _have_area(corners: Floats) -> Bools:
-    return 2 * norm(area_vectors(corners)) > _WELD * norm(corners[:, 1:] - corners[:, :1]).max(
-        axis=1
-    )
+    lengths = norm(corners[:, 1:] - corners[:, :1]).max(axis=1)
+    return 2 * norm(area_vectors(corners)) > _WELD * lengths
 
 
 def _bent_edges(welded: Ints, corners: Floats) -> Work[tuple[Ints, Ints]]:
-    """The face and side of each edge that is open, bent, or shared by more than two faces."""
+    """Returns the face and side of each edge that is open, bent, or shared by over two faces."""
     sides, firsts = yield from sides_by_edge(welded)
     starts = np.flatnonzero(firsts)
     shared_by = np.diff(starts, append=len(sides))
@@ -219,6 +203,6 @@ def _bent_edges(welded: Ints, corners: Floats) -> Work[tuple[Ints, Ints]]:
 
 
 def _inward_from_sides(corners: Floats) -> Floats:
-    """(3 x faces, 3) directions in each face, square to each of its sides."""
+    """Returns (3 x faces, 3) directions in each face, square to each of its sides."""
     along = unit(np.roll(corners, -1, axis=1) - corners)
     return unit(cross(cross(along[:, :1], along[:, 1:2]), along)).reshape(-1, 3)

@@ -27,7 +27,7 @@ class RigidPart:
 
 
 def prepare(colliders: Sequence[Collider]) -> Work[list[RigidPart]]:
-    """The still part comes first. After this, a `Scenery` of the same colliders is quick to make."""
+    """Returns the parts, the still one first. A `Scenery` of them is then quick to make."""
     firsts = np.cumsum([0] + [len(each.triangles) for each in colliders])
     still = [index for index, each in enumerate(colliders) if each.motion is None]
     moving = [[index] for index, each in enumerate(colliders) if each.motion is not None]

@@ -12,7 +12,7 @@ _SMOOTH = np.cos(np.radians(35))
 
 
 def smooth_patches(vertices: Floats, triangles: Ints) -> Work[Ints]:
-    """(triangles,) labels."""
+    """Returns a label for each triangle, which is the same throughout a patch."""
     sides, firsts = yield from sides_by_edge((yield from weld(vertices, _WELD))[triangles])
     shared = np.flatnonzero(~firsts)
     pairs = np.column_stack([sides[shared - 1], sides[shared]]) // 3

@@ -13,20 +13,19 @@ _LEVEL = 0.8  # cosine of the steepest slope that a mark stays on
 def resting_place(
     scenery: Scenery, origin: Floats, direction: Floats, radius: float, up: Floats, time: float
 ) -> Floats | None:
-    """The centre of a sphere that is put where a ray meets the set, and let slip to level ground."""
+    """Returns the centre of a sphere put where a ray meets the set, and let slip to level ground."""
     hit = scenery.cast(origin[None], direction[None], _FAR, time)
     if not hit.found[0]:
         return None
     place = origin + hit.times[0] * direction + 1.001 * radius * hit.normals[0]
-    heading, normal = -up, hit.normals[0]
+    normal = hit.normals[0]
     for _ in range(6):
         place = _pushed_clear(scenery, place, radius, time)
         if dot(normal, up) > _LEVEL:
             break
         heading = unit(reject(-up, normal)) if dot(normal, up) > 0 else -up
-        drop = scenery.cast(
-            (place + 0.001 * radius * normal)[None], heading[None], _FAR, time, radius
-        )
+        lifted = place + 0.001 * radius * normal
+        drop = scenery.cast(lifted[None], heading[None], _FAR, time, radius)
         if not drop.found[0]:
             break
         place, normal = place + drop.times[0] * heading, drop.normals[0]
@@ -43,7 +42,7 @@ def _pushed_clear(scenery: Scenery, place: Floats, radius: float, time: float) -
 
 
 def first_cut(scenery: Scenery, motion: Motion, radius: float) -> tuple[float, str] | None:
-    """When a sphere on a finished path first runs into a collider, and that collider's name."""
+    """Returns when a sphere on a finished path first runs into a collider, and its name."""
     times = motion.outline(2000)
     points = motion.positions_at(times)
     chords = np.diff(points, axis=0)
@@ -56,7 +55,7 @@ def first_cut(scenery: Scenery, motion: Motion, radius: float) -> tuple[float, s
 
 
 def on_plane(origin: Floats, direction: Floats, point: Floats, normal: Floats) -> Floats | None:
-    """Where a ray meets a plane, if it does."""
+    """Returns where a ray meets a plane, if it does."""
     approach = float(dot(direction, normal))
     distance = float(dot(point - origin, normal)) / approach if abs(approach) > 1e-6 else -np.inf
     return origin + distance * direction if distance > 0 else None

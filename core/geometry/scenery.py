@@ -39,7 +39,7 @@ class Hits(Rows):
 
 
 @dataclass(frozen=True, eq=False)
-class _Pieces:
+class _Segments:
     """Queries cut short enough to have small boxes, in the frame of one part."""
 
     arcs: Arcs
@@ -50,7 +50,7 @@ class _Pieces:
 
 
 class Scenery:
-    """Quick to make once its colliders have been through `parts.prepare`.
+    """The set, for batched queries. It is quick to make once `parts.prepare` has run.
 
     Where a query takes `ignored`, that is a (queries, colliders) mask of pairs that do not meet.
     """
@@ -76,7 +76,7 @@ class Scenery:
     def near(
         self, points: Floats, reach: ArrayLike, times: ArrayLike = 0.0, ignored: Bools | None = None
     ) -> Proximity:
-        """Every face and edge within reach of (points, 3)."""
+        """Returns every face and edge within reach of (points, 3)."""
         if not self._parts:
             return Proximity.none()
         reach = floats(reach) + np.zeros(len(points))
@@ -91,20 +91,19 @@ class Scenery:
                 close = replace(close, normals=turned)
             close.triangles[:] = part.triangles[close.triangles]
             found.append(close)
-        return self._heeded(found, ignored)
+        return self._without_ignored(found, ignored)
 
     def around(
         self, centres: Floats, reach: Floats, times: Floats, ignored: Bools | None = None
     ) -> tuple[Faces, Edges]:
-        """Whatever may be within (centres,) reach, as it is at `times`."""
+        """Returns whatever may be within (centres,) reach, as it is at `times`."""
         if not self._parts:
             return Faces.none(), Edges.none()
         all_faces, all_edges = [], []
         for part in self._parts:
             poses = None if part.motion is None else part.motion.sample(times)
-            faces, edges = part.features.around(
-                poses.to_local(centres) if poses else centres, reach
-            )
+            local = poses.to_local(centres) if poses else centres
+            faces, edges = part.features.around(local, reach)
             faces.triangles[:] = part.triangles[faces.triangles]
             edges.triangles[:] = part.triangles[edges.triangles]
             if poses is not None:
@@ -114,18 +113,18 @@ class Scenery:
                     each.vectors[:, 0] += poses.positions[each.owners]
             all_faces.append(faces)
             all_edges.append(edges)
-        return self._heeded(all_faces, ignored), self._heeded(all_edges, ignored)
+        return self._without_ignored(all_faces, ignored), self._without_ignored(all_edges, ignored)
 
-    def _heeded(self, tables: list[_Found], ignored: Bools | None) -> _Found:
-        """What was found on each part, as one table without the pairs that do not meet."""
+    def _without_ignored(self, tables: list[_Found], ignored: Bools | None) -> _Found:
+        """Joins what was found on each part, without the pairs that do not meet."""
         found = tables[0] if len(tables) == 1 else tables[0].join(tables)
         if ignored is None:
             return found
-        return found[(~ignored[found.owners, self.collider_of[found.triangles]]).nonzero()[0]]
+        return found.where(~ignored[found.owners, self.collider_of[found.triangles]])
 
     @cached_property
     def top_speeds(self) -> Floats:
-        """(colliders,) that any point of each reaches."""
+        """The (colliders,) m/s that no point of each exceeds."""
         speeds = np.zeros(len(self.colliders))
         for index, each in enumerate(self.colliders):
             if each.motion is not None and each.motion.moves:
@@ -134,7 +133,7 @@ class Scenery:
         return speeds
 
     def extent(self, direction: Floats) -> tuple[float, float]:
-        """How far the set ever reaches against and along a direction, or further."""
+        """Returns bounds on how far the set ever reaches against and along a direction."""
         ends = []
         for each in self.colliders:
             if each.motion is None:
@@ -147,21 +146,17 @@ class Scenery:
     def nearest(
         self, points: Floats, reach: ArrayLike, times: ArrayLike = 0.0, ignored: Bools | None = None
     ) -> Hits:
-        """The nearest surface within reach of each point."""
+        """Returns the nearest surface within reach of each point."""
         close = self.near(points, reach, times, ignored)
         hits = _no_hits(np.full(len(points), np.inf))
         _keep_first(hits, close.owners, close.distances, close.normals, close.triangles)
         return hits
 
     def cast(
-        self,
-        origins: Floats,
-        directions: Floats,
-        length: ArrayLike,
-        times: ArrayLike = 0.0,
-        radius: ArrayLike = 0.0,
-    ) -> Hits:
-        """Rays, or spheres, along unit directions, with every collider held as it is at `times`."""
+        self, origins: Floats, directions: Floats, length: ArrayLike,
+        times: ArrayLike = 0.0, radius: ArrayLike = 0.0,
+    ) -> Hits:  # fmt: skip
+        """Casts rays or spheres along unit directions, with the set held as it is at `times`."""
         zeros = np.zeros(len(origins))
         lengths, radii, moments = (floats(each) + zeros for each in (length, radius, times))
         paths = np.stack([origins, directions + 0 * origins, 0 * origins], axis=1)
@@ -178,18 +173,17 @@ class Scenery:
             durations = (spans / counts)[owners]
             offsets = starts[owners] + ordinals * durations
             pieces = Arcs(advanced(local[owners], offsets), durations, radii[owners])
-            self._meet(
-                part, _Pieces(pieces, owners, offsets, moments[owners], held=True), hits, None
-            )
+            cut = _Segments(pieces, owners, offsets, moments[owners], held=True)
+            self._narrow_phase(part, cut, hits, None)
         return hits
 
     def sweep(self, arcs: Arcs, times: Floats, ignored: Bools | None = None) -> Hits:
-        """How far each arc, starting at `times`, is sure to get, and what it then hits, if anything.
+        """Returns how far each arc, from `times`, is sure to get, and what it then hits.
 
         A long arc may be followed only part of the way: go on from there. One that rolls over the
         brink of its support stops with a triangle but no normal.
         """
-        durations, counts = self._pieces(arcs, times)
+        durations, counts = self._subdivide(arcs, times)
         hits = _no_hits(durations.copy())
         if counts is None:
             owners, offsets = np.arange(len(times)), np.zeros(len(times))
@@ -199,17 +193,16 @@ class Scenery:
             spans = (durations / counts)[owners]
             offsets = ordinals * spans
             supports = None if arcs.supports is None else arcs.supports[owners]
-            pieces = Arcs(
-                advanced(arcs.paths.take(owners, 0), offsets), spans, arcs.radii[owners], supports
-            )
+            paths = advanced(arcs.paths.take(owners, 0), offsets)
+            pieces = Arcs(paths, spans, arcs.radii[owners], supports)
         starts = times[owners] + offsets
         for part in self._parts:
             local = pieces if part.motion is None else _seen_from(part.motion, pieces, starts)
-            self._meet(part, _Pieces(local, owners, offsets, starts), hits, ignored)
+            self._narrow_phase(part, _Segments(local, owners, offsets, starts), hits, ignored)
         return hits
 
     def surface_paths(self, triangles: Ints, points: Floats, times: Floats) -> Floats:
-        """(count, 3, 3) position, velocity and acceleration of points fixed on some triangles."""
+        """Returns (count, 3, 3) position, velocity and acceleration of points on triangles."""
         paths = np.stack([points, 0 * points, 0 * points], axis=1)
         colliders = self.collider_of[triangles]
         for index in np.unique(colliders[self.moving[colliders]]):
@@ -220,17 +213,16 @@ class Scenery:
             paths[rows] = _parabola(poses.to_world(poses.to_local(points[rows])[0]), spans)
         return paths
 
-    def _pieces(self, arcs: Arcs, times: Floats) -> tuple[Floats, Ints | None]:
-        """How long to follow each arc, and in how many pieces, so that each has a small box."""
+    def _subdivide(self, arcs: Arcs, times: Floats) -> tuple[Floats, Ints | None]:
+        """Returns how long to follow each arc, and in how many pieces, so that boxes are small."""
         speeds, pulls = norm(arcs.paths[:, 1:]).T
         durations, most = arcs.durations, _MOST_PIECES * self._piece_length
         # What lies along the way that it would fall, once it is under the set, is of no concern.
         height, rise, pull = arcs.paths[:, :, 2].T
         height = height - self._bottom
         fall = (rise + np.sqrt(rise * rise + 2 * np.abs(pull * height))) / np.maximum(-pull, 1e-9)
-        durations = np.where(
-            (height > 0) & (pull < 0), np.minimum(durations, fall + 1e-3), durations
-        )
+        falling = (height > 0) & (pull < 0)
+        durations = np.where(falling, np.minimum(durations, fall + 1e-3), durations)
         lengths = durations * (speeds + 0.5 * pulls * durations)
         if lengths.max() > most:
             # Far from the set, nothing is near: stride by the distance to it.
@@ -248,8 +240,10 @@ class Scenery:
             counts = np.maximum(counts, np.ceil(durations / MOVING_STEP - 1e-9) * unsettled)
         return durations, counts.astype(np.int64)
 
-    def _meet(self, part: RigidPart, cut: _Pieces, hits: Hits, ignored: Bools | None) -> None:
-        """Lower `hits` to the first touch of any of each query's pieces on one part."""
+    def _narrow_phase(
+        self, part: RigidPart, cut: _Segments, hits: Hits, ignored: Bools | None
+    ) -> None:
+        """Lowers `hits` to the first touch of any of each query's pieces on one part."""
         features, pieces, owners, offsets = part.features, cut.arcs, cut.owners, cut.offsets
 
         def keep(touches: SweepContacts) -> None:
@@ -263,7 +257,7 @@ class Scenery:
             times = offsets[touches.arcs] + touches.times
             _keep_first(hits, owners[touches.arcs], times, normals, triangles)
 
-        def heeded(rows: Ints, faces: Ints) -> Bools | slice:
+        def not_ignored(rows: Ints, faces: Ints) -> Bools | slice:
             if ignored is None:
                 return slice(None)
             colliders = self.collider_of[part.triangles[features.triangles[faces]]]
@@ -271,7 +265,7 @@ class Scenery:
 
         rows, faces, edge_rows, edges = features.candidates(*pieces.bounds())
         if len(faces):
-            kept = heeded(rows, faces)
+            kept = not_ignored(rows, faces)
             keep(touch_faces(features, pieces, rows[kept], faces[kept]))
         if len(edges) and pieces.radii.any():
             limits = np.minimum(pieces.durations, hits.times[owners] - offsets)
@@ -281,7 +275,7 @@ class Scenery:
                 _, _, edge_rows, edges = features.candidates(*shorter.bounds())
             in_time = limits[edge_rows] >= 0
             edge_rows, edges = edge_rows[in_time], edges[in_time]
-            kept = heeded(edge_rows, features.edge_faces[edges])
+            kept = not_ignored(edge_rows, features.edge_faces[edges])
             for touches in touch_edges(features, pieces, edge_rows[kept], edges[kept], limits):
                 keep(touches)
 
@@ -300,7 +294,7 @@ def _keep_first(hits: Hits, owners: Ints, times: Floats, normals: Floats, triang
 
 
 def _parabola(points: Floats, spans: Floats) -> Floats:
-    """(count, 3, 3) paths through (3, count, 3) points at the start, middle and end of each span."""
+    """Returns (count, 3, 3) paths through points at the start, middle and end of each span."""
     start, middle, end = points
     spans = np.maximum(spans, 1e-6)[:, None]
     velocity = (4 * middle - 3 * start - end) / spans
@@ -320,7 +314,7 @@ def _seen_from(motion: Motion, pieces: Arcs, starts: Floats) -> Arcs:
 def _clip_rays(
     features: Features, paths: Floats, lengths: Floats, radii: Floats
 ) -> tuple[Floats, Floats]:
-    """Where each ray enters the mesh's bounds, and how far it runs inside; negative if it misses."""
+    """Returns where each ray enters the mesh's bounds, and its length inside; negative if none."""
     margin = radii[:, None] + 1e-6
     directions = np.where(paths[:, 1] == 0, 1e-30, paths[:, 1])
     ends = (np.stack([features.low - margin, features.high + margin]) - paths[:, 0]) / directions

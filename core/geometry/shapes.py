@@ -96,13 +96,13 @@ def limb(start: ArrayLike, end: ArrayLike, radius: float, end_radius: float | No
 
 
 def scatter(vertices: Floats, triangles: Ints, count: int, seed: int) -> Floats:
-    """(count, 3) points, evenly over a surface."""
+    """Returns (count, 3) points, spread evenly over a surface."""
     chosen, weights = scatter_on(vertices[triangles], count, seed)
     return np.einsum("pc,pci->pi", weights, vertices[triangles[chosen]])
 
 
 def scatter_on(corners: Floats, count: int, seed: int) -> tuple[Ints, Floats]:
-    """The same points, as which of (triangles, 3, 3) each is on and (count, 3) corner weights."""
+    """Returns the same points, as which of (triangles, 3, 3) each is on, and its weights."""
     areas = np.cumsum(norm(area_vectors(corners)))
     shares = (np.arange(count) + uniform(combine(seed, np.arange(count)))) / count
     first, second = (uniform(combine(seed, each, np.arange(count))) for each in (1, 2))
@@ -112,7 +112,7 @@ def scatter_on(corners: Floats, count: int, seed: int) -> tuple[Ints, Floats]:
 
 
 def welded(mesh: Mesh) -> Mesh:
-    """Vertices that coincide become one, and the triangles that this flattens go."""
+    """Returns the mesh with coinciding vertices merged, and no triangle that this flattens."""
     vertices, twins = np.unique(np.round(mesh[0], 9) + 0.0, axis=0, return_inverse=True)
     triangles = twins.ravel()[mesh[1]]
     return vertices, triangles[(triangles != np.roll(triangles, 1, axis=1)).all(axis=1)]

@@ -61,14 +61,14 @@ class SweepContacts:
 
 
 def along(paths: Floats, times: Floats) -> Floats:
-    """Positions on (count, 3, 3) paths at (count,) times."""
+    """Returns the positions on (count, 3, 3) paths at (count,) times."""
     powers = np.empty((3, len(times)))
     powers[0], powers[1], powers[2] = 1.0, times, 0.5 * times * times
     return np.einsum("ip,pij->pj", powers, paths)
 
 
 def advanced(paths: Floats, times: Floats) -> Floats:
-    """The same (count, 3, 3) paths from so much later; in place."""
+    """Moves (count, 3, 3) paths on by some times, in place, and returns them."""
     paths[:, 0] = along(paths, times)
     paths[:, 1] += times[:, None] * paths[:, 2]
     return paths
@@ -80,17 +80,17 @@ def skin(radii: Floats) -> Floats:
 
 
 def pivot_length(radii: Floats) -> Floats:
-    """How far a sphere can go straight on past an edge, and still have it within its skin."""
+    """Returns how far a sphere can go straight past an edge, and keep it within its skin."""
     return np.sqrt(1.5 * radii * skin(radii))
 
 
 def travel_time(lengths: Floats, speeds: Floats, pulls: Floats | float) -> Floats:
-    """The least time in which a length can be covered."""
+    """Returns the least time in which a length can be covered."""
     return 2 * lengths / (speeds + np.sqrt(speeds * speeds + 2 * pulls * lengths) + 1e-12)
 
 
 def closing_time(gap: Floats, speed: Floats, acceleration: Floats) -> Floats:
-    """When gap + speed t + acceleration t^2 / 2 next falls through zero; infinite if never."""
+    """Returns when gap + speed t + acceleration t^2 / 2 next falls through zero, or infinity."""
     discriminant = speed * speed - 2 * acceleration * gap
     root = np.sqrt(np.maximum(discriminant, 0.0))
     approaching = speed < -_STILL
@@ -119,15 +119,14 @@ def touch_faces(features: Features, arcs: Arcs, owners: Ints, faces: Ints) -> Sw
     times = times[sides, pairs]
     within = features.covers(faces[pairs], _positions(paths.take(pairs, 2), times).T)
     pairs = pairs[within]
-    return SweepContacts(
-        owners[pairs], times[within], normals.T[pairs] * _SIDES[sides[within]], faces[pairs]
-    )
+    outward = normals.T[pairs] * _SIDES[sides[within]]
+    return SweepContacts(owners[pairs], times[within], outward, faces[pairs])
 
 
 def touch_edges(
     features: Features, arcs: Arcs, owners: Ints, edges: Ints, limits: Floats
 ) -> list[SweepContacts]:
-    """Touches before (arcs,) limits, and the moments at which arcs roll off their planes."""
+    """Returns touches before (arcs,) limits, and the moments at which arcs roll off planes."""
     edge = features.edge_columns.take(edges, 1)
     columns = np.concatenate([arcs.columns.take(owners, 1), edge[3:], owners[None]])
     columns[:3] -= edge[:3]
@@ -135,8 +134,8 @@ def touch_edges(
     pairs, found = _EdgePairs(columns), []
     if arcs.supports is not None:
         for supports in arcs.supports.transpose(1, 2, 0):
-            pairs, brinks = _split_off_brinks(pairs, supports.take(pairs.owners, 1))
-            found += brinks
+            pairs, ledges = _split_off_ledges(pairs, supports.take(pairs.owners, 1))
+            found += ledges
     return found + _advance_to_edges(pairs)
 
 
@@ -163,7 +162,7 @@ class _EdgePairs:
         return SweepContacts(self.owners, times, normals, self.columns[15].astype(np.int64))
 
     def offsets(self, positions: Floats) -> Floats:
-        """From the nearest point of each edge."""
+        """Returns the offsets of positions from the nearest point of each edge."""
         reach = np.minimum(np.maximum(_dot(positions, self.directions), 0.0), self.lengths)
         return positions - reach * self.directions
 
@@ -176,7 +175,7 @@ def _positions(paths: Floats, times: Floats) -> Floats:
     return paths[0] + times * (paths[1] + 0.5 * times * paths[2])
 
 
-def _split_off_brinks(
+def _split_off_ledges(
     pairs: _EdgePairs, supports: Floats
 ) -> tuple[_EdgePairs, list[SweepContacts]]:
     """An edge on or under the plane that a sphere rolls on cannot be hit, only rolled over."""
@@ -187,19 +186,19 @@ def _split_off_brinks(
     obstacles = pairs[above.nonzero()[0]]
     if not len(level):
         return obstacles, []
-    brinks = pairs[level]
-    across = cross(brinks.directions.T, supports.T[level])
-    side, speed, acceleration = np.einsum("ijp,pj->ip", brinks.paths, across)[:, None] * _SIDES
+    ledges = pairs[level]
+    across = cross(ledges.directions.T, supports.T[level])
+    side, speed, acceleration = np.einsum("ijp,pj->ip", ledges.paths, across)[:, None] * _SIDES
     times = closing_time(side, speed, acceleration)
-    ahead = side > -_IN_PLANE * brinks.radii
+    ahead = side > -_IN_PLANE * ledges.radii
     ahead |= (speed > 0) & (speed * speed > 2 * acceleration * side)
-    sides, rows = ((times <= brinks.limits) & ahead).nonzero()
-    brinks, times = brinks[rows], times[sides, rows]
-    reach = _dot(_positions(brinks.paths, times), brinks.directions)
-    speeds = norm((brinks.paths[1] + times * brinks.paths[2]).T)
-    times = times + travel_time(pivot_length(brinks.radii), speeds, norm(brinks.paths[2].T))
-    rows = ((reach > -1e-6) & (reach < brinks.lengths + 1e-6)).nonzero()[0]
-    return obstacles, [brinks[rows].touches(times[rows], np.zeros((len(rows), 3)))]
+    sides, rows = ((times <= ledges.limits) & ahead).nonzero()
+    ledges, times = ledges[rows], times[sides, rows]
+    reach = _dot(_positions(ledges.paths, times), ledges.directions)
+    speeds = norm((ledges.paths[1] + times * ledges.paths[2]).T)
+    times = times + travel_time(pivot_length(ledges.radii), speeds, norm(ledges.paths[2].T))
+    rows = ((reach > -1e-6) & (reach < ledges.lengths + 1e-6)).nonzero()[0]
+    return obstacles, [ledges[rows].touches(times[rows], np.zeros((len(rows), 3)))]
 
 
 def _advance_to_edges(pairs: _EdgePairs) -> list[SweepContacts]:
@@ -240,7 +239,7 @@ def _advance_to_edges(pairs: _EdgePairs) -> list[SweepContacts]:
 
 
 def touch_origin(paths: Floats, limits: Floats, radii: Floats) -> Floats:
-    """When each of (count, 3, 3) paths comes within its radius of the origin, or infinity."""
+    """Returns when each of (count, 3, 3) paths comes within its radius of the origin, or infinity."""
     columns = np.zeros((17, len(paths)))
     columns[:9], columns[9], columns[10] = paths.reshape(-1, 9).T, limits, radii
     columns[16] = np.arange(len(paths))

@@ -8,7 +8,7 @@ from ..work import Work
 
 
 def equal_rows(rows: Ints) -> Work[tuple[Ints, Bools]]:
-    """An order that brings equal rows together, and which in that order is the first of its kind."""
+    """Returns an order that brings equal rows together, and which then is first of its kind."""
     yield 0.0
     order = yield from sorting_order(*rows.T)
     firsts = np.arange(len(rows)) == 0
@@ -19,7 +19,7 @@ def equal_rows(rows: Ints) -> Work[tuple[Ints, Bools]]:
 
 
 def weld(points: Floats, grain: float) -> Work[Ints]:
-    """(points,) numbers, which are equal for those that round to the same multiple of `grain`."""
+    """Returns (points,) numbers, equal for those that round to the same multiple of `grain`."""
     order, firsts = yield from equal_rows(np.round(points / grain).astype(np.int64))
     numbers = np.empty(len(points), dtype=np.int64)
     numbers[order] = np.cumsum(firsts) - 1

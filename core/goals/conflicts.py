@@ -13,7 +13,7 @@ _MOST_SUSPECTS = 4
 
 
 def contradictions(goals: list[MemberGoal]) -> dict[int, Goal]:
-    """For each entry that no motion could meet beside another one, by its index, that other goal."""
+    """Returns, by index, the goals that no motion could meet beside another, with that other."""
     found = {}
     for (index, (body, goal)), (rival, (same, other)) in permutations(enumerate(goals), 2):
         if body == same and _excludes(goal, other):
@@ -40,7 +40,7 @@ def _excludes(a: Goal, b: Goal) -> bool:
 def conflicting_goals(
     goals: list[MemberGoal], missed: int, can_meet: Callable[[list[MemberGoal]], Work[bool]]
 ) -> Work[list[Goal]]:
-    """The goals that keep a missed one from holding; none if it is out of reach even alone."""
+    """Returns the goals that keep a missed one from holding; none if it fails even alone."""
     others = [entry for index, entry in enumerate(goals) if index != missed]
     if not others or not (yield from can_meet([goals[missed]])):
         return []

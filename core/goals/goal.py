@@ -17,15 +17,15 @@ class Goal:
 
     kind: GoalKind  # or its name
     target: Motion | None = None  # the mark, which may move
-    tolerance: float = 0.01  # metres
+    tolerance: float = 0.01  # metres; a tighter one takes longer to meet, and may be missed
     time: float | None = None  # seconds; None for any time, or for REST by the end
     stop_on_time: bool = False  # REST: stop at `time`, not merely by it
     axis: Vector = (0.0, 0.0, 1.0)  # FACE_UP, HEADING: a direction in the object's own frame
     angle: float = 0.1  # HEADING: radians by which `axis` may miss the direction of the mark
     travel: Vector | None = None  # PASS: the way that it must be going, within `angle`
-    state: str = ""  # STATE
+    state: str = ""  # STATE: the name of a character's state
     collider: int = 0  # TOUCH, NEVER_TOUCH: the other object's identity; BOUNCES: count until it
-    count: int = 0  # BOUNCES, BACKFLIP, FRONT_FLIP
+    count: int = 0  # BOUNCES, BACKFLIP, FRONT_FLIP: how many
     slack: float = 1 / 60  # seconds either way within which something happens "on" its frame
     number: int | None = field(default=None, metadata=COSMETIC)  # among its object's goals
     label: str = field(default="its goal", metadata=COSMETIC)  # such as "Rest at 'Cup'"
@@ -44,6 +44,6 @@ class Goal:
         return unit(floats(self.axis))
 
     def place(self, times: ArrayLike) -> Floats:
-        """Where the mark is at each time."""
+        """Returns where the mark is at each time."""
         assert self.target is not None
         return self.target.positions_at(times)

@@ -17,15 +17,12 @@ class Paths(Protocol):
 
     def __len__(self) -> int:
         """The number of worlds."""
-        ...
 
     def states_at(self, times: ArrayLike) -> tuple[Floats, Floats]:
         """Returns (worlds, 3) positions and velocities, at one time or at one for each world."""
-        ...
 
     def closest_approach(self, mark: Mark) -> tuple[Floats, Floats]:
         """Returns the least (worlds, 3) offsets from a mark, and the second of each."""
-        ...
 
 
 @dataclass(frozen=True, eq=False)

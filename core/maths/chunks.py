@@ -12,13 +12,13 @@ _DIGIT = 16  # bits; numpy sorts keys this short by counting
 
 
 def slices(count: int, most: int = AT_ONCE) -> Iterator[slice]:
-    """They cover `count` rows. There is always one, so that there is something to join."""
+    """Yields slices that cover `count` rows: always one, so that there is something to join."""
     for start in range(0, max(count, 1), most):
         yield slice(start, min(start + most, count))
 
 
 def by_slices(compute: Callable[..., Array], *arrays: Array) -> Work[Array]:
-    """`compute(*arrays)`, if that treats each of their rows by itself."""
+    """Returns `compute(*arrays)`, which must treat each of their rows by itself."""
     parts = []
     for rows in slices(len(arrays[0])):
         parts.append(compute(*(each[rows] for each in arrays)))
@@ -27,7 +27,7 @@ def by_slices(compute: Callable[..., Array], *arrays: Array) -> Work[Array]:
 
 
 def sorting_order(*columns: Ints) -> Work[Ints]:
-    """As `np.lexsort`: stable, and the last column counts most."""
+    """Returns what `np.lexsort` does, by a radix sort: stable, and the last column counts most."""
     order = np.arange(len(columns[0]))
     for column in columns if len(order) else ():
         keys = (column - column.min()).astype(np.uint64)

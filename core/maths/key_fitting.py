@@ -28,7 +28,7 @@ class Curves:
 def sampling_frames(
     first: float, last: float, corners: Floats, spacing: float = SPACING
 ) -> tuple[Floats, Ints]:
-    """Frames at which to sample for `fit`, and which of them are corners. The ends are corners."""
+    """Returns frames at which to sample for `fit`, and which are corners, as the ends are."""
     kept = [first]
     for corner in np.sort(corners).tolist():
         if corner - kept[-1] >= CLOSEST_KEYS and last - corner >= CLOSEST_KEYS:
@@ -42,7 +42,7 @@ def sampling_frames(
 
 
 def fit(frames: Floats, values: Floats, corners: Ints, error: Error) -> Work[Curves]:
-    """Add keys where the error is worst, on whole frames where that will do, until none is over 1."""
+    """Adds keys where the error is worst, on whole frames if that will do, until none is over 1."""
     arriving, leaving = _slopes(frames, values, corners)
     keys = np.unique(corners)
     rows = np.setdiff1d(np.arange(len(frames)), keys)  # the samples of spans that may still fail
@@ -67,14 +67,14 @@ def fit(frames: Floats, values: Floats, corners: Ints, error: Error) -> Work[Cur
 
 
 def on_whole_frames(frames: Floats, values: Floats) -> Curves:
-    """A linear key on every frame, for export."""
+    """Returns a linear key on every frame, for export."""
     whole = np.arange(np.ceil(frames[0] - 1e-6), np.floor(frames[-1] + 1e-6) + 1)
     whole = whole if len(whole) else frames[:1]
     return Curves(whole, resampled(values, frames, whole))
 
 
 def _slopes(frames: Floats, values: Floats, corners: Ints) -> tuple[Floats, Floats]:
-    """Second-order differences that never reach across a corner: exact for a parabola."""
+    """Returns second-order differences that never reach across a corner: exact for a parabola."""
     arriving, leaving = np.zeros_like(values), np.zeros_like(values)
     for start, end in zip(corners[:-1].tolist(), corners[1:].tolist(), strict=True):
         if end > start:
@@ -86,7 +86,7 @@ def _slopes(frames: Floats, values: Floats, corners: Ints) -> tuple[Floats, Floa
 
 
 def _least_in_each_run(runs: Ints, values: Floats) -> Ints:
-    """For each value, the index of the least in its run of equal labels."""
+    """Returns, for each value, the index of the least in its run of equal labels."""
     starts = np.flatnonzero(np.diff(runs, prepend=-1))
     lengths = np.diff(starts, append=len(runs))
     is_least = ~(values > np.repeat(np.minimum.reduceat(values, starts), lengths))

@@ -9,7 +9,7 @@ _GIMBAL_LOCK = 1e-7
 
 
 def to_channels(orientations: Floats, mode: str, start: Floats | None = None) -> Floats:
-    """Channels without jumps for closely spaced (samples, 4) orientations.
+    """Returns channels without jumps, for closely spaced (samples, 4) orientations.
 
     Of the many values that give the first orientation, the one nearest `start` is used.
     """
@@ -33,7 +33,7 @@ def from_channels(channels: Floats, mode: str) -> Floats:
 
 
 def angles_between(a: Floats, b: Floats, mode: str) -> Floats:
-    """Of (samples, channels) rotations. It may be overstated where it is large."""
+    """Returns the radians between (samples, channels) rotations. Large ones may be overstated."""
     if mode in ("QUATERNION", "AXIS_ANGLE"):
         return rotations.angle_between(from_channels(a, mode), from_channels(b, mode))
     i, j, k = _axes(mode)
@@ -49,7 +49,7 @@ def _axes(mode: str) -> list[int]:
 
 
 def _hold(values: Floats, known: Bools) -> Floats:
-    """Fill each sample that is not known from the last one that is, or else the first."""
+    """Fills each sample that is not known from the last one that is, or else the first."""
     index = np.maximum.accumulate(np.where(known, np.arange(len(known)), np.argmax(known)))
     return values[index]
 
@@ -64,7 +64,7 @@ def _to_axis_angle(orientations: Floats) -> Floats:
 
 
 def _to_euler(orientations: Floats, mode: str, start: Floats) -> Floats:
-    """By half the sum and half the difference of the outer angles.
+    """Returns Euler angles, from half the sum and half the difference of the outer two.
 
     At gimbal lock only one of the two is lost, and holding it costs nothing. The method is from
     Bernardes and Viollet, "Quaternion to Euler angles conversion".
@@ -88,6 +88,6 @@ def _to_euler(orientations: Floats, mode: str, start: Floats) -> Floats:
 
 
 def _signed_polar(x: Floats, y: Floats) -> tuple[Floats, Floats]:
-    """Angle and signed radius, so that a path through the origin keeps its angle."""
+    """Returns angle and signed radius, so that a path through the origin keeps its angle."""
     angle = np.unwrap(_hold(np.arctan2(y, x), np.hypot(x, y) > _GIMBAL_LOCK), period=np.pi)
     return floats(angle), x * np.cos(angle) + y * np.sin(angle)

@@ -8,14 +8,14 @@ IDENTITY = np.array([1.0, 0.0, 0.0, 0.0])
 
 
 def multiply(a: Floats, b: Floats) -> Floats:
-    """The rotation `b`, then `a`."""
+    """Returns the rotation `b`, then `a`."""
     scalar = a[..., :1] * b[..., :1] - dot(a[..., 1:], b[..., 1:])[..., None]
     axis = a[..., :1] * b[..., 1:] + b[..., :1] * a[..., 1:] + cross(a[..., 1:], b[..., 1:])
     return np.concatenate([scalar, axis], axis=-1)
 
 
 def multiplier(b: Floats) -> Floats:
-    """(..., 4, 4) such that `a @ multiplier(b)` is `multiply(a, b)`, but quicker for very many `a`."""
+    """Returns the (..., 4, 4) matrix by which `a @ it` is `multiply(a, b)`, for very many `a`."""
     return multiply(np.eye(4), b[..., None, :])
 
 
@@ -30,13 +30,13 @@ def rotate(rotations: Floats, vectors: Floats) -> Floats:
 
 
 def from_turn(turns: Floats) -> Floats:
-    """From rotation vectors: the axis times the angle in radians."""
+    """Returns the quaternions of rotation vectors: the axis times the angle in radians."""
     angle = norm(turns)[..., None]
     return np.concatenate([np.cos(angle / 2), turns * np.sinc(angle / (2 * np.pi)) / 2], axis=-1)
 
 
 def to_turn(rotations: Floats) -> Floats:
-    """The shortest rotation vectors."""
+    """Returns the shortest rotation vectors."""
     axis = np.where(rotations[..., :1] < 0, -rotations[..., 1:], rotations[..., 1:])
     sine = norm(axis)
     return axis * (2 * np.arctan2(sine, np.abs(rotations[..., 0])) / (sine + TINY))[..., None]
@@ -56,7 +56,7 @@ def to_matrix(rotations: Floats) -> Floats:
 
 
 def from_matrix(matrices: Floats) -> Floats:
-    """From (..., 3, 3) rotations. Each row below is the quaternion times one of its own parts."""
+    """Converts (..., 3, 3) rotations. Each row below is the quaternion times one of its parts."""
     (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = np.moveaxis(matrices, (-2, -1), (0, 1))
     rows = np.array([
         [1 + xx + yy + zz, zy - yz, xz - zx, yx - xy],
@@ -77,7 +77,7 @@ def continuous(rotations: Floats) -> Floats:
 
 
 def accumulate(start: Floats, turns: Floats) -> Floats:
-    """`start`, then the orientation after each of (steps, 3) turns about world axes."""
+    """Returns `start`, then the orientation after each of (steps, 3) turns about world axes."""
     products = np.concatenate([start[None], from_turn(turns)])
     stride = 1
     while stride < len(products):

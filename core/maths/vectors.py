@@ -41,17 +41,17 @@ def norm(a: Floats) -> Floats:
 
 
 def unit(a: Floats) -> Floats:
-    """Zero stays zero."""
+    """Returns vectors of length 1. Zero stays zero."""
     return a / (norm(a) + TINY)[..., None]
 
 
 def reject(a: Floats, direction: Floats) -> Floats:
-    """The part of `a` across a unit direction."""
+    """Returns the part of `a` across a unit direction."""
     return a - dot(a, direction)[..., None] * direction
 
 
 def tangents(normals: Floats) -> tuple[Floats, Floats]:
-    """A frame across each unit normal: X and Y on a floor, and continuous but for one direction.
+    """Returns a frame across each unit normal: X and Y on a floor, and continuous elsewhere.
 
     The frame is carried along the shortest turn from +Z, which fails only at -Z itself.
     """
@@ -79,18 +79,18 @@ def level_vectors(places: Places, up: Floats) -> Floats:
 
 
 def area_vectors(corners: Floats) -> Floats:
-    """Along the normal of each of (..., 3, 3) triangles, and as long as its area."""
+    """Returns the normal of each of (..., 3, 3) triangles, as long as its area."""
     first = corners[..., 0, :]
     return cross(corners[..., 1, :] - first, corners[..., 2, :] - first) / 2
 
 
 def nearest_shares(offsets: Floats, spans: Floats) -> Floats:
-    """How far along each segment, from 0 to 1, it is nearest to an offset from its start."""
+    """Returns how far along each segment, from 0 to 1, it is nearest to an offset from its start."""
     return np.minimum(np.maximum(dot(offsets, spans) / (dot(spans, spans) + TINY), 0.0), 1.0)
 
 
 def from_segments(offsets: Floats, spans: Floats) -> Floats:
-    """Offsets from the starts of segments become offsets from their nearest points."""
+    """Returns offsets from the nearest points of segments, given offsets from their starts."""
     return offsets - nearest_shares(offsets, spans)[..., None] * spans
 
 
@@ -101,12 +101,12 @@ def ease(shares: Floats) -> Floats:
 
 
 def resampled(values: Floats, times: Floats, wanted: ArrayLike) -> Floats:
-    """(..., channels) at the wanted times, by straight lines between (times, channels) values."""
+    """Returns (..., channels) at the wanted times, linear between (times, channels) values."""
     return np.stack([np.interp(floats(wanted), times, each) for each in values.T], axis=-1)
 
 
 def least_of_each(owners: Ints, values: Floats, count: int) -> Ints:
-    """For each of `count` owners, the index of its smallest value, or -1 if it has none."""
+    """Returns the index of each of `count` owners' smallest value, or -1 if it has none."""
     order = np.argsort(values, kind="stable")[::-1]
     least = np.full(count, -1)
     least[owners[order]] = order
@@ -120,7 +120,7 @@ def ragged_range(counts: Ints) -> tuple[Ints, Ints]:
 
 
 def components(count: int, pairs: Ints) -> Ints:
-    """For each of `count` items, the lowest that (links, 2) pairs join it to."""
+    """Returns, for each of `count` items, the lowest that (links, 2) pairs join it to."""
     labels = np.arange(count)
     while True:
         ends = labels[pairs]

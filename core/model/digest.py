@@ -16,7 +16,7 @@ COSMETIC = {"cosmetic": True}
 
 
 def digest(value: object) -> str:
-    """Equal for equal data, whatever the numpy. A value's own `signature` stands in for it."""
+    """Returns a hash of plain data, the same under any numpy. A `signature` stands for its owner."""
     hasher = hashlib.sha1(usedforsecurity=False)
     _feed(value, hasher.update)
     return hasher.hexdigest()
@@ -56,7 +56,7 @@ def _float_bytes(value: float) -> bytes:
 
 
 def compared_fields(value: Any) -> dict[str, object]:
-    """The fields of a dataclass that bear on the motion, by their stored names.
+    """Returns the fields of a dataclass that bear on the motion, by their stored names.
 
     Fields at their defaults are left out, so that a new setting leaves stored takes fresh.
     """

@@ -56,6 +56,6 @@ class Slots:
         return Slots(max(int((lasts - firsts).max()), 1), firsts)
 
     def shown(self, frame: int) -> Ints:
-        """(count,) drops; some may be past the last."""
+        """Returns the (count,) drops in the slots; some may be past the last."""
         first = self.firsts[frame]
         return first + (np.arange(self.count) - first) % self.count

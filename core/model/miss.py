@@ -29,7 +29,7 @@ class Shortfall:
 
     @staticmethod
     def verbatim(text: str) -> "Shortfall":
-        """For takes that were stored with the phrase alone."""
+        """Returns the shortfall of a take that was stored with the phrase alone."""
         return Shortfall("{name}", name=text)
 
 
@@ -39,7 +39,7 @@ class Miss:
 
     member: int  # which of the take's objects
     goal: int  # which of that object's goals, or -1 for something that the system itself needs
-    shortfall: Shortfall
+    shortfall: Shortfall  # what is wrong, and by how much
     advice: str  # such as "Raise Variability"
 
     @property

@@ -14,8 +14,10 @@ SEEN_BOUNCE = 0.25  # m/s of approach, a drop of 3 mm, from which an impact coun
 
 @dataclass(frozen=True, eq=False)
 class Poses:
-    positions: Floats  # (..., 3)
-    orientations: Floats  # (..., 4)
+    """Where something is and how it is turned, at some times."""
+
+    positions: Floats  # (..., 3), metres
+    orientations: Floats  # (..., 4) unit quaternions (w, x, y, z)
 
     def to_world(self, points: Floats) -> Floats:
         return self.positions + rotations.rotate(self.orientations, points)
@@ -28,9 +30,9 @@ class Poses:
 class Events:
     """Impacts, landings and take-offs: where a motion has corners."""
 
-    times: Floats = field(default_factory=lambda: np.zeros(0))  # (events,)
-    points: Floats = field(default_factory=lambda: np.zeros((0, 3)))  # where it touches
-    normals: Floats = field(default_factory=lambda: np.zeros((0, 3)))
+    times: Floats = field(default_factory=lambda: np.zeros(0))  # (events,), seconds
+    points: Floats = field(default_factory=lambda: np.zeros((0, 3)))  # of contact, metres
+    normals: Floats = field(default_factory=lambda: np.zeros((0, 3)))  # towards the object
     speeds: Floats = field(default_factory=lambda: np.zeros(0))  # of approach, m/s
 
     def __len__(self) -> int:
@@ -45,13 +47,13 @@ class Motion:
     knot. Free flight is therefore one exact piece, however long it is and however often it turns.
     """
 
-    times: Floats  # (knots,), increasing
-    positions: Floats  # (knots, 3)
-    velocities: Floats  # (knots - 1, 3)
-    orientation: Floats  # (4,), at the first knot
+    times: Floats  # (knots,), increasing seconds
+    positions: Floats  # (knots, 3), metres
+    velocities: Floats  # (knots - 1, 3), m/s at the start of each piece
+    orientation: Floats  # (4,), a unit quaternion (w, x, y, z) at the first knot
     spins: Floats  # (knots - 1, 3), rad/s about world axes
-    turns: Floats  # (knots - 1, 3), each piece's whole rotation vector
-    events: Events = field(default_factory=Events)
+    turns: Floats  # (knots - 1, 3), each piece's whole rotation vector, radians
+    events: Events = field(default_factory=Events)  # a bake puts a key on each
 
     @staticmethod
     def still(position: ArrayLike, orientation: ArrayLike = rotations.IDENTITY) -> "Motion":
@@ -64,7 +66,7 @@ class Motion:
         orientations: Floats | None = None,
         events: Events | None = None,
     ) -> "Motion":
-        """Through samples that are less than half a turn apart. Corners belong in `events`."""
+        """Returns a motion through samples under half a turn apart. Corners belong in `events`."""
         times, events = floats(times), events or Events()
         if orientations is None:
             orientations = np.tile(rotations.IDENTITY, (len(times), 1))
@@ -88,7 +90,7 @@ class Motion:
 
     @cached_property
     def orientations(self) -> Floats:
-        """(knots, 4)."""
+        """The (knots, 4) quaternions at its knots."""
         return rotations.accumulate(self.orientation, self.turns)
 
     def sample(self, times: ArrayLike) -> Poses:
@@ -97,9 +99,8 @@ class Motion:
             return Poses(positions, np.broadcast_to(self.orientation, (*positions.shape[:-1], 4)))
         piece, elapsed, fraction = self._locate(times)
         turn = self.spins[piece] * elapsed * (1 - fraction) + self.turns[piece] * fraction**2
-        return Poses(
-            positions, rotations.multiply(rotations.from_turn(turn), self.orientations[piece])
-        )
+        orientations = rotations.multiply(rotations.from_turn(turn), self.orientations[piece])
+        return Poses(positions, orientations)
 
     def positions_at(self, times: ArrayLike) -> Floats:
         if not self.moves:
@@ -109,15 +110,15 @@ class Motion:
         return start + self.velocities[piece] * elapsed * (1 - fraction) + chord * fraction**2
 
     def velocities_at(self, times: ArrayLike, step: float = 1e-6) -> Floats:
-        """Just after each time."""
+        """Returns the velocity just after each time."""
         return (self.positions_at(floats(times) + step) - self.positions_at(times)) / step
 
     def outline(self, count: int = 240) -> Floats:
-        """Times at which to draw it: an even spread, and every corner."""
+        """Returns times at which to draw it: an even spread, and every corner."""
         return np.union1d(np.linspace(self.start, self.end, count), self.events.times)
 
     def then(self, other: "Motion") -> "Motion":
-        """`other` starts when, where and as this one ends, and has no events."""
+        """Returns it followed by `other`, which starts as this one ends and has no events."""
         return replace(
             self,
             times=np.concatenate([self.times[:-1], other.times]),
@@ -128,7 +129,7 @@ class Motion:
         )
 
     def retimed(self, old: Floats, new: Floats) -> "Motion":
-        """The same path, but at each of the `new` times where it was at the `old` one."""
+        """Returns the same path, at each `new` time where it was at the `old` one."""
         inside = old[(old > self.start) & (old < self.end)]
         distinct = np.abs(inside[:, None] - self.times).min(axis=1) > 1e-9
         times = np.union1d(self.times, inside[distinct])

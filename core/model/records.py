@@ -14,6 +14,11 @@ Details = Mapping[str, Array]
 _SCALARS = (float, int, str, bytes)
 
 
+def with_prefix(arrays: Details, prefix: str) -> dict[str, Array]:
+    """Returns the arrays whose names start with a prefix, by the rest of their names."""
+    return {key.removeprefix(prefix): arrays[key] for key in arrays if key.startswith(prefix)}
+
+
 class HasDetails(Protocol):
     @property
     def details(self) -> Details: ...
@@ -41,8 +46,7 @@ class Record:
         declared = {each.name: each for each in fields(cls)}
         for attribute, name in cls._keys(member).items():
             if name.endswith("."):
-                keys = [each for each in details if each.startswith(name)]
-                values[attribute] = {each.removeprefix(name): details[each] for each in keys}
+                values[attribute] = with_prefix(details, name)
             elif name in details:
                 is_scalar = declared[attribute].type in _SCALARS
                 values[attribute] = details[name].item() if is_scalar else details[name]

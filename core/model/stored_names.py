@@ -24,10 +24,7 @@ class AccidentKind(Enum):
     FALL_HEADING = "heading", 2  # only its direction counts
     FALL_GUST = "draught", 3
     FALL_TEMPO = "tempo", 1
-    FALL_PHASE = (
-        "phase",
-        1,
-    )  # what comes before and after the main prototype, when, and how it starts
+    FALL_PHASE = "phase", 1  # what precedes and follows the main prototype, when, and its start
     FALL_SWERVE = "swerve", 2  # of each segment: its turn and its size
     FALL_BRANCH = "branch", 1  # of the motion graph, at each turning point
     WALK_TURN = "character turn", 1

@@ -10,10 +10,13 @@ MAX_TILT = math.radians(45)
 
 @dataclass(frozen=True)
 class Surface:
-    """In a pair, the first two multiply, and the larger of each of the others counts."""
+    """A material. In a pair, restitution and friction multiply; of the rest, the larger counts.
+
+    Wider bounds on tilt and restitution let a search reach further, but the bounces look rougher.
+    """
 
     restitution: float = 0.8  # share of the approach speed that comes back
-    friction: float = 0.6  # Coulomb's coefficient
+    friction: float = 0.6  # Coulomb's coefficient; more turns slip into spin sooner
     tangential_restitution: float = 0.0  # share of the slip that comes back reversed
     rolling_friction: float = 0.02  # rolling on the level slows by this times g
     max_tilt: float = 0.0  # radians; the hard bound on the turn of the contact normal

@@ -21,11 +21,12 @@ from ..maths.vectors import Array, Floats, Vector, floats, vector
 from .miss import Miss, Shortfall
 from .motion import Events, Motion
 from .plausibility import Plausibility
-from .records import Details, MemberRecord
+from .records import Details, MemberRecord, with_prefix
 from .variations import Variations
 
 FORMAT_VERSION = 1
 
+_MALFORMED = (ValueError, KeyError, TypeError, OSError, EOFError, RuntimeError)
 _MOTION_ARRAYS = [each.name for each in fields(Motion) if each.name != "events"]
 _EVENT_ARRAYS = [each.name for each in fields(Events)]
 
@@ -35,60 +36,48 @@ class Take:
     """What happened to a group of objects that interact, and the accidents that made it happen."""
 
     motions: tuple[Motion, ...]  # one for each object: where its pivot is, and how it is turned
-    variations: Variations = field(default_factory=Variations)
-    plausibility: Plausibility = field(default_factory=Plausibility)
-    misses: tuple[Miss, ...] = ()
+    variations: Variations = field(default_factory=Variations)  # they replay it exactly
+    plausibility: Plausibility = field(default_factory=Plausibility)  # the meter's reading
+    misses: tuple[Miss, ...] = ()  # empty if every goal is met
     notes: tuple[str, ...] = ()  # sentences for the panel
-    pivots: tuple[Vector, ...] = ()  # from each origin, in the object's turned frame; () for none
+    pivots: tuple[Vector, ...] = ()  # metres from each origin, in its object's frame; () for none
     details: Details = field(default_factory=dict)  # whatever else its system keeps; see `records`
 
     def pivot(self, member: int) -> Floats:
         return floats(self.pivots[member]) if self.pivots else np.zeros(3)
 
     def only(self, members: Sequence[int]) -> "Take":
-        """Some of its objects, numbered afresh. Details named "<member>.<name>" follow them."""
+        """Returns a take of some of its objects, numbered afresh, with their own details."""
         details = {name: array for name, array in self.details.items() if not name[0].isdigit()}
         for new, old in enumerate(members):
             details |= self._details_as(old, new)
+        misses = [each for each in self.misses if each.member in members]
         return replace(
             self,
             motions=tuple(self.motions[each] for each in members),
-            misses=tuple(
-                replace(m, member=members.index(m.member))
-                for m in self.misses
-                if m.member in members
-            ),
+            misses=tuple(replace(each, member=members.index(each.member)) for each in misses),
             pivots=tuple(self.pivots[each] for each in members if self.pivots),
             details=details,
         )
 
     def with_part(self, members: Sequence[int], part: "Take") -> "Take":
-        """The reverse of `only`: some of its objects are replaced by those of another take."""
+        """Returns a copy in which some objects are those of another take: the reverse of `only`."""
         motions, details = list(self.motions), dict(self.details)
         for old, new in enumerate(members):
             motions[new] = part.motions[old]
             details |= part._details_as(old, new)
         misses = [each for each in self.misses if each.member not in members]
         misses += [replace(each, member=members[each.member]) for each in part.misses]
-        return replace(
-            self,
-            motions=tuple(motions),
-            plausibility=part.plausibility,
-            misses=tuple(misses),
-            details=details,
-        )
+        whole = replace(self, motions=tuple(motions), misses=tuple(misses), details=details)
+        return replace(whole, plausibility=part.plausibility)
 
     def _details_as(self, member: int, number: int) -> dict[str, Array]:
-        """One member's details, under another number."""
-        prefix = f"{member}."
-        return {
-            f"{number}.{name.removeprefix(prefix)}": array
-            for name, array in self.details.items()
-            if name.startswith(prefix)
-        }
+        """Returns one member's details, under another number."""
+        own = with_prefix(self.details, f"{member}.")
+        return {f"{number}.{name}": array for name, array in own.items()}
 
     def island_of(self, member: int) -> list[int]:
-        """The members that belong with one: those that it touches, or all if that is not recorded."""
+        """Returns the members that one touches, with itself; or all, if that is not recorded."""
         labels = self._island_labels
         return [index for index, label in enumerate(labels) if label == labels[member]]
 
@@ -129,13 +118,8 @@ class Take:
         try:
             with np.load(io.BytesIO(data), allow_pickle=False) as archive:
                 return _unpack(dict(archive))
-        except (
-            ValueError, KeyError, TypeError, OSError, EOFError, RuntimeError,
-            zipfile.BadZipFile, zlib.error,
-        ) as error:  # fmt: skip
-            raise FormatError(
-                "The stored take is damaged. Press New Take to replace it."
-            ) from error
+        except (*_MALFORMED, zipfile.BadZipFile, zlib.error) as e:
+            raise FormatError("The stored take is damaged. Press New Take to replace it.") from e
 
 
 def _unpack(arrays: dict[str, Array]) -> Take:
@@ -156,7 +140,7 @@ def _unpack(arrays: dict[str, Array]) -> Take:
         _misses(header),
         tuple(header["notes"]),
         tuple(vector(pivot) for pivot in header["pivots"]),
-        {n.removeprefix("details."): a for n, a in arrays.items() if n.startswith("details.")},
+        with_prefix(arrays, "details."),
     )
 
 

@@ -30,7 +30,7 @@ def scramble(keys: Keys) -> Keys:
 
 
 def combine(*parts: ArrayLike) -> Keys:
-    """One key from several whole numbers or arrays of them, which broadcast."""
+    """Returns one key from several whole numbers or arrays of them, which broadcast."""
     keys = np.zeros(1, dtype=np.uint64)
     for part in parts:
         keys = scramble(keys + np.asarray(part).astype(np.uint64) + _U(0x9E3779B97F4A7C15))
@@ -38,7 +38,7 @@ def combine(*parts: ArrayLike) -> Keys:
 
 
 def stream_of(*parts: int) -> int:
-    """A stream from seeds, as a plain number."""
+    """Returns a stream from seeds, as a plain number."""
     return int(combine(*parts)[0] >> _U(1))
 
 
@@ -50,7 +50,7 @@ def address(
 
 
 def later(addresses: Keys, ordinals: ArrayLike) -> Keys:
-    """The addresses so many ordinals on; cheap enough for an inner loop."""
+    """Returns the addresses so many ordinals on; cheap enough for an inner loop."""
     return addresses + (np.asarray(ordinals).astype(np.uint64) << _U(16))
 
 
@@ -64,19 +64,19 @@ def dimensions_of(addresses: Keys) -> Ints:
 
 
 def uniform(keys: Keys) -> Floats:
-    """One number in (0, 1) for each key, for choices and for distributions of a system's own."""
+    """Returns one number in (0, 1) for each key."""
     return ((scramble(keys) >> _U(12)).astype(np.float64) + 0.5) / 2.0**52
 
 
 def draw(addresses: Keys, salts: Keys | None = None) -> Floats:
-    """(..., 3) values from the bell. Salts pick other worlds; salt 0 is the natural take."""
+    """Returns (..., 3) values from the bell. Salts pick other worlds; 0 is the natural take."""
     bits = scramble(addresses if salts is None else addresses ^ salts)
     lanes = ((bits[..., None] >> _LANE_SHIFTS) & _U(2**21 - 1)).astype(np.float64)
     return from_ranks((lanes + 0.5) / 2.0**21, dimensions_of(addresses))
 
 
 def from_ranks(lanes: Floats, dimensions: Ints) -> Floats:
-    """Values from the bell, for (..., 3) numbers that are spread evenly from 0 to 1."""
+    """Returns values from the bell, for (..., 3) numbers that are spread evenly from 0 to 1."""
     radii = radius_at_rank(lanes[..., 0], dimensions)
     height = (2 * lanes[..., 2] - 1) * (dimensions == 3)
     angle = 2 * np.pi * np.where(dimensions == 1, np.round(lanes[..., 1]) / 2, lanes[..., 1])
@@ -89,7 +89,7 @@ def from_ranks(lanes: Floats, dimensions: Ints) -> Floats:
 
 
 def radius_at_rank(ranks: Floats, dimensions: ArrayLike) -> Floats:
-    """The size that this fraction of natural variations stays below."""
+    """Returns the size that this fraction of natural variations stays below."""
     radii, table, _ = _bell()
     return np.interp(ranks + 2 * np.asarray(dimensions), table, radii)
 
@@ -103,7 +103,7 @@ def rank_of_radius(radii: Floats, dimensions: ArrayLike) -> Floats:
 
 @cache
 def _bell() -> tuple[Floats, Floats, Floats]:
-    """Radii, their ranks plus twice the dimension so that one table serves all, and the masses."""
+    """Returns radii, their ranks plus twice the dimension (so one table serves all), and masses."""
     radii = np.linspace(0, 1, 513)
     middles = (radii[1:] + radii[:-1]) / 2
     shells = np.array([2 + 0 * middles, 2 * np.pi * middles, 4 * np.pi * middles**2])
@@ -113,7 +113,7 @@ def _bell() -> tuple[Floats, Floats, Floats]:
 
 
 def bounded(values: Floats) -> Floats:
-    """The nearest values inside the unit ball."""
+    """Returns the nearest values inside the unit ball."""
     return values / np.maximum(norm(values), 1.0)[..., None]
 
 
@@ -122,7 +122,8 @@ class Variations:
     """The accidents of one world. Any address that is not listed has its natural value."""
 
     addresses: Keys = field(default_factory=lambda: np.zeros(0, dtype=np.uint64))  # (count,)
-    values: Floats = field(default_factory=lambda: np.zeros((0, 3)))  # (count, 3)
+    # (count, 3) in the unit ball, as shares of each bound; larger ones are less plausible
+    values: Floats = field(default_factory=lambda: np.zeros((0, 3)))
 
     def __len__(self) -> int:
         return len(self.addresses)
@@ -150,7 +151,7 @@ class Variations:
         return Variations(self.addresses, self.draws(combine(seed))[0])
 
     def draws(self, salts: Keys) -> Floats:
-        """(salts, count, 3) other values for the same accidents."""
+        """Returns (salts, count, 3) other values for the same accidents."""
         return draw(np.broadcast_to(self.addresses, (len(salts), len(self))), salts[:, None])
 
     def world(self) -> "Worlds":
@@ -159,11 +160,11 @@ class Variations:
 
 @dataclass(frozen=True, eq=False)
 class Worlds:
-    """The accidents of a batch. Values that are NaN, or not listed, are drawn with the salt."""
+    """The accidents of a batch, which is far quicker to simulate than its worlds one by one."""
 
-    salts: Keys  # (worlds,)
-    addresses: Keys  # (count,), sorted
-    values: Floats  # (worlds, count, 3)
+    salts: Keys  # (worlds,) seeds; 0 gives the natural take
+    addresses: Keys  # (count,) of the accidents that are given, sorted
+    values: Floats  # (worlds, count, 3) in the unit ball, as shares of each bound
 
     def __len__(self) -> int:
         return len(self.salts)
@@ -194,7 +195,7 @@ class Worlds:
         return Worlds(salts, addresses, values)
 
     def holding(self, kept: Variations | None) -> "Worlds":
-        """The same worlds, but with some accidents the same in all of them."""
+        """Returns the same worlds, but with some accidents the same in all of them."""
         if not kept:
             return self
         wider = Worlds.join([self, kept.world()])
@@ -202,12 +203,12 @@ class Worlds:
         return Worlds(self.salts, wider.addresses, wider.values[:-1])
 
     def table(self, addresses: Keys) -> Floats:
-        """(worlds, addresses, 3)."""
+        """Returns the (worlds, addresses, 3) values of some accidents."""
         worlds = np.repeat(np.arange(len(self)), len(addresses))
         return self.look_up(worlds, np.tile(addresses, len(self))).reshape(len(self), -1, 3)
 
     def look_up(self, worlds: Ints, addresses: Keys) -> Floats:
-        """(queries, 3) values, for (queries,) worlds and addresses."""
+        """Returns (queries, 3) values. Those that are NaN or not listed are drawn with the salt."""
         if not len(self.addresses):
             return draw(addresses, self.salts[worlds])
         slots = np.minimum(self.addresses.searchsorted(addresses), len(self.addresses) - 1)

@@ -16,7 +16,7 @@ from .tree import outline_of
 
 _SAMPLES = 300
 _REFINEMENTS = (0.4, 0.2, 0.05, 0.01)  # shares of the bounds within which it looks again
-_THRIFT = 0.1  # share of the width of the cone that a variation at its bound weighs
+_SIZE_WEIGHT = 0.1  # share of the width of the cone that a variation at its bound weighs
 _TOGETHER = 1e-6  # seconds
 
 
@@ -31,7 +31,7 @@ class NextCone:
 
     @staticmethod
     def of(setup: BodySetup, take: Take, body: int = 0) -> "NextCone | None":
-        """None once everything is kept, or the bounces have died."""
+        """Returns None once everything is kept, or the bounces have died."""
         variations, times = take.variations, BodiesRecord.of(take).accident_times
         free = setup.addresses.belong_to(body, variations)
         free &= ~np.isin(variations.addresses, setup.kept.addresses)
@@ -41,21 +41,21 @@ class NextCone:
         return NextCone(setup, body, variations[free & (times < since + _TOGETHER)], since)
 
     def spread(self) -> tuple[Floats, Floats]:
-        """Its (phases, points, 3) outline, and (worlds, 3) places where it lands."""
-        run = simulate(self.setup, self._worlds(self._anywhere()))
+        """Returns its (phases, points, 3) outline, and (worlds, 3) places where it lands."""
+        run = simulate(self.setup, Worlds.around(self.choices.addresses, self._anywhere()))
         times = np.linspace(self.since, self._landing_times(run), 9)
         points = run.trace(self.body, np.arange(len(run)), times)
         return outline_of(points), points[-1]
 
     def towards(self, point: Floats, sight: Floats | None = None) -> Variations:
-        """The choices that land nearest to a point or, with a unit direction, to a line of sight."""
+        """Returns the choices that land nearest to a point, or to a line of sight through it."""
         values, weight = self._anywhere(), 0.0
         for share in (*_REFINEMENTS, 0.0):
-            run = simulate(self.setup, self._worlds(values))
+            run = simulate(self.setup, Worlds.around(self.choices.addresses, values))
             offsets = run.states_at(self.body, self._landing_times(run))[0] - point
             misses = norm(offsets if sight is None else reject(offsets, sight))
             # Of the many choices that land there, the most ordinary.
-            weight = weight or _THRIFT * float(misses.std())
+            weight = weight or _SIZE_WEIGHT * float(misses.std())
             best = values[(misses + weight * (values**2).sum(axis=(1, 2))).argmin()]
             values = np.concatenate([best[None], bounded(best + share * self._anywhere())])
         return Variations(self.choices.addresses, best)
@@ -63,9 +63,6 @@ class NextCone:
     def _anywhere(self) -> Floats:
         salts = Worlds.random(_SAMPLES, stream_of(len(self.setup.kept))).salts
         return self.choices.draws(salts)
-
-    def _worlds(self, values: Floats) -> Worlds:
-        return Worlds.around(self.choices.addresses, values)
 
     def _landing_times(self, run: Rollouts) -> Floats:
         impacts, worlds = run.impacts_of(self.body)

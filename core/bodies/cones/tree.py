@@ -31,7 +31,7 @@ _CELLS = 36  # across the region
 
 @dataclass(frozen=True, eq=False)
 class Cone:
-    """From one bounce, or the release, to the next."""
+    """A bundle of paths from one bounce, or the release, to the next."""
 
     route: tuple[int, ...]  # the patches that it has hit, up to the one that ends it
     obstacle: str  # the name of what ends it, or ""
@@ -91,7 +91,7 @@ class ConeTreeSampler:
         return ConeTree(self._branches((), everyone), self._region(), len(everyone))
 
     def routes(self, run: Rollouts) -> tuple[Ints, Floats]:
-        """(worlds, depth) patches that are hit, and (worlds, depth + 1) times from the release on."""
+        """Returns the (worlds, depth) patches that are hit, and times from the release on."""
         impacts, worlds = run.impacts_of(self._body)
         rows = np.flatnonzero(impacts.speeds >= SEEN_BOUNCE)
         rows = rows[np.lexsort((impacts.times[rows], worlds[rows]))]
@@ -118,7 +118,7 @@ class ConeTreeSampler:
         self._patches = np.concatenate(patches)
 
     def _worlds(self, count: int) -> Worlds:
-        """The next points of a Kronecker sequence."""
+        """Returns worlds at the next points of a Kronecker sequence."""
         done, accidents = len(self._routes), len(self._even)
         strides = np.sqrt(_PRIMES[: 3 * accidents]).reshape(accidents, 3)
         ranks = (np.arange(done + 1, done + count + 1)[:, None, None] * strides) % 1
@@ -167,13 +167,12 @@ class ConeTreeSampler:
         levels = np.full(len(cells), -np.inf)
         np.maximum.at(levels, which.ravel(), heights)
         squares = (cells[:, None, :2] + np.array([(0, 0), (1, 0), (1, 1), (0, 1)])) * size
-        return RestRegion(
-            squares @ axes + levels[:, None, None] * setup.up, counts / len(self._routes)
-        )
+        corners = squares @ axes + levels[:, None, None] * setup.up
+        return RestRegion(corners, counts / len(self._routes))
 
 
 def outline_of(points: Floats) -> Floats:
-    """(phases, 12, 3) rings round (phases, paths, 3) points, each across the way that they go."""
+    """Returns (phases, 12, 3) rings round (phases, paths, 3) points, across their travel."""
     middles = points.mean(axis=1)
     first, second = tangents(unit(middles[-1] - middles[0] + 1e-9))
     across = first * np.cos(_AROUND)[:, None] + second * np.sin(_AROUND)[:, None]

@@ -14,7 +14,7 @@ from ..rollouts import Rollouts
 from ..sampler import AccidentSampler
 from .pair_impact import collide
 from .release import release
-from .stepper import STALL_CHECK, SphereStepper
+from .stepper import AT_END, STALL_CHECK, SphereStepper
 
 _FASTEST_CLOSING = 2.5  # times the speed of the fastest sphere, which a heavy one can pass on
 
@@ -22,7 +22,7 @@ _FASTEST_CLOSING = 2.5  # times the speed of the fastest sphere, which a heavy o
 class EventQueueStepper(SphereStepper):
     def __init__(self, sampler: AccidentSampler, stragglers: float = 0.0) -> None:
         super().__init__(sampler)
-        self.abandoned = int(stragglers * len(sampler.worlds))
+        self.most_cut_short = int(stragglers * len(sampler.worlds))
         self.count = len(self.setup.bodies)
         self.spheres = release(sampler)
         self.plans, self.hits = self.plan(self.spheres)
@@ -35,19 +35,19 @@ class EventQueueStepper(SphereStepper):
         surfaces = [*self.scenery.surfaces, *(body.surface for body in self.setup.bodies)]
         self.predictable = not (self.scenery.moves or any(each.kick for each in surfaces))
 
-    def run(self, patience: int | None = None) -> Work[Rollouts]:
+    def run(self, most_steps: int | None = None) -> Work[Rollouts]:
         self.predict(self.spheres.ids)
         rows = self.spheres.ids.reshape(-1, self.count)
-        for _ in range(patience or self.most_steps(self.spheres)):
+        for _ in range(most_steps or self.step_limit(self.spheres)):
             going = np.isfinite(self.own_events[rows]).any(axis=1)
-            if not going.all() and len(rows := rows[going]) <= self.abandoned:
+            if not going.all() and len(rows := rows[going]) <= self.most_cut_short:
                 break
             self.take_events(*self.due(rows))
             yield 0.0
-        return self.conclude(self.spheres.paths, np.flatnonzero(np.isfinite(self.own_events)))
+        return self.rollouts(self.spheres.paths, np.flatnonzero(np.isfinite(self.own_events)))
 
     def due(self, rows: Ints) -> tuple[Ints, Ints, Ints]:
-        """Of (worlds, bodies) spheres: those that meet, their partners, and those that go alone."""
+        """Returns, of (worlds, bodies) rows, those that meet, their partners, and those alone."""
         meetings = self.meetings[rows]
         own = self.own_events[rows]
         bodies = np.arange(self.count)
@@ -64,7 +64,7 @@ class EventQueueStepper(SphereStepper):
         return rows[mutual], rows[worlds, partners][mutual], rows[safe & ~meeting]
 
     def time_alone(self, rows: Ints, now: Floats, partners: Ints) -> Floats:
-        """How long it must take for anything but its partner to reach each sphere."""
+        """Returns the least time in which anything but its partner can reach each sphere."""
         paths = self.spheres.paths[rows]
         elapsed = (now - self.spheres.times[rows])[..., None]
         speeds = norm(paths[:, :, 1] + np.maximum(elapsed, 0.0) * paths[:, :, 2])
@@ -104,7 +104,7 @@ class EventQueueStepper(SphereStepper):
             spheres[checked] = some
         self.spheres[rows] = spheres
         self.own_events[rows] = np.inf
-        going = rows[spheres.times < spheres.ends - 1e-9]
+        going = rows[spheres.times < spheres.ends - AT_END]
         self.replan(np.concatenate([going, woken]))
         self.predict(np.concatenate([rows, woken]))
 
@@ -130,7 +130,7 @@ class EventQueueStepper(SphereStepper):
             self.own_events[rows] = spheres.times + hits.times
 
     def predict(self, rows: Ints) -> None:
-        """When spheres with new plans meet the others in their worlds."""
+        """Finds when spheres with new plans meet the others in their worlds."""
         spheres, bodies = self.spheres, rows % self.count
         others = (rows - bodies)[:, None] + np.arange(self.count)
         self.meetings[rows] = self.meetings[others, bodies[:, None]] = np.inf

@@ -16,9 +16,9 @@ _CLEARANCE = 0.8  # the share of the tilt that would just graze the true surface
 class SphereImpacts(Rows):
     """Spheres at the moment at which they meet a surface."""
 
-    normals: Floats  # (strikes, 3) of the true surface, towards the sphere
+    normals: Floats  # (impacts, 3) of the true surface, towards the sphere
     velocities: Floats  # relative to the surface
-    spins: Floats
+    spins: Floats  # rad/s
     floors: Floats  # the normal of what it is rolling on, or zero; tilt keeps to that plane
     radii: Floats
     inertia_factors: Floats
@@ -28,7 +28,11 @@ class SphereImpacts(Rows):
 def lean_limits(
     approach: Floats, glide: Floats, restitution: Floats | float, backscatter: Floats | float
 ) -> tuple[Floats, Floats]:
-    """Leaning against the travel sends a body back, and with it into the true surface."""
+    """Returns the least and the most slope by which a normal may lean along the travel.
+
+    To first order, a slope t turns an approach a and a glide g into a rebound e a - (1 + e) g t
+    and a glide g + (1 + e) a t. The first must stay positive, and without backscatter the second.
+    """
     share = _CLEARANCE / (1 + restitution)
     most = share * restitution * np.maximum(approach, 0.0) / (glide + 1e-12)
     return -share * glide / (np.abs(approach) + 1e-12) - backscatter, most
@@ -37,7 +41,7 @@ def lean_limits(
 def tilted_normals(
     normals: Floats, velocities: Floats, leans: Floats, restitution: Floats, backscatter: Floats
 ) -> Floats:
-    """Turned by (contacts, 3) leans across them, but never so far that the rebound goes wrong."""
+    """Returns normals turned by (contacts, 3) leans across them, within `lean_limits`."""
     approach = -dot(velocities, normals)
     glide = velocities + approach[:, None] * normals
     glide_speed = norm(glide) + 1e-12
@@ -49,37 +53,37 @@ def tilted_normals(
 
 
 def bounce(
-    strikes: SphereImpacts, materials: ContactMaterials, leans: Floats, restitution: Floats
+    impacts: SphereImpacts, materials: ContactMaterials, leans: Floats, restitution: Floats
 ) -> tuple[Floats, Floats]:
-    """Velocities, relative to the surface, and spins after the bounce.
+    """Returns velocities, relative to the surface, and spins after the bounce.
 
-    For a sphere the impulses along and across the tilted normal are independent, and neither can
-    add energy while its restitution is at most 1.
+    Impulses are for unit mass, with inertia k r^2. Along the tilted normal, (1 + e) a reverses an
+    approach a. An impulse J across it changes the slip s by J (1 + 1/k), so s (1 + e_t) k / (1 + k)
+    turns s into -e_t s, unless Coulomb's limit is less. For a sphere the two are independent, and
+    neither can add energy while its restitution is at most 1.
     """
-    true_normals, velocities = strikes.normals, strikes.velocities
+    true_normals, velocities = impacts.normals, impacts.velocities
     approach = -dot(velocities, true_normals)
-    kick = materials.kick * (approach > strikes.settling_speeds)
-    alive = restitution * approach > strikes.settling_speeds
+    kick = materials.kick * (approach > impacts.settling_speeds)
+    alive = restitution * approach > impacts.settling_speeds
     restitution = restitution * alive
     normals = true_normals
     if leans.any():
-        leans = reject(leans, strikes.floors)
-        normals = tilted_normals(
-            true_normals, velocities, leans, restitution, materials.backscatter
-        )
+        leans = reject(leans, impacts.floors)
+        normals = tilted_normals(normals, velocities, leans, restitution, materials.backscatter)
         approach = -dot(velocities, normals)
     push = (1 + restitution) * np.maximum(approach, 0.0)
 
-    radii, factors = strikes.radii[:, None], strikes.inertia_factors
-    slip = velocities + approach[:, None] * normals - radii * cross(strikes.spins, normals)
+    radii, factors = impacts.radii[:, None], impacts.inertia_factors
+    slip = velocities + approach[:, None] * normals - radii * cross(impacts.spins, normals)
     sticking = factors * (1 + materials.tangential_restitution * alive) / (1 + factors)
     drag = slip * np.minimum(sticking, materials.friction * push / (norm(slip) + 1e-30))[:, None]
     velocities = velocities + push[:, None] * normals - drag
-    spins = strikes.spins + cross(normals, drag) / (factors[:, None] * radii)
+    spins = impacts.spins + cross(normals, drag) / (factors[:, None] * radii)
     if materials.cushion.any():
-        rows = _cushioned(true_normals, strikes.floors, materials).nonzero()[0]
+        rows = _cushioned(true_normals, impacts.floors, materials).nonzero()[0]
         velocities[rows], spins[rows] = _off_cushion(
-            strikes[rows], normals[rows], restitution[rows], materials.friction[rows]
+            impacts[rows], normals[rows], restitution[rows], materials.friction[rows]
         )
     # Friction across a tilted normal can still point it inwards; a mirror keeps its energy.
     correction = kick - 2 * np.minimum(dot(velocities, true_normals), TINY)
@@ -87,7 +91,7 @@ def bounce(
 
 
 def levelled(normals: Floats, floors: Floats, materials: ContactMaterials) -> Floats:
-    """A cushion pushes along the floor, wherever its nose touches."""
+    """Returns the normals, with a cushion's laid along the floor wherever its nose touches."""
     if not materials.cushion.any():
         return normals
     return unit(reject(normals, floors * _cushioned(normals, floors, materials)[:, None]))
@@ -98,26 +102,27 @@ def _cushioned(normals: Floats, floors: Floats, materials: ContactMaterials) -> 
 
 
 def _off_cushion(
-    strikes: SphereImpacts, normals: Floats, restitution: Floats, friction: Floats
+    impacts: SphereImpacts, normals: Floats, restitution: Floats, friction: Floats
 ) -> tuple[Floats, Floats]:
     """A cushion's nose is above the ball's centre, so that it turns the roll round with the travel.
 
     This is that, made ideal: a ball that arrives rolling leaves rolling, in a straight line. Side
-    spin bends the rebound and is used up by it, but none is gained.
+    spin bends the rebound and is used up by it, but none is gained. Friction along the rail
+    takes k / (1 + k) of the slip, as in `bounce`, and 1 / (1 + k) of that lasts once it rolls again.
     """
-    floors, radii, factors = strikes.floors, strikes.radii, strikes.inertia_factors
+    floors, radii, factors = impacts.floors, impacts.radii, impacts.inertia_factors
     outward = unit(reject(normals, floors))
     rail = cross(floors, outward)
-    approach = np.maximum(-dot(strikes.velocities, outward), 0.0)
-    glide = dot(strikes.velocities, rail)
-    english, limit = -radii * dot(strikes.spins, floors), friction * (1 + restitution) * approach
+    approach = np.maximum(-dot(impacts.velocities, outward), 0.0)
+    glide = dot(impacts.velocities, rail)
+    english, limit = -radii * dot(impacts.spins, floors), friction * (1 + restitution) * approach
     drag = np.clip(factors / (1 + factors) * (glide + english), -limit, limit) / (1 + factors)
     left = np.clip(english - drag / factors, np.minimum(english, 0.0), np.maximum(english, 0.0))
     kept = np.clip(1 - drag * glide / (glide * glide + 1e-30), 0.0, 1.0)
     velocities = (restitution * approach)[:, None] * outward + (glide - drag)[:, None] * rail
     spins = (
-        (kept * dot(strikes.spins, outward))[:, None] * outward
-        - (restitution * dot(strikes.spins, rail))[:, None] * rail
+        (kept * dot(impacts.spins, outward))[:, None] * outward
+        - (restitution * dot(impacts.spins, rail))[:, None] * rail
         - (left / radii)[:, None] * floors
     )
     return velocities, spins

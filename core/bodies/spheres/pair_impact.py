@@ -9,14 +9,18 @@ from .impact import tilted_normals
 from .state import SphereStates
 
 _SIGNS = np.array([1.0, -1.0])[:, None, None]
-_CLICK = 0.002  # m/s; a slower meeting does not rebound
+_SLOWEST_REBOUND = 0.002  # m/s; a slower meeting does not rebound
 _LEVEL = 0.2  # sine of the steepest meeting that leaves both on their floor
 
 
 def collide(sampler: AccidentSampler, spheres: SphereStates, floors: Floats, fixed: Bools) -> Bools:
-    """The first half of the spheres meets the second. Returns which meetings are real bounces.
+    """Bounces the first half of the spheres off the second. Returns which are real bounces.
 
     `floors` are the normals of what each rolls on, or zeros. A `fixed` one yields to no gentle push.
+
+    With inverse masses w, an impulse j along the normal changes the approach a by j (w1 + w2), so
+    j = (1 + e) a / (w1 + w2). One across it changes the slip by the sum of w (1 + 1/k) times itself,
+    and is as large as stops or reverses the slip, up to Coulomb's limit.
     """
     setup, count = sampler.setup, len(spheres) // 2
     paths, spins = spheres.paths.reshape(2, count, 3, 3), spheres.spins.reshape(2, count, 3)
@@ -35,30 +39,30 @@ def collide(sampler: AccidentSampler, spheres: SphereStates, floors: Floats, fix
     )  # fmt: skip
     leans, restitution = sampler.bounces(queries, materials)
     sampler.recorder.meetings.append(ids.T)
-    restitution = restitution * (approach > _CLICK)
+    restitution = restitution * (approach > _SLOWEST_REBOUND)
     level = floors * (np.abs(dot(floors, true_normals)) < _LEVEL)[..., None]
     leans = reject(leans, level[0] * level[1].any(axis=1)[:, None])
     normals = tilted_normals(true_normals, velocities, leans, restitution, materials.backscatter)
 
-    lightness = ~(fixed.reshape(2, count) & ~real) / setup.column("mass")[bodies] + 1e-30
+    inverse_masses = ~(fixed.reshape(2, count) & ~real) / setup.column("mass")[bodies] + 1e-30
     # A floor bears whatever presses a sphere gently into it.
     pushes = _SIGNS * normals
     pushes -= (np.minimum(dot(pushes, floors), 0.0) * ~real)[..., None] * floors
     impulse = (1 + restitution) * np.maximum(-dot(velocities, normals), 0.0)
-    impulse /= (lightness * dot(pushes, pushes)).sum(axis=0) + 1e-30
+    impulse /= (inverse_masses * dot(pushes, pushes)).sum(axis=0) + 1e-30
     slip = reject(velocities, normals) - cross((radii[..., None] * spins).sum(axis=0), normals)
-    yielding = (lightness * (1 + 1 / factors)).sum(axis=0)  # slip, for each unit of impulse
-    sticking = (1 + materials.tangential_restitution * real) / yielding
+    compliance = (inverse_masses * (1 + 1 / factors)).sum(axis=0)
+    sticking = (1 + materials.tangential_restitution * real) / compliance
     drag = slip * np.minimum(sticking, materials.friction * impulse / (norm(slip) + 1e-30))[:, None]
-    after = paths[:, :, 1] + lightness[..., None] * (impulse[:, None] * pushes - _SIGNS * drag)
-    after = reject(after, level)
-    spins += (lightness / (factors * radii))[..., None] * cross(normals, drag)
+    impulses = impulse[:, None] * pushes - _SIGNS * drag
+    after = reject(paths[:, :, 1] + inverse_masses[..., None] * impulses, level)
+    spins += (inverse_masses / (factors * radii))[..., None] * cross(normals, drag)
 
     # Two that press together part by a sliver of the skin, or they would meet without end.
     pressure = np.maximum(-dot(relative[:, 2], true_normals), 0.0)
     least = np.sqrt(0.5 * pressure * skin(radii.min(axis=0))) * ~real + 1e-5
     parting = dot(after[0] - after[1], true_normals)
     wanted = np.maximum(np.abs(parting), least) + materials.kick * real
-    shares = lightness / lightness.sum(axis=0)
+    shares = inverse_masses / inverse_masses.sum(axis=0)
     paths[:, :, 1] = after + _SIGNS * (shares * (wanted - parting))[..., None] * true_normals
     return real

@@ -10,7 +10,7 @@ from .state import SphereStates
 
 
 def release(sampler: AccidentSampler) -> SphereStates:
-    """A hull is given as the sphere around it."""
+    """Returns every body's first state in every world. A hull is given as the sphere around it."""
     setup = sampler.setup
     ids = np.arange(len(sampler.worlds) * len(setup.bodies))
     bodies = ids % len(setup.bodies)
@@ -23,9 +23,8 @@ def release(sampler: AccidentSampler) -> SphereStates:
     for index, body in enumerate(setup.bodies):
         if window := body.release_window * min(setup.variability, 1.0):
             rows = ids[index :: len(setup.bodies)]
-            times[rows] += (
-                window * sampler.draw(AccidentKind.RELEASE_TIME, rows, times[rows] - window)[:, 0]
-            )
+            delays = sampler.draw(AccidentKind.RELEASE_TIME, rows, times[rows] - window)[:, 0]
+            times[rows] += window * delays
             if body.held is not None:
                 for order, sample in enumerate((body.held.positions_at, body.held.velocities_at)):
                     paths[rows, order] += sample(times[rows]) - sample(body.release)

@@ -12,10 +12,10 @@ class SphereStates(Rows):
 
     ids: Ints  # world x bodies + body
     bodies: Ints
-    times: Floats
-    ends: Floats
+    times: Floats  # seconds
+    ends: Floats  # the second at which its run ends
     paths: Floats  # (spheres, 3, 3): position, velocity and acceleration
-    spins: Floats
+    spins: Floats  # (spheres, 3), rad/s
     grounded: Bools  # whether it may be touching something
     carried: Bools  # whether it is still inside what threw it
     radii: Floats

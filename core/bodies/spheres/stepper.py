@@ -15,6 +15,8 @@ from .release import release
 from .state import SphereStates, StepPlans
 
 STALL_CHECK = 32  # steps between looks for a sphere that is wedged
+AT_END = 1e-9  # seconds before its end, within which a run is over
+_STILL = 1e-16  # the sum of the squares of a resting sphere's speed and acceleration
 _MOST_STEPS_A_SECOND = 4000
 
 
@@ -24,64 +26,58 @@ class SphereStepper:
         self.scenery, self.gravity = self.setup.scenery, floats(self.setup.gravity)
         self.ignores = self.setup.collider_mask("ignores")
         self.carriers = self.setup.collider_mask("carriers")
-        self.selective = bool(self.ignores.any() or self.carriers.any())
-        self.airy = bool(self.setup.feels_air.any())
+        self.has_ignored = bool(self.ignores.any() or self.carriers.any())
+        self.has_air = bool(self.setup.feels_air.any())
         count = len(sampler.worlds) * len(self.setup.bodies)
         self.rest_times = np.full(count, np.inf)
         self.wedged = np.zeros(count, dtype=bool)
         self.last_seen = np.full((count, 3), np.inf)
 
-    def run(self, patience: int | None = None) -> Work[Rollouts]:
+    def run(self, most_steps: int | None = None) -> Work[Rollouts]:
         spheres = release(self.sampler)
         finals = spheres.paths.copy()
-        for step in range(1, 1 + (patience or self.most_steps(spheres))):
+        for step in range(1, 1 + (most_steps or self.step_limit(spheres))):
             self.advance(spheres, *self.plan(spheres))
             yield 0.0
             if step % STALL_CHECK == 0:
                 self.find_wedged(spheres)
-            going = spheres.times < spheres.ends - 1e-9
+            going = spheres.times < spheres.ends - AT_END
             if not going.all():
                 finals[spheres.ids] = spheres.paths
-                spheres = spheres[going.nonzero()[0]]
+                spheres = spheres.where(going)
                 if not len(spheres):
                     break
         finals[spheres.ids] = spheres.paths
-        return self.conclude(finals, spheres.ids)
+        return self.rollouts(finals, spheres.ids)
 
     @staticmethod
-    def most_steps(spheres: SphereStates) -> int:
+    def step_limit(spheres: SphereStates) -> int:
         return int(_MOST_STEPS_A_SECOND * (1 + (spheres.ends - spheres.times).max()))
 
-    def conclude(self, finals: Floats, unfinished: Ints) -> Rollouts:
+    def rollouts(self, finals: Floats, unfinished: Ints) -> Rollouts:
         finals = finals.reshape(len(self.sampler.worlds), -1, 3, 3)
         rest_times = self.rest_times.reshape(len(finals), -1)
         cut_short = np.isin(np.arange(len(finals)), unfinished // finals.shape[1])
-        return Rollouts(
-            self.setup, self.recorder, finals[:, :, 0], finals[:, :, 1], rest_times, cut_short
-        )
+        places, velocities = finals[:, :, 0], finals[:, :, 1]
+        return Rollouts(self.setup, self.recorder, places, velocities, rest_times, cut_short)
 
     def plan(self, spheres: SphereStates) -> tuple[StepPlans, Hits]:
-        """Each sphere's next stretch, up to whatever it hits in the set."""
+        """Returns each sphere's next stretch, and whatever in the set ends it."""
         count = len(spheres)
-        plans = StepPlans(
-            spheres.ends - spheres.times,
-            np.zeros((count, 3)),
-            np.zeros((count, 2, 3)),
-            np.full(count, -1),
-        )
-        ignored = self.ignored_by(spheres, plans) if self.selective else None
+        left = spheres.ends - spheres.times
+        plans = StepPlans(left, np.zeros((count, 3)), np.zeros((count, 2, 3)), np.full(count, -1))
+        ignored = self.ignored_by(spheres, plans) if self.has_ignored else None
         grounded = spheres.grounded.nonzero()[0]
         if len(grounded) == count:
             plan_on_ground(self.setup, spheres, plans, ignored)
         elif len(grounded):
             some, their_plans = spheres[grounded], plans[grounded]
-            plan_on_ground(
-                self.setup, some, their_plans, None if ignored is None else ignored[grounded]
-            )
+            their_ignored = None if ignored is None else ignored[grounded]
+            plan_on_ground(self.setup, some, their_plans, their_ignored)
             spheres[grounded], plans[grounded] = some, their_plans
         spheres.paths[~spheres.grounded, 2] = self.gravity
-        if self.airy:
-            self.blow(spheres, plans)
+        if self.has_air:
+            self.apply_air(spheres, plans)
         supports = None
         if len(grounded):
             wedged = self.wedged[spheres.ids]
@@ -101,7 +97,7 @@ class SphereStepper:
             np.maximum(hits.times, least, out=hits.times)
         return plans, hits
 
-    def blow(self, spheres: SphereStates, plans: StepPlans) -> None:
+    def apply_air(self, spheres: SphereStates, plans: StepPlans) -> None:
         rows = (self.setup.feels_air[spheres.bodies] & ~spheres.grounded).nonzero()[0]
         if len(rows):
             spheres.paths[rows, 2], steps = self.sampler.flight(
@@ -110,47 +106,35 @@ class SphereStepper:
             plans.durations[rows] = np.minimum(plans.durations[rows], steps)
 
     def ignored_by(self, spheres: SphereStates, plans: StepPlans) -> Bools:
-        """Also frees spheres that are clear of their carriers, and keeps the others' steps short."""
+        """Returns the colliders that each ignores. One inside its carrier takes short steps."""
         rows = spheres.carried.nonzero()[0]
         if len(rows):
             radii, others = spheres.radii[rows], ~self.carriers[spheres.bodies[rows]]
-            close = self.scenery.near(
-                spheres.paths[rows, 0], radii + skin(radii), spheres.times[rows], others
-            )
+            places, times = spheres.paths[rows, 0], spheres.times[rows]
+            close = self.scenery.near(places, radii + skin(radii), times, others)
             spheres.carried[rows] = np.isin(np.arange(len(rows)), close.owners)
             rows = spheres.carried.nonzero()[0]
-            stride = travel_time(
-                spheres.radii[rows] / 2, norm(spheres.paths[rows, 1]), norm(self.gravity)
-            )
+            speeds = norm(spheres.paths[rows, 1])
+            stride = travel_time(spheres.radii[rows] / 2, speeds, norm(self.gravity))
             plans.durations[rows] = np.minimum(plans.durations[rows], np.minimum(stride, 0.05))
         carrying = self.carriers[spheres.bodies] & spheres.carried[:, None]
         return self.ignores[spheres.bodies] | carrying
 
     def advance(self, spheres: SphereStates, plans: StepPlans, hits: Hits) -> None:
-        durations, paths = hits.times, spheres.paths.copy()
-        self.recorder.pieces.append(
-            Pieces(
-                spheres.ids,
-                spheres.times,
-                durations,
-                paths,
-                spheres.spins,
-                plans.twists,
-                plans.support_triangles,
-            )
-        )
-        still = np.einsum("sij,sij->s", paths[:, 1:], paths[:, 1:]) < 1e-16
-        self.rest_times[spheres.ids] = np.where(
-            still, np.minimum(self.rest_times[spheres.ids], spheres.times), np.inf
-        )
+        ids, times, durations, paths = spheres.ids, spheres.times, hits.times, spheres.paths.copy()
+        spins, twists, supports = spheres.spins, plans.twists, plans.support_triangles
+        self.recorder.pieces.append(Pieces(ids, times, durations, paths, spins, twists, supports))
+        still = np.einsum("sij,sij->s", paths[:, 1:], paths[:, 1:]) < _STILL
+        self.rest_times[ids] = np.where(still, np.minimum(self.rest_times[ids], times), np.inf)
         advanced(spheres.paths, durations)
-        spheres.spins = spheres.spins + durations[:, None] * plans.twists
-        spheres.times = spheres.times + durations
+        spheres.spins, spheres.times = spins + durations[:, None] * twists, times + durations
         struck = dot(hits.normals, hits.normals).nonzero()[0]
         if len(struck):
-            self.strike(spheres, struck, plans, hits)
+            self.resolve_impacts(spheres, struck, plans, hits)
 
-    def strike(self, spheres: SphereStates, rows: Ints, plans: StepPlans, hits: Hits) -> None:
+    def resolve_impacts(
+        self, spheres: SphereStates, rows: Ints, plans: StepPlans, hits: Hits
+    ) -> None:
         ids, bodies, times = spheres.ids[rows], spheres.bodies[rows], spheres.times[rows]
         normals, triangles = hits.normals.take(rows, 0), hits.triangles[rows]
         paths, radii = spheres.paths.take(rows, 0), spheres.radii[rows]
@@ -165,18 +149,17 @@ class SphereStepper:
         queries = ImpactQueries(
             ids, partners, triangles, times, points, normals, velocities, settling_speeds
         )
-        strikes = SphereImpacts(
+        impacts = SphereImpacts(
             normals, velocities, spheres.spins.take(rows, 0), plans.supports[rows, 0],
             radii, spheres.inertia_factors[rows], settling_speeds,
         )  # fmt: skip
-        velocities, spheres.spins[rows] = bounce(
-            strikes, materials, *self.sampler.bounces(queries, materials, bumps)
-        )
+        leans, restitution = self.sampler.bounces(queries, materials, bumps)
+        velocities, spheres.spins[rows] = bounce(impacts, materials, leans, restitution)
         spheres.paths[rows, 1] = velocities + carry
-        spheres.grounded[rows] |= dot(velocities, normals) < strikes.settling_speeds
+        spheres.grounded[rows] |= dot(velocities, normals) < impacts.settling_speeds
 
     def find_wedged(self, spheres: SphereStates) -> None:
-        """Many steps that go nowhere mean more touches than a groove or a corner describes."""
+        """Marks as wedged those that go nowhere: they touch more than a groove or a corner."""
         positions = spheres.paths[:, 0]
         stalled = norm(positions - self.last_seen[spheres.ids]) < 2 * skin(spheres.radii)
         stalled &= norm(spheres.paths[:, 1]) < 2 * spheres.settling_speeds

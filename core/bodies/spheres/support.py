@@ -6,14 +6,15 @@ from itertools import combinations
 import numpy as np
 
 from ...geometry.features import Proximity
+from ...maths.rows import Rows
 from ...maths.vectors import TINY, Bools, Floats, Ints, cross, dot, least_of_each, unit
 
 _MOST_TOUCHES = 4
-_SLACK = 1e-9
+_SLACK = 1e-9  # m/s into a surface that still count as along it
 
 
 @dataclass(frozen=True, eq=False)
-class Supports:
+class Supports(Rows):
     """Rows of a `Proximity` that bear each sphere, or -1."""
 
     first: Ints
@@ -22,25 +23,24 @@ class Supports:
     crowded: Bools  # something that does not bear it is within its skin too
 
 
-def find_supports(close: Proximity, urges: Floats) -> Supports:
-    """Which touches stand in the way of (spheres, 3) urges: velocity, plus a moment of gravity."""
-    touches = _distinct_touches(close, len(urges))
+def find_supports(close: Proximity, trends: Floats) -> Supports:
+    """Returns the touches that block (spheres, 3) trends: velocity, plus an instant of gravity."""
+    touches = _distinct_touches(close, len(trends))
     normals = np.where((touches >= 0)[..., None], close.normals.take(touches, 0), 0.0)
     if touches.shape[1] == 1:
-        first = np.where(dot(urges, normals[:, 0]) < 0, touches[:, 0], -1)
-        neither = np.zeros(len(urges), dtype=bool)
-        return Supports(first, np.full(len(urges), -1), neither, neither)
+        first = np.where(dot(trends, normals[:, 0]) < 0, touches[:, 0], -1)
+        neither = np.zeros(len(trends), dtype=bool)
+        return Supports(first, np.full(len(trends), -1), neither, neither)
 
     # The nearest allowed motion is the longest allowed projection: free, on a plane, along a
     # groove, or none. Ties go to the freest.
     count = touches.shape[1]
     one, other = np.array(list(combinations(range(count), 2))).T
-    urges = urges[:, None]
+    trends = trends[:, None]
     grooves = unit(cross(normals[:, one], normals[:, other]))
-    on_planes = urges - dot(urges, normals)[..., None] * normals
-    options = np.concatenate(
-        [urges, on_planes, dot(urges, grooves)[..., None] * grooves, 0 * urges], 1
-    )
+    on_planes = trends - dot(trends, normals)[..., None] * normals
+    in_grooves = dot(trends, grooves)[..., None] * grooves
+    options = np.concatenate([trends, on_planes, in_grooves, 0 * trends], 1)
     allowed = np.einsum("soi,sti->tso", options, normals).min(axis=0) > -_SLACK
     allowed[:, count + 1 : -1] &= grooves.any(axis=-1)
     merit = np.where(allowed, dot(options, options) - 1e-14 * np.arange(options.shape[1]), -1.0)
@@ -55,7 +55,7 @@ def find_supports(close: Proximity, urges: Floats) -> Supports:
 
 
 def _distinct_touches(close: Proximity, count: int) -> Ints:
-    """(spheres, up to 4) rows, nearest first, without any that lie on or under a nearer one's plane.
+    """Returns (spheres, up to 4) rows, nearest first, but none on or under a nearer one's plane.
 
     Those are the other triangles of the same floor, and edges that the sphere will roll over.
     """
@@ -74,7 +74,7 @@ def _distinct_touches(close: Proximity, count: int) -> Ints:
 def split_between(
     first: Floats, second: Floats, along_first: Floats, along_second: Floats
 ) -> Floats:
-    """(2, count) weights of two unit normals whose sum has the given component along each."""
+    """Returns (2, count) weights of two normals, whose sum has the given component along each."""
     cosine = dot(first, second)
     weights = np.stack([along_first - cosine * along_second, along_second - cosine * along_first])
     return weights / np.maximum(1 - cosine * cosine, 1e-6)
