@@ -7,31 +7,45 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .bodies.accidents import Accident
+    from .bodies.air import Air
+    from .bodies.rollouts import Rollouts
     from .bodies.setup import Body, BodySetup
+    from .bodies.shapes.hull import Hull
     from .bodies.simulate import simulate
     from .bodies.solve import solve_bodies
+    from .bodies.viewpoint import Viewpoint
     from .errors import PlausibleError
     from .geometry.collider import Collider
+    from .geometry.convex import Solid
+    from .geometry.texture import Relief, SurfaceMap, Texture
     from .goals.goal import Goal
-    from .model.motion import Motion
+    from .goals.kinds import GoalKind
+    from .model.miss import Miss, Shortfall
+    from .model.motion import Events, Motion, Poses
+    from .model.plausibility import Plausibility
     from .model.surface import Surface
     from .model.take import Take
-    from .model.variations import Worlds
-    from .work import finish
+    from .model.variations import Variations, Worlds
+    from .work import Work, finish
 
 __all__ = [
-    "Body", "BodySetup", "Collider", "Goal", "Motion", "PlausibleError", "Surface", "Take",
+    "Accident", "Air", "Body", "BodySetup", "Collider", "Events", "Goal", "GoalKind", "Hull",
+    "Miss", "Motion", "Plausibility", "PlausibleError", "Poses", "Relief", "Rollouts", "Shortfall",
+    "Solid", "Surface", "SurfaceMap", "Take", "Texture", "Variations", "Viewpoint", "Work",
     "Worlds", "finish", "simulate", "solve_bodies",
 ]  # fmt: skip
 
 _HOMES = (
-    "errors", "work", "model.variations", "model.motion", "goals.goal", "model.take",
-    "model.surface", "geometry.collider", "bodies.setup", "bodies.simulate", "bodies.solve",
+    "errors", "work", "model.variations", "model.motion", "model.miss", "model.plausibility",
+    "model.surface", "model.take", "goals.kinds", "goals.goal", "geometry.texture",
+    "geometry.collider", "geometry.convex", "bodies.accidents", "bodies.air", "bodies.shapes.hull",
+    "bodies.viewpoint", "bodies.setup", "bodies.rollouts", "bodies.simulate", "bodies.solve",
 )  # fmt: skip
 
 
 def __getattr__(name: str) -> Any:
-    """On first use, so that enabling the add-on loads no solver."""
+    """Imports a name on first use, so that enabling the add-on loads no solver."""
     for home in _HOMES if name in __all__ else ():
         if hasattr(module := import_module(f".{home}", __name__), name):
             return getattr(module, name)

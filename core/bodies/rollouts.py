@@ -8,18 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..geometry.sweep import advanced, along
-from ..maths import rotations
-from ..maths.vectors import (
-    Bools,
-    Floats,
-    Ints,
-    components,
-    cross,
-    dot,
-    least_of_each,
-    norm,
-    ragged_range,
-)
+from ..maths import rotations, vectors
+from ..maths.vectors import Bools, Floats, Ints, cross, dot, least_of_each, norm
 from ..model.motion import Events, Motion
 from ..model.variations import Variations
 from .recorder import Impacts, Pieces, Recorder, UsedVariations
@@ -81,7 +71,7 @@ class Rollouts:
         """Returns (bodies,) labels, equal for bodies that touch, directly or through others."""
         count = len(self.setup.bodies)
         pairs = np.concatenate(self.recorder.meetings)
-        return components(count, pairs[pairs[:, 0] // count == world] % count)
+        return vectors.components(count, pairs[pairs[:, 0] // count == world] % count)
 
     cliques = islands  # its name in 0.1.0
 
@@ -195,7 +185,7 @@ class Rollouts:
         wobbles = norm(cross(pieces.spins, pieces.twists)) * pieces.durations**3 / 12
         sweeps = norm(pieces.spins) * pieces.durations * (wobbles > 1e-3 * _MOST_WOBBLE)
         counts = np.clip(np.ceil(np.maximum(np.cbrt(wobbles / _MOST_WOBBLE), sweeps / 2)), 1, 200)
-        rows, ordinals = ragged_range(counts.astype(np.int64))
+        rows, ordinals = vectors.ragged_range(counts.astype(np.int64))
         pieces, spans = pieces[rows], (pieces.durations / counts)[rows, None]
         elapsed = ordinals[:, None] * spans
         spins = pieces.spins + elapsed * pieces.twists

@@ -59,6 +59,11 @@ def uneven_ground(triangles=50_000, cell=0.06):
     return shapes.ground(cells * cell, cells, height)
 
 
+def energy_gained(energy, worlds):
+    """The most that all the rises of one world's energy add up to, over its whole run."""
+    return max(np.maximum(np.diff(energy[worlds == each]), 0).sum() for each in np.unique(worlds))
+
+
 def energies(run, body=0):
     """Over mass, at the start of each piece of one body, with its world; in order of time."""
     pieces, worlds = run.pieces_of(body)

@@ -1,6 +1,7 @@
 """Every name that a script may rely on. `uv run tests/fixtures/record.py` records them."""
 
 import argparse
+import enum
 import inspect
 
 import bpy
@@ -10,6 +11,7 @@ from plausible.plausible_addon.settings.presets import shipped_presets
 from plausible.plausible_addon.verbs.examples import examples
 
 _BOOKKEEPING = ("rna_type", "ledger", "baked", "takes", "shelf")
+_NEVER_BUILT = ("PlausibleError", "Rollouts", "Work")  # by a script
 
 
 def _properties(prefix, struct):
@@ -39,7 +41,9 @@ def _core():
     for name in plausible.core.__all__:
         value = getattr(plausible.core, name)
         yield f"plausible.core.{name}"
-        if name != "PlausibleError":
+        if isinstance(value, enum.EnumType):
+            yield from (f"plausible.core.{name}.{each.name}" for each in value)
+        elif name not in _NEVER_BUILT:
             parameters = enumerate(inspect.signature(value).parameters)
             yield from (f"plausible.core.{name}({place}: {each})" for place, each in parameters)
 

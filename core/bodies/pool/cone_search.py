@@ -32,18 +32,18 @@ class Cones(Rows):
 
 @dataclass(frozen=True, eq=False)
 class Routes(Rows):
-    """From the cue ball to the end, padded with -1."""
+    """Orders of cushions and balls, from the cue ball to the end, padded with -1."""
 
     stops: Ints  # (routes, stops) as in `Cones`
     stretches: Array  # (routes, stops, 2) where each cone starts
 
 
 def search(problem: ShotProblem) -> Routes:
-    """Every order of cushions and balls whose cone holds the cue ball."""
+    """Returns every order of cushions and balls whose cone holds the cue ball."""
     levels, found = [_roots(problem)], []
     while len(cones := levels[-1]):
         rows, headings, spreads, distances = _enclosing(cones, problem.balls[cones.balls])
-        speeds = np.sqrt(cones.speeds[rows] ** 2 + 2 * problem.braking.rolling * distances)
+        speeds = problem.speeds_before(cones.speeds[rows], distances)
         struck = cones.balls[rows] == problem.cue
         found.append(rows[struck & (speeds <= problem.limits.speed)])
         hit = ~struck
@@ -51,11 +51,9 @@ def search(problem: ShotProblem) -> Routes:
             _off_cushions(problem, cones),
             _hitters(problem, cones, rows[hit], headings[hit], spreads[hit], speeds[hit]),
         ])  # fmt: skip
-        levels.append(children[np.flatnonzero(children.speeds <= problem.limits.speed)])
+        levels.append(children.where(children.speeds <= problem.limits.speed))
     width = max([depth + 1 for depth, rows in enumerate(found) if len(rows)], default=1)
-    routes = Routes.join(
-        [_traced(levels[: depth + 1], rows, width) for depth, rows in enumerate(found[:width])]
-    )
+    routes = Routes.join([_traced(levels[: n + 1], found[n], width) for n in range(width)])
     return routes[np.unique(routes.stops, axis=0, return_index=True)[1]]
 
 
@@ -68,20 +66,12 @@ def _roots(problem: ShotProblem) -> Cones:
         reach = problem.aperture / max(np.cos(spread), 0.2)
     zeros = np.zeros(len(headings), dtype=np.int64)
     sources = problem.target + reach * headings[:, None] * np.array([1j, -1j])
-    return Cones(
-        sources,
-        headings,
-        np.full(len(zeros), spread),
-        np.zeros(len(zeros)),
-        zeros + problem.ball,
-        zeros - 1,
-        zeros,
-        zeros,
-    )
+    spreads, speeds = np.full(len(zeros), spread), np.zeros(len(zeros))
+    return Cones(sources, headings, spreads, speeds, zeros + problem.ball, zeros - 1, zeros, zeros)
 
 
 def _enclosing(cones: Cones, points: Array) -> tuple[Ints, Array, Floats, Floats]:
-    """Which cones hold their points; and towards those, the headings, spreads and least distances."""
+    """Returns the cones that hold their points, and the headings, spreads and distances to those."""
     offsets = (points[:, None] - cones.sources) / cones.headings[:, None]
     first = np.angle(offsets[:, 0])
     second = first + np.angle(offsets[:, 1] * offsets[:, 0].conj())
@@ -96,7 +86,7 @@ def _enclosing(cones: Cones, points: Array) -> tuple[Ints, Array, Floats, Floats
 
 
 def _off_cushions(problem: ShotProblem, cones: Cones) -> Cones:
-    """A branch at each cushion that a cone reaches, reflected and widened by the tilt."""
+    """Returns a branch at each cushion that a cone reaches, reflected and widened by the tilt."""
     table, rebounds = problem.table.cushions, problem.rebounds
     through_another = (cones.balls != problem.cue) & (cones.balls != problem.ball)
     most = np.where(through_another, _COMBINATION_CUSHIONS, problem.limits.cushions)
@@ -121,7 +111,7 @@ def _off_cushions(problem: ShotProblem, cones: Cones) -> Cones:
     low, high = rebounds.arriving(walls, low - tilts), rebounds.arriving(walls, high + tilts)
     kept_speed = np.maximum(rebounds.speed_kept(walls, low), rebounds.speed_kept(walls, high))
     kept_speed = np.maximum(kept_speed, rebounds.speed_kept(walls, np.clip(0.0, low, high)))
-    speeds = np.sqrt(cones.speeds[rows] ** 2 + 2 * problem.braking.rolling * heights.min(axis=0))
+    speeds = problem.speeds_before(cones.speeds[rows], heights.min(axis=0))
     return Cones(
         table.starts[walls, None] + table.directions[walls, None] * np.column_stack([first, last]),
         1j * table.directions[walls] * np.exp(-0.5j * (low + high)),
@@ -133,7 +123,7 @@ def _off_cushions(problem: ShotProblem, cones: Cones) -> Cones:
 def _hitters(
     problem: ShotProblem, cones: Cones, rows: Ints, headings: Array, spreads: Floats, speeds: Floats
 ) -> Cones:
-    """Where a cone holds the ball whose path it is, the cones of whatever could have hit that."""
+    """Returns the cones of whatever could have hit the balls that some cones hold."""
     hitters = np.array([problem.cue])
     if problem.limits.combinations:
         hitters = np.append(hitters, problem.others[problem.others != problem.ball])
@@ -141,14 +131,13 @@ def _hitters(
     may_combine &= cones.cushions[rows] <= _COMBINATION_CUSHIONS
     which, hitter = (may_combine[:, None] | (hitters == problem.cue)).nonzero()
     rows, headings = rows[which], headings[which]
-    spreads, balls = spreads[which] + problem.kiss.tilt + _THROW, cones.balls[rows]
+    spreads, balls = spreads[which] + problem.ball_contact.tilt + _THROW, cones.balls[rows]
     edges = headings[:, None] * np.exp(1j * spreads[:, None] * np.array([1, -1]))
-    rolling = 1 + problem.setup.bodies[problem.ball].inertia_factor
     return Cones(
         problem.balls[balls, None] + 2 * problem.table.radius * edges,
         headings,
         np.minimum(problem.limits.cut + spreads, _WIDEST),
-        speeds[which] * rolling / problem.kiss.share,
+        speeds[which] * (1 + problem.inertia_factor) / problem.ball_contact.share,
         hitters[hitter], len(problem.table.cushions) + balls, cones.cushions[rows], rows,
     )  # fmt: skip
 

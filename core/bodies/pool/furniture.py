@@ -16,6 +16,7 @@ _TOP = 0.042
 _CUSHION = 0.05  # from the nose to the rail
 _RAIL = 0.11
 _HOLE, _DEPTH = 0.064, 0.13
+_LEG = 0.06 + 0.06j  # from its middle to its corner
 _RACK_GAP = 1e-5
 _ARC = 6  # straight pieces in each of a hole's two arcs
 _HALF = complex(LENGTH, WIDTH) / 2
@@ -23,7 +24,7 @@ _CORNERS = np.array([_HALF, -_HALF.conjugate(), -_HALF, _HALF.conjugate()])
 
 
 def pocket_centres() -> Array:
-    """Anticlockwise, from the corner at +X, +Y."""
+    """Returns the six places anticlockwise, from the corner at +X, +Y."""
     corners = _CORNERS + 0.026 * (np.sign(_CORNERS.real) + 1j * np.sign(_CORNERS.imag))
     side = 1j * (WIDTH / 2 + _CUSHION + 0.018)
     return np.array([corners[0], side, corners[1], corners[2], -side, corners[3]])
@@ -35,67 +36,52 @@ def bed() -> Mesh:
 
 
 def cushions() -> Mesh:
-    """Six prisms whose ends are the pockets' jaws."""
-    meshes = []
+    """Returns six prisms, whose ends are the pockets' jaws."""
+    depths, heights = np.array([(_CUSHION, 0.0), (0.014, 0.0), (0.0, _NOSE), (_CUSHION, _TOP)]).T
+    caps, meshes = shapes.triangulate([(0, 1, 2, 3), (7, 6, 5, 4)]), []
     for index, corner in enumerate(_CORNERS):
         following = _CORNERS[(index + 1) % 4]
         along, middle = (following - corner) / abs(following - corner), (corner + following) / 2
         inset, flare = CORNER_MOUTH / np.sqrt(2), 0.78
         ends = [(corner + along * inset, -flare), (following - along * inset, flare)]
         if index % 2 == 0:
-            ends[1:1] = [
-                (middle - along * SIDE_MOUTH / 2, 0.25),
-                (middle + along * SIDE_MOUTH / 2, -0.25),
-            ]
-        profile = np.array([(_CUSHION, 0.0), (0.014, 0.0), (0.0, _NOSE), (_CUSHION, _TOP)])
+            jaw = along * SIDE_MOUTH / 2
+            ends[1:1] = [(middle - jaw, 0.25), (middle + jaw, -0.25)]
         for pair in zip(ends[::2], ends[1::2], strict=True):
-            rings = [
-                _raised(end + profile[:, 0] * along * (slant - 1j), profile[:, 1])
-                for end, slant in pair
-            ]
-            caps = shapes.triangulate([(0, 1, 2, 3), (7, 6, 5, 4)])
+            rings = [_raised(end + depths * along * (slant - 1j), heights) for end, slant in pair]
             meshes.append((np.concatenate(rings), np.concatenate([shapes.lattice(2, 4), caps])))
     return shapes.join(meshes)
 
 
 def pockets() -> Mesh:
-    """Each is a well, whose wall rises to the rail at the back."""
+    """Returns six wells, whose walls rise to the rail at the back."""
     meshes = []
     for centre, (inner, outer) in zip(pocket_centres(), _arcs(), strict=True):
         ring = np.concatenate([inner, outer[::-1]])
         tops = np.repeat([-0.001, _TOP], _ARC + 1)
         floor = _raised(ring, -_DEPTH)
-        meshes += [
-            _band(floor, _raised(ring, tops)),
-            _band(_raised(centre + 0 * ring, -_DEPTH), floor),
-        ]
+        meshes.append(_band(floor, _raised(ring, tops)))
+        meshes.append(_band(_raised(centre + 0 * ring, -_DEPTH), floor))
     return shapes.join(meshes)
 
 
 def frame() -> Mesh:
-    """Rails, skirt and legs, which no ball on the cloth can touch."""
+    """Returns the rails, skirt and legs, which no ball on the cloth can touch."""
     inside = np.concatenate([outer for _, outer in _arcs()])
     half = _HALF + (_CUSHION + _RAIL) * (1 + 1j)
     centres = pocket_centres()[:, None]
     fans = np.where(centres.real == 0, 1.15, 1.9) * np.linspace(-1, 1, _ARC + 1)
     rays = _outward(centres) * np.exp(1j * fans)
-    far = centres + 0.34 * rays
-    outside = (
-        np.clip(far.real, -half.real, half.real) + 1j * np.clip(far.imag, -half.imag, half.imag)
-    ).ravel()
+    far = (centres + 0.34 * rays).ravel()
+    outside = far.real.clip(-half.real, half.real) + 1j * far.imag.clip(-half.imag, half.imag)
     rings = [_raised(inside, _TOP), _raised(outside, _TOP), _raised(outside, -0.2)]
-    legs = [
-        shapes.box(
-            (each.real - 0.06, each.imag - 0.06, -HEIGHT),
-            (each.real + 0.06, each.imag + 0.06, -0.19),
-        )
-        for each in 0.9 * _CORNERS
-    ]
+    feet, tops = _raised(0.9 * _CORNERS - _LEG, -HEIGHT), _raised(0.9 * _CORNERS + _LEG, -0.19)
+    legs = map(shapes.box, feet, tops)
     return shapes.join([_band(*rings[:2]), _band(*rings[1:]), *legs])
 
 
 def rack(balls: int) -> Floats:
-    """(balls, 3) touching places in order of number: a diamond for nine, a triangle for fifteen."""
+    """Returns (balls, 3) places in order of number: a diamond for nine, a triangle for fifteen."""
     rows = (1, 2, 3, 2, 1) if balls == 9 else (1, 2, 3, 4, 5)
     pitch = BALL_RADIUS + _RACK_GAP
     places = [
@@ -108,7 +94,7 @@ def rack(balls: int) -> Floats:
 
 
 def _arcs() -> list[tuple[Array, Array]]:
-    """Each hole's rim, anticlockwise round the table: where it cuts the bed, and where the rail."""
+    """Returns each hole's rim, anticlockwise: where it cuts the bed, and where the rail."""
     half, angles = _HALF + _CUSHION * (1 + 1j), np.linspace(0, 2 * np.pi, 1440, endpoint=False)
     arcs = []
     for centre in pocket_centres():
@@ -117,12 +103,8 @@ def _arcs() -> list[tuple[Array, Array]]:
         on_bed = (np.abs(rim.real) <= half.real) & (np.abs(rim.imag) <= half.imag)
         reach = np.pi - angles[on_bed.argmin()]
         turns = np.linspace(-1, 1, _ARC + 1)
-        arcs.append(
-            (
-                centre - outward * np.exp(-1j * turns * (np.pi - reach)),
-                centre + outward * np.exp(1j * turns * reach),
-            )
-        )
+        inner = centre - outward * np.exp(-1j * turns * (np.pi - reach))
+        arcs.append((inner, centre + outward * np.exp(1j * turns * reach)))
     return arcs
 
 

@@ -28,13 +28,13 @@ class Limits:
 
 
 class Braking(NamedTuple):
-    """m/s^2 by which a ball slows."""
+    """The m/s^2 by which a ball slows."""
 
     sliding: float
     rolling: float
 
 
-class Kiss(NamedTuple):
+class BallContact(NamedTuple):
     """The meeting of two balls."""
 
     share: float  # of its speed that a full hit passes on
@@ -44,7 +44,7 @@ class Kiss(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class ShotProblem:
-    """`ball` has a goal, and `cue` is struck. They may be the same."""
+    """A shot to find: `ball` has a goal, and `cue` is struck. They may be the same."""
 
     setup: BodySetup
     cue: int
@@ -89,23 +89,25 @@ class ShotProblem:
 
     @cached_property
     def direction(self) -> complex | None:
-        """In which it must arrive."""
+        """The direction in which it must arrive, if any."""
         if self.goal.kind != GoalKind.PASS or self.goal.travel is None:
             return None
         return complex(np.exp(1j * np.angle(self.table.plane.flat(floats(self.goal.travel)))))
 
     @cached_property
     def braking(self) -> Braking:
-        materials, _ = self.setup.materials.on_set(
-            np.array([self.cue]),
-            np.array([self.table.bed]),
-            self.setup.seated_positions[[self.cue]],
-            np.zeros(1),
-        )
-        pull = norm(floats(self.setup.gravity))
-        return Braking(
-            float(materials.friction[0] * pull), float(materials.rolling_friction[0] * pull)
-        )
+        setup, cue, bed = self.setup, np.array([self.cue]), np.array([self.table.bed])
+        cloth, _ = setup.materials.on_set(cue, bed, setup.seated_positions[cue], np.zeros(1))
+        pull = norm(floats(setup.gravity))
+        return Braking(float(cloth.friction[0] * pull), float(cloth.rolling_friction[0] * pull))
+
+    def speeds_before(self, speeds: Floats, distances: Floats) -> Floats:
+        """Returns how fast a ball must roll, to have some speed left after a distance."""
+        return np.sqrt(speeds**2 + 2 * self.braking.rolling * distances)
+
+    @property
+    def inertia_factor(self) -> float:
+        return self.setup.bodies[self.ball].inertia_factor
 
     @property
     def stops_dead(self) -> bool:
@@ -117,13 +119,11 @@ class ShotProblem:
         return Rebounds(self.setup, self.table, self.cue, self.braking.sliding)
 
     @cached_property
-    def kiss(self) -> Kiss:
+    def ball_contact(self) -> BallContact:
         materials = self.setup.materials.between(np.array([self.cue]), np.array([self.ball]))
         hitter, hit = self.setup.column("mass")[[self.cue, self.ball]]
         share = (1 + materials.restitution[0]) * hitter / (hitter + hit)
-        return Kiss(
-            float(share), float(materials.friction[0]), float(np.arctan(materials.max_slope[0]))
-        )
+        return BallContact(share, materials.friction[0], np.arctan(materials.max_slope[0]))
 
 
 class Rebounds:
@@ -140,16 +140,15 @@ class Rebounds:
         floors = setup.up + 0 * velocities
         middles = cushions.starts + cushions.directions * cushions.lengths / 2
         points = table.plane.point(middles)[rows]
-        materials, _ = setup.materials.on_set(
-            np.full(len(rows), ball), cushions.triangles[rows], points, 0 * ones
-        )
+        balls = np.full(len(rows), ball)
+        materials, _ = setup.materials.on_set(balls, cushions.triangles[rows], points, 0 * ones)
         normals = levelled(cushions.normals[rows], floors, materials)
         self.normals = normals[::count]
-        strikes = SphereImpacts(
+        impacts = SphereImpacts(
             normals, velocities, cross(floors, velocities) / body.radius,
             floors, body.radius * ones, body.inertia_factor * ones, 0 * ones,
         )  # fmt: skip
-        after, spins = bounce(strikes, materials, 0 * velocities, materials.restitution)
+        after, spins = bounce(impacts, materials, 0 * velocities, materials.restitution)
         from_spin = body.inertia_factor * body.radius * cross(spins, floors)
         rolling = (after + from_spin) / (1 + body.inertia_factor)
         leaving = table.plane.flat(rolling) / cushions.directions[rows]
@@ -168,7 +167,7 @@ class Rebounds:
         return np.interp(np.clip(leaving, -1.5, 1.5) + shift, self._leaving, self._arriving) - shift
 
     def tilt(self, cushions: Ints, arriving: Floats, leaving: Floats) -> Floats:
-        """The turn of the normal, along the cushion, that joins two directions."""
+        """Returns the turn of the normal, along the cushion, that joins two directions."""
         shift = _APART * cushions
         sums = np.clip(arriving + leaving, -3.0, 3.0) + 2 * shift
         return np.interp(sums, self._arriving + self._leaving, self._arriving) - shift - arriving

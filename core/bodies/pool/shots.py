@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...maths.vectors import Array, Bools, Floats, Ints, cross, dot, least_of_each, tangents, vector
+from ...maths.vectors import Array, Bools, Floats, cross, dot, least_of_each, tangents, vector
 from ...model.stored_names import AccidentKind
 from ...model.take import Take
 from ...model.variations import Variations, Worlds, combine
 from ...work import Work, at, finish
-from ..accidents import Accident
+from ..accidents import AT_RELEASE, Accident
 from ..goals.objective import Objective
 from ..records import BodiesRecord
 from ..rollouts import Rollouts
@@ -23,7 +23,7 @@ from .table import wedge
 
 _ROUNDS = 4
 _GUESS = 6e-4  # radians
-_PATIENCE = 90  # steps; a ball that still rattles by then makes a poor shot
+_MOST_STEPS = 90  # steps; a ball that still rattles by then makes a poor shot
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +39,7 @@ class PoolShot:
     _world: int
 
     def take(self) -> Take:
-        """As the setup gives it once the cue ball has this velocity and spin."""
+        """Returns the take that the setup gives once the cue ball has this velocity and spin."""
         take = finish(build_take(self._run, self._world, Objective(self._run.setup)))
         record = replace(BodiesRecord.of(take), shot_cones=self.cones)
         return replace(take, details={**take.details, **record.details()})
@@ -50,29 +50,29 @@ def plan_shots(problem: ShotProblem) -> Plans:
 
 
 def confirm(problem: ShotProblem, plans: Plans) -> Work[list[PoolShot]]:
-    """Each stroke is corrected for what the flat model leaves out, such as throw and spin.
+    """Returns the plans that work, once corrected for what the flat model leaves out, such as spin.
 
     Off plain walls it leaves out much more, so a plan is only a place to start looking.
     """
-    setup, loose = problem.setup, problem.rebounds.curves
+    setup, curves = problem.setup, problem.rebounds.curves
     aims = Objective(setup, [(problem.ball, replace(problem.goal, number=0))])
     accidents = [_accidents(problem, plans, each) for each in range(len(plans))]
     pending = np.arange(len(plans))
     strokes = plans.aims.copy()
-    rounds = _ROUNDS * (1 + loose)
+    rounds = _ROUNDS * (1 + curves)
     shots: dict[int, PoolShot] = {}
     for attempt in range(rounds):
         if not len(pending):
             break
-        changes = _changes(attempt, loose)
+        changes = _changes(attempt, curves)
         launches = _launches(problem, np.outer(strokes[pending], np.exp(changes)).ravel())
         worlds = Worlds.join([_worlds(accidents[each], len(changes), attempt) for each in pending])
-        patience = _PATIENCE + 10 * len(problem.others)
-        work = simulation(setup, worlds, patience, launches, stragglers=0.05)
+        most_steps = _MOST_STEPS + 10 * len(problem.others)
+        work = simulation(setup, worlds, most_steps, launches, stragglers=0.05)
         run = yield from at(work, attempt / rounds)
         owners, routes = np.repeat(pending, len(changes)), played_routes(problem, run)
         on_route = np.array([
-            route is not None and (loose or route == _route(plans, owner))
+            route is not None and (curves or route == _route(plans, owner))
             for route, owner in zip(routes, owners, strict=True)
         ])  # fmt: skip
         good, scratches = aims.score(run).met & on_route, _scratches(problem, run)
@@ -88,28 +88,27 @@ def confirm(problem: ShotProblem, plans: Plans) -> Work[list[PoolShot]]:
             )  # fmt: skip
         if attempt:
             strokes[pending] *= np.exp(_corrections(problem, run, on_route, changes))
-        # A scratch gets one more try, with other sampler for the cue ball.
+        # A scratch gets one more try, with other accidents for the cue ball.
         again = [each not in shots or (shots[each].scratches and not attempt) for each in pending]
         pending = pending[np.array(again, dtype=bool)]
     distinct = {shots[each].route: shots[each] for each in sorted(shots, reverse=True)}
-    return [
-        each for each in reversed(distinct.values()) if each.cushions <= problem.limits.cushions
-    ]
+    most = problem.limits.cushions
+    return [each for each in reversed(distinct.values()) if each.cushions <= most]
 
 
-def _changes(attempt: int, loose: bool) -> Array:
-    """Logarithms of factors on a stroke: none, a nudge of aim, a nudge of pace, and guesses."""
+def _changes(attempt: int, curves: bool) -> Array:
+    """Returns logarithms of factors on a stroke: none, nudges of aim and of pace, and guesses."""
     if not attempt:
         return np.zeros(1, dtype=complex)
     guesses = 1j * _GUESS * np.array([-1, 1, -3, 3])
-    if loose:
+    if curves:
         spiral = np.sqrt(np.linspace(0.02, 1, 40)) * np.exp(2.4j * np.arange(40))
         guesses = 0.25 * spiral.real + 0.1j * spiral.imag
     return np.concatenate([[0, 1e-5j, 1e-4], guesses * 0.45 ** (attempt - 1)])
 
 
 def played_routes(problem: ShotProblem, run: Rollouts) -> list[tuple[int, ...] | None]:
-    """For each world: what the cue ball hits, then what the ball that it hits does, and so on.
+    """Returns, for each world, what the cue ball hits, then what the ball that it hits does.
 
     None where some other ball gets in the way, or a wall that is no cushion away from the end.
     """
@@ -119,27 +118,19 @@ def played_routes(problem: ShotProblem, run: Rollouts) -> list[tuple[int, ...] |
     _, arrivals = run.closest_approach(problem.ball, lambda _: target)
     centres = table.plane.flat(impacts.points + table.radius * impacts.normals)
     local = (centres[:, None] - table.cushions.starts) / table.cushions.directions
-    on = (
-        (np.abs(local.imag) < 0.25 * table.radius)
-        & (local.real >= 0)
-        & (local.real <= table.cushions.lengths)
-    )
+    on = np.abs(local.imag) < 0.25 * table.radius
+    on &= (local.real >= 0) & (local.real <= table.cushions.lengths)
     stops = np.where(on.any(axis=1), on.argmax(axis=1), -1)
-    stops = np.where(
-        impacts.partners >= colliders, len(table.cushions) + impacts.partners - colliders, stops
-    )
+    balls = impacts.partners - colliders
+    stops = np.where(balls >= 0, len(table.cushions) + balls, stops)
     jaws = (stops < 0) & (np.abs(centres - problem.target) < 4 * table.radius)
-    rows = (
-        ~jaws
-        & (np.abs(dot(impacts.normals, table.plane.up)) < 0.7)
-        & (impacts.times < arrivals[impacts.ids // count])
-    )
+    upright = np.abs(dot(impacts.normals, table.plane.up)) < 0.7
+    rows = ~jaws & upright & (impacts.times < arrivals[impacts.ids // count])
 
     routes: list[list[int]] = [[] for _ in range(len(run))]
     moving, times = [problem.cue] * len(run), [-np.inf] * len(run)
-    for own, stop, time in zip(
-        *(each[rows].tolist() for each in (impacts.ids, stops, impacts.times)), strict=True
-    ):
+    columns = (each[rows].tolist() for each in (impacts.ids, stops, impacts.times))
+    for own, stop, time in zip(*columns, strict=True):
         world, body = divmod(own, count)
         if body == moving[world] and time > times[world]:
             routes[world].append(stop)
@@ -156,20 +147,12 @@ def _route(plans: Plans, plan: int) -> tuple[int, ...]:
 
 
 def _accidents(problem: ShotProblem, plans: Plans, plan: int) -> Variations:
-    """The planned tilts, and nothing else out of the ordinary until the shot is made."""
+    """Returns the planned tilts, and nothing else out of the ordinary until the shot is made."""
     setup, table, ball, nothing = problem.setup, problem.table, problem.cue, (0.0, 0.0, 0.0)
     named: list[list[Accident]] = [[] for _ in setup.bodies]
-    named[ball] = [
-        Accident(kind.stored_name, 0, 0, nothing)
-        for kind in (
-            AccidentKind.RELEASE_VELOCITY,
-            AccidentKind.RELEASE_SPIN,
-            AccidentKind.RELEASE_TIME,
-        )
-    ]
-    for stop, share, facing in zip(
-        _route(plans, plan), plans.shares[plan], plans.normals[plan], strict=False
-    ):
+    named[ball] = [Accident(kind.stored_name, 0, 0, nothing) for kind in AT_RELEASE]
+    route = _route(plans, plan)
+    for stop, share, facing in zip(route, plans.shares[plan], plans.normals[plan], strict=False):
         hit = stop - len(table.cushions)
         if hit < 0:
             normal = problem.rebounds.normals[stop]
@@ -196,12 +179,10 @@ def _worlds(accidents: Variations, count: int, attempt: int) -> Worlds:
 
 
 def _launches(problem: ShotProblem, strokes: Array) -> Launches:
-    """Rounded as Blender will store them."""
+    """Returns rolling starts, rounded as Blender will store them."""
     velocities = problem.table.plane.direction(strokes)
     spins = cross(problem.setup.up + 0 * velocities, velocities) / problem.table.radius
-    return Launches(
-        problem.cue, *(each.astype(np.float32).astype(float) for each in (velocities, spins))
-    )
+    return Launches(problem.cue, *np.array([velocities, spins], dtype=np.float32).astype(float))
 
 
 def _scratches(problem: ShotProblem, run: Rollouts) -> Bools:
@@ -211,7 +192,7 @@ def _scratches(problem: ShotProblem, run: Rollouts) -> Bools:
 
 
 def _corrections(problem: ShotProblem, run: Rollouts, on_route: Bools, changes: Array) -> Array:
-    """For each plan, the change that should bring the ball to the target."""
+    """Returns, for each plan, the change that should bring the ball to the target."""
     plane = problem.table.plane
     target = plane.point(np.array(problem.target))
     offsets = run.positions[:, problem.ball] - target
@@ -231,7 +212,7 @@ def _corrections(problem: ShotProblem, run: Rollouts, on_route: Bools, changes: 
 
 
 def _cones(problem: ShotProblem, plans: Plans, plan: int) -> Floats:
-    """Each from the stretch that it starts on back to the one before, or to the ball that it holds."""
+    """Returns the corners of each cone, from its stretch back to the one before or to its ball."""
     route, corners, before = _route(plans, plan), [], np.full(2, problem.balls[problem.cue])
     for stop, stretch in zip((*route, -1), plans.stretches[plan], strict=False):
         onward = stretch[0] - before[0]
@@ -239,16 +220,13 @@ def _cones(problem: ShotProblem, plans: Plans, plan: int) -> Floats:
         corners.append([*before, *(stretch[::-1] if crossed else stretch)])
         hit = stop - len(problem.table.cushions)
         before = stretch if hit < 0 else np.full(2, problem.balls[hit])
-    return (
-        problem.table.plane.point(np.array(corners)) - 0.9 * problem.table.radius * problem.setup.up
-    )
+    to_cloth = 0.9 * problem.table.radius * problem.setup.up
+    return problem.table.plane.point(np.array(corners)) - to_cloth
 
 
 def ranked(shots: list[PoolShot], remarkable: float = 0.0) -> list[PoolShot]:
-    """Likely shots first at 0, and the least likely first at 1. Scratches always come last."""
-    places: Ints = np.argsort(np.argsort([-each.chance for each in shots], kind="stable"))
+    """Sorts likely shots first at 0, and the least likely first at 1. Scratches come last."""
+    places = np.argsort(np.argsort([-each.chance for each in shots], kind="stable"))
     wanted = remarkable * (len(shots) - 1)
-    order = sorted(
-        range(len(shots)), key=lambda each: (shots[each].scratches, abs(places[each] - wanted))
-    )
+    order = np.lexsort((np.abs(places - wanted), [each.scratches for each in shots]))
     return [shots[each] for each in order]

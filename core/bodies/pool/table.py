@@ -6,31 +6,23 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...errors import require
+from ...geometry.ground import ground_below
 from ...geometry.scenery import Scenery
+from ...maths import vectors
 from ...maths.rows import Rows
-from ...maths.vectors import (
-    Array,
-    Bools,
-    Floats,
-    Ints,
-    Vector,
-    components,
-    dot,
-    floats,
-    level_vectors,
-    seen_from_above,
-)
+from ...maths.vectors import Array, Bools, Floats, Ints, Vector, components, dot, floats
 
 _MOST_CELLS = 260  # along each side of the survey
 _FURTHEST = 15.0  # metres from the ball
 _DEEPEST = 30.0  # radii, of a pocket
 _LEVEL = 0.03  # radii by which a flat floor may rise or fall
+_MOST_UNEVEN = 0.03  # share of the floor that may rise or fall by more
 _SHORTEST_CUSHION = 3.0  # radii; a shorter wall, such as a pocket's jaw, is only in the way
 
 
 @dataclass(frozen=True, eq=False)
 class Cushions(Rows):
-    """Each is the line of a ball's centre as it touches. The table is on its left."""
+    """The lines of a ball's centre as it touches each cushion. The table is on their left."""
 
     starts: Array
     directions: Array
@@ -48,17 +40,17 @@ class Pocket:
 
 
 @dataclass(frozen=True, eq=False)
-class Plane:
-    """That of the balls' centres."""
+class TablePlane:
+    """The plane of the balls' centres."""
 
     up: Floats
     height: float
 
     def flat(self, points: Floats) -> Array:
-        return seen_from_above(points, self.up)
+        return vectors.seen_from_above(points, self.up)
 
     def direction(self, values: Array) -> Floats:
-        return level_vectors(values, self.up)
+        return vectors.level_vectors(values, self.up)
 
     def point(self, values: Array) -> Floats:
         return self.direction(values) + self.height * self.up
@@ -66,7 +58,7 @@ class Plane:
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    plane: Plane
+    plane: TablePlane
     radius: float
     bed: int  # a triangle of the floor
     walls: Array  # (walls, 2) the ends of everything that is in the way
@@ -75,19 +67,16 @@ class Table:
     is_open: Callable[[Array], Bools]  # whether a ball can roll to some places
 
     def pocket_at(self, point: Floats) -> Pocket | None:
-        """The one that a point below the floor is in."""
-        if dot(point, self.plane.up) > self.plane.height - self.radius / 2:
-            return None
+        """Returns the pocket that a point below the floor is in, if any."""
         nearest = self.nearest_pocket(point)
-        if nearest is None:
+        if nearest is None or dot(point, self.plane.up) > self.plane.height - self.radius / 2:
             return None
         distance = abs(nearest.mouth - self.plane.flat(point))
         return nearest if distance < 4 * self.radius + nearest.width else None
 
     def nearest_pocket(self, point: Floats) -> Pocket | None:
-        return min(
-            self.pockets, key=lambda each: abs(each.mouth - self.plane.flat(point)), default=None
-        )
+        place = self.plane.flat(point)
+        return min(self.pockets, key=lambda each: abs(each.mouth - place), default=None)
 
 
 # The survey is slow, and balls move more often than tables.
@@ -100,21 +89,17 @@ def wedge(a: Array, b: Array) -> Floats:
 
 
 def read_table(scenery: Scenery, ball: Vector, radius: float, upward: Vector, name: str) -> Table:
-    """The part of the set that a ball can roll to. `name` is the ball's, for messages."""
+    """Returns the part of the set that a ball can roll to. `name` is the ball's, for messages."""
     up, centre = floats(upward), floats(ball)
-    under = scenery.cast(centre[None], -up[None], 1.2 * radius)
+    under = ground_below(scenery, centre[None], up, 1.2 * radius)
     require(under.found[0], f"'{name}' is not on a table. Put it down on one.")
-    floor = scenery.colliders[scenery.collider_of[under.triangles[0]]].name
+    floor = scenery.colliders[under.colliders[0]].name
     not_flat = f"'{floor}' is not flat and level around '{name}'"
     require(dot(under.normals[0], up) > 1 - 1e-6, f"{not_flat}. Level it.")
     require(not scenery.moves, f"The set of '{name}' moves, so it is no table. Keep it still.")
-    plane = Plane(up, float(dot(centre, up) - under.times[0] + radius))
-    key = (
-        *(each.signature for each in scenery.colliders),
-        upward,
-        round(radius, 6),
-        round(plane.height, 5),
-    )
+    plane = TablePlane(up, float(dot(centre, up) - under.drops[0] + radius))
+    signatures = (each.signature for each in scenery.colliders)
+    key = (*signatures, upward, round(radius, 6), round(plane.height, 5))
     if key in _last_table and _last_table[key].is_open(plane.flat(centre[None]))[0]:
         return _last_table[key]
     walls = _slice(scenery, plane)
@@ -122,26 +107,19 @@ def read_table(scenery: Scenery, ball: Vector, radius: float, upward: Vector, na
     no_walls = f"'{floor}' has no walls for '{name}' to bounce off. Make its cushions colliders."
     require(len(walls), no_walls)
 
-    ground = _Ground(scenery, plane, radius, walls, complex(plane.flat(centre)))
-    require(ground.unevenness < 0.03, f"{not_flat}. Flatten it.")
-    cushions, live = _cushions(scenery, plane, radius, walls, ground)
+    grid = _OccupancyGrid(scenery, plane, radius, walls, complex(plane.flat(centre)))
+    require(grid.unevenness < _MOST_UNEVEN, f"{not_flat}. Flatten it.")
+    cushions, live = _cushions(scenery, plane, radius, walls, grid)
     require(len(cushions), no_walls)
-    table = Table(
-        plane,
-        radius,
-        int(under.triangles[0]),
-        walls[live],
-        cushions,
-        ground.pockets(),
-        ground.is_open,
-    )
+    bed = int(under.triangles[0])
+    table = Table(plane, radius, bed, walls[live], cushions, grid.pockets(), grid.is_open)
     _last_table.clear()
     _last_table[key] = table
     return table
 
 
-def _slice(scenery: Scenery, plane: Plane) -> Array:
-    """(walls, 2) ends of the set's section, with pieces that are in line joined."""
+def _slice(scenery: Scenery, plane: TablePlane) -> Array:
+    """Returns the (walls, 2) ends of the set's section, with pieces that are in line joined."""
     corners = np.concatenate([each.vertices[each.triangles] for each in scenery.colliders])
     heights = dot(corners, plane.up) - plane.height + 1e-7
     crossing = (heights > 0) != np.roll(heights > 0, -1, axis=1)
@@ -168,11 +146,11 @@ def _slice(scenery: Scenery, plane: Plane) -> Array:
     return np.array(joined, dtype=complex).reshape(-1, 2)
 
 
-class _Ground:
+class _OccupancyGrid:
     """A grid of the places that the ball's centre can roll to, and of those where it drops."""
 
     def __init__(
-        self, scenery: Scenery, plane: Plane, radius: float, walls: Array, ball: complex
+        self, scenery: Scenery, plane: TablePlane, radius: float, walls: Array, ball: complex
     ) -> None:
         self._scenery, self._plane, self._radius = scenery, plane, radius
         known = np.append(walls, ball)
@@ -187,8 +165,7 @@ class _Ground:
         for start, end in walls:
             along = np.linspace(start, end, int(3 * abs(end - start) / self._cell) + 2)
             free[self._index(along)] = False
-        below = scenery.cast(points, -plane.up[None] + 0 * points, _DEEPEST * radius)
-        self._drops = below.times - radius
+        self._drops = ground_below(scenery, points, plane.up, _DEEPEST * radius).drops - radius
         floored = free & (self._drops < radius / 2)
         labels = self._regions(floored)
         nearest = np.where(floored, np.abs(self._places - ball), np.inf).argmin()
@@ -222,9 +199,8 @@ class _Ground:
 
     def _index(self, places: Array) -> Ints:
         cells = (places - self._low) / self._cell
-        return np.ravel_multi_index(
-            (cells.real.round().astype(int), cells.imag.round().astype(int)), self._shape, "clip"
-        ).astype(np.int64)
+        nearest = cells.real.round().astype(int), cells.imag.round().astype(int)
+        return np.ravel_multi_index(nearest, self._shape, "clip").astype(np.int64)
 
     def _links(self) -> Ints:
         cells = np.arange(len(self._places)).reshape(self._shape)
@@ -237,25 +213,19 @@ class _Ground:
 
 
 def _cushions(
-    scenery: Scenery, plane: Plane, radius: float, walls: Array, ground: _Ground
+    scenery: Scenery, plane: TablePlane, radius: float, walls: Array, grid: _OccupancyGrid
 ) -> tuple[Cushions, Bools]:
-    """The long walls that the ball can reach, from either side; and all those that it can touch."""
+    """Returns the long walls that the ball can reach, and a mask of all that it can touch."""
     starts, ends = np.concatenate([walls, walls[:, ::-1]]).T
     lengths = np.abs(ends - starts)
     directions = (ends - starts) / lengths
-    probes = (
-        starts + (ends - starts) * np.linspace(0.1, 0.9, 5)[:, None] + 1.6j * radius * directions
-    )
-    reachable = ground.is_open(probes)
+    shares = np.linspace(0.1, 0.9, 5)[:, None]
+    probes = starts + (ends - starts) * shares + 1.6j * radius * directions
+    reachable = grid.is_open(probes)
     probes = probes[np.where(reachable[2], 2, reachable.argmax(axis=0)), np.arange(len(starts))]
     # A nose that overhangs stops the ball before the wall under it does.
-    hits = scenery.cast(
-        plane.point(probes) + 0.002 * radius * plane.up,
-        plane.direction(-1j * directions),
-        radius,
-        0.0,
-        radius,
-    )
+    origins = plane.point(probes) + 0.002 * radius * plane.up
+    hits = scenery.cast(origins, plane.direction(-1j * directions), radius, radius=radius)
     facing = dot(hits.normals, plane.direction(1j * directions)) > 0.8
     rows = np.flatnonzero(reachable.any(axis=0) & facing & (lengths > _SHORTEST_CUSHION * radius))
     lines = starts + 1j * directions * (1.6 * radius - np.minimum(hits.times, radius))

@@ -61,7 +61,9 @@ def test_seven_bounces_to_the_north_are_caught_though_each_is_within_bounds():
     )
     assert north.looks_rigged
     assert north.one_sided
-    assert scattered.verdict == "Ordinary"
+    assert (north.label, north.cause) == ("Looks rigged", "its accidents all lean one way")
+    assert north.verdict == "Looks rigged: its accidents all lean one way"
+    assert (scattered.label, scattered.cause, scattered.verdict) == ("Ordinary", "", "Ordinary")
 
 
 @pytest.mark.parametrize(("value", "freedom"), [(3.841, 1), (5.991, 2), (11.07, 5), (124.34, 100)])

@@ -26,7 +26,7 @@ from support.dice import (
     thrown,
 )
 from support.paths import SHARED_DATA
-from support.sets import G, collider
+from support.sets import G, collider, energy_gained
 
 TOSSES = SHARED_DATA / "cube_tosses.npz"
 CUBE, HALF = DICE[6], 0.008
@@ -83,6 +83,7 @@ def test_it_comes_fully_to_rest_on_a_face_without_sinking_or_gaining_energy(hull
         (pieces.paths[:, 1] ** 2).sum(axis=1) + (spins @ hull.inertia * spins).sum(axis=1)
     ) / 2 + G * pieces.paths[:, 0, 2]
     assert np.diff(energy[pieces.ids == 0]).max() < 0.004 * energy[0]
+    assert energy_gained(energy, pieces.ids) < 0.01 * energy[0]
 
 
 def test_a_book_tumbles_about_its_middle_axis_and_keeps_its_angular_momentum():
@@ -245,11 +246,13 @@ def largest_jumps(run):
 
 def test_dice_that_knock_together_do_not_jump():
     setup = on_table(*(thrown(number=n, y=0.02 * n) for n in range(3)), end=0.5)
-    assert np.percentile(largest_jumps(simulate(setup, Worlds.random(20))), 90) < 0.001
+    jumps = largest_jumps(simulate(setup, Worlds.random(20)))
+    assert jumps.max() < 0.0011
+    assert np.percentile(jumps, 90) < 0.001
 
 
 def test_a_die_does_not_jump_at_the_edge_of_a_step():
     vertices, triangles = shapes.staircase(6, 0.012, 0.03, 1)
     stairs = collider((vertices + np.array([0.2, 0, 0]), triangles), Surface(0.88, 0.65))
     setup = on_table(thrown(), colliders=(TABLE, stairs), end=1.0)
-    assert np.percentile(largest_jumps(simulate(setup, Worlds.random(40))), 90) < 0.001
+    assert largest_jumps(simulate(setup, Worlds.random(40))).max() < 0.001

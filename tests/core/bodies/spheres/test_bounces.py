@@ -7,7 +7,16 @@ from plausible.core.errors import SetupError
 from plausible.core.geometry import shapes
 from plausible.core.maths import rotations
 from plausible.core.model.variations import Variations, Worlds
-from support.sets import G, ball_on, collider, energies, staircase, uneven_ground, with_body
+from support.sets import (
+    G,
+    ball_on,
+    collider,
+    energies,
+    energy_gained,
+    staircase,
+    uneven_ground,
+    with_body,
+)
 
 FLOOR = shapes.ground(400)
 
@@ -40,12 +49,7 @@ def test_tilt_never_adds_energy_or_sends_it_inside(mesh):
         restitution=1.0, max_tilt=0.6, restitution_spread=0.3, tangential_restitution=0.9,
     )  # fmt: skip
     run = simulate(setup, Worlds.random(60))
-    energy, worlds = energies(run)
-    assert (
-        np.diff(energy)[np.diff(worlds) == 0].max() < G * 4e-4
-    )  # seating moves it within its skin
-    flying = run.pieces.support_triangles.max() < 0
-    assert not flying or np.diff(energy)[np.diff(worlds) == 0].max() < 1e-9
+    assert energy_gained(*energies(run)) < 1e-9
     points = np.concatenate(
         [run.motion(w).positions_at(np.linspace(0, 2.5, 300)) for w in range(20)]
     )

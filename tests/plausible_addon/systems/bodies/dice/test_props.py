@@ -122,3 +122,35 @@ def test_six_dice_end_in_a_row_after_real_bounces(scene):
     assert np.abs(ends - [(0.04 * (n - 2.5), 0, 0.008) for n in range(6)]).max() < 0.0051
     assert min(len(motion_of(each).events) for each in dice) > 2
     assert verbs.check(scene) == []
+
+
+def baked_example(scene, name):
+    ops.plausible.add_example(name=name)
+    ops.plausible.bake()
+    assert verbs.check(scene) == []
+    return [each for each in scene.objects if each.plausible.role == "BODY"]
+
+
+def assert_rests_on_its_mark(obj, tolerance):
+    before, last = matrices(obj, [71, 72])
+    assert last == pytest.approx(before, abs=1e-5)
+    mark = obj.plausible.goals[1].target.location
+    assert np.linalg.norm(last[:2, 3] - mark[:2]) < tolerance + 1e-4
+
+
+@pytest.mark.long_search
+def test_coin_toss_turns_over_and_lands_heads(scene):
+    (coin,) = baked_example(scene, "coin_toss")
+    heads_up = matrices(coin, range(1, 73))[:, 2, 2]
+    assert heads_up.min() < -0.5
+    assert heads_up[-1] > 0.999
+    assert_rests_on_its_mark(coin, 0.005)
+
+
+@pytest.mark.long_search
+def test_dice_set_ends_with_each_die_on_its_highest_number(scene):
+    dice = baked_example(scene, "dice_set")
+    numbers = sorted((each.plausible.die.sides, shown(each)) for each in dice)
+    assert numbers == [(sides, sides) for sides in (4, 6, 8, 10, 12, 20)]
+    for die in dice:
+        assert_rests_on_its_mark(die, 0.008)

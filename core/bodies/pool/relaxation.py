@@ -11,10 +11,10 @@ from .table import wedge
 EXACT = 2e-4  # radians of tilt that count as none
 _NUDGE = 1e-6
 _MARGIN = 0.003  # metres by which a path clears what is in its way
-_KNUCKLE = 0.4  # radii at each end of a cushion that are left alone
+_END_MARGIN = 0.4  # radii at each end of a cushion that are left alone
 
 
-class Paths:
+class Polylines:
     """Routes, with one number at each stop: how far along a cushion, round a ball or off the end."""
 
     def __init__(self, problem: ShotProblem, routes: Routes, places: Floats | None = None) -> None:
@@ -29,60 +29,56 @@ class Paths:
         self.bases = np.where(self.at_ball, balls, problem.target)
         self.bases = np.where(self.at_cushion, cushions.starts[self.walls], self.bases)
         self.rails = cushions.directions[self.walls]
-        self.bounds = np.where(self.at_ball, problem.kiss.tilt, problem.rebounds.tilts[self.walls])
+        self.bounds = problem.rebounds.tilts[self.walls]
+        self.bounds[self.at_ball] = problem.ball_contact.tilt
         self.bounds[self.at_end] = 0.95 * problem.goal.angle
         self.bounds = np.maximum(self.bounds, EXACT)
-        knuckles = _KNUCKLE * problem.table.radius * self.at_cushion
-        self.low = np.where(self.at_ball, -np.inf, knuckles - problem.aperture * self.at_end)
+        margins = _END_MARGIN * problem.table.radius * self.at_cushion
+        self.low = np.where(self.at_ball, -np.inf, margins - problem.aperture * self.at_end)
         self.high = cushions.lengths[self.walls] * self.at_cushion - self.low
         if places is None:
             middles = routes.stretches.mean(axis=2) - self.bases
-            places = np.where(
-                self.at_ball, np.angle(middles), (middles / self.rails).real * self.at_cushion
-            )
+            along_rails = (middles / self.rails).real * self.at_cushion
+            places = np.where(self.at_ball, np.angle(middles), along_rails)
         self.places = places
         # From each bounce to the line that leaves it
         self.drifts = np.zeros(stops.shape, dtype=complex)
         # (routes, shadows): the leg, the obstacle, and the clearance, whose sign says on which side
         self.shadows: tuple[Ints, Array, Floats] | None = None
 
-    def only(self, rows: Ints) -> "Paths":
-        some = Paths(self.problem, self.routes[rows], self.places[rows])
-        some.drifts = self.drifts[rows]
+    def where(self, mask: Bools) -> "Polylines":
+        some = Polylines(self.problem, self.routes.where(mask), self.places[mask])
+        some.drifts = self.drifts[mask]
         return some
 
     def legs(self, places: Floats) -> tuple[Array, Array]:
-        """(..., routes, stops) the start and the end of the line that leads to each stop."""
+        """Returns the (..., routes, stops) start and end of the line that leads to each stop."""
         ends = self.bases + places * self.rails * self.at_cushion
         starts = np.roll(ends + self.drifts, 1, axis=-1)
         starts[..., 0] = self.problem.balls[self.problem.cue]
-        ends[..., self.at_ball] += (
-            2 * self.problem.table.radius * np.exp(1j * places[..., self.at_ball])
-        )
+        diameter = 2 * self.problem.table.radius
+        ends[..., self.at_ball] += diameter * np.exp(1j * places[..., self.at_ball])
         last = self.problem.target - starts[..., self.at_end]
         ends[..., self.at_end] += 1j * places[..., self.at_end] * last / (np.abs(last) + 1e-12)
         return starts, ends
 
     def angles(self, places: Floats) -> tuple[Floats, Floats, Floats]:
-        """At each stop: the tilt that it needs, and the angles of arriving and leaving."""
+        """Returns the tilt that each stop needs, and the angles of arriving and leaving."""
         problem, (starts, ends) = self.problem, self.legs(places)
         headings = np.angle(ends - starts)
         following, rails = np.roll(headings, -1, axis=-1), np.angle(self.rails)
         arriving = _wrapped(headings - np.where(self.at_ball, places + np.pi, rails - np.pi / 2))
-        leaving = _wrapped(
-            np.where(self.at_ball, following - places - np.pi, rails + np.pi / 2 - following)
-        )
-        tilts = np.where(
-            self.at_ball,
-            leaving - problem.kiss.friction * np.sin(arriving),
-            -problem.rebounds.tilt(self.walls, arriving, leaving) * self.at_cushion,
-        )
+        off_rails = rails + np.pi / 2 - following
+        leaving = _wrapped(np.where(self.at_ball, following - places - np.pi, off_rails))
+        throws = problem.ball_contact.friction * np.sin(arriving)
+        on_rails = -problem.rebounds.tilt(self.walls, arriving, leaving) * self.at_cushion
+        tilts = np.where(self.at_ball, leaving - throws, on_rails)
         if problem.direction is not None:
             tilts = np.where(self.at_end, _wrapped(headings - np.angle(problem.direction)), tilts)
         return tilts, arriving, leaving
 
     def relax(self, rounds: int, power: float = 0.0) -> None:
-        """Gauss-Newton steps. A higher power cares more for the worst bounce than for the rest."""
+        """Takes Gauss-Newton steps. A higher power cares more for the worst bounce."""
         width = self.places.shape[1]
         # A stop's tilt depends only on itself and its neighbours, so three nudges give all slopes.
         colours = np.arange(width) % 3
@@ -92,10 +88,8 @@ class Paths:
         for _ in range(rounds):
             tilts, arriving, _ = self.angles(self.places + nudges)
             # A glancing bounce is a gentle one, which the simulator hardly tilts.
-            room = np.where(
-                self.at_cushion, np.clip(3 * np.cos(arriving[0]) - 0.25, 0.01, 1.0), 1.0
-            )
-            shares = tilts / np.maximum(self.bounds * room, EXACT)
+            room = np.clip(3 * np.cos(arriving[0]) - 0.25, 0.01, 1.0)
+            shares = tilts / np.maximum(self.bounds * np.where(self.at_cushion, room, 1.0), EXACT)
             slopes = (shares[1:] - shares[0])[colours].transpose(1, 2, 0) * (band / _NUDGE)
             off = self.at_end / self.problem.aperture
             residuals = np.column_stack([shares[0], (off * self.places).sum(axis=1)])
@@ -117,39 +111,35 @@ class Paths:
     ) -> None:
         assert self.shadows is not None
         legs, obstacles, clearances = self.shadows
-        starts, ends = (
-            np.take_along_axis(each, legs[None], 2) for each in self.legs(self.places + nudges)
-        )
+        nudged = self.legs(self.places + nudges)
+        starts, ends = (np.take_along_axis(each, legs[None], 2) for each in nudged)
         sides = ((obstacles - starts) * np.exp(-1j * np.angle(ends - starts))).imag
         depths = (np.abs(clearances) + _MARGIN - sides * np.sign(clearances)) / (0.1 * _MARGIN)
-        moving = (
-            np.isin(legs[..., None] - np.arange(len(colours)), (0, 1)) & (depths[0] > -5)[..., None]
-        )
+        moving = np.isin(legs[..., None] - np.arange(len(colours)), (0, 1))
+        moving &= (depths[0] > -5)[..., None]
         slopes = (depths[1:] - depths[0])[colours].transpose(1, 2, 0) * moving / _NUDGE
         normal += slopes.transpose(0, 2, 1) @ slopes
         gradient += np.einsum("prs,pr->ps", slopes, depths[0])
 
     def worst(self) -> Floats:
-        """(routes,) the largest share of a bound; infinite if a ball goes the wrong way."""
+        """Returns each route's largest share of a bound; infinite if a ball goes the wrong way."""
         tilts, arriving, leaving = self.angles(self.places)
         steepest = np.where(self.at_ball, self.problem.limits.cut, STEEPEST)
         wrong = np.maximum(np.abs(arriving), np.abs(leaving)) > steepest
         wrong &= self.routes.stops >= 0
         # The simulator lets no tilt send a ball into the true surface, or back where it came from.
-        least, most = lean_limits(
-            np.cos(arriving), np.abs(np.sin(arriving)), self.problem.rebounds.restitution, 0.0
-        )
+        restitution = self.problem.rebounds.restitution
+        least, most = lean_limits(np.cos(arriving), np.abs(np.sin(arriving)), restitution, 0.0)
         forward = -np.tan(tilts) * np.sign(arriving)
         wrong |= self.at_cushion & ((forward < least - EXACT) | (forward > most + EXACT))
         return np.where(wrong, np.inf, np.abs(tilts) / self.bounds).max(axis=1)
 
     def obstructions(self) -> tuple[Floats, Ints, Array, Floats]:
-        """For each route's worst obstacle: how deep the path is in its shadow; then as `shadows`."""
+        """Returns how deep each route is in its worst obstacle's shadow, then as `shadows`."""
         problem, table, (starts, ends) = self.problem, self.problem.table, self.legs(self.places)
         pockets = [each for each in table.pockets if each is not problem.pocket]
-        points = np.concatenate(
-            [problem.balls[problem.others], [each.mouth for each in pockets], table.walls.ravel()]
-        )
+        mouths = [each.mouth for each in pockets]
+        points = np.concatenate([problem.balls[problem.others], mouths, table.walls.ravel()])
         clearances = np.full(len(points), table.radius)
         clearances[: len(problem.others)] *= 2
         clearances[len(problem.others) :][: len(pockets)] = [0.5 * each.width for each in pockets]
