@@ -106,11 +106,15 @@ _FIELDS = {
         vertices triangles times depth across gravity damping ripples spray spray_speed spray_size
         landing rain ground! movers! floaters! swarms! jumpers! to_world! form variability stream
     """,
-    "Thing": "vertices triangles times! matrices! coverage",
-    "Floater": "thing identity mass is_leaf",
+    "MovingMesh": "vertices triangles times! matrices! coverage",
+    "Floater": "mesh=thing identity mass is_leaf",
     "Swarm": "identity positions radius",
     "Jumper": "identity motion pushes landings radius",
     "Rain": "rates size cloud",
+    "WaterRecord": """
+        times grid_fields=grid depths to_world volumes encoded=film encoded_ends=film_ends
+        height_steps=film_grains drop_fields=drops. bobs=bobs. offsets=ride.
+    """,
     # Puppets
     "PuppetSetup": """
         figure terrain run duration start plane! speed gravity strength binding substeps props!

@@ -12,14 +12,16 @@ from ..work import Work
 from .grid import Grid
 from .setup import WaterSetup
 
-_FILM = 1e-4  # metres; a collider this near the surface is the floor that a puddle was laid on
+_SURFACE_MARGIN = (
+    1e-4  # metres; a collider this near the surface is the floor that a puddle was laid on
+)
 _SHALLOWEST = 0.05  # as a share of the deepest, for waves, which would otherwise pile up for ever
 
 
 @dataclass(frozen=True, eq=False)
 class Basin:
     grid: Grid
-    depths: Floats  # (columns,) of calm water; 0 on land
+    depths: Floats  # (columns,) metres of calm water; 0 on land
 
     @cached_property
     def wet(self) -> Bools:
@@ -31,7 +33,7 @@ class Basin:
 
     @cached_property
     def nearest_wet(self) -> Ints:
-        """For each column: itself, or a wet one within two of it if it is dry."""
+        """The column itself if it is wet, and else any wet one within two of it."""
         nearest = np.arange(self.grid.count)
         for _ in range(2):
             known = self.wet[nearest]
@@ -45,21 +47,21 @@ class Basin:
     def is_over_water(self, points: Floats) -> Bools:
         return self.wet[self.grid.column_at(points)]
 
-    def gauges(self, points: Floats) -> tuple[Ints, Floats]:
-        """(..., 4) columns and weights that give the surface at some points, up to the shore."""
-        columns, weights = self.grid.between(points)
+    def surface_stencils(self, points: Floats) -> tuple[Ints, Floats]:
+        """Returns (..., 4) columns and weights that give the surface at points, up to the shore."""
+        columns, weights = self.grid.bilinear_stencils(points)
         return self.nearest_wet[columns], weights
 
 
 def within(grid: Grid, vertices: Floats, triangles: Ints) -> Work[Bools]:
-    """(columns,) whether each stands inside a flat mesh of (vertices, 2)."""
+    """Returns whether each column stands inside a flat mesh of (vertices, 2)."""
     inside = np.zeros(grid.count, dtype=bool)
     columns, _ = yield from _crossings(grid, np.pad(vertices, ((0, 0), (0, 1))), triangles)
     inside[columns] = True
     return inside
 
 
-def survey(setup: WaterSetup) -> Work[Basin]:
+def find_basin(setup: WaterSetup) -> Work[Basin]:
     grid = setup.grid
     inside = yield from within(grid, setup.vertices, setup.triangles)
     require(
@@ -67,17 +69,17 @@ def survey(setup: WaterSetup) -> Work[Basin]:
         f"'{setup.name}' is too thin to hold water. Widen it, or raise its Resolution.",
     )
     depths = np.where(inside, setup.depth, 0.0)
-    for thing in setup.ground:
-        vertices = thing.place(thing.vertices, 0.0)
-        columns, heights = yield from _crossings(grid, vertices, thing.triangles)
-        below, above = heights < -_FILM, heights > _FILM
+    for mesh in setup.ground:
+        vertices = mesh.place(mesh.vertices, 0.0)
+        columns, heights = yield from _crossings(grid, vertices, mesh.triangles)
+        below, above = heights < -_SURFACE_MARGIN, heights > _SURFACE_MARGIN
         np.minimum.at(depths, columns[below], -heights[below])
         land = _under_an_odd_number(grid, columns[above], heights[above])
         is_room = land[inside].all() and below.any()
         depths[land & (not is_room)] = 0.0
         require(
             depths.any(),
-            f"'{setup.name}' lies wholly under '{thing.name}'. Raise the water, or lower that.",
+            f"'{setup.name}' lies wholly under '{mesh.name}'. Raise the water, or lower that.",
         )
     return Basin(grid, depths)
 
@@ -91,6 +93,8 @@ def _crossings(grid: Grid, vertices: Floats, triangles: Ints) -> Work[tuple[Ints
 
 
 def _under_an_odd_number(grid: Grid, columns: Ints, heights: Floats) -> Bools:
-    """A bank or a rock has one face over the water's level. A bridge has two."""
-    distinct = np.unique(np.round(heights / _FILM).astype(np.int64) * grid.count + columns)
+    """Returns which columns are land: a bank has one face over the water, and a bridge has two."""
+    distinct = np.unique(
+        np.round(heights / _SURFACE_MARGIN).astype(np.int64) * grid.count + columns
+    )
     return np.bincount(distinct % grid.count, minlength=grid.count) % 2 == 1

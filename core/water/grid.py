@@ -9,7 +9,7 @@ from ..maths.vectors import Floats, Ints
 from ..work import Work
 
 # Columns are probed a hair off their centres, so that no edge of a regular mesh runs through one.
-_ASIDE = np.array([1.3e-5, 0.7e-5 * np.pi])
+_PROBE_OFFSET = np.array([1.3e-5, 0.7e-5 * np.pi])
 
 
 @dataclass(frozen=True)
@@ -19,12 +19,12 @@ class Grid:
     rows: int
     width: int
     cell: float  # metres across a column
-    x: float  # of the first column's centre
+    x: float  # metres, of the first column's centre
     y: float
 
     @staticmethod
     def over(points: Floats, across: int) -> "Grid":
-        """With so many columns along the longer side of (points, 2)."""
+        """Returns a grid with so many columns along the longer side of (points, 2)."""
         low, high = points.min(axis=0), points.max(axis=0)
         cell = float((high - low).max()) / across
         counts = np.maximum(np.round((high - low) / cell), 1) + 2
@@ -41,7 +41,7 @@ class Grid:
 
     @property
     def neighbours(self) -> Ints:
-        """What to add to a column's number to get the eight around it, nearest first."""
+        """The offsets from a column's number to the eight around it, nearest first."""
         halves = np.array([1, self.width, self.width + 1, self.width - 1])
         return np.column_stack([halves, -halves]).ravel()
 
@@ -50,31 +50,31 @@ class Grid:
         return places * self.cell + (self.x, self.y)
 
     def column_at(self, points: Floats) -> Ints:
-        """A point beyond the grid gets one of the dry columns at its edge."""
-        places = np.rint(self._places(points))
-        return self._numbered(places[..., 0], places[..., 1])
+        """Returns each point's column; beyond the grid, one of the dry ones at its edge."""
+        places = np.rint(self._coordinates(points))
+        return self._columns(places[..., 0], places[..., 1])
 
-    def between(self, points: Floats) -> tuple[Ints, Floats]:
-        """(..., 4) columns around each point, and their bilinear weights."""
-        places = self._places(points)[..., None, :]
+    def bilinear_stencils(self, points: Floats) -> tuple[Ints, Floats]:
+        """Returns the (..., 4) columns around each point, and their weights."""
+        places = self._coordinates(points)[..., None, :]
         corners = np.floor(places) + np.array([(0, 0), (1, 0), (0, 1), (1, 1)])
         weights = (1 - np.abs(corners - places)).prod(axis=-1)
-        return self._numbered(corners[..., 0], corners[..., 1]), weights
+        return self._columns(corners[..., 0], corners[..., 1]), weights
 
-    def bells(self, points: Floats, spread: float) -> tuple[Ints, Floats]:
-        """(points, n) columns near each point, and Gaussian weights that sum to 1."""
+    def gaussian_stencils(self, points: Floats, spread: float) -> tuple[Ints, Floats]:
+        """Returns the (points, n) columns near each point, and weights that sum to 1."""
         reach = int(np.ceil(2.4 * spread / self.cell))
-        places = self._places(points)[..., None]
+        places = self._coordinates(points)[..., None]
         near = np.rint(places) + np.arange(-reach, reach + 1)
         weights = np.exp(-0.5 * ((near - places) * self.cell / spread) ** 2)
         weights /= weights.sum(axis=-1, keepdims=True)
         shape = (len(points), (2 * reach + 1) ** 2)
-        columns = self._numbered(near[:, 0, None, :], near[:, 1, :, None])
+        columns = self._columns(near[:, 0, None, :], near[:, 1, :, None])
         return columns.reshape(shape), (weights[:, 0, None] * weights[:, 1, :, None]).reshape(shape)
 
     def crossings(self, corners: Floats) -> Work[tuple[Ints, Floats]]:
-        """The columns that go through (triangles, 3, 3), and at what heights."""
-        places = self._places(corners) - _ASIDE
+        """Returns the columns that go through (triangles, 3, 3), and at what heights."""
+        places = self._coordinates(corners) - _PROBE_OFFSET
         low = np.maximum(np.ceil(places.min(axis=1)), 1)
         high = np.minimum(np.floor(places.max(axis=1)), (self.width - 2, self.rows - 2))
         sizes = np.maximum(high - low + 1, 0).astype(np.int64)
@@ -89,21 +89,21 @@ class Grid:
             shares = x[[1, 2, 0]] * y[[2, 0, 1]] - x[[2, 0, 1]] * y[[1, 2, 0]]
             inside = (shares > 0).all(axis=0) | (shares < 0).all(axis=0)
             shares = shares[:, inside]
-            columns.append(self._numbered(*probes[inside].T))
+            columns.append(self._columns(*probes[inside].T))
             heights.append((shares * corners[owners[inside], :, 2].T).sum(0) / shares.sum(0))
             yield 0.0
         return np.concatenate(columns), np.concatenate(heights)
 
-    def _places(self, points: Floats) -> Floats:
+    def _coordinates(self, points: Floats) -> Floats:
         return (points[..., :2] - (self.x, self.y)) / self.cell
 
-    def _numbered(self, along: Floats, rows: Floats) -> Ints:
+    def _columns(self, along: Floats, rows: Floats) -> Ints:
         first = np.minimum(np.maximum(rows, 0), self.rows - 1) * self.width
         return (first + np.minimum(np.maximum(along, 0), self.width - 1)).astype(np.int64)
 
 
 def add_at(totals: Floats, columns: Ints, amounts: Floats) -> None:
-    """As `np.add.at`, which is slow before numpy 1.25."""
+    """Does what `np.add.at` does, which is slow before numpy 1.25."""
     if columns.size:
         first = int(columns.min())
         sums = np.bincount(columns.ravel() - first, amounts.ravel())

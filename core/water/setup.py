@@ -16,18 +16,18 @@ FEWEST_COLUMNS, MOST_COLUMNS = 8, 1024  # along the longer side
 
 
 @dataclass(frozen=True, eq=False)
-class Thing:
+class MovingMesh:
     """A mesh as it moves, or stands. It holds still before and after its times."""
 
     name: str = field(metadata=COSMETIC)
-    vertices: Floats  # (1, vertices, 3), or (times, vertices, 3) if it changes shape
+    vertices: Floats  # (1, vertices, 3) metres, or (times, vertices, 3) if it changes shape
     triangles: Ints
-    times: Floats = field(default_factory=lambda: np.zeros(1))
+    times: Floats = field(default_factory=lambda: np.zeros(1))  # seconds
     matrices: Floats = field(default_factory=lambda: np.eye(4)[None])  # (times, 4, 4)
     coverage: float = 1.0  # the share of its surface that the triangles stand for
 
     def place(self, points: Floats, time: float) -> Floats:
-        """(points, 3) in the pond, from points that are laid out as `vertices` is."""
+        """Returns (points, 3) in the pond, from points that are laid out as `vertices` is."""
         matrix = self._at(self.matrices, time)
         return self._at(points, time) @ matrix[:3, :3].T + matrix[:3, 3]
 
@@ -36,12 +36,12 @@ class Thing:
 
     @cached_property
     def extents(self) -> Floats:
-        """Of its own bounding box, from the shortest."""
+        """The sides of its own bounding box, shortest first."""
         return np.sort(np.ptp(self.vertices[0], axis=0))
 
     @cached_property
     def boxes(self) -> Floats:
-        """(times, 2, 3): low and high corners that it stays within."""
+        """The (times, 2, 3) low and high corners that it stays within."""
         low, high = self.vertices.min(axis=1), self.vertices.max(axis=1)
         linear = self.matrices[:, :3, :3]
         middles = (linear @ (low + high)[..., None])[..., 0] / 2 + self.matrices[:, :3, 3]
@@ -58,19 +58,19 @@ class Thing:
 
 @dataclass(frozen=True, eq=False)
 class Floater:
-    """It bobs and tilts about the path that it would have on calm water."""
+    """A mesh that bobs and tilts about the path that it would have on calm water."""
 
-    thing: Thing
+    mesh: MovingMesh
     identity: int
-    mass: float | None = None  # a body sinks to its draught; without one it lies where it was put
+    mass: float | None = None  # kg; it sinks to its draught, and without one lies where it was put
     is_leaf: bool = False  # too light to push water aside, but it rings it on landing
 
 
 @dataclass(frozen=True, eq=False)
 class Swarm:
     identity: int
-    positions: Array  # (frames, leaves, 3)
-    radius: float
+    positions: Array  # (frames, leaves, 3) metres
+    radius: float  # metres, of one leaf
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,16 +79,18 @@ class Jumper:
 
     identity: int
     motion: Motion
-    pushes: Floats  # (pushes, 6): start, duration, x, y, z, and downward impulse in N s
+    pushes: Floats  # (pushes, 6), as in `FootfallRecord`
     landings: Array  # (pushes,) which of them are landings
-    radius: float  # of its own footprint
+    radius: float  # metres, of its own footprint
 
 
 @dataclass(frozen=True, eq=False)
 class Rain:
     rates: Floats  # (frames,) drops a second
-    size: float = 0.004  # a drop's diameter
-    cloud: Thing | None = None  # drops leave its surface; without one they fall all over the pond
+    size: float = 0.004  # metres across a drop
+    cloud: MovingMesh | None = (
+        None  # drops leave its surface; without one they fall all over the pond
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,23 +98,23 @@ class WaterSetup:
     name: str = field(metadata=COSMETIC)
     vertices: Floats  # (vertices, 2) of the flat mesh whose outline is the shore
     triangles: Ints
-    times: Floats  # (frames,) at which the surface is kept
-    depth: float = 0.3  # wherever no collider is nearer
+    times: Floats  # (frames,) seconds at which the surface is kept
+    depth: float = 0.3  # metres, wherever no collider is nearer
     across: int = 128  # columns along the longer side
-    gravity: float = 9.81
+    gravity: float = 9.81  # m/s^2
     damping: float = 0.6  # of the flow, a second; waves fade at half this rate
     ripples: bool = True  # off, every wave runs at the speed of a long one
     spray: float = 1.0  # multiplies how much leaves
-    spray_speed: float = 0.1  # of a rising surface, above which spray leaves it
-    spray_size: float = 0.006  # a drop's diameter
+    spray_speed: float = 0.1  # m/s of a rising surface, above which spray leaves it
+    spray_size: float = 0.006  # metres across a drop
     landing: float = 1.0  # multiplies a jumper's push on landing
     rain: Rain | None = None
-    ground: tuple[Thing, ...] = ()
-    movers: tuple[Thing, ...] = ()
+    ground: tuple[MovingMesh, ...] = ()  # still meshes, which make the bed and the islands
+    movers: tuple[MovingMesh, ...] = ()  # those that push the water, and do not float
     floaters: tuple[Floater, ...] = ()
     swarms: tuple[Swarm, ...] = ()
     jumpers: tuple[Jumper, ...] = ()
-    to_world: Floats = field(default_factory=lambda: np.eye(4))
+    to_world: Floats = field(default_factory=lambda: np.eye(4))  # from the pond's space
     form: str = ""  # how it is to be baked, so that a change makes the bake stale
     variability: float = 1.0
     stream: int = 0

@@ -23,28 +23,38 @@ class Role:
     collides: bool = False  # whether other things hit it, until Collides is set
     floats: bool = False  # whether it bobs on water, until Floats is set
     is_liquid: bool = False  # others meet it as a calm, level surface, whatever is baked on it
+    is_rigid: bool = False  # its take alone says where it is, so water need not play its bake
+    is_light: bool = False  # it lies on water, and pushes none aside
+    makes_figure: bool = False  # its bake may make objects that stand in for it
 
 
 ROLES = {
     "NONE": Role(0, "None", "Plausible leaves it alone", "BLANK1"),
     "BODY": Role(
-        1, "Body", "It bounces, tumbles and rolls", "MESH_UVSPHERE", "bodies", 3, collides=True
+        1, "Body", "It bounces, tumbles and rolls", "MESH_UVSPHERE", "bodies", 3,
+        collides=True, is_rigid=True,
     ),
     "COLLIDER": Role(
         2, "Collider", "Part of the set, for other things to hit", "MOD_PHYSICS", collides=True
     ),
     "FALLER": Role(
-        3, "Faller", "It flutters down, as a leaf does", "FORCE_WIND", "falling", 4, floats=True
+        3, "Faller", "It flutters down, as a leaf does", "FORCE_WIND", "falling", 4,
+        floats=True, is_rigid=True, is_light=True,
     ),
     "CHARACTER": Role(
         4, "Character", "It moves from pose to pose by itself", "ARMATURE_DATA", "characters", 0
     ),
-    "HOPPER": Role(5, "Hopper", "It hops from mark to mark", "IPO_BOUNCE", "hopper", 2),
+    "HOPPER": Role(
+        5, "Hopper", "It hops from mark to mark", "IPO_BOUNCE", "hopper", 2, is_rigid=True
+    ),
     "WATER": Role(
         6, "Water", "A pond that answers whatever touches it", "MOD_OCEAN", "water", 5,
         is_liquid=True,
     ),
-    "PUPPET": Role(7, "Puppet", "A jointed figure that performs stunts", "POSE_HLT", "puppet", 1),
+    "PUPPET": Role(
+        7, "Puppet", "A jointed figure that performs stunts", "POSE_HLT", "puppet", 1,
+        makes_figure=True,
+    ),
 }  # fmt: skip
 DRIVEN_ROLES = [name for name, role in ROLES.items() if role.folder]
 

@@ -3,8 +3,9 @@
 import bpy
 import numpy as np
 from plausible.core.geometry import shapes
-from plausible.core.water.setup import Rain, Thing, WaterSetup
-from plausible.core.water.simulate import Recording, simulate
+from plausible.core.water.records import WaterRecord
+from plausible.core.water.setup import MovingMesh, Rain, WaterSetup
+from plausible.core.water.simulate import simulate
 from plausible.core.work import finish
 
 from .blender import add_mesh, key
@@ -18,12 +19,12 @@ def pond_setup(size=4.0, frames=25, fps=24, rain=0.0, outline=None, **settings):
     return WaterSetup("Pond", vertices[:, :2], triangles, np.arange(frames) / fps, **settings)
 
 
-def thing(shape, path=None, name="Thing"):
+def thing(shape, path=None, name="MovingMesh"):
     """`path` maps seconds to places."""
     path = path or {0.0: (0, 0, 0)}
     matrices = np.tile(np.eye(4), (len(path), 1, 1))
     matrices[:, :3, 3] = list(path.values())
-    return Thing(name, shape[0][None], shape[1], np.array(list(path), dtype=float), matrices)
+    return MovingMesh(name, shape[0][None], shape[1], np.array(list(path), dtype=float), matrices)
 
 
 def stone(x=0.0, y=0.0, radius=0.12, speed=4.0):
@@ -31,7 +32,7 @@ def stone(x=0.0, y=0.0, radius=0.12, speed=4.0):
 
 
 def record(setup):
-    recording = Recording(finish(simulate(setup)))
+    recording = WaterRecord.of(finish(simulate(setup)))
     return recording, np.array(list(recording.surfaces()))
 
 

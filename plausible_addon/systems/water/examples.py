@@ -5,7 +5,7 @@ from ...building.stage import Stage
 from ...building.waterside import add_banks, add_pad, add_water
 from ...host.props import settings_of
 
-_STONE = (0.13, 0.125, 0.115)
+_STONE, _RUST = (0.13, 0.125, 0.115), (0.45, 0.15, 0.015)
 
 
 def _stone(stage: Stage, x: float, y: float, size: float) -> None:
@@ -22,9 +22,7 @@ def puddle(stage: Stage) -> None:
         _stone(stage, x, y, size)
     points, faces = shapes.blob((0, 0, 0), (0.06, 0.03, 0.002), sides=32)
     points[:, 1] *= (1 - (points[:, 0] / 0.06) ** 2) * (1 - 6 * points[:, 0])  # pointed at its ends
-    leaf = stage.mesh(
-        "Leaf", (points, faces), (0.45, 0.15, 0.015), (-0.2, -0.12, 0.001), smooth=True
-    )
+    leaf = stage.mesh("Leaf", (points, faces), _RUST, (-0.2, -0.12, 0.001), smooth=True)
     leaf.rotation_euler.z, settings_of(leaf).floats = 0.6, True
     stage.camera((0.0, -1.25, 0.5), (0, -0.04, 0))
     stage.select(water)

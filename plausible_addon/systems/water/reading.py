@@ -12,52 +12,37 @@ from ...host.props import settings_of
 from ...host.versions import assigned_fcurves
 from ...scene.shot import Shot
 from ...scene.timing import key_frames_per_frame
-from .company import Company
-from .site import Site, read_site
+from .space import PondSpace, read_space
+from .surroundings import Surroundings
 
 
 def read_setup(shot: Shot, obj: Object) -> WaterSetup:
-    own, site = settings_of(obj).water, read_site(shot, obj)
-    _refuse_if_too_large(shot, obj, site)
-    company, rain = Company(shot, obj, site), None
+    own, space = settings_of(obj).water, read_space(shot, obj)
+    _refuse_if_too_large(shot, obj, space)
+    around, rain = Surroundings(shot, obj, space), None
     if own.rain:
-        cloud = None if own.rain_from is None else company.cloud(own.rain_from)
+        cloud = None if own.rain_from is None else around.cloud(own.rain_from)
         rain = Rain(_rain_rates(shot, obj), own.rain_size * shot.unit, cloud)
     return WaterSetup(
-        name=obj.name,
-        vertices=site.vertices,
-        triangles=site.triangles,
-        times=shot.clock.seconds(shot.stored_frames),
-        depth=own.depth * shot.unit,
-        across=site.across,
-        gravity=float(norm(floats(shot.gravity))),
-        damping=own.damping,
-        ripples=own.ripples,
-        spray=own.spray,
-        spray_speed=own.spray_speed * shot.unit,
-        spray_size=own.spray_size * shot.unit,
-        landing=own.landing,
-        rain=rain,
-        ground=tuple(company.ground),
-        movers=tuple(company.movers),
-        floaters=tuple(company.floaters),
-        swarms=tuple(company.swarms),
-        jumpers=tuple(company.jumpers),
-        to_world=site.to_world,
-        form=f"{own.form} {own.sides} {site.keeps_mesh}",
-        variability=shot.variability,
-        stream=shot.stream(obj),
-    )
+        obj.name, space.vertices, space.triangles, shot.clock.seconds(shot.stored_frames),
+        depth=own.depth * shot.unit, across=space.across, to_world=space.to_world,
+        gravity=float(norm(floats(shot.gravity))), damping=own.damping, ripples=own.ripples,
+        spray=own.spray, spray_speed=own.spray_speed * shot.unit,
+        spray_size=own.spray_size * shot.unit, landing=own.landing, rain=rain,
+        ground=tuple(around.ground), movers=tuple(around.movers), floaters=tuple(around.floaters),
+        swarms=tuple(around.swarms), jumpers=tuple(around.jumpers),
+        form=f"{own.form} {own.sides} {space.keeps_mesh}",
+        variability=shot.variability, stream=shot.stream(obj),
+    )  # fmt: skip
 
 
-def _refuse_if_too_large(shot: Shot, obj: Object, site: Site) -> None:
+def _refuse_if_too_large(shot: Shot, obj: Object, space: PondSpace) -> None:
     own = settings_of(obj).water
-    vertices = (
-        len(site.vertices) if site.keeps_mesh else Grid.over(site.vertices, site.across).count
-    )
-    each = 4 if own.form == "NODES" else 12 * (1 + own.sides)
-    megabytes = vertices * (shot.last_frame - shot.first_frame + 3) * each / 1e6
-    fitting = int(site.across * np.sqrt(MOST_MEGABYTES / megabytes)) - 2
+    grid = Grid.over(space.vertices, space.across)
+    vertices = len(space.vertices) if space.keeps_mesh else grid.count
+    bytes_each = 4 if own.form == "NODES" else 12 * (1 + own.sides)
+    megabytes = vertices * (shot.last_frame - shot.first_frame + 3) * bytes_each / 1e6
+    fitting = int(space.across * np.sqrt(MOST_MEGABYTES / megabytes)) - 2
     require(
         megabytes <= MOST_MEGABYTES,
         f"The bake of '{obj.name}' would take {megabytes:,.0f} MB, and the most is "

@@ -6,8 +6,9 @@ import numpy as np
 from bpy.types import Object
 
 from ....core.model.take import Take
+from ....core.water.records import WaterRecord
 from ....core.water.setup import WaterSetup
-from ....core.water.simulate import Recording, simulate
+from ....core.water.simulate import simulate
 from ....core.work import Work
 from ...baking.drops import Spray, plan_spray
 from ...baking.meshes import FrameRange
@@ -18,9 +19,9 @@ from ...storage.ledger import Ledger
 from ...verbs.sketch import PATH, Sketch
 from ...verbs.system import System, Write
 from . import examples, panels
+from .bobbing import plan_bobbing
 from .reading import read_setup
-from .riding import plan_rides
-from .site import read_site
+from .space import read_space
 from .surface import plan_surface
 
 _STREAK = 1.2  # of its drops
@@ -28,7 +29,7 @@ _DRAWN = 60  # paths of drops
 _RAIN_DRAWN = 0.01  # seconds of a raindrop's, before it lands
 
 
-class Water(System[WaterSetup]):
+class WaterSystem(System[WaterSetup]):
     role = "WATER"
     examples = examples.EXAMPLES
     live = has_handle = has_mass = False
@@ -40,17 +41,13 @@ class Water(System[WaterSetup]):
         return simulate(setup)
 
     def bake(self, shot: Shot, members: list[Object], take: Take) -> Work[Write]:
-        obj, recording = members[0], Recording(take)
-        reel, as_nodes = (
-            FrameRange.of(shot, recording.times),
-            settings_of(obj).water.form == "NODES",
-        )
+        obj, record = members[0], WaterRecord.of(take)
+        frames = FrameRange.of(shot, record.times)
+        as_nodes = settings_of(obj).water.form == "NODES"
         material = obj.material_slots[0].material if obj.material_slots else None
-        spray = Spray(
-            recording.drops, recording.times, recording.to_world, lambda _: material, _STREAK
-        )
-        parts = [plan_spray(shot, obj, spray, as_nodes), *plan_rides(shot, recording, reel)]
-        parts.append((yield from plan_surface(obj, read_site(shot, obj), recording, reel)))
+        spray = Spray(record.drops, record.times, record.to_world, lambda _: material, _STREAK)
+        parts = [plan_spray(shot, obj, spray, as_nodes), *plan_bobbing(shot, record, frames)]
+        parts.append((yield from plan_surface(obj, read_space(shot, obj), record, frames)))
 
         def write() -> None:
             book = Ledger(obj)
@@ -59,23 +56,20 @@ class Water(System[WaterSetup]):
 
         return write
 
-    def first_cut(
-        self, shot: Shot, obj: Object, take: Take, member: int
-    ) -> tuple[float, str] | None:
+    def first_cut(self, shot: Shot, obj: Object, take: Take, member: int) -> None:
         """Things are meant to go through water."""
-        return None
 
     def sketch(self, sketch: Sketch, take: Take, member: int) -> None:
-        recording = Recording(take)
-        drops = recording.drops
+        record = WaterRecord.of(take)
+        drops = record.drops
         drops = drops[np.arange(0, len(drops), 1 + len(drops) // _DRAWN)]
         shown = np.where(drops.pulls > 0, drops.lives, np.minimum(drops.lives, _RAIN_DRAWN))
         ages = drops.lives - np.linspace(0, 1, 9)[:, None] * shown
         arcs = drops.positions_after(ages).swapaxes(0, 1)
-        sketch.polyline(reading.transformed(arcs, recording.to_world), (*PATH[:3], 0.25))
+        sketch.polyline(reading.transformed(arcs, record.to_world), (*PATH[:3], 0.25))
 
     def draw(self, layout: Any, obj: Object) -> None:
         panels.draw_water(layout, obj)
 
 
-SYSTEM = Water()
+SYSTEM = WaterSystem()

@@ -7,11 +7,12 @@ from plausible.core.geometry import shapes
 from plausible.core.model.drops import Slots
 from plausible.core.model.motion import Motion
 from plausible.core.model.take import Take
-from plausible.core.water.basin import survey
-from plausible.core.water.film import Film, played
+from plausible.core.water.basin import find_basin
+from plausible.core.water.height_codec import decode, encode
+from plausible.core.water.records import WaterRecord
 from plausible.core.water.setup import Floater, Jumper
-from plausible.core.water.simulate import Recording, simulate
-from plausible.core.water.skin import skin_of
+from plausible.core.water.simulate import simulate
+from plausible.core.water.surface_mesh import surface_mesh
 from plausible.core.work import finish
 from support.ponds import pond_setup, record, stone, thing
 
@@ -113,7 +114,7 @@ def test_islands_and_the_bed_come_from_colliders_but_a_bridge_does_not():
     room = shapes.box((-9, -9, -2), (9, 9, 3))
     setup = pond_setup(ground=tuple(map(thing, (doubled, bridge, slope, room))))
     places = np.array([(-1.04, -1.04), (0.54, 1.04), (1.54, -1.54), (2.1, 0)])
-    depths = finish(survey(setup)).depths[setup.grid.column_at(places)]
+    depths = finish(find_basin(setup)).depths[setup.grid.column_at(places)]
     assert depths == pytest.approx([0, 0.096, 0.3, 0], abs=0.002)
 
 
@@ -127,9 +128,9 @@ def test_a_wall_lets_no_water_through(ripples):
     assert np.abs(heights[:, beyond]).max() < 0.02 * np.abs(heights).max()
 
 
-def test_the_skin_ends_on_the_shore_and_its_sides_close_it():
+def test_the_surface_mesh_ends_on_the_shore_and_its_sides_close_it():
     setup = pond_setup(outline=RING, across=64)
-    skin = skin_of(finish(survey(setup)), setup.vertices, setup.triangles, has_sides=True)
+    skin = surface_mesh(finish(find_basin(setup)), setup.vertices, setup.triangles, has_sides=True)
     radii = np.hypot(*skin.vertices[:, :2].T)
     assert (radii.min(), radii.max()) == pytest.approx((0.5, 1.5), abs=0.003)
     volume = np.linalg.det(skin.vertices[shapes.triangulate(skin.quads)]).sum() / 6
@@ -153,23 +154,22 @@ def test_a_landing_goes_through_the_pad_by_its_knob():
     def dip(is_landing, knob):
         jumper = Jumper(2, Motion.still((0.05, 0, 0.06)), pushes, np.array([is_landing]), 0.06)
         setup = pond_setup(2.0, frames=8, floaters=(pad,), jumpers=(jumper,), landing=knob, spray=0)
-        return -record(setup)[0].ride(1)[:-1, 3].min()
+        return -record(setup)[0].offsets["1"][:-1, 3].min()
 
     assert 0.001 < dip(True, 1.0) < 0.01
     assert dip(True, 0.5) == pytest.approx(dip(True, 1.0) / 2)
     assert dip(False, 0.5) == pytest.approx(dip(True, 1.0))
 
 
-def test_the_film_is_small_true_and_checked():
+def test_the_stored_surface_is_small_true_and_checked():
     setup = pond_setup(across=96, rain=60, frames=40)
     take = Take.from_bytes(finish(simulate(setup)).to_bytes())
-    assert len(take.details["film"]) < 0.7 * 40 * setup.grid.count
-    film, rough = Film(setup.grid), np.random.default_rng(0).normal(0, 3, setup.grid.count)
-    film.add(rough)
-    assert np.abs(next(played(setup.grid, film.details)) - rough).max() < 3e-4
-    take.details["film"][100:200] = 7
+    assert len(WaterRecord.of(take).encoded) < 0.7 * 40 * setup.grid.count
+    rough = np.random.default_rng(0).normal(0, 3, setup.grid.count)
+    assert np.abs(decode(setup.grid, *encode(setup.grid, rough)) - rough).max() < 3e-4
+    WaterRecord.of(take).encoded[100:200] = 7
     with pytest.raises(FormatError, match="damaged"):
-        list(Recording(take).surfaces())
+        list(WaterRecord.of(take).surfaces())
 
 
 @pytest.mark.parametrize(

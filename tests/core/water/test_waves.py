@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 from plausible.core.geometry import shapes
-from plausible.core.water.basin import survey
 from plausible.core.water.pond import calm_columns
 from plausible.core.work import finish
 from support.ponds import pond_setup, record, stone, thing
@@ -10,7 +9,7 @@ G = 9.81
 
 
 def columns_of(setup):
-    columns = finish(calm_columns(setup, finish(survey(setup))))
+    columns = finish(calm_columns(setup))
     return columns, setup.grid.centres(np.arange(setup.grid.count))
 
 

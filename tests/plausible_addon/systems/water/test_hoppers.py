@@ -2,7 +2,7 @@ import bpy
 import numpy as np
 import pytest
 from bpy import ops
-from plausible.core.water.simulate import Recording
+from plausible.core.water.records import WaterRecord
 from plausible.plausible_addon import verbs
 from support.blender import add_goal, key, link, matrices, motion_of, take_of
 from support.frogs import add_frog, foot_drift, mark_on, stays
@@ -43,7 +43,7 @@ def test_a_landing_splashes_more_than_a_take_off(cast):
     pond, frog, _ = cast
     pond.plausible.water.resolution = 96
     ops.plausible.solve()
-    births, landing = Recording(take_of(pond)).drops.births, motion_of(frog).events.times[1]
+    births, landing = WaterRecord.of(take_of(pond)).drops.births, motion_of(frog).events.times[1]
     assert 0 < 2 * (births < landing).sum() < (births > landing).sum()
 
 
@@ -75,7 +75,7 @@ def test_its_last_mark_may_be_in_the_water(scene, cast):
     ops.plausible.bake()
     end = motion_of(frog).positions[-1]
     assert end == pytest.approx((0.3, -0.1, 0), abs=0.015)
-    drops = Recording(take_of(pond)).drops
+    drops = WaterRecord.of(take_of(pond)).drops
     assert (np.linalg.norm(drops.starts - end, axis=1) < 0.2).sum() > 10
     add_goal(frog, "REST", (0, 0.35, 0.05))
     with pytest.raises(RuntimeError, match="Only its last can be in open water"):

@@ -4,7 +4,7 @@ import plausible
 import pytest
 from bpy import ops
 from plausible.core.geometry import shapes
-from plausible.core.water.simulate import Recording
+from plausible.core.water.records import WaterRecord
 from plausible.plausible_addon import verbs
 from plausible.plausible_addon.scene.timing import read_clock
 from support.blender import add_ball, add_mesh, key, link, reopen, take_of
@@ -43,7 +43,7 @@ def test_the_bake_is_the_take_without_the_addon_and_clear_leaves_nothing(scene, 
     ops.plausible.bake()
     scene.frame_set(9)
     ops.plausible.bake()
-    heights = np.array(list(Recording(take_of(pond)).surfaces())).reshape(-1, 34, 34)
+    heights = np.array(list(WaterRecord.of(take_of(pond)).surfaces())).reshape(-1, 34, 34)
     plausible.unregister()
     try:
         reopen(tmp_path / "pond.blend")
@@ -68,7 +68,7 @@ def test_spray_is_where_the_take_has_it_between_frames_too(scene):
     pond.plausible.water.rain = True
     key(scene.plausible, "time_scale", {1: 1.0, 20: 0.5})
     ops.plausible.bake()
-    drops, counts = Recording(take_of(pond)).drops, set()
+    drops, counts = WaterRecord.of(take_of(pond)).drops, set()
     for frame in (5, 9.4, 19):
         seconds = read_clock(scene).seconds([int(frame), int(frame) + 1])
         ages = np.interp(frame % 1, (0, 1), seconds) - drops.births
@@ -109,7 +109,7 @@ def test_a_fine_mesh_keeps_its_own_vertices(form):
     pond.plausible.water.form = form
     add_stone()
     ops.plausible.bake()
-    assert Recording(take_of(pond)).basin.grid.shape == (42, 42)
+    assert WaterRecord.of(take_of(pond)).basin.grid.shape == (42, 42)
     assert surface(pond, 8)[:, :2] == pytest.approx(calm[:, :2])
     assert np.ptp(surface(pond, 8)[:, 2]) > 0.03
 
@@ -171,7 +171,7 @@ def test_rain_follows_its_cloud_and_its_keys(scene, kind):
     key(cloud, "location", {1: (-0.8, 0, 0.5), 25: (0.8, 0, 0.5)})
     key(pond.plausible.water, "rain_rate", {0: 0, 7: 240, 13: 0}, "CONSTANT")
     ops.plausible.bake()
-    drops = Recording(take_of(pond)).drops
+    drops = WaterRecord.of(take_of(pond)).drops
     drops = drops[np.flatnonzero(drops.pulls == 0)]
     assert len(drops) == pytest.approx(60, abs=1)
     assert 0.25 <= drops.births.min() < drops.births.max() <= 0.5

@@ -21,7 +21,7 @@ _LEVEL = 2e-3  # the most that it may slope
 
 
 @dataclass(frozen=True, eq=False)
-class Site:
+class PondSpace:
     mesh: Any  # the animator's own
     to_world: Floats  # (4, 4) from the pond's space, in metres
     to_object: Floats  # (4, 4) from the pond's space to the object's own
@@ -31,7 +31,7 @@ class Site:
     keeps_mesh: bool  # whether its own vertices show the waves
 
 
-def read_site(shot: Shot, obj: Object) -> Site:
+def read_space(shot: Shot, obj: Object) -> PondSpace:
     require(obj.type == "MESH", f"'{obj.name}' is not a mesh. Make the water from a flat mesh.")
     require(obj.mode != "EDIT", f"'{obj.name}' is in Edit Mode. Leave that first.")
     mesh, own = ledger.source_data(obj), settings_of(obj).water
@@ -62,12 +62,7 @@ def read_site(shot: Shot, obj: Object) -> Site:
     is_fine = sides.max() * _FINE < 2 * length and np.median(sides) * _FINE < length
     own_columns = round(length / max(float(np.median(sides)), length / MOST_COLUMNS))
     across = own.resolution or (own_columns if is_fine else _USUAL_COLUMNS)
-    return Site(
-        mesh,
-        to_world,
-        np.linalg.inv(placed) @ to_world,
-        (offsets - (low + high) / 2)[:, :2],
-        triangles,
-        max(across, FEWEST_COLUMNS),
-        bool(is_fine and not own.resolution and not own.sides),
-    )
+    to_object, vertices = np.linalg.inv(placed) @ to_world, (offsets - (low + high) / 2)[:, :2]
+    keeps_mesh = bool(is_fine and not own.resolution and not own.sides)
+    across = max(across, FEWEST_COLUMNS)
+    return PondSpace(mesh, to_world, to_object, vertices, triangles, across, keeps_mesh)

@@ -4,7 +4,7 @@ Each follows a helper through a last Child Of, on top of its own keys or its own
 `ledger.without_bobbing` switches those off, so no setup ever reads the waves.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -15,41 +15,39 @@ from mathutils import Matrix
 
 from ....core.maths import rotations
 from ....core.maths.key_fitting import Curves
-from ....core.maths.vectors import Array
-from ....core.water.simulate import Recording
+from ....core.maths.vectors import Array, Floats
+from ....core.water.records import WaterRecord
 from ...baking.fcurves import write_curves
 from ...baking.meshes import FrameRange, new_player, table
 from ...scene import reading
 from ...scene.shot import Shot
 from ...storage.ledger import Ledger, made_objects
 
+_HelperKeys = tuple[Floats, dict[str, Curves]]  # its place in the world, and its channels
 
-def plan_rides(
-    shot: Shot, recording: Recording, reel: FrameRange
-) -> list[Callable[[Ledger], None]]:
-    writes: list[Callable[[Ledger], None]] = []
+
+def plan_bobbing(
+    shot: Shot, record: WaterRecord, frames: FrameRange
+) -> Iterator[Callable[[Ledger], None]]:
     for obj in shot.objects:
-        ride, bobs = recording.ride(shot.identity(obj)), recording.bobs(shot.identity(obj))
-        if ride is not None and obj.library is None:
-            writes.append(partial(_write_ride, shot, obj, _keys(shot, recording, ride), reel))
-        if bobs is not None:
-            writes.append(partial(_write_bobs, shot, obj, recording, bobs, reel))
-    return writes
+        identity = str(shot.identity(obj))
+        if identity in record.offsets and obj.library is None:
+            keys = _helper_keys(shot, record.to_world, record.offsets[identity])
+            yield partial(_write_helper, shot, obj, keys, frames)
+        if identity in record.bobs:
+            yield partial(_write_bobs, shot, obj, record.to_world, record.bobs[identity], frames)
 
 
-def _keys(shot: Shot, recording: Recording, ride: Array) -> tuple[Array, dict[str, Curves]]:
-    """The anchor in the world, and the helper's channels."""
-    axes = recording.to_world[:3, :3].T
-    anchor = reading.transformed(ride[-1, 1:4], recording.to_world) / shot.unit
-    frames = shot.clock.frames(ride[:-1, 0]).round(5)
-    return anchor, {
-        "delta_location": Curves(frames, ride[:-1, 1:4] @ axes / shot.unit),
-        "rotation_quaternion": Curves(frames, rotations.from_turn(ride[:-1, 4:] @ axes)),
+def _helper_keys(shot: Shot, to_world: Floats, offsets: Array) -> _HelperKeys:
+    axes, frames = to_world[:3, :3].T, shot.clock.frames(offsets[:-1, 0]).round(5)
+    return reading.transformed(offsets[-1, 1:4], to_world) / shot.unit, {
+        "delta_location": Curves(frames, offsets[:-1, 1:4] @ axes / shot.unit),
+        "rotation_quaternion": Curves(frames, rotations.from_turn(offsets[:-1, 4:] @ axes)),
     }
 
 
-def _write_ride(
-    shot: Shot, obj: Object, keys: tuple[Array, dict[str, Curves]], reel: FrameRange, book: Ledger
+def _write_helper(
+    shot: Shot, obj: Object, keys: _HelperKeys, frames: FrameRange, book: Ledger
 ) -> None:
     anchor, channels = keys
     helper = book.made(bpy.data.objects.new(f"{obj.name} Ride", None))
@@ -58,7 +56,7 @@ def _write_ride(
     shot.scene.collection.objects.link(helper)
     book.new_action(helper.name, helper)
     for path, curves in channels.items():
-        write_curves(helper, path, curves, "Object Transforms", stretch=reel.stretch)
+        write_curves(helper, path, curves, "Object Transforms", stretch=frames.stretch)
     follow: Any = obj.constraints.new("CHILD_OF")
     follow.name, follow.target = "Plausible Water", helper
     follow.inverse_matrix, follow.set_inverse_pending = Matrix.Translation(-helper.location), False
@@ -66,18 +64,18 @@ def _write_ride(
 
 
 def _write_bobs(
-    shot: Shot, leaf: Object, recording: Recording, bobs: Array, reel: FrameRange, book: Ledger
+    shot: Shot, leaf: Object, to_world: Floats, bobs: Array, frames: FrameRange, book: Ledger
 ) -> None:
-    """A second modifier, on the object that plays the swarm, moves its instances."""
+    """Adds a second modifier to the object that plays a swarm, to move its instances."""
     player = next((each for each in made_objects(leaf) if each.modifiers), None)
     if player is None:
         return
     nodes = new_player(book, player, f"{player.name} Ride")
-    swarm, axes = nodes.geometry_in(), recording.to_world[:3, :3].T.astype(np.float32)
+    swarm, axes = nodes.geometry_in(), to_world[:3, :3].T.astype(np.float32)
     rows = bobs.reshape(-1, 3).astype(np.float32)
     columns = {"position": rows[:, 1:] @ axes[:2], "lift": rows[:, 0] / shot.unit}
     stored = table(book, nodes, f"{player.name} Ride", columns)
-    played = nodes.player(stored, reel.elapsed(nodes), bobs.shape[1])
+    played = nodes.player(stored, frames.elapsed(nodes), bobs.shape[1])
     tilt = played("position", "FLOAT_VECTOR")
     turn = nodes.add("FunctionNodeAxisAngleToRotation", tilt, nodes.vector("LENGTH", tilt))[0]
     origins = nodes.add("GeometryNodeInputPosition")[0]

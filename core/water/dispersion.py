@@ -16,29 +16,29 @@ import numpy as np
 from ..maths.vectors import Floats
 from ..work import Work
 from .basin import Basin
-from .columns import AXIAL, DIAGONAL
+from .pipe_model import AXIAL, DIAGONAL
 
 TENSION = 7.3e-5  # surface tension over density, m^3/s^2
 _DEPTH_RATIO, _MOST_DEPTHS = 3.0, 3  # of the depths for which the filter is exact
 
 
 def frequency(wavenumbers: Floats, depth: float, gravity: float) -> Floats:
-    """In radians a second."""
+    """Returns the true angular frequencies, in rad/s."""
     stiffness = gravity + TENSION * wavenumbers**2
     return np.sqrt(stiffness * wavenumbers * np.tanh(wavenumbers * depth))
 
 
-class Ripples:
+class DispersionFilter:
     def __init__(self, basin: Basin, gravity: float) -> None:
         self._basin, grid = basin, basin.grid
         depths = basin.wave_depths[basin.wet]
         deepest, shallowest = float(depths.max()), float(depths.min())
         # Pressure reaches a few depths sideways, and must not come round to the far shore.
         reach = min(deepest / grid.cell, max(grid.shape) / 4)
-        rows, width = (_quick_size(each + int(2 * reach) + 2) for each in grid.shape)
+        rows, width = (_fft_size(each + int(2 * reach) + 2) for each in grid.shape)
         self._shape = rows, width
         self._phases = 2 * np.pi * np.fft.fftfreq(rows)[:, None], 2 * np.pi * np.fft.rfftfreq(width)
-        self._bells = [_bells(each, max(reach / 2, 2.5)) for each in grid.shape]
+        self._gaussians = [_gaussians(each, max(reach / 2, 2.5)) for each in grid.shape]
         self._shore = np.zeros(grid.count)
 
         ratio = min(deepest / shallowest, _DEPTH_RATIO ** (_MOST_DEPTHS - 1))
@@ -52,14 +52,14 @@ class Ripples:
         ]
 
     def __call__(self, heights: Floats) -> Floats:
-        """The heads that (columns,) heights press on the pipes with."""
+        """Returns the heads that (columns,) heights press on the pipes with."""
         heads = self._shore * self._smoothed(self._shore * heights)
         for weights, spectrum in self._terms:
             heads += weights * self._filtered(weights * heights, spectrum)
         return heads
 
     def fit_shore(self) -> Work[None]:
-        """Make level water press evenly.
+        """Makes level water press evenly.
 
         Near a shore, part of the filter falls on land. A smooth term makes up for that part, as
         the water's mirror image would, and leaves short waves alone.
@@ -77,14 +77,14 @@ class Ripples:
         self._shore = weights
 
     def _smoothed(self, values: Floats) -> Floats:
-        """Through a coarse lattice of bells and back, which is far cheaper than a transform."""
-        down, along = self._bells
+        """Blurs through a coarse lattice of Gaussians, which is far cheaper than a transform."""
+        down, along = self._gaussians
         # Row by row: one large product would wake BLAS's threads, which stall on a busy machine.
         narrow = (values.reshape(self._basin.grid.rows, 1, -1) @ along.T)[:, 0]
         return ((down.T @ (down @ narrow))[:, None] @ along).ravel()
 
     def _spectrum(self, depth: float, gravity: float) -> Floats:
-        """The true frequency over the one that the pipes alone would give, squared."""
+        """Returns the square of the true frequency over the one that the pipes alone give."""
         cell = self._basin.grid.cell
         down, along = np.cos(self._phases[0]), np.cos(self._phases[1])
         pipes = 2 * AXIAL * (2 - down - along) + 4 * DIAGONAL * (1 - down * along)
@@ -100,13 +100,13 @@ class Ripples:
         return np.fft.irfft(kept, self._shape[1])[:, :width].ravel()
 
 
-def _bells(size: int, spread: float) -> Floats:
-    """(bells, size). Its transpose times itself is a Gaussian blur of this spread."""
+def _gaussians(size: int, spread: float) -> Floats:
+    """Returns a (knots, size) matrix B, such that B^T B is a Gaussian blur of this spread."""
     distances = np.arange(-spread, size + spread, spread)[:, None] - np.arange(size)
     return np.exp(-np.minimum((distances / spread) ** 2, 60)) / np.sqrt(np.pi / 2 * spread)
 
 
-def _quick_size(least: int) -> int:
-    """The next even length with no prime factor over 5."""
+def _fft_size(least: int) -> int:
+    """Returns the next even length with no prime factor over 5."""
     sizes = np.outer(np.outer(2 ** np.arange(1, 13), 3 ** np.arange(5)), 5 ** np.arange(4))
     return int(sizes[sizes >= least].min())

@@ -26,13 +26,13 @@ _CHOP_DAMPING = 0.015  # ratio, of the shortest waves, which are only the grid's
 Head = Callable[[Floats], Floats]
 
 
-class Columns:
-    """Every array has an item for each column. A pipe belongs to the column that it leaves."""
+class PipeModel:
+    """The state of every column. A pipe belongs to the column that it leaves."""
 
     def __init__(self, basin: Basin, gravity: float, damping: float, head: Head | None) -> None:
         self.basin, self._damping, self._head = basin, damping, head
         grid, depths = basin.grid, basin.wave_depths
-        self.heights = np.zeros(grid.count)  # above the calm level
+        self.heights = np.zeros(grid.count)  # metres above the calm level
         self.rises = np.zeros(grid.count)  # m/s
         self.step = 1 / _SLOWEST_RATE
         self._offsets: list[int] = grid.neighbours[::2].tolist()
@@ -45,12 +45,12 @@ class Columns:
             self._gains.append(gravity * share / grid.cell**2 * through[:-offset])
 
     def choose_step(self) -> Work[None]:
-        """Half the longest stable step, from the quickest wave, found by power iteration."""
+        """Sets half the longest stable step, finding the quickest wave by power iteration."""
         wave = (uniform(combine(np.arange(len(self.heights)))) - 0.5) * self.basin.wet
         squared = 0.0
         for _ in range(16):
             wave /= np.abs(wave).max() or 1.0
-            wave = self._gathered(self._pulls(wave))
+            wave = self._net_inflow(self._accelerations(wave))
             squared = float(np.abs(wave).max())
             yield 0.0
         quickest = math.sqrt(squared) or 1.0  # rad/s
@@ -62,25 +62,25 @@ class Columns:
         return float((self.basin.depths + self.heights).sum()) * self.basin.grid.cell**2
 
     def advance(self, pressures: Floats) -> None:
-        """One step, under outside pressures in metres of water."""
-        pulls = self._pulls(self.heights + self._lag * self.rises + pressures)
-        for flow, pull in zip(self._flows, pulls, strict=True):
+        """Takes one step, under outside pressures in metres of water."""
+        accelerations = self._accelerations(self.heights + self._lag * self.rises + pressures)
+        for flow, acceleration in zip(self._flows, accelerations, strict=True):
             flow *= math.exp(-self._damping * self.step)
-            pull *= self.step
-            flow += pull
-        self.rises = self._gathered(self._flows)
+            acceleration *= self.step
+            flow += acceleration
+        self.rises = self._net_inflow(self._flows)
         water = self.basin.depths + self.heights
         if (water + self.step * self.rises).min() < 0:
-            self._throttle(water)
-            self.rises = self._gathered(self._flows)
+            self._limit_outflow(water)
+            self.rises = self._net_inflow(self._flows)
         self.heights = self.heights + self.step * self.rises
 
     def pour(self, places: Floats, volumes: Floats) -> None:
-        """At (drops, 2) places that are over water."""
+        """Adds volumes at (drops, 2) places that are over water."""
         add_at(self.heights, *self._layers(places, volumes))
 
     def draw(self, places: Floats, volumes: Floats) -> Floats:
-        """The reverse. Returns what it got, since no column gives over half of what it holds."""
+        """Takes volumes out, and returns what it got: no column gives over half of its water."""
         columns, layers = self._layers(places, volumes)
         wanted = np.bincount(columns.ravel(), layers.ravel())[columns]
         spare = np.maximum(self.basin.depths[columns] + self.heights[columns], 0.0) / 2
@@ -89,42 +89,41 @@ class Columns:
         return layers.sum(axis=1) * self.basin.grid.cell**2
 
     def _layers(self, places: Floats, volumes: Floats) -> tuple[Ints, Floats]:
-        """Thin and wide: a hole one column across would spring back and throw more spray."""
+        """Returns thin, wide layers, since a hole one column across would throw more spray."""
         cell = self.basin.grid.cell
-        columns, weights = self.basin.grid.bells(places, _POURED * cell)
+        columns, weights = self.basin.grid.gaussian_stencils(places, _POURED * cell)
         weights *= self.basin.wet[columns]
         return columns, weights * (volumes / cell**2 / weights.sum(axis=1))[:, None]
 
-    def brake(self, columns: Ints, shares: Floats) -> None:
-        """Leave only these shares of the flow through each one's pipes."""
+    def scale_flows(self, columns: Ints, shares: Floats) -> None:
         for flow, offset in zip(self._flows, self._offsets, strict=True):
             flow[columns] *= shares
             flow[columns - offset] *= shares
 
-    def drift(self, columns: Ints) -> Floats:
-        """(columns, 2): the sum of the flows through each one's pipes, along X and Y."""
+    def currents(self, columns: Ints) -> Floats:
+        """Returns the (columns, 2) sums of the flows through their pipes, along X and Y."""
         east, north, rising, falling = (
             flow[columns] + flow[columns - offset]
             for flow, offset in zip(self._flows, self._offsets, strict=True)
         )
         return np.column_stack([east + rising - falling, north + rising + falling]) / 2
 
-    def _pulls(self, heights: Floats) -> list[Floats]:
+    def _accelerations(self, heights: Floats) -> list[Floats]:
         heads = heights if self._head is None else self._head(heights)
-        pulls = [heads[:-offset] - heads[offset:] for offset in self._offsets]
-        for pull, gain in zip(pulls, self._gains, strict=True):
-            pull *= gain
-        return pulls
+        accelerations = [heads[:-offset] - heads[offset:] for offset in self._offsets]
+        for acceleration, gain in zip(accelerations, self._gains, strict=True):
+            acceleration *= gain
+        return accelerations
 
-    def _gathered(self, flows: list[Floats]) -> Floats:
+    def _net_inflow(self, flows: list[Floats]) -> Floats:
         gained = np.zeros(len(self.heights))
         for flow, offset in zip(flows, self._offsets, strict=True):
             gained[:-offset] -= flow
             gained[offset:] += flow
         return gained
 
-    def _throttle(self, water: Floats) -> None:
-        """No column gives more than it holds."""
+    def _limit_outflow(self, water: Floats) -> None:
+        """Scales the flows so that no column gives more than it holds."""
         leaving = np.full(len(water), 1e-30)
         for flow, offset in zip(self._flows, self._offsets, strict=True):
             leaving[:-offset] += np.maximum(flow, 0)
@@ -136,7 +135,7 @@ class Columns:
         throttled = short.copy()
         for _ in range(3):
             flows = self._scaled(np.where(throttled, shares, 1.0))
-            short = (water + self.step * self._gathered(flows) < 0) & ~throttled
+            short = (water + self.step * self._net_inflow(flows) < 0) & ~throttled
             if not short.any():
                 break
             throttled |= short

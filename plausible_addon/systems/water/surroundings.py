@@ -11,84 +11,81 @@ from ....core.errors import require
 from ....core.geometry import shapes
 from ....core.maths.vectors import Floats, floats, norm
 from ....core.model.motion import Motion
+from ....core.model.records import FootfallRecord, InstancesRecord
 from ....core.model.take import Take
-from ....core.water.setup import Floater, Jumper, Swarm, Thing
+from ....core.water.setup import Floater, Jumper, MovingMesh, Swarm
 from ....core.work import Work
 from ...host.props import settings_of
 from ...scene import reading
 from ...scene.colliders import deforms
 from ...scene.shot import Shot
 from ...scene.transforms import compose
-from ...settings.roles import is_driven, takes_part
+from ...settings.roles import is_driven, role_of, takes_part
 from ...storage import ledger
-from .site import Site
+from .space import PondSpace
 
-_READ_FROM_TAKES = ("BODY", "FALLER", "HOPPER")  # anything else is read as the scene plays it
 _SAMPLES_A_SECOND = 192  # of a take's motion
 _MOST_DEFORMING_TRIANGLES = 1500
 
 
-class Company:
-    def __init__(self, shot: Shot, pond: Object, site: Site) -> None:
-        self._shot, self._pond, self._site = shot, pond, site
-        self._to_pond = floats(np.linalg.inv(site.to_world))
+class Surroundings:
+    def __init__(self, shot: Shot, pond: Object, space: PondSpace) -> None:
+        self._shot, self._pond, self._space = shot, pond, space
+        self._to_pond = floats(np.linalg.inv(space.to_world))
         self._times = shot.clock.seconds(shot.stored_frames)
-        self.ground: list[Thing] = []
-        self.movers: list[Thing] = []
+        self.ground: list[MovingMesh] = []
+        self.movers: list[MovingMesh] = []
         self.floaters: list[Floater] = []
         self.swarms: list[Swarm] = []
         self.jumpers: list[Jumper] = []
-        hulls = {_hull_of(each): each for each in self._met if _floats_by_itself(each)}
-        for obj in self._met:
-            if settings_of(obj).role in _READ_FROM_TAKES:
+        floaters = {
+            _floating_mesh_of(each): each for each in self._candidates if _floats_by_itself(each)
+        }
+        for obj in self._candidates:
+            if role_of(obj).is_rigid:  # anything else is read as the scene plays it
                 if found := shot.take_of(obj):
                     self._add_solved(obj, *found)
-            elif obj in hulls or obj in self._moving or settings_of(obj).collides:
-                self._add_played(obj, hulls.get(obj))
+            elif obj in floaters or obj in self._moving or settings_of(obj).collides:
+                self._add_played(obj, floaters.get(obj))
 
-    def cloud(self, obj: Object) -> Thing:
+    def cloud(self, obj: Object) -> MovingMesh:
         require(
             self._shot.scene in obj.users_scene and obj != self._pond,
             f"The rain of '{self._pond.name}' falls from nothing in the scene. Pick another object.",
         )
-        thing = self._thing(obj)
-        if thing is None:
+        placed = self._moving_mesh(obj)
+        if placed is None:
             disk, triangles = shapes.lathe([(0, 0), (obj.empty_display_size, 0)])
-            thing = self._placed(obj.name, disk[None], triangles, *self._track(obj))
+            placed = self._placed(obj.name, disk[None], triangles, *self._track(obj))
         require(
-            thing.boxes[:, 1, 2].max() > 0,
+            placed.boxes[:, 1, 2].max() > 0,
             f"'{obj.name}' is not above '{self._pond.name}', so it cannot rain on it. Raise it.",
         )
-        return thing
+        return placed
 
     @cached_property
-    def _met(self) -> list[Object]:
-        """In an order that does not depend on the scene's own."""
+    def _candidates(self) -> list[Object]:
+        """The objects that it may meet, in an order that does not depend on the scene's own."""
         shot, chosen = self._shot, settings_of(self._pond).colliders
         allowed = set((chosen or shot.scene.collection).all_objects)
         others = [o for o in shot.scene.objects if not (takes_part(o) or o.hide_render)]
-        met = [
+        found = [
             each
             for each in (*shot.objects, *sorted(others, key=lambda each: each.name))
             if each in allowed
-            and settings_of(each).role != "WATER"
+            and not role_of(each).is_liquid
             and not ledger.is_ours(each)
             and (is_driven(each) or not _is_part_of_a_take(each))
         ]
-        # A puppet that is no armature is played by a figure that its bake makes.
-        made = [e for o in met if settings_of(o).role == "PUPPET" for e in ledger.made_objects(o)]
-        return met + [each for each in made if each.parent is not None]
+        made = [e for o in found if role_of(o).makes_figure for e in ledger.made_objects(o)]
+        return found + [each for each in made if each.parent is not None]
 
     @cached_property
     def _moving(self) -> list[Object]:
-        """Those that have to be played."""
+        """The objects that have to be played."""
         cloud = settings_of(self._pond).water.rain_from
-        solid = [
-            each
-            for each in self._met
-            if settings_of(each).role not in _READ_FROM_TAKES
-            and (each.type in reading.MESH_LIKE or each.is_instancer)
-        ]
+        played = [each for each in self._candidates if not role_of(each).is_rigid]
+        solid = [each for each in played if each.type in reading.MESH_LIKE or each.is_instancer]
         return [
             each
             for each in dict.fromkeys(solid + [cloud] * (cloud is not None))
@@ -99,7 +96,7 @@ class Company:
 
     @cached_property
     def _played(self) -> tuple[dict[int, Floats], dict[int, list[Floats]]]:
-        """Matrices on every half frame, and the corners of triangles that deform on every frame."""
+        """The matrices on every half frame, and the corners of deforming meshes on every frame."""
         shot, frames = self._shot, self._shot.stored_frames
         deforming = [each for each in self._moving if deforms(shot, each)]
 
@@ -115,10 +112,10 @@ class Company:
             return dict(zip(uids, matrices, strict=True)), shapes
 
         uids = tuple(each.session_uid for each in self._moving)
-        return shot.remember_playback(("company", frames[0], frames[-1], uids), play())
+        return shot.remember_playback(("surroundings", frames[0], frames[-1], uids), play())
 
     def _track(self, obj: Object) -> tuple[Floats, Floats]:
-        """Times, and world matrices that give metres."""
+        """Returns times, and world matrices that give metres."""
         shot, to_metres = self._shot, np.diag([self._shot.unit] * 3 + [1.0])
         if obj not in self._moving:
             return np.zeros(1), to_metres @ reading.still_matrix(shot.scene, obj)[None]
@@ -126,8 +123,8 @@ class Company:
         frames = shot.first_frame - 1 + np.arange(len(matrices)) / 2
         return shot.clock.seconds(frames), to_metres @ matrices
 
-    def _thing(self, obj: Object) -> Thing | None:
-        """None if it has no faces."""
+    def _moving_mesh(self, obj: Object) -> MovingMesh | None:
+        """Returns None if it has no faces."""
         shot = self._shot
         shot.note_bakes_behind(obj)
         shot.bakes_read.update([obj] * is_driven(obj))
@@ -145,68 +142,63 @@ class Company:
             return None  # its faces come and go, so none of them has a speed
         if not (len(triangles) and np.isfinite(vertices).all() and np.isfinite(matrices).all()):
             return None
-        return replace(
-            self._placed(obj.name, vertices, triangles, times, matrices), coverage=coverage
-        )
+        placed = self._placed(obj.name, vertices, triangles, times, matrices)
+        return replace(placed, coverage=coverage)
 
     def _placed(
         self, name: str, vertices: Floats, triangles: Any, times: Floats, matrices: Floats
-    ) -> Thing:
-        """Its vertices take on its largest scale, so that they are in metres."""
+    ) -> MovingMesh:
+        """Returns it in the pond's space, with vertices in metres at its largest scale."""
         scales = np.linalg.norm(matrices[:, :3, :3], axis=1).max(axis=0) + 1e-12
         matrices = self._to_pond @ matrices / np.append(scales, 1.0)
-        return Thing(name, vertices * scales, triangles, times, matrices)
+        return MovingMesh(name, vertices * scales, triangles, times, matrices)
 
     def _add_played(self, obj: Object, floater: Object | None) -> None:
-        thing = self._thing(obj)
-        if thing is None or not self._comes_near(thing.boxes, thing.extents[2] * bool(floater)):
+        placed = self._moving_mesh(obj)
+        if placed is None or not self._comes_near(placed.boxes, placed.extents[2] * bool(floater)):
             return
+        parents = reading.transform_sources(obj)
         if floater is not None:
-            self.floaters.append(Floater(thing, self._shot.identity(floater)))
-        elif len(thing.times) > 1:
-            self.movers.append(thing)
-        elif settings_of(obj).collides and not any(
-            map(_floats_by_itself, reading.transform_sources(obj))
-        ):
-            self.ground.append(thing)
+            self.floaters.append(Floater(placed, self._shot.identity(floater)))
+        elif len(placed.times) > 1:
+            self.movers.append(placed)
+        elif settings_of(obj).collides and not any(map(_floats_by_itself, parents)):
+            self.ground.append(placed)
 
     def _add_solved(self, obj: Object, take: Take, member: int) -> None:
         shot, settings, motion = self._shot, settings_of(obj), take.motions[member]
-        if settings.role == "HOPPER":
-            self._add_jumper(obj, take, member)
+        if footfalls := FootfallRecord.find(take, member):
+            self._add_jumper(obj, motion, footfalls)
             return
         vertices = shot.shape(obj, shot.clock.frame(motion.start)) - take.pivot(member)
         radius = float(norm(vertices).max())
-        if "positions" in take.details:
-            positions = reading.transformed(take.details["positions"], self._to_pond)
+        if swarm := InstancesRecord.find(take):
+            positions = reading.transformed(swarm.positions, self._to_pond)
             boxes = np.stack([positions.min(axis=1), positions.max(axis=1)], axis=1)
-            if (
-                settings.floats
-                and len(boxes) == len(self._times)
-                and self._comes_near(boxes, radius)
-            ):
+            covers_shot = len(boxes) == len(self._times)
+            if settings.floats and covers_shot and self._comes_near(boxes, radius):
                 self.swarms.append(Swarm(shot.identity(obj), positions.astype(np.float32), radius))
             return
-        is_leaf = settings.role == "FALLER"
+        is_leaf = role_of(obj).is_light
         times, matrices = self._sampled(motion, _SAMPLES_A_SECOND / (4 if is_leaf else 1))
-        thing = self._placed(obj.name, vertices[None], shot.mesh(obj).triangles, times, matrices)
-        if not self._comes_near(thing.boxes, radius):
+        placed = self._placed(obj.name, vertices[None], shot.mesh(obj).triangles, times, matrices)
+        if not self._comes_near(placed.boxes, radius):
             return
         if settings.floats:
             mass = None if is_leaf else settings.mass
-            self.floaters.append(Floater(thing, shot.identity(obj), mass, is_leaf))
+            self.floaters.append(Floater(placed, shot.identity(obj), mass, is_leaf))
         else:
-            self.movers.append(thing)
+            self.movers.append(placed)
 
     def _sampled(self, motion: Motion, rate: float) -> tuple[Floats, Floats]:
-        """Times through the shot, and world matrices."""
+        """Returns times through the shot, and world matrices."""
         first, last = self._times[[0, -1]]
         times = np.arange(np.floor(first * rate), np.ceil(last * rate) + 1) / rate
         poses = motion.sample(times)
         return times, compose(poses.positions, poses.orientations)
 
-    def _add_jumper(self, obj: Object, take: Take, member: int) -> None:
-        motion, pushes = take.motions[member], take.details[f"{member}.pushes"].copy()
+    def _add_jumper(self, obj: Object, motion: Motion, footfalls: FootfallRecord) -> None:
+        pushes = footfalls.pushes.copy()
         pushes[:, 2:5] = reading.transformed(pushes[:, 2:5], self._to_pond)
         path = reading.transformed(motion.positions, self._to_pond)
         path_here = Motion.through(motion.times, path)
@@ -215,10 +207,8 @@ class Company:
         reaches = norm(path_here.positions_at(pushes[:, 0]) - pushes[:, 2:5])
         radius = max(float(np.median(reaches)) if len(reaches) else 0.0, 0.05)
         if self._comes_near(np.stack([path, path], axis=1), 4 * radius):
-            landings = take.details[f"{member}.landings"]
-            self.jumpers.append(
-                Jumper(self._shot.identity(obj), path_here, pushes, landings, radius)
-            )
+            identity = self._shot.identity(obj)
+            self.jumpers.append(Jumper(identity, path_here, pushes, footfalls.landings, radius))
             if path[-1, 2] < 0.5 * radius:  # it ends in the water, which its body pushes aside
                 ball, triangles = shapes.sphere(radius, 12)
                 track = self._sampled(motion, _SAMPLES_A_SECOND)
@@ -226,30 +216,26 @@ class Company:
 
     def _comes_near(self, boxes: Floats, margin: float) -> bool:
         """Whether the box round (times, 2, 3) boxes meets the water's."""
-        shore, depth = self._site.vertices, settings_of(self._pond).water.depth * self._shot.unit
+        shore, depth = self._space.vertices, settings_of(self._pond).water.depth * self._shot.unit
         low, high = np.append(shore.min(axis=0), -depth), np.append(shore.max(axis=0), 0.0)
-        is_past = (boxes[:, 0].min(axis=0) > high + margin) | (
-            boxes[:, 1].max(axis=0) < low - margin
-        )
-        return not is_past.any()
+        lowest, highest = boxes[:, 0].min(axis=0), boxes[:, 1].max(axis=0)
+        return not ((lowest > high + margin) | (highest < low - margin)).any()
 
 
 def _is_part_of_a_take(obj: Object) -> bool:
-    return any(
-        settings_of(each).role in _READ_FROM_TAKES for each in reading.transform_sources(obj)
-    )
+    return any(role_of(each).is_rigid for each in reading.transform_sources(obj))
 
 
 def _floats_by_itself(obj: Any) -> bool:
-    """A flower on a pad bobs with the pad, and must not do so twice."""
+    """Whether it floats and no parent does: a flower bobs with its pad, and not twice."""
     parent = obj.parent
     while parent is not None and not settings_of(parent).floats:
         parent = parent.parent
     return settings_of(obj).floats and parent is None
 
 
-def _hull_of(obj: Any) -> Object:
-    """An Empty or an armature floats by the most detailed mesh that hangs from it."""
+def _floating_mesh_of(obj: Any) -> Object:
+    """Returns the object or, for an Empty or an armature, its most detailed child mesh."""
     meshes = [each for each in obj.children_recursive if each.type == "MESH"]
     if obj.type in reading.MESH_LIKE or not meshes:
         return obj

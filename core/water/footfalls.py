@@ -1,39 +1,31 @@
 """A jumper's push goes through its pad into the water, and it rides the pad while it stands."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from ..maths.vectors import Floats, norm
 from .basin import Basin
-from .floating import Raft, Ride
-from .pressing import Pressures
+from .floating import FloatingMesh, WaveOffsets
+from .pressure import PressureField
 from .setup import DENSITY, Jumper, WaterSetup
 
 _FASTEST = 1.5  # m/s, that a push may give a pad
 
 
-class Footing:
+class Footfalls:
     """What one jumper stands on, through the shot."""
 
     def __init__(
-        self, setup: WaterSetup, basin: Basin, jumper: Jumper, rafts: Sequence[Raft]
+        self, setup: WaterSetup, basin: Basin, jumper: Jumper, pads: list[FloatingMesh]
     ) -> None:
-        self.jumper, self._basin, self._rafts = jumper, basin, rafts
+        self.jumper, self._basin, self._floating = jumper, basin, pads
         self._starts, durations = jumper.pushes[:, :2].T
         self._ends, self._points = self._starts + np.maximum(durations, 1e-6), jumper.pushes[:, 2:5]
         self._impulses = jumper.pushes[:, 5] * np.where(jumper.landings, setup.landing, 1.0)
-        self._pads = [
-            self._pad_under(point, time)
-            for point, time in zip(self._points, self._starts.tolist(), strict=True)
-        ]
+        self._pads = list(map(self._pad_under, self._points, self._starts.tolist()))
         self._stances = self._find_stances()
+        self.pads = [pad for _, _, pad in self._stances if pad is not None]
 
-    @property
-    def pads(self) -> list[Raft]:
-        return [pad for _, _, pad in self._stances if pad is not None]
-
-    def push(self, pressures: Pressures, time: float) -> None:
+    def apply(self, pressures: PressureField, time: float) -> None:
         overlaps = np.minimum(self._ends, time + pressures.step) - np.maximum(self._starts, time)
         for row in np.flatnonzero(overlaps > 0).tolist():
             pad, point = self._pads[row], self._points[row]
@@ -45,10 +37,10 @@ class Footing:
                 columns = pad.footprint(time)
                 pressures.add(columns, np.full(len(columns), impulse / max(len(columns), 1)))
             elif point[2] < 0.1 * radius and self._basin.is_over_water(point):
-                pressures.press(point[None], np.array([impulse]), radius / 2)
+                pressures.add_blurred(point[None], np.array([impulse]), radius / 2)
 
-    def ride(self, times: Floats) -> Ride:
-        """In flight the shift changes evenly from one pad's to the next, so a parabola stays one."""
+    def offsets(self, times: Floats) -> WaveOffsets:
+        """Returns its pads' offsets, blended linearly in flight so that a parabola stays one."""
         changes = np.array([each[:2] for each in self._stances]).ravel()
         changes = changes[(changes > times[0]) & (changes < times[-1])]
         apart = np.abs(times[:, None] - changes).min(axis=1, initial=np.inf)
@@ -59,14 +51,14 @@ class Footing:
             rows = (times >= start) & (times <= end)
             standing |= rows
             if pad is not None and rows.any():
-                ride = pad.ride(times[rows]).about(anchors[rows])
-                moves[rows] = np.column_stack([ride.shifts, ride.turns])
+                moved = pad.offsets(times[rows]).about(anchors[rows])
+                moves[rows] = np.column_stack([moved.shifts, moved.turns])
         rows = standing if standing.any() else ~standing
-        stood = Ride(times[rows], anchors[rows], moves[rows, :3], moves[rows, 3:]).at(times)
-        return Ride(times, anchors, stood.shifts, stood.turns)
+        stood = WaveOffsets(times[rows], anchors[rows], moves[rows, :3], moves[rows, 3:]).at(times)
+        return WaveOffsets(times, anchors, stood.shifts, stood.turns)
 
-    def _find_stances(self) -> list[tuple[float, float, Raft | None]]:
-        """From each landing until it leaves again."""
+    def _find_stances(self) -> list[tuple[float, float, FloatingMesh | None]]:
+        """Returns each landing's time, the time that it leaves again, and the pad under it."""
         if not len(self._pads):
             motion = self.jumper.motion
             return [(-np.inf, np.inf, self._pad_under(motion.positions[0], motion.start))]
@@ -79,11 +71,11 @@ class Footing:
                 stances.append((start, float(self._ends[row]), self._pads[row]))
         return stances
 
-    def _pad_under(self, point: Floats, time: float) -> Raft | None:
+    def _pad_under(self, point: Floats, time: float) -> FloatingMesh | None:
         column, found = self._basin.grid.column_at(point), []
-        for raft in self._rafts:
-            offset = point - raft.middles(np.array([time]))[0]
-            is_near = abs(offset[2]) < raft.radius + self.jumper.radius
-            if is_near and raft.afloat(time) and column in raft.footprint(time):
-                found.append((raft.floater.is_leaf, float(norm(offset)), raft))
+        for body in self._floating:
+            offset = point - body.centres(np.array([time]))[0]
+            is_near = abs(offset[2]) < body.radius + self.jumper.radius
+            if is_near and body.afloat(time) and column in body.footprint(time):
+                found.append((body.floater.is_leaf, float(norm(offset)), body))
         return min(found, key=lambda each: each[:2])[2] if found else None

@@ -12,15 +12,15 @@ _PAIRS_AT_ONCE = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class Skin:
+class SurfaceMesh:
     vertices: Floats  # (vertices, 3)
     quads: Ints  # (quads, 4), facing out of the water
-    moving: int  # so many of the first vertices are on the surface
-    top: int  # and so many of the first quads
+    surface_vertices: int  # how many of the first vertices are on the surface
+    surface_quads: int  # and how many of the first quads
 
 
-def skin_of(basin: Basin, vertices: Floats, triangles: Ints, has_sides: bool) -> Skin:
-    """For the flat mesh of (vertices, 2). It runs on under islands, which hide it."""
+def surface_mesh(basin: Basin, vertices: Floats, triangles: Ints, has_sides: bool) -> SurfaceMesh:
+    """Returns one for a flat mesh of (vertices, 2). It runs on under islands, which hide it."""
     grid = basin.grid
     inside = finish(within(grid, vertices, triangles))
     firsts = np.arange(grid.count).reshape(grid.shape)[:-1, :-1].reshape(-1, 1)
@@ -33,17 +33,17 @@ def skin_of(basin: Basin, vertices: Floats, triangles: Ints, has_sides: bool) ->
         places[ashore] = _nearest_on(shore, places[ashore])
     top = np.pad(places, ((0, 0), (0, 1)))
     if not has_sides:
-        return Skin(top, quads, len(top), len(quads))
+        return SurfaceMesh(top, quads, len(top), len(quads))
     # A little off the bed, so that the two do not flicker.
     floor = np.column_stack([places, -0.995 * basin.depths[basin.nearest_wet[columns]] - 1e-6])
     rim = _open_edges(quads)
     walls = np.column_stack([rim[:, ::-1], rim + len(top)])
     faces = np.concatenate([quads, walls, quads[:, ::-1] + len(top)])
-    return Skin(np.concatenate([top, floor]), faces, len(top), len(quads))
+    return SurfaceMesh(np.concatenate([top, floor]), faces, len(top), len(quads))
 
 
 def _open_edges(faces: Ints) -> Ints:
-    """(edges, 2) that only one face has, the way round that it has them."""
+    """Returns the (edges, 2) that only one face has, the way round that it has them."""
     _, distinct = np.unique(np.sort(faces, axis=1), axis=0, return_index=True)
     faces = faces[distinct]
     edges = np.stack([faces, np.roll(faces, -1, axis=1)], axis=-1).reshape(-1, 2)
