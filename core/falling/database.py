@@ -35,24 +35,20 @@ def build(path: Path = PATH) -> int:
         segments.append(own[k_means(own.reshape(len(own), -1), clusters)])
     prototypes = np.repeat(list(_CLUSTERS), [len(each) for each in segments])
     path.parent.mkdir(parents=True, exist_ok=True)
-    np.savez_compressed(
-        path, prototypes=prototypes, segments=np.concatenate(segments).astype(np.float32)
-    )
+    table = np.concatenate(segments).astype(np.float32)
+    np.savez_compressed(path, prototypes=prototypes, segments=table)
     return len(prototypes)
 
 
 def _cut(states: Floats) -> Floats:
-    """(segments, SAMPLES, 4): time, x, y and angle from stall to stall, mirrored to go forwards."""
+    """Returns (segments, SAMPLES, 4): time, x, y and angle between stalls, all going forwards."""
     speeds = np.hypot(states[:, 0], states[:, 1])
-    slowest = (
-        (speeds[1:-1] < speeds[:-2]) & (speeds[1:-1] <= speeds[2:]) & (speeds[1:-1] < speeds.mean())
-    )
+    inner = speeds[1:-1]
+    slowest = (inner < speeds[:-2]) & (inner <= speeds[2:]) & (inner < speeds.mean())
     stalls, steps = np.flatnonzero(slowest) + 1, np.arange(len(states))
     moments = np.linspace(stalls[:-1], stalls[1:], SAMPLES, axis=1)
-    segments = np.stack(
-        [STEP * moments, *(np.interp(moments, steps, states[:, each]) for each in (4, 5, 3))],
-        axis=2,
-    )
+    x, y, angle = (np.interp(moments, steps, states[:, each]) for each in (4, 5, 3))
+    segments = np.stack([STEP * moments, x, y, angle], axis=2)
     segments[..., :3] -= segments[:, :1, :3]
     segments[..., 1::2] *= np.where(segments[:, -1:, 1:2] < 0, -1, 1)
     segments[..., 3] -= np.pi * np.round(segments[:, :1, 3] / np.pi)
@@ -60,7 +56,7 @@ def _cut(states: Floats) -> Floats:
 
 
 def k_means(points: Floats, count: int) -> Ints:
-    """The point nearest each cluster's centre, since a mean of paths is no path. It starts far apart."""
+    """Returns the point nearest each cluster's centre, since a mean of paths is no path."""
     chosen = [0]
     while len(chosen) < count:
         chosen.append(int(norm(points[:, None] - points[chosen]).min(axis=1).argmax()))

@@ -1,4 +1,4 @@
-"""Falls through open air: a walk of the motion graph, spliced, smoothed and blown by the wind.
+"""LeafBatch through open air: a walk of the motion graph, spliced, smoothed and blown by the wind.
 
 Arrays are (leaves, samples, ...), and each leaf's samples count from its own release.
 """
@@ -11,54 +11,43 @@ from ..maths import rotations
 from ..maths.vectors import Array, Floats, Ints, Keys, ease
 from ..model.stored_names import AccidentKind
 from ..model.variations import Variations, Worlds, address, rank_of_radius
-from ..work import Work, finish
+from ..work import Work
 from .database import SAMPLES
-from .graph import graph, neighbours
+from .motion_graph import motion_graph, neighbours
 from .setup import FallSetup, Releases
 from .sheet import Prototype
 
 STEP = 1 / 48  # seconds between samples
-
-
 _GUST_LENGTH = 0.75  # seconds
 _UPDRAUGHT = 0.35  # of a gust's size
 _MOST_TEMPO, _MOST_TURN, _MOST_GROWTH = 0.15, 0.5, 0.25
 _SHORTEST = 0.085  # seconds; a quicker segment could not be seen
 _SWITCHES = ((0.25, 0.8), (1.4, 3.0))  # seconds between which the main prototype starts, and ends
-_LETTING_GO = 0.45  # seconds in which it turns from the pose that it had
+_RELEASE_BLEND = 0.45  # seconds in which it turns from the pose that it had
 _WIND_STRIDE = 6  # samples
 
 
 @dataclass(frozen=True, eq=False)
-class Flights:
+class LeafFlights:
     releases: Releases
-    positions: Floats
-    orientations: Floats  # of the sheet's own axes
+    positions: Floats  # (leaves, samples, 3) metres
+    orientations: Floats  # (leaves, samples, 4) of the sheet's own axes
     prototypes: Ints  # (leaves, segments)
     addresses: Keys  # (accidents,)
     values: Floats  # (leaves, accidents, 3)
     moments: Floats  # (leaves, accidents) seconds from the release at which each starts to matter
 
     def variations(self, leaf: int, until: float) -> Variations:
-        """The smooth ones first, which are those that the local solver can use."""
+        """Returns the smooth ones first, which are those that the local solver can use."""
         used = self.moments[leaf] < until
         return Variations(self.addresses[used], self.values[leaf, used])
 
 
-def fly(setup: FallSetup, releases: Releases, worlds: Worlds, duration: float) -> Flights:
-    """One leaf for each world, for so many seconds."""
-    return finish(flying(setup, releases, worlds, duration))
-
-
-def flying(
-    setup: FallSetup,
-    releases: Releases,
-    worlds: Worlds,
-    duration: float,
-    turns: Floats | float = 0.0,
-) -> Work[Flights]:
-    """The same, as work. `turns` are added to their headings."""
-    sheet, spread, library = setup.sheet, setup.variability, graph()
+def fly(
+    setup: FallSetup, releases: Releases, worlds: Worlds, duration: float, turns: Floats | float = 0
+) -> Work[LeafFlights]:
+    """Flies one leaf for each world, for so many seconds. `turns` are added to their headings."""
+    sheet, spread, library = setup.sheet, setup.variability, motion_graph()
     unit_time = max(sheet.chord / sheet.speed, _SHORTEST / library.durations.min())
     times = np.arange(int(duration / STEP) + 3) * STEP
     gusts = int(duration / _GUST_LENGTH) + 3
@@ -71,13 +60,10 @@ def flying(
         AccidentKind.FALL_SWERVE: segments,
         AccidentKind.FALL_BRANCH: segments,
     }
-    addresses = np.concatenate(
-        [address(setup.stream, kind, 0, np.arange(n)) for kind, n in counts.items()]
-    )
+    by_kind = [address(setup.stream, kind, 0, np.arange(n)) for kind, n in counts.items()]
+    addresses, splits = np.concatenate(by_kind), np.cumsum(list(counts.values()))[:-1]
     values = worlds.table(addresses) * (spread > 0)
-    heading, gust, tempo, phase, swerve, branch = np.split(
-        values, np.cumsum(list(counts.values()))[:-1], axis=1
-    )
+    heading, gust, tempo, phase, swerve, branch = np.split(values, splits, axis=1)
     yield 0.0
 
     # It starts from rest, and gathers speed as gravity lets it.
@@ -92,51 +78,45 @@ def flying(
     tracks = _smoothed(_spliced(walk, starts, bearings, bends, sizes * sheet.speed, clock))
     yield 0.0
 
-    positions = releases.places[:, None] + (tracks[..., :3] - tracks[:, :1, :3]) @ setup.level
-    positions += _blown(setup, positions, releases.times, gust * spread, lag)
+    positions = releases.places[:, None] + (tracks[..., :3] - tracks[:, :1, :3]) @ setup.basis
+    positions += _advection(setup, positions, releases.times, gust * spread, lag)
     yield 0.0
     orientations = _oriented(setup, tracks[..., 3:], releases.orientations, times)
     yield 0.0
-    reached = np.pad(
-        starts[:, :-1] / paces, ((0, 0), (0, segments - walk.shape[1])), constant_values=np.inf
-    )
+    reached = np.full((len(walk), segments), np.inf)
+    reached[:, : walk.shape[1]] = starts[:, :-1] / paces
     moments = np.full(values.shape[:2], 0.0 if spread else np.inf)
     gust_starts = (np.arange(gusts) - 1) * _GUST_LENGTH
     moments[:, 1 : 1 + gusts] += gust_starts if setup.wind.gust else np.inf
     moments[:, -2 * segments :] += np.tile(reached, 2)
-    return Flights(
-        releases, positions, orientations, library.prototypes[walk], addresses, values, moments
-    )
+    prototypes = library.prototypes[walk]
+    return LeafFlights(releases, positions, orientations, prototypes, addresses, values, moments)
 
 
 def _ranks(values: Floats) -> Floats:
-    """Spread evenly from 0 to 1, with 0 for no accident at all."""
+    """Returns values spread evenly from 0 to 1, with 0 for no accident at all."""
     return np.minimum(rank_of_radius(np.abs(values[..., 0]), 1), 1 - 1e-9)
 
 
 def _walk(
     setup: FallSetup, phases: Floats, branches: Floats, sizes: Floats, duration: float
 ) -> tuple[Ints, Floats]:
-    """(leaves, segments) down the search tree, and (leaves, segments + 1) times at which they start."""
-    library, main, count = graph(), setup.prototype, len(phases)
+    """Returns (leaves, segments) nodes of the graph, and (leaves, segments + 1) start times."""
+    library, main, count = motion_graph(), setup.prototype, len(phases)
     sides, order = [], np.roll(np.arange(len(Prototype)), -main)
-    likely = neighbours(main, in_gas=setup.sheet.fluid.density < 50)
+    likely = neighbours(main, in_gas=setup.sheet.fluid.is_gas)
     for index, given in enumerate((setup.before, setup.after)):
         picks = np.cumsum(likely[index][order]).searchsorted(phases[:, index], "right")
         drawn = order[np.minimum(picks, len(order) - 1)]
         fixed = main if given is None and setup.main is not None else given
         sides.append(drawn if fixed is None else np.full(count, fixed))
-    begins, ends = (
-        low + (high - low) * each
-        for (low, high), each in zip(_SWITCHES, phases[:, 2:4].T, strict=True)
-    )
+    earliest, latest = np.transpose(_SWITCHES)
+    begins, ends = (earliest + (latest - earliest) * phases[:, 2:4]).T
     current = (phases[:, 4] * len(library.durations)).astype(np.int64)
     walk: list[Ints] = []
     starts: list[Floats] = [np.zeros(count)]
     while starts[-1].min() <= duration and len(walk) < branches.shape[1]:
-        wanted = np.where(
-            starts[-1] < begins, sides[0], np.where(starts[-1] < ends, main, sides[1])
-        )
+        wanted = np.select([starts[-1] < begins, starts[-1] < ends], [sides[0], main], sides[1])
         branch = (branches[:, len(walk)] * library.branches.shape[2]).astype(np.int64)
         current = library.branches[wanted, current, branch]
         starts.append(starts[-1] + library.durations[current] * sizes[:, len(walk)])
@@ -147,13 +127,13 @@ def _walk(
 def _spliced(
     walk: Ints, starts: Floats, bearings: Floats, bends: Floats, sizes: Floats, clock: Floats
 ) -> Floats:
-    """(leaves, samples, 6). Each segment starts in the place and the pose that the last one left."""
-    tracks, (leaves, count) = graph().tracks, walk.shape
+    """Returns (leaves, samples, 6) tracks. Each segment starts as the last one ended."""
+    tracks, (leaves, count) = motion_graph().tracks, walk.shape
     firsts, lasts, sizes = tracks[walk, 0], tracks[walk, -1], sizes[:, :count]
-    yaws = bearings[:, None] + _before(lasts[..., 5] + bends)
+    yaws = bearings[:, None] + _sums_before(lasts[..., 5] + bends)
     frames = sizes * np.exp(1j * yaws)
-    origins = _before(frames * (lasts[..., 0] + 1j * lasts[..., 1]) * np.exp(1j * bends))
-    heights = _before(sizes * lasts[..., 2])
+    origins = _sums_before(frames * (lasts[..., 0] + 1j * lasts[..., 1]) * np.exp(1j * bends))
+    heights = _sums_before(sizes * lasts[..., 2])
     jumps = np.zeros((leaves, count, 2))
     jumps[:, 1:] = lasts[:, :-1, 3:5] - firsts[:, 1:, 3:5]
     half_turns = np.pi * np.round(jumps[..., 0] / np.pi)
@@ -179,49 +159,47 @@ def _spliced(
     return local
 
 
-def _before(values: Array) -> Array:
-    """The sum of those before each, along the rows."""
+def _sums_before(values: Array) -> Array:
     return np.cumsum(values, axis=1) - values
 
 
 def _smoothed(tracks: Floats) -> Floats:
-    """The final smoothing, which spreads what is left of a splice's change of velocity."""
+    """Spreads what is left of each splice's change of velocity."""
     for _ in range(2):
         tracks[:, 1:-1] = 0.25 * (tracks[:, :-2] + tracks[:, 2:]) + 0.5 * tracks[:, 1:-1]
     return tracks
 
 
-def _blown(
+def _advection(
     setup: FallSetup, positions: Floats, releases: Floats, gusts: Floats, lag: float
 ) -> Floats:
-    """How far the air has carried each. Eddies are read along the path that it has without them."""
+    """Returns how far the air has carried each. Eddies are read along the path without them."""
     wind, count = setup.wind, positions.shape[1]
     coarse = np.arange(0, count + _WIND_STRIDE, _WIND_STRIDE)
     times = coarse * STEP
-    draughts = _between((gusts * (1, 1, _UPDRAUGHT)) @ setup.level, times / _GUST_LENGTH)
-    velocities = wind.at(releases[:, None] + times) + draughts * wind.gust
+    draughts = _interpolated((gusts * (1, 1, _UPDRAUGHT)) @ setup.basis, times / _GUST_LENGTH)
+    moments = releases[:, None] + times
+    velocities = wind.at(moments) + draughts * wind.gust
     if wind.eddies:
-        carried = _before(velocities) * _WIND_STRIDE * STEP
+        carried = _sums_before(velocities) * _WIND_STRIDE * STEP
         places = positions[:, np.minimum(coarse, count - 1)] + carried
-        velocities = velocities + sum(
-            each.at(places, releases[:, None] + times) for each in wind.eddies
-        )
+        velocities = velocities + sum(each.at(places, moments) for each in wind.eddies)
     # Integrated after it is spread over the samples, so that the velocity has no corners.
     samples = np.arange(count)
-    steps = _between(velocities, samples / _WIND_STRIDE)
+    steps = _interpolated(velocities, samples / _WIND_STRIDE)
     steps *= (1 - np.exp(-samples * STEP / lag))[:, None] * STEP
     return np.cumsum(steps, axis=1)
 
 
-def _between(values: Floats, places: Floats) -> Floats:
-    """(leaves, places, 3) from (leaves, knots, 3), at places that are counted in knots."""
+def _interpolated(values: Floats, places: Floats) -> Floats:
+    """Returns (leaves, places, 3) from (leaves, knots, 3), at places counted in knots."""
     knots = np.minimum(places.astype(np.int64), values.shape[1] - 2)
     rises = np.diff(values, axis=1).take(knots, 1)
     return values.take(knots, 1) + (places - knots)[:, None] * rises
 
 
 def _oriented(setup: FallSetup, angles: Floats, starts: Floats, times: Floats) -> Floats:
-    """Yaw, then bank about the way that it goes, then pitch about its span."""
+    """Returns quaternions that yaw, then bank about the way ahead, then pitch about the span."""
     halves = np.moveaxis(angles / 2, -1, 0)
     (cos_pitch, cos_bank, cos_yaw), (sin_pitch, sin_bank, sin_yaw) = np.cos(halves), np.sin(halves)
     w, x = cos_bank * cos_pitch, sin_bank * cos_pitch
@@ -231,18 +209,16 @@ def _oriented(setup: FallSetup, angles: Floats, starts: Floats, times: Floats) -
         cos_yaw * y + sin_yaw * x, cos_yaw * z + sin_yaw * w,
     ], axis=-1)  # fmt: skip
     if setup.up != (0.0, 0.0, 1.0):
-        turns = rotations.multiply(rotations.from_matrix(setup.level.T), turns)
+        turns = rotations.multiply(rotations.from_matrix(setup.basis.T), turns)
     if setup.fall_height:
         return turns
-    early = int(times.searchsorted(_LETTING_GO))
-    held = rotations.multiply(
-        rotations.inverse(turns[:, 0]), rotations.multiply(starts, setup.own_axes)
-    )
+    early = int(times.searchsorted(_RELEASE_BLEND))
+    as_released = rotations.multiply(starts, setup.sheet_to_object)
+    held = rotations.multiply(rotations.inverse(turns[:, 0]), as_released)
     # Either face may be up, and either end in front: it takes whichever is the least turn.
     flips = np.eye(4)[np.abs(held).argmax(axis=1)]
     offsets = rotations.turn_between(flips, held)
-    left = 1 - ease(times[:early, None] / _LETTING_GO)
-    turns[:, :early] = rotations.multiply(
-        turns[:, :early], rotations.from_turn(offsets[:, None] * left)
-    )
+    left = 1 - ease(times[:early, None] / _RELEASE_BLEND)
+    fading = rotations.from_turn(offsets[:, None] * left)
+    turns[:, :early] = rotations.multiply(turns[:, :early], fading)
     return turns @ rotations.multiplier(flips)

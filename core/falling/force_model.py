@@ -13,7 +13,7 @@ STEP = 0.01
 
 
 def rates(states: Floats, inertias: Floats) -> Floats:
-    """Of (6, cards) states."""
+    """Returns the time derivatives of (6, cards) states."""
     u, v, w, angle = states[:4]
     sine, cosine = np.sin(angle), np.cos(angle)
     speed = np.hypot(u, v)
@@ -32,7 +32,7 @@ def rates(states: Floats, inertias: Floats) -> Floats:
 def integrate(
     inertias: ArrayLike, duration: float, angles: ArrayLike = np.pi / 4, step: float = STEP
 ) -> Floats:
-    """(steps + 1, 6, cards) states by fourth-order Runge-Kutta, from rest at some angles."""
+    """Returns (steps + 1, 6, cards) states by fourth-order Runge-Kutta, from rest."""
     inertias = floats(inertias)
     states = np.zeros((round(duration / step) + 1, 6, len(inertias)))
     states[0, 3] = angles

@@ -24,23 +24,24 @@ from ..search.score import Candidate, Score, SearchProblem
 from ..search.solver import SearchBudget, VariationSearch, begin_search, solve
 from ..work import Work, finish
 from .arranging import arranged, require_landing
-from .flight import STEP, Flights, flying
+from .flight import STEP, LeafFlights, fly
 from .landing import Landings, land
+from .records import FallRecord
 from .setup import FallSetup
 
 GOAL_KINDS = (GoalKind.REST, GoalKind.PASS, GoalKind.AVOID)
-_EFFORT = SearchBudget(worlds=9000, samples=60, local_solvers=3, parents=4, patience=24)
-_DRAG_EFFORT = SearchBudget(samples=8, local_solvers=1, parents=2, columns=20)
-_PACE = 0.4  # m/s; being early or late weighs as this much travel
+_BUDGET = SearchBudget(worlds=9000, samples=60, local_solvers=3, parents=4, patience=24)
+_DRAG_BUDGET = SearchBudget(samples=8, local_solvers=1, parents=2, columns=20)
+_LATENESS_SPEED = 0.4  # m/s; being early or late weighs as this much travel
 _ADVICE = "Raise Gusts or Variability, release it higher, or move the mark"
 
 
 @dataclass(frozen=True, eq=False)
-class Falls:
+class LeafBatch:
     """The same leaf in many worlds."""
 
     setup: FallSetup
-    flights: Flights
+    flights: LeafFlights
     landings: Landings
     free: Floats  # (worlds, samples, 3) where it would have gone with nothing in its way
 
@@ -51,28 +52,28 @@ class Falls:
         return SampledPaths(self.setup.releases.times[0], STEP, positions)
 
 
-def fall(setup: FallSetup, worlds: Worlds, to_the_end: bool = False) -> Work[Falls]:
+def fall(setup: FallSetup, worlds: Worlds, to_the_end: bool = False) -> Work[LeafBatch]:
     releases = setup.releases[np.zeros(len(worlds), dtype=np.int64)]
     duration = setup.time_left(releases) if to_the_end else setup.longest_fall(releases)
-    flights = yield from flying(setup, releases, worlds, duration)
+    flights = yield from fly(setup, releases, worlds, duration)
     free = flights.positions.copy()
-    return Falls(setup, flights, land(setup, flights), free)
+    return LeafBatch(setup, flights, land(setup, flights), free)
 
 
 def solve_leaf(setup: FallSetup, start: Variations | None = None) -> Work[Take]:
-    """Sampling searches the graph, and the local solver then adjusts gusts, headings and tempo."""
+    """Samples the motion graph, and then adjusts gusts, headings and tempo by the local solver."""
     yield from prepare(setup.colliders)
     if setup.fall_height:
         flights, landings = yield from arranged(setup, setup.releases, Variations().world())
         require_landing(setup, np.isfinite(landings.rests).any())
-        return _tell(Falls(setup, flights, landings, flights.positions), 0, ())
-    search = yield from _search(setup, start or Variations(), _EFFORT)
-    found = yield from solve(search, _EFFORT)
+        return _build_take(LeafBatch(setup, flights, landings, flights.positions), 0, ())
+    search = yield from _search(setup, start or Variations(), _BUDGET)
+    found = yield from solve(search, _BUDGET)
     confirmed = yield from fall(setup, found.variations.world(), to_the_end=True)
-    return _tell(confirmed, 0, setup.goals)
+    return _build_take(confirmed, 0, setup.goals)
 
 
-class LeafDrag(SearchDrag[FallSetup, Falls]):
+class LeafDrag(SearchDrag[FallSetup, LeafBatch]):
     most_idle_steps = 60
 
     def __init__(self, setup: FallSetup, take: Take) -> None:
@@ -80,44 +81,44 @@ class LeafDrag(SearchDrag[FallSetup, Falls]):
             setup.frames is None and not setup.fall_height,
             f"'{setup.name}' is a swarm or is arranged, so it has no end to drag.",
         )
-        super().__init__(finish(_search(setup, take.variations, _DRAG_EFFORT)))
+        super().__init__(finish(_search(setup, take.variations, _DRAG_BUDGET)))
         self._goals = setup.goals
 
-    def scorer(self, setup: FallSetup) -> Callable[[Falls], Score]:
+    def scorer(self, setup: FallSetup) -> Callable[[LeafBatch], Score]:
         self._goals = setup.goals
         return partial(_score, tuple(replace(g, tolerance=g.tolerance / 2) for g in setup.goals))
 
     def step(self) -> None:
-        finish(self.search.step(_DRAG_EFFORT if self.idle_steps else None, far=False))
+        finish(self.search.step(_DRAG_BUDGET if self.idle_steps else None, far=False))
 
-    def take_of(self, candidate: Candidate[Falls]) -> Take:
-        return _tell(candidate.batch, candidate.world, self._goals)
+    def take_of(self, candidate: Candidate[LeafBatch]) -> Take:
+        return _build_take(candidate.batch, candidate.world, self._goals)
 
 
 def _search(
     setup: FallSetup, start: Variations, budget: SearchBudget
-) -> Work[VariationSearch[Falls]]:
+) -> Work[VariationSearch[LeafBatch]]:
     problem = SearchProblem(partial(fall, setup), partial(_score, setup.goals))
     return begin_search(problem, start, setup.stream, budget.columns)
 
 
-def _score(goals: tuple[Goal, ...], falls: Falls) -> Score:
+def _score(goals: tuple[Goal, ...], falls: LeafBatch) -> Score:
     return Score.of([_measure(goal, falls) for goal in goals], len(falls.free))
 
 
-def _measure(goal: Goal, falls: Falls) -> Measure:
+def _measure(goal: Goal, falls: LeafBatch) -> Measure:
     if goal.kind == GoalKind.REST:
         return _rest(goal, falls)
     measure = measure_avoid if goal.kind == GoalKind.AVOID else measure_pass
     return measure(replace(goal, travel=None), falls.paths(falls.flights.positions))
 
 
-def _rest(goal: Goal, falls: Falls) -> Measure:
+def _rest(goal: Goal, falls: LeafBatch) -> Measure:
     """Returns the shared measure, with residuals that stay smooth wherever the leaf really lands."""
-    setup, up, release = falls.setup, falls.setup.level[2], falls.setup.releases.times[0]
+    setup, up, release = falls.setup, falls.setup.vertical, falls.setup.releases.times[0]
     deadline, stops = setup.end if goal.time is None else goal.time, release + falls.landings.rests
     places = falls.paths(falls.flights.positions).states_at(deadline)[0]
-    found = measure_rest(goal, Ending(deadline, places, stops, up, 2 * setup.outline.reach))
+    found = measure_rest(goal, Ending(deadline, places, stops, up, 2 * setup.outline.radius))
 
     # When its free path comes down to the height of the mark
     above = (falls.free - goal.place(deadline)) @ up - setup.clearance
@@ -135,11 +136,11 @@ def _rest(goal: Goal, falls: Falls) -> Measure:
     if not goal.stop_on_time:
         lateness = np.maximum(lateness + 3 * STEP, 0.0) * found.mistimed
     offsets = np.where(there[:, None], found.across, detours)
-    residuals = np.column_stack([offsets, 0.02 * ~there, _PACE * lateness])
+    residuals = np.column_stack([offsets, 0.02 * ~there, _LATENESS_SPEED * lateness])
     return Measure(residuals, found.misses, found.shortfall)
 
 
-def _tell(falls: Falls, world: int, goals: tuple[Goal, ...]) -> Take:
+def _build_take(falls: LeafBatch, world: int, goals: tuple[Goal, ...]) -> Take:
     setup, flights, landings = falls.setup, falls.flights, falls.landings
     release, variations = flights.releases.times[world], falls.variations(world)
     count = flights.positions.shape[1]
@@ -148,13 +149,10 @@ def _tell(falls: Falls, world: int, goals: tuple[Goal, ...]) -> Take:
     times, positions = release + STEP * np.arange(count), flights.positions[world, :count]
     events = Events()
     if np.isfinite(landings.touches[world]):
-        touch, normal = round(landings.touches[world] / STEP), landings.normals[world][None]
-        events = Events(
-            times[touch : touch + 1], positions[-1:], normal, np.array([setup.sheet.speed])
-        )
-    orientations = rotations.multiply(
-        flights.orientations[world, :count], rotations.inverse(setup.own_axes)
-    )
+        touch, speed = round(landings.touches[world] / STEP), np.array([setup.sheet.speed])
+        events = Events(times[touch : touch + 1], positions[-1:], landings.normals[[world]], speed)
+    to_sheet = rotations.inverse(setup.sheet_to_object)
+    orientations = rotations.multiply(flights.orientations[world, :count], to_sheet)
     misses = []
     for number, goal in enumerate(goals):
         if (measure := _measure(goal, falls)).misses[world] > 0:
@@ -162,5 +160,5 @@ def _tell(falls: Falls, world: int, goals: tuple[Goal, ...]) -> Take:
     return Take(
         (Motion.through(times, positions, orientations, events),),
         variations, plausibility_of(variations), tuple(misses),
-        pivots=(vector(setup.outline.centre),), details=setup.numbers,
+        pivots=(vector(setup.outline.centre),), details=FallRecord(setup.numbers).details(),
     )  # fmt: skip

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..errors import require
 from ..geometry.collider import Collider
+from ..geometry.ground import ground_below
 from ..geometry.scenery import Scenery
 from ..goals.goal import Goal
 from ..maths import rotations
@@ -21,9 +22,9 @@ MOST_SAMPLES = 15_000_000  # leaves x frames
 
 @dataclass(frozen=True, eq=False)
 class Releases(Rows):
-    places: Floats  # (leaves, 3) of their centres
+    places: Floats  # (leaves, 3) of their centres, in metres
     orientations: Floats  # (leaves, 4)
-    times: Floats
+    times: Floats  # (leaves,) seconds
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +41,7 @@ class FallSetup:
     main: Prototype | None = None
     before: Prototype | None = None
     after: Prototype | None = None
-    # If given, `releases` say where and when the leaves land, having fallen from this much higher.
+    # If given, `releases` say where and when the leaves land, having fallen from so many metres up.
     fall_height: float | None = None
     frames: Floats | None = None  # seconds at which a swarm is sampled; None for a single leaf
     goals: tuple[Goal, ...] = ()
@@ -75,32 +76,30 @@ class FallSetup:
 
     @property
     def clearance(self) -> float:
-        """How near the set it starts to land: its own reach, and room for its path to sag."""
-        return 1.3 * self.outline.reach
+        """The distance from the set at which it starts to land: its radius, and room to sag."""
+        return 1.3 * self.outline.radius
 
     @property
     def easing_time(self) -> float:
-        """Seconds from its first touch to its rest."""
-        return max(2.2 * self.outline.reach / self.sheet.speed, 0.2)
+        """The seconds from its first touch to its rest."""
+        return max(2.2 * self.outline.radius / self.sheet.speed, 0.2)
 
     @property
-    def numbers(self) -> dict[str, Floats]:
-        """For a take's details: its place in the phase diagram, and its size."""
+    def numbers(self) -> Floats:
+        """See `FallRecord.numbers`."""
         sheet = self.sheet
-        return {
-            "numbers": np.array([sheet.reynolds, sheet.inertia, sheet.speed, self.outline.reach])
-        }
+        return np.array([sheet.reynolds, sheet.inertia, sheet.speed, self.outline.radius])
 
     def time_left(self, releases: Releases) -> float:
         return max(self.end - float(releases.times.min()), 0.0) + 0.1
 
     def longest_fall(self, releases: Releases) -> float:
-        """Seconds worth flying for: to the end of the shot, unless all are sure to be down before."""
+        """Returns the seconds to the end of the shot, or fewer if all are sure to be down by then."""
         whole = self.time_left(releases)
-        up, wind = self.level[2], self.wind
+        up, wind = self.vertical, self.wind
         if not self.colliders or self.scenery.moves:
             return whole
-        ground = self.scenery.cast(releases.places, -up + 0 * releases.places, 1e4)
+        ground = ground_below(self.scenery, releases.places, up)
         turbulence = wind.gust * self.variability + sum(each.strength for each in wind.eddies)
         lift = float((wind.velocities @ up).max()) + 0.3 * turbulence
         descent = 0.65 * self.sheet.speed - lift
@@ -114,11 +113,14 @@ class FallSetup:
         return Scenery(self.colliders)
 
     @cached_property
-    def level(self) -> Floats:
-        """(3, 3) rows: two directions across gravity, and up."""
+    def vertical(self) -> Floats:
+        return self.basis[2]
+
+    @cached_property
+    def basis(self) -> Floats:
+        """The (3, 3) rows of two directions across gravity, and up."""
         return np.array([*tangents(np.array(self.up)), self.up])
 
     @cached_property
-    def own_axes(self) -> Floats:
-        """The turn from the sheet's axes to the object's."""
+    def sheet_to_object(self) -> Floats:
         return rotations.from_matrix(self.outline.axes)

@@ -12,10 +12,11 @@ from ..maths.vectors import Floats, Ints, area_vectors, cross, floats, norm
 
 _HEAVIEST = 1.0  # of the disk's inertia; beyond it the fluid hardly turns a thing
 _THICKEST = 0.3  # of the chord
+_FLUTTER_LIMIT = (155, 200, 430, 600), (0.04, 0.018, 0.01, 0.009)  # Re, and the most I* there
 
 
 class Prototype(IntEnum):
-    """In the one order in which they can follow each other."""
+    """A way of falling. They can follow each other only in this order."""
 
     STEADY = 0
     FLUTTER = 1
@@ -30,18 +31,22 @@ class Fluid:
     density: float  # kg/m^3
     viscosity: float  # m^2/s
 
+    @property
+    def is_gas(self) -> bool:
+        return self.density < 50
+
 
 AIR, WATER = Fluid(1.204, 1.5e-5), Fluid(998.0, 1.0e-6)
 
 
 @dataclass(frozen=True, eq=False)
 class Outline:
-    """What its mesh says, in metres and in the object's own frame."""
+    """The shape of its mesh, in metres and in the object's own frame."""
 
-    centre: Floats
+    centre: Floats  # (3,) of its area
     axes: Floats  # (3, 3) columns: along its chord, along its span, and its normal
     points: Floats  # (points, 3) its extremes, from its centre and along those axes
-    area: float
+    area: float  # m^2
 
     @staticmethod
     def of(name: str, vertices: Floats, triangles: Ints) -> "Outline":
@@ -70,7 +75,7 @@ class Outline:
         return float(np.ptp(self.points[:, :2], axis=0).min())
 
     @property
-    def reach(self) -> float:
+    def radius(self) -> float:
         return float(norm(self.points).max())
 
 
@@ -80,14 +85,13 @@ class Sheet:
     weight: float  # kg/m^2
     density: float  # kg/m^3 of what it is made of; its thickness follows from this and its weight
     fluid: Fluid = AIR
-    gravity: float = 9.81
+    gravity: float = 9.81  # m/s^2
 
     @property
     def speed(self) -> float:
-        """U0, at about which it falls."""
-        return float(
-            np.sqrt(self.gravity * self.weight * (1 / self.fluid.density - 1 / self.density))
-        )
+        """The speed U0, in m/s, at about which it falls."""
+        per_mass = 1 / self.fluid.density - 1 / self.density
+        return float(np.sqrt(self.gravity * self.weight * per_mass))
 
     @property
     def reynolds(self) -> float:
@@ -112,13 +116,9 @@ class Sheet:
 
 
 def regime(reynolds: ArrayLike, inertia: ArrayLike) -> Ints:
-    """The main prototype: the diagram of Field and others, with helix and spiral below it."""
+    """Returns the main prototype, by Field and others' diagram with helix and spiral below it."""
     reynolds, inertia = np.broadcast_arrays(floats(reynolds), floats(inertia))
-    flutter = np.exp(
-        np.interp(
-            np.log(reynolds), np.log([155, 200, 430, 600]), np.log([0.04, 0.018, 0.01, 0.009])
-        )
-    )
+    flutter = np.exp(np.interp(np.log(reynolds), *np.log(_FLUTTER_LIMIT)))
     return np.select(
         [reynolds < 100, inertia < 0.001, inertia < 0.002, inertia < flutter, inertia < 0.04],
         [Prototype.STEADY, Prototype.SPIRAL, Prototype.HELIX, Prototype.FLUTTER, Prototype.CHAOTIC],

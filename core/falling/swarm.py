@@ -5,14 +5,16 @@ import numpy as np
 from ..geometry.parts import prepare
 from ..maths import rotations
 from ..maths.chunks import slices
-from ..maths.vectors import Array, Floats, Ints, norm, unit, vector
+from ..maths.vectors import Floats, Ints, norm, unit, vector
 from ..model.motion import Motion
+from ..model.records import InstancesRecord
 from ..model.take import Take
 from ..model.variations import Worlds, combine, uniform
 from ..work import Work, at
 from .arranging import arranged, require_landing
-from .flight import STEP, Flights, flying
+from .flight import STEP, LeafFlights, fly
 from .landing import Landings, land
+from .records import FallRecord
 from .setup import FallSetup
 
 _CHUNK = 250  # leaves at once
@@ -21,36 +23,25 @@ _PILE = 0.003  # metres through which landed leaves are spread
 
 
 def solve_swarm(setup: FallSetup) -> Work[Take]:
-    """Its details hold (frames, leaves, ...) "positions" of centres, and "orientations"."""
+    """Returns a take whose `InstancesRecord` has the leaves."""
     yield from prepare(setup.colliders)
-    swarm, count = _Swarm(setup), len(setup.releases)
+    swarm, count = _SwarmSamples(setup), len(setup.releases)
     order = np.argsort(setup.releases.times, kind="stable")
     for chunk in slices(count, _CHUNK):
         fall = swarm.arrange if setup.fall_height else swarm.drop
         yield from at(fall(order[chunk]), chunk.start / count)
-    notes = []
     if setup.fall_height:
         require_landing(setup, swarm.rested.any())
-    if swarm.astray:
-        notes.append(
-            f"{swarm.astray} of its leaves cannot reach their places. Clear the way above them."
-        )
-    details: dict[str, Array] = {
-        "positions": swarm.positions,
-        "orientations": swarm.orientations,
-        "releases": swarm.releases,
-        "landings": swarm.landings,
-    }
-    return Take(
-        (Motion.still(swarm.positions[0, 0]),),
-        notes=tuple(notes),
-        pivots=(vector(setup.outline.centre),),
-        details=details | setup.numbers,
-    )
+    note = f"{swarm.astray} of its leaves cannot reach their places. Clear the way above them."
+    notes = (note,) if swarm.astray else ()
+    details = InstancesRecord(swarm.positions, swarm.orientations).details()
+    details |= FallRecord(setup.numbers, swarm.releases, swarm.landings).details()
+    motions, pivots = (Motion.still(swarm.positions[0, 0]),), (vector(setup.outline.centre),)
+    return Take(motions, notes=notes, pivots=pivots, details=details)
 
 
-class _Swarm:
-    """Filled in a few leaves at a time."""
+class _SwarmSamples:
+    """The swarm on every frame, which is filled in a few leaves at a time."""
 
     def __init__(self, setup: FallSetup) -> None:
         assert setup.frames is not None
@@ -64,12 +55,10 @@ class _Swarm:
         self.astray = 0  # arranged leaves that end far from their places
 
     def arrange(self, leaves: Ints) -> Work[None]:
-        setup, ends = self._setup, self._setup.releases[leaves]
-        flights, landings = yield from arranged(
-            setup, ends, self._worlds[leaves], self._lifts[leaves]
-        )
+        setup, ends, worlds = self._setup, self._setup.releases[leaves], self._worlds[leaves]
+        flights, landings = yield from arranged(setup, ends, worlds, self._lifts[leaves])
         misses = norm(flights.positions[:, -1] - ends.places)
-        self.astray += int((misses > 2 * setup.outline.reach).sum())
+        self.astray += int((misses > 2 * setup.outline.radius).sum())
         self._keep(leaves, flights, landings)
 
     def drop(self, leaves: Ints) -> Work[None]:
@@ -83,13 +72,13 @@ class _Swarm:
         setup = self._setup
         for rows in slices(len(leaves), max(int(_MOST_SAMPLES * STEP / duration), 1)):
             some = leaves[rows]
-            flights = yield from flying(setup, setup.releases[some], self._worlds[some], duration)
+            flights = yield from fly(setup, setup.releases[some], self._worlds[some], duration)
             self._keep(some, flights, land(setup, flights, self._lifts[some]))
 
-    def _keep(self, leaves: Ints, flights: Flights, landings: Landings) -> None:
+    def _keep(self, leaves: Ints, flights: LeafFlights, landings: Landings) -> None:
         releases = flights.releases.times
         places = (self._frames[:, None] - releases) / STEP
-        to_object = rotations.multiplier(rotations.inverse(self._setup.own_axes))
+        to_object = rotations.multiplier(rotations.inverse(self._setup.sheet_to_object))
         self.positions[:, leaves] = _sampled(flights.positions, places)
         self.orientations[:, leaves] = unit(_sampled(flights.orientations, places)) @ to_object
         self.releases[leaves], self.landings[leaves] = releases, releases + landings.touches
@@ -97,7 +86,7 @@ class _Swarm:
 
 
 def _sampled(values: Floats, places: Floats) -> Floats:
-    """(frames, leaves, lanes) from (leaves, samples, lanes), at (frames, leaves) places among them."""
+    """Returns (frames, leaves, lanes) from (leaves, samples, lanes), at fractional samples."""
     leaves, count, lanes = values.shape
     places = np.clip(places, 0, count - 1 - 1e-9)
     rows, flat = places.astype(np.int64) + count * np.arange(leaves), values.reshape(-1, lanes)

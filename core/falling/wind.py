@@ -18,7 +18,7 @@ class Eddies:
     seed: int = 0
 
     def at(self, points: Floats, times: Floats) -> Floats:
-        """A few waves across their own directions, so that the air neither gathers nor parts."""
+        """Returns velocities: a sum of transverse waves, which has no divergence."""
         numbers = uniform(combine(self.seed, np.arange(7 * _WAVES))).reshape(_WAVES, 7) - 0.5
         directions = unit(numbers[:, :3])
         waves = directions * np.linspace(2.0, 5.0, _WAVES)[:, None] / self.size

@@ -82,6 +82,7 @@ _FIELDS = {
     "Fluid": "density viscosity",
     "Wind": "times! velocities! gust eddies!",
     "Eddies": "strength size seed",
+    "FallRecord": "numbers releases landings",
     # Characters
     "FlockSetup": "characters ticks tick end colliders! bystanders! up! variability",
     "Character": """

@@ -6,6 +6,7 @@ from plausible.core.falling.setup import FallSetup, Releases
 from plausible.core.falling.sheet import AIR, Outline, Sheet
 from plausible.core.geometry import shapes
 from plausible.core.model.variations import Worlds
+from plausible.core.work import finish
 
 
 def disk(diameter):
@@ -24,4 +25,4 @@ def leaves(count=1, height=3.0, diameter=0.06, weight=0.07, fluid=AIR, end=8.0, 
 
 
 def flown(setup, duration=8.0):
-    return fly(setup, setup.releases, Worlds.random(len(setup.releases)), duration)
+    return finish(fly(setup, setup.releases, Worlds.random(len(setup.releases)), duration))

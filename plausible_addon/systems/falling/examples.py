@@ -17,14 +17,10 @@ _GOLD, _RUST = (0.85, 0.42, 0.03), (0.65, 0.1, 0.02)
 
 
 def leaf_shape(length: float, width: float, lobes: int = 0) -> Mesh:
-    """Along Y, with a slight fold at its midrib."""
+    """Returns a leaf along Y, with a slight fold at its midrib."""
     along = np.linspace(0, 1, 15)
-    half = (
-        width
-        / 2
-        * np.sin(np.pi * along**0.8) ** 0.8
-        * (1 - 0.3 * np.sin(lobes * np.pi * along) ** 2)
-    )
+    notches = 1 - 0.3 * np.sin(lobes * np.pi * along) ** 2
+    half = width / 2 * np.sin(np.pi * along**0.8) ** 0.8 * notches
     rows = [
         [(side * x, length * (y - 0.5), 0.15 * x * abs(side)) for side in (-1, 0, 1)]
         for x, y in zip(half, along, strict=True)
@@ -41,9 +37,8 @@ def coin_in_water(stage: Stage) -> None:
     stage.frames(130, strobe=2)
     stage.floor("concrete", (0.05, 0.2, 0.28))
     blank = shapes.lathe([(0, -0.0006), (0.01, -0.0006), (0.01, 0.0006), (0, 0.0006)])
-    stage.select(
-        stage.mesh("Coin", blank, (0.8, 0.8, 0.8), (0, 0, 0.4), "coin_in_water", roughness=0.3)
-    )
+    coin = stage.mesh("Coin", blank, (0.8, 0.8, 0.8), (0, 0, 0.4), "coin_in_water", roughness=0.3)
+    stage.select(coin)
     stage.camera((0, -1.15, 0.35), (0, 0, 0.2))
 
 
@@ -74,9 +69,8 @@ def prototypes(stage: Stage) -> None:
     stage.frames(96, strobe=1)
     stage.floor("carpet", (0.05, 0.06, 0.09))
     for each in Prototype:
-        leaf = _leaf(
-            stage, (0.62 * (each - 2.5), 0, 1.7), each.name.title(), (_GOLD, _RUST)[each % 2]
-        )
+        place = (0.62 * (each - 2.5), 0, 1.7)
+        leaf = _leaf(stage, place, each.name.title(), (_GOLD, _RUST)[each % 2])
         settings_of(leaf).faller.regime, settings_of(leaf).faller.gust = each.name, 0.0
     stage.camera((0, -5.6, 1.6), (0, 0, 0.85))
     stage.select(leaf)
@@ -87,15 +81,12 @@ def autumn_tree(stage: Stage) -> None:
     stage.frames(250, picture=140)
     hills = shapes.ground(60, 60, lambda x, y: 0.15 * np.sin(0.5 * x) * np.cos(0.4 * y))
     stage.mesh("Ground", hills, (0.1, 0.14, 0.04), preset="carpet", smooth=True, roughness=1.0)
-    spots = (uniform(combine(np.arange(42))).reshape(14, 3) - 0.5) * (3.2, 3.2, 1.7) + np.array(
-        [0, 0, 3.5]
-    )
+    scattered = uniform(combine(np.arange(42))).reshape(14, 3) - 0.5
+    spots = scattered * (3.2, 3.2, 1.7) + (0, 0, 3.5)
     limbs = [shapes.lathe([(0.22, -0.2), (0.15, 1), (0.11, 2.4), (0, 3.6)], 10)]
+    cone, triangles = shapes.lathe([(0.06, 0), (0.01, 1)], 5)
     for spot in spots:
-        vertices, triangles = shapes.lathe([(0.06, 0), (0.01, 1)], 5)
-        limbs.append(
-            (vertices * (1, 1, 0) + (0, 0, 2) + vertices[:, 2:] * (spot - (0, 0, 2)), triangles)
-        )
+        limbs.append((cone * (1, 1, 0) + (0, 0, 2) + cone[:, 2:] * (spot - (0, 0, 2)), triangles))
     stage.mesh("Trunk", shapes.join(limbs), (0.1, 0.06, 0.04), smooth=True, roughness=1.0)
     ball = shapes.sphere(0.6, 8)
     crown = stage.mesh("Crown", shapes.join([(ball[0] + each, ball[1]) for each in spots]), _GOLD)
@@ -126,24 +117,13 @@ def leaf_in_hand(stage: Stage) -> None:
     """A leaf comes to rest in an open hand, on frame 120."""
     stage.frames(140, picture=120, strobe=4)
     stage.floor("carpet", (0.08, 0.12, 0.05))
-    fingers = [
-        shapes.box(
-            (-0.14 + 0.012 * abs(n - 1.3), 0.024 * n - 0.047, -0.016), (-0.05, 0.024 * n - 0.027, 0)
-        )
-        for n in range(4)
-    ]
-    palm, thumb = (
-        shapes.box((-0.05, -0.047, -0.022), (0.05, 0.047, 0)),
-        shapes.box((-0.01, 0.047, -0.018), (0.012, 0.1, 0)),
-    )
-    arm = shapes.box((0.05, -0.03, -0.04), (0.6, 0.03, -0.002))
-    hand = stage.mesh(
-        "Hand",
-        shapes.join([palm, thumb, arm, *fingers]),
-        (0.7, 0.42, 0.3),
-        (0.25, 0, 1.1),
-        "carpet",
-    )
+    palm = shapes.box((-0.05, -0.047, -0.022), (0.05, 0.047, 0))
+    thumb = shapes.box((-0.01, 0.047, -0.018), (0.012, 0.1, 0))
+    parts = [palm, thumb, shapes.box((0.05, -0.03, -0.04), (0.6, 0.03, -0.002))]
+    for finger in range(4):
+        tip, y = -0.14 + 0.012 * abs(finger - 1.3), 0.024 * finger
+        parts.append(shapes.box((tip, y - 0.047, -0.016), (-0.05, y - 0.027, 0)))
+    hand = stage.mesh("Hand", shapes.join(parts), (0.7, 0.42, 0.3), (0.25, 0, 1.1), "carpet")
     leaf = _leaf(stage, (0, 0.1, 3.3))
     own = settings_of(leaf).faller
     own.regime, own.gust, own.use_release_frame, own.release_frame = "FLUTTER", 0.5, True, 42
@@ -157,37 +137,17 @@ def leaf_word(stage: Stage) -> None:
     stage.frames(200)
     stage.floor("carpet", (0.05, 0.08, 0.03))
     letters: Any = bpy.data.curves.new("Word", "FONT")
-    letters.body, letters.size, letters.align_x, letters.align_y, letters.space_character = (
-        "FALL",
-        2.2,
-        "CENTER",
-        "CENTER",
-        1.15,
-    )
+    letters.body, letters.size, letters.space_character = "FALL", 2.2, 1.15
+    letters.align_x = letters.align_y = "CENTER"
     word = stage.add("Word", letters)
     word.hide_render, word.display_type = True, "WIRE"
     leaf = _leaf(stage, (0, 0, -1))
     own = settings_of(leaf).faller
-    own.emitter, own.count, own.arranged, own.fall_height, own.spread_frames = (
-        word,
-        500,
-        True,
-        3.0,
-        90,
-    )
+    own.emitter, own.count, own.spread_frames = word, 500, 90
+    own.arranged, own.fall_height = True, 3.0
     stage.camera((0, -5.0, 5.2), (0, 0, 0))
     stage.select(leaf)
 
 
-EXAMPLES = {
-    each.__name__: each
-    for each in (
-        leaf_in_hand,
-        autumn_tree,
-        leaf_word,
-        prototypes,
-        coin_in_water,
-        falling_leaf,
-        long_paper,
-    )
-}
+_ALL = leaf_in_hand, autumn_tree, leaf_word, prototypes, coin_in_water, falling_leaf, long_paper
+EXAMPLES = {each.__name__: each for each in _ALL}

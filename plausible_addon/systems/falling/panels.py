@@ -6,6 +6,7 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ....core.falling.records import FallRecord
 from ....core.falling.sheet import Prototype, regime
 from ....core.maths.vectors import Floats
 from ...host.props import settings_of
@@ -36,15 +37,8 @@ def diagram(reynolds: float, inertia: float) -> Floats:
 
 def draw_faller(layout: Any, obj: Any) -> None:
     own = settings_of(obj).faller
-    fields(
-        layout,
-        own,
-        "fluid",
-        *("fluid_density", "viscosity") * (own.fluid == "CUSTOM"),
-        "regime",
-        "gust",
-        "use_mass",
-    )
+    custom = ("fluid_density", "viscosity") if own.fluid == "CUSTOM" else ()
+    fields(layout, own, "fluid", *custom, "regime", "gust", "use_mass")
     if own.use_mass:
         layout.prop(settings_of(obj), "mass")
     else:
@@ -57,19 +51,10 @@ class PLAUSIBLE_PT_faller_release(RolePanel):
 
     def draw_settings(self, layout: Any, obj: Any) -> None:
         own = settings_of(obj).faller
-        optional(
-            layout,
-            own,
-            "use_release_frame",
-            "release_frame",
-            "Lands On" if own.arranged else "On Frame",
-        )
-        fields(
-            layout,
-            own,
-            "emitter",
-            *("source", "count", "spread_frames") * (own.emitter is not None),
-        )
+        label = "Lands On" if own.arranged else "On Frame"
+        optional(layout, own, "use_release_frame", "release_frame", label)
+        swarm = () if own.emitter is None else ("source", "count", "spread_frames")
+        fields(layout, own, "emitter", *swarm)
         optional(layout, own, "arranged", "fall_height", "Ends Here, From")
 
 
@@ -83,15 +68,13 @@ class PLAUSIBLE_PT_faller_regime(RolePanel):
         stored = stored_take(scene, obj)
         if stored is None or not stored.is_readable:
             return
-        reynolds, inertia, speed, _ = stored.take.details["numbers"].tolist()
+        reynolds, inertia, speed, _ = FallRecord.of(stored.take).numbers.tolist()
         picture(layout, ("phase", reynolds, inertia), partial(diagram, reynolds, inertia))
         legend = layout.grid_flow(columns=2, align=True)
         for each, icon in zip(Prototype, _LEGEND, strict=True):
             legend.label(text=each.name.title(), icon=f"COLLECTION_COLOR_{icon}")
-        sentence(
-            layout,
-            f"Re {reynolds:,.0f} (across), I* {inertia:.2g} (up). It falls at about {speed:.2g} m/s.",
-        )
+        place = f"Re {reynolds:,.0f} (across), I* {inertia:.2g} (up)."
+        sentence(layout, f"{place} It falls at about {speed:.2g} m/s.")
 
 
 PANELS = (PLAUSIBLE_PT_faller_release, PLAUSIBLE_PT_faller_regime)

@@ -29,45 +29,34 @@ def read_setup(shot: Shot, obj: Object) -> FallSetup:
         ("outline", obj),
         lambda: Outline.of(obj.name, shot.shape(obj, frame), shot.mesh(obj).triangles),
     )
-    fluid = {"AIR": AIR, "WATER": WATER}.get(own.fluid) or Fluid(
-        own.fluid_density, own.viscosity * 1e-6
-    )
+    custom = Fluid(own.fluid_density, own.viscosity * 1e-6)
+    fluid = {"AIR": AIR, "WATER": WATER}.get(own.fluid, custom)
     weight = settings.mass / outline.area if own.use_mass else own.weight / 1000
-    gust = own.gust * shot.unit * (1.0 if fluid.density < 50 else 0.2)
-    main, before, after = (
-        Prototype.__members__.get(each) for each in (own.regime, own.before, own.after)
-    )
+    gust = own.gust * shot.unit * (1.0 if fluid.is_gas else 0.2)
+    main, before, after = map(Prototype.__members__.get, (own.regime, own.before, own.after))
     # Its leaves start on the emitter, so they must not land on it.
     colliders = [each for each in shot.collider_objects(obj) if each != own.emitter or own.arranged]
+    sheet = Sheet(outline.chord, weight, own.density, fluid, float(norm(floats(shot.gravity))))
+    read_releases = _single_release if own.emitter is None else _swarm_releases
     return FallSetup(
-        name=obj.name,
-        outline=outline,
-        sheet=Sheet(outline.chord, weight, own.density, fluid, float(norm(floats(shot.gravity)))),
-        releases=_alone(shot, obj, outline, frame)
-        if own.emitter is None
-        else _swarm(shot, obj, outline, frame),
+        obj.name, outline, sheet, read_releases(shot, obj, outline, frame),
         end=shot.clock.second(shot.last_frame + 1),
         colliders=tuple(shot.collider(each) for each in colliders),
         wind=shot.remember(("wind", gust), lambda: _wind(shot, gust)),
-        up=vector(shot.up),
-        main=main,
-        before=before,
-        after=after,
+        up=vector(shot.up), main=main, before=before, after=after,
         fall_height=own.fall_height * shot.unit if own.arranged else None,
         frames=None if own.emitter is None else shot.clock.seconds(shot.stored_frames),
-        goals=shot.goals(obj),
-        variability=shot.variability,
-        stream=shot.stream(obj),
-    )
+        goals=shot.goals(obj), variability=shot.variability, stream=shot.stream(obj),
+    )  # fmt: skip
 
 
-def _alone(shot: Shot, obj: Object, outline: Outline, frame: int) -> Releases:
+def _single_release(shot: Shot, obj: Object, outline: Outline, frame: int) -> Releases:
     source = shot.source(obj, [frame])
     centres = source.positions + rotations.rotate(source.orientations, outline.centre)
     return Releases(centres, source.orientations, np.array([shot.clock.second(frame)]))
 
 
-def _swarm(shot: Shot, obj: Object, outline: Outline, frame: int) -> Releases:
+def _swarm_releases(shot: Shot, obj: Object, outline: Outline, frame: int) -> Releases:
     own, seed = settings_of(obj).faller, shot.stream(obj)
     emitter, orientations = own.emitter, None
     require(
@@ -84,12 +73,8 @@ def _swarm(shot: Shot, obj: Object, outline: Outline, frame: int) -> Releases:
         places = placed.positions * shot.unit + rotations.rotate(orientations, outline.centre)
     else:
         mesh, (times, matrices) = shot.mesh(emitter), shot.matrices(emitter)
-        places = (
-            reading.transformed(
-                mesh.vertices, matrices[np.abs(times - shot.clock.second(frame)).argmin()]
-            )
-            * shot.unit
-        )
+        nearest = np.abs(times - shot.clock.second(frame)).argmin()
+        places = reading.transformed(mesh.vertices, matrices[nearest]) * shot.unit
         require(
             len(mesh.triangles if own.source == "SURFACE" else places),
             f"'{emitter.name}' has no {own.source.lower()} for '{obj.name}'. Pick another object.",
@@ -97,52 +82,39 @@ def _swarm(shot: Shot, obj: Object, outline: Outline, frame: int) -> Releases:
         if own.source == "SURFACE":
             places = scatter(places, mesh.triangles, own.count, seed)
     chosen = np.sort(np.argsort(combine(seed, np.arange(len(places))))[: own.count])
-    chances = uniform(combine(seed, chosen[:, None], np.arange(6)))
+    randoms = uniform(combine(seed, chosen[:, None], np.arange(6)))
     if orientations is not None:
         orientations = orientations[chosen]
     elif own.arranged:  # flat, and any way round
-        lying = rotations.from_turn(2 * np.pi * chances[:, :1] * shot.up)
-        orientations = rotations.multiply(
-            lying, np.tile(rotations.from_matrix(outline.axes.T), (len(chosen), 1))
-        )
+        lying = rotations.from_turn(2 * np.pi * randoms[:, :1] * shot.up)
+        flat = np.tile(rotations.from_matrix(outline.axes.T), (len(chosen), 1))
+        orientations = rotations.multiply(lying, flat)
     else:
-        orientations = unit(chances[:, :4] - 0.5)
-    return Releases(
-        places[chosen], orientations, shot.clock.seconds(frame + own.spread_frames * chances[:, 5])
-    )
+        orientations = unit(randoms[:, :4] - 0.5)
+    times = shot.clock.seconds(frame + own.spread_frames * randoms[:, 5])
+    return Releases(places[chosen], orientations, times)
 
 
 def _wind(shot: Shot, gust: float) -> Wind:
-    """A field's strength is a speed, and it blows everywhere alike."""
-    fields: list[Any] = [
-        each for each in shot.scene.objects if each.field is not None and not each.hide_render
-    ]
+    """Returns the scene's fields as a wind. A strength is a speed, and the same everywhere."""
+    fields: list[Any] = [e for e in shot.scene.objects if e.field is not None and not e.hide_render]
     winds = [each for each in fields if each.field.type == "WIND"]
+    turbulence = [each.field for each in fields if each.field.type == "TURBULENCE"]
     eddies = tuple(
-        Eddies(
-            each.field.strength * shot.unit, (each.field.size or 1.0) * shot.unit, each.field.seed
-        )
-        for each in fields
-        if each.field.type == "TURBULENCE"
+        Eddies(each.strength * shot.unit, (each.size or 1.0) * shot.unit, each.seed)
+        for each in turbulence
     )
 
     def blowing(depsgraph: Any) -> Floats:
-        own = [
-            unit(reading.world_matrix(each, depsgraph)[:3, 2])
-            * each.evaluated_get(depsgraph).field.strength
-            for each in winds
-        ]
-        return sum(own, np.zeros(3)) * shot.unit
+        total = np.zeros(3)
+        for each in winds:
+            direction = unit(reading.world_matrix(each, depsgraph)[:3, 2])
+            total += direction * each.evaluated_get(depsgraph).field.strength
+        return total * shot.unit
 
-    gust += (
-        sum(
-            0.1 * each.field.noise * abs(each.field.strength)
-            for each in winds
-            if not reading.may_move(each)
-        )
-        * shot.unit
-    )
-    if not any(map(reading.may_move, winds)):
+    steady = [each.field for each in winds if not reading.may_move(each)]
+    gust += sum(0.1 * each.noise * abs(each.strength) for each in steady) * shot.unit
+    if len(steady) == len(winds):
         return Wind(np.zeros(1), blowing(reading.depsgraph_of(shot.scene))[None], gust, eddies)
     frames = shot.stored_frames[::2]
     key = ("wind", frames[0], len(frames), *(each.session_uid for each in winds))

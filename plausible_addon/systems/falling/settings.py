@@ -16,13 +16,18 @@ _WAYS = {
     Prototype.HELIX: "It flutters in a plane that turns, like the petals of a rose from above",
     Prototype.SPIRAL: "Round and round",
 }
-_PROTOTYPES = [(each.name, each.name.title(), text, each + 1) for each, text in _WAYS.items()]
+_BY_CHANCE = "By chance, unless you chose how it falls"
 _FLUIDS = (("AIR", "Air", "", 0), ("WATER", "Water", "", 1), ("CUSTOM", "Custom", "", 2))
 _SOURCES = (
     ("SURFACE", "Surface", "Evenly over its faces", 0),
     ("VERTICES", "Vertices", "One from each vertex, up to the count", 1),
     ("INSTANCES", "Instances", "One from each of its instances, as that lies, up to the count", 2),
 )
+
+
+def _prototype(name: str, description: str, automatic: str) -> Any:
+    items = [(each.name, each.name.title(), text, each + 1) for each, text in _WAYS.items()]
+    return props.choice(name, description, [("AUTO", "Automatic", automatic, 0), *items])
 
 
 def _has_mass(self: Any) -> bool:
@@ -39,46 +44,26 @@ def _give_mass(self: Any, value: bool) -> None:
 
 class FallerSettings(RoleSettings):
     use_mass: props.switch(
-        "Own Mass",
-        "Give its mass, in place of its weight for each square metre",
-        get=_has_mass,
-        set=_give_mass,
-        override=set(),
-    )
+        "Own Mass", "Give its mass, in place of its weight for each square metre",
+        get=_has_mass, set=_give_mass, override=set(),
+    )  # fmt: skip
     weight: props.number(
         "Weight", "In grams for each square metre, as for paper", 80.0, min=0.01, soft_max=400.0
     )
     density: props.number(
-        "Density",
-        "Of what it is made of, in kg for each cubic metre. Its thickness follows",
-        800.0,
+        "Density", "Of what it is made of, in kg for each cubic metre. Its thickness follows", 800.0,
         min=0.01,
-    )
-    fluid: props.choice("Falls In", "What it falls through", _FLUIDS)
+    )  # fmt: skip
+    fluid: props.choice("LeafBatch In", "What it falls through", _FLUIDS)
     fluid_density: props.number("Fluid Density", "In kg for each cubic metre", 1.204, min=1e-4)
     viscosity: props.number("Viscosity", "In square millimetres a second", 15.0, min=1e-3)
-    regime: props.choice(
-        "Falls As",
-        "Its main way of falling",
-        [("AUTO", "Automatic", "By the phase diagram", 0), *_PROTOTYPES],
-    )
-    before: props.choice(
-        "Before",
-        "How it starts",
-        [("AUTO", "Automatic", "By chance, unless you chose how it falls", 0), *_PROTOTYPES],
-    )
-    after: props.choice(
-        "After",
-        "How it goes on",
-        [("AUTO", "Automatic", "By chance, unless you chose how it falls", 0), *_PROTOTYPES],
-    )
+    regime: _prototype("Falls As", "Its main way of falling", "By the phase diagram")
+    before: _prototype("Before", "How it starts", _BY_CHANCE)
+    after: _prototype("After", "How it goes on", _BY_CHANCE)
     gust: props.number(
-        "Gusts",
-        "How far a take may change the wind. In a liquid, a fifth of this",
-        0.4,
-        min=0.0,
-        unit="VELOCITY",
-    )
+        "Gusts", "How far a take may change the wind. In a liquid, a fifth of this", 0.4,
+        min=0.0, unit="VELOCITY",
+    )  # fmt: skip
     use_release_frame: props.switch(
         "Own Frame", "Release it, or land it if it is arranged, on a given frame"
     )

@@ -10,6 +10,7 @@ from ....core.falling.setup import FallSetup
 from ....core.falling.swarm import solve_swarm
 from ....core.geometry.placing import first_cut
 from ....core.maths import rotations
+from ....core.model.records import InstancesRecord
 from ....core.model.take import Take
 from ....core.work import Work
 from ...baking.instances import write_copies, write_instances
@@ -26,7 +27,7 @@ _THINNEST = 5e-5  # metres: less than a leaf that has landed keeps from the grou
 _DRAWN = 30  # paths of a swarm
 
 
-class Fallers(System[FallSetup]):
+class FallerSystem(System[FallSetup]):
     role = "FALLER"
     goal_kinds = GOAL_KINDS
     examples = examples.EXAMPLES
@@ -41,10 +42,10 @@ class Fallers(System[FallSetup]):
         return solve_leaf(setup, previous.variations if previous else None)
 
     def bake(self, shot: Shot, members: list[Object], take: Take) -> Work[Write]:
-        if "positions" not in take.details:
+        if (swarm := InstancesRecord.find(take)) is None:
             return (yield from super().bake(shot, members, take))
-        obj, turns = members[0], take.details["orientations"]
-        origins, pivot = take.details["positions"].copy(), take.pivot(0)
+        obj, turns = members[0], swarm.orientations
+        origins, pivot = swarm.positions.copy(), take.pivot(0)
         for frame in range(len(origins)) if pivot.any() else ():
             origins[frame] -= rotations.rotate(turns[frame], pivot)
             yield frame / len(origins)
@@ -59,9 +60,8 @@ class Fallers(System[FallSetup]):
 
         def write() -> None:
             book = Ledger(obj)
-            (write_copies if as_objects else write_instances)(
-                book, shot, obj, shot.stored_frames[0], origins / shot.unit, turns, scale
-            )
+            write_swarm = write_copies if as_objects else write_instances
+            write_swarm(book, shot, obj, shot.stored_frames[0], origins / shot.unit, turns, scale)
             book.keep("hide_render")
             obj.hide_render = True
 
@@ -76,16 +76,16 @@ class Fallers(System[FallSetup]):
     def first_cut(
         self, shot: Shot, obj: Object, take: Take, member: int
     ) -> tuple[float, str] | None:
-        if "positions" in take.details:
+        if InstancesRecord.find(take):
             return None
         scenery = shot.scenery(shot.collider_objects(obj))
         return first_cut(scenery, take.motions[member], _THINNEST)
 
     def sketch(self, sketch: Sketch, take: Take, member: int) -> None:
-        if "positions" not in take.details:
+        if (swarm := InstancesRecord.find(take)) is None:
             sketch.polyline(take.motions[member].positions, PATH)
         else:
-            paths = take.details["positions"].transpose(1, 0, 2)
+            paths = swarm.positions.transpose(1, 0, 2)
             sketch.polyline(paths[:: -(-len(paths) // _DRAWN)], (*PATH[:3], 0.5))
 
     def draw(self, layout: Any, obj: Object) -> None:
@@ -95,4 +95,4 @@ class Fallers(System[FallSetup]):
         add_commands(command)
 
 
-SYSTEM = Fallers()
+SYSTEM = FallerSystem()

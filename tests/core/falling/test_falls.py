@@ -3,9 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from plausible.core.falling.flight import STEP
-from plausible.core.falling.graph import neighbours
 from plausible.core.falling.landing import land
 from plausible.core.falling.leaf import LeafDrag, solve_leaf
+from plausible.core.falling.motion_graph import neighbours
 from plausible.core.falling.sheet import Prototype
 from plausible.core.falling.swarm import solve_swarm
 from plausible.core.falling.wind import Eddies, Wind

@@ -3,8 +3,10 @@ import numpy as np
 import plausible
 import pytest
 from bpy import ops
+from plausible.core.falling.records import FallRecord
 from plausible.core.geometry import shapes
 from plausible.core.maths import rotations
+from plausible.core.model.records import InstancesRecord
 from plausible.plausible_addon import verbs
 from plausible.plausible_addon.systems.falling.examples import EXAMPLES, leaf_shape
 from plausible.plausible_addon.systems.falling.panels import diagram
@@ -73,10 +75,10 @@ def test_a_leaf_modelled_any_way_up_falls_as_a_flat_one(turn):
 def test_its_mass_wins_over_its_weight_and_too_much_is_refused():
     leaf = add_leaf()
     ops.plausible.solve()
-    speed = take_of(leaf).details["numbers"][2]
+    speed = FallRecord.of(take_of(leaf)).numbers[2]
     leaf.plausible.mass = 0.0001
     ops.plausible.solve()
-    assert take_of(leaf).details["numbers"][2] < 0.7 * speed
+    assert FallRecord.of(take_of(leaf)).numbers[2] < 0.7 * speed
     leaf.plausible.mass = 1.0
     with pytest.raises(RuntimeError, match=r"'Leaf' is too thick and heavy.*Body"):
         ops.plausible.solve()
@@ -117,8 +119,8 @@ def test_a_swarm_bakes_to_instances_that_play_without_the_addon(scene, source, t
     leaf.scale, own = (2, 2, 2), leaf.plausible.faller
     own.emitter, own.source, own.count, own.spread_frames = tree, source, 60, 10
     ops.plausible.bake()
-    details, pivot = take_of(leaf).details, take_of(leaf).pivot(0) / 2
-    assert np.ptp(details["releases"]) > 0.3
+    swarm, pivot = InstancesRecord.of(take_of(leaf)), take_of(leaf).pivot(0) / 2
+    assert np.ptp(FallRecord.of(take_of(leaf)).releases) > 0.3
     assert verbs.check(scene) == []
     ops.wm.save_as_mainfile(filepath=str(tmp_path / "swarm.blend"))
     plausible.unregister()
@@ -128,11 +130,11 @@ def test_a_swarm_bakes_to_instances_that_play_without_the_addon(scene, source, t
     finally:
         plausible.register()
     centres = [(each @ np.append(pivot, 1))[:, :3] for each in (late, middle, early)]
-    assert centres[2] == pytest.approx(details["positions"][20], abs=1e-5)
+    assert centres[2] == pytest.approx(swarm.positions[20], abs=1e-5)
     assert early[:, :3, :3] == pytest.approx(
-        2 * rotations.to_matrix(details["orientations"][20]), abs=1e-4
+        2 * rotations.to_matrix(swarm.orientations[20]), abs=1e-4
     )
-    assert centres[1] == pytest.approx(details["positions"][20:22].mean(axis=0), abs=0.003)
+    assert centres[1] == pytest.approx(swarm.positions[20:22].mean(axis=0), abs=0.003)
     assert centres[0][:, 2].max() < 0.012
     ops.wm.open_mainfile(filepath=str(tmp_path / "swarm.blend"))
     ops.plausible.clear()
@@ -165,7 +167,9 @@ def test_leaves_end_as_they_are_arranged(scene):
     ops.plausible.bake()
     assert corners(one, [72]) == pytest.approx(wanted, abs=0.012)
     assert positions(one, [1])[0, 2] == pytest.approx(1.2, abs=0.01)
-    assert take_of(many).details["positions"][72] == pytest.approx(shapes.ground(1, 5)[0], abs=0.02)
+    assert InstancesRecord.of(take_of(many)).positions[72] == pytest.approx(
+        shapes.ground(1, 5)[0], abs=0.02
+    )
 
 
 def test_the_leaf_stops_in_the_hand_on_frame_120(scene):

@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 from bpy import ops
 from plausible.core.geometry import shapes
+from plausible.core.model.records import InstancesRecord
 from plausible.plausible_addon import verbs
 from plausible.plausible_addon.systems.falling.examples import leaf_shape
 from support.blender import add_ball, add_mesh, key, link, matrices, motion_of, positions, take_of
@@ -94,7 +95,8 @@ def test_a_swarm_rides_it_too(scene):
     assert verbs.check(scene) == []
     verbs.clear(scene, [pond])
     calm = instances(player, 52)
-    assert calm[:, 2, 3] == pytest.approx(take_of(leaf).details["positions"][52, :, 2], abs=0.004)
+    positions = InstancesRecord.of(take_of(leaf)).positions
+    assert calm[:, 2, 3] == pytest.approx(positions[52, :, 2], abs=0.004)
     assert np.abs(calm - rocked)[:, 2, :2].max() > 0.03
 
 

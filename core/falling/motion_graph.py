@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
 
 import numpy as np
 
@@ -20,11 +19,11 @@ _ROSE, _SPIRAL = 2.2, 1.3  # radii, in chords
 
 
 @dataclass(frozen=True, eq=False)
-class Graph:
+class MotionGraph:
     """Lengths are in chords, and times in chords over U0."""
 
     prototypes: Ints  # (segments,)
-    durations: Floats
+    durations: Floats  # (segments,)
     # (segments, SAMPLES, 6): forward, left and up from its start; then pitch, bank and yaw
     tracks: Floats
     # (prototypes, segments, branches): what may come next if that prototype must, best fit first
@@ -32,7 +31,7 @@ class Graph:
 
 
 @cache
-def graph() -> Graph:
+def motion_graph() -> MotionGraph:
     prototypes, tracks = _planar()
     kinematic = _kinematic()
     prototypes = np.append(prototypes, [kind for kind, _ in kinematic])
@@ -43,17 +42,9 @@ def graph() -> Graph:
         rates = step * (tracks[:, at + step] - tracks[:, at]) * (SAMPLES - 1) / durations[:, None]
         travel = (rates[:, 0] + 1j * rates[:, 1]) * np.exp(-1j * tracks[:, at, 5])
         pitch = np.exp(2j * tracks[:, at, 3])  # half a turn leaves a sheet as it was
-        return np.column_stack(
-            [
-                travel.real,
-                rates[:, 2],
-                pitch.real,
-                pitch.imag,
-                2 * tracks[:, at, 4],
-                rates[:, 3],
-                4 * rates[:, 5],
-            ]
-        )
+        bank, pitch_rate, yaw_rate = 2 * tracks[:, at, 4], rates[:, 3], 4 * rates[:, 5]  # weighted
+        lanes = [travel.real, rates[:, 2], pitch.real, pitch.imag, bank, pitch_rate, yaw_rate]
+        return np.column_stack(lanes)
 
     gaps = norm(states(-1, -1)[:, None] - states(0, 1))
     rolls = np.sign(tracks[:, -1, 3] - tracks[:, 0, 3]) * (prototypes == Prototype.TUMBLE)
@@ -62,22 +53,15 @@ def graph() -> Graph:
     branches = np.argsort(gaps, axis=2, kind="stable")[..., :_BRANCHES]
     fits = np.take_along_axis(gaps, branches, 2)
     # A branch that fits far worse than the best would turn the fall round in mid-air.
-    return Graph(
-        prototypes,
-        durations,
-        tracks,
-        np.where(fits < fits[..., :1] + 0.7, branches, branches[..., :1]),
-    )
+    branches = np.where(fits < fits[..., :1] + 0.7, branches, branches[..., :1])
+    return MotionGraph(prototypes, durations, tracks, branches)
 
 
 def _planar() -> tuple[Ints, Floats]:
-    """The database's segments, each both ways."""
+    """Returns the prototypes and tracks of the database's segments, each both ways."""
     with np.load(PATH) as archive:
         prototypes, segments = archive["prototypes"], archive["segments"].astype(float)
-    drops = (
-        np.bincount(prototypes, -segments[:, -1, 2])[prototypes]
-        / np.bincount(prototypes)[prototypes]
-    )
+    drops = (np.bincount(prototypes, -segments[:, -1, 2]) / np.bincount(prototypes))[prototypes]
     tracks = np.zeros((len(segments), SAMPLES, 6))
     tracks[..., [0, 2]] = segments[..., 1:3] * (_DROPS[prototypes] / drops)[:, None, None]
     tracks[prototypes == Prototype.TUMBLE, :, 0] *= _TUMBLE_GLIDE
@@ -86,7 +70,7 @@ def _planar() -> tuple[Ints, Floats]:
 
 
 def _kinematic() -> list[tuple[Prototype, Floats]]:
-    """The force model's steady fall is unstable, and it has no third dimension."""
+    """Returns the segments that the force model lacks: it is planar, and never falls steadily."""
     share, flat, found = np.linspace(0, 1, SAMPLES), np.zeros(SAMPLES), []
     swing = np.cos(np.pi * share)
 
@@ -100,41 +84,21 @@ def _kinematic() -> list[tuple[Prototype, Floats]]:
             # One swing of the rose r = R cos(4 phi), from the tip of a petal through the middle.
             yaw = hand * np.pi / 4 * share
             fall = 0.25 * share + 0.75 * (1 - swing) / 2 + 0.45 * np.sin(np.pi * share) ** 2
-            add(
-                Prototype.HELIX,
-                side * _ROSE * swing * np.exp(1j * yaw),
-                fall,
-                0.8 * side * swing,
-                flat,
-                yaw,
-            )
+            rose = side * _ROSE * swing * np.exp(1j * yaw)
+            add(Prototype.HELIX, rose, fall, 0.8 * side * swing, flat, yaw)
         yaw = side * np.pi * share
-        add(
-            Prototype.SPIRAL,
-            -1j * side * _SPIRAL * np.exp(1j * yaw),
-            share,
-            flat - 0.45,
-            flat - 0.45 * side,
-            yaw,
-        )
+        circle = -1j * side * _SPIRAL * np.exp(1j * yaw)
+        add(Prototype.SPIRAL, circle, share, flat - 0.45, flat - 0.45 * side, yaw)
     return found
 
 
 @cache
-def _groups() -> tuple[Floats, list[dict[str, Any]]]:
-    data = read_toml(PATH.with_name("motion_groups.toml"))
-    probabilities = np.array([data["probabilities"][each.name.lower()] for each in Prototype])
-    return probabilities, data["groups"]
-
-
 def neighbours(main: Prototype, in_gas: bool) -> tuple[Floats, Floats]:
-    """The probabilities of each prototype before the main one, and after it. Itself means none."""
-    probabilities, groups = _groups()
-    name = main.name.lower()
-    group = next(
-        each for each in groups if each["main"] == name and each.get("in_gas", in_gas) == in_gas
-    )
-    allowed = probabilities * [each.name.lower() in group["prototypes"] for each in Prototype]
-    order = np.arange(len(Prototype))
+    """Returns each prototype's probability before the main one, and after. Itself means none."""
+    data = read_toml(PATH.with_name("motion_groups.toml"))
+    names, order = [each.name.lower() for each in Prototype], np.arange(len(Prototype))
+    groups = (each for each in data["groups"] if each["main"] == names[main])
+    members = next(each for each in groups if each.get("in_gas", in_gas) == in_gas)["prototypes"]
+    allowed = np.array([data["probabilities"][name] * (name in members) for name in names])
     before, after = allowed * (order <= main), allowed * (order >= main)
     return before / before.sum(), after / after.sum()
