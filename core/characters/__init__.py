@@ -1,1 +1,1 @@
-"""Characters that move from pose to pose along a Markov chain, after Villegas."""
+"""CharacterSystem that move from pose to pose along a Markov chain, after Villegas."""

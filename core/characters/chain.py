@@ -15,7 +15,7 @@ MOST_STATES = 1000
 
 
 def reachable(edges: Bools, first: int) -> Bools:
-    """Which states a walk from one can get to, along (sources, targets) edges."""
+    """Returns which states a walk from one can get to, along (sources, targets) edges."""
     found = newest = np.arange(len(edges)) == first
     while newest.any():
         newest = edges[newest].any(axis=0) & ~found
@@ -24,7 +24,7 @@ def reachable(edges: Bools, first: int) -> Bools:
 
 
 @dataclass(frozen=True)
-class State:
+class ChainState:
     name: str
     ticks: int = 1
     speed: float = 0.0  # m/s, forwards
@@ -41,24 +41,23 @@ class Transition:
 
 @dataclass(frozen=True, eq=False)
 class Chain:
-    """Its arrays have one more state, `held`, in which a walk stays once it meets a dead end."""
+    """States, and the transitions between them, whose tables are (sources, targets).
+
+    Its arrays have one more state, `held`, in which a walk stays once it meets a dead end.
+    """
 
     owner: str = field(metadata=COSMETIC)
-    states: tuple[State, ...]
+    states: tuple[ChainState, ...]
     transitions: tuple[Transition, ...]
 
     def __post_init__(self) -> None:
-        require(
-            self.states, f"'{self.owner}' has no states. Press Build From Actions, or add some."
-        )
-        require(
-            len(self.states) <= MOST_STATES,
-            f"'{self.owner}' has over {MOST_STATES:,} states. Remove some.",
-        )
+        owner = f"'{self.owner}'"
+        require(self.states, f"{owner} has no states. Press Build From Actions, or add some.")
+        require(self.held <= MOST_STATES, f"{owner} has over {MOST_STATES:,} states. Remove some.")
         name, count = Counter(self.names).most_common(1)[0]
-        require(count == 1, f"'{self.owner}' has {count} states named '{name}'. Rename them.")
+        require(count == 1, f"{owner} has {count} states named '{name}'. Rename them.")
         for each in self.transitions:
-            label = f"The transition of '{self.owner}' from '{each.source}' to '{each.target}'"
+            label = f"The transition of {owner} from '{each.source}' to '{each.target}'"
             for end in (each.source, each.target):
                 require(
                     end in self.numbers, f"{label} names no state '{end}'. Pick one, or remove it."
@@ -99,7 +98,6 @@ class Chain:
 
     @cached_property
     def probabilities(self) -> Floats:
-        """(sources, targets)."""
         weights = np.zeros((self.held + 1, self.held + 1))
         np.add.at(weights, self._ends, [each.weight for each in self.transitions])
         weights[~weights.any(axis=1), self.held] = 1.0
@@ -107,22 +105,18 @@ class Chain:
 
     @cached_property
     def edges(self) -> Bools:
-        """(sources, targets): which can follow which."""
         return self.probabilities > 0
 
     @cached_property
     def blends(self) -> Floats:
-        """(sources, targets). Each leaves its target a tick of its own."""
+        """The ticks of each transition, cut so as to leave its target a tick of its own."""
         blends = np.zeros((self.held + 1, self.held + 1))
         blends[self._ends] = [each.blend for each in self.transitions]
         return np.clip(blends, 0, self.durations - 1)
 
-    def reachable(self, first: int) -> Bools:
-        return reachable(self.edges, first)
-
     def dead_ends(self, first: int) -> list[str]:
-        """Those that a walk can get to."""
-        ends = self.reachable(first) & self.edges[:, self.held]
+        """Returns the names of those that a walk can get to."""
+        ends = reachable(self.edges, first) & self.edges[:, self.held]
         return [self.states[each].name for each in np.flatnonzero(ends[:-1])]
 
     @cached_property
@@ -134,21 +128,26 @@ class Chain:
 
 @dataclass(frozen=True, eq=False)
 class Walk:
-    """One visit after another."""
+    """A path along a chain, as one visit to a state after another."""
 
     states: Ints  # (visits,)
-    starts: Ints  # the first may be before tick 0
-    blends: Floats  # into each
+    starts: Ints  # (visits,) ticks; the first may be before 0
+    blends: Floats  # (visits,) ticks through which each fades in
 
     def mix(self, ticks: Floats) -> tuple[Ints, Floats]:
-        """At each moment, the visit that is on, and how far it has faded in over the one before."""
+        """Returns the visit at each moment, and how far it has faded in over the one before."""
         visits = np.maximum(self.starts.searchsorted(ticks + 1e-6, "right") - 1, 0)
         blends = self.blends[visits]
         shares = np.clip((ticks - self.starts[visits]) / np.maximum(blends, 1e-9), 0.0, 1.0)
         return visits, np.where(blends > 0, shares, 1.0)
 
+    def states_at(self, ticks: Floats, held: int) -> Ints:
+        """Returns the states that are shown. A dead end that is `held` counts as that state."""
+        states = self.states[self.states != held]
+        return states[np.minimum(self.mix(ticks)[0], len(states) - 1)]
+
     def blended(self, values: Floats, ticks: Floats) -> Floats:
-        """A value that each state has, at each moment."""
+        """Returns, at each moment, a value that each state has."""
         visits, shares = self.mix(ticks)
         before = values[self.states[np.maximum(visits - 1, 0)]]
         return before + shares * (values[self.states[visits]] - before)

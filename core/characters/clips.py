@@ -13,7 +13,7 @@ _CHANGE_OF_PACE = 0.15  # its weight; a perfect match has 1
 
 
 def ground_velocity(points: Floats, up: Floats, step: float) -> Floats:
-    """At which a clip that walks on the spot must travel for its planted feet to stay put.
+    """Returns the velocity that keeps the planted feet still, for a clip that walks on the spot.
 
     `points` are (samples, joints, 3), `step` seconds apart. Feet are the low joints that move.
     """
@@ -34,7 +34,7 @@ def ground_velocity(points: Floats, up: Floats, step: float) -> Floats:
 
 
 def matching_weights(starts: Floats, ends: Floats) -> Floats:
-    """(sources, targets), from each clip's first and last pose as a row of numbers.
+    """Returns (sources, targets) weights, from each clip's first and last pose as rows.
 
     Better matches weigh more, and the worst are dropped unless they are needed to get everywhere.
     """
@@ -49,7 +49,7 @@ def matching_weights(starts: Floats, ends: Floats) -> Floats:
 
 
 def with_changes_of_pace(weights: Floats, paces: Floats) -> Floats:
-    """Each gait also leads to the next faster and the next slower, however their poses differ."""
+    """Adds a way from each gait to the next faster and slower, however their poses differ."""
     moving = np.flatnonzero(paces > 0)
     weights = weights.copy()
     for slower, faster in pairwise(moving[np.argsort(paces[moving])]):
@@ -59,7 +59,7 @@ def with_changes_of_pace(weights: Floats, paces: Floats) -> Floats:
 
 
 def counted_weights(sequence: Sequence[str]) -> dict[tuple[str, str], int]:
-    """How often each state follows each. The end leads back to the start if it has nowhere else."""
+    """Counts how often each state follows each. An end with no way on leads back to the start."""
     counts = Counter(pairwise(sequence))
     if sequence and all(source != sequence[-1] or target == source for source, target in counts):
         counts[sequence[-1], sequence[0]] += 1

@@ -17,15 +17,16 @@ from .chain import Chain
 
 GOAL_KINDS = (GoalKind.STATE, GoalKind.REST, GoalKind.PASS, GoalKind.AVOID, GoalKind.HEADING)
 MOST_TICKS = 5_000_000  # of all the characters together
+LEAST_TOLERANCE, LEAST_ANGLE = 1e-5, 1e-4  # metres and radians, to which any goal is solved
 
 
 @dataclass(frozen=True)
 class Region:
     """A rectangle, or the ellipse in it, as seen from above."""
 
-    centre: tuple[float, float] = (0.0, 0.0)
-    halves: tuple[float, float] = (1e9, 1e9)
-    angle: float = 0.0
+    centre: tuple[float, float] = (0.0, 0.0)  # metres
+    halves: tuple[float, float] = (1e9, 1e9)  # of its sides, in metres
+    angle: float = 0.0  # radians
     rounded: bool = False
 
     @staticmethod
@@ -37,7 +38,7 @@ class Region:
         return Region((centre.real, centre.imag), (half.real, half.imag), angle, rounded)
 
     def excess(self, places: Places) -> Floats:
-        """About how far outside it each place is; negative inside."""
+        """Returns about how far outside it each place is; negative inside."""
         local = (places - complex(*self.centre)) * np.exp(-1j * self.angle)
         across, along = self.halves
         if self.rounded:
@@ -49,26 +50,26 @@ class Region:
 class Character:
     name: str = field(metadata=COSMETIC)
     chain: Chain
-    position: Vector = (0.0, 0.0, 0.0)
+    position: Vector = (0.0, 0.0, 0.0)  # metres
     orientation: tuple[float, ...] = (1.0, 0.0, 0.0, 0.0)
     forward: Vector = (0.0, -1.0, 0.0)  # in the world, as it starts
-    size: float = 1.0  # its height: no step in the ground is higher
-    radius: float = 0.3  # of the room that it takes
+    size: float = 1.0  # its height in metres: no step in the ground is higher
+    radius: float = 0.3  # metres, of the room that it takes
     first: int = 0  # the state that it starts in
     staggered: bool = False  # it starts part of the way through that state
     wander: float = 1.0  # rad/s: the bound of its idle turning
     turn_limit: float = 2.5  # rad/s
     climb: float = 0.3  # radians: the bound of its elevation in flight
-    flight_height: float = 1.0  # above the ground
+    flight_height: float = 1.0  # metres above the ground
     lean: float = 1.0  # how far it pitches with a slope, and banks in a turn
     best: bool = False  # the likeliest states and angles, in place of a sample
-    power: float = 1.0
+    power: float = 1.0  # on the probability of each walk
     bias: Floats | None = None  # from signals; see `Trellis`
     region: Region | None = None
     goals: tuple[Goal, ...] = ()
     stream: int = 0
     family: int = 0  # those of one family are baked together
-    look: str = ""  # a digest of whatever else goes into its bake
+    appearance: str = ""  # a digest of whatever else goes into its bake
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,8 +99,13 @@ class FlockSetup:
     def times(self) -> Floats:
         return np.arange(self.ticks) * self.tick
 
+    def start_of(self, character: Character) -> tuple[complex, float]:
+        """Returns its first place, and its first heading in radians."""
+        place, forward = self.places(character.position), self.places(character.forward)
+        return complex(place), float(np.angle(forward))
+
     def tick_of(self, goal: Goal) -> float:
-        """Its moment or, if it has none, the end."""
+        """Returns the goal's moment or, if it has none, the end."""
         time = next(each for each in (goal.time, self.end, self.times[-1]) if each is not None)
         return min(max(round(time / self.tick, 4), 0.0), self.ticks - 1.0)
 

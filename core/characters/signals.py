@@ -8,14 +8,14 @@ RATE = 100  # samples a second, of whatever is heard in a sound
 
 
 def loudness(samples: Floats, rate: float) -> Floats:
-    """From (samples, channels). 1 is as loud as it gets but for its peaks."""
+    """Returns levels for (samples, channels), with 1 as loud as it gets but for its peaks."""
     energy = np.convolve(_energy(samples, rate), np.hanning(RATE // 2), "full")
     levels = np.sqrt(energy[RATE // 4 : 1 - RATE // 4])
     return np.minimum(levels / (np.percentile(levels, 97) + 1e-12), 1.0)
 
 
 def beats(samples: Floats, rate: float) -> Floats:
-    """1 for a tenth of a second from each sudden rise in the sound."""
+    """Returns 1 for a tenth of a second from each sudden rise in the sound, and else 0."""
     energy = _energy(samples, rate)
     logs = np.log(np.pad(energy, (8, 0)) + 0.01 * energy.mean() + 1e-18)
     rises = logs[8:] - np.max([logs[lag : lag - 8] for lag in range(6)], axis=0)
@@ -34,7 +34,7 @@ def stretched(values: Floats) -> Floats:
 
 
 def bias(levels: Floats, liked: float, strength: float) -> Floats:
-    """The log of a factor on the weights into a state: above 0 within a half of the level it likes."""
+    """Returns the log of a factor on the weights into a state: above 0 within 0.5 of `liked`."""
     return strength * (1 - 4 * (levels - liked) ** 2)
 
 

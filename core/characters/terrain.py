@@ -2,40 +2,40 @@
 
 import numpy as np
 
+from ..geometry.ground import ground_below
 from ..maths.vectors import Floats, Places, floats
 from ..work import Work
 from .setup import Character, FlockSetup
 
-_FAR = 1e4  # metres
 _ROUTES, _WINDOW = 128, 128  # routes, and samples of each, that are tried at once
 
 
-def ground_below(setup: FlockSetup, places: Places, heights: Floats) -> Floats:
-    """NaN where there is none."""
+def _ground_heights(setup: FlockSetup, places: Places, heights: Floats) -> Floats:
+    """Returns the height of the ground below each point, or NaN where there is none."""
     if not setup.colliders:
         return np.full(places.shape, np.nan)
-    origins = setup.points(places, heights).reshape(-1, 3)
-    hits = setup.scenery.cast(origins, -floats(setup.up)[None], _FAR)
-    return np.where(hits.found, setup.heights(origins) - hits.times, np.nan).reshape(places.shape)
+    origins = setup.points(places, heights)
+    hits = ground_below(setup.scenery, origins, floats(setup.up))
+    return np.where(hits.found, setup.heights(origins) - hits.drops, np.nan)
 
 
 def first_ground(setup: FlockSetup, character: Character) -> float:
-    """The height of the ground where it starts, or of the plane that stands in for none."""
+    """Returns the height of the ground where it starts, or of a plane that stands in for it."""
     height = float(setup.heights(character.position))
     place = setup.places(floats([character.position]))
-    ground = float(ground_below(setup, place, floats(height + 0.5 * character.size))[0])
+    ground = float(_ground_heights(setup, place, floats(height + 0.5 * character.size))[0])
     flying = character.chain.airborne[character.first]
     return height - flying * character.flight_height if np.isnan(ground) else ground
 
 
 def height_above_ground(setup: FlockSetup, character: Character, point: Floats) -> float:
     height = setup.heights(point)
-    ground = ground_below(setup, setup.places(point[None]), height + 0.5 * character.size)[0]
+    ground = _ground_heights(setup, setup.places(point[None]), height + 0.5 * character.size)[0]
     return float(height - (first_ground(setup, character) if np.isnan(ground) else ground))
 
 
 def follow(setup: FlockSetup, places: Places, firsts: Floats, headroom: Floats) -> Work[Floats]:
-    """(routes, samples) heights. Past the edge of the ground a route keeps its height."""
+    """Returns (routes, samples) heights. Past the edge of the ground a route keeps its height."""
     routes, samples = places.shape
     grounds = np.tile(firsts[:, None], (1, samples))
     done = np.full(routes, 1 if setup.colliders else samples)
@@ -44,7 +44,7 @@ def follow(setup: FlockSetup, places: Places, firsts: Floats, headroom: Floats) 
         # risen to there or dropped away.
         columns = np.minimum(done[rows, None] + np.arange(min(_WINDOW, samples)), samples - 1)
         known, room = grounds[rows, done[rows] - 1][:, None], headroom[rows[:, None], columns]
-        found = ground_below(setup, places[rows[:, None], columns], known + room)
+        found = _ground_heights(setup, places[rows[:, None], columns], known + room)
         missing = np.isnan(found)
         found = np.where(missing, known, found)
         breaks = (missing[:, 1:] != missing[:, :-1]) | (np.abs(np.diff(found)) > 0.5 * room[:, 1:])

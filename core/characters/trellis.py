@@ -1,4 +1,4 @@
-"""Every walk that meets some cues: the likeliest by Viterbi, or exact samples among them all.
+"""Every walk that meets some constraints: the likeliest by Viterbi, or exact samples of them.
 
 One pass from the end finds, for each tick and state, the log of the best or the total probability
 of all that can follow. Walks are then read off forwards, with no rejection.
@@ -20,7 +20,7 @@ _TICKS_AT_ONCE = 16
 
 
 @dataclass(frozen=True, eq=False)
-class Cue:
+class StateConstraint:
     """From one tick to another it is in one of some states, and fully blended in on the first."""
 
     first: int
@@ -30,19 +30,13 @@ class Cue:
 
 class Trellis:
     def __init__(
-        self,
-        chain: Chain,
-        ticks: int,
-        cues: Sequence[Cue] = (),
-        *,
-        best: bool = False,
-        power: float = 1.0,
-        bias: Floats | None = None,
-        lure: Floats | None = None,
-    ) -> None:
+        self, chain: Chain, ticks: int, constraints: Sequence[StateConstraint] = (), *,
+        best: bool = False, power: float = 1.0,
+        bias: Floats | None = None, reward: Floats | None = None,
+    ) -> None:  # fmt: skip
         """Walks cover the ticks from 0 to `ticks` - 1, each as likely as its probability to the `power`.
 
-        `bias` is the log of a factor on the weights into each state, on each tick. `lure` is the
+        `bias` is the log of a factor on the weights into each state, on each tick. `reward` is the
         log of a factor on a whole walk for each visit to a state. Both are (ticks, states).
         """
         self.chain, self.ticks, self.best = chain, ticks, best
@@ -55,17 +49,19 @@ class Trellis:
         if bias is not None:
             self._entering += power * bias
             self._leaving[:ticks] -= power * np.log(np.exp(bias) @ chain.probabilities.T)
-        if lure is not None:
-            self._entering += lure
-        for cue in cues:
-            starts = np.arange(max(cue.first - chain.durations.max(), 0), min(cue.last + 1, ticks))
-            clashes = (starts[:, None] + chain.durations > cue.first) & ~cue.states
+        if reward is not None:
+            self._entering += reward
+        for each in constraints:
+            starts = np.arange(
+                max(each.first - chain.durations.max(), 0), min(each.last + 1, ticks)
+            )
+            clashes = (starts[:, None] + chain.durations > each.first) & ~each.states
             self._entering[starts] += np.where(clashes, -np.inf, 0.0)
-            starts = starts[starts <= cue.first]
-            self.room[starts] = np.minimum(self.room[starts], cue.first - starts)
-        # Past its last cue a plain walk is free: all that can follow has a probability of one.
-        plain = not best and power == 1 and lure is None
-        end = min(max((c.last + 1 for c in cues), default=0), ticks) if plain else ticks
+            starts = starts[starts <= each.first]
+            self.room[starts] = np.minimum(self.room[starts], each.first - starts)
+        # Past its last constraint a plain walk is free: what can follow has a probability of one.
+        plain = not best and power == 1 and reward is None
+        end = min(max((c.last + 1 for c in constraints), default=0), ticks) if plain else ticks
         self._pending = self._pass_back(end)
 
     def prepare(self) -> Work[None]:
@@ -74,7 +70,7 @@ class Trellis:
 
     @property
     def entering(self) -> Floats:
-        """(ticks, states): the log for a visit that starts then, with all that can follow it."""
+        """The (ticks, states) logs for a visit that starts then, with all that can follow it."""
         finish(self._pending)
         return self._entering
 
@@ -82,29 +78,22 @@ class Trellis:
         return bool(np.isfinite(self.entering[0, first]))
 
     def holds(self, walk: Walk) -> bool:
-        """Whether a walk along the same chain meets the cues."""
+        """Whether a walk along the same chain meets the constraints."""
         starts = np.maximum(walk.starts, 0)
-        return bool(
-            np.isfinite(self.entering[starts, walk.states]).all()
-            and (walk.blends <= self.room[starts]).all()
-        )
+        is_possible = np.isfinite(self.entering[starts, walk.states])
+        return bool((is_possible & (walk.blends <= self.room[starts])).all())
 
-    def walks(self, first: int, keys: Keys, head_starts: Sequence[int] | int = 0) -> list[Walk]:
-        """One for each key. Each may begin some ticks into its first state."""
-        return finish(self.walking(first, keys, head_starts))
-
-    def walking(
+    def walks(
         self, first: int, keys: Keys, head_starts: Sequence[int] | int = 0
     ) -> Work[list[Walk]]:
-        """The same, as work."""
+        """Draws one walk for each key. Each may begin some ticks into its first state."""
         yield from self.prepare()
         chain, entering = self.chain, self.entering
         states, ticks = [np.full(len(keys), first)], [np.zeros(len(keys), np.int64) - head_starts]
-        chances = uniform(
-            combine(keys, np.arange(self.ticks // chain.durations.min() + 2)[:, None])
-        )
+        most_visits = self.ticks // chain.durations.min() + 2
+        randoms = uniform(combine(keys, np.arange(most_visits)[:, None]))
         blending = chain.blends.any()
-        for chance in chances:
+        for random in randoms:
             now = ticks[-1] + chain.durations.take(states[-1])
             if now[0] >= self.ticks and now.min() >= self.ticks:
                 break
@@ -115,7 +104,7 @@ class Trellis:
                 states.append(logs.argmax(axis=1))
             else:
                 totals = np.exp(logs - _finite(logs.max(axis=1, keepdims=True))).cumsum(axis=1)
-                states.append((totals < chance[:, None] * totals[:, -1:]).sum(axis=1))
+                states.append((totals < random[:, None] * totals[:, -1:]).sum(axis=1))
             ticks.append(now)
             yield 0.0
         found = []
@@ -135,7 +124,7 @@ class Trellis:
         terms, odds = np.empty_like(logs), np.exp(logs)
         can_sum = not self.best and _spread(logs) < _SAFE_SPREAD
 
-        # Far from any cue the values settle into a cycle, so the same step comes up again and again.
+        # Far from any constraint the values settle into a cycle, so the same step comes up often.
         @lru_cache(maxsize=512)
         def step_back(values: bytes, room: float) -> Array:
             shifted = np.frombuffer(values, logs.dtype)
@@ -159,7 +148,7 @@ class Trellis:
 
 
 def _spread(logs: Array) -> float:
-    """How far below 0 the least is, of those that are possible at all."""
+    """Returns how far below 0 the least is, of those that are possible at all."""
     return -float(logs.min(initial=0.0, where=logs > -np.inf))
 
 

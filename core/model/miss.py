@@ -15,6 +15,7 @@ class Shortfall:
     amount: float = 0.0  # what it has of anything else, such as bounces or turns
     wanted: float = 0.0  # what it should have of that
     name: str = ""  # the animator's own text, such as a state's name
+    other_name: str = ""
 
     def __str__(self) -> str:
         return self.wording.format(
@@ -25,6 +26,7 @@ class Shortfall:
             amount=self.amount,
             wanted=self.wanted,
             name=self.name,
+            other_name=self.other_name,
         )
 
     @staticmethod

@@ -87,12 +87,15 @@ _FIELDS = {
     "FlockSetup": "characters ticks tick end colliders! bystanders! up! variability",
     "Character": """
         chain position! orientation! forward! size radius first staggered wander turn_limit climb
-        flight_height lean best power bias region goals! stream family look
+        flight_height lean best power bias region goals! stream family appearance=look
     """,
     "Region": "centre! halves! angle rounded",
     "Chain": "states transitions",
-    "State": "name ticks speed airborne",
+    "ChainState": "name ticks speed airborne",
     "Transition": "source target weight blend",
+    "FlockRecord": "tick",
+    "CharacterRecord": "appearance=look names durations states starts blends",
+    "RouteRecord": "bends setup_digest=kinship",
     # Hoppers
     "HopSetup": """
         figure centre frame end start gait! mass colliders! ponds! goals! gravity! variability

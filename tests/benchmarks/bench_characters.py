@@ -6,8 +6,8 @@ from pathlib import Path
 
 import bpy
 import numpy as np
-from plausible.core.characters.chain import Chain, State, Transition
-from plausible.core.characters.trellis import Cue, Trellis
+from plausible.core.characters.chain import Chain, ChainState, Transition
+from plausible.core.characters.trellis import StateConstraint, Trellis
 from plausible.core.model.variations import combine
 from plausible.core.work import finish
 from plausible.plausible_addon.verbs.dragging import start_dragging
@@ -17,11 +17,11 @@ from support.figures import Figure, empty_scene, timed
 def viterbi():
     weights = np.random.default_rng(0).random((200, 200))
     ways = [Transition(str(a), str(b), each) for (a, b), each in np.ndenumerate(weights)]
-    chain = Chain("Dense", tuple(State(str(each)) for each in range(200)), tuple(ways))
-    cues = [Cue(9999, 9999, np.arange(201) == 7)]
+    chain = Chain("Dense", tuple(ChainState(str(each)) for each in range(200)), tuple(ways))
+    cues = [StateConstraint(9999, 9999, np.arange(201) == 7)]
 
     def solve(best):
-        return Trellis(chain, 10_000, cues, best=best).walks(0, combine(0))
+        return finish(Trellis(chain, 10_000, cues, best=best).walks(0, combine(0)))
 
     for best, name in ((True, "Viterbi"), (False, "An exact sample")):
         seconds = np.median([timed(solve, best)[0] for _ in range(3)])

@@ -1,1 +1,1 @@
-"""Characters that go from pose to pose by themselves."""
+"""CharacterSystem that go from pose to pose by themselves."""

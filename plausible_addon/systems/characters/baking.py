@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Object
 
-from ....core.characters.flock import states_shown, walk_of
+from ....core.characters.records import CharacterRecord, FlockRecord, states_shown
 from ....core.errors import require
 from ....core.maths import rotations
 from ....core.maths.vectors import Floats
@@ -22,7 +22,7 @@ from ...verbs.system import Write, in_turn
 from .channels import SHAPES, shape_keys
 from .drawings import has_views, sides_seen, write_drawings
 from .posing import poses_of, write_poses
-from .reading import Actor, read_actor
+from .reading import CharacterAssets, read_assets
 from .settings import chain_of
 from .strips import StripWriter
 
@@ -31,14 +31,14 @@ _TRANSFORM = ("location", "rotation_", "scale", "delta_")
 
 def bake_flock(shot: Shot, members: list[Object], take: Take) -> Work[Write]:
     frames = shot.stored_frames
-    rates = np.diff(shot.clock.seconds(frames)) / take.details["tick"]
+    rates = np.diff(shot.clock.seconds(frames)) / FlockRecord.of(take).tick
     stretch = key_frames_per_frame(shot.scene)
     # A strip plays at one speed, so it cannot follow a ramp.
     steady = np.ptp(rates) < 1e-4 * rates.max()
     writer = StripWriter(shot.first_frame * stretch, stretch / rates.mean()) if steady else None
     owners: dict[Any, Object] = {}
     for obj in members:
-        for owner in _other_owners(obj, read_actor(shot, obj)):
+        for owner in _other_owners(obj, read_assets(shot, obj)):
             other = owners.setdefault(owner, obj)
             require(
                 other == obj,
@@ -53,31 +53,31 @@ def _plan(
     shot: Shot, obj: Object, take: Take, frames: Floats, writer: StripWriter | None
 ) -> Work[Write]:
     yield 0.0
-    actor, walk, motion = read_actor(shot, obj), walk_of(take, 0), take.motions[0]
-    repertoire, names = actor.repertoire, take.details["0.names"].tolist()
+    assets, record, motion = read_assets(shot, obj), CharacterRecord.of(take), take.motions[0]
+    library, names, walk = assets.library, record.names.tolist(), record.walk
     require(
-        [each.ticks for each in repertoire.clips] == take.details["0.durations"][:-1].tolist(),
+        [each.ticks for each in library.clips] == record.durations[:-1].tolist(),
         f"The states of '{obj.name}' have changed since its take was locked. Unlock it.",
     )
     require(
         obj.animation_data is None or not obj.animation_data.use_tweak_mode,
         f"'{obj.name}' is in the NLA's tweak mode. Leave that with Tab.",
     )
-    paths = [path for path, _ in repertoire.paths()]
+    paths = [path for path, _ in library.paths()]
     own_paths = [each for each in paths if not each.startswith(SHAPES)]
-    keys = _posed_keys(obj, actor)
+    keys = _posed_keys(obj, assets)
     carries = any(each.startswith(_TRANSFORM) for each in paths)
     write_route = None
     if motion.moves:
         write_route = yield from plan_transform_keys(shot, obj, [_span(motion, carries)])
     seconds, key_frames = shot.clock.seconds(frames), frames * key_frames_per_frame(shot.scene)
-    ticks = (seconds / take.details["tick"]).round(5)
+    ticks = (seconds / FlockRecord.of(take).tick).round(5)
     strips = writer if chain_of(obj).bake_to == "NLA" else None
-    poses = poses_of(repertoire, walk, ticks) if keys or not strips else np.zeros(0)
+    poses = poses_of(library, walk, ticks) if keys or not strips else np.zeros(0)
     sides = np.zeros(len(frames), dtype=np.int64)
-    if has_views(actor.sheet) and shot.scene.camera is not None:
-        sides = sides_seen(motion, actor.forward, shot.track(shot.scene.camera), shot.up, seconds)
-    actions = {each.action for each in repertoire.clips}
+    if has_views(assets.drawings) and shot.scene.camera is not None:
+        sides = sides_seen(motion, assets.forward, shot.track(shot.scene.camera), shot.up, seconds)
+    actions = {each.action for each in library.clips}
 
     def write() -> None:
         book = Ledger(obj)
@@ -87,31 +87,31 @@ def _plan(
         for path in own_paths:
             book.keep(path)
         if strips is None:
-            write_poses(obj, repertoire, key_frames, poses)
+            write_poses(obj, library, key_frames, poses)
         elif own_paths:
-            strips.write(book, repertoire, names, walk)
+            strips.write(book, library, names, walk)
         for key in keys:
             take_over(book, key, actions)
             for path in (each for each in paths if resolves(key, each)):
                 book.keep(path, key)
-            write_poses(key, repertoire, key_frames, poses)
-        if any(map(any, actor.sheet)):
+            write_poses(key, library, key_frames, poses)
+        if any(map(any, assets.drawings)):
             states, for_export = states_shown(take, 0, seconds), shot.settings.key_style == "FLAT"
-            write_drawings(book, actor.sheet, key_frames, states, sides, for_export)
+            write_drawings(book, assets.drawings, key_frames, states, sides, for_export)
 
     return write
 
 
 def _span(motion: Motion, carries: bool) -> Span:
-    """If its actions key the object itself, they go on doing so and the route is added to that."""
+    """Returns the route to key. Actions that key the object go on doing so, on top of it."""
     if not carries:
         return Span(motion, np.zeros(3), spacing=0.5)
     relative = replace(motion, orientation=rotations.IDENTITY)
     return Span(relative, motion.positions[0], spacing=0.5, carries=True)
 
 
-def _posed_keys(obj: Object, actor: Actor) -> list[Any]:
-    paths = [each.path for each in actor.repertoire.channels if each.path.startswith(SHAPES)]
+def _posed_keys(obj: Object, assets: CharacterAssets) -> list[Any]:
+    paths = [each.path for each in assets.library.channels if each.path.startswith(SHAPES)]
     keys = [e for e in shape_keys(obj) if any(resolves(e, path) for path in paths)] if paths else []
     for each in keys:
         require(
@@ -121,5 +121,5 @@ def _posed_keys(obj: Object, actor: Actor) -> list[Any]:
     return keys
 
 
-def _other_owners(obj: Object, actor: Actor) -> list[Any]:
-    return _posed_keys(obj, actor) + [each.obj for row in actor.sheet for each in row if each]
+def _other_owners(obj: Object, assets: CharacterAssets) -> list[Any]:
+    return _posed_keys(obj, assets) + [each.obj for row in assets.drawings for each in row if each]

@@ -20,7 +20,7 @@ class Channel(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Keyed:
+class ActionCurves:
     """The part of an action that fits a character."""
 
     slot: str
@@ -29,7 +29,7 @@ class Keyed:
     length: float  # 0 for a pose
 
     def values(self, channels: Sequence[Channel], frames: Floats, rest: Floats) -> Floats:
-        """(frames, channels), with `rest` for those that it does not key."""
+        """Returns a (frames, channels) table, with `rest` for the channels that it does not key."""
         table, moments = np.tile(rest, (len(frames), 1)), frames.tolist()
         for column, channel in enumerate(channels):
             if (curve := self.curves.get(channel)) is not None:
@@ -39,19 +39,19 @@ class Keyed:
 
 
 def shape_keys(obj: Object) -> list[Any]:
-    """Its own and its children's."""
+    """Returns its own shape keys and its children's."""
     keys = (getattr(each.data, "shape_keys", None) for each in (obj, *obj.children_recursive))
     return list(dict.fromkeys(each for each in keys if each is not None))
 
 
 def owners_of(obj: Object, path: str) -> list[Any]:
-    """The data-blocks of a character on which a path leads to something."""
+    """Returns the data-blocks of a character on which a path leads to something."""
     candidates = shape_keys(obj) if path.startswith(SHAPES) else [obj]
     return [each for each in candidates if resolves(each, path)]
 
 
-def keyed_for(action: Any, obj: Object) -> Keyed | None:
-    """None if the action is for another rig: most of what it keys is not there."""
+def action_curves(action: Any, obj: Object) -> ActionCurves | None:
+    """Returns None if the action is for another rig: most of what it keys is not there."""
     slots = {
         name: [each for each in curves if not (each.mute or each.is_empty)]
         for name, curves in fcurves_by_slot(action).items()
@@ -72,11 +72,11 @@ def keyed_for(action: Any, obj: Object) -> Keyed | None:
     curves = {Channel(e.data_path, e.array_index): e for e in own if e.data_path in known}
     ranges = floats([each.range() for each in curves.values()] or [(0, 0)])
     first, last = action.frame_range if action.use_frame_range else (ranges.min(), ranges.max())
-    return Keyed(slot, curves, float(first), float(last - first))
+    return ActionCurves(slot, curves, float(first), float(last - first))
 
 
 def rest_value(obj: Object, channel: Channel) -> float:
-    """What the NLA gives a channel that a strip does not key."""
+    """Returns what the NLA gives a channel that a strip does not key."""
     holder, _, name = channel.path.rpartition(".")
     if channel.path.endswith("]") or channel.path.startswith(SHAPES):
         return 0.0

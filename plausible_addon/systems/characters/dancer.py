@@ -17,9 +17,10 @@ from ...building.rigging import Bone, Part, build_rig
 from ...building.stage import Point, Stage
 from ...host.props import settings_of
 from ...host.versions import HAS_SOUND, STRIPS
-from .acting import Pose, add_state, join
+from .example_poses import Pose, add_state, join
 
 _SKIN, _SHIRT, _TROUSERS = (0.75, 0.5, 0.33), (0.85, 0.1, 0.2), (0.04, 0.08, 0.25)
+_SHOE = (0.9, 0.9, 0.9)
 _SIDES = (("L", 1), ("R", -1))
 _LEG = 0.42  # each of its two bones
 _RATE, _BEAT = 11_025, 0.5
@@ -37,7 +38,7 @@ def build_dancer(stage: Stage) -> Any:
 
 
 def add_tune(scene: Any, dancer: Any, seconds: float) -> None:
-    """As a sound strip that is packed in the file, or as its loudness if Blender has no sound."""
+    """Adds a sound strip that is packed in the file, or its loudness if Blender has no sound."""
     times = np.arange(round(seconds * _RATE)) / _RATE
     since, loud = times % _BEAT, (times + 0.1) % 8 > 3
     pitches = 220 * 2 ** (np.array([0, 3, 7, 10, 12, 10, 7, 5]) / 12)
@@ -89,14 +90,7 @@ def _body() -> tuple[list[Bone], list[Part]]:
             ("forearm", (0.22 * x, 0, 1.11), (0.23 * x, 0, 0.8), f"arm.{side}", 0.04, _SKIN),
             ("thigh", (0.09 * x, 0, 0.92), (0.09 * x, 0, 0.5), "hips", 0.08, _TROUSERS),
             ("shin", (0.09 * x, 0, 0.5), (0.09 * x, 0, 0.08), f"thigh.{side}", 0.06, _TROUSERS),
-            (
-                "foot",
-                (0.09 * x, 0, 0.05),
-                (0.09 * x, -0.14, 0.04),
-                f"shin.{side}",
-                0.05,
-                (0.9,) * 3,
-            ),
+            ("foot", (0.09 * x, 0, 0.05), (0.09 * x, -0.14, 0.04), f"shin.{side}", 0.05, _SHOE),
         ]
         for name, head, tail, parent, radius, colour in limbs:
             bones.append(Bone(f"{name}.{side}", head, tail, parent))
@@ -111,11 +105,8 @@ def _legs(bend: float, lean: float = 0.0, height: float = 0.0) -> dict[str, Poin
         "hips+": (reach * math.sin(angle), 0, reach * math.cos(angle) - 2 * _LEG + height)
     }
     for side, _ in _SIDES:
-        pose |= {
-            f"thigh.{side}": (-bend, lean, 0),
-            f"shin.{side}": (2 * bend, 0, 0),
-            f"foot.{side}": (-bend, -lean, 0),
-        }
+        pose[f"thigh.{side}"], pose[f"foot.{side}"] = (-bend, lean, 0), (-bend, -lean, 0)
+        pose[f"shin.{side}"] = (2 * bend, 0, 0)
     return pose
 
 
@@ -126,7 +117,7 @@ def _arms(out: Callable[[int], float], elbow: Callable[[int], float]) -> dict[st
 
 
 def _waves(share: float) -> tuple[float, float]:
-    """From side to side in two beats, and from 1 to 0 and back on each."""
+    """Returns a swing from side to side in two beats, and a dip from 1 to 0 and back on each."""
     return math.sin(2 * math.pi * share), 0.5 + 0.5 * math.cos(4 * math.pi * share)
 
 

@@ -27,10 +27,10 @@ class Drawing(NamedTuple):
 
 
 # For each state, what it shows on each of `SIDES`. None for a state that is no drawing.
-Sheet = list[list[Drawing | None]]
+DrawingTable = list[list[Drawing | None]]
 
 
-def read_sheet(obj: Object, states: Sequence[Any]) -> Sheet:
+def read_drawings(obj: Object, states: Sequence[Any]) -> DrawingTable:
     return [[_drawing(obj, state, side[0]) for side in SIDES] for state in states]
 
 
@@ -50,12 +50,12 @@ def _drawing(obj: Object, state: Any, side: str) -> Drawing | None:
     return Drawing(shown, view.frame if state.kind == "FRAME" else None)
 
 
-def has_views(sheet: Sheet) -> bool:
-    return any(len(set(row)) > 1 for row in sheet)
+def has_views(drawings: DrawingTable) -> bool:
+    return any(len(set(row)) > 1 for row in drawings)
 
 
 def sides_seen(motion: Motion, forward: Floats, camera: Motion, up: Floats, times: Floats) -> Ints:
-    """Indices into `SIDES`. `forward` is in the world, as the motion starts."""
+    """Returns indices into `SIDES`. `forward` is in the world, as the motion starts."""
     poses = motion.sample(times)
     turns = rotations.multiply(poses.orientations, rotations.inverse(motion.orientation))
     facing = seen_from_above(rotations.rotate(turns, forward), up)
@@ -64,11 +64,16 @@ def sides_seen(motion: Motion, forward: Floats, camera: Motion, up: Floats, time
 
 
 def write_drawings(
-    book: Ledger, sheet: Sheet, frames: Floats, states: Ints, sides: Ints, for_export: bool
+    book: Ledger,
+    drawings: DrawingTable,
+    frames: Floats,
+    states: Ints,
+    sides: Ints,
+    for_export: bool,
 ) -> None:
-    """On each of some key frames, a state is seen from a side."""
-    shown = [sheet[state][side] for state, side in zip(states, sides, strict=True)]
-    every = [each for row in sheet for each in row if each is not None]
+    """Keys what is shown, given a state and a side for each of some key frames."""
+    shown = [drawings[state][side] for state, side in zip(states, sides, strict=True)]
+    every = [each for row in drawings for each in row if each is not None]
     for obj in dict.fromkeys(each.obj for each in every):
         take_over(book, obj)
         hidden = np.array([each is None or each.obj != obj for each in shown])
@@ -91,7 +96,7 @@ def write_drawings(
 
 
 def _shrinker(book: Ledger, obj: Object) -> Any:
-    """A constraint that scales it to a speck, since glTF and FBX carry no visibility."""
+    """Adds a constraint that scales it to a speck, since glTF and FBX carry no visibility."""
     limit: Any = obj.constraints.new("LIMIT_SCALE")
     limit.name = "Plausible"
     for axis in "xyz":

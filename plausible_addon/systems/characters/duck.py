@@ -11,7 +11,7 @@ from ....core.maths import rotations
 from ...building.rigging import Bone, Part, build_rig
 from ...building.stage import Point, Stage
 from ...host.props import settings_of
-from .acting import Pose, add_state, eased, join, mixed
+from .example_poses import Pose, add_state, eased, join, mixed
 
 _GREY, _BROWN, _GREEN = (0.55, 0.52, 0.47), (0.16, 0.06, 0.03), (0.0, 0.16, 0.06)
 _WING, _BLUE, _DARK = (0.24, 0.19, 0.14), (0.03, 0.08, 0.55), (0.01, 0.01, 0.01)
@@ -88,7 +88,7 @@ def _parts() -> list[Part]:
 
 
 def _wings(phase: float, depth: float = 1.0, spread: float = 1.0) -> Pose:
-    """Spread, and at a share of a beat that starts with them level and going up."""
+    """Returns spread wings, at a share of a beat that starts with them level and going up."""
     lift, lag = (math.sin(2 * math.pi * (phase - each)) * depth for each in (0, 0.15))
     pose: dict[str, Point] = {"body+": (0, 0, -0.015 * lift * spread)}
     for side, x in _SIDES:
@@ -131,12 +131,11 @@ def _step(side: int) -> Callable[[float], Pose]:
 
 
 def _clips() -> list[tuple[int, Callable[[float], Pose], float, bool]]:
-    """For each state, its frames, poses, speed, and whether it is in the air."""
+    """Returns each state's frames, poses and speed, and whether it is in the air."""
     stretched = {"neck": (68, 0, 0), "head": (-62, 0, 0), "tail": (-20, 0, 0)}
     flying = mixed((1, stretched), (1, _feet(80, (0, 0.2, 0.12))))
-    flared = mixed(
-        (1, {"body": (-38, 0, 0), "neck": (45, 0, 0)}), (1, _feet(-25, (0, -0.05, 0.02)))
-    )
+    reared = {"body": (-38, 0, 0), "neck": (45, 0, 0)}
+    flared = mixed((1, reared), (1, _feet(-25, (0, -0.05, 0.02))))
     crouched = {"body+": (0, 0, -0.04), "body": (8, 0, 0), "neck": (25, 0, 0), "head": (-30, 0, 0)}
     reaching = {"body": (20, 0, 0), "neck": (72, 0, 0), "head": (-42, 0, 0), "body+": (0, 0, -0.01)}
 

@@ -7,9 +7,9 @@ import numpy as np
 from ....core.geometry import shapes
 from ...building.stage import Stage
 from ...host.props import settings_of
-from .copying import add_flock
 from .dancer import add_tune, build_dancer
 from .duck import NAMES, build_duck
+from .flock_copies import add_flock
 
 
 def _meadow(stage: Stage, duck: Any, radius: float) -> None:

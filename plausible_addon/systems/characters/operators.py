@@ -15,14 +15,14 @@ from ...host.props import settings_of
 from ...settings.roles import unlocked
 from ...storage import ledger
 from ...ui.editing import ObjectOperator
-from .channels import keyed_for, shape_keys
+from .channels import action_curves, shape_keys
 from .settings import SIDES, chain_of
 
 if TYPE_CHECKING:
-    from . import copying, repertoire
+    from . import clip_library, flock_copies
 else:
-    copying = LazyModule(".copying", __package__)
-    repertoire = LazyModule(".repertoire", __package__)
+    flock_copies = LazyModule(".flock_copies", __package__)
+    clip_library = LazyModule(".clip_library", __package__)
 
 _LISTS = [(each, each.title(), "") for each in ("STATE", "TRANSITION", "SIGNAL", "VIEW")]
 
@@ -32,13 +32,8 @@ def active_state(own: Any) -> Any:
 
 
 def _add_named(items: Any, name: str) -> Any:
-    free = next(
-        each
-        for each in (
-            f"{name} {number}" if number > 1 else name for number in range(1, len(items) + 2)
-        )
-        if each not in items
-    )
+    names = [name, *(f"{name} {number}" for number in range(2, len(items) + 2))]
+    free = next(each for each in names if each not in items)
     item = items.add()
     item.name = free
     return item
@@ -79,7 +74,7 @@ class PLAUSIBLE_OT_build_chain(_ChainOperator):
         is_new = not own.states
         if is_new:
             self._find_states(obj, own)
-        known = finish(repertoire.Repertoire.of(obj, own.states, floats((0, 0, 1))))
+        known = finish(clip_library.ClipLibrary.of(obj, own.states, floats((0, 0, 1))))
         paces = floats([norm(each.stride) / each.ticks for each in known.clips])
         if is_new and paces[0] > paces.min():
             own.first = own.states[int(paces.argmin())].name
@@ -96,7 +91,7 @@ class PLAUSIBLE_OT_build_chain(_ChainOperator):
     def _find_states(obj: Any, own: Any) -> None:
         wanted = ("pose.", "key_blocks") if obj.type == "ARMATURE" else ("",)
         for action in bpy.data.actions:
-            keyed = None if ledger.is_ours(action) else keyed_for(action, obj)
+            keyed = None if ledger.is_ours(action) else action_curves(action, obj)
             if keyed and any(each.path.startswith(wanted) for each in keyed.curves):
                 _state_for(own, action)
         blocks = [each for keys in shape_keys(obj) for each in keys.key_blocks[1:]]
@@ -196,7 +191,7 @@ class PLAUSIBLE_OT_add_flock(ObjectOperator):
         return context.window_manager.invoke_props_dialog(self)
 
     def run(self, context: Any) -> None:
-        copying.add_flock(context.scene, context.object, self.count)
+        flock_copies.add_flock(context.scene, context.object, self.count)
 
 
 OPERATORS = (

@@ -2,12 +2,12 @@
 
 from collections import Counter
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import bpy
 from bpy.types import UIList
 
-from ...host.lazy import LazyModule
+from ....core.characters.records import state_at
 from ...host.props import settings_of
 from ...host.versions import STRIPS
 from ...scene.timing import read_clock
@@ -15,18 +15,13 @@ from ...storage.store import stored_take
 from ...ui.layout import RolePanel, fields, optional, sentence
 from ...ui.pictures import picture
 from .channels import shape_keys
-from .graph import paint_graph
+from .graph_picture import paint_graph
 from .operators import active_state
 from .settings import chain_of
 
-if TYPE_CHECKING:
-    from ....core.characters import flock
-else:
-    flock = LazyModule("....core.characters.flock", __package__)
-
 
 def _button(layout: Any, kind: str, index: int | None = None, text: str = "") -> None:
-    """It adds to a list or, given an index, removes from it."""
+    """Draws a button that adds to a list or, given an index, removes from it."""
     if index is None:
         layout.operator("plausible.add_to_chain", text=text, icon="ADD").kind = kind
     else:
@@ -39,7 +34,7 @@ def _current_state(obj: Any) -> str:
     stored = stored_take(scene, obj)
     if stored is None or not stored.is_readable:
         return ""
-    return flock.state_at(stored.take, stored.member, read_clock(scene).second(scene.frame_current))
+    return state_at(stored.take, stored.member, read_clock(scene).second(scene.frame_current))
 
 
 class PLAUSIBLE_UL_states(UIList):
@@ -102,7 +97,7 @@ def _draw_state(layout: Any, obj: Any, own: Any, state: Any) -> None:
 
 
 def _draw_transitions(layout: Any, own: Any, source: str) -> None:
-    """Also those from no state, which could not be put right otherwise."""
+    """Draws those from a state, and those from none, which could not be put right otherwise."""
     layout.use_property_split = False
     layout.label(text="Goes on to: state, weight, blend")
     for index, item in enumerate(own.transitions):

@@ -9,7 +9,7 @@ import numpy as np
 from bpy.types import Object
 
 from ....core.characters import signals
-from ....core.characters.chain import Chain, State, Transition
+from ....core.characters.chain import Chain, ChainState, Transition
 from ....core.characters.setup import Character, FlockSetup, Region
 from ....core.errors import require
 from ....core.geometry import shapes
@@ -21,20 +21,20 @@ from ...host.versions import assigned_fcurves
 from ...scene import reading
 from ...scene.shot import Shot
 from ...settings.axes import AXES
-from .drawings import Sheet, has_views, read_sheet
-from .listening import levels_of
-from .repertoire import Repertoire
+from .clip_library import ClipLibrary
+from .drawings import DrawingTable, has_views, read_drawings
 from .settings import chain_of
+from .signal_levels import levels_of
 
 _LONGEST_BLEND = 0.4  # seconds, unless the animator asks for more
 
 
 @dataclass(frozen=True, eq=False)
-class Actor:
+class CharacterAssets:
     """What a bake needs to know of one character, besides its take."""
 
-    repertoire: Repertoire
-    sheet: Sheet
+    library: ClipLibrary
+    drawings: DrawingTable
     forward: Floats  # in the world, as it starts
     speeds: Floats  # of each state, m/s
 
@@ -43,8 +43,8 @@ def tick_of(shot: Shot) -> float:
     return shot.scene.render.fps_base / shot.scene.render.fps
 
 
-def kin_key(obj: Object) -> tuple[Any, ...]:
-    """Equal for characters that make one flock."""
+def flock_key(obj: Object) -> tuple[Any, ...]:
+    """Returns a key that is equal for characters that make one flock."""
     return settings_of(obj).colliders, *(each.name for each in chain_of(obj).states)
 
 
@@ -53,37 +53,29 @@ def read_setup(shot: Shot, members: list[Object]) -> FlockSetup:
     ticks = math.ceil(shot.end / tick - 1e-6) + 2
     frames = shot.clock.frames(np.arange(ticks) * tick).round(4)
     locked = [
-        (found[0].motions[found[1]], room_of(shot, each)[1])
+        (found[0].motions[found[1]], dimensions_of(shot, each)[1])
         for each in shot.objects
         if settings_of(each).role == "CHARACTER" and shot.is_frozen(each)
-        and kin_key(each) == kin_key(members[0]) and (found := shot.take_of(each))
+        and flock_key(each) == flock_key(members[0]) and (found := shot.take_of(each))
     ]  # fmt: skip
+    characters = tuple(shot.part(each, partial(_character, shot, each, frames)) for each in members)
     return FlockSetup(
-        characters=tuple(
-            shot.part(each, partial(_character, shot, each, frames)) for each in members
-        ),
-        ticks=ticks,
-        tick=tick,
-        end=shot.end,
-        frames=frames,
-        colliders=shot.colliders(members[0]),
-        bystanders=tuple(locked),
-        up=vector(shot.up),
-        variability=shot.variability,
-    )
+        characters, ticks, tick, shot.end, frames, shot.colliders(members[0]),
+        bystanders=tuple(locked), up=vector(shot.up), variability=shot.variability,
+    )  # fmt: skip
 
 
-def read_actor(shot: Shot, obj: Object) -> Actor:
-    return shot.remember(("actor", obj), lambda: _actor(shot, obj))
+def read_assets(shot: Shot, obj: Object) -> CharacterAssets:
+    return shot.remember(("assets", obj), lambda: _assets(shot, obj))
 
 
 def linear_of(shot: Shot, obj: Object) -> Floats:
-    """(3, 3) from its own coordinates to metres in the world, as it starts."""
+    """Returns the (3, 3) map from its own coordinates to metres in the world, as it starts."""
     source = shot.source(obj, [shot.first_frame])
     return rotations.to_matrix(source.orientations[0]) @ source.stretches[0] * shot.unit
 
 
-def _actor(shot: Shot, obj: Object) -> Actor:
+def _assets(shot: Shot, obj: Object) -> CharacterAssets:
     own, linear = chain_of(obj), linear_of(shot, obj)
     require(
         own.like is None,
@@ -92,22 +84,22 @@ def _actor(shot: Shot, obj: Object) -> Actor:
     require(own.states, f"'{obj.name}' has no states. Press Build From Actions, or add some.")
     up = unit(floats(np.linalg.solve(linear, shot.up))).round(3) + 0.0
     # Shape keys belong to each copy, but the copies of a flock have the same ones.
-    key = ("repertoire", own.id_data, obj.data, *up)
-    repertoire = shot.remember_work(key, Repertoire.of(obj, own.states, unit(up)))
-    strides = floats([each.stride for each in repertoire.clips]) @ linear.T
+    key = ("library", own.id_data, obj.data, *up)
+    library = shot.remember_work(key, ClipLibrary.of(obj, own.states, unit(up)))
+    strides = floats([each.stride for each in library.clips]) @ linear.T
     forward = _forward(obj, linear, strides, shot.up)
-    seconds = floats([each.ticks for each in repertoire.clips]) * tick_of(shot)
+    seconds = floats([each.ticks for each in library.clips]) * tick_of(shot)
     speeds = [
         state.speed * shot.unit if state.use_speed else measured
         for state, measured in zip(own.states, dot(strides, forward) / seconds, strict=True)
     ]
-    sheet = read_sheet(obj, own.states)
-    for shown in {each.obj for row in sheet for each in row if each} if any(speeds) else ():
+    drawings = read_drawings(obj, own.states)
+    for shown in {each.obj for row in drawings for each in row if each} if any(speeds) else ():
         require(
             obj in (shown, *reading.transform_sources(shown)),
             f"'{shown.name}' would stay behind when '{obj.name}' moves. Parent it to that.",
         )
-    return Actor(repertoire, sheet, forward, floats(speeds))
+    return CharacterAssets(library, drawings, forward, floats(speeds))
 
 
 def _forward(obj: Object, linear: Floats, strides: Floats, up: Floats) -> Floats:
@@ -125,69 +117,59 @@ def _forward(obj: Object, linear: Floats, strides: Floats, up: Floats) -> Floats
 
 
 def _character(shot: Shot, obj: Object, frames: Floats) -> Character:
-    own, actor, source = chain_of(obj), read_actor(shot, obj), shot.source(obj, [shot.first_frame])
-    chain = _chain(shot, obj, actor)
+    own, assets, source = (
+        chain_of(obj),
+        read_assets(shot, obj),
+        shot.source(obj, [shot.first_frame]),
+    )
+    chain = _chain(shot, obj, assets)
     first = settings_of(obj).character.first or own.first or chain.names[0]
     require(first in chain.numbers, f"'{obj.name}' has no state '{first}' to start in. Pick one.")
     camera = None
-    if has_views(actor.sheet):
+    if has_views(assets.drawings):
         require(shot.scene.camera, f"'{obj.name}' has views, but the scene has no camera. Add one.")
         assert shot.scene.camera is not None
         camera = shot.track(shot.scene.camera)
-    shown = list(dict.fromkeys(each and each.obj for row in actor.sheet for each in row))
-    sheet = [[each and (shown.index(each.obj), each.frame) for each in row] for row in actor.sheet]
-    size, radius = room_of(shot, obj)
+    rows = assets.drawings
+    shown = list(dict.fromkeys(each and each.obj for row in rows for each in row))
+    drawings = [[each and (shown.index(each.obj), each.frame) for each in row] for row in rows]
+    size, radius = dimensions_of(shot, obj)
     return Character(
-        name=obj.name,
-        chain=chain,
-        position=vector(source.positions[0]),
-        orientation=tuple(source.orientations[0].tolist()),
-        forward=vector(actor.forward),
-        size=size,
-        radius=radius,
-        first=chain.numbers[first],
-        staggered=settings_of(obj).character.staggered,
-        wander=own.wander,
-        turn_limit=own.turn_limit,
-        climb=own.climb,
-        flight_height=own.flight_height * shot.unit,
-        lean=own.lean,
-        best=own.best,
-        power=own.power,
+        obj.name, chain, vector(source.positions[0]), tuple(source.orientations[0].tolist()),
+        forward=vector(assets.forward), size=size, radius=radius,
+        first=chain.numbers[first], staggered=settings_of(obj).character.staggered,
+        wander=own.wander, turn_limit=own.turn_limit, climb=own.climb,
+        flight_height=own.flight_height * shot.unit, lean=own.lean, best=own.best, power=own.power,
         bias=shot.remember(("bias", own.id_data), lambda: _bias(shot, own, frames)),
-        region=_region(shot, obj),
-        goals=shot.goals(obj),
-        stream=shot.stream(obj),
-        family=shot.identity(own.id_data),
-        look=digest((actor.repertoire.signature, sheet, camera, own.bake_to)),
-    )
+        region=_region(shot, obj), goals=shot.goals(obj),
+        stream=shot.stream(obj), family=shot.identity(own.id_data),
+        appearance=digest((assets.library.signature, drawings, camera, own.bake_to)),
+    )  # fmt: skip
 
 
-def _chain(shot: Shot, obj: Object, actor: Actor) -> Chain:
-    own, repertoire = chain_of(obj), actor.repertoire
-    clips = {state.name: clip for state, clip in zip(own.states, repertoire.clips, strict=True)}
+def _chain(shot: Shot, obj: Object, assets: CharacterAssets) -> Chain:
+    own, library = chain_of(obj), assets.library
+    clips = {state.name: clip for state, clip in zip(own.states, library.clips, strict=True)}
 
     def blend(item: Any) -> float:
         source, target = clips.get(item.source), clips.get(item.target)
         if item.use_blend:
             return item.blend
-        if source is None or target is None or repertoire.follows(source, target):
+        if source is None or target is None or library.follows(source, target):
             return 0.0
         return min(source.ticks / 4, target.ticks / 4, _LONGEST_BLEND / tick_of(shot))
 
     transitions = shot.remember(
-        ("transitions", repertoire),
+        ("transitions", library),
         lambda: tuple(Transition(e.source, e.target, e.weight, blend(e)) for e in own.transitions),
     )
+    rows = zip(own.states, library.clips, assets.speeds.tolist(), strict=True)
     states = tuple(
-        State(state.name, clip.ticks, round(speed, 5) + 0.0, state.airborne)
-        for state, clip, speed in zip(
-            own.states, repertoire.clips, actor.speeds.tolist(), strict=True
-        )
+        ChainState(state.name, clip.ticks, round(speed, 5) + 0.0, state.airborne)
+        for state, clip, speed in rows
     )
-    return shot.remember(
-        ("chain", repertoire, states), lambda: Chain(own.id_data.name, states, transitions)
-    )
+    key = ("chain", library, states)
+    return shot.remember(key, lambda: Chain(own.id_data.name, states, transitions))
 
 
 def _bias(shot: Shot, own: Any, frames: Floats) -> Floats | None:
@@ -206,15 +188,15 @@ def _bias(shot: Shot, own: Any, frames: Floats) -> Floats | None:
     return bias if levels else None
 
 
-def room_of(shot: Shot, obj: Object) -> tuple[float, float]:
-    """Its height and its radius, from its shape at rest, which no pose or bake changes."""
+def dimensions_of(shot: Shot, obj: Object) -> tuple[float, float]:
+    """Returns its height and its radius, from its shape at rest, which no pose or bake changes."""
     children = shot.remember("children", lambda: _children(shot))
     parts = [_corners(shot, obj)] + [
         reading.transformed(_corners(shot, each), floats(each.matrix_parent_inverse @ each.matrix_basis))
         for each in children.get(obj, ())
     ]  # fmt: skip
     corners = np.concatenate(parts) @ linear_of(shot, obj).T
-    forward = read_actor(shot, obj).forward
+    forward = read_assets(shot, obj).forward
     axes = np.array([shot.up, forward, np.cross(shot.up, forward)])
     extents = np.ptp(corners @ axes.T, axis=0) if np.any(corners) else np.ones(3)
     height, across = np.maximum([extents[0], extents[1:].max()], 0.3 * extents.max())
@@ -222,7 +204,7 @@ def room_of(shot: Shot, obj: Object) -> tuple[float, float]:
 
 
 def _children(shot: Shot) -> dict[Object, list[Object]]:
-    """`Object.children` looks through the whole file each time."""
+    """Returns each object's rigid children, since `Object.children` searches the whole file."""
     children: dict[Object, list[Object]] = {}
     for each in shot.scene.objects:
         if each.parent and each.parent_type == "OBJECT" and not _has_own_motion(each):
@@ -231,10 +213,8 @@ def _children(shot: Shot) -> dict[Object, list[Object]]:
 
 
 def _has_own_motion(obj: Object) -> bool:
-    return any(
-        each.data_path.startswith(("location", "rotation", "scale"))
-        for each in assigned_fcurves(obj)
-    )
+    paths = [each.data_path for each in assigned_fcurves(obj)]
+    return any(each.startswith(("location", "rotation", "scale")) for each in paths)
 
 
 def _corners(shot: Shot, obj: Any) -> Floats:
@@ -275,6 +255,4 @@ def _marked_region(shot: Shot, obj: Object, marker: Object) -> Region:
 
 def _whole_set(shot: Shot, obj: Object) -> Region | None:
     still = [e.vertices for e in shot.colliders(obj) if e.motion is None and len(e.vertices)]
-    if not still:
-        return None
-    return Region.around(seen_from_above(np.concatenate(still), shot.up))
+    return Region.around(seen_from_above(np.concatenate(still), shot.up)) if still else None

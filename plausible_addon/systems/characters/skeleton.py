@@ -32,31 +32,30 @@ class Skeleton:
         return len(self.bones) >= _FEWEST_BONES
 
     def joints(self, poses: Floats) -> Floats:
-        """(samples, joints, 3): the head and the tail of each bone."""
+        """Returns (samples, joints, 3): the head and the tail of each bone."""
         ends = [(each.bone.head_local, each.bone.tail_local) for each in self.bones]
         return self._carried(floats(ends), poses)
 
     def soles(self, poses: Floats, up: Floats) -> Floats:
-        """The heads of its bones, with the low ones put on the floor. Importers only guess at tails."""
+        """Returns the bones' heads, the low ones put on the floor. Importers only guess at tails."""
         heads = floats([each.bone.head_local for each in self.bones])
         heights = dot(heads, up) - dot(heads, up).min()
         drops = heights * (heights < 0.15 * heights.max())
         return self._carried((heads - drops[:, None] * up)[:, None], poses)
 
     def _carried(self, points: Floats, poses: Floats) -> Floats:
-        """(bones, points, 3) at rest to (samples, bones x points, 3)."""
+        """Poses (bones, points, 3) from their rest, and returns (samples, bones x points, 3)."""
         deformations: dict[Any, Floats] = {None: np.eye(4)}
         moved = []
-        for each, own, rest, inverse in zip(
-            self.bones, points, self._rests, self._inverse_rests, strict=True
-        ):
+        rows = zip(self.bones, points, self._rests, self._inverse_rests, strict=True)
+        for each, own, rest, inverse in rows:
             posed = deformations[each.parent] @ rest @ self._basis(each, poses)
             matrices = deformations[each] = posed @ inverse
             moved.append(own @ matrices[:, :3, :3].swapaxes(1, 2) + matrices[:, None, :3, 3])
         return np.concatenate(moved, axis=1)
 
     def travel(self, poses: Floats, up: Floats) -> Floats:
-        """How far a clip carries the whole rig over the ground; zero if it stays on the spot."""
+        """Returns how far a clip carries the whole rig over the ground; zero if it stays put."""
         first, last = self.joints(poses[[0, -1]])
         shifts = reject(last - first, up)
         travel = np.median(shifts, axis=0)
@@ -64,7 +63,7 @@ class Skeleton:
         return travel * (together and norm(travel) > 0.1 * np.ptp(first, axis=0).max())
 
     def drift(self, poses: Floats, travel: Floats) -> Floats:
-        """(channels,) the part of their change over a clip that makes its travel."""
+        """Returns the (channels,) part of their change over a clip that makes its travel."""
         drift = np.zeros(poses.shape[1])
         for each in self.bones:
             local = travel @ floats(each.bone.matrix_local)[:3, :3]
@@ -79,9 +78,7 @@ class Skeleton:
     def _basis(self, bone: Any, poses: Floats) -> Floats:
         name, rest = _ROTATIONS.get(bone.rotation_mode, ("rotation_euler", (0, 0, 0)))
         turns = from_channels(self._read(bone, name, rest, poses), bone.rotation_mode)
-        shifts = (
-            np.zeros(3) if bone.bone.use_connect else self._read(bone, "location", (0, 0, 0), poses)
-        )
+        shifts = self._read(bone, "location", (0, 0, 0), poses) * (not bone.bone.use_connect)
         return compose(shifts, turns, self._read(bone, "scale", (1, 1, 1), poses))
 
     def _read(self, bone: Any, name: str, rest: Sequence[float], poses: Floats) -> Floats:

@@ -9,15 +9,15 @@ import numpy as np
 from ....core.characters.chain import Walk
 from ...host.versions import assign_action, slot_name
 from ...storage.ledger import Ledger
+from .clip_library import Clip, ClipLibrary
 from .posing import write_poses
-from .repertoire import Clip, Repertoire
 
 # Frames. A strip plays up to and on its last frame, which must go to the next one.
 _EARLY = 0.002
 
 
 @dataclass
-class _Run:
+class _StateRun:
     """Visits to one state that follow each other with no blend."""
 
     state: int
@@ -27,7 +27,7 @@ class _Run:
 
 
 @dataclass(frozen=True)
-class _Source:
+class _StripSource:
     action: Any
     slot: str
     first: float
@@ -35,16 +35,16 @@ class _Source:
 
 
 class StripWriter:
-    """For one bake. The characters of a flock share the actions that it has to make."""
+    """Writes one bake's strips. The characters of a flock share the actions that it makes."""
 
     def __init__(self, zero_frame: float, frames_a_tick: float) -> None:
         self.zero, self.rate = zero_frame - _EARLY, frames_a_tick
-        self._made: dict[Clip, _Source] = {}
+        self._made: dict[Clip, _StripSource] = {}
 
-    def write(self, book: Ledger, repertoire: Repertoire, names: list[str], walk: Walk) -> None:
-        clips, runs = repertoire.clips, _runs(repertoire, walk)
+    def write(self, book: Ledger, library: ClipLibrary, names: list[str], walk: Walk) -> None:
+        clips, runs = library.clips, _runs(library, walk)
         sources = {
-            state: self._source(book, repertoire, clips[state], names[state])
+            state: self._source(book, library, clips[state], names[state])
             for state in {each.state for each in runs}
         }
         tracks = [book.new_track(name).strips for name in ("Plausible", "Plausible Blends")]
@@ -68,13 +68,11 @@ class StripWriter:
         strip.extrapolation = "HOLD"
 
     def _fit(
-        self, strip: Any, clip: Clip, source: _Source, ticks: int, fade: float, start: float
+        self, strip: Any, clip: Clip, source: _StripSource, ticks: int, fade: float, start: float
     ) -> None:
         per_tick = (source.last - source.first) / clip.ticks
-        strip.frame_start, strip.action_frame_start = (
-            start - (ticks + fade) * self.rate,
-            source.first,
-        )
+        strip.frame_start = start - (ticks + fade) * self.rate
+        strip.action_frame_start = source.first
         strip.frame_start_ui = start
         if clip.loops and per_tick:
             strip.action_frame_end = source.last
@@ -84,9 +82,9 @@ class StripWriter:
             strip.scale = self.rate / per_tick
             strip.action_frame_end = source.first + (ticks + fade) * per_tick
 
-    def _source(self, book: Ledger, repertoire: Repertoire, clip: Clip, name: str) -> _Source:
-        if clip.as_made:
-            return _Source(clip.action, clip.slot, *clip.frames)
+    def _source(self, book: Ledger, library: ClipLibrary, clip: Clip, name: str) -> _StripSource:
+        if clip.is_original:
+            return _StripSource(clip.action, clip.slot, *clip.frames)
         if clip in self._made:
             book.made(self._made[clip].action)
             return self._made[clip]
@@ -95,20 +93,20 @@ class StripWriter:
         active = data.action, slot_name(data)
         action = data.action = book.made(bpy.data.actions.new(f"{name} Bake"))
         frames = np.linspace(0, clip.ticks, len(clip.poses))
-        write_poses(book.obj, repertoire, frames, clip.poses)
-        self._made[clip] = _Source(action, slot_name(data), 0.0, float(clip.ticks))
+        write_poses(book.obj, library, frames, clip.poses)
+        self._made[clip] = _StripSource(action, slot_name(data), 0.0, float(clip.ticks))
         assign_action(data, *active)
         return self._made[clip]
 
 
-def _runs(repertoire: Repertoire, walk: Walk) -> list[_Run]:
-    runs: list[_Run] = []
+def _runs(library: ClipLibrary, walk: Walk) -> list[_StateRun]:
+    runs: list[_StateRun] = []
     for state, start, blend in zip(*(each.tolist() for each in vars(walk).values()), strict=True):
-        if state == len(repertoire.clips):
+        if state == len(library.clips):
             break
-        clip = repertoire.clips[state]
+        clip = library.clips[state]
         if runs and runs[-1].state == state and clip.loops and not blend and runs[-1].ticks < 900:
             runs[-1].ticks += clip.ticks
         else:
-            runs.append(_Run(state, start, clip.ticks, blend))
+            runs.append(_StateRun(state, start, clip.ticks, blend))
     return runs

@@ -5,6 +5,7 @@ from typing import Any
 from bpy.types import Object, Scene
 
 from ....core.characters.flock import solve_flock
+from ....core.characters.records import CharacterRecord
 from ....core.characters.setup import GOAL_KINDS, FlockSetup
 from ....core.model.digest import digest
 from ....core.model.take import Take
@@ -15,11 +16,11 @@ from ...verbs.system import System, Write
 from . import examples, panels
 from .baking import bake_flock
 from .operators import active_state
-from .reading import kin_key, read_setup
+from .reading import flock_key, read_setup
 from .settings import chain_of
 
 
-class Characters(System[FlockSetup]):
+class CharacterSystem(System[FlockSetup]):
     role = "CHARACTER"
     goal_kinds = GOAL_KINDS
     examples = examples.EXAMPLES
@@ -28,7 +29,7 @@ class Characters(System[FlockSetup]):
     def groups(self, shot: Shot, objects: list[Object]) -> list[list[Object]]:
         flocks: dict[tuple[Any, ...], list[Object]] = {}
         for each in objects:
-            flocks.setdefault(kin_key(each), []).append(each)
+            flocks.setdefault(flock_key(each), []).append(each)
         return list(flocks.values())
 
     def read(self, shot: Shot, members: list[Object]) -> FlockSetup:
@@ -41,11 +42,9 @@ class Characters(System[FlockSetup]):
         return bake_flock(shot, members, take)
 
     def signature(self, take: Take, members: list[int]) -> str:
-        own = take.only(members)
-        kept = [own.details[f"0.{name}"] for name in ("states", "starts", "blends")]
-        return digest(
-            (own.motions[0].positions, own.motions[0].turns, kept, str(own.details["0.look"]))
-        )
+        motion, record = take.motions[members[0]], CharacterRecord.of(take, members[0])
+        walk = (record.states, record.starts, record.blends)
+        return digest((motion.positions, motion.turns, walk, record.appearance))
 
     def first_cut(self, shot: Shot, obj: Object, take: Take, member: int) -> None:
         """Its origin is on the ground, so its path always touches the set."""
@@ -70,4 +69,4 @@ class Characters(System[FlockSetup]):
         return goal.kind == "STATE"
 
 
-SYSTEM = Characters()
+SYSTEM = CharacterSystem()

@@ -2,10 +2,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from plausible.core.characters.chain import Chain, State, Transition
-from plausible.core.characters.flock import solve_flock, state_at, states_shown
-from plausible.core.characters.pacing import triangular
+from plausible.core.characters.chain import Chain, ChainState, Transition
+from plausible.core.characters.flock import solve_flock
+from plausible.core.characters.records import CharacterRecord, state_at, states_shown
 from plausible.core.characters.setup import Character, FlockSetup, Region
+from plausible.core.characters.speed_profile import triangular
 from plausible.core.geometry import shapes
 from plausible.core.geometry.collider import Collider
 from plausible.core.goals.goal import Goal
@@ -21,11 +22,11 @@ def chain(states, *ways):
 
 
 WALKER = chain(
-    [State("stand", 12), State("walk", 12, 1.0)],
+    [ChainState("stand", 12), ChainState("walk", 12, 1.0)],
     "stand walk", "walk walk", "walk stand", "stand stand",
 )  # fmt: skip
 BIRD = chain(
-    [State("walk", 12, 0.5), State("fly", 36, 2.0, airborne=True)],
+    [ChainState("walk", 12, 0.5), ChainState("fly", 36, 2.0, airborne=True)],
     "walk walk", "walk fly", "fly fly", "fly walk",
 )  # fmt: skip
 
@@ -45,7 +46,7 @@ def hill(x, y):
 
 
 def test_without_variability_it_goes_straight_at_its_speed():
-    take = solve(chain([State("walk", 10, 1.5)], "walk walk"), variability=0.0)
+    take = solve(chain([ChainState("walk", 10, 1.5)], "walk walk"), variability=0.0)
     assert take.motions[0].positions_at(4.0) == pytest.approx([0, -6, 0], abs=1e-9)
 
 
@@ -87,7 +88,7 @@ def test_random_marks_are_met_within_the_turning_limit(seed):
 def test_a_small_move_of_the_mark_keeps_the_walk():
     before = solve(goals=(Goal.rest((1, -2, 0)),))
     after = solve(goals=(Goal.rest((1.05, -2, 0)),), previous=before)
-    assert np.array_equal(before.details["0.states"], after.details["0.states"])
+    assert np.array_equal(CharacterRecord.of(before).states, CharacterRecord.of(after).states)
     assert np.abs(before.motions[0].positions - after.motions[0].positions).max() < 0.15
 
 
@@ -97,13 +98,13 @@ def test_a_mark_too_far_away_is_a_miss():
 
 
 def test_a_periodic_cycle_names_the_nearest_frames_that_work():
-    cycle = chain([State(each, 10) for each in "abc"], "a b", "b c", "c a")
+    cycle = chain([ChainState(each, 10) for each in "abc"], "a b", "b c", "c a")
     (miss,) = solve(cycle, goals=(in_state("a", 50),)).misses
     assert "frames that work are 40 and 61" in miss.advice
 
 
 def test_an_unreachable_state_and_a_dead_end_are_named():
-    broken = chain([State(each, 10) for each in "abc"], "a b", "c a")
+    broken = chain([ChainState(each, 10) for each in "abc"], "a b", "c a")
     assert (
         "cannot reach 'c' from 'a'" in solve(broken, goals=(in_state("c", 50),)).misses[0].problem
     )

@@ -4,16 +4,17 @@ from itertools import product
 import numpy as np
 import pytest
 from plausible.core.characters import signals
-from plausible.core.characters.chain import Chain, State, Transition
+from plausible.core.characters.chain import Chain, ChainState, Transition
 from plausible.core.characters.clips import counted_weights, matching_weights
-from plausible.core.characters.trellis import Cue, Trellis
+from plausible.core.characters.trellis import StateConstraint, Trellis
 from plausible.core.errors import SetupError
 from plausible.core.model.variations import combine
+from plausible.core.work import finish
 
 
 def chain_of(weights, durations=None):
     names = [str(each) for each in range(len(weights))]
-    states = [State(n, t) for n, t in zip(names, durations or [1] * len(names), strict=True)]
+    states = [ChainState(n, t) for n, t in zip(names, durations or [1] * len(names), strict=True)]
     ways = [Transition(names[a], names[b], weights[a, b]) for a, b in np.argwhere(weights)]
     return Chain("Thing", tuple(states), tuple(ways))
 
@@ -25,7 +26,7 @@ def random_chain(seed, count=4, durations=None):
 
 
 def cue(chain, tick, state):
-    return Cue(tick, tick, np.arange(chain.held + 1) == state)
+    return StateConstraint(tick, tick, np.arange(chain.held + 1) == state)
 
 
 def every_walk(chain, ticks, last):
@@ -45,7 +46,7 @@ def every_walk(chain, ticks, last):
 def test_viterbi_equals_brute_force(seed, durations):
     chain = random_chain(seed, durations=durations)
     walks = every_walk(chain, 7, 2)
-    (found,) = Trellis(chain, 7, [cue(chain, 6, 2)], best=True).walks(0, combine(0))
+    (found,) = finish(Trellis(chain, 7, [cue(chain, 6, 2)], best=True).walks(0, combine(0)))
     assert walks[tuple(found.states)] == pytest.approx(max(walks.values()), rel=1e-5)
 
 
@@ -53,7 +54,9 @@ def test_viterbi_equals_brute_force(seed, durations):
 def test_in_betweens_follow_the_exact_conditional_distribution(power):
     chain = random_chain(1, 3, [1, 2, 1])
     exact = {path: each**power for path, each in every_walk(chain, 6, 2).items()}
-    walks = Trellis(chain, 6, [cue(chain, 5, 2)], power=power).walks(0, combine(np.arange(8000)))
+    walks = finish(
+        Trellis(chain, 6, [cue(chain, 5, 2)], power=power).walks(0, combine(np.arange(8000)))
+    )
     counts = Counter(tuple(each.states) for each in walks)
     assert set(counts) <= set(exact)
     for path, weight in exact.items():
@@ -62,7 +65,7 @@ def test_in_betweens_follow_the_exact_conditional_distribution(power):
 
 def test_long_walks_match_the_stationary_distribution():
     chain = random_chain(2, 5)
-    walks = Trellis(chain, 2000).walks(0, combine(np.arange(50)))
+    walks = finish(Trellis(chain, 2000).walks(0, combine(np.arange(50))))
     shares = np.bincount(np.concatenate([each.states for each in walks])) / 100_000
     assert shares == pytest.approx(
         np.linalg.matrix_power(chain.probabilities, 500)[0, :5], abs=0.01
@@ -71,7 +74,7 @@ def test_long_walks_match_the_stationary_distribution():
 
 def test_100_000_steps_do_not_underflow():
     chain = random_chain(3)
-    (walk,) = Trellis(chain, 100_000, [cue(chain, 99_999, 3)]).walks(0, combine(0))
+    (walk,) = finish(Trellis(chain, 100_000, [cue(chain, 99_999, 3)]).walks(0, combine(0)))
     assert walk.states[-1] == 3
     assert chain.probabilities[walk.states[:-1], walk.states[1:]].all()
     assert len(set(walk.states[:100])) == 4
@@ -80,7 +83,7 @@ def test_100_000_steps_do_not_underflow():
 def test_a_signal_multiplies_the_weights_into_a_state():
     chain = chain_of(np.ones((2, 2)))
     bias = np.tile([0, np.log(3), 0], (400, 1))
-    walks = Trellis(chain, 400, bias=bias).walks(0, combine(np.arange(50)))
+    walks = finish(Trellis(chain, 400, bias=bias).walks(0, combine(np.arange(50))))
     assert np.mean([each.states for each in walks]) == pytest.approx(0.75, abs=0.015)
 
 

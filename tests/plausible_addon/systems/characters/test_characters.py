@@ -4,9 +4,10 @@ from itertools import pairwise
 import bpy
 import numpy as np
 import pytest
-from plausible.core.characters.flock import state_at, states_shown, walk_of
-from plausible.core.characters.trellis import Cue, Trellis
+from plausible.core.characters.records import CharacterRecord, state_at, states_shown
+from plausible.core.characters.trellis import StateConstraint, Trellis
 from plausible.core.model.variations import combine
+from plausible.core.work import finish
 from plausible.plausible_addon import verbs
 from plausible.plausible_addon.scene.shot import Shot
 from plausible.plausible_addon.storage.store import stored_takes
@@ -216,8 +217,8 @@ def test_viterbi_gives_the_papers_feeding_cycle(scene):
     chain = read_setup(Shot(scene), [bpy.context.object]).characters[0].chain
     assert len(chain.states) == 23
     chain = replace(chain, states=tuple(replace(each, ticks=1) for each in chain.states))
-    trellis = Trellis(chain, 5, [Cue(4, 4, np.arange(24) == 15)], best=True)
-    assert trellis.walks(15, combine(0))[0].states.tolist() == [15, 16, 17, 18, 15]
+    trellis = Trellis(chain, 5, [StateConstraint(4, 4, np.arange(24) == 15)], best=True)
+    assert finish(trellis.walks(15, combine(0)))[0].states.tolist() == [15, 16, 17, 18, 15]
 
 
 def test_the_duck_meets_its_goals_on_any_seed(scene):
@@ -240,7 +241,7 @@ def test_twenty_ducks_are_out_of_step_and_make_only_legal_moves(scene, tmp_path)
     assert max(agreements) < 0.97
     assert np.mean(agreements) < 0.25
     for member in range(20):
-        names = [own.states[each].name for each in walk_of(take, member).states.tolist()]
+        names = [own.states[each].name for each in CharacterRecord.of(take, member).states.tolist()]
         assert set(pairwise(names)) <= legal
     assert not take.notes
     leader.plausible.locked = True

@@ -1,7 +1,7 @@
 import bpy
 import numpy as np
 import pytest
-from plausible.core.characters.flock import states_shown
+from plausible.core.characters.records import states_shown
 from plausible.core.geometry import shapes
 from plausible.plausible_addon import verbs
 from support.blender import add_goal, add_mesh, key, link, reopen, take_of

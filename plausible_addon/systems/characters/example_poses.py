@@ -19,7 +19,7 @@ Pose = Mapping[str, Point]
 
 
 def mixed(*poses: tuple[float, Pose]) -> Pose:
-    """The sum of some poses, each with a weight."""
+    """Returns the sum of some poses, each with a weight."""
     weights = floats([weight for weight, _ in poses])
     names = {name for _, pose in poses for name in pose}
     return {
@@ -39,7 +39,7 @@ def eased(start: Pose, end: Pose) -> Callable[[float], Pose]:
 def add_state(
     rig: Any, name: str, frames: int, pose_at: Callable[[float], Pose], **values: Any
 ) -> None:
-    """With an action whose poses are a function of the share of it that has passed."""
+    """Adds a state, whose action's poses are a function of the share of it that has passed."""
     data = rig.animation_data_create()
     action = data.action = bpy.data.actions.new(f"{rig.name} {name}")
     moments = np.linspace(0, frames, 2 * frames + 1)
@@ -53,13 +53,12 @@ def add_state(
         channels = {
             "rotation_quaternion": rotations.from_turn(np.radians(turns)),
             "location": shifts,
+            "scale": 1 + floats([each.get(f"{bone.name}*", (0, 0, 0)) for each in poses]),
         }
-        channels["scale"] = 1 + floats([each.get(f"{bone.name}*", (0, 0, 0)) for each in poses])
         for path, table in channels.items():
             kept = slice(None) if np.ptp(table, axis=0).any() else slice(None, None, 2 * frames)
-            write_curves(
-                rig, bone.path_from_id(path), Curves(moments[kept], table[kept]), bone.name
-            )
+            curves = Curves(moments[kept], table[kept])
+            write_curves(rig, bone.path_from_id(path), curves, bone.name)
     data.action = None
     state = settings_of(rig).character.states.add()
     state.name, state.action = name, action

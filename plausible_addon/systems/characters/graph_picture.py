@@ -36,7 +36,7 @@ def paint_graph(
 
 
 def _arrow(start: complex, end: complex, outwards: complex, radius: float) -> np.ndarray:
-    """Points along it. It bows to one side, so that the way back has a line of its own."""
+    """Returns points along it. It bows to one side, so that the way back has its own line."""
     shares = np.linspace(0, 1, 2 * _SIZE)
     if start == end:
         line = start + outwards * radius * (1.3 - 0.8 * np.exp(2j * np.pi * shares))
@@ -46,9 +46,8 @@ def _arrow(start: complex, end: complex, outwards: complex, radius: float) -> np
     if len(line) < 2:
         return line
     back = (line[-2] - line[-1]) / abs(line[-2] - line[-1])
-    barbs = np.outer(
-        np.exp(0.4j * np.linspace(-1, 1, 7)), np.linspace(0, min(0.6 * radius, 13), 16)
-    )
+    fan = np.exp(0.4j * np.linspace(-1, 1, 7))
+    barbs = np.outer(fan, np.linspace(0, min(0.6 * radius, 13), 16))
     return np.append(line, line[-1] + back * barbs)
 
 
@@ -56,9 +55,7 @@ def _stroke(ink: Floats, points: np.ndarray, strength: float) -> None:
     for step in (0, 1, 1j, 1 + 1j):
         cells = np.floor(points.real) + 1j * np.floor(points.imag) + step
         cover = np.clip(1.45 - np.abs(cells - points), 0, 1) * strength
-        rows, columns = (
-            np.clip(e.astype(np.int64), 0, _SIZE - 1) for e in (cells.imag, cells.real)
-        )
+        rows, columns = np.clip([cells.imag, cells.real], 0, _SIZE - 1).astype(np.int64)
         np.maximum.at(ink, (rows, columns), cover)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -17,82 +18,84 @@ _GLIDE = 0.7  # the steepest slope of a take-off or a landing
 
 
 @dataclass(frozen=True, eq=False)
-class Pace:
+class SpeedProfile:
     walk: Walk
     steps: Floats  # (ticks - 1,) metres across gravity
-    agility: Floats  # (ticks - 1,) seconds in which it can turn: none while it stands
+    turn_times: Floats  # (ticks - 1,) seconds in which it can turn: none while it stands
     rates: Floats  # (ticks - 1,) rad/s of idle turning
-    ceiling: Floats  # (ticks,) how high it can be, between its take-off and its landing
-    cruise: Floats  # (ticks,) how high it would be, but for those
+    ceiling: (
+        Floats  # (ticks,) metres of height that it can have, between its take-off and its landing
+    )
+    cruise: Floats  # (ticks,) metres that it would have, but for those
     variations: Variations  # the turn at each knot, and then the elevation
 
-    def lifts(self, pins: Sequence[tuple[float, float]] = ()) -> Floats:
-        """Its height above the ground, given what that is on some ticks."""
+    @cached_property
+    def travelled(self) -> Floats:
+        """The (ticks,) metres that it has gone, forwards or backwards."""
+        return np.append(0.0, np.cumsum(np.abs(self.steps)))
+
+    def altitudes(self, waypoints: Sequence[tuple[float, float]] = ()) -> Floats:
+        """Returns its (ticks,) heights above the ground, through some (tick, height) points."""
         ticks, level = np.arange(len(self.ceiling)), self.cruise
-        lifts = _soft_least(level, self.ceiling)
-        if pins:
-            moments, heights = np.array(sorted(pins)).T
+        altitudes = _smooth_minimum(level, self.ceiling)
+        if waypoints:
+            moments, heights = np.array(sorted(waypoints)).T
             for _ in range(8):
-                shortfall = heights - np.interp(moments, ticks, lifts)
+                shortfall = heights - np.interp(moments, ticks, altitudes)
                 level = np.maximum(level + np.interp(ticks, moments, shortfall), 1e-3)
-                lifts = _soft_least(level, self.ceiling)
-        return lifts
+                altitudes = _smooth_minimum(level, self.ceiling)
+        return altitudes
 
 
 def knots(setup: FlockSetup) -> Floats:
-    """The ticks at which a route has its accidents."""
+    """Returns the ticks at which a route has its accidents."""
     spacing = _KNOT / setup.tick
     return floats(np.arange(0, setup.ticks + spacing, spacing))
 
 
-def pace_of(setup: FlockSetup, character: Character, walk: Walk, first_lift: float) -> Pace:
+def speed_profile(
+    setup: FlockSetup, character: Character, walk: Walk, first_altitude: float
+) -> SpeedProfile:
     chain, middles, moments = character.chain, np.arange(setup.ticks - 1) + 0.5, knots(setup)
     strides = walk.blended(chain.speeds, middles) * setup.tick
-    agility = walk.blended(floats(chain.speeds != 0), middles) * setup.tick
+    turn_times = walk.blended(floats(chain.speeds != 0), middles) * setup.tick
     spread = setup.variability * (not character.best)
-    ordinals = np.arange(len(moments))
-    addresses = np.concatenate(
-        [
-            address(character.stream, k, 0, ordinals)
-            for k in (AccidentKind.WALK_TURN, AccidentKind.WALK_ELEVATION)
-        ]
-    )
+    kinds, ordinals = (AccidentKind.WALK_TURN, AccidentKind.WALK_ELEVATION), np.arange(len(moments))
+    addresses = np.concatenate([address(character.stream, each, 0, ordinals) for each in kinds])
     values = draw(addresses) * (spread > 0)
     turns, rises = values[:, 0].reshape(2, -1)
     limit = 0.95 * character.turn_limit
     rates = np.clip(np.interp(middles, moments, turns * character.wander * spread), -limit, limit)
     elevations = np.interp(middles, moments, triangular(rises)) * min(character.climb * spread, 1.2)
 
-    # A dead end holds its pose, and so its place in the air or on the ground.
-    states = walk.states[walk.states != chain.held]
-    flying = chain.airborne[states[np.minimum(walk.mix(middles)[0], len(states) - 1)]]
-    # Even one that hovers gets off the ground.
-    climbs = _GLIDE * np.maximum(
-        np.abs(strides), character.flight_height * setup.tick * (strides == 0)
-    )
+    flying = chain.airborne[walk.states_at(middles, chain.held)]
+    hovering = character.flight_height * setup.tick * (strides == 0)  # it still gets off the ground
+    climbs = _GLIDE * np.maximum(np.abs(strides), hovering)
     ceiling, cruise = np.zeros(setup.ticks), np.full(setup.ticks, character.flight_height)
+    rounding = 0.3 * character.size
     for start, end in np.flatnonzero(np.diff(flying, prepend=False, append=False)).reshape(-1, 2):
         run = slice(start, end + 1)
         strides[start:end] = _in_flight(strides, start, end, SETTLING / setup.tick)
         gone = np.append(0.0, np.cumsum(climbs[start:end]))
         since, until = gone + 1e9 * (start == 0), gone[-1] - gone + 1e9 * (end == len(flying))
-        ceiling[run] = _soft_least(*(_eased(each, 0.3 * character.size) for each in (since, until)))
-        level = first_lift if start == 0 else character.flight_height
+        ceiling[run] = _smooth_minimum(_eased(since, rounding), _eased(until, rounding))
+        level = first_altitude if start == 0 else character.flight_height
         drift = np.append(0.0, np.cumsum((strides * np.sin(elevations))[start:end]))
         cruise[run] = level * (1 + 0.7 * np.tanh(drift / (0.7 * level + 1e-9)))
     steps = strides * np.where(flying, np.cos(elevations), 1.0)
-    return Pace(walk, steps, agility, rates, ceiling, cruise, Variations(addresses, values))
+    variations = Variations(addresses, values)
+    return SpeedProfile(walk, steps, turn_times, rates, ceiling, cruise, variations)
 
 
 def triangular(values: Floats) -> Floats:
-    """From the bell to the paper's triangle from -1 to 1, rank for rank."""
+    """Maps the bell curve to the paper's triangle from -1 to 1, rank for rank."""
     return np.sign(values) * (1 - np.sqrt(1 - np.clip(rank_of_radius(np.abs(values), 1), 0, 1)))
 
 
 def trace(
     start: Places | complex, heading: Floats | float, steps: Floats, turns: Floats
 ) -> tuple[Places, Floats]:
-    """Places and headings after each of (..., steps), and before the first."""
+    """Returns places and headings after each of (..., steps), and before the first."""
     headings = np.cumsum(np.insert(turns, 0, heading, axis=-1), axis=-1)
     moves = steps * np.exp(1j * (headings[..., :-1] + turns / 2))
     return np.cumsum(np.insert(moves, 0, start, axis=-1), axis=-1), headings
@@ -105,7 +108,7 @@ def smoothed(values: Floats, ticks: float) -> Floats:
 
 
 def _in_flight(strides: Floats, start: int, end: int, ticks: float) -> Floats:
-    """With no feet to keep planted, its speed can change smoothly."""
+    """Returns a flight's strides, smoothed, since it has no feet to keep planted."""
     own, elapsed = smoothed(strides[start:end], ticks), np.arange(end - start) + 0.5
     for neighbour, gaps in ((start - 1, elapsed), (end, elapsed[::-1])):
         if 0 <= neighbour < len(strides):
@@ -113,10 +116,10 @@ def _in_flight(strides: Floats, start: int, end: int, ticks: float) -> Floats:
     return own
 
 
-def _soft_least(a: Floats, b: Floats) -> Floats:
+def _smooth_minimum(a: Floats, b: Floats) -> Floats:
     return a * b / (a**4 + b**4 + 1e-300) ** 0.25
 
 
 def _eased(heights: Floats, scale: float) -> Floats:
-    """It leaves and meets the ground level."""
+    """Rounds heights off near 0, so that it leaves and meets the ground level."""
     return np.hypot(heights, scale) - scale

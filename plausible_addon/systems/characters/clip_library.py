@@ -15,7 +15,7 @@ from ....core.errors import require
 from ....core.maths.vectors import Floats, floats
 from ....core.model.digest import digest
 from ....core.work import Work
-from .channels import SHAPES, Channel, Keyed, keyed_for, owners_of, rest_value
+from .channels import SHAPES, ActionCurves, Channel, action_curves, owners_of, rest_value
 from .skeleton import Skeleton
 
 POSE_TICKS = 12
@@ -30,7 +30,7 @@ class Clip:
     action: Any = None
     slot: str = ""
     frames: tuple[float, float] = (0.0, 0.0)  # of the action
-    as_made: bool = False  # whether the action itself plays just these poses
+    is_original: bool = False  # whether the action itself plays just these poses
     loops: bool = True
 
     @property
@@ -38,19 +38,19 @@ class Clip:
         return (len(self.poses) - 1) // SAMPLES_A_TICK
 
     def at(self, ticks: Floats) -> Floats:
-        """Past its end, while it fades out, a loop goes on and anything else holds."""
+        """Returns poses. Past its end, while it fades out, a loop goes on and the rest hold."""
         ticks = np.maximum(ticks, 0.0)
         samples = SAMPLES_A_TICK * (ticks % self.ticks if self.loops else ticks.clip(0, self.ticks))
         rows = np.minimum(samples.astype(np.int64), len(self.poses) - 2)
         return self.poses[rows] + (samples - rows)[:, None] * np.diff(self.poses, axis=0)[rows]
 
 
-class Repertoire:
+class ClipLibrary:
     @staticmethod
-    def of(obj: Object, states: Sequence[Any], up: Floats) -> Work["Repertoire"]:
+    def of(obj: Object, states: Sequence[Any], up: Floats) -> Work["ClipLibrary"]:
         """`up` is in the character's own coordinates."""
-        yield from (repertoire := Repertoire())._read(obj, states, up)
-        return repertoire
+        yield from (library := ClipLibrary())._read(obj, states, up)
+        return library
 
     def _read(self, obj: Object, states: Sequence[Any], up: Floats) -> Work[None]:
         keyed = []
@@ -70,20 +70,19 @@ class Repertoire:
         self._slack = _SAME * np.maximum(np.ptp(every, axis=0), 0.05)
         clips = [self._turned_like(each, clips[0].poses[0]) for each in clips]
         self.clips = [replace(each, loops=self.follows(each, each)) for each in clips]
-        self.signature = digest(
-            (self.channels, [(each.poses, each.frames, each.as_made) for each in self.clips])
-        )
+        contents = [(each.poses, each.frames, each.is_original) for each in self.clips]
+        self.signature = digest((self.channels, contents))
 
     def follows(self, source: Clip, target: Clip) -> bool:
         """Whether one starts just as the other ends."""
         return bool((np.abs(source.poses[-1] - target.poses[0]) <= self._slack).all())
 
     def paths(self) -> list[tuple[str, list[int]]]:
-        """Each property, and its columns."""
+        """Returns each property's path, and its columns."""
         numbered = groupby(enumerate(self.channels), key=lambda each: each[1].path)
         return [(path, [column for column, _ in group]) for path, group in numbered]
 
-    def _clip(self, state: Any, keyed: Keyed | None, shape: Channel | None) -> Clip:
+    def _clip(self, state: Any, keyed: ActionCurves | None, shape: Channel | None) -> Clip:
         natural = max(round(keyed.length), 1) if keyed and keyed.length else POSE_TICKS
         ticks = state.duration if state.use_duration else natural
         shares = np.linspace(0, 1, SAMPLES_A_TICK * ticks + 1)
@@ -93,35 +92,36 @@ class Repertoire:
         poses = keyed.values(self.channels, keyed.first + shares * keyed.length, self._rest)
         whole = all(each in keyed.curves or each.path.startswith(SHAPES) for each in self.channels)
         frames = (keyed.first, keyed.first + keyed.length)
-        clip = Clip(poses, np.zeros(3), state.action, keyed.slot, frames, as_made=whole)
+        clip = Clip(poses, np.zeros(3), state.action, keyed.slot, frames, is_original=whole)
         if not self.skeleton.can_walk:
             return clip
         if (travel := self.skeleton.travel(poses, self._up)).any():
             on_the_spot = poses - shares[:, None] * self.skeleton.drift(poses, travel)
-            return replace(clip, poses=on_the_spot, stride=travel, as_made=False)
+            return replace(clip, poses=on_the_spot, stride=travel, is_original=False)
         stride = ground_velocity(self.skeleton.soles(poses, self._up), self._up, shares[1])
         return replace(clip, stride=stride * (not state.airborne))
 
     def _turned_like(self, clip: Clip, reference: Floats) -> Clip:
-        """A rotation has many spellings, and a blend between two of them would spin."""
+        """Returns it with rotations spelt as near the reference as can be, or a blend would spin."""
         poses = clip.poses.copy()
         for path, columns in self.paths():
             if path.endswith("rotation_quaternion") and len(columns) == 4:
-                poses[:, columns] *= (
-                    -1 if (poses[:, columns] @ reference[columns]).mean() < 0 else 1
-                )
+                agreement = (poses[:, columns] @ reference[columns]).mean()
+                poses[:, columns] *= -1 if agreement < 0 else 1
             elif path.endswith("rotation_euler"):
                 laps = np.round((poses[0, columns] - reference[columns]) / (2 * math.pi))
                 poses[:, columns] -= 2 * math.pi * laps
-        return clip if (poses == clip.poses).all() else replace(clip, poses=poses, as_made=False)
+        return (
+            clip if (poses == clip.poses).all() else replace(clip, poses=poses, is_original=False)
+        )
 
 
-def _keyed(obj: Object, state: Any) -> Keyed | None:
+def _keyed(obj: Object, state: Any) -> ActionCurves | None:
     if state.kind != "ACTION":
         return None
     label = f"The state '{state.name}' of '{obj.name}'"
     require(state.action, f"{label} has no action. Pick one, or remove the state.")
-    keyed = keyed_for(state.action, obj)
+    keyed = action_curves(state.action, obj)
     require(
         keyed,
         f"{label} has the action '{state.action.name}', which is for another rig. Pick one of its own.",

@@ -11,7 +11,7 @@ import numpy as np
 
 from ....core.characters import signals
 from ....core.errors import SetupError, require
-from ....core.maths.vectors import Floats, floats, norm
+from ....core.maths.vectors import Floats, floats, norm, resampled
 from ...host.versions import HAS_SOUND, STRIPS, strip_frames
 from ...scene import reading
 from ...scene.shot import Shot
@@ -22,11 +22,11 @@ _SOUND_RATE = 11_025
 
 def levels_of(shot: Shot, signal: Any, frames: Floats) -> Floats:
     label = f"The signal '{signal.name}' of '{signal.id_data.name}'"
-    read = {"TRACK": _tracked, "PROPERTY": _animated}.get(signal.kind, _heard)
+    read = {"TRACK": _track_levels, "PROPERTY": _property_levels}.get(signal.kind, _sound_levels)
     return read(shot, signal, frames, label)
 
 
-def _heard(shot: Shot, signal: Any, frames: Floats, label: str) -> Floats:
+def _sound_levels(shot: Shot, signal: Any, frames: Floats, label: str) -> Floats:
     require(
         HAS_SOUND,
         f"{label} needs sound, which this build of Blender lacks. Use a keyed property instead.",
@@ -69,20 +69,18 @@ def _levels_in(data: bytes) -> dict[str, Floats]:
     }
 
 
-def _tracked(_shot: Shot, signal: Any, frames: Floats, label: str) -> Floats:
+def _track_levels(_shot: Shot, signal: Any, frames: Floats, label: str) -> Floats:
     track = signal.clip.tracking.tracks.get(signal.track) if signal.clip else None
     markers = [each for each in track.markers if not each.mute] if track else []
     require(markers, f"{label} has no tracked point. Pick a clip, and one of its tracks.")
     known = floats([each.frame + signal.clip.frame_start - 1 for each in markers])
-    points = np.column_stack(
-        [np.interp(frames, known, lane) for lane in floats([each.co for each in markers]).T]
-    )
+    points = resampled(floats([each.co for each in markers]), known, frames)
     if signal.reading == "SPEED":
         return signals.stretched(norm(np.gradient(points, axis=0)))
     return signals.stretched(points[:, "XY".index(signal.reading)])
 
 
-def _animated(shot: Shot, signal: Any, frames: Floats, label: str) -> Floats:
+def _property_levels(shot: Shot, signal: Any, frames: Floats, label: str) -> Floats:
     owner, path = signal.owner or shot.scene, signal.data_path.strip()
 
     def value(block: Any) -> float:

@@ -14,15 +14,15 @@ from ...settings.identity import name_number
 from ...settings.roles import unlocked
 from ...storage import ledger
 from ...verbs import keying
-from .reading import room_of
+from .reading import dimensions_of
 
 _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 
 
 def add_flock(scene: Any, leader: Any, count: int) -> None:
-    """Its bake is cleared, since it has to make room for the others."""
+    """Clears the leader's bake too, since it has to make room for the others."""
     shot = Shot(scene)
-    radius = room_of(shot, leader)[1] / shot.unit  # first, since it refuses a broken chain
+    radius = dimensions_of(shot, leader)[1] / shot.unit  # first, since it refuses a broken chain
     if ledger.is_baked(leader):
         keying.clear(scene, [unlocked(leader)])
     east, north = tangents(shot.up)
@@ -31,12 +31,8 @@ def add_flock(scene: Any, leader: Any, count: int) -> None:
     for number in range(earlier + 1, earlier + count + 1):
         copy = _copy_family(family)
         angle, turn = number * _GOLDEN_ANGLE, float(uniform(combine(number))[0]) * 2 * math.pi
-        offset = (
-            2.6
-            * radius
-            * math.sqrt(number + 0.6)
-            * (east * math.cos(angle) + north * math.sin(angle))
-        )
+        distance = 2.6 * radius * math.sqrt(number + 0.6)  # on a sunflower's spiral
+        offset = distance * (east * math.cos(angle) + north * math.sin(angle))
         matrix = Matrix.Rotation(turn, 4, shot.up.tolist()) @ leader.matrix_world
         matrix.translation = (floats(leader.matrix_world.translation) + offset).tolist()
         copy.matrix_world = matrix

@@ -4,23 +4,23 @@ import numpy as np
 
 from ..maths.vectors import Floats
 from ..model.variations import combine
-from ..work import Work
+from ..work import Work, finish
 from .chain import Walk
-from .directing import head_start, trellis_of
-from .pacing import SETTLING, Pace, pace_of
+from .planner import head_start, trellis_of
 from .setup import Character, FlockSetup
+from .speed_profile import SETTLING, SpeedProfile, speed_profile
 from .trellis import Trellis
 
 
-class Idlers:
-    def __init__(self, setup: FlockSetup, characters: list[Character], lifts: Floats) -> None:
-        """`lifts` are how high they start."""
-        self.setup, self.characters, self._lifts = setup, characters, lifts
-        self.paces: list[Pace] = []
+class IdleWalks:
+    def __init__(self, setup: FlockSetup, characters: list[Character], altitudes: Floats) -> None:
+        """`altitudes` are those at which they start."""
+        self.setup, self.characters, self._lifts = setup, characters, altitudes
+        self.profiles: list[SpeedProfile] = []
         self._trellises: dict[int, Trellis] = {}
 
-    def think(self) -> Work[None]:
-        """Draws each one's walk, and fills in `paces`."""
+    def sample(self) -> Work[None]:
+        """Draws each one's walk, and fills in `profiles`."""
         setup, characters = self.setup, self.characters
         batches: dict[tuple[object, ...], list[int]] = {}
         for row, each in enumerate(characters):
@@ -30,23 +30,25 @@ class Idlers:
         for rows in batches.values():
             own = [characters[row] for row in rows]
             trellis, keys = trellis_of(setup, own[0]), combine([each.stream for each in own], 0)
-            drawn = yield from trellis.walking(own[0].first, keys, list(map(head_start, own)))
+            drawn = yield from trellis.walks(own[0].first, keys, list(map(head_start, own)))
             walks |= dict(zip(rows, drawn, strict=True))
             self._trellises |= dict.fromkeys(rows, trellis)
         for row in range(len(characters)):
-            self.paces.append(self._pace(row, walks[row]))
+            self.profiles.append(self._profile(row, walks[row]))
             yield 0.0
 
-    def think_again(self, row: int, tick: int, attempt: int) -> Pace:
-        """Another draw of what one does after a tick. Its route until then stays as it is."""
-        old = self.paces[row].walk
+    def resample(self, row: int, tick: int, attempt: int) -> SpeedProfile:
+        """Draws afresh what one does after a tick. Its route until then stays as it is."""
+        old = self.profiles[row].walk
         kept = int(old.starts.searchsorted(tick + SETTLING / self.setup.tick + 1, "right"))
         key = combine(self.characters[row].stream, 0, attempt)
-        (new,) = self._trellises[row].walks(old.states[kept - 1], key, -old.starts[kept - 1])
+        (new,) = finish(
+            self._trellises[row].walks(old.states[kept - 1], key, -old.starts[kept - 1])
+        )
         parts = zip(vars(old).values(), vars(new).values(), strict=True)
         walk = Walk(*(np.append(before[:kept], after[1:]) for before, after in parts))
-        self.paces[row] = self._pace(row, walk)
-        return self.paces[row]
+        self.profiles[row] = self._profile(row, walk)
+        return self.profiles[row]
 
-    def _pace(self, row: int, walk: Walk) -> Pace:
-        return pace_of(self.setup, self.characters[row], walk, self._lifts[row])
+    def _profile(self, row: int, walk: Walk) -> SpeedProfile:
+        return speed_profile(self.setup, self.characters[row], walk, self._lifts[row])

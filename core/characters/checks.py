@@ -1,0 +1,103 @@
+"""What is wrong with a flock's take: goals that its routes miss, and notes for the panel."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from ..goals.goal import Goal
+from ..goals.kinds import GoalKind
+from ..goals.measures import Measure, measure_avoid, measure_pass, measure_rest
+from ..goals.paths import Ending, SampledPaths
+from ..maths import rotations
+from ..maths.vectors import Floats, Places, dot, floats
+from ..model.miss import Miss, Shortfall
+from ..model.motion import Motion
+from ..work import Work
+from .setup import LEAST_ANGLE, LEAST_TOLERANCE, Character, FlockSetup
+
+_SAMPLE = 0.25  # ticks
+
+
+def route_misses(setup: FlockSetup, member: int, motion: Motion) -> Iterator[Miss]:
+    character = setup.characters[member]
+    advice = "Give it more time or faster states, raise its Sharpest Turn, or move the mark"
+    if not character.chain.speeds.any():
+        advice = "None of its states moves it. Give one a Speed"
+    for index, goal in enumerate(character.goals):
+        check = _heading_shortfall if goal.kind == GoalKind.HEADING else _mark_shortfall
+        if goal.target is not None and (shortfall := check(setup, character, motion, goal)):
+            yield Miss(member, index, shortfall, advice)
+
+
+def _mark_shortfall(
+    setup: FlockSetup, character: Character, motion: Motion, goal: Goal
+) -> Shortfall | None:
+    end, up = setup.tick_of(goal), floats(setup.up)
+    start = 0.0 if goal.time is None and goal.kind != GoalKind.REST else end
+    times = np.arange(start, end + 1.5 * _SAMPLE, _SAMPLE).clip(max=end) * setup.tick
+    points = motion.positions_at(times)
+    if goal.kind != GoalKind.AVOID:  # it reaches a mark that is within its height of its origin
+        rises = dot(goal.place(times) - points, up).clip(-character.size, character.size)
+        points = points + rises[:, None] * up
+        goal = replace(goal, tolerance=max(goal.tolerance, LEAST_TOLERANCE), travel=None)
+    if goal.kind == GoalKind.REST:  # when it stops is up to its states, which are constrained
+        measure: Measure = measure_rest(goal, Ending(times[0], points[:1], times[:1], up, 0.0))
+    else:
+        paths = SampledPaths(times[0], _SAMPLE * setup.tick, points[None])
+        goal = replace(goal, time=None if goal.time is None else times[0])
+        measure = (measure_avoid if goal.kind == GoalKind.AVOID else measure_pass)(goal, paths)
+    return measure.shortfall(0) if measure.misses[0] > 0 else None
+
+
+def _heading_shortfall(
+    setup: FlockSetup, character: Character, motion: Motion, goal: Goal
+) -> Shortfall | None:
+    time = floats([setup.tick_of(goal) * setup.tick])
+    pose, unturn = motion.sample(time), rotations.inverse(floats(character.orientation))
+    facing = rotations.rotate(
+        pose.orientations, rotations.rotate(unturn, floats(character.forward))
+    )
+    angle = abs(np.angle(setup.places(goal.place(time) - pose.positions) / setup.places(facing))[0])
+    is_off = angle > max(goal.angle, LEAST_ANGLE)
+    return Shortfall("faces {angle} away", angle=angle) if is_off else None
+
+
+def flock_notes(setup: FlockSetup, places: Places, heights: Floats) -> Work[tuple[str, ...]]:
+    """Names every dead end, the first character that strays and the first that touches another."""
+    characters, radii = setup.characters, floats([each.radius for each in setup.characters])
+    dead_ends, stray, touch = [], "", ""
+    for member, each in enumerate(characters):
+        if member == 0 or each.chain is not characters[0].chain:
+            dead_ends += [
+                f"'{name}' is a dead end, where '{each.name}' holds its pose. Add a transition from it."
+                for name in each.chain.dead_ends(each.first)
+            ]
+        stray = stray or _stray(setup, each, places[member])
+        touch = touch or _touch(setup, member, places, heights, radii)
+        yield 0.0
+    return tuple(dict.fromkeys(filter(None, [*dead_ends, stray, touch])))
+
+
+def _stray(setup: FlockSetup, character: Character, places: Places) -> str:
+    if character.region is None or not (outside := character.region.excess(places) > 0).any():
+        return ""
+    return (
+        f"'{character.name}' leaves its region on frame {setup.frame_of(int(outside.argmax()))}. "
+        "Raise its Sharpest Turn, or widen the region."
+    )
+
+
+def _touch(setup: FlockSetup, member: int, places: Places, heights: Floats, radii: Floats) -> str:
+    """Returns a note if it touches an earlier member, unless the two were put there."""
+    offsets = places[:member, ::2] - places[member, ::2]
+    rises = heights[:member, ::2] - heights[member, ::2]
+    reaches = 0.75 * (radii[:member, None] + radii[member])
+    near = offsets.real**2 + offsets.imag**2 + rises**2 < reaches**2
+    if not (near := near & ~near[:, :1]).any():
+        return ""
+    other, tick = np.argwhere(near)[0]
+    return (
+        f"'{setup.characters[member].name}' touches '{setup.characters[other].name}' "
+        f"on frame {setup.frame_of(2 * tick)}. Give the flock more room, or raise its Sharpest Turn."
+    )
