@@ -17,6 +17,9 @@ from ..work import Work
 from .setup import LEAST_ANGLE, LEAST_TOLERANCE, Character, FlockSetup
 
 _SAMPLE = 0.25  # ticks
+_DEAD_END = "'{}' is a dead end, where '{}' holds its pose. Add a transition from it."
+_STRAY = "'{}' leaves its region on frame {}. Raise its Sharpest Turn, or widen the region."
+_TOUCH = "'{}' touches '{}' on frame {}. Give the flock more room, or raise its Sharpest Turn."
 
 
 def route_misses(setup: FlockSetup, member: int, motion: Motion) -> Iterator[Miss]:
@@ -53,11 +56,10 @@ def _mark_shortfall(
 def _heading_shortfall(
     setup: FlockSetup, character: Character, motion: Motion, goal: Goal
 ) -> Shortfall | None:
-    time = floats([setup.tick_of(goal) * setup.tick])
-    pose, unturn = motion.sample(time), rotations.inverse(floats(character.orientation))
-    facing = rotations.rotate(
-        pose.orientations, rotations.rotate(unturn, floats(character.forward))
-    )
+    pose = motion.sample(time := floats([setup.tick_of(goal) * setup.tick]))
+    start = floats(character.orientation)
+    forward = rotations.rotate(rotations.inverse(start), floats(character.forward))
+    facing = rotations.rotate(pose.orientations, forward)
     angle = abs(np.angle(setup.places(goal.place(time) - pose.positions) / setup.places(facing))[0])
     is_off = angle > max(goal.angle, LEAST_ANGLE)
     return Shortfall("faces {angle} away", angle=angle) if is_off else None
@@ -69,23 +71,12 @@ def flock_notes(setup: FlockSetup, places: Places, heights: Floats) -> Work[tupl
     dead_ends, stray, touch = [], "", ""
     for member, each in enumerate(characters):
         if member == 0 or each.chain is not characters[0].chain:
-            dead_ends += [
-                f"'{name}' is a dead end, where '{each.name}' holds its pose. Add a transition from it."
-                for name in each.chain.dead_ends(each.first)
-            ]
-        stray = stray or _stray(setup, each, places[member])
+            dead_ends += [_DEAD_END.format(e, each.name) for e in each.chain.dead_ends(each.first)]
+        if not stray and each.region and (outside := each.region.excess(places[member]) > 0).any():
+            stray = _STRAY.format(each.name, setup.frame_of(int(outside.argmax())))
         touch = touch or _touch(setup, member, places, heights, radii)
         yield 0.0
     return tuple(dict.fromkeys(filter(None, [*dead_ends, stray, touch])))
-
-
-def _stray(setup: FlockSetup, character: Character, places: Places) -> str:
-    if character.region is None or not (outside := character.region.excess(places) > 0).any():
-        return ""
-    return (
-        f"'{character.name}' leaves its region on frame {setup.frame_of(int(outside.argmax()))}. "
-        "Raise its Sharpest Turn, or widen the region."
-    )
 
 
 def _touch(setup: FlockSetup, member: int, places: Places, heights: Floats, radii: Floats) -> str:
@@ -97,7 +88,5 @@ def _touch(setup: FlockSetup, member: int, places: Places, heights: Floats, radi
     if not (near := near & ~near[:, :1]).any():
         return ""
     other, tick = np.argwhere(near)[0]
-    return (
-        f"'{setup.characters[member].name}' touches '{setup.characters[other].name}' "
-        f"on frame {setup.frame_of(2 * tick)}. Give the flock more room, or raise its Sharpest Turn."
-    )
+    names = setup.characters[member].name, setup.characters[other].name
+    return _TOUCH.format(*names, setup.frame_of(2 * tick))

@@ -8,12 +8,12 @@ import numpy as np
 from ..errors import require
 from ..goals.goal import Goal
 from ..goals.kinds import GoalKind
-from ..maths.vectors import Ints
+from ..maths.vectors import Ints, floats
 from ..model.miss import Miss, Shortfall
 from ..work import Work
 from .chain import reachable
 from .setup import Character, FlockSetup
-from .terrain import height_above_ground
+from .terrain import altitude_of
 from .trellis import StateConstraint, Trellis
 
 
@@ -50,19 +50,17 @@ def _choices(setup: FlockSetup, character: Character, goal: Goal) -> list[StateC
             f"'{character.name}' has no state '{goal.state}' for its goal {goal.label}. "
             f"Choose one of: {', '.join(chain.names)}.",
         )
-        return [
-            StateConstraint(first, last, np.arange(chain.held + 1) == chain.numbers[goal.state])
-        ]
+        states = np.arange(chain.held + 1) == chain.numbers[goal.state]
+        return [StateConstraint(first, last, states)]
     if goal.kind == GoalKind.REST:
         stop = StateConstraint(max(first - 1, 0), last, (chain.speeds == 0) & ~chain.airborne)
         is_last = all(each.time is None or setup.tick_of(each) <= tick for each in character.goals)
         return [replace(stop, last=setup.ticks - 1)] * is_last + [stop]
-    if goal.kind == GoalKind.PASS and goal.time is not None and chain.airborne.any():
-        height = height_above_ground(setup, character, goal.place(goal.time))
-        if height > character.size:
-            speed = max(chain.speeds[chain.airborne].mean(), 1e-3)
-            climbing = math.ceil(2 * height / speed / setup.tick)
-            return [StateConstraint(max(first - climbing, 0), last + climbing, chain.airborne)]
+    is_timed_pass = goal.kind == GoalKind.PASS and goal.time is not None
+    if is_timed_pass and (height := altitude_of(setup, character, goal.place(floats(goal.time)))):
+        speed = max(chain.speeds[chain.airborne].mean(), 1e-3)
+        climbing = math.ceil(2 * height / speed / setup.tick)
+        return [StateConstraint(max(first - climbing, 0), last + climbing, chain.airborne)]
     return []
 
 

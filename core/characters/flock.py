@@ -9,12 +9,11 @@ from ..maths import rotations
 from ..maths.vectors import Floats, Places, floats
 from ..model.motion import Motion
 from ..model.plausibility import plausibility_of
-from ..model.records import Details, MemberRecord
+from ..model.records import MemberRecord
 from ..model.take import Take
 from ..model.variations import Variations
 from ..work import Work, at, portion
 from .avoidance import FixedRoute, roam
-from .chain import Walk
 from .checks import flock_notes, route_misses
 from .constraints import state_constraints
 from .idle_walks import IdleWalks
@@ -77,7 +76,9 @@ def solve_flock(setup: FlockSetup, previous: Take | None = None) -> Work[Take]:
         base = terrain[member] + clearances[member] - altitudes[member, 0]
         motions.append(_motion(setup, character, routes[member], base))
         misses += route_misses(setup, member, motions[-1])
-        details |= _details(character, member, routes[member].profile.walk)
+        chain, walk = character.chain, vars(routes[member].profile.walk)
+        own = CharacterRecord(character.appearance, np.array(chain.names), chain.durations, **walk)
+        details |= own.details(member) | MemberRecord(np.array(character.family)).details(member)
         yield 0.9
     variations = Variations.join(*(routes[each].profile.variations for each in members))
     judged = [routes[each].profile for each in directed or members[:1]]
@@ -92,14 +93,6 @@ def _warm_start(take: Take | None, member: int, digest: str) -> WarmStart | None
     if take and route and len(route.bends) and route.setup_digest == digest:
         return CharacterRecord.of(take, member).walk, route.bends
     return None
-
-
-def _details(character: Character, member: int, walk: Walk) -> Details:
-    chain, family = character.chain, MemberRecord(island=np.array(character.family))
-    own = CharacterRecord(
-        character.appearance, np.array(chain.names), chain.durations, **vars(walk)
-    )
-    return own.details(member) | family.details(member)
 
 
 def _bystanders(setup: FlockSetup, level: float) -> list[FixedRoute]:

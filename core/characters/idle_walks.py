@@ -42,10 +42,8 @@ class IdleWalks:
         old = self.profiles[row].walk
         kept = int(old.starts.searchsorted(tick + SETTLING / self.setup.tick + 1, "right"))
         key = combine(self.characters[row].stream, 0, attempt)
-        (new,) = finish(
-            self._trellises[row].walks(old.states[kept - 1], key, -old.starts[kept - 1])
-        )
-        parts = zip(vars(old).values(), vars(new).values(), strict=True)
+        drawing = self._trellises[row].walks(old.states[kept - 1], key, -old.starts[kept - 1])
+        parts = zip(vars(old).values(), vars(finish(drawing)[0]).values(), strict=True)
         walk = Walk(*(np.append(before[:kept], after[1:]) for before, after in parts))
         self.profiles[row] = self._profile(row, walk)
         return self.profiles[row]

@@ -79,10 +79,10 @@ def _candidates(
     constraints: list[StateConstraint],
     start: WarmStart | None,
 ) -> Iterator[tuple[float, Work[list[Walk]], Floats | None]]:
-    """Yields the share that is done, the work of drawing some walks, and any bends to start from."""
+    """Yields the share done, the work of drawing some walks, and any bends to start from."""
     chain, plain = character.chain, trellis_of(setup, character, constraints)
     if start is not None:
-        yield 0.0, _if_it_holds(plain, start[0]), start[1]
+        yield 0.0, plain.filter(start[0]), start[1]
     speeds = np.abs(chain.speeds)
     fast = speeds / (speeds.max() + 1e-12) * chain.durations * setup.tick
     early = 0 if constraints else head_start(character)
@@ -93,15 +93,10 @@ def _candidates(
         yield level / len(_SPEED_REWARDS), drawing, None
 
 
-def _if_it_holds(trellis: Trellis, walk: Walk) -> Work[list[Walk]]:
-    yield from trellis.prepare()
-    return [walk] if trellis.holds(walk) else []
-
-
 def _promising(
     solver: RouteSolver, profiles: Iterator[SpeedProfile], insist: bool
 ) -> Iterator[SpeedProfile]:
-    """Yields the first few that go far enough or, if it must have one, the one that goes furthest."""
+    """Yields the first few that go far enough or, failing that, the one that goes furthest."""
     short, count = [], 0
     for profile in profiles:
         slack = solver.slack(profile)

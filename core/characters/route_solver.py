@@ -12,7 +12,7 @@ from ..work import Work
 from .avoidance import FixedRoute
 from .setup import LEAST_ANGLE, LEAST_TOLERANCE, Character, FlockSetup
 from .speed_profile import SpeedProfile, knots, trace
-from .terrain import height_above_ground
+from .terrain import altitude_of
 
 _ITERATIONS = 40
 _NEAR_ENOUGH = 0.1  # of a tolerance
@@ -34,12 +34,15 @@ class RouteSolver:
         self.start, self.heading = setup.start_of(character)
         self.goals = [each for each in character.goals if each.target is not None]
         self.marks = {each: setup.places(each.place(setup.times)) for each in self.goals}
-        self.heights = {each: self._height_in_air(each) for each in self.goals}
+        self.heights = dict.fromkeys(self.goals, 0.0)  # at which it must be flying
+        for goal in (each for each in self.goals if each.kind == GoalKind.PASS):
+            mark = goal.place(setup.tick_of(goal) * setup.tick)
+            self.heights[goal] = altitude_of(setup, character, mark)
         moments, middles = knots(setup), np.arange(setup.ticks - 1) + 0.5
         self.basis = np.maximum(1 - np.abs(middles[:, None] - moments) / moments[1], 0.0)
 
     def slack(self, profile: SpeedProfile) -> float:
-        """Returns the least, over the legs between marks, of how far it goes over how far it must."""
+        """Returns the least ratio, between any two marks, of how far it goes to how far it must."""
         travelled, least, here, gone = profile.travelled, np.inf, self.start, 0.0
         visits = [each for each in self.goals if each.kind in (GoalKind.REST, GoalKind.PASS)]
         for goal in sorted(visits, key=self.setup.tick_of):
@@ -87,9 +90,8 @@ class RouteSolver:
         character = self.character
         shares = np.tanh(free + self.basis @ bends)
         rates = character.turn_limit * shares
-        places, headings = trace(
-            self.start, self.heading, profile.steps, rates * profile.turn_times
-        )
+        angles = rates * profile.turn_times
+        places, headings = trace(self.start, self.heading, profile.steps, angles)
         turns = (character.turn_limit * (1 - shares**2) * profile.turn_times)[:, None] * self.basis
         d_headings = np.cumsum(np.insert(turns, 0, 0.0, axis=0), axis=0)
         d_places = 1j * np.diff(places)[:, None] * (d_headings[:-1] + turns / 2)
@@ -149,14 +151,6 @@ class RouteSolver:
         able[round(self.setup.tick_of(goal)) + 1 :] = False
         distances = np.where(able, np.abs(offsets), np.inf)
         return float(distances.argmin() if able.any() else len(able) - 1)
-
-    def _height_in_air(self, goal: Goal) -> float:
-        """Returns 0 for a mark that it reaches from the ground."""
-        if goal.kind != GoalKind.PASS or not self.character.chain.airborne.any():
-            return 0.0
-        mark = goal.place(self.setup.tick_of(goal) * self.setup.tick)
-        height = height_above_ground(self.setup, self.character, mark)
-        return height if height > self.character.size else 0.0
 
     def _high_enough(self, profile: SpeedProfile, goal: Goal) -> Bools:
         if self.heights[goal] > 0:

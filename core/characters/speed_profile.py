@@ -23,10 +23,8 @@ class SpeedProfile:
     steps: Floats  # (ticks - 1,) metres across gravity
     turn_times: Floats  # (ticks - 1,) seconds in which it can turn: none while it stands
     rates: Floats  # (ticks - 1,) rad/s of idle turning
-    ceiling: (
-        Floats  # (ticks,) metres of height that it can have, between its take-off and its landing
-    )
-    cruise: Floats  # (ticks,) metres that it would have, but for those
+    ceiling: Floats  # (ticks,) metres that it can be up, between its take-off and its landing
+    cruise: Floats  # (ticks,) metres that it would be up, but for those
     variations: Variations  # the turn at each knot, and then the elevation
 
     @cached_property

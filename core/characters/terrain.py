@@ -12,8 +12,6 @@ _ROUTES, _WINDOW = 128, 128  # routes, and samples of each, that are tried at on
 
 def _ground_heights(setup: FlockSetup, places: Places, heights: Floats) -> Floats:
     """Returns the height of the ground below each point, or NaN where there is none."""
-    if not setup.colliders:
-        return np.full(places.shape, np.nan)
     origins = setup.points(places, heights)
     hits = ground_below(setup.scenery, origins, floats(setup.up))
     return np.where(hits.found, setup.heights(origins) - hits.drops, np.nan)
@@ -21,17 +19,24 @@ def _ground_heights(setup: FlockSetup, places: Places, heights: Floats) -> Float
 
 def first_ground(setup: FlockSetup, character: Character) -> float:
     """Returns the height of the ground where it starts, or of a plane that stands in for it."""
-    height = float(setup.heights(character.position))
-    place = setup.places(floats([character.position]))
-    ground = float(_ground_heights(setup, place, floats(height + 0.5 * character.size))[0])
-    flying = character.chain.airborne[character.first]
-    return height - flying * character.flight_height if np.isnan(ground) else ground
+    flying, start = character.chain.airborne[character.first], floats(character.position)
+    plane = float(setup.heights(start)) - flying * character.flight_height
+    return plane if np.isnan(ground := _ground_at(setup, character, start)) else ground
 
 
-def height_above_ground(setup: FlockSetup, character: Character, point: Floats) -> float:
-    height = setup.heights(point)
-    ground = _ground_heights(setup, setup.places(point[None]), height + 0.5 * character.size)[0]
-    return float(height - (first_ground(setup, character) if np.isnan(ground) else ground))
+def altitude_of(setup: FlockSetup, character: Character, mark: Floats) -> float:
+    """Returns how high it must fly to get to a mark: 0 if it need not fly, or cannot."""
+    if not character.chain.airborne.any():
+        return 0.0
+    if np.isnan(ground := _ground_at(setup, character, mark)):
+        ground = first_ground(setup, character)
+    height = float(setup.heights(mark) - ground)
+    return height if height > character.size else 0.0
+
+
+def _ground_at(setup: FlockSetup, character: Character, point: Floats) -> float:
+    above = setup.heights(point) + 0.5 * character.size
+    return float(_ground_heights(setup, setup.places(point[None]), above)[0])
 
 
 def follow(setup: FlockSetup, places: Places, firsts: Floats, headroom: Floats) -> Work[Floats]:

@@ -40,11 +40,11 @@ class Trellis:
         log of a factor on a whole walk for each visit to a state. Both are (ticks, states).
         """
         self.chain, self.ticks, self.best = chain, ticks, best
-        count = chain.held + 1
+        count, longest = chain.held + 1, chain.durations.max()
         with np.errstate(divide="ignore"):
             self._logs = power * np.log(chain.probabilities)
         self._entering = np.zeros((ticks, count))
-        self._leaving = np.zeros((ticks + chain.durations.max() + 1, count))
+        self._leaving = np.zeros((ticks + longest + 1, count))
         self.room = np.full(ticks, np.inf)  # for a blend that starts on each tick
         if bias is not None:
             self._entering += power * bias
@@ -52,9 +52,7 @@ class Trellis:
         if reward is not None:
             self._entering += reward
         for each in constraints:
-            starts = np.arange(
-                max(each.first - chain.durations.max(), 0), min(each.last + 1, ticks)
-            )
+            starts = np.arange(max(each.first - longest, 0), min(each.last + 1, ticks))
             clashes = (starts[:, None] + chain.durations > each.first) & ~each.states
             self._entering[starts] += np.where(clashes, -np.inf, 0.0)
             starts = starts[starts <= each.first]
@@ -77,11 +75,12 @@ class Trellis:
     def allows(self, first: int) -> bool:
         return bool(np.isfinite(self.entering[0, first]))
 
-    def holds(self, walk: Walk) -> bool:
-        """Whether a walk along the same chain meets the constraints."""
+    def filter(self, walk: Walk) -> Work[list[Walk]]:
+        """Returns a walk along the same chain if it meets the constraints, and else none."""
+        yield from self.prepare()
         starts = np.maximum(walk.starts, 0)
         is_possible = np.isfinite(self.entering[starts, walk.states])
-        return bool((is_possible & (walk.blends <= self.room[starts])).all())
+        return [walk] if (is_possible & (walk.blends <= self.room[starts])).all() else []
 
     def walks(
         self, first: int, keys: Keys, head_starts: Sequence[int] | int = 0

@@ -30,7 +30,7 @@ def arranged(
     starts = Releases(places, ends.orientations, ends.times - setup.fall_height / setup.sheet.speed)
     duration = 2.2 * setup.fall_height / setup.sheet.speed + setup.easing_time + 1.5
     wanted = rotations.multiply(ends.orientations, setup.sheet_to_object)
-    rows, salts = np.arange(len(ends)), worlds.salts.copy()
+    rows, salts, spans = np.arange(len(ends)), worlds.salts.copy(), rotations.rotate(wanted, _SPAN)
     for attempt in range(_ROUNDS):
         own_worlds = replace(worlds, salts=salts)[rows]
         flights = yield from fly(setup, starts[rows], own_worlds, duration, turns[rows])
@@ -38,9 +38,7 @@ def arranged(
         yield 0.0
         misses = reject(ends.places[rows] - flights.positions[:, -1], up)
         delays = np.where(np.isfinite(rests), ends.times[rows] - starts.times[rows] - rests, 0.0)
-        own, theirs = (
-            rotations.rotate(each, _SPAN) for each in (flights.orientations[:, -1], wanted[rows])
-        )
+        own, theirs = rotations.rotate(flights.orientations[:, -1], _SPAN), spans[rows]
         veers = np.arctan2(dot(cross(own, theirs), up), dot(own, theirs))
         veers *= setup.frames is None  # a swarm may lie any way round
         wrong = (norm(misses) > _NEAR) | (np.abs(delays) > _ON_TIME) | (np.abs(veers) > _ALIGNED)

@@ -53,13 +53,10 @@ def fly(
     gusts = int(duration / _GUST_LENGTH) + 3
     segments = int(1.7 * duration / (unit_time * library.durations.min())) + 3
     counts = {
-        AccidentKind.FALL_HEADING: 1,
-        AccidentKind.FALL_GUST: gusts,
-        AccidentKind.FALL_TEMPO: 1,
-        AccidentKind.FALL_PHASE: 5,
-        AccidentKind.FALL_SWERVE: segments,
-        AccidentKind.FALL_BRANCH: segments,
-    }
+        AccidentKind.FALL_HEADING: 1, AccidentKind.FALL_GUST: gusts,
+        AccidentKind.FALL_TEMPO: 1, AccidentKind.FALL_PHASE: 5,
+        AccidentKind.FALL_SWERVE: segments, AccidentKind.FALL_BRANCH: segments,
+    }  # fmt: skip
     by_kind = [address(setup.stream, kind, 0, np.arange(n)) for kind, n in counts.items()]
     addresses, splits = np.concatenate(by_kind), np.cumsum(list(counts.values()))[:-1]
     values = worlds.table(addresses) * (spread > 0)

@@ -12,7 +12,7 @@ from .flight import STEP, LeafFlights
 from .setup import FallSetup
 
 _STRIDE = 4  # samples in each straight stretch that is tried against the set
-_STEEPEST, _STEEPEST_TOUCH = 0.6, 0.3  # cosines: of a slope that holds a leaf, and of its first hit
+_STEEPEST, _WALL = 0.6, 0.3  # cosines: of the steepest slope that holds a leaf, and of a wall
 _GLANCES = 5
 _SLIDE = 0.3  # share of its speed across the ground that it slides on with
 _CLEARANCE = 0.0003  # metres
@@ -37,9 +37,7 @@ def land(setup: FallSetup, flights: LeafFlights, lifts: Floats | float = 0.0) ->
         if not is_last:
             feet, ground = contacts.resting_places(rows, samples, hits.normals)
             surfaces = Hits(ground.drops, ground.normals, ground.triangles)
-            holds = (dot(ground.normals, up) > _STEEPEST) & (
-                dot(hits.normals, up) > _STEEPEST_TOUCH
-            )
+            holds = (dot(ground.normals, up) > _STEEPEST) & (dot(hits.normals, up) > _WALL)
         if len(own := holds.nonzero()[0]):
             contacts.settle(rows[own], samples[own], feet[own], surfaces[own])
         since[rows] = samples

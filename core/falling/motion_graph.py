@@ -61,7 +61,8 @@ def _planar() -> tuple[Ints, Floats]:
     """Returns the prototypes and tracks of the database's segments, each both ways."""
     with np.load(PATH) as archive:
         prototypes, segments = archive["prototypes"], archive["segments"].astype(float)
-    drops = (np.bincount(prototypes, -segments[:, -1, 2]) / np.bincount(prototypes))[prototypes]
+    totals, counts = np.bincount(prototypes, -segments[:, -1, 2]), np.bincount(prototypes)
+    drops = totals[prototypes] / counts[prototypes]
     tracks = np.zeros((len(segments), SAMPLES, 6))
     tracks[..., [0, 2]] = segments[..., 1:3] * (_DROPS[prototypes] / drops)[:, None, None]
     tracks[prototypes == Prototype.TUMBLE, :, 0] *= _TUMBLE_GLIDE

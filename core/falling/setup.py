@@ -94,7 +94,7 @@ class FallSetup:
         return max(self.end - float(releases.times.min()), 0.0) + 0.1
 
     def longest_fall(self, releases: Releases) -> float:
-        """Returns the seconds to the end of the shot, or fewer if all are sure to be down by then."""
+        """Returns the seconds left in the shot, or fewer if all are sure to be down by then."""
         whole = self.time_left(releases)
         up, wind = self.vertical, self.wind
         if not self.colliders or self.scenery.moves:

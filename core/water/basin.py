@@ -12,9 +12,7 @@ from ..work import Work
 from .grid import Grid
 from .setup import WaterSetup
 
-_SURFACE_MARGIN = (
-    1e-4  # metres; a collider this near the surface is the floor that a puddle was laid on
-)
+_MARGIN = 1e-4  # metres; a collider this near the surface is the floor that a puddle was laid on
 _SHALLOWEST = 0.05  # as a share of the deepest, for waves, which would otherwise pile up for ever
 
 
@@ -72,7 +70,7 @@ def find_basin(setup: WaterSetup) -> Work[Basin]:
     for mesh in setup.ground:
         vertices = mesh.place(mesh.vertices, 0.0)
         columns, heights = yield from _crossings(grid, vertices, mesh.triangles)
-        below, above = heights < -_SURFACE_MARGIN, heights > _SURFACE_MARGIN
+        below, above = heights < -_MARGIN, heights > _MARGIN
         np.minimum.at(depths, columns[below], -heights[below])
         land = _under_an_odd_number(grid, columns[above], heights[above])
         is_room = land[inside].all() and below.any()
@@ -94,7 +92,5 @@ def _crossings(grid: Grid, vertices: Floats, triangles: Ints) -> Work[tuple[Ints
 
 def _under_an_odd_number(grid: Grid, columns: Ints, heights: Floats) -> Bools:
     """Returns which columns are land: a bank has one face over the water, and a bridge has two."""
-    distinct = np.unique(
-        np.round(heights / _SURFACE_MARGIN).astype(np.int64) * grid.count + columns
-    )
+    distinct = np.unique(np.round(heights / _MARGIN).astype(np.int64) * grid.count + columns)
     return np.bincount(distinct % grid.count, minlength=grid.count) % 2 == 1

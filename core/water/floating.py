@@ -76,11 +76,11 @@ class FloatingMesh:
         """Returns (landings, 4): the time, x, y and energy with which a leaf meets the water."""
         touching = self._gaps < _TOUCHING
         rows = np.flatnonzero(touching[1:] & ~touching[:-1] & self.floater.is_leaf) + 1
-        return _leaf_impacts(self.floater.mesh.times[rows], self._centres[rows], self.radius)
+        return _impacts(self.floater.mesh.times[rows], self._centres[rows], self.radius)
 
     @cached_property
     def sinking(self) -> Floats:
-        """A body's height offsets as it plunges, and bobs down to the draught at which it floats."""
+        """A body's height offsets as it plunges, and bobs down to its draught."""
         mesh, mass = self.floater.mesh, self.floater.mass
         offsets, touching = np.zeros(len(mesh.times)), self._gaps < _TOUCHING
         if mass is None or not touching.any():
@@ -97,9 +97,8 @@ class FloatingMesh:
         for row, span in enumerate(np.diff(mesh.times).tolist()):
             if row and touching[row] and not touching[row - 1]:
                 # It shares its momentum with the water that it has to move.
-                speed += (
-                    falls[max(row - 2, 0) : row].min() * mass / (mass + _ADDED_MASS * displaced)
-                )
+                fall = falls[max(row - 2, 0) : row].min()
+                speed += fall * mass / (mass + _ADDED_MASS * displaced)
             rest = -draught * touching[row]
             away = offsets[row] - rest
             swing = complex(away, (root.real * away - speed) / root.imag) * np.exp(root * span)
@@ -162,9 +161,7 @@ class FloatingSwarm:
         positions = self.swarm.positions
         touching = positions[..., 2] < _TOUCHING + 0.25 * self.swarm.radius
         frames, leaves = np.nonzero(touching[1:] & ~touching[:-1])
-        return _leaf_impacts(
-            self._times[frames + 1], positions[frames + 1, leaves], self.swarm.radius
-        )
+        return _impacts(self._times[frames + 1], positions[frames + 1, leaves], self.swarm.radius)
 
     def follow(self, frame: int, surface: Floats) -> None:
         places, radius = self.swarm.positions[frame].astype(np.float64), self.swarm.radius
@@ -188,6 +185,6 @@ def _tilts(slopes: Floats) -> Floats:
     return cross(np.pad(slopes, ((0, 0), (0, 1))), UP) * np.arctan(steepness) / steepness
 
 
-def _leaf_impacts(times: Floats, places: Array, radius: float) -> Floats:
+def _impacts(times: Floats, places: Array, radius: float) -> Floats:
     energies = np.full(len(times), _LEAF_ENERGY * np.pi * radius**2)
     return np.column_stack([times, places[:, :2], energies])

@@ -45,7 +45,7 @@ class Pond:
         self.floating_swarms = [FloatingSwarm(setup, self.basin, each) for each in setup.swarms]
         self.footfalls: list[Footfalls] = []
         self._drags: list[MeshDrag] = []
-        self._leaf_impacts = np.zeros((0, 4))
+        self._impacts = np.zeros((0, 4))  # of leaves: time, x, y and energy
         self._pressures = PressureField(setup, self.basin, columns.step)
         self._covered = np.zeros(self.basin.grid.count, dtype=bool)
         hits = self.rain[np.flatnonzero(self.basin.is_over_water(self.rain.starts))]
@@ -55,10 +55,10 @@ class Pond:
 
     def add_objects(self) -> Work[None]:
         """Prepares everything that will disturb the water."""
-        setup, basin = self._setup, self.basin
-        impacts, meshes = [self._leaf_impacts], list(setup.movers)
+        setup, basin, floating = self._setup, self.basin, self.floating_meshes
+        impacts, meshes = [self._impacts], list(setup.movers)
         for floater in setup.floaters:
-            self.floating_meshes.append(body := FloatingMesh(setup, basin, floater))
+            floating.append(body := FloatingMesh(setup, basin, floater))
             impacts.append(body.landings())
             meshes += [] if floater.is_leaf else [body.sunken_mesh]
             yield 0.0
@@ -66,15 +66,9 @@ class Pond:
             if len(mesh.times) > 1:
                 self._drags.append(MeshDrag(mesh, basin.grid, setup.depth, setup.gravity))
                 yield 0.0
-        self.footfalls = [
-            Footfalls(setup, basin, each, self.floating_meshes) for each in setup.jumpers
-        ]
-        self._leaf_impacts = np.concatenate(
-            impacts + [each.landings() for each in self.floating_swarms]
-        )
-        self._leaf_impacts = np.asfortranarray(
-            self._leaf_impacts[np.argsort(self._leaf_impacts[:, 0], kind="stable")]
-        )
+        self.footfalls = [Footfalls(setup, basin, each, floating) for each in setup.jumpers]
+        table = np.concatenate(impacts + [each.landings() for each in self.floating_swarms])
+        self._impacts = np.asfortranarray(table[np.argsort(table[:, 0], kind="stable")])
 
     @property
     def volume(self) -> float:
@@ -89,7 +83,7 @@ class Pond:
             drag.apply(pressures, start)
         for each in self.footfalls:
             each.apply(pressures, start)
-        impacts = self._leaf_impacts[slice(*self._leaf_impacts[:, 0].searchsorted((start, end)))]
+        impacts = self._impacts[slice(*self._impacts[:, 0].searchsorted((start, end)))]
         if len(impacts):
             pressures.add_craters(impacts[:, 1:3], impacts[:, 3])
         self._land_rain(start, end)

@@ -48,9 +48,8 @@ class PressureField:
         compliance = (np.tanh(depths / spread) if self._setup.ripples else depths / spread) / spread
         # Over such a Gaussian, an impulse J leaves J^2 compliance / (8 pi density spread^2).
         steepest = np.pi / 2 * DENSITY * self._setup.gravity * (_STEEPEST * spread**2) ** 2
-        squared = (
-            8 * np.pi * DENSITY * np.minimum(energies, steepest) / np.maximum(compliance, 1e-9)
-        )
+        energies = np.minimum(energies, steepest)
+        squared = 8 * np.pi * DENSITY * energies / np.maximum(compliance, 1e-9)
         columns, weights = self._basin.grid.gaussian_stencils(points, spread)
         self.add(columns, weights * (spread * np.sqrt(squared) * (depths > 0))[:, None])
 

@@ -88,9 +88,7 @@ class Jumper:
 class Rain:
     rates: Floats  # (frames,) drops a second
     size: float = 0.004  # metres across a drop
-    cloud: MovingMesh | None = (
-        None  # drops leave its surface; without one they fall all over the pond
-    )
+    cloud: MovingMesh | None = None  # drops leave its surface; else they fall all over the pond
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,9 +12,7 @@ _MOST_A_SECOND, _MOST_SPRAY = 5_000, 4.0  # drops, times the amount of spray up 
 _SHARE = 0.2  # of the water that rises faster than the threshold
 # A column's speed is the mean of a slow swell and of the thin, quick sheet that breaks into drops.
 _SHEET, _OUTWARD, _FASTEST = 5.0, 0.4, 3.5  # its gain in speed, its lean, and its limit in m/s
-_LEAST_ACCELERATION = (
-    0.35  # of gravity; a swell that gathers speed more gently than this holds together
-)
+_LEAST_ACCELERATION = 0.35  # of gravity; a swell that gathers speed more gently holds together
 _BREAKING = 16.0  # a second; how quickly a wave that sheds spray loses its flow
 _LARGEST_DROP = 0.15  # the largest usual drop, in cubes as wide as a column
 
@@ -27,9 +25,8 @@ def throw_spray(
     if not setup.spray or columns.rises.max() <= setup.spray_speed:
         return None
     rising = np.flatnonzero((columns.rises > setup.spray_speed) & ~covered)
-    rising = rising[
-        columns.rises[rising] - before[rising] > _LEAST_ACCELERATION * setup.gravity * columns.step
-    ]
+    gains = columns.rises[rising] - before[rising]
+    rising = rising[gains > _LEAST_ACCELERATION * setup.gravity * columns.step]
     excess = 1 - setup.spray_speed / columns.rises[rising]
     columns.scale_flows(rising, np.exp(-_BREAKING * excess * columns.step))
     keys = combine(setup.stream, 2, round((time - setup.times[0]) / columns.step), rising)

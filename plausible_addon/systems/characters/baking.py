@@ -20,8 +20,8 @@ from ...scene.timing import key_frames_per_frame
 from ...storage.ledger import Ledger, resolves
 from ...verbs.system import Write, in_turn
 from .channels import SHAPES, shape_keys
+from .clip_library import poses_of, write_poses
 from .drawings import has_views, sides_seen, write_drawings
-from .posing import poses_of, write_poses
 from .reading import CharacterAssets, read_assets
 from .settings import chain_of
 from .strips import StripWriter

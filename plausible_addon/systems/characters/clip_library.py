@@ -4,17 +4,21 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from bpy.types import Object
 from bpy.utils import escape_identifier
 
+from ....core.characters.chain import Walk
 from ....core.characters.clips import ground_velocity
 from ....core.errors import require
+from ....core.maths.key_fitting import Curves
 from ....core.maths.vectors import Floats, floats
 from ....core.model.digest import digest
 from ....core.work import Work
+from ...baking.fcurves import write_curves
+from ...storage.ledger import resolves
 from .channels import SHAPES, ActionCurves, Channel, action_curves, owners_of, rest_value
 from .skeleton import Skeleton
 
@@ -46,13 +50,8 @@ class Clip:
 
 
 class ClipLibrary:
-    @staticmethod
-    def of(obj: Object, states: Sequence[Any], up: Floats) -> Work["ClipLibrary"]:
-        """`up` is in the character's own coordinates."""
-        yield from (library := ClipLibrary())._read(obj, states, up)
-        return library
-
-    def _read(self, obj: Object, states: Sequence[Any], up: Floats) -> Work[None]:
+    def read(self, obj: Object, states: Sequence[Any], up: Floats) -> Work[Self]:
+        """Fills it in, and returns it. `up` is in the character's own coordinates."""
         keyed = []
         for state in states:
             keyed.append(_keyed(obj, state))
@@ -72,6 +71,7 @@ class ClipLibrary:
         self.clips = [replace(each, loops=self.follows(each, each)) for each in clips]
         contents = [(each.poses, each.frames, each.is_original) for each in self.clips]
         self.signature = digest((self.channels, contents))
+        return self
 
     def follows(self, source: Clip, target: Clip) -> bool:
         """Whether one starts just as the other ends."""
@@ -102,7 +102,7 @@ class ClipLibrary:
         return replace(clip, stride=stride * (not state.airborne))
 
     def _turned_like(self, clip: Clip, reference: Floats) -> Clip:
-        """Returns it with rotations spelt as near the reference as can be, or a blend would spin."""
+        """Respells its rotations to be near the reference's, or a blend would spin."""
         poses = clip.poses.copy()
         for path, columns in self.paths():
             if path.endswith("rotation_quaternion") and len(columns) == 4:
@@ -111,9 +111,37 @@ class ClipLibrary:
             elif path.endswith("rotation_euler"):
                 laps = np.round((poses[0, columns] - reference[columns]) / (2 * math.pi))
                 poses[:, columns] -= 2 * math.pi * laps
-        return (
-            clip if (poses == clip.poses).all() else replace(clip, poses=poses, is_original=False)
-        )
+        is_same = (poses == clip.poses).all()
+        return clip if is_same else replace(clip, poses=poses, is_original=False)
+
+
+def poses_of(library: ClipLibrary, walk: Walk, ticks: Floats) -> Floats:
+    """Returns (ticks, channels) poses. At a dead end the last one is held."""
+    clips, real = library.clips, int((walk.states < len(library.clips)).sum())
+    if real < len(walk.states):
+        ticks = np.minimum(ticks, walk.starts[real] - 1e-4)
+    visits, shares = walk.mix(ticks)
+    poses = np.zeros((len(ticks), len(library.channels)))
+    for own, weights in ((visits, shares), (np.maximum(visits - 1, 0), 1 - shares)):
+        for state in np.unique(walk.states[own]):
+            rows = np.flatnonzero((walk.states[own] == state) & (weights > 0))
+            elapsed = ticks[rows] - walk.starts[own[rows]]
+            poses[rows] += weights[rows, None] * clips[state].at(elapsed)
+    return poses
+
+
+def write_poses(owner: Any, library: ClipLibrary, frames: Floats, poses: Floats) -> None:
+    """Keys an object's channels, or those of some shape keys, in the owner's assigned action."""
+    are_shapes = not isinstance(owner, Object)
+    for path, columns in library.paths():
+        if path.startswith(SHAPES) == are_shapes and (not are_shapes or resolves(owner, path)):
+            values = poses[:, columns]
+            moving = (np.abs(np.diff(values, 2, axis=0)) > 1e-7).any(axis=1)
+            kept = np.concatenate([[True], moving, [np.ptp(values, axis=0).any()]])
+            kept = kept[: len(frames)]
+            lanes = [library.channels[each].lane for each in columns]
+            group = path.split('"')[1] if path.startswith("pose.bones") else ""
+            write_curves(owner, path, Curves(frames[kept], values[kept]), group, lanes=lanes)
 
 
 def _keyed(obj: Object, state: Any) -> ActionCurves | None:

@@ -1,6 +1,5 @@
 """A mannequin with five moves, and a tune for it that is quiet and loud by turns."""
 
-import io
 import math
 import tempfile
 import wave
@@ -17,11 +16,10 @@ from ...building.rigging import Bone, Part, build_rig
 from ...building.stage import Point, Stage
 from ...host.props import settings_of
 from ...host.versions import HAS_SOUND, STRIPS
-from .example_poses import Pose, add_state, join
+from .example_poses import SIDES, Pose, add_state, join
 
 _SKIN, _SHIRT, _TROUSERS = (0.75, 0.5, 0.33), (0.85, 0.1, 0.2), (0.04, 0.08, 0.25)
 _SHOE = (0.9, 0.9, 0.9)
-_SIDES = (("L", 1), ("R", -1))
 _LEG = 0.42  # each of its two bones
 _RATE, _BEAT = 11_025, 0.5
 
@@ -49,15 +47,13 @@ def add_tune(scene: Any, dancer: Any, seconds: float) -> None:
     if not HAS_SOUND:
         _key_loudness(scene, dancer, loudness(samples[:, None], _RATE))
         return
-    buffer = io.BytesIO()
-    with wave.open(buffer, "wb") as file:
-        file.setparams((1, 2, _RATE, 0, "NONE", ""))
-        file.writeframes((32_000 * samples).astype("<i2").tobytes())
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "tune.wav"
-        path.write_bytes(buffer.getvalue())
+        path = str(Path(folder) / "tune.wav")
+        with wave.open(path, "wb") as file:
+            file.setparams((1, 2, _RATE, 0, "NONE", ""))
+            file.writeframes((32_000 * samples).astype("<i2").tobytes())
         strips = getattr(scene.sequence_editor_create(), STRIPS)
-        sound = strips.new_sound("Tune", str(path), 1, scene.frame_start).sound
+        sound = strips.new_sound("Tune", path, 1, scene.frame_start).sound
         sound.pack()
         sound.filepath = "//tune.wav"
 
@@ -84,7 +80,7 @@ def _body() -> tuple[list[Bone], list[Part]]:
         Part("head", blob((0, -0.01, 1.63), (0.095, 0.105, 0.12)), _SKIN),
         Part("head", blob((0, 0.02, 1.67), (0.108, 0.11, 0.105)), (0.05, 0.02, 0.01)),
     ]
-    for side, x in _SIDES:
+    for side, x in SIDES:
         limbs = [
             ("arm", (0.2 * x, 0, 1.39), (0.22 * x, 0, 1.11), "chest", 0.052, _SHIRT),
             ("forearm", (0.22 * x, 0, 1.11), (0.23 * x, 0, 0.8), f"arm.{side}", 0.04, _SKIN),
@@ -104,15 +100,15 @@ def _legs(bend: float, lean: float = 0.0, height: float = 0.0) -> dict[str, Poin
     pose: dict[str, Point] = {
         "hips+": (reach * math.sin(angle), 0, reach * math.cos(angle) - 2 * _LEG + height)
     }
-    for side, _ in _SIDES:
+    for side, _ in SIDES:
         pose[f"thigh.{side}"], pose[f"foot.{side}"] = (-bend, lean, 0), (-bend, -lean, 0)
         pose[f"shin.{side}"] = (2 * bend, 0, 0)
     return pose
 
 
 def _arms(out: Callable[[int], float], elbow: Callable[[int], float]) -> dict[str, Point]:
-    return {f"arm.{side}": (0, -x * out(x), 0) for side, x in _SIDES} | {
-        f"forearm.{side}": (-elbow(x), 0, 0) for side, x in _SIDES
+    return {f"arm.{side}": (0, -x * out(x), 0) for side, x in SIDES} | {
+        f"forearm.{side}": (-elbow(x), 0, 0) for side, x in SIDES
     }
 
 

@@ -11,12 +11,11 @@ from ....core.maths import rotations
 from ...building.rigging import Bone, Part, build_rig
 from ...building.stage import Point, Stage
 from ...host.props import settings_of
-from .example_poses import Pose, add_state, eased, join, mixed
+from .example_poses import SIDES, Pose, add_state, eased, join, mixed
 
 _GREY, _BROWN, _GREEN = (0.55, 0.52, 0.47), (0.16, 0.06, 0.03), (0.0, 0.16, 0.06)
 _WING, _BLUE, _DARK = (0.24, 0.19, 0.14), (0.03, 0.08, 0.55), (0.01, 0.01, 0.01)
 _YELLOW, _ORANGE, _WHITE = (0.9, 0.62, 0.03), (0.95, 0.27, 0.02), (0.9, 0.9, 0.88)
-_SIDES = (("L", 1), ("R", -1))
 _STEP, _STEP_FRAMES = 0.11, 7  # metres that one step carries it
 
 NAMES = [
@@ -53,7 +52,7 @@ def _bones() -> list[Bone]:
         Bone("head", (0, -0.135, 0.33), (0, -0.22, 0.33), "neck"),
         Bone("tail", (0, 0.13, 0.19), (0, 0.23, 0.23), "body"),
     ]
-    for side, x in _SIDES:
+    for side, x in SIDES:
         bones += [
             Bone(f"wing.{side}", (0.07 * x, -0.06, 0.215), (0.08 * x, 0.06, 0.215), "body"),
             Bone(f"tip.{side}", (0.08 * x, 0.04, 0.215), (0.07 * x, 0.17, 0.22), f"wing.{side}"),
@@ -74,7 +73,7 @@ def _parts() -> list[Part]:
         Part("head", blob((0, -0.148, 0.342), (0.036, 0.05, 0.04)), _GREEN),
         Part("head", blob((0, -0.212, 0.326), (0.021, 0.046, 0.01), (0.25, 0, 0)), _YELLOW),
     ]
-    for side, x in _SIDES:
+    for side, x in SIDES:
         wing, tip, foot = (f"{name}.{side}" for name in ("wing", "tip", "foot"))
         parts += [
             Part("head", blob((0.031 * x, -0.166, 0.354), (0.007,) * 3, sides=8), _DARK),
@@ -91,7 +90,7 @@ def _wings(phase: float, depth: float = 1.0, spread: float = 1.0) -> Pose:
     """Returns spread wings, at a share of a beat that starts with them level and going up."""
     lift, lag = (math.sin(2 * math.pi * (phase - each)) * depth for each in (0, 0.15))
     pose: dict[str, Point] = {"body+": (0, 0, -0.015 * lift * spread)}
-    for side, x in _SIDES:
+    for side, x in SIDES:
         # Folded, a wing points back and hangs down. Spread, it points out and trails back.
         rolled = rotations.from_turn(np.radians([0, 75 * x * spread, 0]))
         swung = rotations.from_turn(np.radians([0, 0, -88 * x * spread]))
@@ -105,8 +104,8 @@ def _wings(phase: float, depth: float = 1.0, spread: float = 1.0) -> Pose:
 
 
 def _feet(turn: float, shift: Point) -> Pose:
-    return {f"foot.{side}": (turn, 0, 0) for side, _ in _SIDES} | {
-        f"foot.{side}+": shift for side, _ in _SIDES
+    return {f"foot.{side}": (turn, 0, 0) for side, _ in SIDES} | {
+        f"foot.{side}+": shift for side, _ in SIDES
     }
 
 
@@ -114,8 +113,8 @@ def _step(side: int) -> Callable[[float], Pose]:
     """One foot swings from behind to in front, while the other stays on the ground."""
 
     def pose_at(share: float) -> Pose:
-        swinging, planted = (f"foot.{_SIDES[each][0]}" for each in (side, 1 - side))
-        arch, x = math.sin(math.pi * share), _SIDES[side][1]
+        swinging, planted = (f"foot.{SIDES[each][0]}" for each in (side, 1 - side))
+        arch, x = math.sin(math.pi * share), SIDES[side][1]
         return {
             f"{swinging}+": (0, _STEP / 2 * math.cos(math.pi * share), 0.03 * arch),
             swinging: (20 * arch, 0, 0),

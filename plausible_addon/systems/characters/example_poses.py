@@ -16,10 +16,10 @@ from ...host.props import settings_of
 # For each bone, a rotation vector in degrees. For "bone+", a shift. Both are in the rig's own axes.
 # For "bone*", its growth along its own.
 Pose = Mapping[str, Point]
+SIDES = (("L", 1), ("R", -1))  # a bone's suffix, and the sign of its X
 
 
 def mixed(*poses: tuple[float, Pose]) -> Pose:
-    """Returns the sum of some poses, each with a weight."""
     weights = floats([weight for weight, _ in poses])
     names = {name for _, pose in poses for name in pose}
     return {

@@ -74,7 +74,7 @@ class PLAUSIBLE_OT_build_chain(_ChainOperator):
         is_new = not own.states
         if is_new:
             self._find_states(obj, own)
-        known = finish(clip_library.ClipLibrary.of(obj, own.states, floats((0, 0, 1))))
+        known = finish(clip_library.ClipLibrary().read(obj, own.states, floats((0, 0, 1))))
         paces = floats([norm(each.stride) / each.ticks for each in known.clips])
         if is_new and paces[0] > paces.min():
             own.first = own.states[int(paces.argmin())].name
@@ -195,9 +195,6 @@ class PLAUSIBLE_OT_add_flock(ObjectOperator):
 
 
 OPERATORS = (
-    PLAUSIBLE_OT_build_chain,
-    PLAUSIBLE_OT_learn_chain,
-    PLAUSIBLE_OT_add_to_chain,
-    PLAUSIBLE_OT_remove_from_chain,
-    PLAUSIBLE_OT_add_flock,
-)
+    PLAUSIBLE_OT_build_chain, PLAUSIBLE_OT_learn_chain, PLAUSIBLE_OT_add_to_chain,
+    PLAUSIBLE_OT_remove_from_chain, PLAUSIBLE_OT_add_flock,
+)  # fmt: skip

@@ -199,9 +199,6 @@ class PLAUSIBLE_PT_character_flock(_CharacterPanel):
 
 
 PANELS = (
-    PLAUSIBLE_UL_states,
-    PLAUSIBLE_PT_character_graph,
-    PLAUSIBLE_PT_character_roaming,
-    PLAUSIBLE_PT_character_signals,
-    PLAUSIBLE_PT_character_flock,
-)
+    PLAUSIBLE_UL_states, PLAUSIBLE_PT_character_graph, PLAUSIBLE_PT_character_roaming,
+    PLAUSIBLE_PT_character_signals, PLAUSIBLE_PT_character_flock,
+)  # fmt: skip

@@ -85,7 +85,7 @@ def _assets(shot: Shot, obj: Object) -> CharacterAssets:
     up = unit(floats(np.linalg.solve(linear, shot.up))).round(3) + 0.0
     # Shape keys belong to each copy, but the copies of a flock have the same ones.
     key = ("library", own.id_data, obj.data, *up)
-    library = shot.remember_work(key, ClipLibrary.of(obj, own.states, unit(up)))
+    library = shot.remember_work(key, ClipLibrary().read(obj, own.states, unit(up)))
     strides = floats([each.stride for each in library.clips]) @ linear.T
     forward = _forward(obj, linear, strides, shot.up)
     seconds = floats([each.ticks for each in library.clips]) * tick_of(shot)
@@ -117,12 +117,8 @@ def _forward(obj: Object, linear: Floats, strides: Floats, up: Floats) -> Floats
 
 
 def _character(shot: Shot, obj: Object, frames: Floats) -> Character:
-    own, assets, source = (
-        chain_of(obj),
-        read_assets(shot, obj),
-        shot.source(obj, [shot.first_frame]),
-    )
-    chain = _chain(shot, obj, assets)
+    own, assets = chain_of(obj), read_assets(shot, obj)
+    chain, source = _chain(shot, obj, assets), shot.source(obj, [shot.first_frame])
     first = settings_of(obj).character.first or own.first or chain.names[0]
     require(first in chain.numbers, f"'{obj.name}' has no state '{first}' to start in. Pick one.")
     camera = None

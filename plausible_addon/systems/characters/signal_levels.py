@@ -31,11 +31,8 @@ def _sound_levels(shot: Shot, signal: Any, frames: Floats, label: str) -> Floats
         HAS_SOUND,
         f"{label} needs sound, which this build of Blender lacks. Use a keyed property instead.",
     )
-    strips = [
-        each
-        for each in getattr(shot.scene.sequence_editor, f"{STRIPS}_all", ())
-        if each.type == "SOUND" and each.sound and signal.strip in ("", each.name)
-    ]
+    every = getattr(shot.scene.sequence_editor, f"{STRIPS}_all", ())
+    strips = [e for e in every if e.type == "SOUND" and e.sound and signal.strip in ("", e.name)]
     require(strips, f"{label} has no sound strip. Add one in the Video Sequencer, and pick it.")
     sound, (start, left, right) = strips[0].sound, strip_frames(strips[0])
     try:
@@ -63,10 +60,8 @@ def _levels_in(data: bytes) -> dict[str, Floats]:
         sound = import_module("aud").Sound(str(path)).rechannel(1).resample(_SOUND_RATE)
         samples = floats(sound.data())
         del sound  # or Windows could not remove the file
-    return {
-        "LOUDNESS": signals.loudness(samples, _SOUND_RATE),
-        "BEATS": signals.beats(samples, _SOUND_RATE),
-    }
+    detectors = {"LOUDNESS": signals.loudness, "BEATS": signals.beats}
+    return {kind: detect(samples, _SOUND_RATE) for kind, detect in detectors.items()}
 
 
 def _track_levels(_shot: Shot, signal: Any, frames: Floats, label: str) -> Floats:

@@ -37,7 +37,7 @@ class Skeleton:
         return self._carried(floats(ends), poses)
 
     def soles(self, poses: Floats, up: Floats) -> Floats:
-        """Returns the bones' heads, the low ones put on the floor. Importers only guess at tails."""
+        """Returns the bones' heads, with low ones on the floor. Importers only guess at tails."""
         heads = floats([each.bone.head_local for each in self.bones])
         heights = dot(heads, up) - dot(heads, up).min()
         drops = heights * (heights < 0.15 * heights.max())

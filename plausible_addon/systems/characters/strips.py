@@ -9,8 +9,7 @@ import numpy as np
 from ....core.characters.chain import Walk
 from ...host.versions import assign_action, slot_name
 from ...storage.ledger import Ledger
-from .clip_library import Clip, ClipLibrary
-from .posing import write_poses
+from .clip_library import Clip, ClipLibrary, write_poses
 
 # Frames. A strip plays up to and on its last frame, which must go to the next one.
 _EARLY = 0.002

@@ -38,9 +38,7 @@ class Surroundings:
         self.floaters: list[Floater] = []
         self.swarms: list[Swarm] = []
         self.jumpers: list[Jumper] = []
-        floaters = {
-            _floating_mesh_of(each): each for each in self._candidates if _floats_by_itself(each)
-        }
+        floaters = {_floating_mesh_of(e): e for e in filter(_floats_by_itself, self._candidates)}
         for obj in self._candidates:
             if role_of(obj).is_rigid:  # anything else is read as the scene plays it
                 if found := shot.take_of(obj):
@@ -69,14 +67,8 @@ class Surroundings:
         shot, chosen = self._shot, settings_of(self._pond).colliders
         allowed = set((chosen or shot.scene.collection).all_objects)
         others = [o for o in shot.scene.objects if not (takes_part(o) or o.hide_render)]
-        found = [
-            each
-            for each in (*shot.objects, *sorted(others, key=lambda each: each.name))
-            if each in allowed
-            and not role_of(each).is_liquid
-            and not ledger.is_ours(each)
-            and (is_driven(each) or not _is_part_of_a_take(each))
-        ]
+        ordered = (*shot.objects, *sorted(others, key=lambda each: each.name))
+        found = [each for each in ordered if each in allowed and _can_meet_water(each)]
         made = [e for o in found if role_of(o).makes_figure for e in ledger.made_objects(o)]
         return found + [each for each in made if each.parent is not None]
 
@@ -222,8 +214,10 @@ class Surroundings:
         return not ((lowest > high + margin) | (highest < low - margin)).any()
 
 
-def _is_part_of_a_take(obj: Object) -> bool:
-    return any(role_of(each).is_rigid for each in reading.transform_sources(obj))
+def _can_meet_water(obj: Object) -> bool:
+    is_carried = any(role_of(each).is_rigid for each in reading.transform_sources(obj))
+    is_part = is_carried and not is_driven(obj)  # of another object's take
+    return not (role_of(obj).is_liquid or ledger.is_ours(obj) or is_part)
 
 
 def _floats_by_itself(obj: Any) -> bool:
