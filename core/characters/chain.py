@@ -54,14 +54,13 @@ class Chain:
         owner = f"'{self.owner}'"
         require(self.states, f"{owner} has no states. Press Build From Actions, or add some.")
         require(self.held <= MOST_STATES, f"{owner} has over {MOST_STATES:,} states. Remove some.")
-        name, count = Counter(self.names).most_common(1)[0]
+        names = Counter(self.names)
+        name, count = names.most_common(1)[0]
         require(count == 1, f"{owner} has {count} states named '{name}'. Rename them.")
         for each in self.transitions:
             label = f"The transition of {owner} from '{each.source}' to '{each.target}'"
             for end in (each.source, each.target):
-                require(
-                    end in self.numbers, f"{label} names no state '{end}'. Pick one, or remove it."
-                )
+                require(end in names, f"{label} names no state '{end}'. Pick one, or remove it.")
             require(
                 math.isfinite(each.weight) and each.weight >= 0,
                 f"{label} has the weight {each.weight:g}, which must not be negative. "

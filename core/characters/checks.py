@@ -28,14 +28,15 @@ def route_misses(setup: FlockSetup, member: int, motion: Motion) -> Iterator[Mis
     if not character.chain.speeds.any():
         advice = "None of its states moves it. Give one a Speed"
     for index, goal in enumerate(character.goals):
-        check = _heading_shortfall if goal.kind == GoalKind.HEADING else _mark_shortfall
-        if goal.target is not None and (shortfall := check(setup, character, motion, goal)):
-            yield Miss(member, index, shortfall, advice)
+        if goal.kind == GoalKind.HEADING:
+            angle = _heading_error(setup, character, motion, goal) if goal.target else 0.0
+            if angle > max(goal.angle, LEAST_ANGLE):
+                yield Miss(member, index, Shortfall("faces {angle} away", angle=angle), advice)
+        elif goal.target and (measure := _measure(setup, character, motion, goal)).misses[0] > 0:
+            yield Miss(member, index, measure.shortfall(0), advice)
 
 
-def _mark_shortfall(
-    setup: FlockSetup, character: Character, motion: Motion, goal: Goal
-) -> Shortfall | None:
+def _measure(setup: FlockSetup, character: Character, motion: Motion, goal: Goal) -> Measure:
     end, up = setup.tick_of(goal), floats(setup.up)
     start = 0.0 if goal.time is None and goal.kind != GoalKind.REST else end
     times = np.arange(start, end + 1.5 * _SAMPLE, _SAMPLE).clip(max=end) * setup.tick
@@ -45,24 +46,19 @@ def _mark_shortfall(
         points = points + rises[:, None] * up
         goal = replace(goal, tolerance=max(goal.tolerance, LEAST_TOLERANCE), travel=None)
     if goal.kind == GoalKind.REST:  # when it stops is up to its states, which are constrained
-        measure: Measure = measure_rest(goal, Ending(times[0], points[:1], times[:1], up, 0.0))
-    else:
-        paths = SampledPaths(times[0], _SAMPLE * setup.tick, points[None])
-        goal = replace(goal, time=None if goal.time is None else times[0])
-        measure = (measure_avoid if goal.kind == GoalKind.AVOID else measure_pass)(goal, paths)
-    return measure.shortfall(0) if measure.misses[0] > 0 else None
+        return measure_rest(goal, Ending(times[0], points[:1], times[:1], up, 0.0))
+    measure = measure_avoid if goal.kind == GoalKind.AVOID else measure_pass
+    goal = replace(goal, time=None if goal.time is None else times[0])
+    return measure(goal, SampledPaths(times[0], _SAMPLE * setup.tick, points[None]))
 
 
-def _heading_shortfall(
-    setup: FlockSetup, character: Character, motion: Motion, goal: Goal
-) -> Shortfall | None:
+def _heading_error(setup: FlockSetup, character: Character, motion: Motion, goal: Goal) -> float:
     pose = motion.sample(time := floats([setup.tick_of(goal) * setup.tick]))
     start = floats(character.orientation)
     forward = rotations.rotate(rotations.inverse(start), floats(character.forward))
     facing = rotations.rotate(pose.orientations, forward)
-    angle = abs(np.angle(setup.places(goal.place(time) - pose.positions) / setup.places(facing))[0])
-    is_off = angle > max(goal.angle, LEAST_ANGLE)
-    return Shortfall("faces {angle} away", angle=angle) if is_off else None
+    towards = setup.places(goal.place(time) - pose.positions)
+    return abs(float(np.angle(towards / setup.places(facing))[0]))
 
 
 def flock_notes(setup: FlockSetup, places: Places, heights: Floats) -> Work[tuple[str, ...]]:

@@ -30,7 +30,7 @@ def state_constraints(
         for constraint in _choices(setup, character, goal):
             trellis = Trellis(character.chain, setup.ticks, [*constraints, constraint])
             yield from trellis.prepare()
-            if trellis.allows(character.first):
+            if np.isfinite(trellis.entering[0, character.first]):
                 constraints.append(constraint)
                 break
         else:

@@ -17,7 +17,7 @@ from .avoidance import FixedRoute, roam
 from .checks import flock_notes, route_misses
 from .constraints import state_constraints
 from .idle_walks import IdleWalks
-from .planner import WarmStart, plan, setup_digest
+from .planner import Planner, WarmStart, setup_digest
 from .records import CharacterRecord, FlockRecord, RouteRecord
 from .route_solver import RouteSolver
 from .setup import Character, FlockSetup
@@ -52,7 +52,8 @@ def solve_flock(setup: FlockSetup, previous: Take | None = None) -> Work[Take]:
         character, done = characters[member], len(routes) * share
         constraints, missed = yield from at(state_constraints(setup, member), done)
         digest, solver = setup_digest(setup, character), RouteSolver(setup, character, fixed)
-        work = plan(solver, constraints, clearances[member], _warm_start(previous, member, digest))
+        start = _warm_start(previous, member, digest)
+        work = Planner(solver, constraints).plan(clearances[member], start)
         profile, found = yield from portion(work, done, done + share)
         route = routes[member] = _traced(setup, character, profile, found.rates, found.waypoints)
         fixed.append(FixedRoute(route.places, route.altitudes, character.radius))

@@ -15,7 +15,7 @@ from .trellis import Trellis
 class IdleWalks:
     def __init__(self, setup: FlockSetup, characters: list[Character], altitudes: Floats) -> None:
         """`altitudes` are those at which they start."""
-        self.setup, self.characters, self._lifts = setup, characters, altitudes
+        self.setup, self.characters, self._altitudes = setup, characters, altitudes
         self.profiles: list[SpeedProfile] = []
         self._trellises: dict[int, Trellis] = {}
 
@@ -33,20 +33,17 @@ class IdleWalks:
             drawn = yield from trellis.walks(own[0].first, keys, list(map(head_start, own)))
             walks |= dict(zip(rows, drawn, strict=True))
             self._trellises |= dict.fromkeys(rows, trellis)
-        for row in range(len(characters)):
-            self.profiles.append(self._profile(row, walks[row]))
+        for row, each in enumerate(characters):
+            self.profiles.append(speed_profile(setup, each, walks[row], self._altitudes[row]))
             yield 0.0
 
     def resample(self, row: int, tick: int, attempt: int) -> SpeedProfile:
         """Draws afresh what one does after a tick. Its route until then stays as it is."""
-        old = self.profiles[row].walk
+        old, character = self.profiles[row].walk, self.characters[row]
         kept = int(old.starts.searchsorted(tick + SETTLING / self.setup.tick + 1, "right"))
-        key = combine(self.characters[row].stream, 0, attempt)
+        key = combine(character.stream, 0, attempt)
         drawing = self._trellises[row].walks(old.states[kept - 1], key, -old.starts[kept - 1])
         parts = zip(vars(old).values(), vars(finish(drawing)[0]).values(), strict=True)
         walk = Walk(*(np.append(before[:kept], after[1:]) for before, after in parts))
-        self.profiles[row] = self._profile(row, walk)
+        self.profiles[row] = speed_profile(self.setup, character, walk, self._altitudes[row])
         return self.profiles[row]
-
-    def _profile(self, row: int, walk: Walk) -> SpeedProfile:
-        return speed_profile(self.setup, self.characters[row], walk, self._lifts[row])

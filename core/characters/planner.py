@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -23,6 +24,8 @@ _SPEED_REWARDS = (0.0, 0.7, -0.7, 2.5, -3.0, 12.0, -15.0)
 _SLACK = 1.02  # the least that a walk must travel, over the distance between its marks
 
 WarmStart = tuple[Walk, Floats]  # the last take's walk, and its bends
+Plan = tuple[SpeedProfile, RouteSolution]
+_Candidate = tuple[float, Work[list[Walk]], Floats | None]  # progress, walks, bends to start from
 
 
 def trellis_of(
@@ -45,69 +48,60 @@ def setup_digest(setup: FlockSetup, character: Character) -> str:
     return digest((plain, setup.ticks, setup.tick, setup.variability))
 
 
-def plan(
-    solver: RouteSolver,
-    constraints: list[StateConstraint],
-    altitude: float,
-    start: WarmStart | None,
-) -> Work[tuple[SpeedProfile, RouteSolution]]:
-    """Returns the first that meets the goals, or else the nearest. It starts at `altitude`."""
-    setup, character = solver.setup, solver.character
-    nearest: tuple[SpeedProfile, RouteSolution] | None = None
-    for done, drawing, bends in _candidates(setup, character, constraints, start):
-        walks = yield from at(drawing, done)
-        profiles = (speed_profile(setup, character, each, altitude) for each in walks)
-        for profile in _promising(solver, profiles, insist=bends is None or nearest is not None):
-            idle = (yield from at(roam(setup, [character], [profile], solver.others), done))[0]
-            if not solver.goals:
-                return profile, RouteSolution(np.zeros(0), idle, [], 0.0)
-            # A route that is dead straight has no side to bend to.
-            curl = np.sin(np.linspace(0, 2 * np.pi, solver.basis.shape[1]) + 1) * 0.3
-            for guess in (bends, curl):
-                solution = yield from at(solver.solve(profile, idle, guess), done)
-                if nearest is None or solution.error < nearest[1].error:
-                    nearest = profile, solution
-                if solution.error <= 1:
-                    return _with_bends(profile, solution), solution
-    assert nearest is not None
-    return _with_bends(*nearest), nearest[1]
+class Planner:
+    """Draws walks that meet the constraints, and steers some until one meets the marks."""
 
+    def __init__(self, solver: RouteSolver, constraints: list[StateConstraint]) -> None:
+        self._solver, self._constraints = solver, constraints
 
-def _candidates(
-    setup: FlockSetup,
-    character: Character,
-    constraints: list[StateConstraint],
-    start: WarmStart | None,
-) -> Iterator[tuple[float, Work[list[Walk]], Floats | None]]:
-    """Yields the share done, the work of drawing some walks, and any bends to start from."""
-    chain, plain = character.chain, trellis_of(setup, character, constraints)
-    if start is not None:
-        yield 0.0, plain.filter(start[0]), start[1]
-    speeds = np.abs(chain.speeds)
-    fast = speeds / (speeds.max() + 1e-12) * chain.durations * setup.tick
-    early = 0 if constraints else head_start(character)
-    for level, factor in enumerate(_SPEED_REWARDS if fast.any() else _SPEED_REWARDS[:1]):
-        trellis = trellis_of(setup, character, constraints, factor * fast) if factor else plain
-        keys = combine(character.stream, np.arange(1 if trellis.best else _DRAWN))
-        drawing = trellis.walks(character.first, keys, early)
-        yield level / len(_SPEED_REWARDS), drawing, None
+    def plan(self, altitude: float, start: WarmStart | None) -> Work[Plan]:
+        """Returns the nearest if none does. The character starts at `altitude`."""
+        solver, setup, character = self._solver, self._solver.setup, self._solver.character
+        nearest: Plan | None = None
+        # A route that is dead straight has no side to bend to.
+        curl = np.sin(np.linspace(0, 2 * np.pi, solver.basis.shape[1]) + 1) * 0.3
+        for done, drawing, bends in self._candidates(start):
+            walks = yield from at(drawing, done)
+            profiles = (speed_profile(setup, character, each, altitude) for each in walks)
+            for profile in self._promising(profiles, insist=bends is None or nearest is not None):
+                idle = (yield from at(roam(setup, [character], [profile], solver.others), done))[0]
+                if not solver.goals:
+                    return profile, RouteSolution(np.zeros(0), idle, [], 0.0)
+                for guess in (bends, curl):
+                    solution = yield from at(solver.solve(profile, idle, guess), done)
+                    if nearest is None or solution.error < nearest[1].error:
+                        nearest = _with_bends(profile, solution), solution
+                    if solution.error <= 1:
+                        return nearest
+        assert nearest is not None
+        return nearest
 
+    def _candidates(self, start: WarmStart | None) -> Iterator[_Candidate]:
+        setup, character = self._solver.setup, self._solver.character
+        rewarded = partial(trellis_of, setup, character, self._constraints)
+        plain = rewarded()
+        if start is not None:
+            yield 0.0, plain.filter(start[0]), start[1]
+        speeds = np.abs(character.chain.speeds)
+        fast = speeds / (speeds.max() + 1e-12) * character.chain.durations * setup.tick
+        early = 0 if self._constraints else head_start(character)
+        for level, gain in enumerate(_SPEED_REWARDS if fast.any() else _SPEED_REWARDS[:1]):
+            trellis = rewarded(gain * fast) if gain else plain
+            keys = combine(character.stream, np.arange(1 if trellis.best else _DRAWN))
+            yield level / len(_SPEED_REWARDS), trellis.walks(character.first, keys, early), None
 
-def _promising(
-    solver: RouteSolver, profiles: Iterator[SpeedProfile], insist: bool
-) -> Iterator[SpeedProfile]:
-    """Yields the first few that go far enough or, failing that, the one that goes furthest."""
-    short, count = [], 0
-    for profile in profiles:
-        slack = solver.slack(profile)
-        if slack < _SLACK:
-            short.append((slack, profile))
-            continue
-        yield profile
-        if (count := count + 1) == _SOLVED:
-            return
-    if insist and not count:
-        yield max(short, key=lambda each: each[0])[1]
+    def _promising(self, profiles: Iterator[SpeedProfile], insist: bool) -> Iterator[SpeedProfile]:
+        """Yields the first few that go far enough or, failing that, the one that goes furthest."""
+        short, count = [], 0
+        for profile in profiles:
+            if (slack := self._solver.slack(profile)) < _SLACK:
+                short.append((slack, profile))
+                continue
+            yield profile
+            if (count := count + 1) == _SOLVED:
+                return
+        if insist and not count:
+            yield max(short, key=lambda each: each[0])[1]
 
 
 def _with_bends(profile: SpeedProfile, solution: RouteSolution) -> SpeedProfile:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..goals.goal import Goal
 from ..goals.kinds import GoalKind
-from ..maths.vectors import Array, Bools, Floats, Places, floats
+from ..maths.vectors import Bools, Floats, Places, at_index, floats
 from ..work import Work
 from .avoidance import FixedRoute
 from .setup import LEAST_ANGLE, LEAST_TOLERANCE, Character, FlockSetup
@@ -116,14 +116,14 @@ class RouteSolver:
                     depths[np.abs(np.arange(len(places)) - tick) >= 1] = -np.inf
                 keep_off(depths, _direction(offsets), 0.1 * character.radius)
             elif goal.kind == GoalKind.HEADING:
-                offset, shift = _at(offsets, tick), _at(d_places, tick)
-                angle = np.angle(-np.exp(1j * _at(headings, tick)) / (offset + 1e-12))
+                offset, shift = at_index(offsets, tick), at_index(d_places, tick)
+                angle = np.angle(-np.exp(1j * at_index(headings, tick)) / (offset + 1e-12))
                 errors.append(floats([angle * character.size]))
-                veers = _at(d_headings, tick) - (shift / (offset + 1e-12)).imag
+                veers = at_index(d_headings, tick) - (shift / (offset + 1e-12)).imag
                 slopes.append(veers[None] * character.size)
                 worst.append(float(abs(angle)) / max(goal.angle, LEAST_ANGLE))
             else:
-                offset, shift = _at(offsets, tick), _at(d_places, tick)
+                offset, shift = at_index(offsets, tick), at_index(d_places, tick)
                 errors.append(floats([offset.real, offset.imag]))
                 slopes.append(np.array([shift.real, shift.imag]))
                 worst.append(float(abs(offset)) / max(goal.tolerance, LEAST_TOLERANCE))
@@ -156,11 +156,6 @@ class RouteSolver:
         if self.heights[goal] > 0:
             return profile.ceiling > 1.1 * self.heights[goal]
         return (profile.ceiling < self.character.size) | (goal.kind != GoalKind.PASS)
-
-
-def _at(values: Array, tick: float) -> Array:
-    whole = min(int(tick), len(values) - 2)
-    return values[whole] + (tick - whole) * (values[whole + 1] - values[whole])
 
 
 def _direction(offsets: Places) -> Places:

@@ -72,9 +72,6 @@ class Trellis:
         finish(self._pending)
         return self._entering
 
-    def allows(self, first: int) -> bool:
-        return bool(np.isfinite(self.entering[0, first]))
-
     def filter(self, walk: Walk) -> Work[list[Walk]]:
         """Returns a walk along the same chain if it meets the constraints, and else none."""
         yield from self.prepare()

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..maths import rotations
-from ..maths.vectors import Array, Floats, Ints, Keys, ease
+from ..maths.vectors import Array, Floats, Ints, Keys, at_index, ease
 from ..model.stored_names import AccidentKind
 from ..model.variations import Variations, Worlds, address, rank_of_radius
 from ..work import Work
@@ -174,7 +174,7 @@ def _advection(
     wind, count = setup.wind, positions.shape[1]
     coarse = np.arange(0, count + _WIND_STRIDE, _WIND_STRIDE)
     times = coarse * STEP
-    draughts = _interpolated((gusts * (1, 1, _UPDRAUGHT)) @ setup.basis, times / _GUST_LENGTH)
+    draughts = at_index((gusts * (1, 1, _UPDRAUGHT)) @ setup.basis, times / _GUST_LENGTH, axis=1)
     moments = releases[:, None] + times
     velocities = wind.at(moments) + draughts * wind.gust
     if wind.eddies:
@@ -183,16 +183,9 @@ def _advection(
         velocities = velocities + sum(each.at(places, moments) for each in wind.eddies)
     # Integrated after it is spread over the samples, so that the velocity has no corners.
     samples = np.arange(count)
-    steps = _interpolated(velocities, samples / _WIND_STRIDE)
+    steps = at_index(velocities, samples / _WIND_STRIDE, axis=1)
     steps *= (1 - np.exp(-samples * STEP / lag))[:, None] * STEP
     return np.cumsum(steps, axis=1)
-
-
-def _interpolated(values: Floats, places: Floats) -> Floats:
-    """Returns (leaves, places, 3) from (leaves, knots, 3), at places counted in knots."""
-    knots = np.minimum(places.astype(np.int64), values.shape[1] - 2)
-    rises = np.diff(values, axis=1).take(knots, 1)
-    return values.take(knots, 1) + (places - knots)[:, None] * rises
 
 
 def _oriented(setup: FallSetup, angles: Floats, starts: Floats, times: Floats) -> Floats:

@@ -29,17 +29,15 @@ def rates(states: Floats, inertias: Floats) -> Floats:
     ])  # fmt: skip
 
 
-def integrate(
-    inertias: ArrayLike, duration: float, angles: ArrayLike = np.pi / 4, step: float = STEP
-) -> Floats:
-    """Returns (steps + 1, 6, cards) states by fourth-order Runge-Kutta, from rest."""
+def integrate(inertias: ArrayLike, duration: float) -> Floats:
+    """Returns (steps + 1, 6, cards) states by fourth-order Runge-Kutta, from rest at 45 degrees."""
     inertias = floats(inertias)
-    states = np.zeros((round(duration / step) + 1, 6, len(inertias)))
-    states[0, 3] = angles
+    states = np.zeros((round(duration / STEP) + 1, 6, len(inertias)))
+    states[0, 3] = np.pi / 4
     for index, state in enumerate(states[:-1]):
         first = rates(state, inertias)
-        second = rates(state + step / 2 * first, inertias)
-        third = rates(state + step / 2 * second, inertias)
-        fourth = rates(state + step * third, inertias)
-        states[index + 1] = state + step / 6 * (first + 2 * (second + third) + fourth)
+        second = rates(state + STEP / 2 * first, inertias)
+        third = rates(state + STEP / 2 * second, inertias)
+        fourth = rates(state + STEP * third, inertias)
+        states[index + 1] = state + STEP / 6 * (first + 2 * (second + third) + fourth)
     return states

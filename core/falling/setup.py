@@ -85,8 +85,7 @@ class FallSetup:
         return max(2.2 * self.outline.radius / self.sheet.speed, 0.2)
 
     @property
-    def numbers(self) -> Floats:
-        """See `FallRecord.numbers`."""
+    def numbers(self) -> Floats:  # for a `FallRecord`
         sheet = self.sheet
         return np.array([sheet.reynolds, sheet.inertia, sheet.speed, self.outline.radius])
 

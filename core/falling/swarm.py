@@ -23,7 +23,6 @@ _PILE = 0.003  # metres through which landed leaves are spread
 
 
 def solve_swarm(setup: FallSetup) -> Work[Take]:
-    """Returns a take whose `InstancesRecord` has the leaves."""
     yield from prepare(setup.colliders)
     swarm, count = _SwarmSamples(setup), len(setup.releases)
     order = np.argsort(setup.releases.times, kind="stable")

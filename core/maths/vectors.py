@@ -105,6 +105,14 @@ def resampled(values: Floats, times: Floats, wanted: ArrayLike) -> Floats:
     return np.stack([np.interp(floats(wanted), times, each) for each in values.T], axis=-1)
 
 
+def at_index(values: Array, indices: ArrayLike, axis: int = 0) -> Array:
+    """As `take`, for fractional indices, by straight lines between at least two values."""
+    whole = np.minimum(floats(indices).astype(np.int64), values.shape[axis] - 2)
+    shares = np.reshape(floats(indices) - whole, whole.shape + (1,) * (values.ndim - axis - 1))
+    first = values.take(whole, axis)
+    return first + shares * (values.take(whole + 1, axis) - first)
+
+
 def least_of_each(owners: Ints, values: Floats, count: int) -> Ints:
     """Returns the index of each of `count` owners' smallest value, or -1 if it has none."""
     order = np.argsort(values, kind="stable")[::-1]

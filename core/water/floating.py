@@ -27,10 +27,6 @@ class WaveOffsets:
     shifts: Floats  # (times, 3) metres
     turns: Floats  # (times, 3) rotation vectors
 
-    def at(self, times: Floats) -> "WaveOffsets":
-        values = (self.anchors, self.shifts, self.turns)
-        return WaveOffsets(times, *(resampled(each, self.times, times) for each in values))
-
     def about(self, anchors: Floats) -> "WaveOffsets":
         """Returns the same move, about other anchors."""
         arms = anchors - self.anchors

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..maths.vectors import Floats, norm
+from ..maths.vectors import Floats, norm, resampled
 from .basin import Basin
 from .floating import FloatingMesh, WaveOffsets
 from .pressure import PressureField
@@ -54,8 +54,8 @@ class Footfalls:
                 moved = pad.offsets(times[rows]).about(anchors[rows])
                 moves[rows] = np.column_stack([moved.shifts, moved.turns])
         rows = standing if standing.any() else ~standing
-        stood = WaveOffsets(times[rows], anchors[rows], moves[rows, :3], moves[rows, 3:]).at(times)
-        return WaveOffsets(times, anchors, stood.shifts, stood.turns)
+        moves = resampled(moves[rows], times[rows], times)
+        return WaveOffsets(times, anchors, moves[:, :3], moves[:, 3:])
 
     def _find_stances(self) -> list[tuple[float, float, FloatingMesh | None]]:
         """Returns each landing's time, the time that it leaves again, and the pad under it."""

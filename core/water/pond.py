@@ -54,7 +54,6 @@ class Pond:
         self._before = columns.heights
 
     def add_objects(self) -> Work[None]:
-        """Prepares everything that will disturb the water."""
         setup, basin, floating = self._setup, self.basin, self.floating_meshes
         impacts, meshes = [self._impacts], list(setup.movers)
         for floater in setup.floaters:

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ..errors import require
-from ..maths.vectors import Array, Floats, Ints
+from ..maths.vectors import Array, Floats, Ints, at_index
 from ..model.digest import COSMETIC
 from ..model.motion import Motion
 from .grid import Grid
@@ -51,9 +51,7 @@ class MovingMesh:
     def _at(self, values: Floats, time: float) -> Floats:
         if len(values) == 1:
             return values[0]
-        place = float(np.interp(time, self.times, np.arange(len(values))))
-        first = min(int(place), len(values) - 2)
-        return values[first] + (place - first) * (values[first + 1] - values[first])
+        return at_index(values, np.interp(time, self.times, np.arange(len(values))))
 
 
 @dataclass(frozen=True, eq=False)

@@ -26,7 +26,6 @@ _KEYS_A_FRAME = 4  # for a pad that feet must stay on, or a body that plunges
 
 
 def simulate(setup: WaterSetup) -> Work[Take]:
-    """Returns a take whose details are a `WaterRecord`."""
     raindrops = rain_count(setup)[-1]
     require(
         raindrops <= MOST_RAINDROPS,
@@ -75,10 +74,8 @@ def _notes(setup: WaterSetup, highest: float, has_drops: bool) -> tuple[str, ...
     if not (has_drops or highest):
         return ("Nothing disturbs it. Turn on Rain, or move something through it.",)
     if setup.jumpers and highest < _FAINT * max(each.radius for each in setup.jumpers):
-        return (
-            f"Its waves are only {length_text(highest)} high. Raise the hopper's Mass, or the "
-            "pond's Landing Splash.",
-        )
+        advice = "Raise the hopper's Mass, or the pond's Landing Splash."
+        return (f"Its waves are only {length_text(highest)} high. {advice}",)
     return ()
 
 

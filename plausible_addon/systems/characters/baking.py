@@ -21,7 +21,7 @@ from ...storage.ledger import Ledger, resolves
 from ...verbs.system import Write, in_turn
 from .channels import SHAPES, shape_keys
 from .clip_library import poses_of, write_poses
-from .drawings import has_views, sides_seen, write_drawings
+from .drawings import has_views, shown_objects, sides_seen, write_drawings
 from .reading import CharacterAssets, read_assets
 from .settings import chain_of
 from .strips import StripWriter
@@ -38,7 +38,8 @@ def bake_flock(shot: Shot, members: list[Object], take: Take) -> Work[Write]:
     writer = StripWriter(shot.first_frame * stretch, stretch / rates.mean()) if steady else None
     owners: dict[Any, Object] = {}
     for obj in members:
-        for owner in _other_owners(obj, read_assets(shot, obj)):
+        assets = read_assets(shot, obj)
+        for owner in _posed_keys(obj, assets) + shown_objects(assets.drawings):
             other = owners.setdefault(owner, obj)
             require(
                 other == obj,
@@ -97,7 +98,7 @@ def _plan(
             write_poses(key, library, key_frames, poses)
         if any(map(any, assets.drawings)):
             states, for_export = states_shown(take, 0, seconds), shot.settings.key_style == "FLAT"
-            write_drawings(book, assets.drawings, key_frames, states, sides, for_export)
+            write_drawings(book, assets.drawings, key_frames, (states, sides), for_export)
 
     return write
 
@@ -119,7 +120,3 @@ def _posed_keys(obj: Object, assets: CharacterAssets) -> list[Any]:
             f"The shape keys of '{obj.name}' are linked from a library. Make their mesh local.",
         )
     return keys
-
-
-def _other_owners(obj: Object, assets: CharacterAssets) -> list[Any]:
-    return _posed_keys(obj, assets) + [each.obj for row in assets.drawings for each in row if each]

@@ -14,7 +14,7 @@ from ....core.characters.chain import Walk
 from ....core.characters.clips import ground_velocity
 from ....core.errors import require
 from ....core.maths.key_fitting import Curves
-from ....core.maths.vectors import Floats, floats
+from ....core.maths.vectors import Floats, at_index, floats
 from ....core.model.digest import digest
 from ....core.work import Work
 from ...baking.fcurves import write_curves
@@ -45,8 +45,7 @@ class Clip:
         """Returns poses. Past its end, while it fades out, a loop goes on and the rest hold."""
         ticks = np.maximum(ticks, 0.0)
         samples = SAMPLES_A_TICK * (ticks % self.ticks if self.loops else ticks.clip(0, self.ticks))
-        rows = np.minimum(samples.astype(np.int64), len(self.poses) - 2)
-        return self.poses[rows] + (samples - rows)[:, None] * np.diff(self.poses, axis=0)[rows]
+        return at_index(self.poses, samples)
 
 
 class ClipLibrary:

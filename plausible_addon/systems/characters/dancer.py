@@ -97,9 +97,8 @@ def _body() -> tuple[list[Bone], list[Part]]:
 def _legs(bend: float, lean: float = 0.0, height: float = 0.0) -> dict[str, Point]:
     """Knees bent and hips to one side, in degrees, over feet that stay where they are."""
     reach, angle = 2 * _LEG * math.cos(math.radians(bend)), math.radians(lean)
-    pose: dict[str, Point] = {
-        "hips+": (reach * math.sin(angle), 0, reach * math.cos(angle) - 2 * _LEG + height)
-    }
+    drop = reach * math.cos(angle) - 2 * _LEG + height
+    pose: dict[str, Point] = {"hips+": (reach * math.sin(angle), 0, drop)}
     for side, _ in SIDES:
         pose[f"thigh.{side}"], pose[f"foot.{side}"] = (-bend, lean, 0), (-bend, -lean, 0)
         pose[f"shin.{side}"] = (2 * bend, 0, 0)

@@ -50,6 +50,10 @@ def _drawing(obj: Object, state: Any, side: str) -> Drawing | None:
     return Drawing(shown, view.frame if state.kind == "FRAME" else None)
 
 
+def shown_objects(drawings: DrawingTable) -> list[Object]:
+    return list(dict.fromkeys(each.obj for row in drawings for each in row if each))
+
+
 def has_views(drawings: DrawingTable) -> bool:
     return any(len(set(row)) > 1 for row in drawings)
 
@@ -64,17 +68,12 @@ def sides_seen(motion: Motion, forward: Floats, camera: Motion, up: Floats, time
 
 
 def write_drawings(
-    book: Ledger,
-    drawings: DrawingTable,
-    frames: Floats,
-    states: Ints,
-    sides: Ints,
-    for_export: bool,
+    book: Ledger, drawings: DrawingTable, frames: Floats, views: tuple[Ints, Ints], for_export: bool
 ) -> None:
-    """Keys what is shown, given a state and a side for each of some key frames."""
-    shown = [drawings[state][side] for state, side in zip(states, sides, strict=True)]
+    """Keys what is shown, given the states and the sides that are seen on some key frames."""
+    shown = [drawings[state][side] for state, side in zip(*views, strict=True)]
     every = [each for row in drawings for each in row if each is not None]
-    for obj in dict.fromkeys(each.obj for each in every):
+    for obj in shown_objects(drawings):
         take_over(book, obj)
         hidden = np.array([each is None or each.obj != obj for each in shown])
         if for_export and obj != book.obj:

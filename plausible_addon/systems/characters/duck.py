@@ -34,8 +34,8 @@ _WEIGHTS = {number: {number + 1: 1.0} for number in range(23)} | {
 }
 
 
-def build_duck(stage: Stage, location: Point = (0, 0, 0)) -> Any:
-    duck = build_rig(stage, "Duck", _bones(), _parts(), location, "bird")
+def build_duck(stage: Stage) -> Any:
+    duck = build_rig(stage, "Duck", _bones(), _parts(), preset="bird")
     for name, (frames, pose_at, speed, airborne) in zip(NAMES, _clips(), strict=True):
         add_state(duck, name, frames, pose_at, speed=speed, airborne=airborne)
     for source, targets in _WEIGHTS.items():

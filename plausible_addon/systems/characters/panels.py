@@ -144,10 +144,9 @@ class PLAUSIBLE_PT_character_graph(_CharacterPanel):
         totals: Counter[int] = Counter()
         for source, _, weight in ways:
             totals[source] += weight
-        if numbers:
-            edges = tuple((source, end, weight / totals[source]) for source, end, weight in ways)
-            graph = tuple(each.airborne for each in own.states), edges, numbers.get(current, -1)
-            picture(layout, graph, partial(paint_graph, *graph), 11)
+        edges = tuple((source, end, weight / totals[source]) for source, end, weight in ways)
+        graph = tuple(each.airborne for each in own.states), edges, numbers.get(current, -1)
+        picture(layout, graph, partial(paint_graph, *graph), 11)
         if current:
             sentence(layout, f"On this frame: {current}", "POSE_HLT")
 

@@ -22,7 +22,7 @@ from ...scene import reading
 from ...scene.shot import Shot
 from ...settings.axes import AXES
 from .clip_library import ClipLibrary
-from .drawings import DrawingTable, has_views, read_drawings
+from .drawings import DrawingTable, has_views, read_drawings, shown_objects
 from .settings import chain_of
 from .signal_levels import levels_of
 
@@ -94,7 +94,7 @@ def _assets(shot: Shot, obj: Object) -> CharacterAssets:
         for state, measured in zip(own.states, dot(strides, forward) / seconds, strict=True)
     ]
     drawings = read_drawings(obj, own.states)
-    for shown in {each.obj for row in drawings for each in row if each} if any(speeds) else ():
+    for shown in shown_objects(drawings) if any(speeds) else ():
         require(
             obj in (shown, *reading.transform_sources(shown)),
             f"'{shown.name}' would stay behind when '{obj.name}' moves. Parent it to that.",
@@ -203,14 +203,11 @@ def _children(shot: Shot) -> dict[Object, list[Object]]:
     """Returns each object's rigid children, since `Object.children` searches the whole file."""
     children: dict[Object, list[Object]] = {}
     for each in shot.scene.objects:
-        if each.parent and each.parent_type == "OBJECT" and not _has_own_motion(each):
-            children.setdefault(each.parent, []).append(each)
+        if each.parent and each.parent_type == "OBJECT":
+            paths = [curve.data_path for curve in assigned_fcurves(each)]
+            if not any(path.startswith(("location", "rotation", "scale")) for path in paths):
+                children.setdefault(each.parent, []).append(each)
     return children
-
-
-def _has_own_motion(obj: Object) -> bool:
-    paths = [each.data_path for each in assigned_fcurves(obj)]
-    return any(each.startswith(("location", "rotation", "scale")) for each in paths)
 
 
 def _corners(shot: Shot, obj: Any) -> Floats:

@@ -8,9 +8,10 @@ from ...host.props import settings_of
 _STONE, _RUST = (0.13, 0.125, 0.115), (0.45, 0.15, 0.015)
 
 
-def _stone(stage: Stage, x: float, y: float, size: float) -> None:
-    shape = shapes.blob((0, 0, 0), (size, 0.75 * size, 0.6 * size), (0.2, 0.1, 9 * x))
-    stage.mesh("Stone", shape, _STONE, (x, y, 0), "concrete", smooth=True, roughness=0.7)
+def _stones(stage: Stage, *stones: tuple[float, float, float]) -> None:
+    for x, y, size in stones:
+        shape = shapes.blob((0, 0, 0), (size, 0.75 * size, 0.6 * size), (0.2, 0.1, 9 * x))
+        stage.mesh("Stone", shape, _STONE, (x, y, 0), "concrete", smooth=True, roughness=0.7)
 
 
 def puddle(stage: Stage) -> None:
@@ -18,8 +19,7 @@ def puddle(stage: Stage) -> None:
     stage.frames(96, picture=34)
     water = add_water(stage, 1.3, "rainy_puddle", resolution=224)
     add_banks(stage, 0.56, 0.03, dry=(0.085, 0.075, 0.065), wet=(0.03, 0.026, 0.02))
-    for x, y, size in ((0.27, 0.16, 0.05), (0.35, 0.1, 0.025), (-0.5, 0.3, 0.06)):
-        _stone(stage, x, y, size)
+    _stones(stage, (0.27, 0.16, 0.05), (0.35, 0.1, 0.025), (-0.5, 0.3, 0.06))
     points, faces = shapes.blob((0, 0, 0), (0.06, 0.03, 0.002), sides=32)
     points[:, 1] *= (1 - (points[:, 0] / 0.06) ** 2) * (1 - 6 * points[:, 0])  # pointed at its ends
     leaf = stage.mesh("Leaf", (points, faces), _RUST, (-0.2, -0.12, 0.001), smooth=True)
@@ -34,8 +34,7 @@ def pond(stage: Stage) -> None:
     water = add_water(stage, 3.4)
     settings_of(water).water.spray = 2.0
     add_banks(stage, 1.5, 0.3)
-    for x, y, size in ((0.85, 0.75, 0.22), (1.12, 0.55, 0.11), (-1.2, 0.95, 0.2)):
-        _stone(stage, x, y, size)
+    _stones(stage, (0.85, 0.75, 0.22), (1.12, 0.55, 0.11), (-1.2, 0.95, 0.2))
     pads = ((-0.62, -0.2, 0.16), (-0.55, 0.45, 0.13), (-0.92, 0.14, 0.11), (0.62, -0.38, 0.14))
     for number, (x, y, radius) in enumerate(pads, 1):
         add_pad(stage, f"Pad {number}", (x, y, 0), radius, turn=2.1 * number)

@@ -1,12 +1,12 @@
 """Bakes the moving surface."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from bpy.types import Object
 
-from ....core.maths.vectors import Array, Floats
+from ....core.maths.vectors import Array
 from ....core.water.records import WaterRecord
 from ....core.water.surface_mesh import SurfaceMesh, surface_mesh
 from ....core.work import Work
@@ -83,11 +83,9 @@ def _write_shape_keys(
     obj.shape_key_clear()
     calm = reading.read_vertices(mesh)
 
-    def shapes() -> Iterator[Floats]:
-        for each in heights:
-            yield calm + np.pad(each, (0, len(calm) - len(each)))[:, None] * space.to_object[:3, 2]
-
-    write_shape_keys(book, obj, frames, shapes())
+    up, still = space.to_object[:3, 2], len(calm) - heights.shape[1]  # the sides do not move
+    shapes = (calm + np.pad(each, (0, still))[:, None] * up for each in heights)
+    write_shape_keys(book, obj, frames, shapes)
 
 
 def _new_grid_mesh(book: Ledger, space: PondSpace, grid: SurfaceMesh, materials: Any = ()) -> Any:

@@ -95,6 +95,20 @@ def test_a_small_move_of_the_mark_keeps_the_walk():
 def test_a_mark_too_far_away_is_a_miss():
     (miss,) = solve(goals=(Goal.rest((0, -30, 0)),)).misses
     assert "m from the mark" in miss.problem
+    assert 20 < miss.shortfall.distance < 30
+
+
+def test_marks_to_pass_avoid_and_face_are_missed_by_their_numbers():
+    straight = chain([ChainState("walk", 10, 1.0)], "walk walk")
+    stands = chain([ChainState("stand")], "stand stand")
+    ahead, aside = Motion.still((0, -2, 0.3)), Motion.still((3, 0, 1.4))
+    assert not solve(straight, goals=(Goal(GoalKind.PASS, ahead),), variability=0.0).misses
+    kinds = (GoalKind.PASS, GoalKind.AVOID, GoalKind.HEADING)
+    goals = tuple(Goal(kind, aside, 4.0 if kind == GoalKind.AVOID else 0.01) for kind in kinds)
+    passing, avoiding, facing = (each.shortfall for each in solve(stands, goals=goals).misses)
+    assert passing.distance == pytest.approx(np.hypot(3, 1.4 - 0.4))  # its own height counts
+    assert avoiding.distance == pytest.approx(np.hypot(3, 1.4))
+    assert str(facing) == "faces 90 degrees away"
 
 
 def test_a_periodic_cycle_names_the_nearest_frames_that_work():

@@ -34,6 +34,7 @@ def test_paper_disks_descend_as_measured_and_no_two_move_alike(diameter):
     flights = flown(leaves(200, diameter=diameter))
     descents = (flights.positions[:, 48, 2] - flights.positions[:, 384, 2]) / 7
     assert 0.66 < np.percentile(descents, 10) < np.percentile(descents, 90) < 0.91
+    assert 0.62 < descents.min() < descents.max() < 0.91
     apart = np.abs(flights.positions[:, None, ::16] - flights.positions[:, ::16]).max(axis=(2, 3))
     assert (apart + np.eye(200)).min() > 0.05
 
@@ -76,7 +77,7 @@ def test_it_glides_along_its_plane(main):
         speeds > np.median(speeds)
     ].mean() < 0.5
     drift = np.linalg.norm(flights.positions[:, 96, :2] - flights.positions[:, 48, :2], axis=1)
-    assert (np.median(drift) > 0.55) == (main == Prototype.TUMBLE)
+    assert ((drift > 0.55) == (main == Prototype.TUMBLE)).all()
 
 
 def test_a_helix_draws_a_rose_of_eight_petals():
