@@ -20,6 +20,7 @@ _TOLERANCE = 0.0005  # metres; tighter than a goal's own, so that the path stays
 _COLUMNS = 24  # finite differences in each update
 _BALL_BUDGET = SearchBudget(samples=16, local_solvers=1, parents=4)
 _TUMBLE_BUDGET = SearchBudget(samples=80, local_solvers=0, parents=4)
+_STEPPED_BUDGET = SearchBudget(samples=8, local_solvers=0, parents=2, lateness=1.0)
 # A batch takes as long as its longest world, so those of more steps wait until the cursor rests.
 _BALL_STEPS, _TUMBLE_STEPS = 20, 110
 _PROGRESS = 0.8  # an update that leaves more of the cost than this is stuck
@@ -38,7 +39,7 @@ class BodyDrag(SearchDrag[BodySetup, Rollouts]):
         self._tumbles = self._island.setup.tumbles.any()
         self._most_steps: int | None = None
         self._stuck = 0  # updates in a row that got no nearer
-        problem = SearchProblem(self._simulate, self._objective.score)
+        problem = SearchProblem(self._simulate, self._objective.score, self._island.setup.nudge)
         stream = setup.bodies[member].stream
         super().__init__(finish(begin_search(problem, take.variations, stream, _COLUMNS)))
 
@@ -48,6 +49,9 @@ class BodyDrag(SearchDrag[BodySetup, Rollouts]):
 
     def step(self) -> None:
         search, best = self.search, self.search.best
+        if not self._island.setup.is_exact:
+            finish(search.step(_STEPPED_BUDGET))
+            return
         if self._tumbles:
             self._most_steps = None if self.idle_steps else _TUMBLE_STEPS
             finish(search.step(_TUMBLE_BUDGET))

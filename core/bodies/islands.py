@@ -55,6 +55,7 @@ def find_islands(run: Rollouts, goals: list[BodyGoal]) -> Work[list[Island]]:
             return [Island.of(setup, range(count))]
     islands = run.islands(0)
     loose = np.array([not directed[islands == each].all() for each in islands])
+    loose |= np.array([body.engine is not None for body in setup.bodies])  # these lean or hang
     links = [(body, islands[body]) for body in np.flatnonzero(loose)] + [
         (body, other)
         for body, goal in goals
@@ -70,6 +71,8 @@ def moves_only_when_hit(setup: BodySetup, index: int) -> Work[bool]:
     body = setup.bodies[index]
     if len(setup.bodies) == 1 or any(body.velocity) or any(body.spin):
         return False
+    if body.engine and sum(each.engine == body.engine for each in setup.bodies) > 1:
+        return True  # alone it might only fall from a stack
     alone = yield from simulation(setup.with_bodies([body]), Variations().world())
     return float(norm(alone.positions[0, 0] - body.position)) < body.radius
 

@@ -54,6 +54,7 @@ class Recorder:
         self.impacts = [Impacts(ids, times, vectors, vectors, times, ids, ids, keys, times)]
         self.uses = [UsedVariations(ids, times, keys, vectors)]
         self.meetings = [np.zeros((0, 2), dtype=np.int64)]  # ids that touched, however gently
+        self.leaning = [ids]  # ids of bodies that another bears at the start or at the end
         self.unphysical = [ids]  # ids of bodies that did what only a camera could excuse
 
     def adopt(self, other: "Recorder", ids: Ints, partners: Ints) -> None:

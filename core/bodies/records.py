@@ -19,3 +19,5 @@ class BodyRecord(Record):
     cone_angles: Floats  # (events,) radians by which tilt could turn each rebound
     budgets: Floats  # (events,) the share of its bound that each tilt uses
     hull_edges: Floats | None = None  # (edges, 2, 3) of the hull that stands in for a concave mesh
+    engine: str | None = None  # the name of the engine that moved it; None for the exact one
+    engine_settings: Floats | None = None

@@ -1,7 +1,7 @@
 """The record of a batch of worlds, whichever stepper made it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -108,6 +108,21 @@ class Rollouts:
         for name, values in ends.items():
             values[worlds] = getattr(other, name)
         return Rollouts(self.setup, recorder, **ends)
+
+    def only(self, setup: BodySetup, bodies: Ints) -> "Rollouts":
+        """Returns the run of some bodies that touch no others, whose own setup is given."""
+        if len(bodies) == len(self.setup.bodies):
+            return replace(self, setup=setup)
+        numbers, recorder = np.full(len(self.setup.bodies), -1), Recorder()
+        numbers[bodies], colliders = np.arange(len(bodies)), len(setup.colliders)
+        ids = np.where(numbers < 0, -1, np.arange(len(self))[:, None] * len(bodies) + numbers)
+        recorder.adopt(
+            self.recorder, ids.ravel(), np.append(np.arange(colliders), colliders + numbers)
+        )
+        ends = (each[:, bodies] for each in (self.positions, self.velocities, self.rest_times))
+        frames = None if self.frames is None else self.frames[:, bodies]
+        positions, velocities, rest_times = ends
+        return Rollouts(setup, recorder, positions, velocities, rest_times, self.cut_short, frames)
 
     @staticmethod
     def of_parts(setup: BodySetup, parts: Sequence[tuple[Ints, "Rollouts"]]) -> "Rollouts":

@@ -12,9 +12,10 @@ from ..errors import SetupError, require
 from ..geometry.collider import Collider
 from ..geometry.parts import prepare
 from ..geometry.scenery import Scenery
+from ..geometry.shapes import Mesh
 from ..geometry.sweep import skin
 from ..goals.goal import Goal
-from ..maths.vectors import Bools, Floats, Vector, dot, floats, norm, up_from
+from ..maths.vectors import Bools, Floats, Ints, Vector, dot, floats, norm, up_from
 from ..model.digest import COSMETIC
 from ..model.motion import Motion
 from ..model.surface import Surface
@@ -23,8 +24,11 @@ from ..work import Work, finish
 from .accidents import Accident, AddressBook
 from .air import Air
 from .depenetration import depenetrated
+from .engine import Engine
+from .joints import Joint
 from .materials import MaterialTable
 from .shapes.hull import Hull
+from .shapes.parts import Part
 from .shapes.shape import Shape
 from .shapes.sphere import SOLID, Sphere
 from .viewpoint import Viewpoint
@@ -62,6 +66,12 @@ class Body:
     goals: tuple[Goal, ...] = ()  # what `solve_bodies` must meet; `simulate` ignores them
     identity: int = 0  # survives renaming; part of the address of every bounce on it
     stream: int = 0  # the identity mixed with the seeds; picks its natural take
+    parts: tuple[
+        Part, ...
+    ] = ()  # its true shape, where `hull` only stands in; the core uses `hull`
+    insists_on_parts: bool = False  # whether to refuse an engine that would use `hull` instead
+    mesh: Mesh | None = field(default=None, metadata=COSMETIC)  # as it looks, for the audit
+    engine: Engine | None = field(default=None, metadata=COSMETIC)  # None for the core's own
 
     def __post_init__(self) -> None:
         numbers = [self.radius, self.mass, *self.position, *self.velocity, *self.spin]
@@ -96,6 +106,8 @@ class BodySetup:
     variability: float = 1.0  # multiplies every spread; 0 gives the textbook motion
     viewpoint: Viewpoint | None = None  # allows more variation where a camera cannot judge
     frames: Floats | None = None  # seconds; impacts move on to these, which bends time a little
+    joints: tuple[Joint, ...] = ()  # the core's own engine refuses them
+    engine: str = "AUTO"  # or "EXACT" or "RAPIER", for the add-on; the core alone is always exact
 
     def __post_init__(self) -> None:
         require(self.bodies, "There is no body to simulate.")
@@ -109,7 +121,20 @@ class BodySetup:
         return self.end if body.handover is None else min(body.handover.start, self.end)
 
     def with_bodies(self, bodies: Sequence[Body]) -> "BodySetup":
-        return self._on_same_set(replace(self, bodies=tuple(bodies)))
+        """Returns a copy with other bodies, and only the joints that still have both their ends."""
+        there = {
+            0,
+            *(each.identity for each in bodies),
+            *(each.identity for each in self.colliders),
+        }
+        joints = tuple(each for each in self.joints if {each.first, each.second} <= there)
+        return self._on_same_set(replace(self, bodies=tuple(bodies), joints=joints))
+
+    def with_same_bodies(self, bodies: Sequence[Body]) -> "BodySetup":
+        """Returns a copy whose bodies differ only in their engines, without preparing it again."""
+        other = replace(self, bodies=tuple(bodies))
+        vars(other).update({k: v for k, v in vars(self).items() if k not in vars(other)})
+        return other
 
     def until(self, end: float) -> "BodySetup":
         """Returns a copy with an earlier end."""
@@ -173,6 +198,32 @@ class BodySetup:
     def tumbles(self) -> Bools:
         """A (bodies,) mask of those that are not spheres."""
         return self.column("shape.is_sphere") == 0
+
+    @cached_property
+    def inertias(self) -> Floats:
+        """The (bodies, 3, 3) inertia tensors, each in its own frame, kg m^2."""
+        return self.column("shape.inertia") * self.column("mass")[:, None, None]
+
+    @cached_property
+    def inverse_inertias(self) -> Floats:
+        return floats(np.linalg.inv(self.inertias))
+
+    @cached_property
+    def jointed_pairs(self) -> Ints:
+        """The (joints, 2) bodies at the ends of each joint; one twice, if it is joined to the set."""
+        places = {body.identity: index for index, body in enumerate(self.bodies)}
+        pairs = [(places.get(e.first, places[e.second]), places[e.second]) for e in self.joints]
+        return np.array(pairs, dtype=np.int64).reshape(-1, 2)
+
+    @cached_property
+    def is_exact(self) -> bool:
+        """Whether the core's own engine moves all its bodies."""
+        return not any(body.engine for body in self.bodies)
+
+    @property
+    def nudge(self) -> float:
+        """As in `SearchProblem`. Other engines have fixed steps and single precision."""
+        return 1e-6 if self.is_exact else 5e-3
 
     @cached_property
     def feels_air(self) -> Bools:

@@ -5,6 +5,7 @@ import numpy as np
 from ..errors import require
 from ..model.variations import Variations, Worlds
 from ..work import Work, finish
+from .engine import Engine
 from .hulls.first_contact import run_hulls
 from .hulls.stepper import HullStepper
 from .rollouts import Rollouts
@@ -24,13 +25,40 @@ def simulate(setup: BodySetup, variations: Variations | Worlds | None = None) ->
 
 def simulation(
     setup: BodySetup, worlds: Worlds, most_steps: int | None = None,
-    launches: Launches | None = None, stragglers: float = 0.0,
+    launches: Launches | None = None, stragglers: float = 0.0, known: Rollouts | None = None,
 ) -> Work[Rollouts]:  # fmt: skip
     """Simulates as `Work`. Worlds that need more than `most_steps` are cut short.
 
     So may the slowest be, up to a share of `stragglers`: one pile in a pocket can outlast the rest.
+    `known` is a run of the same bodies and worlds, which serves for those whose engine is the same.
     """
-    worlds, interacting = worlds.holding(setup.kept), setup.meets.any()
+    worlds = worlds.holding(setup.kept)
+    yield from setup.prepare()
+    groups: dict[Engine | None, list[int]] = {}
+    for index, body in enumerate(setup.bodies):
+        groups.setdefault(body.engine, []).append(index)
+    parts = []
+    for engine, members in groups.items():
+        own = setup if len(groups) == 1 else setup.with_bodies([setup.bodies[e] for e in members])
+        if engine is None:
+            run = yield from _exactly(own, worlds, most_steps, launches, stragglers)
+        elif known and all(known.setup.bodies[each].engine == engine for each in members):
+            run = known.only(own, np.array(members))
+        else:
+            require(launches is None, "Only balls can be struck. Set the scene's Engine to Exact.")
+            yield from own.prepare()
+            run = yield from engine.simulate(own, worlds)
+        parts.append((np.array(members), run))
+    return parts[0][1] if len(parts) == 1 else Rollouts.of_parts(setup, parts)
+
+
+def _exactly(
+    setup: BodySetup, worlds: Worlds, most_steps: int | None, launches: Launches | None,
+    stragglers: float,
+) -> Work[Rollouts]:  # fmt: skip
+    for joint in setup.joints:
+        require(False, f"The joint '{joint.name}' needs Rapier, which the add-on has. Remove it.")
+    interacting = setup.meets.any()
     yield from setup.prepare()
     if not setup.tumbles.any():
         stepper = _sphere_stepper(AccidentSampler(setup, worlds, launches), stragglers)

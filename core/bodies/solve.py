@@ -14,7 +14,9 @@ from ..model.take import Take
 from ..model.variations import Variations, stream_of
 from ..search.score import Candidate, SearchProblem
 from ..search.solver import SearchBudget, VariationSearch, begin_search, refine, solve
-from ..work import Work, finish, portion
+from ..work import Work, at, finish, portion
+from .engine import EngineFactory
+from .engine_choice import natural_run
 from .goals.objective import BodyGoal, Objective
 from .islands import find_islands, keep_clear
 from .rollouts import Rollouts
@@ -26,6 +28,9 @@ _BRIEF_BUDGET = SearchBudget(worlds=5000, patience=6)
 _GROUP_BUDGET = SearchBudget(samples=240, local_solvers=1, columns=12)
 # A tumble is too chaotic for slopes to help, so it is all stepping stones.
 _TUMBLE_BUDGET = SearchBudget(local_solvers=0, parents=8, gentleness=3.0, lateness=1.0)
+# Another engine takes a hundred times as long over a world, but shares the start of each.
+_STEPPED_BUDGET = SearchBudget(worlds=2400, samples=20, parents=4, lateness=1.0, columns=6)
+_MOST_SHARE = 8  # parts into which that is cut for many bodies
 _FEWEST_SAMPLES = 4  # a quarter of a round's samples are fresh, and no round may be empty
 _PASSES = 3  # over the islands, or over the goals in order
 _STRAGGLERS = 0.06  # share of a batch's slowest worlds that may be cut short
@@ -38,8 +43,21 @@ def solve_bodies(setup: BodySetup, start: Variations | None = None) -> Work[Take
     Whatever finds the variations, a plain forward run of them all is what gets baked.
     """
     yield from prepare(setup.colliders)
-    objective = Objective(setup)
-    run = yield from simulation(setup, (start or Variations()).world())
+    return (yield from solve_from((yield from simulation(setup, (start or Variations()).world()))))
+
+
+def solve_props(
+    setup: BodySetup, start: Variations | None, factory: EngineFactory | None
+) -> Work[Take]:
+    """As `solve_bodies`, but each island is given the engine that suits it."""
+    yield from prepare(setup.colliders)
+    run = yield from at(natural_run(setup, start or Variations(), factory), 0.0)
+    return (yield from solve_from(run))
+
+
+def solve_from(run: Rollouts) -> Work[Take]:
+    """Returns the take nearest to a run of one world. Its bodies keep their engines."""
+    objective = Objective(run.setup)
     conflicts = {index: [goal] for index, goal in contradictions(objective.goals).items()}
     if len(run.uses) and not objective.score(run).met[0]:
         run = yield from portion(_steer(run, objective, bool(conflicts)), 0.0, 0.9)
@@ -65,6 +83,10 @@ def plain_take(setup: BodySetup, variations: Variations) -> Take:
 def _budget(setup: BodySetup, briefly: bool) -> SearchBudget:
     """A world of many bodies costs more, so there are fewer."""
     whole, count = _BRIEF_BUDGET if briefly else SearchBudget(), len(setup.bodies)
+    if not setup.is_exact:
+        share = min(count, _MOST_SHARE) * (4 if briefly else 1)
+        samples = max(_STEPPED_BUDGET.samples // count, 2 * _FEWEST_SAMPLES)
+        return replace(_STEPPED_BUDGET.share(share), samples=samples, local_solvers=int(count < 4))
     if setup.tumbles.any():
         worlds, samples = whole.worlds // (2 * count), max(240 // count, _FEWEST_SAMPLES)
         return replace(_TUMBLE_BUDGET, worlds=worlds, samples=samples, patience=whole.patience // 2)
@@ -151,4 +173,6 @@ def _search(
     setup = objective.setup
     seed = stream_of(*(setup.bodies[body].stream for body in dict(objective.goals)), attempt)
     simulating = partial(simulation, setup, stragglers=_STRAGGLERS)
-    return begin_search(SearchProblem(simulating, objective.score), start, seed, budget.columns)
+    return begin_search(
+        SearchProblem(simulating, objective.score, setup.nudge), start, seed, budget.columns
+    )

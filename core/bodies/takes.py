@@ -42,7 +42,7 @@ def build_take(
     notes = [
         f"'{body.name}' is concave, so it collides as its hull, which is drawn round it."
         for body in setup.bodies
-        if body.shape.stand_in_edges is not None
+        if body.shape.stand_in_edges is not None and not (body.engine and body.parts)
     ]
     if (np.concatenate(run.recorder.unphysical) // len(setup.bodies) == world).any():
         notes.append(ONLY_VISUAL)
@@ -63,7 +63,13 @@ def _details_of(
     setup, body = run.setup, run.setup.bodies[index]
     impacts = run.impacts.where(run.impacts.ids == world * len(setup.bodies) + index)
     budgets = (impacts.addresses[:, None] == variations.addresses) @ norm(variations.values)
-    own = BodyRecord(body.inner_radius, impacts.cones, budgets, body.shape.stand_in_edges)
+    own = BodyRecord(
+        body.inner_radius,
+        impacts.cones,
+        budgets,
+        None if body.engine and body.parts else body.shape.stand_in_edges,
+        *((body.engine.name, body.engine.settings) if body.engine else ()),
+    )
     shared = MemberRecord(
         island=islands[index : index + 1],
         partners=np.array(setup.addresses.identities)[impacts.partners],

@@ -10,6 +10,7 @@ from ..work import Work, finish
 from .topology import weld
 
 _DETAIL = 0.002  # of the size; less than this, such as a printed pip, is not part of the shape
+_SQUARE = 1e-3  # share by which a box's sides may be uneven or out of square
 _MOST_CORNERS = 500
 _SNUG = 0.015  # of the size, by which a simplified solid may stick out
 _LARGE = 0.03  # of the area; a face that a body could lie on
@@ -156,3 +157,23 @@ def mass_properties(points: Floats, triangles: Ints) -> tuple[float, Floats, Flo
     squares += np.einsum("t,ti,tj->ij", volumes, sums, sums)
     spread = squares / (20 * volume) - np.outer(centre, centre)
     return abs(float(volume)), origin + centre, np.trace(spread) * np.eye(3) - spread
+
+
+def as_box(points: Floats) -> tuple[Floats, Floats, Floats] | None:
+    """Returns the centre, (3, 3) axes as columns and half sizes, if the points are a box's corners."""
+    corners = np.unique(points, axis=0)
+    if len(corners) != 8:
+        return None
+    spans = corners[1:] - corners[0]
+    spans, sides = spans[np.argsort(norm(spans))], list[Floats]()
+    for span in spans:  # a side is shorter than any diagonal that it is part of
+        if len(sides) < 3 and all(abs(unit(span) @ unit(each)) < _SQUARE for each in sides):
+            sides.append(span)
+    if len(sides) < 3:
+        return None
+    last = unit(sides[2])  # the longest has the surest direction
+    middle = unit(reject(sides[1], last))
+    axes, centre = np.column_stack([cross(middle, last), middle, last]), corners.mean(axis=0)
+    reaches = np.abs((corners - centre) @ axes)
+    halves = reaches.mean(axis=0)
+    return (centre, axes, halves) if (np.abs(reaches - halves) < _SQUARE * halves).all() else None

@@ -132,6 +132,17 @@ class Scenery:
                 speeds[index] = 1.2 * (norm(each.motion.velocities) + sweeps).max()
         return speeds
 
+    def sound_triangles(self, collider: int) -> Ints:
+        """Returns the numbers of one collider's triangles that have an area and are no doubles."""
+        first, end = self._sound.searchsorted(
+            self.collider_of.searchsorted([collider, collider + 1])
+        )
+        return self._sound[first:end]
+
+    @cached_property
+    def _sound(self) -> Ints:
+        return np.sort(np.concatenate([e.triangles[e.features.triangles] for e in self._parts]))
+
     def extent(self, direction: Floats) -> tuple[float, float]:
         """Returns bounds on how far the set ever reaches against and along a direction."""
         ends = []

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..maths.chunks import by_slices, sorting_order
-from ..maths.vectors import Bools, Floats, Ints
+from ..maths.vectors import Bools, Floats, Ints, from_segments, norm
 from ..work import Work
 
 
@@ -35,3 +35,23 @@ def sides_by_edge(triangles: Ints) -> Work[tuple[Ints, Bools]]:
         return (np.minimum(starts, ends) * stride + np.maximum(starts, ends)).reshape(-1, 1)
 
     return (yield from equal_rows((yield from by_slices(edges, triangles))))
+
+
+def subdivided(corners: Floats, longest: float) -> tuple[Floats, Ints]:
+    """Halves the edges of (triangles, 3, 3) that are long both for `longest` and for their distance
+    from the origin. Returns the new triangles, and which of the old each is part of.
+
+    Whether an edge is halved depends on that edge alone, so neighbours still meet corner to corner.
+    """
+    sources, done = np.arange(len(corners)), []
+    while len(corners):
+        spans = np.roll(corners, -1, axis=1) - corners
+        lengths, distances = norm(spans), norm(from_segments(-corners, spans))
+        lengths *= lengths > np.maximum(longest, 2 * distances)
+        fine = ~lengths.any(axis=1)
+        done.append((corners[fine], sources[fine]))
+        order = (lengths[~fine].argmax(axis=1)[:, None] + np.arange(3)) % 3
+        a, b, c = np.take_along_axis(corners[~fine], order[..., None], axis=1).transpose(1, 0, 2)
+        halves = [np.stack(each, axis=1) for each in ((a, (a + b) / 2, c), ((a + b) / 2, b, c))]
+        corners, sources = np.concatenate(halves), np.tile(sources[~fine], 2)
+    return np.concatenate([e for e, _ in done]), np.concatenate([e for _, e in done])

@@ -11,7 +11,7 @@ from ..maths.vectors import Array, Bools, Floats, Ints
 from .stored_names import stored_fields
 
 Details = Mapping[str, Array]
-_SCALARS = (float, int, str, bytes)
+_SCALARS = (float, int, str, bytes, float | None, str | None)
 
 
 def with_prefix(arrays: Details, prefix: str) -> dict[str, Array]:

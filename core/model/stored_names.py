@@ -60,17 +60,22 @@ _FIELDS = {
     "FootfallRecord": "pushes landings",
     "InstancesRecord": "positions orientations",
     # Bodies
-    "BodySetup": "bodies colliders end gravity! variability viewpoint frames",
+    "BodySetup": "bodies colliders end gravity! variability viewpoint frames joints engine",
     "Body": """
         radius position velocity! spin! orientation! pivot! mass inertia_factor hull free_pose
         surface! velocity_spread spin_spread release release_window held handover air! kept!
-        passes! ignores! carriers! goals! identity stream
+        passes! ignores! carriers! goals! identity stream parts insists_on_parts
     """,
     "Air": "drag wind! gust hang",
     "Accident": "kind partner ordinal value",
     "Viewpoint": "camera half_size leeway orthographic",
     "BodiesRecord": "accident_times=times shot_cones=cones",
-    "BodyRecord": "radius cone_angles=cones budgets hull_edges=hull",
+    "BodyRecord": "radius cone_angles=cones budgets hull_edges=hull engine engine_settings",
+    "Polytope": "vertices",
+    "Cylinder": "centre axis radius half_length",
+    "Capsule": "centre axis radius=cap_radius half_length",
+    "Joint": "first second position orientation axes collides breaking_impulse time",
+    "JointAxis": "lower upper stiffness damping motor_speed motor_force",
     # Fallers
     "FallSetup": """
         outline sheet releases end colliders! wind! up! main before after fall_height frames

@@ -14,8 +14,9 @@ from ..maths.vectors import Bools, Floats, Ints, Keys, dot, norm, ragged_range
 from ..model.variations import Variations, Worlds, bounded, dimensions_of
 from .score import AnyBatch, Candidate, Score
 
-_NUDGE = 1e-6  # of a variation's bound, for finite differences
-_JUMP = 1e-3  # metres; a nudge that moves a residual this far has changed the contact sequence
+# A nudge that moves a residual by over so many metres for each bound, or by over so many in all, has
+# changed the contact sequence.
+_STEEPEST, _JUMP = 1e3, 0.02
 _LATENESSES = (0.0, 0.2, 0.45)  # shares of a take's variations that a step leaves alone
 _LONGEST_STEP = 0.8  # of a variation's bound
 _GOOD_STEP, _PROGRESS = 0.4, 0.9  # shares of the cost that a step leaves
@@ -61,7 +62,7 @@ class GaussNewton(Generic[AnyBatch]):
         self._residual = score.residuals[self.found.world]
         self.failures, self._step_scale = 0, 1.0
 
-    def ask(self, most_columns: int) -> Worlds:
+    def ask(self, most_columns: int, nudge: float) -> Worlds:
         variations = self.found.variations
         steps, self._latenesses = [np.zeros_like(variations.values)], []
         if self._slopes is not None and len(variations):
@@ -76,7 +77,7 @@ class GaussNewton(Generic[AnyBatch]):
                 self._latenesses += [lateness] * len(shares)
         self._asked = _FiniteDifferences(variations, len(steps), most_columns)
         values = variations.values + np.array(steps)
-        nudged = self._asked.around(values[0])
+        nudged = self._asked.around(values[0], nudge)
         return Worlds.around(variations.addresses, np.concatenate([values, nudged]))
 
     def tell(self, batch: AnyBatch, score: Score, first: int) -> None:
@@ -132,15 +133,15 @@ class _FiniteDifferences:
         self.rows, self.lanes = ragged_range(dimensions)
         self.addresses = variations.addresses[self.rows]
 
-    def around(self, values: Floats) -> Floats:
+    def around(self, values: Floats, nudge: float) -> Floats:
         nudged = np.repeat(values[None], len(self.rows), axis=0)
         # Inwards, so that a nudged world is itself within bounds.
-        self.nudges = -np.copysign(_NUDGE, values[self.rows, self.lanes])
+        self.nudges = -np.copysign(nudge, values[self.rows, self.lanes])
         nudged[np.arange(len(self.rows)), self.rows, self.lanes] += self.nudges
         return nudged
 
     def slopes(self, residuals: Floats, world: int) -> _Jacobian:
         start = world + self.offset
         changes = residuals[start : start + len(self.rows)] - residuals[world]
-        smooth = norm(changes) < _JUMP
+        smooth = norm(changes) < np.minimum(_STEEPEST * np.abs(self.nudges), _JUMP)
         return _Jacobian(self.addresses, self.lanes, changes * (smooth / self.nudges)[:, None])

@@ -49,6 +49,9 @@ class Score:
 class SearchProblem(Generic[AnyBatch]):
     simulate: Callable[[Worlds], Work[AnyBatch]]
     score: Callable[[AnyBatch], Score]
+    nudge: float = (
+        1e-6  # of a variation's bound, for finite differences; above the noise of `simulate`
+    )
 
 
 @dataclass(frozen=True, eq=False)

@@ -56,7 +56,7 @@ class VariationSearch(Generic[AnyBatch]):
 
     def aim(self, score: Callable[[AnyBatch], Score]) -> None:
         """Goes on from the best take so far, towards other goals."""
-        self._problem = SearchProblem(self._problem.simulate, score)
+        self._problem = replace(self._problem, score=score)
         leader = next((each for each in self._local_solvers if each.found is self.best), None)
         leader = leader or GaussNewton(self.best)
         leader.aim(score(leader.found.batch))
@@ -69,7 +69,7 @@ class VariationSearch(Generic[AnyBatch]):
         self._rounds += 1
         if budget and not budget.local_solvers:
             self._local_solvers = []
-        asks = [solver.ask(self._columns) for solver in self._local_solvers]
+        asks = [solver.ask(self._columns, self._problem.nudge) for solver in self._local_solvers]
         starts = np.cumsum([0] + [len(ask) for ask in asks])
         worlds = Worlds.join(asks + (self._samples(budget, far) if budget else []))
         batch = yield from self._problem.simulate(worlds)

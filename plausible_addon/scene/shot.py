@@ -21,6 +21,7 @@ class Shot(ObjectReader):
 
     def __init__(self, scene: Scene, replay: bool = True) -> None:
         super().__init__(scene, replay)
+        self.rules = 0  # those that the system is asked to read by; see `System.rules`
         self.dragged: dict[tuple[Object, int], Goal] = {}  # goals that stand in for the scene's
 
     def collider_objects(self, obj: Object) -> list[Object]:

@@ -119,6 +119,7 @@ class TakeRecord(PropertyGroup):
     setup: bpy.props.StringProperty()  # digests of what it was solved for
     seeds: bpy.props.StringProperty()
     goals: bpy.props.StringProperty()
+    rules: bpy.props.IntProperty()  # by which its scene was read; see `System.rules`
     # For takes on the shelf:
     kept: bpy.props.BoolProperty(name="Keep", description="Keep it when other takes are offered")
     shown: bpy.props.BoolProperty(name="Show", description="Draw it as a ghost", default=True)
@@ -134,6 +135,25 @@ class SceneSettings(PropertyGroup):
         "Simulated seconds for each second of the scene; key it for a speed ramp",
         1.0, min=0.001, soft_max=4.0, options={"ANIMATABLE"},
     )  # fmt: skip
+    engine: props.choice(
+        "Engine",
+        "What simulates bodies",
+        (
+            (
+                "AUTO",
+                "Automatic",
+                "Rapier for stacks, piles, hollow things and joints; else exact",
+                0,
+            ),
+            (
+                "EXACT",
+                "Exact",
+                "Exact impacts and quick searches, but hulls only and slow piles",
+                1,
+            ),
+            ("RAPIER", "Rapier", "Rapier for every body", 2),
+        ),
+    )
     key_style: props.choice("Keys", "How a bake is keyed", _KEY_STYLES)
     show_paths: props.switch("Paths", "Draw takes in the viewport", True)
     show_cones: props.switch(

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import OrderedDict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from bpy.types import Object, Scene
@@ -23,6 +23,7 @@ class Digests:
     setup: str
     seeds: str
     goals: str
+    rules: int = field(default=0, compare=False)  # by which the scene was read
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +39,7 @@ class StoredTake:
 
     @property
     def digests(self) -> Digests:
-        return Digests(self.record.setup, self.record.seeds, self.record.goals)
+        return Digests(self.record.setup, self.record.seeds, self.record.goals, self.record.rules)
 
     @property
     def members(self) -> list[Object | None]:
@@ -106,6 +107,7 @@ def fill(record: Any, members: list[Object], take: Take, digests: Digests) -> No
     record.data, record.role = data, settings_of(members[0]).role
     record.checksum = hashlib.sha1(data, usedforsecurity=False).hexdigest()
     record.setup, record.seeds, record.goals = digests.setup, digests.seeds, digests.goals
+    record.rules = digests.rules
     _remember(record.checksum, take)
 
 

@@ -194,7 +194,7 @@ class PLAUSIBLE_PT_scene(SidebarPanel):
 
     def draw(self, context: Any) -> None:
         layout, settings = form(self.layout), settings_of(context.scene)
-        fields(layout, settings, "seed", "time_scale", "key_style", "auto_solve")
+        fields(layout, settings, "seed", "time_scale", "engine", "key_style", "auto_solve")
         optional(layout, settings, "use_camera", "leeway", "Only Look Right")
         fields(layout.column(heading="Show"), settings, "show_paths", "show_cones", "show_ghosts")
         row = layout.row(align=True)

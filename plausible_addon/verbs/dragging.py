@@ -32,7 +32,7 @@ _CAST_LIFT = 0.002  # metres above a mark from which the set under it is looked 
 
 def start_dragging(scene: Scene, obj: Object, frame: int | None = None) -> "Work[Dragging]":
     shot = Shot(scene)
-    job = yield from job_of(shot, obj)
+    job = yield from job_of(shot, obj, upgrade=True)
     require(job.system.has_handle, f"'{obj.name}' has no path to drag.")
     take = yield from current_take(job)
     return (yield from shot.in_steps(lambda: Dragging(shot, obj, job, take, frame)))
@@ -46,7 +46,7 @@ class Dragging:
         self.time = np.inf if frame is None else self.shot.clock.second(frame)
         self.member = member_at(take, job.indices_of(obj), self.time)
         self.index, self.goal = self._goal_to_move()
-        self.target = self.handle
+        self.target, self._tolerance = self.handle, self.goal.tolerance
         ponds = shot.ponds(obj) if job.system.lands_in_water else []
         self._colliders = list(dict.fromkeys(shot.collider_objects(obj) + ponds))
         self._scenery = shot.scenery(self._colliders)
@@ -74,7 +74,7 @@ class Dragging:
         return on_plane(origin, direction, self.target, up) if place is None else place
 
     def move(self, place: Floats) -> None:
-        self._show(self._drag.move(self._setup_for(place)))
+        self._show(self._drag.move(self._setup_for(self._caught(place))))
 
     def improve(self) -> bool:
         take = self._drag.improve()
@@ -84,7 +84,7 @@ class Dragging:
 
     def drop(self, place: Floats, stop_short: bool) -> Work[list[str]]:
         """Solves fully and leaves the mark: with `stop_short`, no further than the take can reach."""
-        system = self.job.system
+        system, place = self.job.system, self._caught(place)
         self._show((yield from system.solve(self._setup_for(place), self.take)))
         warnings = []
         if stop_short and not self.reaches:
@@ -116,11 +116,21 @@ class Dragging:
                 return index, goal
         return len(goals), Goal(kind, None, _TOLERANCE, time, number=len(goals), label="the handle")
 
+    def _caught(self, place: Floats) -> Floats:
+        """Returns where the mark goes for a place under the cursor, and sets its tolerance."""
+        found = self.job.system.catchment(self.job.setup, self.member, place)
+        place, self._tolerance = (
+            found if found and self.frame is None else (place, self.goal.tolerance)
+        )
+        return place
+
     def _setup_for(self, place: Floats) -> object:
         self.target, mark = place, Motion.still(place)
         if self._scenery.moves and (support := self._support_under(place)) is not None:
             mark = self._scenery.colliders[support].carrying(place, self._deadline)
-        self.shot.dragged[self.obj, self.index] = replace(self.goal, target=mark)
+        self.shot.dragged[self.obj, self.index] = replace(
+            self.goal, target=mark, tolerance=self._tolerance
+        )
         return self.job.system.read(self.shot, self.job.members)
 
     @property
@@ -153,6 +163,9 @@ class Dragging:
                 if self.frame is not None:
                     item.use_frame, item.frame = True, self.frame
             item, location = goals[self.index], place / shot.unit
+            if self._tolerance != self.goal.tolerance:
+                undo.callback(setattr, item, "tolerance", item.tolerance)
+                item.tolerance = self._tolerance / shot.unit
             if self._owns(mark := item.target):
                 undo.callback(attach_mark, mark, *attachment_of(mark))
             else:

@@ -1,12 +1,13 @@
 """The steps that every verb shares: group the objects, read a setup, and store its take."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from bpy.types import Object
 
-from ...core.errors import require
+from ...core.errors import PlausibleError, require
 from ...core.model.digest import digest
 from ...core.model.take import Take
 from ...core.work import Work
@@ -73,12 +74,14 @@ def groups_of(shot: Shot, chosen: set[Object]) -> list[tuple[System[Any], list[O
     return [(system, members) for system, members in groups(shot) if chosen.intersection(members)]
 
 
-def read_job(shot: Shot, system: System[Any], members: list[Object]) -> Work[Job]:
+def read_job(
+    shot: Shot, system: System[Any], members: list[Object], upgrade: bool = False
+) -> Work[Job]:
+    """With `upgrade`, a take from older rules counts as stale if the newest read anything more."""
     require(
         shot.last_frame - shot.first_frame < MOST_FRAMES,
         f"The shot of '{members[0].name}' has over {MOST_FRAMES:,} frames. Shorten the frame range.",
     )
-    shot.bakes_read = set()
     for obj in members:
         for item in settings_of(obj).goals:
             require(
@@ -86,24 +89,38 @@ def read_job(shot: Shot, system: System[Any], members: list[Object]) -> Work[Job
                 f"'{obj.name}' cannot have the goal {describe(item)} in its role. "
                 "Change or remove the goal.",
             )
+    takes = store.stored_takes(shot.scene)
+    stored = next((takes[each] for each in members if each in takes), None)
+    if stored and stored.digests.rules < system.rules and not upgrade:
+        with suppress(PlausibleError):  # it has changed into something that only new rules can read
+            job = yield from _read_by(stored.digests.rules, shot, system, members, stored)
+            if job.is_fresh:
+                return job
+    return (yield from _read_by(system.rules, shot, system, members, stored))
+
+
+def _read_by(
+    rules: int, shot: Shot, system: System[Any], members: list[Object], stored: StoredTake | None
+) -> Work[Job]:
+    shot.bakes_read, shot.rules = set(), rules
     setup = yield from shot.in_steps(lambda: system.read(shot, members))
     yield 1.0
     digests = Digests(
         digest(setup),
         digest([shot.stream(each) for each in members]),
         digest([shot.goals(each) for each in members]),
+        rules,
     )
     yield 1.0
-    stored = store.stored_takes(shot.scene)
-    found = next((stored[each] for each in members if each in stored), None)
-    return Job(system, members, setup, digests, found, shot.bakes_read)
+    return Job(system, members, setup, digests, stored, shot.bakes_read)
 
 
-def job_of(shot: Shot, obj: Object) -> Work[Job]:
+def job_of(shot: Shot, obj: Object, upgrade: bool = False) -> Work[Job]:
     """Reads the job of the group that an object is in."""
     require(is_driven(obj), f"'{obj.name}' is not driven by Plausible. Choose what it is first.")
     require(not shot.is_frozen(obj), f"'{obj.name}' is locked. Unlock it first.")
-    return (yield from read_job(shot, *next(each for each in groups(shot) if obj in each[1])))
+    system, members = next(each for each in groups(shot) if obj in each[1])
+    return (yield from read_job(shot, system, members, upgrade))
 
 
 def current_take(job: Job, searching: bool = False) -> Work[Take]:

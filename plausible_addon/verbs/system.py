@@ -8,6 +8,7 @@ from bpy.types import Object, Scene
 
 from ...core.geometry.placing import first_cut
 from ...core.goals.kinds import GoalKind
+from ...core.maths.vectors import Floats
 from ...core.model.records import MemberRecord
 from ...core.model.take import Take
 from ...core.work import Work, one_by_one
@@ -53,6 +54,9 @@ class System(ABC, Generic[Setup]):
     has_handle = True  # its end can be dragged
     lands_in_water = False  # whether its end can be dragged onto water even if it does not float
     has_mass = True
+    # Goes up whenever a scene is read in a new way. A take is compared under the rules that it was
+    # solved by, which `read` finds in `Shot.rules`, so it stays fresh until something changes.
+    rules = 0
     has_surface = False
     takes_direction = False  # whether Pass Through can also say which way it is going
 
@@ -95,6 +99,10 @@ class System(ABC, Generic[Setup]):
 
     def start_drag(self, setup: Setup, take: Take, member: int) -> Drag[Setup]:
         return _ResolvingDrag(self, take)
+
+    def catchment(self, setup: Setup, member: int, place: Floats) -> tuple[Floats, float] | None:
+        """Returns a mark and a tolerance in metres, if a place means more than itself, as a peg does."""
+        return None
 
     def handle_radius(self, take: Take, member: int) -> float:
         """How far above the set the end of the path rests, in metres."""

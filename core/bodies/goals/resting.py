@@ -5,11 +5,12 @@ import numpy as np
 from ...goals.goal import Goal
 from ...goals.measures import Measure, measure_rest
 from ...goals.paths import Ending
-from ...maths.vectors import norm, vector
+from ...maths.vectors import floats, norm, vector
 from ..rollouts import Rollouts
 from ..setup import BodySetup
 from .container import find_mouth
 from .paths import RolloutMeasure
+from .peg import find_peg
 
 _SETTLING = 0.1  # seconds; speed at the deadline counts as this much travel
 _RIDING = 1e-3  # m/s from a moving mark, within which a body rests on what carries that
@@ -24,7 +25,8 @@ def rest(setup: BodySetup, index: int, goal: Goal) -> RolloutMeasure:
     end = setup.end_of(body)
     deadline = end if goal.time is None else min(goal.time, end)
     mark = vector(goal.place(deadline))
-    container = find_mouth(setup.scenery, mark, body.radius, vector(setup.up), deadline)
+    peg = find_peg(setup.scenery, body, floats(mark), setup.up, deadline)
+    container = peg or find_mouth(setup.scenery, mark, body.radius, vector(setup.up), deadline)
     set_moves = setup.scenery.moves_until.max(initial=-np.inf) >= deadline
     assert goal.target is not None
     mark_velocity = goal.target.velocities_at(deadline - 1e-5)

@@ -13,7 +13,7 @@ from ...model.digest import COSMETIC, digest
 from ...work import Work, portion
 
 MOST_FACES = 96
-_THINNEST = 0.01  # of its size
+_THINNEST = 0.001  # of its size
 _DENT = 0.06  # of its size, from which a mesh counts as concave
 _ALIKE = 0.01  # of its size, within which a turn of it is the same shape
 

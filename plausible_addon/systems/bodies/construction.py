@@ -4,7 +4,9 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ....core.bodies.cones.construction import NextCone
+from ....core.bodies.engine_choice import as_in_take
 from ....core.bodies.records import BodiesRecord
+from ....core.bodies.setup import BodySetup
 from ....core.bodies.solve import plain_take
 from ....core.errors import require, required
 from ....core.maths.vectors import Floats
@@ -13,6 +15,7 @@ from ....core.model.variations import Variations
 from ....core.work import Work, finish
 from ... import verbs
 from ...host.props import settings_of
+from ...rapier import engine_factory
 from ...scene.shot import Shot
 from ...storage.store import stored_take
 from ...verbs.jobs import Job, commit, current_take, job_of
@@ -63,8 +66,12 @@ class Construction:
 
     @property
     def cone(self) -> NextCone | None:
-        setup, own = self.job.setup, self.job.indices_of(self.obj)
+        setup, own = self._setup, self.job.indices_of(self.obj)
         return next(filter(None, (NextCone.of(setup, self.take, each) for each in own)), None)
+
+    @property
+    def _setup(self) -> BodySetup:
+        return as_in_take(self.job.setup, self.take, engine_factory())
 
     def choose(self, point: Floats, sight: Floats | None = None) -> None:
         """Fixes the next bounce so that it lands nearest to a point, or to a line of sight."""
@@ -83,13 +90,13 @@ class Construction:
         self.kept = KeptAccidents(steps)
         self.kept.draft(self.shot, self.obj)
         self.job = finish(job_of(self.shot, self.obj))
-        self.take = plain_take(self.job.setup, self.take.variations)
+        self.take = plain_take(self._setup, self.take.variations)
 
 
 def _job(shot: Shot, obj: Object) -> Work[Job]:
     is_body = settings_of(obj).role == "BODY"
     require(is_body, f"'{obj.name}' is not a Body, so it has no bounces to keep.")
-    return job_of(shot, obj)
+    return job_of(shot, obj, upgrade=True)
 
 
 def _step(job: Job, obj: Object, variations: Variations) -> Step:

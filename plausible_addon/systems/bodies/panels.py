@@ -2,7 +2,12 @@
 
 from typing import Any
 
+import bpy
+
+from ....core.bodies.engine import EXACT
+from ....core.bodies.records import BodyRecord
 from ...host.props import settings_of
+from ...storage.store import stored_take
 from ...ui.layout import RolePanel, fields, form, optional, sentence
 
 
@@ -10,6 +15,12 @@ def draw_body(layout: Any, obj: Any) -> None:
     body = settings_of(obj).body
     fields(layout, body, "velocity")
     layout.prop(body, "velocity_spread", text="Spread")
+    scene: Any = bpy.context.scene
+    stored = stored_take(scene, obj)
+    if stored and stored.is_readable and (record := BodyRecord.find(stored.take, stored.member)):
+        row = layout.row()
+        row.active, row.alignment = False, "RIGHT"
+        row.label(text=f"Engine: {record.engine or EXACT}")
 
 
 def draw_takes(layout: Any, obj: Any) -> None:

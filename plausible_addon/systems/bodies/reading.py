@@ -43,6 +43,7 @@ def read_setup(shot: Shot, members: list[Object]) -> BodySetup:
         variability=shot.variability,
         viewpoint=_read_viewpoint(shot) if shot.settings.use_camera else None,
         frames=shot.clock.seconds(frames) if shot.settings.impacts_on_frames else None,
+        engine=shot.settings.engine,
     )
 
 
@@ -76,7 +77,9 @@ def _read_throws(
     through the bodies in `passed`."""
     settings, throws = settings_of(obj), throws_of(shot, obj)
     own, window = settings.body, settings.body.release_window
-    shape = shot.remember(("shape", obj), lambda: read_shape(shot, obj, throws[0].release))
+    shape = shot.remember(
+        ("shape", obj, shot.rules), lambda: read_shape(shot, obj, throws[0].release)
+    )
     pivot, kept = floats(shape.pivot), KeptAccidents.read(shot, obj)
 
     def read(throw: Throw) -> Body:

@@ -6,14 +6,18 @@ import numpy as np
 from bpy.types import Object
 
 from ....core.bodies.drag import BodyDrag
+from ....core.bodies.engine_choice import as_in_take
 from ....core.bodies.goals.objective import BODY_MEASURES
+from ....core.bodies.goals.peg import find_peg
 from ....core.bodies.records import BodiesRecord, BodyRecord
 from ....core.bodies.setup import BodySetup
-from ....core.bodies.solve import solve_bodies
+from ....core.bodies.solve import solve_props
 from ....core.errors import require
+from ....core.maths.vectors import Floats
 from ....core.model.digest import digest
 from ....core.model.take import Take
 from ....core.work import Work
+from ...rapier import engine_factory
 from ...scene.shot import Shot
 from ...verbs.sketch import Sketch
 from ...verbs.system import Drag, System
@@ -36,6 +40,7 @@ class Bodies(System[BodySetup]):
     generators = ("plausible.add_prop", "plausible.add_pool_table")
     take_settings = ("seed", "body.velocity", "body.spin", "body.kept")
     shot_settings = ("body.velocity", "body.spin", "pool")
+    rules = 1  # 0 knew a body only as a sphere or its own hull, with no joints and no fields
     has_surface = True
     takes_direction = True
 
@@ -51,7 +56,7 @@ class Bodies(System[BodySetup]):
         return read_setup(shot, members)
 
     def solve(self, setup: BodySetup, previous: Take | None) -> Work[Take]:
-        return solve_bodies(setup, previous.variations if previous else None)
+        return solve_props(setup, previous.variations if previous else None, engine_factory())
 
     def signature(self, take: Take, members: list[int]) -> str:
         """Hashes sampled poses, since where a path is cut into pieces depends on the other bodies."""
@@ -63,7 +68,14 @@ class Bodies(System[BodySetup]):
         return guides.update_guides(members, setup)
 
     def start_drag(self, setup: BodySetup, take: Take, member: int) -> Drag[BodySetup]:
-        return BodyDrag(setup, take, member)
+        return BodyDrag(as_in_take(setup, take, engine_factory()), take, member)
+
+    def catchment(
+        self, setup: BodySetup, member: int, place: Floats
+    ) -> tuple[Floats, float] | None:
+        body = setup.bodies[member]
+        peg = find_peg(setup.scenery, body, place, setup.up, setup.end)
+        return (peg.foot + body.inner_radius * setup.up, peg.width / 2) if peg else None
 
     def handle_radius(self, take: Take, member: int) -> float:
         return BodyRecord.of(take, member).radius

@@ -1,0 +1,113 @@
+"""Rapier's contacts in the core's terms: what touches what, and which pairs are let through."""
+
+from dataclasses import dataclass
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+import numpy as np
+import rapier3d as rapier
+
+from ...core.bodies.setup import BodySetup
+from ...core.maths.vectors import Ints, floats
+from .tuning import Tuning
+
+_LEVEL_WITH = 0.05  # units; points of a manifold within this of its deepest strike together
+
+
+@dataclass(frozen=True, eq=False)
+class ColliderInfo:
+    """What one of Rapier's colliders stands for."""
+
+    partner: int  # a collider's index in the setup, or the number of those plus a body's
+    triangles: Ints | None = None  # of the scenery, for each of its subshapes
+    part_poses: tuple[rapier.Isometry3, ...] = ()  # of a body's subshapes, in its own frame
+
+
+class Contact(NamedTuple):
+    """What bears on a body in one step, in Rapier's units."""
+
+    partner: int  # as in `ColliderInfo`
+    triangle: int  # of the scenery, or -1 on a body
+    point: tuple[float, ...]  # in the body's own frame
+    impulse: tuple[float, ...]  # on the body, along the normal
+
+
+def hardest_contact(
+    native: rapier.PhysicsWorld, infos: list[ColliderInfo], collider: rapier.ColliderHandle
+) -> Contact | None:
+    """Returns the contact that gave a body's collider the largest impulse in the last step."""
+    pairs = native.narrow_phase.contact_pairs_with(collider)
+    pair = max(pairs, key=rapier.ContactPair.total_impulse_magnitude, default=None)
+    return None if pair is None else _contact(pair, infos, collider)
+
+
+def pressing_partners(
+    native: rapier.PhysicsWorld, infos: list[ColliderInfo], collider: rapier.ColliderHandle
+) -> list[Contact]:
+    """Returns every contact that pushed on a body's collider in the last step."""
+    pairs = native.narrow_phase.contact_pairs_with(collider)
+    return [contact for pair in pairs if (contact := _contact(pair, infos, collider))]
+
+
+def _contact(
+    pair: rapier.ContactPair, infos: list[ColliderInfo], collider: rapier.ColliderHandle
+) -> Contact | None:
+    if not pair.total_impulse_magnitude():
+        return None
+    is_first, poses = pair.collider1 == collider, infos[collider.index].part_poses
+    other = infos[(pair.collider2 if is_first else pair.collider1).index]
+    points = [(p.dist, p, manifold) for manifold in pair.manifolds for p in manifold.points]
+    if not points:
+        return None
+    deepest, _, manifold = min(points, key=itemgetter(0))
+    level = [
+        poses[m.subshape1].transform_point(p.local_p1).to_tuple()
+        if is_first
+        else poses[m.subshape2].transform_point(p.local_p2).to_tuple()
+        for distance, p, m in points
+        if distance < deepest + _LEVEL_WITH
+    ]
+    middle = tuple(sum(lane) / len(level) for lane in zip(*level, strict=True))
+    subshape = manifold.subshape2 if is_first else manifold.subshape1
+    triangle = -1 if other.triangles is None else int(other.triangles[subshape])
+    impulse = -pair.total_impulse() if is_first else pair.total_impulse()
+    return Contact(other.partner, triangle, middle, impulse.to_tuple())
+
+
+class ContactHooks:
+    """Rapier calls these on every step, but only for the few colliders that ask for them."""
+
+    def __init__(
+        self, setup: BodySetup, infos: list[ColliderInfo], tuning: Tuning, carried: set[int]
+    ) -> None:
+        self._setup, self._infos, self._tuning, self._carried = setup, infos, tuning, carried
+        self.time = 0.0
+
+    def filter_contact_pair(self, context: Any) -> rapier.SolverFlags | None:
+        other, index = self._ends(context)
+        body = self._setup.bodies[index]
+        if other < len(self._setup.colliders):
+            passes = other in body.ignores or (other in body.carriers and index in self._carried)
+        else:
+            partner = self._setup.bodies[other - len(self._setup.colliders)]
+            passes = partner.identity in body.passes or body.identity in partner.passes
+        return None if passes else rapier.SolverFlags.COMPUTE_IMPULSES
+
+    def modify_solver_contacts(self, context: Any) -> None:
+        """Gives a contact the friction of its place on a friction map."""
+        setup, tuning, (collider, index) = self._setup, self._tuning, self._ends(context)
+        if not (contacts := context.solver_contacts):
+            return
+        point = floats([contacts[0].point.to_tuple()]) / tuning.scale + tuning.origin
+        others = np.arange(len(setup.colliders))[None] != collider
+        hit = setup.scenery.nearest(point, setup.bodies[index].radius, self.time, others)
+        if hit.found[0]:
+            found = setup.materials.on_set(
+                np.array([index]), hit.triangles, point, floats([self.time])
+            )
+            context.friction = float(found[0].friction[0])
+
+    def _ends(self, context: Any) -> tuple[int, int]:
+        """Returns the lower of a pair's partner numbers, and the index of the body at its other end."""
+        ends = [self._infos[each.index].partner for each in (context.collider1, context.collider2)]
+        return min(ends), max(ends) - len(self._setup.colliders)

@@ -1,0 +1,114 @@
+"""Bodies and the set as Rapier's shapes, in its units."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+import rapier3d as rapier
+
+from ...core.bodies.setup import Body
+from ...core.bodies.shapes.parts import Capsule, Cylinder, Part, Polytope
+from ...core.geometry.convex import as_box, hull_triangles
+from ...core.geometry.topology import subdivided
+from ...core.maths import rotations
+from ...core.maths.vectors import Floats, Ints, area_vectors, cross, floats, norm, tangents, unit
+from ...core.work import finish
+
+_ORIGIN = np.zeros(3)
+_LONGEST_EDGE = 1024.0  # units, near the origin; single precision misplaces contacts on longer
+_SEAT = 0.04  # of a hull's area; a face so large is one that it can be stacked on
+
+
+@dataclass(frozen=True, eq=False)
+class PlacedShape:
+    shape: rapier.SharedShape
+    pose: rapier.Isometry3
+
+
+def isometry(position: Floats, orientation: Floats = rotations.IDENTITY) -> rapier.Isometry3:
+    return rapier.Isometry3(position.tolist(), rapier.Rotation3(*orientation.tolist()))
+
+
+def body_shapes(body: Body, scale: float) -> list[PlacedShape]:
+    """Returns its convex parts, in its own frame."""
+    if body.parts:
+        return [each for part in body.parts for each in _part_shapes(part, scale)]
+    if body.shape.is_sphere:
+        return [PlacedShape(rapier.SharedShape.ball(body.radius * scale), isometry(_ORIGIN))]
+    return _polytope_shapes((body.shape.corners * scale).tobytes())
+
+
+def mass_properties(body: Body, scale: float) -> rapier.MassProperties:
+    moments, axes = np.linalg.eigh(body.mass * body.shape.inertia * scale**2)
+    frame = rotations.from_matrix(axes * np.sign(np.linalg.det(axes)))
+    return rapier.MassProperties(
+        (0, 0, 0), body.mass, moments.tolist(), rapier.Rotation3(*frame.tolist())
+    )
+
+
+def box_shape(corners: Floats) -> PlacedShape | None:
+    """Returns None unless the points are the corners of a box, which collides faster and better."""
+    if (box := as_box(corners)) is None:
+        return None
+    centre, axes, halves = box
+    shape = rapier.SharedShape.cuboid(*halves.tolist())
+    return PlacedShape(shape, isometry(centre, rotations.from_matrix(axes)))
+
+
+def mesh_shape(corners: Floats) -> tuple[PlacedShape, Ints]:
+    """Returns (triangles, 3, 3) as a two-sided mesh, and which of them each of its own is part of."""
+    corners, sources = subdivided(corners, _LONGEST_EDGE)
+    triangles = np.arange(3 * len(corners), dtype=np.uint32).reshape(-1, 3)
+    flags = rapier.TriMeshFlags.FIX_INTERNAL_EDGES_TWO_SIDED
+    shape = rapier.SharedShape.trimesh(corners.reshape(-1, 3).astype(np.float32), triangles, flags)
+    return PlacedShape(shape, isometry(_ORIGIN)), sources
+
+
+def _part_shapes(part: Part, scale: float) -> list[PlacedShape]:
+    if isinstance(part, Polytope):
+        return _polytope_shapes((part.vertices * scale).tobytes())
+    assert isinstance(part, Cylinder | Capsule)
+    make = (
+        rapier.SharedShape.capsule_y if isinstance(part, Capsule) else rapier.SharedShape.cylinder
+    )
+    axis = floats(part.axis)
+    across = tangents(axis if axis[2] >= 0 else -axis)[0]
+    turn = rotations.from_matrix(np.column_stack([across, axis, cross(across, axis)]))
+    shape = make(part.half_length * scale, part.radius * scale)
+    return [PlacedShape(shape, isometry(floats(part.centre) * scale, turn))]
+
+
+@lru_cache(maxsize=4096)
+def _polytope_shapes(corner_bytes: bytes) -> list[PlacedShape]:
+    corners = np.frombuffer(corner_bytes).reshape(-1, 3)
+    if box := box_shape(corners):
+        return [box]
+    clouds = [corners, *_seats(corners)]
+    shapes = [rapier.SharedShape.convex_hull(each.astype(np.float32)) for each in clouds]
+    return [PlacedShape(each, isometry(_ORIGIN)) for each in shapes]
+
+
+def _seats(corners: Floats) -> list[Floats]:
+    """Returns four-sided pyramids inside a hull, under each large face that has more corners.
+
+    Rapier makes contacts from the first four corners of a face, so a prism would rock on a sliver
+    of its end. The pyramids' bases span the face in two squares, an eighth of a turn apart.
+    """
+    triangles = finish(hull_triangles(corners))
+    areas = area_vectors(corners[triangles])
+    same = unit(areas) @ unit(areas).T > 1 - 1e-6
+    pyramids = []
+    for face in np.unique(same.argmax(axis=1)):
+        ring = corners[np.unique(triangles[same[face]])]
+        if len(ring) > 4 and norm(areas[same[face]]).sum() > _SEAT * norm(areas).sum():
+            offsets = ring - ring.mean(axis=0)
+            first = unit(offsets[norm(offsets).argmax()])
+            second = cross(unit(areas[face]), first)
+            spokes = offsets @ np.column_stack([first, second])
+            spokes /= np.abs(spokes).max(axis=0)
+            for start in (0.0, 0.5):
+                ways = 1j ** (start + np.arange(4))
+                picks = np.unique((spokes @ np.array([ways.real, ways.imag])).argmax(axis=0))
+                if len(picks) > 2:
+                    pyramids.append(np.vstack([ring[picks], corners.mean(axis=0)]))
+    return pyramids

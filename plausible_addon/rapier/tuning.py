@@ -1,0 +1,82 @@
+"""The step, the solver's effort and the units in which one island is simulated.
+
+Each is rounded to a power of two, so that a small edit changes none of them, and so that islands
+of like things can share one world without changing each other.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...core.bodies.setup import BodySetup
+from ...core.maths.vectors import Floats, Vector, floats, norm, vector
+
+_SLOWEST, _FASTEST = 240, 1920  # steps a second
+_JOINTED = 480  # the least at which a chain of joints holds together
+_TRAVEL = 0.4  # radii that the smallest body may move in one step
+_STEPS_TO_FALL = 10  # the fewest in the time scale of a body's thickness, sqrt(thickness / g)
+_HIGHEST_DROP = 20.0  # metres
+_UNITS_A_RADIUS = 8  # Rapier's geometry has absolute tolerances, which small numbers fall under
+_GRID = 4.0  # metres; the origin is the nearest point of this grid
+# Steps' worth of travel for which contacts are made ahead: a long thing's far end whips round.
+_WHIP = (0.5, 2.0)
+_UNEVEN = (30, 300)  # ratios of mass from which the solver's effort doubles
+
+
+@dataclass(frozen=True)
+class Tuning:
+    rate: int  # steps a second
+    substeps: int  # of the solver in each step
+    length: float  # metres; about the smallest body's radius, and the scale of every tolerance
+    margin: float  # metres within which contacts are made before they touch
+    origin: Vector  # Rapier works in single precision, so near the bodies
+
+    @staticmethod
+    def of(setup: BodySetup) -> "Tuning":
+        radii, masses = setup.column("radius"), setup.column("mass")
+        pull, speed = float(norm(floats(setup.gravity))), _top_speed(setup)
+        wanted = max(
+            speed / (_TRAVEL * radii.min()),
+            _STEPS_TO_FALL * math.sqrt(pull / (2 * setup.column("inner_radius").min())),
+            _JOINTED if setup.joints else _SLOWEST,
+        )
+        rate = min(int(_SLOWEST * _power_above(wanted / _SLOWEST)), _FASTEST)
+        effort = sum(masses.max() > each * masses.min() for each in _UNEVEN) + bool(setup.joints)
+        length = _power_above(radii.min()) / 2
+        whip = _WHIP[bool((setup.column("inner_radius") < 0.5 * radii).any())]
+        middle = np.median(setup.column("position"), axis=0)
+        return Tuning(
+            rate=rate,
+            substeps=4 << int(effort),
+            length=length,
+            margin=_power_above(max(whip * speed / rate, 0.02 * length)),
+            origin=vector(_GRID * np.round(middle / _GRID) + 0.0),
+        )
+
+    @property
+    def step(self) -> float:
+        return 1 / self.rate
+
+    @property
+    def scale(self) -> float:
+        """Rapier's units in a metre."""
+        return _UNITS_A_RADIUS / self.length
+
+    def to_rapier(self, points: Floats) -> Floats:
+        return (points - self.origin) * self.scale
+
+
+def _top_speed(setup: BodySetup) -> float:
+    """Returns about the fastest that any point of a body gets, if it falls to the set's bottom."""
+    throws = norm(setup.column("velocity")) + setup.column("velocity_spread") * setup.variability
+    spins = norm(setup.column("spin")) * setup.column("radius") * setup.tumbles
+    heights = setup.column("position") @ setup.up
+    bottom = setup.scenery.extent(setup.up)[0] if setup.colliders else -np.inf
+    drops = np.clip(heights - bottom, 0.0, _HIGHEST_DROP if setup.colliders else 2.0)
+    falls = np.sqrt(throws**2 + 2 * norm(floats(setup.gravity)) * drops)
+    return float(max((falls + spins).max(), setup.scenery.top_speeds.max(initial=0.0)))
+
+
+def _power_above(value: float) -> float:
+    return 2.0 ** math.ceil(math.log2(value) - 1e-9)

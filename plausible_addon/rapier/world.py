@@ -1,0 +1,274 @@
+"""One Rapier world: how it is built from a setup, read, and forked."""
+
+import math
+from typing import Any, cast
+
+import numpy as np
+import rapier3d as rapier
+
+from ...core.bodies.joints import Joint
+from ...core.bodies.setup import BodySetup
+from ...core.geometry.collider import Collider
+from ...core.geometry.convex import as_box
+from ...core.maths import rotations
+from ...core.maths.vectors import Floats, floats
+from ...core.model.motion import Poses
+from ...core.model.surface import Surface
+from .contacts import ColliderInfo, Contact, ContactHooks, hardest_contact, pressing_partners
+from .joints import generic_joint
+from .shapes import PlacedShape, body_shapes, box_shape, isometry, mass_properties, mesh_shape
+from .tuning import Tuning
+
+_MULTIPLY = rapier.CoefficientCombineRule.MULTIPLY
+_UNLIMITED = 1e9
+_SUBSTEPS_A_PERIOD = 8  # of a contact's spring; any stiffer, and stacks sway
+_DAMPING = 10.0  # Rapier's own ratio
+# A body sleeps once it has been this slow for this long: lengths a second, rad/s and seconds.
+_SLEEP = (0.02, 0.02, 0.2)
+# A state's columns among the floats of a pose, a velocity and a spin, each after an 8-byte header
+_COLUMNS = np.array([6, 7, 8, 5, 2, 3, 4, 11, 12, 13, 16, 17, 18])
+_FLOATS = 19
+
+
+class Blueprint:
+    """All that the worlds of one setup share. Shapes are slow to make, and are made once."""
+
+    def __init__(self, setup: BodySetup, tuning: Tuning, start: float) -> None:
+        self.setup, self.tuning, self.start = setup, tuning, start
+        self.infos: list[ColliderInfo] = []  # by the index of each collider's handle
+        self._bodies = [self._body_collider(index) for index in range(len(setup.bodies))]
+        self._set = [self._set_colliders(index) for index in range(len(setup.colliders))]
+        self.moving = [i for i, each in enumerate(setup.colliders) if each.motion is not None]
+        self._joints = [self._joint(each) for each in setup.joints]
+        limits = (each.breaking_impulse for each in setup.joints)
+        self.breakable = {index: each for index, each in enumerate(limits) if each < math.inf}
+
+    def build(self) -> "World":
+        """Returns a world whose bodies are where the setup has them, and are not yet released."""
+        setup, tuning = self.setup, self.tuning
+        native = rapier.PhysicsWorld(gravity=(floats(setup.gravity) * tuning.scale).tolist())
+        _tune(native.integration_parameters, tuning)
+        handles = [
+            native.add_body(_held_body(pose), [collider])
+            for pose, collider in zip(self._starts(), self._bodies, strict=True)
+        ]
+        for collider, builders in zip(setup.colliders, self._set, strict=True):
+            builder = rapier.RigidBody.fixed()
+            if collider.motion is not None:
+                builder = rapier.RigidBody.kinematic_position_based().soft_ccd_prediction(
+                    _UNLIMITED
+                )
+                builder = builder.position(self.poses_of(collider, floats([self.start]))[0])
+            handles.append(native.add_body(builder, [*builders]))
+        handles.append(native.add_body(rapier.RigidBody.fixed()))  # what is joined to the world
+        joints = {
+            index: native.impulse_joints.insert(handles[first], handles[second], joint, True)
+            for index, (first, second, joint) in enumerate(self._joints)
+        }
+        return World(self, native, handles, joints)
+
+    def poses_of(self, collider: Collider, times: Floats) -> list[rapier.Isometry3]:
+        assert collider.motion is not None
+        poses = collider.motion.sample(times)
+        return list(map(isometry, self.tuning.to_rapier(poses.positions), poses.orientations))
+
+    def _starts(self) -> list[rapier.Isometry3]:
+        positions = self.tuning.to_rapier(self.setup.seated_positions)
+        return list(map(isometry, positions, self.setup.column("orientation")))
+
+    def _body_collider(self, index: int) -> rapier.ColliderBuilder:
+        body, scale = self.setup.bodies[index], self.tuning.scale
+        parts = body_shapes(body, scale)
+        whole = parts[0]
+        if len(parts) > 1:
+            shape = rapier.SharedShape.compound([(each.pose, each.shape) for each in parts])
+            whole = PlacedShape(shape, rapier.Isometry3.identity())
+        poses = tuple(each.pose for each in parts)
+        self.infos.append(ColliderInfo(len(self.setup.colliders) + index, None, poses))
+        mass = mass_properties(body, scale).transform_by(whole.pose.inverse())
+        builder = _collider(whole, body.surface).mass_properties(mass)
+        if body.passes or body.ignores or body.carriers:
+            builder = builder.active_hooks(rapier.ActiveHooks.FILTER_CONTACT_PAIRS)
+        return builder.active_events(rapier.ActiveEvents.COLLISION_EVENTS).enabled(False)
+
+    def _set_colliders(self, index: int) -> list[rapier.ColliderBuilder]:
+        """Returns one for each of its surfaces."""
+        collider, scenery = self.setup.colliders[index], self.setup.scenery
+        scaled = collider.vertices * self.tuning.scale
+        vertices = scaled if collider.motion else self.tuning.to_rapier(collider.vertices)
+        own, builders = scenery.sound_triangles(index), []
+        for surface in np.unique(scenery.surface_of[own]).tolist():
+            triangles = own[scenery.surface_of[own] == surface]
+            corners = vertices[collider.triangles[scenery.local_triangle_of[triangles]]]
+            textured = any(collider.textures)
+            shape = box_shape(vertices) if self._is_solid_box(collider) and not textured else None
+            if shape is None:
+                shape, sources = mesh_shape(corners)
+                triangles = triangles[sources]
+            builder = _collider(shape, scenery.surfaces[surface])
+            if any(each and each.friction for each in collider.textures):
+                builder = builder.active_hooks(rapier.ActiveHooks.MODIFY_SOLVER_CONTACTS)
+            self.infos.append(ColliderInfo(index, triangles))
+            builders.append(builder)
+        return builders
+
+    def _is_solid_box(self, collider: Collider) -> bool:
+        """Whether it is a closed box of one surface that is no room for any body."""
+        if len(collider.triangles) != 12 or collider.surface_indices is not None:
+            return False
+        if (box := as_box(collider.vertices_at(self.start))) is None:
+            return False
+        centre, axes, halves = box
+        return (
+            not (np.abs((self.setup.seated_positions - centre) @ axes) < halves).all(axis=1).any()
+        )
+
+    def _joint(self, joint: Joint) -> tuple[int, int, rapier.GenericJoint]:
+        """Returns the places of its two ends among a world's handles, and the joint itself."""
+        setup, places, ends = self.setup, [], []
+        identities = [each.identity for each in setup.bodies] + [
+            each.identity for each in setup.colliders
+        ]
+        for identity in (joint.first, joint.second):
+            place = identities.index(identity) if identity in identities else len(identities)
+            pose = Poses(floats(self.tuning.origin), rotations.IDENTITY)
+            if place < len(setup.bodies):
+                body = setup.bodies[place]
+                pose = Poses(setup.seated_positions[place], floats(body.orientation))
+            elif place < len(identities):
+                motion = setup.colliders[place - len(setup.bodies)].motion
+                pose = motion.sample(joint.time) if motion else pose
+            places.append(place)
+            ends.append(pose)
+        return places[0], places[1], generic_joint(joint, ends, self.tuning.scale)
+
+
+class World:
+    """A state is (bodies, 13): position, orientation, velocity and spin, in SI units."""
+
+    def __init__(
+        self,
+        blueprint: Blueprint,
+        native: rapier.PhysicsWorld,
+        handles: list[rapier.RigidBodyHandle],
+        joints: dict[int, rapier.ImpulseJointHandle],
+    ) -> None:
+        self.blueprint, self.native, self._handles, self.joints = blueprint, native, handles, joints
+        native.set_num_threads(1)  # searches run a world on each core
+        self.events = rapier.ChannelEventCollector()
+        views, count = [native.rigid_bodies[each] for each in handles], len(blueprint.setup.bodies)
+        self.bodies = views[:count]
+        self.movers = [views[count + each] for each in blueprint.moving]
+        self.colliders = [each.colliders[0] for each in self.bodies]
+        self.awake: list[int] = []  # the bodies that the last reading found moving
+        self.joint_loads: dict[int, float] = {}  # N s on breakable joints since they were judged
+        self.released: list[int] = []
+        self.carried: set[int] = set()  # the bodies that are still inside what threw them
+        self.hooks = ContactHooks(blueprint.setup, blueprint.infos, blueprint.tuning, self.carried)
+        # The stubs ask for every method of both protocols, though Rapier does not.
+        native.event_handler, native.physics_hooks = cast(Any, self.events), cast(Any, self.hooks)
+
+    def fork(self) -> "World":
+        """Returns a copy that goes on bit for bit as this one would."""
+        native = rapier.PhysicsWorld.restore(self.native.snapshot())
+        twin = World(self.blueprint, native, self._handles, dict(self.joints))
+        twin.awake, twin.released = self.awake, list(self.released)
+        twin.joint_loads = dict(self.joint_loads)
+        twin.carried.update(self.carried)
+        return twin
+
+    def release(self, index: int, state: Floats) -> None:
+        tuning, body = self.blueprint.tuning, self.bodies[index]
+        body.body_type = rapier.RigidBodyType.DYNAMIC
+        body.position = isometry(tuning.to_rapier(state[:3]), state[3:7])
+        body.linvel, body.angvel = (state[7:10] * tuning.scale).tolist(), state[10:].tolist()
+        sleep = body.activation
+        sleep.linear_threshold, sleep.angular_threshold, sleep.time_until_sleep = _SLEEP
+        if not any(self.blueprint.setup.gravity):  # the slowest drift then goes on for ever
+            sleep.linear_threshold = sleep.angular_threshold = 1e-6
+        body.activation = sleep
+        self.native.colliders[self.colliders[index]].is_enabled = True
+        self.released.append(index)
+        if self.blueprint.setup.bodies[index].carriers:
+            self.carried.add(index)
+
+    def withdraw(self, index: int) -> None:
+        self.bodies[index].is_enabled = False
+        self.released.remove(index)
+
+    def add_velocity(self, index: int, change: Floats) -> None:
+        """By (6,) m/s and rad/s."""
+        body, scale = self.bodies[index], self.blueprint.tuning.scale
+        body.linvel += rapier.Vec3(*(change[:3] * scale).tolist())
+        body.angvel += rapier.Vec3(*change[3:].tolist())
+
+    def hardest_contact(self, index: int) -> Contact | None:
+        return hardest_contact(self.native, self.blueprint.infos, self.colliders[index])
+
+    def pressing_partners(self, index: int) -> list[Contact]:
+        return pressing_partners(self.native, self.blueprint.infos, self.colliders[index])
+
+    def break_joints(self, is_due: bool) -> None:
+        """Adds up what each breakable joint bears and, when that is due, breaks it or starts afresh."""
+        joints, tuning = self.native.impulse_joints, self.blueprint.tuning
+        for index, limit in self.blueprint.breakable.items():
+            if index in self.joints:
+                # Rapier gives the impulse of the last substep.
+                load = math.hypot(*joints[self.joints[index]].impulses[:3]) * tuning.substeps
+                load = load / tuning.scale + self.joint_loads.pop(index, 0.0)
+                if load > limit:
+                    joints.remove(self.joints.pop(index), True)
+                elif not is_due:
+                    self.joint_loads[index] = load
+
+    def step(self, time: float, poses: list[rapier.Isometry3]) -> list[bytes]:
+        """Steps to a time, at which the moving colliders have some poses.
+
+        Returns the raw states of the bodies that are `awake`, for `decode`.
+        """
+        for body, pose in zip(self.movers, poses, strict=True):
+            body.set_next_kinematic_position(pose)
+        self.hooks.time = time
+        self.native.step()
+        bodies = self.bodies
+        self.awake = [index for index in self.released if not bodies[index].is_sleeping]
+        return [
+            part.to_bytes()
+            for body in map(bodies.__getitem__, self.awake)
+            for part in (body.position, body.linvel, body.angvel)
+        ]
+
+
+def decode(raw: list[bytes], tuning: Tuning) -> Floats:
+    """Returns (bodies, 13) states. Going through bytes is four times as fast as through floats."""
+    values = np.frombuffer(b"".join(raw), np.float32).reshape(-1, _FLOATS)
+    states = values.take(_COLUMNS, 1).astype(np.float64)
+    states[:, :3] = states[:, :3] / tuning.scale + tuning.origin
+    states[:, 7:10] /= tuning.scale
+    return states
+
+
+def _tune(parameters: rapier.IntegrationParameters, tuning: Tuning) -> None:
+    parameters.dt, parameters.num_solver_iterations = tuning.step, tuning.substeps
+    parameters.length_unit = tuning.length * tuning.scale
+    parameters.normalized_max_linear_velocity = _UNLIMITED
+    # Contacts are made a step ahead, so bodies stop on a surface, and there is no sweep to pay for.
+    parameters.max_ccd_substeps = 0
+    parameters.normalized_prediction_distance = tuning.margin / tuning.length
+    parameters.normalized_allowed_linear_error = 0.001
+    parameters.normalized_contact_recycle_distance = 0.002
+    frequency = tuning.rate * tuning.substeps / _SUBSTEPS_A_PERIOD
+    parameters.contact_softness = rapier.SpringCoefficients(frequency, _DAMPING)
+    parameters.static_contact_softness = rapier.SpringCoefficients(2 * frequency, _DAMPING)
+
+
+def _held_body(pose: rapier.Isometry3) -> rapier.RigidBodyBuilder:
+    """Until its release a body is kinematic, so that it still bears whatever is joined to it."""
+    builder = rapier.RigidBody.kinematic_velocity_based().position(pose)
+    return builder.soft_ccd_prediction(_UNLIMITED).allow_fast_rotation(True)
+
+
+def _collider(placed: PlacedShape, surface: Surface) -> rapier.ColliderBuilder:
+    """It has no restitution: Rapier's has no threshold, and makes what rests tremble."""
+    builder = rapier.Collider.new(placed.shape).position(placed.pose)
+    return builder.friction(surface.friction).friction_combine_rule(_MULTIPLY)
