@@ -54,18 +54,16 @@ def plan_spray(shot: Shot, obj: Object, spray: Spray, as_nodes: bool) -> Callabl
         faces = (_FACES + len(_OCTAHEDRON) * np.arange(count)[:, None, None]).reshape(-1, 3)
         mesh = new_mesh(ledger, name, np.zeros((count * len(_OCTAHEDRON), 3)), faces, materials)
         carrier = ledger.made(bpy.data.objects.new(name, mesh))
-        carrier.matrix_world = Matrix(
-            (np.diag([1 / shot.unit] * 3 + [1]) @ spray.to_world).tolist()
-        )
+        from_metres = np.diag([1 / shot.unit] * 3 + [1])
+        carrier.matrix_world = Matrix((from_metres @ spray.to_world).tolist())
         home_of(shot.scene, obj).objects.link(carrier)
         if as_nodes:
             nodes = new_player(ledger, carrier, name)
             drop = new_mesh(ledger, "Drop", *shapes.welded(shapes.sphere(1.0, 8)), materials)
             shape = held(ledger, nodes, drop)
             columns = vars(drops) | {"second": times, "first": slots.firsts}
-            _build_nodes(
-                nodes, table(ledger, nodes, name, columns), shape, slots.count, frames, spray
-            )
+            stored = table(ledger, nodes, name, columns)
+            _build_nodes(nodes, stored, shape, slots.count, frames, spray)
         else:
             write_shape_keys(ledger, carrier, frames, _shapes(spray, slots))
 

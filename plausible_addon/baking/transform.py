@@ -130,11 +130,8 @@ def _fit_span(
     motion = span.motion
     still = norm(np.diff(motion.positions, axis=0)) < 1e-9
     halts = motion.times[1:-1][still[1:] != still[:-1]]
-    kinks = np.concatenate([motion.events.times, halts, [span.handed_back or motion.end]])
-    first, last = _frames_of(shot, span)
-    frames, corners = key_fitting.sampling_frames(
-        first, last, shot.clock.frames(kinks), span.spacing
-    )
+    kinks = shot.clock.frames([*motion.events.times, *halts, span.handed_back or motion.end])
+    frames, corners = key_fitting.sampling_frames(*_frames_of(shot, span), kinks, span.spacing)
     seconds = shot.clock.seconds(frames)
     poses = motion.sample(seconds)
     squash = np.ones((len(frames), 3)) if span.squash is None else span.squash(seconds)

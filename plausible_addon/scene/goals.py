@@ -75,10 +75,8 @@ def _is_timed(item: Any) -> bool:
 
 
 def _has_partner(item: Any) -> bool:
-    target = traits_of(item).target
-    return target == GoalTarget.PARTNER or bool(
-        target == GoalTarget.OPTIONAL_PARTNER and item.target
-    )
+    use = traits_of(item).target
+    return use == GoalTarget.PARTNER or bool(use == GoalTarget.OPTIONAL_PARTNER and item.target)
 
 
 def _check_target(shot: ObjectReader, obj: Object, item: Any) -> None:

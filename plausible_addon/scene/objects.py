@@ -179,11 +179,8 @@ class ObjectReader(ReadCache):
     def _moving_scenery(self) -> list[Object]:
         """The undriven objects that move. One playback reads them all."""
         marks = [goal.target for each in self.objects for goal in settings_of(each).goals]
-        return [
-            each
-            for each in dict.fromkeys((*self.objects, *marks))
-            if each is not None and not is_driven(each) and reading.is_moving_scenery(each)
-        ]
+        objects = filter(None, dict.fromkeys((*self.objects, *marks)))
+        return [each for each in objects if not is_driven(each) and reading.is_moving_scenery(each)]
 
     @cached_property
     def _earliest_frame(self) -> int:

@@ -88,11 +88,10 @@ def read_mesh(obj: Object, depsgraph: Any) -> MeshData:
     parts = [_own_mesh(evaluated)]
     if evaluated.is_instancer or any(each.type == "NODES" for each in obj.modifiers):
         to_local = np.linalg.pinv(world_matrix(obj, depsgraph))
-        for instance in depsgraph.object_instances:
-            if instance.is_instance and instance.parent.original == obj:
-                part = _own_mesh(instance.object)
-                vertices = transformed(part.vertices, to_local @ np.array(instance.matrix_world))
-                parts.append(replace(part, vertices=vertices))
+        for instance in _instances(obj, depsgraph):
+            part = _own_mesh(instance.object)
+            vertices = transformed(part.vertices, to_local @ np.array(instance.matrix_world))
+            parts.append(replace(part, vertices=vertices))
     if len(parts) == 1:
         return parts[0]
     materials = list(dict.fromkeys(each for part in parts for each in part.materials))
@@ -106,12 +105,13 @@ def read_mesh(obj: Object, depsgraph: Any) -> MeshData:
 
 def instance_matrices(obj: Object, depsgraph: Any) -> Floats:
     """The (instances, 4, 4) world matrices of an object's instances."""
-    own = [
-        np.array(each.matrix_world)
-        for each in depsgraph.object_instances
-        if each.is_instance and each.parent.original == obj
-    ]
+    own = [np.array(each.matrix_world) for each in _instances(obj, depsgraph)]
     return np.array(own, dtype=np.float64).reshape(-1, 4, 4)
+
+
+def _instances(obj: Object, depsgraph: Any) -> Iterator[Any]:
+    """Each is valid only until the next is taken."""
+    return (e for e in depsgraph.object_instances if e.is_instance and e.parent.original == obj)
 
 
 @contextmanager

@@ -21,10 +21,8 @@ _LUMINANCE = np.array([0.2126, 0.7152, 0.0722])
 
 
 def read_texture(shot: ObjectReader, obj: Object, surface: Any, material: Any) -> Texture | None:
-    tilt, restitution, friction = maps = [
-        _read_map(shot, obj, each)
-        for each in (surface.tilt_map, surface.restitution_map, surface.friction_map)
-    ]
+    settings = (surface.tilt_map, surface.restitution_map, surface.friction_map)
+    tilt, restitution, friction = maps = [_read_map(shot, obj, each) for each in settings]
     relief = _read_relief(shot, obj, material) if surface.use_bump else None
     return Texture(tilt, restitution, friction, relief) if relief or any(maps) else None
 

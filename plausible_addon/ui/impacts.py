@@ -14,10 +14,9 @@ from ..host.props import settings_of
 from ..scene.shot import Shot
 from ..storage.store import stored_takes
 from ..verbs.jobs import driven_among
-from .base_operators import ReportingOperator
 from .editing import chosen_path
 from .layout import SidebarPanel, form
-from .operators import chosen_objects, selection_switch
+from .operators import SelectionOperator
 
 _MARKER = "Impact: "
 
@@ -58,21 +57,21 @@ def impacts_of(scene: Any, objects: list[Any], slowest: float) -> list[Impact]:
     return sorted(each._replace(strength=each.strength / hardest) for each in found)
 
 
-def _slowest() -> Any:
-    description = "Leave out impacts slower than this many m/s"
-    return FloatProperty(name="Slowest", description=description, default=SEEN_BOUNCE, min=0.0)
+class _ImpactsOperator(SelectionOperator):
+    slowest: FloatProperty(
+        name="Slowest", description="Leave out impacts slower than this many m/s",
+        default=SEEN_BOUNCE, min=0.0,
+    )  # fmt: skip
 
 
-class PLAUSIBLE_OT_mark_impacts(ReportingOperator):
+class PLAUSIBLE_OT_mark_impacts(_ImpactsOperator):
     """Put a timeline marker on each impact, in place of the ones from last time"""
 
     bl_idname = "plausible.mark_impacts"
     bl_label = "Markers"
-    selected_only: selection_switch()
-    slowest: _slowest()
 
     def run(self, context: Any) -> None:
-        objects, markers = chosen_objects(self, context), context.scene.timeline_markers
+        objects, markers = self.chosen(context), context.scene.timeline_markers
         impacts = impacts_of(context.scene, objects, self.slowest)
         # Blender cuts a marker's name short.
         ours = {(_MARKER + each.name).encode()[:63].decode(errors="ignore") for each in objects}
@@ -82,7 +81,7 @@ class PLAUSIBLE_OT_mark_impacts(ReportingOperator):
             markers.new(_MARKER + name, frame=frame)
 
 
-class PLAUSIBLE_OT_export_impacts(ReportingOperator):
+class PLAUSIBLE_OT_export_impacts(_ImpactsOperator):
     """Write each impact's time, place and strength to a CSV file"""
 
     bl_idname = "plausible.export_impacts"
@@ -90,15 +89,13 @@ class PLAUSIBLE_OT_export_impacts(ReportingOperator):
     bl_options = set[Any]()
     filepath: StringProperty(subtype="FILE_PATH", default="impacts.csv")
     check_existing: bpy.props.BoolProperty(default=True, options={"HIDDEN"})
-    selected_only: selection_switch()
-    slowest: _slowest()
 
     def invoke(self, context: Any, event: Any) -> set[Any]:
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
     def run(self, context: Any) -> None:
-        impacts = impacts_of(context.scene, chosen_objects(self, context), self.slowest)
+        impacts = impacts_of(context.scene, self.chosen(context), self.slowest)
         rows = [[e if isinstance(e, str) else round(e, 4) for e in each] for each in impacts]
         write_table(chosen_path(self, ".csv"), Impact._fields, rows)
 

@@ -12,35 +12,34 @@ from ..verbs.examples import build_example, examples
 from .base_operators import ReportingOperator, WorkingOperator
 
 
-def selection_switch() -> Any:
-    return BoolProperty(
+class SelectionOperator(ReportingOperator):
+    """Acts on the whole scene, or on the selection."""
+
+    selected_only: BoolProperty(
         name="Selected Only", description="Act on the selection", options={"SKIP_SAVE"}
     )
 
+    def chosen(self, context: Any) -> list[Any]:
+        if not self.selected_only:
+            return list(context.scene.objects)
+        return list(context.view_layer.objects.selected) or list(filter(None, [context.object]))
 
-def chosen_objects(operator: Any, context: Any) -> list[Any]:
-    if not operator.selected_only:
-        return list(context.scene.objects)
-    return list(context.view_layer.objects.selected) or [each for each in [context.object] if each]
 
-
-class PLAUSIBLE_OT_new_take(WorkingOperator):
+class PLAUSIBLE_OT_new_take(WorkingOperator, SelectionOperator):
     """Roll the accidents again, and meet the goals in another way"""
 
     bl_idname = "plausible.new_take"
     bl_label = "New Take"
-    selected_only: selection_switch()
 
     def work(self, context: Any) -> Work[list[str]]:
-        return verbs.new_take(context.scene, chosen_objects(self, context))
+        return verbs.new_take(context.scene, self.chosen(context))
 
 
-class PLAUSIBLE_OT_solve(WorkingOperator):
+class PLAUSIBLE_OT_solve(WorkingOperator, SelectionOperator):
     """Meet the goals, changing the take as little as possible"""
 
     bl_idname = "plausible.solve"
     bl_label = "Solve"
-    selected_only: selection_switch()
     takes: IntProperty(
         name="Takes",
         description="Also list up to this many really different takes, best first",
@@ -53,16 +52,15 @@ class PLAUSIBLE_OT_solve(WorkingOperator):
 
     def work(self, context: Any) -> Work[list[str]]:
         if self.takes:
-            return shelf.offer(context.scene, chosen_objects(self, context), self.takes)
-        return verbs.solve(context.scene, chosen_objects(self, context))
+            return shelf.offer(context.scene, self.chosen(context), self.takes)
+        return verbs.solve(context.scene, self.chosen(context))
 
 
-class PLAUSIBLE_OT_bake(WorkingOperator):
+class PLAUSIBLE_OT_bake(WorkingOperator, SelectionOperator):
     """Write the take as ordinary keyframes, which play without the add-on"""
 
     bl_idname = "plausible.bake"
     bl_label = "Bake"
-    selected_only: selection_switch()
     allow_miss: BoolProperty(
         name="Allow a Miss",
         description="Bake the nearest take if a goal is missed",
@@ -70,19 +68,18 @@ class PLAUSIBLE_OT_bake(WorkingOperator):
     )
 
     def work(self, context: Any) -> Work[list[str]]:
-        return verbs.bake(context.scene, chosen_objects(self, context), self.allow_miss)
+        return verbs.bake(context.scene, self.chosen(context), self.allow_miss)
 
 
-class PLAUSIBLE_OT_clear(ReportingOperator):
+class PLAUSIBLE_OT_clear(SelectionOperator):
     """Remove the bake, and put back what was there. The take stays"""
 
     bl_idname = "plausible.clear"
     bl_label = "Clear"
     bl_options = {"UNDO"}
-    selected_only: selection_switch()
 
     def run(self, context: Any) -> None:
-        verbs.clear(context.scene, chosen_objects(self, context))
+        verbs.clear(context.scene, self.chosen(context))
 
 
 class PLAUSIBLE_OT_add_example(ReportingOperator):

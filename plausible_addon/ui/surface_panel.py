@@ -17,9 +17,7 @@ class _SurfacePanel(SidebarPanel):
     @classmethod
     def poll(cls, context: Any) -> bool:
         obj, system = context.object, system_of(context.object)
-        return obj is not None and (
-            settings_of(obj).collides or bool(system and system.has_surface)
-        )
+        return bool(obj and (settings_of(obj).collides or (system and system.has_surface)))
 
 
 def _edited(obj: Any) -> Any:

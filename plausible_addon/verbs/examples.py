@@ -11,9 +11,7 @@ from .registry import system_for
 
 
 def examples() -> dict[str, Callable[[Stage], None]]:
-    return {
-        name: build for role in DRIVEN_ROLES for name, build in system_for(role).examples.items()
-    }
+    return dict(each for role in DRIVEN_ROLES for each in system_for(role).examples.items())
 
 
 def build_example(scene: Scene, name: str) -> None:

@@ -170,6 +170,12 @@ def member_at(take: Take, members: list[int], second: float) -> int:
     return max(each for each in members if each == members[0] or take.motions[each].start <= second)
 
 
+def touching(members: list[Object], take: Take, chosen: set[Object]) -> set[Object]:
+    """The chosen objects of a take, and all that are in an island with one of them."""
+    own = [index for index, obj in enumerate(members) if obj in chosen]
+    return {members[other] for index in own for other in take.island_of(index)}
+
+
 def driven_among(objects: Iterable[Object]) -> set[Object]:
     chosen = {each for each in objects if is_driven(each)}
     require(chosen, "Nothing here is driven by Plausible. Select an object and choose what it is.")

@@ -17,7 +17,7 @@ from ..scene.shot import Shot
 from ..scene.timing import key_frames_per_frame, read_clock
 from ..storage import ledger, store
 from ..storage.store import StoredTake
-from .jobs import Job
+from .jobs import Job, touching
 from .registry import driving_system
 from .system import Write
 
@@ -35,12 +35,7 @@ def bake_is_current(scene: Scene, obj: Object) -> bool:
 
 def pending_for(chosen: set[Object], members: list[Object], take: Take) -> Pending:
     """The chosen objects of a take and those that they touch, split by role."""
-    touched = {
-        members[other]
-        for index, obj in enumerate(members)
-        if obj in chosen
-        for other in take.island_of(index)
-    }
+    touched = touching(members, take, chosen)
     by_role: dict[str, list[int]] = {}
     for index, obj in enumerate(members):
         if obj in touched:

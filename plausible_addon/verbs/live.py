@@ -43,9 +43,8 @@ class _Refresher:
         if session.busy:
             self.work, session.dirty = None, True
             return 0.1
-        if session.dirty and (
-            self.work is None or time.perf_counter() > self.started + _RESTART_DELAY
-        ):
+        may_restart = self.work is None or time.perf_counter() > self.started + _RESTART_DELAY
+        if session.dirty and may_restart:
             session.dirty = False
             scene: Any = bpy.context.scene
             self.work, self.started = refresh(scene), time.perf_counter()
@@ -96,15 +95,14 @@ def refresh(scene: Scene) -> Work[None]:
             stale.update(uids)
             problems |= dict.fromkeys(uids, Problem.of(error))
         yield 0.0
+    locked = [each.session_uid for each in shot.objects if shot.is_frozen(each)]
     try:
         conflicts = yield from solving.locked_conflicts(shot)
         problems |= {obj.session_uid: Problem(line) for obj, line in conflicts.items()}
     except _SlowPlayback:
-        unwatched.update(each.session_uid for each in shot.objects if shot.is_frozen(each))
+        unwatched.update(locked)
     except PlausibleError as error:
-        problems |= {
-            each.session_uid: Problem.of(error) for each in shot.objects if shot.is_frozen(each)
-        }
+        problems |= dict.fromkeys(locked, Problem.of(error))
     session.stale, session.unwatched, session.problems = stale, unwatched, problems
 
 
@@ -117,9 +115,7 @@ def _auto_solve(shot: Shot, job: Job) -> Work[bool]:
     if not (system.live and shot.settings.auto_solve):
         return False
     approved = {}
-    if stored is not None and (
-        stored.members != job.members or stored.digests.goals == job.digests.goals
-    ):
+    if stored and (stored.members != job.members or stored.digests.goals == job.digests.goals):
         baked = [each for each in job.members if keying.bake_is_current(shot.scene, each)]
         if stored.members == job.members == baked:
             return False

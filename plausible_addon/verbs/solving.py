@@ -10,14 +10,7 @@ from ..scene.shot import Shot
 from ..settings.roles import is_driven, stage_of
 from ..storage import store
 from . import keying
-from .jobs import (
-    Solved,
-    commit,
-    current_take,
-    driven_among,
-    groups_of,
-    read_job,
-)
+from .jobs import Solved, commit, current_take, driven_among, groups_of, read_job
 from .registry import driving_system
 
 

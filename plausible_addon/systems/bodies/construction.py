@@ -18,7 +18,7 @@ from ...host.props import settings_of
 from ...rapier import engine_factory
 from ...scene.shot import Shot
 from ...storage.store import stored_take
-from ...verbs.jobs import Job, commit, current_take, job_of
+from ...verbs.jobs import Job, commit, current_take, job_of, touching
 from .kept_accidents import KeptAccidents, Step
 
 
@@ -29,7 +29,7 @@ def keep_until(scene: Scene, obj: Object, frame: float) -> Work[list[str]]:
     take = yield from current_take(job)
     times = BodiesRecord.of(take).accident_times
     moments = np.unique(times[times <= shot.clock.second(frame)])
-    touched = {job.members[each] for own in job.indices_of(obj) for each in take.island_of(own)}
+    touched = touching(job.members, take, {obj})
     for each in touched:
         steps = [_step(job, each, take.variations[times == moment]) for moment in moments]
         KeptAccidents(tuple(filter(None, steps))).draft(shot, each)

@@ -25,12 +25,7 @@ def collision_matrix(objects: list[Object]) -> Bools:
 def group_bodies(objects: list[Object]) -> list[list[Object]]:
     """Returns the connected groups. An object is listed once for each of its throws."""
     labels = components(len(objects), np.argwhere(np.tril(collision_matrix(objects), -1)))
-    return [
-        [
-            obj
-            for obj, own in zip(objects, labels, strict=True)
-            for _ in range(1 + len(settings_of(obj).body.throws))
-            if own == label
-        ]
-        for label in np.unique(labels)
-    ]
+    groups: dict[int, list[Object]] = {label: [] for label in np.unique(labels).tolist()}
+    for obj, label in zip(objects, labels.tolist(), strict=True):
+        groups[label] += [obj] * (1 + len(settings_of(obj).body.throws))
+    return list(groups.values())

@@ -1,7 +1,5 @@
 """The system that drives bodies."""
 
-from typing import Any
-
 import numpy as np
 from bpy.types import Object
 
@@ -33,7 +31,7 @@ MOST_BODIES = 500
 _POOL_CONE = (1.0, 0.9, 0.5, 0.12)
 
 
-class Bodies(System[BodySetup]):
+class BodySystem(System[BodySetup]):
     role = "BODY"
     goal_kinds = tuple(BODY_MEASURES)
     examples = examples.EXAMPLES | DICE_EXAMPLES | POOL_EXAMPLES
@@ -43,6 +41,11 @@ class Bodies(System[BodySetup]):
     rules = 1  # 0 knew a body only as a sphere or its own hull, with no joints and no fields
     has_surface = True
     takes_direction = True
+
+    draw = staticmethod(panels.draw_body)
+    draw_takes = staticmethod(panels.draw_takes)
+    draw_goal = staticmethod(draw_face_goal)
+    update_guides = staticmethod(guides.update_guides)
 
     def groups(self, shot: Shot, objects: list[Object]) -> list[list[Object]]:
         return group_bodies(objects)
@@ -64,9 +67,6 @@ class Bodies(System[BodySetup]):
         poses = [each.sample(np.linspace(each.start, each.end, 100)) for each in motions]
         return digest([(e.positions.round(5), np.abs(e.orientations).round(2)) for e in poses])
 
-    def update_guides(self, members: list[Object], setup: BodySetup) -> Work[None]:
-        return guides.update_guides(members, setup)
-
     def start_drag(self, setup: BodySetup, take: Take, member: int) -> Drag[BodySetup]:
         return BodyDrag(as_in_take(setup, take, engine_factory()), take, member)
 
@@ -85,14 +85,5 @@ class Bodies(System[BodySetup]):
         if sketch.detailed and (cones := BodiesRecord.of(take).shot_cones) is not None:
             sketch.quads(cones, _POOL_CONE)
 
-    def draw(self, layout: Any, obj: Object) -> None:
-        panels.draw_body(layout, obj)
 
-    def draw_takes(self, layout: Any, obj: Object) -> None:
-        panels.draw_takes(layout, obj)
-
-    def draw_goal(self, layout: Any, obj: Object, index: int) -> bool:
-        return draw_face_goal(layout, obj, index)
-
-
-SYSTEM = Bodies()
+SYSTEM = BodySystem()

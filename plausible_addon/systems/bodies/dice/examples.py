@@ -36,9 +36,8 @@ def snake_eyes(stage: Stage) -> None:
         book.keyframe_insert("location", frame=frame)
     for number, y, mark in ((3, -0.04, (0.1, -0.07)), (4, 0.04, (0.12, 0.03))):
         die = add_prop(stage, "D6", (-0.07, y, 0.308))
-        die.rotation_quaternion = Vector(direction_of(die, number).tolist()).rotation_difference(
-            _UP
-        )
+        shown = Vector(direction_of(die, number).tolist())
+        die.rotation_quaternion = shown.rotation_difference(_UP)
         _must_show(stage, die, 1, (*mark, 0.008))
     stage.camera((0.5, -0.62, 0.5), (0.03, 0, 0.14), lens=42)
     stage.select(die)
