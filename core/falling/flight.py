@@ -1,4 +1,4 @@
-"""LeafBatch through open air: a walk of the motion graph, spliced, smoothed and blown by the wind.
+"""Falls through open air: a walk of the motion graph, spliced, smoothed and blown by the wind.
 
 Arrays are (leaves, samples, ...), and each leaf's samples count from its own release.
 """

@@ -16,7 +16,15 @@ from ...core.model.drops import Drops, Slots
 from ..scene.marks import home_of
 from ..scene.shot import Shot
 from ..storage.ledger import Ledger
-from .meshes import MOST_MEGABYTES, FrameRange, held, new_mesh, new_player, table, write_shape_keys
+from .meshes import (
+    MOST_MEGABYTES,
+    FrameRange,
+    mesh_geometry,
+    new_mesh,
+    new_node_modifier,
+    table_geometry,
+    write_shape_keys,
+)
 from .nodes import Nodes
 
 _OCTAHEDRON = np.concatenate([np.eye(3), -np.eye(3)])
@@ -32,7 +40,7 @@ class Spray:
     to_world: Floats  # (4, 4) from the drops' space, in metres
     material: Callable[[Ledger], Any]  # called as it is written
     streak: float = 0.0  # a drop gets longer by so many of its widths for each m/s
-    dwindling: float = 0.0  # the share of its size that it loses late in its life
+    shrinkage: float = 0.0  # the share of its size that it loses late in its life
 
 
 def plan_spray(shot: Shot, obj: Object, spray: Spray, as_nodes: bool) -> Callable[[Ledger], None]:
@@ -58,11 +66,11 @@ def plan_spray(shot: Shot, obj: Object, spray: Spray, as_nodes: bool) -> Callabl
         carrier.matrix_world = Matrix((from_metres @ spray.to_world).tolist())
         home_of(shot.scene, obj).objects.link(carrier)
         if as_nodes:
-            nodes = new_player(ledger, carrier, name)
+            nodes = new_node_modifier(ledger, carrier, name)
             drop = new_mesh(ledger, "Drop", *shapes.welded(shapes.sphere(1.0, 8)), materials)
-            shape = held(ledger, nodes, drop)
+            shape = mesh_geometry(ledger, nodes, drop)
             columns = vars(drops) | {"second": times, "first": slots.firsts}
-            stored = table(ledger, nodes, name, columns)
+            stored = table_geometry(ledger, nodes, name, columns)
             _build_nodes(nodes, stored, shape, slots.count, frames, spray)
         else:
             write_shape_keys(ledger, carrier, frames, _shapes(spray, slots))
@@ -96,14 +104,12 @@ def _build_nodes(
     speed = nodes.vector("LENGTH", velocity)
     stretched = nodes.vector("MULTIPLY_ADD", (0, 0, spray.streak), speed, (1, 1, 1))
     lateness = nodes.math("POWER", nodes.math("DIVIDE", age, life), 4.0)
-    shrunk = nodes.math("MULTIPLY_ADD", lateness, -spray.dwindling, 1.0)
+    shrunk = nodes.math("MULTIPLY_ADD", lateness, -spray.shrinkage, 1.0)
     radius = nodes.math("MULTIPLY", radius, shrunk)
     scale = nodes.vector("SCALE", stretched, nodes.math("MULTIPLY", radius, is_flying))
     turn = nodes.add("FunctionNodeAlignRotationToVector", None, 1.0, velocity, axis="Z")[0]
 
-    points = nodes.add("GeometryNodePoints", count, place)[0]
-    copies = nodes.add("GeometryNodeInstanceOnPoints", points, None, shape, None, None, turn, scale)
-    nodes.add("NodeGroupOutput", copies[0])
+    nodes.output_instances(nodes.add("GeometryNodePoints", count, place)[0], shape, turn, scale)
 
 
 def _shapes(spray: Spray, slots: Slots) -> Iterator[Floats]:
@@ -113,7 +119,7 @@ def _shapes(spray: Spray, slots: Slots) -> Iterator[Floats]:
         shown = drops[np.minimum(rows, len(drops) - 1)]
         ages = np.clip(time - shown.births, 0.0, shown.lives)
         radii = shown.radii * (ages == time - shown.births) * (rows < len(drops))
-        radii *= 1 - spray.dwindling * (ages / np.maximum(shown.lives, 1e-9)) ** 4
+        radii *= 1 - spray.shrinkage * (ages / np.maximum(shown.lives, 1e-9)) ** 4
         velocities = shown.velocities_after(ages)[:, None]
         along = dot(unit(velocities), _OCTAHEDRON) * spray.streak * norm(velocities)
         corners = _OCTAHEDRON + along[..., None] * unit(velocities)

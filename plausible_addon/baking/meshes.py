@@ -33,7 +33,10 @@ class FrameRange:
         return FrameRange(first, key_frames_per_frame(shot.scene), len(times))
 
     def elapsed(self, nodes: Nodes) -> Any:
-        return nodes.elapsed(self.first, self.stretch, self.count)
+        """A socket with the frames since the first, clamped so that there is always a next one."""
+        now = nodes.add("GeometryNodeInputSceneTime")[1]
+        elapsed = nodes.math("MULTIPLY_ADD", now, 1 / self.stretch, -self.first)
+        return nodes.add("ShaderNodeClamp", elapsed, 0.0, self.count - 1.001)[0]
 
 
 def new_mesh(ledger: Ledger, name: str, vertices: Floats, faces: Ints, materials: Any = ()) -> Any:
@@ -51,14 +54,14 @@ def new_mesh(ledger: Ledger, name: str, vertices: Floats, faces: Ints, materials
     return mesh
 
 
-def held(ledger: Ledger, nodes: Nodes, mesh: Any) -> Any:
-    """A mesh's geometry, through an object that is in no scene."""
+def mesh_geometry(ledger: Ledger, nodes: Nodes, mesh: Any) -> Any:
+    """A socket with a mesh's geometry, through an object that is in no scene."""
     return nodes.geometry_of(ledger.made(bpy.data.objects.new(mesh.name, mesh)))
 
 
-def table(ledger: Ledger, nodes: Nodes, name: str, columns: Mapping[str, Array]) -> Any:
-    """The geometry of a `table_mesh`."""
-    return held(ledger, nodes, table_mesh(ledger, name, columns))
+def table_geometry(ledger: Ledger, nodes: Nodes, name: str, columns: Mapping[str, Array]) -> Any:
+    """A socket with the geometry of a `table_mesh`."""
+    return mesh_geometry(ledger, nodes, table_mesh(ledger, name, columns))
 
 
 def table_mesh(ledger: Ledger, name: str, columns: Mapping[str, Array]) -> Any:
@@ -75,7 +78,7 @@ def table_mesh(ledger: Ledger, name: str, columns: Mapping[str, Array]) -> Any:
     return mesh
 
 
-def new_player(ledger: Ledger, obj: Any, name: str) -> Nodes:
+def new_node_modifier(ledger: Ledger, obj: Any, name: str) -> Nodes:
     """Adds a Geometry Nodes modifier at the end of the stack, and returns its empty tree."""
     modifier = obj.modifiers.new("Plausible", "NODES")
     ledger.added(modifier, "modifiers", obj)

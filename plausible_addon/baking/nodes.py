@@ -45,11 +45,10 @@ class Nodes:
         outputs = self.add("GeometryNodeObjectInfo", obj)
         return next(each for each in outputs if each.type == "GEOMETRY")
 
-    def elapsed(self, first: float, stretch: float, frames: int) -> Any:
-        """The frames since the first that is stored, clamped so that there is always a next one."""
-        now = self.add("GeometryNodeInputSceneTime")[1]
-        elapsed = self.math("MULTIPLY_ADD", now, 1 / stretch, -first)
-        return self.add("ShaderNodeClamp", elapsed, 0.0, frames - 1.001)[0]
+    def output_instances(self, points: Any, shape: Any, turn: Any, scale: Any) -> None:
+        """Ends the tree with a copy of a shape on each point."""
+        inputs = (points, None, shape, None, None, turn, scale)
+        self.add("NodeGroupOutput", self.add("GeometryNodeInstanceOnPoints", *inputs)[0])
 
     def stored(self, geometry: Any, name: Any, row: Any, kind: str = "FLOAT") -> Any:
         """An attribute of one of a geometry's points."""
@@ -61,13 +60,13 @@ class Nodes:
         share = self.math("FRACT", elapsed)
         return self.add("ShaderNodeMix", share, *ends, data_type=kind.removeprefix("FLOAT_"))[0]
 
-    def player(self, geometry: Any, elapsed: Any, count: int) -> Callable[[str, str], Any]:
-        """Reads attributes, by name and kind, from `count` points for each frame."""
+    def frame_reader(self, geometry: Any, elapsed: Any, count: int) -> Callable[[str, str], Any]:
+        """Returns a reader of attributes, by name and kind, from `count` points for each frame."""
         index = self.add("GeometryNodeInputIndex")[0]
         row = self.math("MULTIPLY_ADD", self.math("FLOOR", elapsed), count, index)
         rows = (row, self.math("ADD", row, count))
 
-        def played(name: str, kind: str) -> Any:
+        def read(name: str, kind: str) -> Any:
             return self.mix(elapsed, [self.stored(geometry, name, at, kind) for at in rows], kind)
 
-        return played
+        return read

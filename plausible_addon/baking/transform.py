@@ -49,7 +49,7 @@ class Span:
     squash: Callable[[Floats], Floats] | None = None  # seconds -> (samples, 3) factors on the scale
     slack: float = 1.0  # multiplies the fit's tolerances; planted feet need less
     spacing: float = key_fitting.SPACING  # frames between the fit's samples
-    carries: bool = False  # the motion is added to the object's own, rather than put in its place
+    additive: bool = False  # the motion is added to the object's own, rather than put in its place
 
 
 def plan_transform_keys(shot: Shot, obj: Object, spans: Sequence[Span]) -> Work[Callable[[], None]]:
@@ -61,9 +61,9 @@ def plan_transform_keys(shot: Shot, obj: Object, spans: Sequence[Span]) -> Work[
         f"'{obj.name}' is sheared by a parent with an uneven scale, which keys cannot express. "
         "Apply the parent's scale, or unparent it.",
     )
-    carries = spans[0].carries
+    additive = spans[0].additive
     scale = source.scales[0]
-    plain = _is_plain(obj) and not carries and all(span.handed_back is None for span in spans)
+    plain = _is_plain(obj) and not additive and all(span.handed_back is None for span in spans)
     mode = obj.rotation_mode if plain else "QUATERNION"
     start = floats(ledger.source_value(obj, rotation_path(mode))[:]) if plain else None
     vertices = shot.mesh(obj).vertices * scale * shot.unit
@@ -84,7 +84,7 @@ def plan_transform_keys(shot: Shot, obj: Object, spans: Sequence[Span]) -> Work[
             for path in channels:
                 book.keep(path)
         else:
-            owner = _follow_helper(book, shot, np.ones(3) if carries else scale, carries)
+            owner = _follow_helper(book, shot, np.ones(3) if additive else scale, additive)
         book.new_action(f"{obj.name} Bake", owner)
         for path, curves in channels.items():
             write_curves(owner, path, curves, "Object Transforms", stretch=stretch)
@@ -179,7 +179,7 @@ def _switch(shot: Shot, spans: Sequence[Span]) -> Curves:
     return Curves(frames, values[:, None])
 
 
-def _follow_helper(book: Ledger, shot: Shot, scale: Floats, carries: bool) -> Object:
+def _follow_helper(book: Ledger, shot: Shot, scale: Floats, additive: bool) -> Object:
     obj = book.obj
     helper = book.made(bpy.data.objects.new(f"{obj.name} Bake", None))
     helper.rotation_mode, helper.scale = "QUATERNION", scale
@@ -188,7 +188,7 @@ def _follow_helper(book: Ledger, shot: Shot, scale: Floats, carries: bool) -> Ob
     shot.scene.collection.objects.link(helper)
     follow: Any = obj.constraints.new("COPY_TRANSFORMS")
     follow.name, follow.target = ledger.FOLLOW, helper
-    follow.mix_mode = "BEFORE_FULL" if carries else "REPLACE"
+    follow.mix_mode = "BEFORE_FULL" if additive else "REPLACE"
     book.added(follow, "constraints")
     if bobbing := ledger.bobbing_constraints(obj):  # water rocks it after its own motion
         obj.constraints.move(len(obj.constraints) - 1, obj.constraints.find(bobbing[0].name))

@@ -104,7 +104,7 @@ class ObjectReader(ReadCache):
 
     def source(self, obj: Object, frames: Sequence[float]) -> Decomposed:
         """Where the animator has a driven object on some frames, whatever is baked on it."""
-        self.note_bakes_behind(obj)
+        self.note_bake_dependencies(obj)
         matrices = self.source_matrices(obj, frames)
         placement = decompose(matrices, obj.name, ledger.source_signs(obj))
         return replace(placement, positions=placement.positions * self.unit)
@@ -130,7 +130,7 @@ class ObjectReader(ReadCache):
 
     def matrices(self, obj: Object) -> tuple[Floats, Floats]:
         """The seconds and world matrices of an object that is not driven; one of each if it is still."""
-        self.note_bakes_behind(obj)
+        self.note_bake_dependencies(obj)
         if not reading.is_moving_scenery(obj):
             return np.zeros(1), reading.still_matrix(self.scene, obj)[None]
         frames = np.arange(2 * self._earliest_frame, 2 * self.last_frame + 3) / 2
@@ -151,7 +151,7 @@ class ObjectReader(ReadCache):
         turned = decompose(matrices, obj.name).orientations if has_size else None
         return Motion.through(times, matrices[:, :3, 3] * self.unit, turned)
 
-    def note_bakes_behind(self, obj: Object) -> None:
+    def note_bake_dependencies(self, obj: Object) -> None:
         """Adds to `bakes_read` every object whose bake moves this one."""
         followed = self.transform_sources_of(obj)
         self.bakes_read.update(each for each in followed if is_driven(each))

@@ -44,7 +44,6 @@ class Drag(Protocol[Setup_contra]):
 class System(ABC, Generic[Setup]):
     """One role's reader, solver, bake and panel."""
 
-    role: str
     goal_kinds: Sequence[GoalKind] = ()
     examples: Mapping[str, Callable[["Stage"], None]] = {}  # a builder's docstring describes it
     generators: Sequence[str] = ()  # for the Add menu: operators with a choice of prop

@@ -1,4 +1,4 @@
-"""The system that drives bodies."""
+"""The body's line in the table of systems."""
 
 import numpy as np
 from bpy.types import Object
@@ -32,7 +32,6 @@ _POOL_CONE = (1.0, 0.9, 0.5, 0.12)
 
 
 class BodySystem(System[BodySetup]):
-    role = "BODY"
     goal_kinds = tuple(BODY_MEASURES)
     examples = examples.EXAMPLES | DICE_EXAMPLES | POOL_EXAMPLES
     generators = ("plausible.add_prop", "plausible.add_pool_table")

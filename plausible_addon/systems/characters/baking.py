@@ -67,10 +67,10 @@ def _plan(
     paths = [path for path, _ in library.paths()]
     own_paths = [each for each in paths if not each.startswith(SHAPES)]
     keys = _posed_keys(obj, assets)
-    carries = any(each.startswith(_TRANSFORM) for each in paths)
+    additive = any(each.startswith(_TRANSFORM) for each in paths)
     write_route = None
     if motion.moves:
-        write_route = yield from plan_transform_keys(shot, obj, [_span(motion, carries)])
+        write_route = yield from plan_transform_keys(shot, obj, [_span(motion, additive)])
     seconds, key_frames = shot.clock.seconds(frames), frames * key_frames_per_frame(shot.scene)
     ticks = (seconds / FlockRecord.of(take).tick).round(5)
     strips = writer if chain_of(obj).bake_to == "NLA" else None
@@ -103,12 +103,12 @@ def _plan(
     return write
 
 
-def _span(motion: Motion, carries: bool) -> Span:
+def _span(motion: Motion, additive: bool) -> Span:
     """Returns the route to key. Actions that key the object go on doing so, on top of it."""
-    if not carries:
+    if not additive:
         return Span(motion, np.zeros(3), spacing=0.5)
     relative = replace(motion, orientation=rotations.IDENTITY)
-    return Span(relative, motion.positions[0], spacing=0.5, carries=True)
+    return Span(relative, motion.positions[0], spacing=0.5, additive=True)
 
 
 def _posed_keys(obj: Object, assets: CharacterAssets) -> list[Any]:

@@ -21,7 +21,6 @@ from .settings import chain_of
 
 
 class CharacterSystem(System[FlockSetup]):
-    role = "CHARACTER"
     goal_kinds = GOAL_KINDS
     examples = examples.EXAMPLES
     has_mass = False

@@ -54,7 +54,7 @@ class FallerSettings(RoleSettings):
         "Density", "Of what it is made of, in kg for each cubic metre. Its thickness follows", 800.0,
         min=0.01,
     )  # fmt: skip
-    fluid: props.choice("LeafBatch In", "What it falls through", _FLUIDS)
+    fluid: props.choice("Falls In", "What it falls through", _FLUIDS)
     fluid_density: props.number("Fluid Density", "In kg for each cubic metre", 1.204, min=1e-4)
     viscosity: props.number("Viscosity", "In square millimetres a second", 15.0, min=1e-3)
     regime: _prototype("Falls As", "Its main way of falling", "By the phase diagram")

@@ -13,7 +13,7 @@ from ....core.maths import rotations
 from ....core.model.records import InstancesRecord
 from ....core.model.take import Take
 from ....core.work import Work
-from ...baking.instances import write_copies, write_instances
+from ...baking.instances import Copies, write_copies, write_instances
 from ...scene.shot import Shot
 from ...storage.ledger import Ledger
 from ...verbs.sketch import PATH, Sketch
@@ -28,7 +28,6 @@ _DRAWN = 30  # paths of a swarm
 
 
 class FallerSystem(System[FallSetup]):
-    role = "FALLER"
     goal_kinds = GOAL_KINDS
     examples = examples.EXAMPLES
     has_mass = False
@@ -61,7 +60,7 @@ class FallerSystem(System[FallSetup]):
         def write() -> None:
             book = Ledger(obj)
             write_swarm = write_copies if as_objects else write_instances
-            write_swarm(book, shot, obj, shot.stored_frames[0], origins / shot.unit, turns, scale)
+            write_swarm(book, shot, Copies(obj, origins / shot.unit, turns, scale))
             book.keep("hide_render")
             obj.hide_render = True
 

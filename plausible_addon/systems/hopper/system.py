@@ -26,7 +26,6 @@ from .rig import read_legs
 
 
 class Hoppers(System[HopSetup]):
-    role = "HOPPER"
     goal_kinds = GOAL_KINDS
     examples = examples.EXAMPLES
     lands_in_water = True

@@ -74,7 +74,7 @@ def _snow(shot: Shot, playback: Playback) -> Spray:
         return book.made(Stage.material("Spray", (0.95, 0.97, 1.0)))
 
     times = shot.clock.seconds(shot.stored_frames)
-    return Spray(playback.spray, times, playback.plane.to_world, material, dwindling=1.0)
+    return Spray(playback.spray, times, playback.plane.to_world, material, shrinkage=1.0)
 
 
 def _plan_own_rig(

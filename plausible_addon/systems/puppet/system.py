@@ -30,7 +30,6 @@ _CORE = 0.03  # metres about its centre, which not even a crash brings to the gr
 
 
 class Puppets(System[PuppetSetup]):
-    role = "PUPPET"
     goal_kinds = GOAL_KINDS
     examples = examples.EXAMPLES
     generators = ("plausible.add_puppet",)

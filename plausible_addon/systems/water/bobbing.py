@@ -18,7 +18,7 @@ from ....core.maths.key_fitting import Curves
 from ....core.maths.vectors import Array, Floats
 from ....core.water.records import WaterRecord
 from ...baking.fcurves import write_curves
-from ...baking.meshes import FrameRange, new_player, table
+from ...baking.meshes import FrameRange, new_node_modifier, table_geometry
 from ...scene import reading
 from ...scene.shot import Shot
 from ...storage.ledger import Ledger, made_objects
@@ -70,12 +70,12 @@ def _write_bobs(
     player = next((each for each in made_objects(leaf) if each.modifiers), None)
     if player is None:
         return
-    nodes = new_player(book, player, f"{player.name} Ride")
+    nodes = new_node_modifier(book, player, f"{player.name} Ride")
     swarm, axes = nodes.geometry_in(), to_world[:3, :3].T.astype(np.float32)
     rows = bobs.reshape(-1, 3).astype(np.float32)
     columns = {"position": rows[:, 1:] @ axes[:2], "lift": rows[:, 0] / shot.unit}
-    stored = table(book, nodes, f"{player.name} Ride", columns)
-    played = nodes.player(stored, frames.elapsed(nodes), bobs.shape[1])
+    stored = table_geometry(book, nodes, f"{player.name} Ride", columns)
+    played = nodes.frame_reader(stored, frames.elapsed(nodes), bobs.shape[1])
     tilt = played("position", "FLOAT_VECTOR")
     turn = nodes.add("FunctionNodeAxisAngleToRotation", tilt, nodes.vector("LENGTH", tilt))[0]
     origins = nodes.add("GeometryNodeInputPosition")[0]

@@ -10,7 +10,14 @@ from ....core.maths.vectors import Array
 from ....core.water.records import WaterRecord
 from ....core.water.surface_mesh import SurfaceMesh, surface_mesh
 from ....core.work import Work
-from ...baking.meshes import FrameRange, held, new_mesh, new_player, table, write_shape_keys
+from ...baking.meshes import (
+    FrameRange,
+    mesh_geometry,
+    new_mesh,
+    new_node_modifier,
+    table_geometry,
+    write_shape_keys,
+)
 from ...baking.nodes import Nodes
 from ...host.props import settings_of
 from ...scene import reading
@@ -39,14 +46,16 @@ def _write_nodes(
 ) -> None:
     """Stores each frame as an attribute, named by its number, of a mesh that is in no scene."""
     obj: Any = book.obj
-    nodes = new_player(book, obj, f"{obj.name} Waves")
+    nodes = new_node_modifier(book, obj, f"{obj.name} Waves")
     if obj.override_library is None:  # the animator's modifiers then work on the waves
         obj.modifiers.move(len(obj.modifiers) - 1, 0)
     surface = nodes.geometry_in()
     if grid is not None:
-        surface = _in_place_of(nodes, surface, held(book, nodes, _new_grid_mesh(book, space, grid)))
+        mesh = _new_grid_mesh(book, space, grid)
+        surface = _in_place_of(nodes, surface, mesh_geometry(book, nodes, mesh))
     by_frame = {str(frame): each for frame, each in enumerate(heights)}
-    stored, elapsed = table(book, nodes, f"{obj.name} Waves", by_frame), frames.elapsed(nodes)
+    stored = table_geometry(book, nodes, f"{obj.name} Waves", by_frame)
+    elapsed = frames.elapsed(nodes)
     index, frame = nodes.add("GeometryNodeInputIndex")[0], nodes.math("FLOOR", elapsed)
     ends = [
         nodes.stored(stored, nodes.add("FunctionNodeValueToString", each)[0], index)

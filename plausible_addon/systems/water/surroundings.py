@@ -118,7 +118,7 @@ class Surroundings:
     def _moving_mesh(self, obj: Object) -> MovingMesh | None:
         """Returns None if it has no faces."""
         shot = self._shot
-        shot.note_bakes_behind(obj)
+        shot.note_bake_dependencies(obj)
         shot.bakes_read.update([obj] * is_driven(obj))
         mesh, (times, matrices) = shot.mesh(obj), self._track(obj)
         played = self._played[1].get(obj.session_uid) if obj in self._moving else None

@@ -30,7 +30,6 @@ _RAIN_DRAWN = 0.01  # seconds of a raindrop's, before it lands
 
 
 class WaterSystem(System[WaterSetup]):
-    role = "WATER"
     examples = examples.EXAMPLES
     live = has_handle = has_mass = False
 
