@@ -22,9 +22,10 @@ from .tuning import Tuning
 _MULTIPLY = rapier.CoefficientCombineRule.MULTIPLY
 _UNLIMITED = 1e9
 _SUBSTEPS_A_PERIOD = 8  # of a contact's spring; any stiffer, and stacks sway
+_RECYCLED = 0.008  # lengths by which a pair may shift before its contacts are found again
 _DAMPING = 10.0  # Rapier's own ratio
 # A body sleeps once it has been this slow for this long: lengths a second, rad/s and seconds.
-_SLEEP = (0.02, 0.02, 0.2)
+_SLEEP = (0.03, 0.03, 0.2)
 # A state's columns among the floats of a pose, a velocity and a spin, each after an 8-byte header
 _COLUMNS = np.array([6, 7, 8, 5, 2, 3, 4, 11, 12, 13, 16, 17, 18])
 _FLOATS = 19
@@ -255,11 +256,11 @@ def _tune(parameters: rapier.IntegrationParameters, tuning: Tuning) -> None:
     # Contacts are made a step ahead, so bodies stop on a surface, and there is no sweep to pay for.
     parameters.max_ccd_substeps = 0
     parameters.normalized_prediction_distance = tuning.margin / tuning.length
-    parameters.normalized_allowed_linear_error = 0.001
-    parameters.normalized_contact_recycle_distance = 0.002
-    frequency = tuning.rate * tuning.substeps / _SUBSTEPS_A_PERIOD
-    parameters.contact_softness = rapier.SpringCoefficients(frequency, _DAMPING)
-    parameters.static_contact_softness = rapier.SpringCoefficients(2 * frequency, _DAMPING)
+    # Contacts that are merged, or found afresh on every step, keep a pile trembling and awake.
+    parameters.contact_clustering = False
+    parameters.normalized_contact_recycle_distance = _RECYCLED
+    spring = rapier.SpringCoefficients(tuning.rate * tuning.substeps / _SUBSTEPS_A_PERIOD, _DAMPING)
+    parameters.contact_softness = parameters.static_contact_softness = spring
 
 
 def _held_body(pose: rapier.Isometry3) -> rapier.RigidBodyBuilder:
