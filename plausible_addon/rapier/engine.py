@@ -25,13 +25,15 @@ class RapierEngine:
 
     @staticmethod
     def from_settings(settings: Floats) -> "RapierEngine":
-        rate, substeps, length, margin, *origin = settings.tolist()
-        return RapierEngine(Tuning(int(rate), int(substeps), length, margin, vector(origin)))
+        rate, substeps, length, margin, owner, *origin = settings.tolist()
+        return RapierEngine(
+            Tuning(int(rate), int(substeps), length, margin, vector(origin), int(owner))
+        )
 
     @property
     def settings(self) -> Floats:
         own = self.tuning
-        return floats([own.rate, own.substeps, own.length, own.margin, *own.origin])
+        return floats([own.rate, own.substeps, own.length, own.margin, own.owner, *own.origin])
 
     def simulate(self, setup: BodySetup, worlds: Worlds) -> Work[Rollouts]:
         return RapierStepper(setup, worlds, self.tuning).run()

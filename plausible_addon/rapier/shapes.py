@@ -15,7 +15,7 @@ from ...core.maths.vectors import Floats, Ints, area_vectors, cross, floats, nor
 from ...core.work import finish
 
 _ORIGIN = np.zeros(3)
-_LONGEST_EDGE = 1024.0  # units, near the origin; single precision misplaces contacts on longer
+LONGEST_EDGE = 1024.0  # units, near the origin; single precision misplaces contacts on longer
 _SEAT = 0.04  # of a hull's area; a face so large is one that it can be stacked on
 
 
@@ -35,7 +35,14 @@ def body_shapes(body: Body, scale: float) -> list[PlacedShape]:
         return [each for part in body.parts for each in _part_shapes(part, scale)]
     if body.shape.is_sphere:
         return [PlacedShape(rapier.SharedShape.ball(body.radius * scale), isometry(_ORIGIN))]
-    return _polytope_shapes((body.shape.corners * scale).tobytes())
+    return polytope_shapes((body.shape.corners * scale).tobytes())
+
+
+def united(parts: list[PlacedShape]) -> PlacedShape:
+    if len(parts) == 1:
+        return parts[0]
+    shape = rapier.SharedShape.compound([(each.pose, each.shape) for each in parts])
+    return PlacedShape(shape, isometry(_ORIGIN))
 
 
 def mass_properties(body: Body, scale: float) -> rapier.MassProperties:
@@ -46,7 +53,7 @@ def mass_properties(body: Body, scale: float) -> rapier.MassProperties:
     )
 
 
-def box_shape(corners: Floats) -> PlacedShape | None:
+def _box_shape(corners: Floats) -> PlacedShape | None:
     """Returns None unless the points are the corners of a box, which collides faster and better."""
     if (box := as_box(corners)) is None:
         return None
@@ -57,7 +64,7 @@ def box_shape(corners: Floats) -> PlacedShape | None:
 
 def mesh_shape(corners: Floats) -> tuple[PlacedShape, Ints]:
     """Returns (triangles, 3, 3) as a two-sided mesh, and which of them each of its own is part of."""
-    corners, sources = subdivided(corners, _LONGEST_EDGE)
+    corners, sources = subdivided(corners, LONGEST_EDGE)
     triangles = np.arange(3 * len(corners), dtype=np.uint32).reshape(-1, 3)
     flags = rapier.TriMeshFlags.FIX_INTERNAL_EDGES_TWO_SIDED
     shape = rapier.SharedShape.trimesh(corners.reshape(-1, 3).astype(np.float32), triangles, flags)
@@ -66,7 +73,7 @@ def mesh_shape(corners: Floats) -> tuple[PlacedShape, Ints]:
 
 def _part_shapes(part: Part, scale: float) -> list[PlacedShape]:
     if isinstance(part, Polytope):
-        return _polytope_shapes((part.vertices * scale).tobytes())
+        return polytope_shapes((part.vertices * scale).tobytes())
     assert isinstance(part, Cylinder | Capsule)
     make = (
         rapier.SharedShape.capsule_y if isinstance(part, Capsule) else rapier.SharedShape.cylinder
@@ -79,9 +86,9 @@ def _part_shapes(part: Part, scale: float) -> list[PlacedShape]:
 
 
 @lru_cache(maxsize=4096)
-def _polytope_shapes(corner_bytes: bytes) -> list[PlacedShape]:
+def polytope_shapes(corner_bytes: bytes) -> list[PlacedShape]:
     corners = np.frombuffer(corner_bytes).reshape(-1, 3)
-    if box := box_shape(corners):
+    if box := _box_shape(corners):
         return [box]
     clouds = [corners, *_seats(corners)]
     shapes = [rapier.SharedShape.convex_hull(each.astype(np.float32)) for each in clouds]

@@ -136,7 +136,18 @@ class RapierStepper:
             self._blow(rows[loads < _AIRBORNE * self.jolts[rows]], after, time)
             for branch in (each for each in branches if each.world.carried):
                 self._leave_carriers(branch, after, time)
+        if self.tuning.owner:
+            self._fit_margins(after)
         return len(rows) + _OVERHEAD * (1 + len(branches) + len(struck))
+
+    def _fit_margins(self, states: Floats) -> None:
+        speeds = norm(states[:, 7:10]) + norm(states[:, 10:]) * self.radii
+        fastest = speeds.reshape(-1, self.count).max(axis=1) + self.setup.scenery.top_speeds.max(
+            initial=0
+        )
+        margins = self.tuning.margins_at(fastest).tolist()
+        for branch in self.tree.branches:
+            branch.world.set_margin(margins[branch.members[0]])
 
     def _deal_impacts(self, struck: Ints, before: Floats, after: Floats, time: float) -> None:
         colliders, found = len(self.setup.colliders), dict[tuple[int, int], tuple[int, Contact]]()

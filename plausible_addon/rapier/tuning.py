@@ -21,6 +21,7 @@ _UNITS_A_RADIUS = 8  # Rapier's geometry has absolute tolerances, which small nu
 _GRID = 4.0  # metres; the origin is the nearest point of this grid
 # Steps' worth of travel for which contacts are made ahead: a long thing's far end whips round.
 _WHIP = (0.5, 2.0)
+_LEAST_MARGIN = 0.02  # lengths
 _UNEVEN = (30, 300)  # ratios of mass from which the solver's effort doubles
 
 
@@ -31,6 +32,9 @@ class Tuning:
     length: float  # metres; about the smallest body's radius, and the scale of every tolerance
     margin: float  # metres within which contacts are made before they touch
     origin: Vector  # Rapier works in single precision, so near the bodies
+    # Contacts between many parts are dear, so an island that has them narrows its margin as it slows.
+    # It then needs a world to itself: this is one of its bodies' identities, plus 1, and else 0.
+    owner: int = 0
 
     @staticmethod
     def of(setup: BodySetup) -> "Tuning":
@@ -50,8 +54,9 @@ class Tuning:
             rate=rate,
             substeps=4 << int(effort),
             length=length,
-            margin=_power_above(max(whip * speed / rate, 0.02 * length)),
+            margin=_power_above(max(whip * speed / rate, _LEAST_MARGIN * length)),
             origin=vector(_GRID * np.round(middle / _GRID) + 0.0),
+            owner=next((e.identity + 1 for e in setup.bodies if len(e.parts) > 1), 0),
         )
 
     @property
@@ -62,6 +67,10 @@ class Tuning:
     def scale(self) -> float:
         """Rapier's units in a metre."""
         return _UNITS_A_RADIUS / self.length
+
+    def margins_at(self, speeds: Floats) -> Floats:
+        """Returns the margins of an island that has an `owner`, when its fastest points go so fast."""
+        return np.clip(_WHIP[1] * speeds / self.rate, _LEAST_MARGIN * self.length, self.margin)
 
     def to_rapier(self, points: Floats) -> Floats:
         return (points - self.origin) * self.scale

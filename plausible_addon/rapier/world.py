@@ -9,19 +9,29 @@ import rapier3d as rapier
 from ...core.bodies.joints import Joint
 from ...core.bodies.setup import BodySetup
 from ...core.geometry.collider import Collider
-from ...core.geometry.convex import as_box
+from ...core.geometry.convex import is_closed
 from ...core.maths import rotations
-from ...core.maths.vectors import Floats, floats
+from ...core.maths.vectors import Floats, area_vectors, dot, floats, norm, unit
 from ...core.model.motion import Poses
 from ...core.model.surface import Surface
 from .contacts import ColliderInfo, Contact, ContactHooks, hardest_contact, pressing_partners
 from .joints import generic_joint
-from .shapes import PlacedShape, body_shapes, box_shape, isometry, mass_properties, mesh_shape
+from .shapes import (
+    LONGEST_EDGE,
+    PlacedShape,
+    body_shapes,
+    isometry,
+    mass_properties,
+    mesh_shape,
+    polytope_shapes,
+    united,
+)
 from .tuning import Tuning
 
 _MULTIPLY = rapier.CoefficientCombineRule.MULTIPLY
 _UNLIMITED = 1e9
 _SUBSTEPS_A_PERIOD = 8  # of a contact's spring; any stiffer, and stacks sway
+_MOST_SOLID_FACES = 1000
 _RECYCLED = 0.008  # lengths by which a pair may shift before its contacts are found again
 _DAMPING = 10.0  # Rapier's own ratio
 # A body sleeps once it has been this slow for this long: lengths a second, rad/s and seconds.
@@ -80,10 +90,7 @@ class Blueprint:
     def _body_collider(self, index: int) -> rapier.ColliderBuilder:
         body, scale = self.setup.bodies[index], self.tuning.scale
         parts = body_shapes(body, scale)
-        whole = parts[0]
-        if len(parts) > 1:
-            shape = rapier.SharedShape.compound([(each.pose, each.shape) for each in parts])
-            whole = PlacedShape(shape, rapier.Isometry3.identity())
+        whole = united(parts)
         poses = tuple(each.pose for each in parts)
         self.infos.append(ColliderInfo(len(self.setup.colliders) + index, None, poses))
         mass = mass_properties(body, scale).transform_by(whole.pose.inverse())
@@ -101,9 +108,10 @@ class Blueprint:
         for surface in np.unique(scenery.surface_of[own]).tolist():
             triangles = own[scenery.surface_of[own] == surface]
             corners = vertices[collider.triangles[scenery.local_triangle_of[triangles]]]
-            textured = any(collider.textures)
-            shape = box_shape(vertices) if self._is_solid_box(collider) and not textured else None
-            if shape is None:
+            if self._is_convex_solid(collider):
+                parts = polytope_shapes(np.unique(corners.reshape(-1, 3), axis=0).tobytes())
+                shape, triangles = united(parts), np.full(len(parts), triangles[0])
+            else:
                 shape, sources = mesh_shape(corners)
                 triangles = triangles[sources]
             builder = _collider(shape, scenery.surfaces[surface])
@@ -113,16 +121,26 @@ class Blueprint:
             builders.append(builder)
         return builders
 
-    def _is_solid_box(self, collider: Collider) -> bool:
-        """Whether it is a closed box of one surface that is no room for any body."""
-        if len(collider.triangles) != 12 or collider.surface_indices is not None:
-            return False
-        if (box := as_box(collider.vertices_at(self.start))) is None:
-            return False
-        centre, axes, halves = box
-        return (
-            not (np.abs((self.setup.seated_positions - centre) @ axes) < halves).all(axis=1).any()
+    def _is_convex_solid(self, collider: Collider) -> bool:
+        """Whether it can be one convex shape, which is far quicker than a mesh, and has an inside."""
+        vertices, triangles = collider.vertices_at(self.start), collider.triangles
+        size = float(np.ptp(vertices, axis=0).max())
+        is_uniform = collider.surface_indices is None and not any(collider.textures)
+        is_modest = (
+            len(triangles) <= _MOST_SOLID_FACES and size * self.tuning.scale < 2 * LONGEST_EDGE
         )
+        if not (is_uniform and is_modest and is_closed(vertices, triangles)):
+            return False
+        corners, middle = vertices[triangles], vertices[triangles].mean(axis=(0, 1))
+        areas = area_vectors(corners)
+        corners, areas = (each[norm(areas) > 1e-9 * size**2] for each in (corners, areas))
+        offsets = dot(unit(areas), corners[:, 0] - middle)
+        normals, offsets = unit(areas) * np.sign(offsets)[:, None], np.abs(offsets)
+        heights, starts = (
+            (e - middle) @ normals.T - offsets for e in (vertices, self.setup.seated_positions)
+        )
+        is_room = (starts < 0).all(axis=1).any()
+        return bool(heights.max() < 1e-4 * size and offsets.min() > 1e-4 * size and not is_room)
 
     def _joint(self, joint: Joint) -> tuple[int, int, rapier.GenericJoint]:
         """Returns the places of its two ends among a world's handles, and the joint itself."""
@@ -202,6 +220,10 @@ class World:
         body, scale = self.bodies[index], self.blueprint.tuning.scale
         body.linvel += rapier.Vec3(*(change[:3] * scale).tolist())
         body.angvel += rapier.Vec3(*change[3:].tolist())
+
+    def set_margin(self, metres: float) -> None:
+        lengths = metres / self.blueprint.tuning.length
+        self.native.integration_parameters.normalized_prediction_distance = lengths
 
     def hardest_contact(self, index: int) -> Contact | None:
         return hardest_contact(self.native, self.blueprint.infos, self.colliders[index])
