@@ -24,7 +24,7 @@ class Disc:
 
 
 @dataclass(frozen=True)
-class Joint:
+class ServoJoint:
     """A damped spring towards an angle that is linear in the two controls: the paper's section 4."""
 
     stiffness: float  # N m/rad
@@ -42,13 +42,13 @@ class Link:
     mass: float  # kg
     inertia: float  # kg m^2 about its centre
     discs: tuple[Disc, ...]  # what it collides with
-    joint: Joint | None  # None for the first link, and for skis
+    joint: ServoJoint | None  # None for the first link, and for skis
     binding: float  # of skis, the newtons that release them; otherwise 0
     may_touch: bool  # whether it can touch the ground without that being a fall
 
 
 @dataclass(frozen=True)
-class Capsule:
+class DrawnCapsule:
     start: complex
     end: complex
     radii: tuple[float, ...]  # at each end
@@ -65,7 +65,7 @@ class Bone:
     tail: complex
     aside: float  # metres to the left
     is_gear: bool  # skis or a swing, which a character's own rig is not expected to have
-    capsules: tuple[Capsule, ...]
+    capsules: tuple[DrawnCapsule, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -166,10 +166,10 @@ def _link(table: TomlTable, earlier: list[str], size: float, weight: float) -> L
     )
 
 
-def _joint(table: TomlTable, size: float, weight: float) -> Joint:
+def _joint(table: TomlTable, size: float, weight: float) -> ServoJoint:
     limits = table.numbers("limits", 2, -360, 360)
     table.check(limits[0] < limits[1], "'limits' must give the lower angle first")
-    return Joint(
+    return ServoJoint(
         table.number("stiffness", 0, 1e9) * weight * size,
         table.number("damping", 0, 1e6) * weight * size**1.5,
         tuple(map(math.radians, limits)),
@@ -180,7 +180,7 @@ def _joint(table: TomlTable, size: float, weight: float) -> Joint:
 def _bones(table: TomlTable, links: list[str], earlier: list[str], size: float) -> list[Bone]:
     """Returns one bone, or a left and a right."""
     capsules = tuple(
-        Capsule(complex(*row[:2]) * size, complex(*row[2:4]) * size,
+        DrawnCapsule(complex(*row[:2]) * size, complex(*row[2:4]) * size,
                 (row[4] * size, row[5] * size), row[6], tuple(row[7:]))
         for row in table.rows("capsules", 10, _MOST_DISCS, -50, 50)
     )  # fmt: skip

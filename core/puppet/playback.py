@@ -9,7 +9,7 @@ from ..geometry import shapes
 from ..maths.vectors import Array, Floats, Ints, floats
 from ..model.drops import Drops
 from ..model.take import Take
-from .figure import Bone, Capsule, PuppetFigure, figure_from
+from .figure import Bone, DrawnCapsule, PuppetFigure, figure_from
 from .linkage import TICK
 from .plane import MotionPlane, Points
 from .records import OutcomeRecord, PoseRecord
@@ -66,7 +66,7 @@ class Playback:
         return self.poses.places[:, links:], self.poses.angles[:, links:]
 
 
-def capsule_shape(bone: Bone, capsule: Capsule) -> shapes.Mesh:
+def capsule_shape(bone: Bone, capsule: DrawnCapsule) -> shapes.Mesh:
     """Returns its mesh in the rest pose, with X forward and Z up."""
     ends = [(each.real, 0.0, each.imag) for each in (capsule.start, capsule.end)]
     vertices, triangles = shapes.limb(ends[0], ends[1], *capsule.radii)
