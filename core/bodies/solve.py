@@ -29,7 +29,9 @@ _GROUP_BUDGET = SearchBudget(samples=240, local_solvers=1, columns=12)
 # A tumble is too chaotic for slopes to help, so it is all stepping stones.
 _TUMBLE_BUDGET = SearchBudget(local_solvers=0, parents=8, gentleness=3.0, lateness=1.0)
 # Another engine takes a hundred times as long over a world, but shares the start of each.
-_STEPPED_BUDGET = SearchBudget(worlds=2400, samples=20, parents=4, lateness=1.0, columns=6)
+_STEPPED_BUDGET = SearchBudget(
+    worlds=2400, samples=20, parents=4, lateness=1.0, columns=6, second_chances=1
+)
 _MOST_SHARE = 8  # parts into which that is cut for many bodies
 _FEWEST_SAMPLES = 4  # a quarter of a round's samples are fresh, and no round may be empty
 _PASSES = 3  # over the islands, or over the goals in order

@@ -14,7 +14,6 @@ from .sampling import offspring
 from .score import AnyBatch, Candidate, Score, SearchProblem
 
 _MOST_REFINEMENTS = 8  # rounds of the local solver alone
-_SECOND_CHANCES = 6  # rounds to find an ordinary take, once a rigged-looking one meets the goals
 _RESTART_AFTER = 8  # rounds without progress
 
 
@@ -30,6 +29,7 @@ class SearchBudget:
     lateness: float = 0.5  # likewise
     columns: int = 48  # about how many finite differences a local solver takes in each round
     patience: int = 30  # rounds without progress after which nothing is going to reach
+    second_chances: int = 6  # rounds spent looking for a take that seems less rigged
 
     def share(self, parts: int) -> "SearchBudget":
         return replace(self, worlds=self.worlds // parts, patience=max(self.patience // parts, 4))
@@ -141,7 +141,7 @@ def solve(search: VariationSearch[AnyBatch], budget: SearchBudget) -> Work[Candi
     if budget.local_solvers:
         yield from refine(search)
     limit = search.spent + budget.worlds
-    record, idle, second_chances = search.best.cost, 0, _SECOND_CHANCES
+    record, idle, second_chances = search.best.cost, 0, budget.second_chances
     while search.spent < limit and idle < budget.patience and second_chances:
         for solution in search.solutions:
             if not plausibility_of(solution.variations).looks_rigged:
