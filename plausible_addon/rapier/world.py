@@ -173,7 +173,6 @@ class World:
         joints: dict[int, rapier.ImpulseJointHandle],
     ) -> None:
         self.blueprint, self.native, self._handles, self.joints = blueprint, native, handles, joints
-        native.set_num_threads(1)  # searches run a world on each core
         self.events = rapier.ChannelEventCollector()
         views, count = [native.rigid_bodies[each] for each in handles], len(blueprint.setup.bodies)
         self.bodies = views[:count]
