@@ -8,6 +8,7 @@ from bpy.types import Object
 from ....core.bodies.shapes.hull import Hull
 from ....core.bodies.shapes.sphere import HOLLOW, SOLID
 from ....core.geometry.convex import thickness
+from ....core.geometry.shapes import Mesh
 from ....core.maths.vectors import Floats, Ints, Vector, cross, dot, floats, norm, unit, vector
 from ....core.model.digest import digest
 from ...host.props import settings_of
@@ -29,6 +30,7 @@ class CollisionShape(NamedTuple):
     inertia_factor: float = SOLID
     hull: Hull | None = None
     free_pose: bool = False
+    mesh: Mesh | None = None
 
 
 def read_shape(shot: Shot, obj: Object, frame: int) -> CollisionShape:
@@ -36,7 +38,8 @@ def read_shape(shot: Shot, obj: Object, frame: int) -> CollisionShape:
     vertices, triangles = shot.shape(obj, frame), shot.mesh(obj).triangles
     pivot, radius = _sphere_around(vertices, triangles)
     if own.shape == "SPHERE" or (own.shape == "AUTO" and _is_round(vertices - pivot, triangles)):
-        return CollisionShape(radius, vector(pivot), HOLLOW if own.hollow else SOLID)
+        factor = HOLLOW if own.hollow else SOLID
+        return CollisionShape(radius, vector(pivot), factor, mesh=(vertices - pivot, triangles))
     centre = shot.source(obj, [frame]).stretches[0] @ floats(own.centre) * shot.unit
     options = (
         own.hull_faces,
@@ -51,7 +54,8 @@ def read_shape(shot: Shot, obj: Object, frame: int) -> CollisionShape:
         shot.work_through(store_result(_hulls, key, finding))
     hull, pivot = _hulls[key]
     pivot = _snapped(pivot, hull.radius)
-    return CollisionShape(hull.radius, vector(pivot), hull=hull, free_pose=own.free_pose)
+    mesh = (vertices - pivot, triangles)
+    return CollisionShape(hull.radius, vector(pivot), SOLID, hull, own.free_pose, mesh)
 
 
 def _snapped(centre: Floats, radius: float) -> Floats:
