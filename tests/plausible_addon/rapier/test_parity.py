@@ -1,0 +1,123 @@
+"""Each engine is the other's test: Rapier does with a ball what the exact engine does."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from plausible.core import Air, Goal, Motion, Surface, SurfaceMap, Texture, Worlds, finish, simulate
+from plausible.core.bodies.solve import solve_from
+from plausible.core.geometry import shapes
+from support.dice import on_table, thrown
+from support.engines import on_rapier
+from support.sets import ball_on, collider, with_body
+
+FLOOR = shapes.ground(20)
+
+
+def both(setup):
+    return simulate(setup), simulate(on_rapier(setup))
+
+
+def gap(exact, stepped, until):
+    times = np.linspace(0, until, 200)
+    offsets = exact.motion(0).positions_at(times) - stepped.motion(0).positions_at(times)
+    return np.linalg.norm(offsets, axis=1).max()
+
+
+def test_the_same_bounces_are_dealt_the_same_accidents():
+    setup = ball_on(FLOOR, (0, 0, 0.6), (0.5, 0, 0), 1.2, max_tilt=0.1, restitution_spread=0.1)
+    exact, stepped = both(with_body(setup, velocity_spread=0.2))
+    assert len(exact.variations(0)) > 4
+    assert np.array_equal(exact.variations(0).addresses, stepped.variations(0).addresses)
+    assert gap(exact, stepped, 1.2) < 0.015
+    assert gap(exact, simulate(replace(setup, variability=0)), 1.2) > 0.1
+
+
+def test_a_superball_reverses_its_spin():
+    setup = ball_on(FLOOR, (0, 0, 0.5), (1, 0, 0), 0.8, friction=2, tangential_restitution=0.8)
+    assert gap(*both(with_body(setup, spin=(0, -120, 0))), 0.8) < 0.01
+
+
+@pytest.mark.parametrize("restitution", [0.5, 1.0])
+def test_no_bounce_adds_energy_and_none_dips_into_the_floor(restitution):
+    setup = ball_on(FLOOR, (0, 0, 1), end=3, restitution=restitution, max_tilt=0.3)
+    run = simulate(on_rapier(setup), Worlds.random(6))
+    for world in range(6):
+        motion, times = run.motion(world), np.linspace(0, 3, 3000)
+        assert 0.0195 < motion.positions_at(times)[:, 2].min() < 0.025
+        flights = (motion.events.times[1:] + motion.events.times[:-1])[:4] / 2
+        speeds = np.linalg.norm(motion.velocities_at(flights), axis=1)
+        assert (speeds**2 / 2 + 9.81 * motion.positions_at(flights)[:, 2]).max() < 9.81 * 1.002
+
+
+def test_rolling_friction_stops_it_at_the_analytic_distance():
+    setup = ball_on(FLOOR, (0, 0, 0.02), (1, 0, 0), rolling_friction=0.05)
+    run = simulate(on_rapier(with_body(setup, spin=(0, 50, 0))))
+    assert run.positions[0, 0, 0] == pytest.approx(1 / (2 * 0.05 * 9.81), rel=0.03)
+    assert run.rest_times[0, 0] == pytest.approx(1 / (0.05 * 9.81), rel=0.05)
+
+
+def test_the_air_slows_it_and_gusts_carry_it():
+    setup = ball_on(FLOOR, (0, 0, 9), (8, 0, 0), 1.2)
+    exact, stepped = both(with_body(setup, air=Air(0.1, (0, 3, 0), 2.0)))
+    assert gap(exact, stepped, 1.2) < 0.02 < 1 < gap(exact, simulate(setup), 1.2)
+
+
+def test_a_friction_map_and_a_bumper_count():
+    ice = Texture(friction=SurfaceMap(np.zeros((2, 3))))
+    setup = ball_on(FLOOR, (0, 0, 0.02), (1, 0, 0), 1.0)
+    icy = replace(setup, colliders=(collider(FLOOR, textures=(ice,)),))
+    assert simulate(on_rapier(icy)).velocities[0, 0, 0] == pytest.approx(1, abs=0.01)
+    assert simulate(on_rapier(setup)).velocities[0, 0, 0] == pytest.approx(5 / 7, abs=0.01)
+    assert gap(*both(ball_on(FLOOR, (0, 0, 0.3), end=0.8, kick=1.0)), 0.8) < 0.015
+
+
+@pytest.mark.parametrize("speed", [1, 10])
+def test_a_keyed_plane_hits_it_at_any_speed(speed):
+    vertices, triangles = shapes.ground(0.4)
+    path = Motion.through([0, 1], np.array([(-0.103, 0, 1), (speed - 0.103, 0, 1)]))
+    paddle = collider((vertices[:, ::-1], triangles), motion=path)
+    setup = replace(ball_on(FLOOR, (0, 0, 1), end=0.3), colliders=(paddle,), gravity=(0, 0, 0))
+    assert simulate(on_rapier(setup)).velocities[0, 0, 0] == pytest.approx(1.8 * speed, rel=0.01)
+
+
+def test_it_leaves_its_carrier_passes_what_it_ignores_and_is_handed_back():
+    shelf = (shapes.ground(2)[0] + (0, 0, 0.3), shapes.ground(2)[1])
+    hand = collider(shapes.box((-0.03, -0.03, 0.55), (0.03, 0.03, 0.61)), identity=3)
+    setup = ball_on(FLOOR, (0, 0, 0.6), (0.3, 0, 0), 2.0)
+    setup = replace(setup, colliders=(*setup.colliders, collider(shelf, identity=2), hand))
+    back = Motion.through([0.71], np.zeros((1, 3)))
+    exact, stepped = both(
+        with_body(setup, release=0.101, ignores=(1,), carriers=(2,), handover=back)
+    )
+    assert (stepped.motion(0).start, stepped.motion(0).end) == pytest.approx((0.101, 0.71))
+    assert gap(exact, stepped, 0.71) < 0.01
+
+
+def test_a_world_is_the_same_alone_as_where_it_forked_from_others():
+    setup = on_rapier(on_table(thrown(velocity_spread=0, spin_spread=0), end=0.8))
+    batch = simulate(setup, Worlds.random(5))
+    assert len(np.unique(batch.positions.round(6), axis=0)) == 5
+    for world in (0, 3):
+        alone = simulate(setup, batch.variations(world))
+        assert np.array_equal(alone.positions[0], batch.positions[world])
+        assert np.array_equal(alone.motion(0).positions, batch.motion(world).positions)
+
+
+def test_a_touch_counts_however_gentle_it_is():
+    wall = collider(shapes.box((0.1, -1, 0), (0.2, 1, 1)), identity=2)
+    setup = ball_on(FLOOR, (0, 0, 0.02), (0.07, 0, 0), 2.5)
+    setup = replace(setup, colliders=(*setup.colliders, wall))
+    goals = (Goal("TOUCH", collider=2), Goal("NEVER_TOUCH", collider=2))
+    take = finish(solve_from(simulate(on_rapier(with_body(setup, goals=goals)))))
+    assert [each.goal for each in take.misses] == [1]
+
+
+def test_a_goal_is_met_by_the_same_search():
+    surface = Surface(0.5, 0.7, 0, 0.2, 0.07)
+    setup = ball_on(FLOOR, (0, 0, 0.3), (0.8, 0, 0), 1.5, body={"velocity_spread": 0.2})
+    setup = on_rapier(with_body(setup, surface=surface))
+    mark = simulate(setup).positions[0, 0] + (0.04, 0.04, 0)
+    take = finish(solve_from(simulate(with_body(setup, goals=(Goal.rest(mark, 0.005),)))))
+    assert not take.misses
+    assert np.linalg.norm(take.motions[0].positions[-1] - mark) < 0.005
