@@ -1,13 +1,13 @@
 """The rebound of impacts that another solver has resolved without any bounce.
 
-Let w be the relative velocity at the contact, and d.K d its change along a unit direction d for each
-unit of impulse along d. The solver has stopped the approach along the true normal. One more impulse
-takes the contact to where a bounce off the tilted normal n, with restitution e, would have left it:
-at e times the approach along n, and with the sideways push that the tilt gives the whole impulse.
-Friction then has the rebound's share of the impulse to work with.
+Let w be the relative velocity at the contact, which an impulse P changes by K P. Against the tilted
+normal n, with restitutions e and t, a bounce that grips leaves w' = -e (w.n) n - t (w - (w.n) n), so
+P = K^-1 (w' - w). If that lies outside the cone of friction it slides instead: P is then on the cone,
+and as large as makes w'.n the same. The solver knows every contact, so its own work stands, and it
+is given the difference between this impulse and that of a dead bounce off the true normal.
 
-An impulse s P adds the energy s P.w + s^2 P.K P / 2. The share s is cut until that is no more than
-the solver took out, so no passive contact adds energy.
+A share s of that change adds the energy s a + s^2 b / 2. The share is cut until that is no more
+than the solver took out, so no passive contact adds energy.
 """
 
 from dataclasses import dataclass
@@ -18,6 +18,7 @@ from ..maths import rotations
 from ..maths.rows import Rows
 from ..maths.vectors import Floats, Ints, cross, dot, norm, reject, unit
 from .sampler import AccidentSampler, ImpactQueries
+from .setup import BodySetup
 from .spheres.impact import tilted_normals
 
 _SIGNS = np.array([1.0, -1.0])[:, None, None]
@@ -33,6 +34,7 @@ class ResolvedImpacts(Rows):
     triangles: Ints  # -1 on another body
     points: Floats  # (impacts, 3) in the world, at the start of the step
     normals: Floats  # (impacts, 3) towards the body
+    gaps: Floats  # metres between the two at the start of the step
     before: Floats  # (impacts, 2, 13) the states of the body and its partner, before the step
     after: Floats
 
@@ -41,12 +43,11 @@ def rebound(sampler: AccidentSampler, impacts: ResolvedImpacts, time: float) -> 
     """Returns (impacts, 2, 6) changes to the velocity and spin of each body and its partner."""
     setup, times = sampler.setup, np.full(len(impacts), time)
     bodies, on_set = impacts.ids % len(setup.bodies), impacts.triangles >= 0
-    others = np.where(on_set, 0, impacts.partners - len(setup.colliders))
-    pair, materials = (
-        _Pair(sampler, impacts, np.stack([bodies, others])),
+    others = np.where(on_set, bodies, impacts.partners - len(setup.colliders))
+    materials, (bumps, carry) = (
         setup.materials.between(bodies, others),
+        np.zeros((2, len(times), 3)),
     )
-    bumps, carry = np.zeros((2, len(impacts), 3))
     if len(rows := on_set.nonzero()[0]):
         triangles, points = impacts.triangles[rows], impacts.points[rows]
         materials[rows], leans = setup.materials.on_set(
@@ -55,79 +56,109 @@ def rebound(sampler: AccidentSampler, impacts: ResolvedImpacts, time: float) -> 
         bumps[rows] = 0.0 if leans is None else leans
         if setup.scenery.moves:
             carry[rows] = setup.scenery.surface_paths(triangles, points, times[rows])[:, 1]
-    before, after = (pair.relative(each) - carry for each in (impacts.before, impacts.after))
-    normals, settling = impacts.normals, setup.settling_speeds[bodies]
+    # (2, impacts, 6) velocities and spins, as seen from the surface that is hit
+    before, after = (e[..., 7:].transpose(1, 0, 2).copy() for e in (impacts.before, impacts.after))
+    before[0, :, :3] -= carry
+    after[0, :, :3] -= carry
+    pair = _Pair(setup, impacts, np.stack([bodies, others]))
+    # Across the gap it went on falling, which the solver undid with the rest of its approach.
+    fallen = dot(impacts.after[:, 0, :3] - impacts.before[:, 0, :3], impacts.normals) * on_set
+    rises = dot(before[0, :, :3], impacts.normals)
+    squares = np.maximum(rises**2 + 2 * fallen * (impacts.normals @ setup.gravity), 0.0)
+    before[0, :, :3] -= ((np.sqrt(squares) + rises) * (rises < 0))[:, None] * impacts.normals
+    arriving, settling = pair.velocity(before), setup.settling_speeds[bodies]
     queries = ImpactQueries(
-        impacts.ids, impacts.partners, impacts.triangles, times, impacts.points, normals, before,
-        settling,
+        impacts.ids, impacts.partners, impacts.triangles, times, impacts.points, impacts.normals,
+        arriving, settling,
     )  # fmt: skip
     leans, restitution = sampler.bounces(queries, materials, bumps)
-    approach, parting = -dot(before, normals), dot(after, normals)
-    restitution = restitution * (restitution * approach > settling)
+    approach = -dot(arriving, impacts.normals)
+    is_lively = restitution * approach > settling
+    restitution, reversal = restitution * is_lively, materials.tangential_restitution * is_lively
 
-    yielding, tilted = (
-        pair.yielding(normals),
-        tilted_normals(normals, before, leans, restitution, materials.backscatter),
-    )
-    stopping = np.maximum(approach + parting, 0.0) / yielding  # what the solver applied
-    whole = (1 + restitution) * np.maximum(-dot(before, tilted), 0.0) / yielding
-    impulses = whole[:, None] * tilted - np.minimum(stopping, whole)[:, None] * normals
+    def bounce(velocities: Floats, normals: Floats, *restitutions: Floats) -> Floats:
+        impulses = _impulses(
+            pair, pair.velocity(velocities), normals, materials.friction, *restitutions
+        )
+        return pair.response(impulses)
 
-    slip_before, slip = reject(before, normals), reject(after, normals)
-    wanted = -materials.tangential_restitution[:, None] * slip_before - slip
-    sliding = pair.yielding(unit(wanted + _TINY))
-    spare = np.maximum(materials.friction * whole - norm(slip - slip_before) / sliding, 0.0)
-    impulses += unit(wanted) * np.minimum(norm(wanted) / sliding, spare)[:, None]
-
-    lost = np.maximum(pair.energy(impacts.before, carry) - pair.energy(impacts.after, carry), 0.0)
-    changes = pair.response(impulses)
-    linear, square = dot(impulses, after), dot(impulses, pair.contact_velocity(changes)) + _TINY
-    shares = np.minimum((np.sqrt(linear**2 + 2 * square * lost) - linear) / square, 1.0)
-    changes *= shares[:, None, None]
+    # A body that lands late in a step is still on its way in at the end of it.
+    dead = (impacts.normals, 0 * times, 0 * times)
+    pair.touch_at(impacts.normals, impacts.gaps / 2)  # where the solver had them meet
+    changes = bounce(after, *dead) - bounce(before, *dead)
+    normals = tilted_normals(impacts.normals, arriving, leans, restitution, materials.backscatter)
+    pair.touch_at(normals, 0 * times)
+    changes += bounce(before, normals, restitution, reversal)
+    lost = np.maximum(pair.work(before, before) - pair.work(after, after), 0.0) / 2
+    linear, square = pair.work(after, changes), pair.work(changes, changes) + _TINY
+    changes *= np.minimum((np.sqrt(linear**2 + 2 * square * lost) - linear) / square, 1.0)[:, None]
     if materials.kick.any():
-        changes += pair.response((materials.kick / yielding)[:, None] * normals)
-    return changes * (approach > settling)[:, None, None]
+        changes += pair.response(pair.impulse_for(materials.kick[:, None] * impacts.normals))
+    return (changes * (approach > settling)[:, None]).transpose(1, 0, 2)
+
+
+def _impulses(
+    pair: "_Pair",
+    arriving: Floats,
+    normals: Floats,
+    friction: Floats,
+    restitution: Floats,
+    reversal: Floats,
+) -> Floats:
+    """Returns the whole impulse of each bounce, which grips or slides."""
+    rises = (1 + restitution) * np.maximum(-dot(arriving, normals), 0.0)
+    slips = (1 + reversal)[:, None] * reject(arriving, normals)
+    gripping = pair.impulse_for(rises[:, None] * normals - slips)
+    across = reject(gripping, normals)
+    edges = normals + friction[:, None] * unit(across)
+    gains = dot(pair.velocity(pair.response(edges)), normals)
+    # With much friction at a far corner, sliding cannot part them at all: it jams, and so grips.
+    slides = (norm(across) > friction * dot(gripping, normals)) & (gains > 0)
+    return np.where(
+        slides[:, None], edges * (rises / np.where(slides, gains, 1.0))[:, None], gripping
+    )
 
 
 class _Pair:
     """The two sides of each impact, as (2, impacts, ...) arrays. The set yields to nothing."""
 
-    def __init__(self, sampler: AccidentSampler, impacts: ResolvedImpacts, bodies: Ints) -> None:
-        setup, states = sampler.setup, impacts.before.transpose(1, 0, 2)
+    def __init__(self, setup: BodySetup, impacts: ResolvedImpacts, bodies: Ints) -> None:
+        states = impacts.before.transpose(1, 0, 2)
         is_body = np.stack([np.ones(len(impacts)), impacts.triangles < 0])
-        frames = rotations.to_matrix(states[..., 3:7])
-        self._arms = impacts.points - states[..., :3]
-        masses, is_matrix = setup.column("mass")[bodies], is_body[..., None, None]
+        frames, masses = rotations.to_matrix(states[..., 3:7]), setup.column("mass")[bodies]
+        self._ball_radii = is_body * ~setup.tumbles[bodies] * setup.column("radius")[bodies]
+        self._offsets = np.where(
+            self._ball_radii[..., None] > 0, 0.0, impacts.points - states[..., :3]
+        )
+        self.touch_at(impacts.normals, np.zeros(len(impacts)))
         self._masses, self._inverse_masses = is_body * masses, is_body / masses
         self._inertias, self._inverse_inertias = (
-            is_matrix * (frames @ each[bodies] @ frames.swapaxes(-1, -2))
+            is_body[..., None, None] * (frames @ each[bodies] @ frames.swapaxes(-1, -2))
             for each in (setup.inertias, setup.inverse_inertias)
         )
 
-    def relative(self, states: Floats) -> Floats:
-        """Returns the velocity of each body's contact point, seen from its partner's."""
-        return self.contact_velocity(states[..., 7:])
+    def touch_at(self, normals: Floats, beyond: Floats) -> None:
+        """Puts the contact so many metres beyond each surface. A ball's is along the given normal."""
+        self._arms = self._offsets - _SIGNS * (self._ball_radii + beyond)[..., None] * normals
 
-    def contact_velocity(self, velocities: Floats) -> Floats:
-        """The same, from (impacts, 2, 6) velocities and spins."""
-        sides = velocities.transpose(1, 0, 2)
-        return np.subtract(*(sides[..., :3] + cross(sides[..., 3:], self._arms)))
-
-    def energy(self, states: Floats, carry: Floats) -> Floats:
-        """Returns the kinetic energy of each pair, as seen from the surface that carries it."""
-        sides = states.transpose(1, 0, 2)
-        velocities, spins = sides[..., 7:10] - carry, sides[..., 10:]
-        turning = dot(spins, dot(self._inertias, spins[..., None, :]))
-        return (self._masses * dot(velocities, velocities) + turning).sum(axis=0) / 2
-
-    def yielding(self, directions: Floats) -> Floats:
-        """Returns the m/s of relative velocity for each N s along unit directions: d.K d."""
-        levers = cross(self._arms, directions)
-        turning = dot(levers, dot(self._inverse_inertias, levers[..., None, :]))
-        return (self._inverse_masses + turning).sum(axis=0)
+    def velocity(self, velocities: Floats) -> Floats:
+        """Returns w, from (2, impacts, 6) velocities and spins."""
+        return np.subtract(*(velocities[..., :3] + cross(velocities[..., 3:], self._arms)))
 
     def response(self, impulses: Floats) -> Floats:
+        """Returns the (2, impacts, 6) changes that impulses on the first of each pair make."""
         pushes = _SIGNS * impulses
         spins = dot(self._inverse_inertias, cross(self._arms, pushes)[..., None, :])
-        changes = np.concatenate([self._inverse_masses[..., None] * pushes, spins], axis=-1)
-        return changes.transpose(1, 0, 2)
+        return np.concatenate([self._inverse_masses[..., None] * pushes, spins], axis=-1)
+
+    def impulse_for(self, changes: Floats) -> Floats:
+        """Returns K^-1 times changes of w."""
+        levers = cross(self._arms[..., None, :], np.eye(3))
+        turning = levers @ self._inverse_inertias @ levers.swapaxes(-1, -2)
+        yielding = (self._inverse_masses[..., None, None] * np.eye(3) + turning).sum(axis=0)
+        return np.linalg.solve(yielding, changes[..., None])[..., 0]
+
+    def work(self, first: Floats, second: Floats) -> Floats:
+        """Returns the product of two sets of velocities through the masses: twice an energy."""
+        turning = dot(first[..., 3:], dot(self._inertias, second[..., None, 3:]))
+        return (self._masses * dot(first[..., :3], second[..., :3]) + turning).sum(axis=0)

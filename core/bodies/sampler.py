@@ -113,7 +113,9 @@ class AccidentSampler:
             leans += bumps * fade[:, None]
         return leans, np.minimum(materials.restitution * (1 + rebounds), 1.0)
 
-    def flight(self, ids: Ints, times: Floats, velocities: Floats) -> tuple[Floats, Floats]:
+    def flight(
+        self, ids: Ints, times: Floats, velocities: Floats, longest: float = np.inf
+    ) -> tuple[Floats, Floats]:
         """Returns the accelerations of bodies that feel the air, and for how long each holds."""
         setup, bodies = self.setup, ids % self._count
         drags, gusts, hangs, releases = (
@@ -133,7 +135,7 @@ class AccidentSampler:
             self._winds[ids[rows]] = spreads * values @ np.array(tangents(setup.up))
         self._gusts[ids] = ordinals
         winds = setup.column("air.wind")[bodies] + self._winds[ids]
-        steps = longest_steps(norm(velocities - winds), drags)
+        steps = np.minimum(longest_steps(norm(velocities - winds), drags), longest)
         steps = np.minimum(steps, releases + (ordinals + 1) * GUST_LENGTH - times)
         eased, gravity = self._hangs[ids], np.array(setup.gravity)
         return flight_accelerations(velocities, winds, drags, eased, gravity, steps), steps

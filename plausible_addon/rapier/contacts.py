@@ -30,6 +30,7 @@ class Contact(NamedTuple):
     triangle: int  # of the scenery, or -1 on a body
     point: tuple[float, ...]  # in the body's own frame
     impulse: tuple[float, ...]  # on the body, along the normal
+    gap: float  # at the start of the step
 
 
 def hardest_contact(
@@ -71,7 +72,7 @@ def _contact(
     subshape = manifold.subshape2 if is_first else manifold.subshape1
     triangle = -1 if other.triangles is None else int(other.triangles[subshape])
     impulse = -pair.total_impulse() if is_first else pair.total_impulse()
-    return Contact(other.partner, triangle, middle, impulse.to_tuple())
+    return Contact(other.partner, triangle, middle, impulse.to_tuple(), max(deepest, 0.0))
 
 
 class ContactHooks:

@@ -164,7 +164,7 @@ class RapierStepper:
             return
         ids, partners = np.array(list(found)).T
         seen_from = np.array([row for row, _ in found.values()])
-        _, triangles, points, impulses = map(
+        _, triangles, points, impulses, gaps = map(
             np.array, zip(*(e for _, e in found.values()), strict=True)
         )
         poses = Poses(before[seen_from, :3], before[seen_from, 3:7])
@@ -178,8 +178,9 @@ class RapierStepper:
         real = np.column_stack([np.ones(len(ids), dtype=bool), is_body])
         states = [np.where(real[..., None], each[ends], 0.0) for each in (before, after)]
         impacts = ResolvedImpacts(
-            ids, partners, triangles[sources], points[sources], normals[sources], *states
-        )
+            ids, partners, triangles[sources], points[sources], normals[sources],
+            gaps[sources] / self.tuning.scale, *states,
+        )  # fmt: skip
         self._add_velocities(ends[real], rebound(self.sampler, impacts, time)[real], after)
 
     def _blow(self, airborne: Ints, states: Floats, time: float) -> None:
@@ -187,7 +188,9 @@ class RapierStepper:
             rows = self.tree.with_followers(airborne[self.setup.feels_air[airborne % self.count]])[
                 0
             ]
-            pulls = self.sampler.flight(rows, np.full(len(rows), time), states[rows, 7:10])[0]
+            pulls = self.sampler.flight(
+                rows, np.full(len(rows), time), states[rows, 7:10], 1 / _FORCE_RATE
+            )[0]
             changes = (pulls - self.gravity) / _FORCE_RATE
             self._add_velocities(rows, np.hstack([changes, 0 * changes]), states)
 
