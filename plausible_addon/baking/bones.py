@@ -10,6 +10,7 @@ from ...core.maths.key_fitting import Curves
 from ...core.maths.rotation_modes import angles_between, to_channels
 from ...core.maths.vectors import Floats, Ints, floats, norm
 from ...core.work import Work
+from ..host.evaluation import depsgraph_of
 from ..scene.shot import Shot
 from ..scene.timing import key_frames_per_frame
 from ..storage import ledger
@@ -85,7 +86,7 @@ def _follow_copy(book: Ledger, shot: Shot, name: str, bones: Sequence[Any]) -> A
     copy = book.made(bpy.data.objects.new(name, book.obj.data))
     copy[SWITCH] = 0.0
     shot.scene.collection.objects.link(copy)
-    shot.scene.view_layers[0].update()  # which gives it a pose
+    depsgraph_of(shot.scene)  # which gives it a pose
     copy.hide_viewport = copy.hide_render = True
     book.new_action(name, copy)
     for bone in bones:

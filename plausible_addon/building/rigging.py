@@ -10,6 +10,7 @@ from mathutils import Vector
 
 from ...core.geometry import shapes
 from ...core.maths.vectors import Floats, floats
+from ..host.evaluation import layer_of
 from .stage import Point, Stage
 
 
@@ -63,7 +64,8 @@ def build_rig(
     rig = stage.add(name, bpy.data.armatures.new(name), location, preset)
     rig.data.display_type = "STICK"
     stage.select(rig)
-    with bpy.context.temp_override(scene=stage.scene, view_layer=stage.scene.view_layers[0]):
+    layer = layer_of(stage.scene)
+    with bpy.context.temp_override(scene=stage.scene, view_layer=layer, active_object=rig):
         bpy.ops.object.mode_set(mode="EDIT")
         for each in bones:
             bone = rig.data.edit_bones.new(each.name)

@@ -11,7 +11,8 @@ from mathutils import Vector
 
 from ...core.geometry import shapes
 from ..baking.nodes import Nodes
-from ..host.props import settings_of
+from ..host.evaluation import layer_of
+from ..host.props import scene_unit, settings_of
 from ..host.versions import use_nodes
 from ..scene.marks import new_mark
 from ..settings.presets import apply_preset, find_preset
@@ -29,7 +30,7 @@ class Stage:
         self._is_example, self._origin = is_example, Vector()
         if is_example:
             scene.unit_settings.scale_length = 1.0
-        self.unit: float = scene.unit_settings.scale_length
+        self.unit = scene_unit(scene)
         if is_example:
             self._light()
 
@@ -123,7 +124,7 @@ class Stage:
         return camera
 
     def select(self, obj: Object) -> None:
-        layer = self.scene.view_layers[0]
+        layer = layer_of(self.scene)
         layer.update()
         for each in layer.objects:
             each.select_set(each == obj, view_layer=layer)

@@ -11,6 +11,7 @@ import bpy
 from ...core.errors import PlausibleError, SetupError, require
 from ...core.work import finish
 from .. import verbs
+from ..host.evaluation import layer_of
 from ..settings.roles import DRIVEN_ROLES, is_driven
 from ..verbs.examples import build_example, examples
 from ..verbs.registry import system_for
@@ -82,7 +83,7 @@ def _bake(options: Any) -> int:
     scenes = _open(options.file)
     require(scenes, f"Nothing in '{options.file}' is driven by Plausible. Give an object a role.")
     for scene in scenes:
-        with bpy.context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
+        with bpy.context.temp_override(scene=scene, view_layer=layer_of(scene)):
             for warning in finish(verbs.bake(scene, scene.objects, options.allow_miss)):
                 print(f"plausible: {warning}", file=sys.stderr)
     _save(options.output)

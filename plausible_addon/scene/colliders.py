@@ -66,7 +66,7 @@ def deforms(shot: ObjectReader, obj: Object) -> bool:
     def compare() -> Work[bool]:
         frames = np.unique(np.linspace(shot.first_frame, shot.last_frame, 8).round())
         shapes = yield from reading.play(
-            shot.scene, frames, lambda now: reading.read_mesh(obj, now).vertices
+            shot.scene, [obj], frames, lambda now: reading.read_mesh(obj, now).vertices
         )
         slack = _RIGID_SHAPE * np.ptp(shapes[0]) if len(shapes[0]) else 0.0
         return any(

@@ -1,6 +1,6 @@
 """Reads where objects are and how they look, in SI units."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -21,9 +21,10 @@ from ..settings.roles import is_driven, role_settings, stage_of, takes_part
 from ..storage import ledger
 from ..storage.store import stored_takes
 from . import reading
-from .cache import ReadCache
+from .cache import ReadCache, Value
 from .timing import read_clock
 from .transforms import Decomposed, decompose
+from .visibility import is_hidden, is_simplified
 
 
 class ObjectReader(ReadCache):
@@ -89,9 +90,11 @@ class ObjectReader(ReadCache):
 
     def mesh(self, obj: Object) -> reading.MeshData:
         """The evaluated mesh, in the object's own coordinates and Blender units."""
-        return self.remember(
-            ("mesh", obj), lambda: reading.read_mesh(obj, reading.depsgraph_of(self.scene))
-        )
+        return self._read_together("meshes", obj, reading.read_meshes)
+
+    def still_matrix(self, obj: Object) -> Floats:
+        """The world matrix of an object that does not move."""
+        return self._read_together("still matrices", obj, reading.still_matrices)
 
     def shape(self, obj: Object, frame: float) -> Floats:
         """The (vertices, 3) metres from an object's origin: scaled, but not turned."""
@@ -132,7 +135,7 @@ class ObjectReader(ReadCache):
         """The seconds and world matrices of an object that is not driven; one of each if it is still."""
         self.note_bake_dependencies(obj)
         if not reading.is_moving_scenery(obj):
-            return np.zeros(1), reading.still_matrix(self.scene, obj)[None]
+            return np.zeros(1), self.still_matrix(obj)[None]
         frames = np.arange(2 * self._earliest_frame, 2 * self.last_frame + 3) / 2
         together = self._moving_scenery if obj in self._moving_scenery else [obj]
         key = ("tracks", frames[0], frames[-1], *(each.session_uid for each in together))
@@ -159,6 +162,19 @@ class ObjectReader(ReadCache):
 
     def transform_sources_of(self, obj: Object) -> list[Object]:
         return self.remember(("transform sources", obj), lambda: reading.transform_sources(obj))
+
+    def _read_together(
+        self, name: str, obj: Object, read: Callable[[Scene, list[Object]], dict[Object, Value]]
+    ) -> Value:
+        """Showing an object makes Blender sort the whole scene again, so all are shown at once."""
+        together = self._out_of_view if obj in self._out_of_view else [obj]
+        return self.remember((name, together[0]), lambda: read(self.scene, together))[obj]
+
+    @cached_property
+    def _out_of_view(self) -> list[Object]:
+        """The undriven objects that the viewport does not have as they are."""
+        scene, undriven = self.scene, (each for each in self.objects if not is_driven(each))
+        return [each for each in undriven if is_hidden(scene, each) or is_simplified(scene, each)]
 
     @cached_property
     def _with_takes(self) -> set[Object]:

@@ -5,15 +5,16 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
-import bpy
 import numpy as np
 from bpy.types import Object, Scene
 
 from ...core.geometry.shapes import join
 from ...core.maths.vectors import Floats, Ints
 from ...core.work import Work
+from ..host.evaluation import depsgraph_of, require_idle_blender
 from ..host.session import session
 from ..storage import ledger
+from .visibility import in_full, shown
 
 Value = TypeVar("Value")
 
@@ -32,13 +33,6 @@ class MeshData:
     triangles: Ints  # (triangles, 3)
     materials: list[Any]  # the original materials, or None
     material_indices: Ints  # (triangles,)
-
-
-def depsgraph_of(scene: Scene) -> Any:
-    if scene == bpy.context.scene:
-        return bpy.context.evaluated_depsgraph_get()
-    scene.view_layers[0].update()
-    return scene.view_layers[0].depsgraph
 
 
 def world_matrix(obj: Object, depsgraph: Any) -> Floats:
@@ -103,9 +97,16 @@ def read_mesh(obj: Object, depsgraph: Any) -> MeshData:
     return MeshData(vertices, triangles, materials, np.concatenate(indices))
 
 
-def instance_matrices(obj: Object, depsgraph: Any) -> Floats:
+def read_meshes(scene: Scene, objects: Sequence[Object]) -> dict[Object, MeshData]:
+    """Reads objects as they look when they are shown, and not simplified."""
+    with in_full(scene, objects) as source:
+        return {each: read_mesh(each, depsgraph_of(source)) for each in objects}
+
+
+def instance_matrices(scene: Scene, obj: Object) -> Floats:
     """The (instances, 4, 4) world matrices of an object's instances."""
-    own = [np.array(each.matrix_world) for each in _instances(obj, depsgraph)]
+    with in_full(scene, [obj]) as source:
+        own = [np.array(each.matrix_world) for each in _instances(obj, depsgraph_of(source))]
     return np.array(own, dtype=np.float64).reshape(-1, 4, 4)
 
 
@@ -115,14 +116,16 @@ def _instances(obj: Object, depsgraph: Any) -> Iterator[Any]:
 
 
 @contextmanager
-def evaluated_mesh(obj: Object, depsgraph: Any) -> Iterator[Any]:
+def evaluated_mesh(scene: Scene, obj: Object) -> Iterator[Any]:
     """Yields an object's mesh with all its layers but without instances, or None if it has none."""
-    evaluated = obj.evaluated_get(depsgraph)
-    options: Any = {"preserve_all_data_layers": True, "depsgraph": depsgraph}
-    try:
-        yield evaluated.to_mesh(**options) if obj.type in MESH_LIKE else None
-    finally:
-        evaluated.to_mesh_clear()
+    with in_full(scene, [obj]) as source:
+        depsgraph = depsgraph_of(source)
+        evaluated = obj.evaluated_get(depsgraph)
+        options: Any = {"preserve_all_data_layers": True, "depsgraph": depsgraph}
+        try:
+            yield evaluated.to_mesh(**options) if obj.type in MESH_LIKE else None
+        finally:
+            evaluated.to_mesh_clear()
 
 
 def _own_mesh(evaluated: Any) -> MeshData:
@@ -193,11 +196,17 @@ def visit(scene: Scene, frames: Sequence[float] | Floats) -> Iterator[Any]:
 
 
 def play(
-    scene: Scene, frames: Sequence[float] | Floats, read: Callable[[Any], Value]
+    scene: Scene,
+    objects: Sequence[Object],
+    frames: Sequence[float] | Floats,
+    read: Callable[[Any], Value],
 ) -> Work[list[Value]]:
-    """Returns what `read` finds on each frame. However it ends, the scene's frame is restored."""
+    """Returns what `read` finds on each frame, with the objects evaluated even if they are hidden.
+
+    However it ends, the scene's frame is restored.
+    """
     values: list[Value] = []
-    with _restoring_frame(scene):
+    with _restoring_frame(scene), shown(scene, objects, on_every_frame=True):
         for depsgraph in visit(scene, frames):
             values.append(read(depsgraph))
             yield len(values) / len(frames)
@@ -206,6 +215,7 @@ def play(
 
 @contextmanager
 def _restoring_frame(scene: Scene) -> Iterator[None]:
+    require_idle_blender()
     frame, subframe = scene.frame_current, scene.frame_subframe
     session.busy += 1
     try:
@@ -220,14 +230,18 @@ def matrices_over(
 ) -> Work[Floats]:
     """Returns (objects, frames, 4, 4) world matrices, without any bobbing on water."""
     with ledger.without_bobbing(scene.objects):
-        rows = yield from play(scene, frames, lambda now: [world_matrix(o, now) for o in objects])
+        rows = yield from play(
+            scene, objects, frames, lambda now: [world_matrix(o, now) for o in objects]
+        )
     return np.array(rows).reshape(len(frames), len(objects), 4, 4).swapaxes(0, 1)
 
 
-def still_matrix(scene: Scene, obj: Object) -> Floats:
-    """The world matrix of an object that stands still, but for any bobbing on water."""
-    with ledger.without_bobbing([obj, *transform_sources(obj)]):
-        return world_matrix(obj, depsgraph_of(scene))
+def still_matrices(scene: Scene, objects: Sequence[Object]) -> dict[Object, Floats]:
+    """The world matrices of objects that stand still, but for any bobbing on water."""
+    followed = [other for each in objects for other in transform_sources(each)]
+    with ledger.without_bobbing([*objects, *followed]), shown(scene, objects):
+        depsgraph = depsgraph_of(scene)
+        return {each: world_matrix(each, depsgraph) for each in objects}
 
 
 def sources_over(scene: Scene, obj: Object, frames: Sequence[float] | Floats) -> Work[Floats]:
@@ -242,4 +256,4 @@ def still_source(scene: Scene, obj: Object) -> Floats:
     if matrix is not None:
         return matrix
     with ledger.muted(obj):
-        return still_matrix(scene, obj)
+        return still_matrices(scene, [obj])[obj]

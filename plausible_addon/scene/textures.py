@@ -43,9 +43,10 @@ def _read_map(shot: ObjectReader, obj: Object, settings: Any) -> SurfaceMap | No
 
 def _corners(shot: ObjectReader, obj: Object, read: Callable[[Any], Floats]) -> Floats:
     """Returns (triangles, 3, ...) values, from those that `read` gives for each of the mesh's loops."""
-    with reading.evaluated_mesh(obj, reading.depsgraph_of(shot.scene)) as mesh:
+    triangles = shot.mesh(obj).triangles
+    with reading.evaluated_mesh(shot.scene, obj) as mesh:
         require(
-            mesh is not None and len(mesh.loop_triangles) == len(shot.mesh(obj).triangles),
+            mesh is not None and len(mesh.loop_triangles) == len(triangles),
             f"'{obj.name}' has instances, which take no maps. Realize them, or turn its maps off.",
         )
         return read(mesh)[reading.read_array(mesh.loop_triangles, "loops", np.uint32, 3)]

@@ -85,9 +85,8 @@ class ObjectSettings(PropertyGroup):
     seed: props.whole("Seed", "With the scene's seed, it picks this object's take", min=0)
     identity: props.whole("Identity", "Keeps its random stream the same when it is renamed")
     locked: props.switch("Lock", "Keep the take and its keys as they are")
-    mass: props.number(
-        "Mass", "In kilograms", 1.0, min=1e-9, soft_min=0.001, unit="MASS", precision=4
-    )
+    # It has no unit, since Blender would multiply what is typed by the cube of the unit scale.
+    mass: props.number("Mass (kg)", "In kilograms", 1.0, min=1e-9, soft_min=0.001, precision=4)
     collides: _implied_switch("Collides", "Other things hit it", "collides")
     floats: _implied_switch("Floats", "It bobs on water", "floats")
     collides_choice: props.whole("Collides Choice", "1 for on, -1 for off, 0 to follow the role")

@@ -8,6 +8,7 @@ from bpy.types import Operator
 
 from ...core.errors import PlausibleError
 from ...core.work import Work, finish
+from ..host.evaluation import require_idle_blender
 from ..host.session import redraw, session
 from ..host.slicing import advance
 from ..settings.roles import is_driven
@@ -34,6 +35,7 @@ class ReportingOperator(Operator):
 
     def execute(self, context: Any) -> set[Any]:
         try:
+            require_idle_blender()
             return self.conclude(self.run(context))
         except PlausibleError as error:
             return self.refuse(error)
@@ -69,6 +71,10 @@ class WorkingOperator(ReportingOperator):
         return self.begin(context)
 
     def begin(self, context: Any) -> set[Any]:
+        try:
+            require_idle_blender()
+        except PlausibleError as error:
+            return self.refuse(error)
         session.busy += 1
         self._timer = context.window_manager.event_timer_add(0.005, window=context.window)
         context.window_manager.modal_handler_add(self)

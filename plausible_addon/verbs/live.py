@@ -12,6 +12,7 @@ from bpy.types import Action, Collection, Object, Scene
 from ...core.errors import PlausibleError, SetupError
 from ...core.model.take import Take
 from ...core.work import Work
+from ..host.evaluation import is_blender_busy
 from ..host.props import settings_of
 from ..host.session import Problem, redraw, session
 from ..host.slicing import advance
@@ -28,7 +29,7 @@ _LONGEST_PLAYBACK = 2.0  # seconds for which playing the shot may hold the windo
 _RESTART_DELAY = 0.2  # seconds for which a refresh goes on although the scene has changed again
 # The scene's settings that a take depends on, beside gravity.
 _WATCHED = attrgetter(
-    "frame_start", "frame_end", "use_gravity", "unit_settings.scale_length",
+    "frame_start", "frame_end", "use_gravity", "unit_settings.scale_length", "unit_settings.system",
     "render.fps", "render.fps_base", "render.frame_map_new", "render.frame_map_old",
 )  # fmt: skip
 
@@ -40,7 +41,7 @@ class _Refresher:
         self.scene_state: tuple[Any, ...] = ()
 
     def tick(self) -> float | None:
-        if session.busy:
+        if session.busy or is_blender_busy():
             self.work, session.dirty = None, True
             return 0.1
         may_restart = self.work is None or time.perf_counter() > self.started + _RESTART_DELAY

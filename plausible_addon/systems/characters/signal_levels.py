@@ -92,5 +92,6 @@ def _property_levels(shot: Shot, signal: Any, frames: Floats, label: str) -> Flo
 
     value(owner)
     key = ("signal", owner.session_uid, path, frames.tobytes())
-    playing = reading.play(shot.scene, frames, lambda now: value(owner.evaluated_get(now)))
+    objects = [owner] if isinstance(owner, bpy.types.Object) else []
+    playing = reading.play(shot.scene, objects, frames, lambda now: value(owner.evaluated_get(now)))
     return signals.as_levels(floats(shot.remember_playback(key, playing)))

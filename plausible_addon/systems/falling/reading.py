@@ -13,10 +13,12 @@ from ....core.geometry.shapes import scatter
 from ....core.maths import rotations
 from ....core.maths.vectors import Floats, floats, norm, unit, vector
 from ....core.model.variations import combine, uniform
+from ...host.evaluation import depsgraph_of
 from ...host.props import settings_of
 from ...scene import reading
 from ...scene.shot import Shot
 from ...scene.transforms import decompose
+from ...scene.visibility import shown
 
 
 def read_setup(shot: Shot, obj: Object) -> FallSetup:
@@ -64,7 +66,7 @@ def _swarm_releases(shot: Shot, obj: Object, outline: Outline, frame: int) -> Re
         f"'{obj.name}' swarms from nothing in the scene. Pick another object.",
     )
     if own.source == "INSTANCES":
-        matrices = reading.instance_matrices(emitter, reading.depsgraph_of(shot.scene))
+        matrices = reading.instance_matrices(shot.scene, emitter)
         require(
             len(matrices), f"'{emitter.name}' has no instances for '{obj.name}'. Use its surface."
         )
@@ -115,8 +117,9 @@ def _wind(shot: Shot, gust: float) -> Wind:
     steady = [each.field for each in winds if not reading.may_move(each)]
     gust += sum(0.1 * each.noise * abs(each.strength) for each in steady) * shot.unit
     if len(steady) == len(winds):
-        return Wind(np.zeros(1), blowing(reading.depsgraph_of(shot.scene))[None], gust, eddies)
+        with shown(shot.scene, winds):
+            return Wind(np.zeros(1), blowing(depsgraph_of(shot.scene))[None], gust, eddies)
     frames = shot.stored_frames[::2]
     key = ("wind", frames[0], len(frames), *(each.session_uid for each in winds))
-    played = shot.remember_playback(key, reading.play(shot.scene, frames, blowing))
+    played = shot.remember_playback(key, reading.play(shot.scene, winds, frames, blowing))
     return Wind(shot.clock.seconds(frames), floats(played), gust, eddies)

@@ -10,9 +10,11 @@ import numpy as np
 from ....core.errors import SetupError, require
 from ....core.hopper.leg_ik import Leg
 from ....core.maths.vectors import Floats, floats, norm
+from ...host.evaluation import depsgraph_of
 from ...host.props import settings_of
 from ...scene import reading
 from ...scene.shot import Shot
+from ...scene.visibility import shown
 from ...storage import ledger
 
 
@@ -50,9 +52,11 @@ def hip_changes(shot: Shot, obj: Any, legs: Sequence[RigLeg], frames: Floats) ->
         )
 
     if obj.animation_data is None or not ledger.is_animated_by_hand(obj):
-        return np.repeat(posed(reading.depsgraph_of(shot.scene))[:, None], len(frames), axis=1)
+        with shown(shot.scene, [obj]):
+            return np.repeat(posed(depsgraph_of(shot.scene))[:, None], len(frames), axis=1)
     key = ("hips", obj.session_uid, frames[0], len(frames), *(each.parent for each in legs))
-    return np.stack(shot.remember_playback(key, reading.play(shot.scene, frames, posed)), axis=1)
+    playing = reading.play(shot.scene, [obj], frames, posed)
+    return np.stack(shot.remember_playback(key, playing), axis=1)
 
 
 def _read_leg(obj: Any, item: Any, number: int) -> RigLeg:

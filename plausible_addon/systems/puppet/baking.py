@@ -21,6 +21,7 @@ from ...baking.drops import Spray, plan_spray
 from ...baking.transform import Span, plan_transform_keys
 from ...building.rigging import rest_pose_for, rest_pose_of
 from ...building.stage import Stage
+from ...host.evaluation import layer_of
 from ...scene import reading
 from ...scene.shot import Shot
 from ...scene.transforms import Decomposed, decompose
@@ -143,7 +144,7 @@ def _plan_new_rig(
 
 def _make_rig(book: Ledger, shot: Shot, name: str, bones: Sequence[Bone]) -> Any:
     """Returns a new rig, and leaves the selection and the mode as they were."""
-    layer: Any = shot.scene.view_layers[0]
+    layer = layer_of(shot.scene)
     selected, active = layer.objects.selected[:], layer.objects.active
     posing = bpy.context.mode == "POSE"
     if posing:

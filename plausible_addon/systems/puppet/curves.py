@@ -16,7 +16,7 @@ from ....core.maths.vectors import Floats
 from ....core.puppet.linkage import TICK
 from ....core.puppet.runs import CHANNELS, HIGHEST, LONGEST_RUN, LOWEST, Run, Stunt
 from ...baking.fcurves import write_curves
-from ...host.props import settings_of
+from ...host.props import scene_unit, settings_of
 from ...host.versions import assigned_fcurves
 from ...scene.marks import new_mark
 from ...scene.reading import read_array
@@ -65,7 +65,7 @@ def write_run(scene: Scene, obj: Object, run: Run) -> None:
     if not _is_own(scene, obj):
         holder = own.run = new_mark(scene, obj, np.array(obj.matrix_world.translation), 0.0)
         holder.name, holder.empty_display_type = f"{obj.name} Run", "PLAIN_AXES"
-        holder.empty_display_size = 0.2 / scene.unit_settings.scale_length
+        holder.empty_display_size = 0.2 / scene_unit(scene)
     first, rate = holder[_FIRST], holder[_RATE] = _timing(scene, obj)
     data = holder.animation_data_create()
     old, data.action = data.action, bpy.data.actions.new(holder.name)
@@ -82,7 +82,7 @@ def write_run(scene: Scene, obj: Object, run: Run) -> None:
 def apply_stunt(scene: Scene, obj: Object, stunt: Stunt) -> None:
     write_run(scene, obj, stunt.run)
     if stunt.speed is not None:
-        settings_of(obj).puppet.speed = stunt.speed / scene.unit_settings.scale_length
+        settings_of(obj).puppet.speed = stunt.speed / scene_unit(scene)
 
 
 def _is_own(scene: Scene, obj: Object) -> bool:

@@ -12,7 +12,7 @@ from ....core.puppet.playback import Playback
 from ....core.puppet.runs import Run, Stunt, write_stunt
 from ....core.work import finish
 from ...building.stage import Point, Stage
-from ...host.props import settings_of
+from ...host.props import scene_unit, settings_of
 from ...scene.shot import Shot
 from ...settings.roles import unlocked
 from ...ui.base_operators import ReportingOperator
@@ -114,7 +114,7 @@ class PLAUSIBLE_OT_save_stunt(StuntFileOperator):
         scene, obj, own = context.scene, context.object, settings_of(context.object).puppet
         path = Path(bpy.path.ensure_ext(bpy.path.abspath(self.filepath), ".toml"))
         require(path.name != ".toml", "The stunt has no name. Give it one.")
-        speed = own.speed * scene.unit_settings.scale_length
+        speed = own.speed * scene_unit(scene)
         write_stunt(path, Stunt(_current_run(scene, obj), own.figure, speed))
 
 

@@ -135,7 +135,7 @@ def _terrain(shot: Shot, obj: Object, plane: MotionPlane) -> tuple[Terrain, tupl
 def _along(shot: Shot, curve: Object, plane: MotionPlane) -> Terrain:
     """Returns a curve as it looks from the side."""
     mesh: Any
-    with reading.evaluated_mesh(curve, reading.depsgraph_of(shot.scene)) as mesh:
+    with reading.evaluated_mesh(shot.scene, curve) as mesh:
         require(
             mesh is not None and len(mesh.edges),
             f"'{curve.name}' has no line to ride on. Choose a curve as the Terrain.",

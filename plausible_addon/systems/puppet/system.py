@@ -13,7 +13,7 @@ from ....core.puppet.records import ControlChangeRecord
 from ....core.puppet.setup import PuppetSetup
 from ....core.puppet.solving import solve
 from ....core.work import Work
-from ...host.props import settings_of
+from ...host.props import scene_unit, settings_of
 from ...host.session import session
 from ...scene.shot import Shot
 from ...verbs import keying
@@ -73,7 +73,7 @@ class Puppets(System[PuppetSetup]):
         return ("DIVE",) if settings.puppet.figure == "DIVER" else ("LAND",)
 
     def start_goal(self, scene: Scene, obj: Object, item: Any) -> None:
-        item.tolerance = _NEAR_ENOUGH / scene.unit_settings.scale_length
+        item.tolerance = _NEAR_ENOUGH / scene_unit(scene)
         item.angle, item.frame = 0.4, scene.frame_end if item.kind == "LAND" else item.frame
 
     def draw(self, layout: Any, obj: Object) -> None:

@@ -20,6 +20,7 @@ from ...scene import reading
 from ...scene.colliders import deforms
 from ...scene.shot import Shot
 from ...scene.transforms import compose
+from ...scene.visibility import in_full
 from ...settings.roles import is_driven, role_of, takes_part
 from ...storage import ledger
 from .space import PondSpace
@@ -98,8 +99,10 @@ class Surroundings:
         def play() -> Work[tuple[dict[int, Floats], dict[int, list[Floats]]]]:
             halves = np.arange(2 * frames[0], 2 * frames[-1] + 1) / 2
             matrices = yield from reading.matrices_over(shot.scene, self._moving, halves)
-            with ledger.without_bobbing(shot.scene.objects):
-                rows = yield from reading.play(shot.scene, frames if deforming else (), corners)
+            with ledger.without_bobbing(shot.scene.objects), in_full(shot.scene, deforming) as full:
+                rows = yield from reading.play(
+                    full, deforming, frames if deforming else (), corners
+                )
             shapes = {obj.session_uid: [row[i] for row in rows] for i, obj in enumerate(deforming)}
             return dict(zip(uids, matrices, strict=True)), shapes
 
@@ -110,7 +113,7 @@ class Surroundings:
         """Returns times, and world matrices that give metres."""
         shot, to_metres = self._shot, np.diag([self._shot.unit] * 3 + [1.0])
         if obj not in self._moving:
-            return np.zeros(1), to_metres @ reading.still_matrix(shot.scene, obj)[None]
+            return np.zeros(1), to_metres @ shot.still_matrix(obj)[None]
         matrices = self._played[0][obj.session_uid]
         frames = shot.first_frame - 1 + np.arange(len(matrices)) / 2
         return shot.clock.seconds(frames), to_metres @ matrices
