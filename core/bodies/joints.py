@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 
 from ..maths.vectors import Vector
 from ..model.digest import COSMETIC
+from ..model.motion import Motion
+
+BREAKING_RATE = 240  # times a second that the load on a joint is judged
 
 
 @dataclass(frozen=True)
@@ -16,9 +19,7 @@ class JointAxis:
     stiffness: float = 0.0  # N/m or N m/rad, towards where it starts
     damping: float = 0.0  # N s/m or N m s/rad
     motor_speed: float = 0.0  # m/s or rad/s
-    motor_force: float = (
-        0.0  # the most N or N m of its motor, which replaces the spring; 0 for none
-    )
+    motor_force: float = 0.0  # the most N or N m of a motor, which replaces the spring
 
     @property
     def is_locked(self) -> bool:
@@ -30,12 +31,16 @@ FREE, LOCKED = JointAxis(), JointAxis(0.0, 0.0)
 
 @dataclass(frozen=True)
 class Joint:
+    """Holds its second end to its first. At least one of them is a body."""
+
     name: str = field(metadata=COSMETIC)  # for messages
-    first: int  # the identity of a body or a collider; 0 for the world
-    second: int  # the identity of a body
+    first: int  # the identity of a body or a collider; any other stands for the world
+    second: int
     position: Vector  # in the world, metres, with the bodies as the setup has them
     orientation: tuple[float, ...] = (1.0, 0.0, 0.0, 0.0)  # of its own axes
     axes: tuple[JointAxis, ...] = (LOCKED,) * 6  # along its X, Y and Z, and then about them
     collides: bool = False  # whether its two ends also hit each other
-    breaking_impulse: float = math.inf  # N s that it bears within 1/240 s
-    time: float = 0.0  # the second at which a moving collider is where `position` takes it to be
+    breaking_impulse: float = math.inf  # N s, or N m s, that it bears within 1/240 s
+    time: float = 0.0  # the second at which it is made, from where its ends are then
+    until: float = math.inf  # the second at which it lets go
+    anchor: Motion | None = None  # how an end that is no body moves; None if it stands still

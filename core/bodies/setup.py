@@ -95,6 +95,13 @@ class Body:
         return self.held.sample(release).orientations
 
 
+@dataclass(frozen=True)
+class Omission:
+    """Something in the scene that is ignored. A new one makes a take stale, so that it is named."""
+
+    sentence: str = field(metadata=COSMETIC)
+
+
 @dataclass(frozen=True, eq=False)
 class BodySetup:
     """Everything that decides how some bodies move, but for their accidents."""
@@ -108,6 +115,7 @@ class BodySetup:
     frames: Floats | None = None  # seconds; impacts move on to these, which bends time a little
     joints: tuple[Joint, ...] = ()  # the core's own engine refuses them
     engine: str = "AUTO"  # or "EXACT" or "RAPIER", for the add-on; the core alone is always exact
+    omissions: tuple[Omission, ...] = ()
 
     def __post_init__(self) -> None:
         require(self.bodies, "There is no body to simulate.")
@@ -121,13 +129,9 @@ class BodySetup:
         return self.end if body.handover is None else min(body.handover.start, self.end)
 
     def with_bodies(self, bodies: Sequence[Body]) -> "BodySetup":
-        """Returns a copy with other bodies, and only the joints that still have both their ends."""
-        there = {
-            0,
-            *(each.identity for each in bodies),
-            *(each.identity for each in self.colliders),
-        }
-        joints = tuple(each for each in self.joints if {each.first, each.second} <= there)
+        """Returns a copy with other bodies, and without the joints of those that have gone."""
+        gone = {each.identity for each in self.bodies} - {each.identity for each in bodies}
+        joints = tuple(each for each in self.joints if gone.isdisjoint((each.first, each.second)))
         return self._on_same_set(replace(self, bodies=tuple(bodies), joints=joints))
 
     def with_same_bodies(self, bodies: Sequence[Body]) -> "BodySetup":
@@ -212,8 +216,8 @@ class BodySetup:
     def jointed_pairs(self) -> Ints:
         """The (joints, 2) bodies at the ends of each joint; one twice, if it is joined to the set."""
         places = {body.identity: index for index, body in enumerate(self.bodies)}
-        pairs = [(places.get(e.first, places[e.second]), places[e.second]) for e in self.joints]
-        return np.array(pairs, dtype=np.int64).reshape(-1, 2)
+        ends = [[places[e] for e in (j.first, j.second) if e in places] for j in self.joints]
+        return np.array([(each[0], each[-1]) for each in ends], dtype=np.int64).reshape(-1, 2)
 
     @cached_property
     def is_exact(self) -> bool:

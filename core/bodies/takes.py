@@ -44,6 +44,7 @@ def build_take(
         for body in setup.bodies
         if body.shape.stand_in_edges is not None and not (body.engine and body.parts)
     ]
+    notes += [each.sentence for each in setup.omissions]
     if (np.concatenate(run.recorder.unphysical) // len(setup.bodies) == world).any():
         notes.append(ONLY_VISUAL)
     return Take(

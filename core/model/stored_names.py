@@ -60,13 +60,14 @@ _FIELDS = {
     "FootfallRecord": "pushes landings",
     "InstancesRecord": "positions orientations",
     # Bodies
-    "BodySetup": "bodies colliders end gravity! variability viewpoint frames joints engine",
+    "BodySetup": "bodies colliders end gravity! variability viewpoint frames joints engine omissions",
     "Body": """
         radius position velocity! spin! orientation! pivot! mass inertia_factor hull free_pose
         surface! velocity_spread spin_spread release release_window held handover air! kept!
         passes! ignores! carriers! goals! identity stream parts insists_on_parts
     """,
     "Air": "drag wind! gust hang",
+    "Omission": "",
     "Accident": "kind partner ordinal value",
     "Viewpoint": "camera half_size leeway orthographic",
     "BodiesRecord": "accident_times=times shot_cones=cones",
@@ -74,7 +75,7 @@ _FIELDS = {
     "Polytope": "vertices",
     "Cylinder": "centre axis radius half_length",
     "Capsule": "centre axis radius=cap_radius half_length",
-    "Joint": "first second position orientation axes collides breaking_impulse time",
+    "Joint": "first second position orientation axes collides breaking_impulse time until anchor",
     "JointAxis": "lower upper stiffness damping motor_speed motor_force",
     # Fallers
     "FallSetup": """

@@ -1,18 +1,101 @@
 """The core's joints as Rapier's."""
 
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
 import numpy as np
 import rapier3d as rapier
 
-from ...core.bodies.joints import Joint
+from ...core.bodies.joints import BREAKING_RATE, Joint
+from ...core.bodies.setup import Body, BodySetup
+from ...core.geometry.collider import Collider
 from ...core.maths import rotations
 from ...core.maths.vectors import floats
-from ...core.model.motion import Poses
+from ...core.model.motion import Motion, Poses
 from .shapes import isometry
+from .tuning import Tuning
 
 _AXES = [getattr(rapier.JointAxis, f"{kind}_{axis}") for kind in ("LIN", "ANG") for axis in "XYZ"]
+_RIGID_DRIVE = 1e5  # 1/s; a motor makes up its speed at once, as far as its force allows
 
 
-def generic_joint(joint: Joint, ends: list[Poses], scale: float) -> rapier.GenericJoint:
+class JointPlan:
+    """A setup's joints, ready for any of its worlds.
+
+    A world's handles are its bodies, its colliders, one fixed body, and then the `anchors`.
+    """
+
+    def __init__(self, setup: BodySetup, tuning: Tuning) -> None:
+        self.setup, self.tuning = setup, tuning
+        self.anchors: list[Motion] = []  # of the ends that move, but are neither body nor collider
+        things: list[Body | Collider] = [*setup.bodies, *setup.colliders]
+        self._places = {each.identity: place for place, each in enumerate(things) if each.identity}
+        self._joints = []
+        for joint in setup.joints:
+            places, poses = zip(
+                *(self._end(joint, e) for e in (joint.first, joint.second)), strict=True
+            )
+            self._joints.append((places, _generic_joint(joint, poses, tuning.scale)))
+        lettings = [each.until for each in setup.joints if each.until < math.inf]
+        # The last second at which a joint may wake a body
+        self.last_change = max([*lettings, *(each.end for each in self.anchors)], default=-math.inf)
+
+    def insert(
+        self, native: rapier.PhysicsWorld, handles: list[rapier.RigidBodyHandle]
+    ) -> "LiveJoints":
+        breakable = {}
+        for joint, ((first, second), built) in zip(self.setup.joints, self._joints, strict=True):
+            handle = native.impulse_joints.insert(handles[first], handles[second], built, True)
+            if min(joint.breaking_impulse, joint.until) < math.inf:
+                breakable[handle] = joint
+        return LiveJoints(self.tuning, breakable, {})
+
+    def _end(self, joint: Joint, identity: int) -> tuple[int, Poses]:
+        """Returns an end's place among a world's handles, and its pose as the joint is made."""
+        setup, count = self.setup, len(self.setup.bodies)
+        fixed = count + len(setup.colliders)
+        place, motion = self._places.get(identity, fixed), joint.anchor
+        if place < count:
+            return place, Poses(
+                setup.seated_positions[place], floats(setup.bodies[place].orientation)
+            )
+        if place < fixed:
+            motion = setup.colliders[place - count].motion
+        elif motion is not None:
+            self.anchors.append(motion)
+            place += len(self.anchors)
+        still = Poses(floats(self.tuning.origin), rotations.IDENTITY)
+        return place, motion.sample(joint.time) if motion else still
+
+
+@dataclass(eq=False)
+class LiveJoints:
+    """The joints of one world that may yet break or let go."""
+
+    tuning: Tuning
+    breakable: dict[rapier.ImpulseJointHandle, Joint]
+    loads: dict[rapier.ImpulseJointHandle, float]  # N s on each since they were last judged
+
+    def copy(self) -> "LiveJoints":
+        return LiveJoints(self.tuning, dict(self.breakable), dict(self.loads))
+
+    def break_overloaded(self, native: rapier.PhysicsWorld, time: float) -> None:
+        """Call after each step."""
+        joints, tuning = native.impulse_joints, self.tuning
+        for handle, joint in list(self.breakable.items()):
+            impulses = joints[handle].impulses  # of the last substep
+            push, twist = math.hypot(*impulses[:3]), math.hypot(*impulses[3:]) / tuning.scale
+            load = self.loads.get(handle, 0.0) + max(push, twist) * tuning.substeps / tuning.scale
+            self.loads[handle] = load
+            if load > joint.breaking_impulse or time > joint.until - tuning.step / 2:
+                joints.remove(handle, True)
+                del self.breakable[handle]
+        if round(time * tuning.rate) % (tuning.rate // BREAKING_RATE) == 0:
+            self.loads.clear()
+
+
+def _generic_joint(joint: Joint, ends: Sequence[Poses], scale: float) -> rapier.GenericJoint:
     """`ends` are the poses of the two things that it joins, as it is made."""
     locked = sum(1 << index for index, axis in enumerate(joint.axes) if axis.is_locked)
     builder = rapier.GenericJointBuilder(rapier.JointAxesMask(locked))
@@ -39,6 +122,3 @@ def generic_joint(joint: Joint, ends: list[Poses], scale: float) -> rapier.Gener
             builder = builder.motor_position(name, 0.0, *gains)
             builder = builder.motor_model(name, rapier.MotorModel.FORCE_BASED)
     return builder.build()
-
-
-_RIGID_DRIVE = 1e5  # 1/s; a motor makes up its speed at once, as far as its force allows

@@ -26,7 +26,7 @@ from .supports import Supports
 from .tuning import Tuning
 from .world import Blueprint, decode
 
-_FORCE_RATE = 240  # times a second that the air acts, joints may break and carriers are left
+_FORCE_RATE = 240  # times a second that the air acts and carriers are left
 _JOLT = 2.0  # settling speeds; a smaller change of velocity in one step is no impact
 _STILL = 0.05  # of the settling speed
 _SETTLED = 0.1  # seconds for which a body must have been still at the end, to count as at rest
@@ -69,13 +69,12 @@ class RapierStepper:
     def run(self) -> Work[Rollouts]:
         setup, last_step, last_release = self.setup, int(self.spans[1].max()), self.spans[0].max()
         changes, effort = set(np.unique(self.spans).tolist()), 0
-        moves_until = setup.scenery.moves_until.max(initial=-np.inf) * self.tuning.rate
-        quiet_from = max(last_release, moves_until)  # after this nothing wakes a sleeping world
+        busy_until = setup.scenery.moves_until.max(initial=self.blueprint.joints.last_change)
+        # After this nothing wakes a sleeping world.
+        quiet_from = max(last_release, busy_until * self.tuning.rate)
         for chunk in range(self.first_step, last_step, CHUNK):
             times = (chunk + 1 + np.arange(CHUNK)) * self.tuning.step
-            tracks = [
-                self.blueprint.poses_of(setup.colliders[e], times) for e in self.blueprint.moving
-            ]
+            tracks = [self.blueprint.poses_of(each, times) for each in self.blueprint.motions]
             for step in range(chunk, chunk + CHUNK):
                 if step in changes:
                     self._release_and_withdraw(step)
@@ -127,9 +126,6 @@ class RapierStepper:
         struck = rows[loads + 0.5 * twists * self.radii[rows] > self.jolts[rows]]
         self.supports.update(step, rows, states, loads / self.tuning.step)
         is_due = (step + 1) % self.stride == 0
-        if self.blueprint.breakable:
-            for branch in branches:
-                branch.world.break_joints(is_due)
         if len(struck):
             self._deal_impacts(struck, before, after, time)
         if is_due:

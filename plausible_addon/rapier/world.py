@@ -1,21 +1,18 @@
 """One Rapier world: how it is built from a setup, read, and forked."""
 
-import math
 from typing import Any, cast
 
 import numpy as np
 import rapier3d as rapier
 
-from ...core.bodies.joints import Joint
 from ...core.bodies.setup import BodySetup
 from ...core.geometry.collider import Collider
 from ...core.geometry.convex import is_closed
-from ...core.maths import rotations
 from ...core.maths.vectors import Floats, area_vectors, dot, floats, norm, unit
-from ...core.model.motion import Poses
+from ...core.model.motion import Motion
 from ...core.model.surface import Surface
 from .contacts import ColliderInfo, Contact, ContactHooks, hardest_contact, pressing_partners
-from .joints import generic_joint
+from .joints import JointPlan, LiveJoints
 from .shapes import (
     LONGEST_EDGE,
     PlacedShape,
@@ -50,9 +47,8 @@ class Blueprint:
         self._bodies = [self._body_collider(index) for index in range(len(setup.bodies))]
         self._set = [self._set_colliders(index) for index in range(len(setup.colliders))]
         self.moving = [i for i, each in enumerate(setup.colliders) if each.motion is not None]
-        self._joints = [self._joint(each) for each in setup.joints]
-        limits = (each.breaking_impulse for each in setup.joints)
-        self.breakable = {index: each for index, each in enumerate(limits) if each < math.inf}
+        self.joints = JointPlan(setup, tuning)
+        self.motions = [e.motion for e in setup.colliders if e.motion] + self.joints.anchors
 
     def build(self) -> "World":
         """Returns a world whose bodies are where the setup has them, and are not yet released."""
@@ -69,18 +65,18 @@ class Blueprint:
                 builder = rapier.RigidBody.kinematic_position_based().soft_ccd_prediction(
                     _UNLIMITED
                 )
-                builder = builder.position(self.poses_of(collider, floats([self.start]))[0])
+                builder = builder.position(self.poses_of(collider.motion, floats([self.start]))[0])
             handles.append(native.add_body(builder, [*builders]))
         handles.append(native.add_body(rapier.RigidBody.fixed()))  # what is joined to the world
-        joints = {
-            index: native.impulse_joints.insert(handles[first], handles[second], joint, True)
-            for index, (first, second, joint) in enumerate(self._joints)
-        }
-        return World(self, native, handles, joints)
+        for motion in self.joints.anchors:
+            pose = self.poses_of(motion, floats([self.start]))[0]
+            handles.append(
+                native.add_body(rapier.RigidBody.kinematic_position_based().position(pose))
+            )
+        return World(self, native, handles, self.joints.insert(native, handles))
 
-    def poses_of(self, collider: Collider, times: Floats) -> list[rapier.Isometry3]:
-        assert collider.motion is not None
-        poses = collider.motion.sample(times)
+    def poses_of(self, motion: Motion, times: Floats) -> list[rapier.Isometry3]:
+        poses = motion.sample(times)
         return list(map(isometry, self.tuning.to_rapier(poses.positions), poses.orientations))
 
     def _starts(self) -> list[rapier.Isometry3]:
@@ -142,25 +138,6 @@ class Blueprint:
         is_room = (starts < 0).all(axis=1).any()
         return bool(heights.max() < 1e-4 * size and offsets.min() > 1e-4 * size and not is_room)
 
-    def _joint(self, joint: Joint) -> tuple[int, int, rapier.GenericJoint]:
-        """Returns the places of its two ends among a world's handles, and the joint itself."""
-        setup, places, ends = self.setup, [], []
-        identities = [each.identity for each in setup.bodies] + [
-            each.identity for each in setup.colliders
-        ]
-        for identity in (joint.first, joint.second):
-            place = identities.index(identity) if identity in identities else len(identities)
-            pose = Poses(floats(self.tuning.origin), rotations.IDENTITY)
-            if place < len(setup.bodies):
-                body = setup.bodies[place]
-                pose = Poses(setup.seated_positions[place], floats(body.orientation))
-            elif place < len(identities):
-                motion = setup.colliders[place - len(setup.bodies)].motion
-                pose = motion.sample(joint.time) if motion else pose
-            places.append(place)
-            ends.append(pose)
-        return places[0], places[1], generic_joint(joint, ends, self.tuning.scale)
-
 
 class World:
     """A state is (bodies, 13): position, orientation, velocity and spin, in SI units."""
@@ -170,16 +147,16 @@ class World:
         blueprint: Blueprint,
         native: rapier.PhysicsWorld,
         handles: list[rapier.RigidBodyHandle],
-        joints: dict[int, rapier.ImpulseJointHandle],
+        joints: LiveJoints,
     ) -> None:
         self.blueprint, self.native, self._handles, self.joints = blueprint, native, handles, joints
         self.events = rapier.ChannelEventCollector()
         views, count = [native.rigid_bodies[each] for each in handles], len(blueprint.setup.bodies)
         self.bodies = views[:count]
         self.movers = [views[count + each] for each in blueprint.moving]
+        self.movers += views[len(views) - len(blueprint.joints.anchors) :]
         self.colliders = [each.colliders[0] for each in self.bodies]
         self.awake: list[int] = []  # the bodies that the last reading found moving
-        self.joint_loads: dict[int, float] = {}  # N s on breakable joints since they were judged
         self.released: list[int] = []
         self.carried: set[int] = set()  # the bodies that are still inside what threw them
         self.hooks = ContactHooks(blueprint.setup, blueprint.infos, blueprint.tuning, self.carried)
@@ -189,9 +166,8 @@ class World:
     def fork(self) -> "World":
         """Returns a copy that goes on bit for bit as this one would."""
         native = rapier.PhysicsWorld.restore(self.native.snapshot())
-        twin = World(self.blueprint, native, self._handles, dict(self.joints))
+        twin = World(self.blueprint, native, self._handles, self.joints.copy())
         twin.awake, twin.released = self.awake, list(self.released)
-        twin.joint_loads = dict(self.joint_loads)
         twin.carried.update(self.carried)
         return twin
 
@@ -230,19 +206,6 @@ class World:
     def pressing_partners(self, index: int) -> list[Contact]:
         return pressing_partners(self.native, self.blueprint.infos, self.colliders[index])
 
-    def break_joints(self, is_due: bool) -> None:
-        """Adds up what each breakable joint bears and, when that is due, breaks it or starts afresh."""
-        joints, tuning = self.native.impulse_joints, self.blueprint.tuning
-        for index, limit in self.blueprint.breakable.items():
-            if index in self.joints:
-                # Rapier gives the impulse of the last substep.
-                load = math.hypot(*joints[self.joints[index]].impulses[:3]) * tuning.substeps
-                load = load / tuning.scale + self.joint_loads.pop(index, 0.0)
-                if load > limit:
-                    joints.remove(self.joints.pop(index), True)
-                elif not is_due:
-                    self.joint_loads[index] = load
-
     def step(self, time: float, poses: list[rapier.Isometry3]) -> list[bytes]:
         """Steps to a time, at which the moving colliders have some poses.
 
@@ -252,6 +215,7 @@ class World:
             body.set_next_kinematic_position(pose)
         self.hooks.time = time
         self.native.step()
+        self.joints.break_overloaded(self.native, time)
         bodies = self.bodies
         self.awake = [index for index in self.released if not bodies[index].is_sleeping]
         return [

@@ -7,9 +7,9 @@ import numpy as np
 from bpy.types import Object
 
 from ....core.bodies.air import Air, drag_of_sphere
-from ....core.bodies.setup import Body, BodySetup
+from ....core.bodies.setup import Body, BodySetup, Omission
 from ....core.bodies.viewpoint import Viewpoint
-from ....core.errors import NoColliderError, require
+from ....core.errors import require
 from ....core.maths import rotations
 from ....core.maths.vectors import cross, floats, vector
 from ....core.model.variations import stream_of
@@ -19,6 +19,7 @@ from ...scene.colliders import deforms
 from ...scene.shot import Shot
 from ...settings.surface import read_surface
 from .grouping import collision_matrix
+from .joints import read_joints
 from .kept_accidents import KeptAccidents
 from .shape import read_shape
 from .throws import Throw, animated_motion, goals_of, throws_of
@@ -34,6 +35,9 @@ def read_setup(shot: Shot, members: list[Object]) -> BodySetup:
         passed = [objects[each] for each in np.flatnonzero(~meets) if objects[each] != obj]
         bodies += shot.part(obj, partial(_read_throws, shot, obj, colliders, met[obj], passed))
     frames = np.arange(shot.first_frame, shot.last_frame + 1)
+    joints, notes = read_joints(shot, objects) if shot.rules else ([], [])
+    if any(shot.gravity) and not (colliders or joints or shot.ponds(objects[0])):
+        notes.append(f"'{objects[0].name}' has no collider to hit, so it falls for ever.")
     return BodySetup(
         bodies=tuple(bodies),
         colliders=tuple(shot.collider(each) for each in colliders),
@@ -44,22 +48,18 @@ def read_setup(shot: Shot, members: list[Object]) -> BodySetup:
         viewpoint=_read_viewpoint(shot) if shot.settings.use_camera else None,
         frames=shot.clock.seconds(frames) if shot.settings.impacts_on_frames else None,
         engine=shot.settings.engine,
+        joints=tuple(joints),
+        omissions=tuple(map(Omission, notes)),
     )
 
 
 def _colliders_of(shot: Shot, obj: Object) -> list[Object]:
-    found = [
+    return [
         each
         for each in shot.collider_objects(obj)
         if obj not in reading.transform_sources(each)
         and not (_carries(each, obj) and deforms(shot, each))
     ]
-    require(
-        found or shot.ponds(obj),
-        f"'{obj.name}' has no collider to hit. Give the floor the role Collider.",
-        NoColliderError,
-    )
-    return found
 
 
 def _carries(collider: Object, obj: Object) -> bool:

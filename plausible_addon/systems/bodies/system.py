@@ -47,7 +47,7 @@ class BodySystem(System[BodySetup]):
     update_guides = staticmethod(guides.update_guides)
 
     def groups(self, shot: Shot, objects: list[Object]) -> list[list[Object]]:
-        return group_bodies(objects)
+        return group_bodies(shot.scene, objects)
 
     def read(self, shot: Shot, members: list[Object]) -> BodySetup:
         require(

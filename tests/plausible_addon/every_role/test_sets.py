@@ -94,7 +94,7 @@ def test_a_collider_is_met_as_it_looks(role, thing, same, make, tmp_path):
     same(thing)
 
 
-@pytest.mark.parametrize("grounded", ["BODY", "HOPPER", "PUPPET"])
+@pytest.mark.parametrize("grounded", ["HOPPER", "PUPPET"])
 def test_the_panel_is_told_that_a_collider_is_missing(scene, grounded):
     thing = cast(add_model(grounded), grounded)
     if grounded == "HOPPER":  # with no collider at all, it hops on the level where it stands

@@ -307,9 +307,7 @@ def test_an_overridden_prop_keeps_its_settings_and_take(tmp_path):
 
 def spoil(ball, fault):
     floor = bpy.data.objects["Floor"]
-    if fault == "no collider":
-        floor.plausible.role = "NONE"
-    elif fault.endswith("empty"):
+    if fault.endswith("empty"):
         (ball if fault == "empty" else floor).data.clear_geometry()
     elif fault.endswith("zero scale"):
         (ball if fault == "zero scale" else floor).scale = (0, 0, 0)
@@ -327,7 +325,6 @@ def spoil(ball, fault):
 @pytest.mark.parametrize(
     ("fault", "message"),
     [
-        ("no collider", "'Ball' has no collider to hit. Give"),
         ("empty", "'Ball' has no faces. Give"),
         ("collider empty", "'Floor' has no faces to collide with. Give"),
         ("zero scale", "'Ball' is scaled to zero. Give"),
