@@ -2,17 +2,17 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import rapier3d as rapier
 
-from ...core.bodies.joints import BREAKING_RATE, Joint
+from ...core.bodies.joints import Joint
 from ...core.bodies.setup import Body, BodySetup
 from ...core.geometry.collider import Collider
 from ...core.maths import rotations
 from ...core.maths.vectors import floats
 from ...core.model.motion import Motion, Poses
+from .breaking import BreakableJoints
 from .shapes import isometry
 from .tuning import Tuning
 
@@ -37,19 +37,22 @@ class JointPlan:
                 *(self._end(joint, e) for e in (joint.first, joint.second)), strict=True
             )
             self._joints.append((places, _generic_joint(joint, poses, tuning.scale)))
+        motors = [any(each.motor_force for each in joint.axes) for joint in setup.joints]
+        self.driven = set(setup.jointed_pairs[np.flatnonzero(motors)].ravel().tolist())  # bodies
         lettings = [each.until for each in setup.joints if each.until < math.inf]
         # The last second at which a joint may wake a body
         self.last_change = max([*lettings, *(each.end for each in self.anchors)], default=-math.inf)
 
     def insert(
         self, native: rapier.PhysicsWorld, handles: list[rapier.RigidBodyHandle]
-    ) -> "LiveJoints":
-        breakable = {}
-        for joint, ((first, second), built) in zip(self.setup.joints, self._joints, strict=True):
-            handle = native.impulse_joints.insert(handles[first], handles[second], built, True)
-            if min(joint.breaking_impulse, joint.until) < math.inf:
-                breakable[handle] = joint
-        return LiveJoints(self.tuning, breakable, {})
+    ) -> BreakableJoints | None:
+        """Returns None if none of them can ever break or let go."""
+        made = [
+            native.impulse_joints.insert(handles[first], handles[second], built, True)
+            for (first, second), built in self._joints
+        ]
+        for_ever = all(min(e.breaking_impulse, e.until) == math.inf for e in self.setup.joints)
+        return None if for_ever else BreakableJoints.of(self.setup, self.tuning, made)
 
     def _end(self, joint: Joint, identity: int) -> tuple[int, Poses]:
         """Returns an end's place among a world's handles, and its pose as the joint is made."""
@@ -67,32 +70,6 @@ class JointPlan:
             place += len(self.anchors)
         still = Poses(floats(self.tuning.origin), rotations.IDENTITY)
         return place, motion.sample(joint.time) if motion else still
-
-
-@dataclass(eq=False)
-class LiveJoints:
-    """The joints of one world that may yet break or let go."""
-
-    tuning: Tuning
-    breakable: dict[rapier.ImpulseJointHandle, Joint]
-    loads: dict[rapier.ImpulseJointHandle, float]  # N s on each since they were last judged
-
-    def copy(self) -> "LiveJoints":
-        return LiveJoints(self.tuning, dict(self.breakable), dict(self.loads))
-
-    def break_overloaded(self, native: rapier.PhysicsWorld, time: float) -> None:
-        """Call after each step."""
-        joints, tuning = native.impulse_joints, self.tuning
-        for handle, joint in list(self.breakable.items()):
-            impulses = joints[handle].impulses  # of the last substep
-            push, twist = math.hypot(*impulses[:3]), math.hypot(*impulses[3:]) / tuning.scale
-            load = self.loads.get(handle, 0.0) + max(push, twist) * tuning.substeps / tuning.scale
-            self.loads[handle] = load
-            if load > joint.breaking_impulse or time > joint.until - tuning.step / 2:
-                joints.remove(handle, True)
-                del self.breakable[handle]
-        if round(time * tuning.rate) % (tuning.rate // BREAKING_RATE) == 0:
-            self.loads.clear()
 
 
 def _generic_joint(joint: Joint, ends: Sequence[Poses], scale: float) -> rapier.GenericJoint:

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...core.bodies.joints import Joint
 from ...core.bodies.setup import BodySetup
-from ...core.maths.vectors import Floats, Vector, floats, norm, vector
+from ...core.maths.vectors import Floats, Ints, Vector, floats, norm, vector
 
 _SLOWEST, _FASTEST = 240, 1920  # steps a second
 _JOINTED = 480  # the least at which a chain of joints holds together
@@ -84,7 +85,18 @@ def _top_speed(setup: BodySetup) -> float:
     bottom = setup.scenery.extent(setup.up)[0] if setup.colliders else -np.inf
     drops = np.clip(heights - bottom, 0.0, _HIGHEST_DROP if setup.colliders else 2.0)
     falls = np.sqrt(throws**2 + 2 * norm(floats(setup.gravity)) * drops)
-    return float(max((falls + spins).max(), setup.scenery.top_speeds.max(initial=0.0)))
+    driven = [
+        _driven_speed(setup, *each) for each in zip(setup.joints, setup.jointed_pairs, strict=True)
+    ]
+    return float(max((falls + spins).max(), setup.scenery.top_speeds.max(initial=0.0), *driven))
+
+
+def _driven_speed(setup: BodySetup, joint: Joint, bodies: Ints) -> float:
+    """Returns about the fastest that a joint's motors or its anchor move any point of its bodies."""
+    reach = norm(setup.column("position")[bodies] - joint.position) + setup.column("radius")[bodies]
+    speeds = [abs(each.motor_speed) for each in joint.axes]
+    pulled = norm(joint.anchor.velocities).max() if joint.anchor else 0.0
+    return float(max(speeds[:3]) + max(speeds[3:]) * reach.max() + pulled)
 
 
 def _power_above(value: float) -> float:

@@ -11,8 +11,9 @@ from ...core.geometry.convex import is_closed
 from ...core.maths.vectors import Floats, area_vectors, dot, floats, norm, unit
 from ...core.model.motion import Motion
 from ...core.model.surface import Surface
+from .breaking import BreakableJoints
 from .contacts import ColliderInfo, Contact, ContactHooks, hardest_contact, pressing_partners
-from .joints import JointPlan, LiveJoints
+from .joints import JointPlan
 from .shapes import (
     LONGEST_EDGE,
     PlacedShape,
@@ -147,7 +148,7 @@ class World:
         blueprint: Blueprint,
         native: rapier.PhysicsWorld,
         handles: list[rapier.RigidBodyHandle],
-        joints: LiveJoints,
+        joints: BreakableJoints | None,
     ) -> None:
         self.blueprint, self.native, self._handles, self.joints = blueprint, native, handles, joints
         self.events = rapier.ChannelEventCollector()
@@ -166,7 +167,7 @@ class World:
     def fork(self) -> "World":
         """Returns a copy that goes on bit for bit as this one would."""
         native = rapier.PhysicsWorld.restore(self.native.snapshot())
-        twin = World(self.blueprint, native, self._handles, self.joints.copy())
+        twin = World(self.blueprint, native, self._handles, self.joints and self.joints.copy())
         twin.awake, twin.released = self.awake, list(self.released)
         twin.carried.update(self.carried)
         return twin
@@ -178,7 +179,8 @@ class World:
         body.linvel, body.angvel = (state[7:10] * tuning.scale).tolist(), state[10:].tolist()
         sleep = body.activation
         sleep.linear_threshold, sleep.angular_threshold, sleep.time_until_sleep = _SLEEP
-        if not any(self.blueprint.setup.gravity):  # the slowest drift then goes on for ever
+        # Without gravity, or with a motor, the slowest drift goes on for ever.
+        if not any(self.blueprint.setup.gravity) or index in self.blueprint.joints.driven:
             sleep.linear_threshold = sleep.angular_threshold = 1e-6
         body.activation = sleep
         self.native.colliders[self.colliders[index]].is_enabled = True
@@ -211,11 +213,17 @@ class World:
 
         Returns the raw states of the bodies that are `awake`, for `decode`.
         """
-        for body, pose in zip(self.movers, poses, strict=True):
-            body.set_next_kinematic_position(pose)
+
+        def advance() -> None:
+            for body, pose in zip(self.movers, poses, strict=True):
+                body.set_next_kinematic_position(pose)
+            self.native.step()
+
         self.hooks.time = time
-        self.native.step()
-        self.joints.break_overloaded(self.native, time)
+        if self.joints is None:
+            advance()
+        else:
+            self.joints.step(self.native, self.bodies + self.movers, advance, time)
         bodies = self.bodies
         self.awake = [index for index in self.released if not bodies[index].is_sleeping]
         return [

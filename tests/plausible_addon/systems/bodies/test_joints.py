@@ -92,6 +92,31 @@ def test_a_weight_breaks_a_joint_as_in_blender(scene, post, bob, substeps, thres
         assert each[-1, 2, 3] == pytest.approx(-4.9 * breaks, abs=0.15)
 
 
+@pytest.mark.parametrize("threshold", [1, 3, 6])
+def test_a_blow_breaks_a_joint_and_carries_on_as_in_blender(post, bob, threshold):
+    bob.location, bob.plausible.surface.restitution = (0, 0, 0), 0
+    add_rigid("Hammer", 0.2, (0, 0, 1), mass=1)
+    add_joint("FIXED", post, bob, use_breaking=True, breaking_threshold=threshold)
+    theirs, ours = played_by_both(bob)
+    assert (theirs[-1, 2, 3] < -1) == (threshold < 4)
+    assert ours[-1, 2, 3] == pytest.approx(theirs[-1, 2, 3], rel=0.12, abs=1e-3)
+
+
+@pytest.mark.parametrize("threshold", [3, 8])
+def test_a_jerk_on_its_limit_breaks_a_joint_as_in_blender(post, bob, threshold):
+    values = {"use_breaking": True, "breaking_threshold": threshold, **only("lin_z", -0.5, 0)}
+    add_joint("GENERIC", post, bob, bob.location, **values)
+    theirs, ours = played_by_both(bob)
+    assert ours[-1, 2, 3] == pytest.approx(theirs[-1, 2, 3], abs=0.1)
+
+
+def test_the_slowest_motor_keeps_turning(post, bob):
+    add_joint("HINGE", post, bob, bob.location)
+    values = {"use_motor_ang": True, "motor_ang_target_velocity": 0.002}
+    add_joint("MOTOR", post, bob, bob.location, (0, np.pi / 2, 0), **values)
+    assert played_by_both(bob, 49)[1][-1, 1, 0] == pytest.approx(0.004, rel=0.1)
+
+
 @pytest.mark.parametrize("role", ["NONE", "COLLIDER"])
 def test_a_keyed_end_pulls_a_body_that_hung_still(post, bob, role):
     post.plausible.role, post.rigid_body.kinematic, bob.location = role, True, (0, 0, 2)
