@@ -8,7 +8,7 @@ from ..maths.rows import Rows
 from ..maths.vectors import Floats, Ints, dot, norm, tangents
 from ..model.stored_names import AccidentKind
 from ..model.surface import MAX_TILT
-from ..model.variations import Worlds, later
+from ..model.variations import Worlds, address, later
 from .accidents import PARTNERED
 from .air import GUST_LENGTH, flight_accelerations, longest_steps
 from .materials import ContactMaterials
@@ -64,6 +64,16 @@ class AccidentSampler:
         values = self.worlds.look_up(ids // self._count, addresses)
         self.recorder.uses.append(UsedVariations(ids, times, addresses, values))
         return values
+
+    def draw_for_clusters(self, kind: AccidentKind, ids: Ints, times: Floats) -> Floats:
+        """As `draw`, for an accident of the release, which happens once to a whole cluster."""
+        throws, (worlds, bodies) = self.setup.shared_throws, np.divmod(ids, self._count)
+        keys = worlds * (throws.clusters.max() + 1) + throws.clusters[bodies]
+        _, firsts, sources = np.unique(keys, return_index=True, return_inverse=True)
+        addresses = address(throws.streams[bodies[firsts]], kind)
+        values = self.worlds.look_up(worlds[firsts], addresses)
+        self.recorder.uses.append(UsedVariations(ids[firsts], times[firsts], addresses, values))
+        return values[sources]
 
     def bounces(
         self, queries: ImpactQueries, materials: ContactMaterials, bumps: Floats | None = None

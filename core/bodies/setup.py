@@ -31,6 +31,7 @@ from .shapes.hull import Hull
 from .shapes.parts import Part
 from .shapes.shape import Shape
 from .shapes.sphere import SOLID, Sphere
+from .shared_throws import SharedThrows, find_shared_throws
 from .viewpoint import Viewpoint
 
 _MOST_OVERLAP = 0.05  # of the smaller radius, between two bodies at release
@@ -132,18 +133,30 @@ class BodySetup:
         """Returns a copy with other bodies, and without the joints of those that have gone."""
         gone = {each.identity for each in self.bodies} - {each.identity for each in bodies}
         joints = tuple(each for each in self.joints if gone.isdisjoint((each.first, each.second)))
-        return self._on_same_set(replace(self, bodies=tuple(bodies), joints=joints))
+        other = self._on_same_set(replace(self, bodies=tuple(bodies), joints=joints))
+        if "shared_throws" in vars(self) and all(each in self._places for each in bodies):
+            # A part of a cluster is thrown as it would be with the rest.
+            rows = np.array([self._places[each] for each in bodies])
+            vars(other)["shared_throws"] = self.shared_throws[rows]
+        return other
+
+    @cached_property
+    def _places(self) -> dict[Body, int]:
+        return {body: index for index, body in enumerate(self.bodies)}
 
     def with_same_bodies(self, bodies: Sequence[Body]) -> "BodySetup":
         """Returns a copy whose bodies differ only in their engines, without preparing it again."""
         other = replace(self, bodies=tuple(bodies))
         vars(other).update({k: v for k, v in vars(self).items() if k not in vars(other)})
+        vars(other).pop("_places", None)
         return other
 
     def until(self, end: float) -> "BodySetup":
         """Returns a copy with an earlier end."""
         latest = max(body.release + body.release_window for body in self.bodies) + 0.01
-        return self._on_same_set(replace(self, end=min(max(end, latest), self.end)))
+        other = self._on_same_set(replace(self, end=min(max(end, latest), self.end)))
+        vars(other)["shared_throws"] = self.shared_throws
+        return other
 
     def _on_same_set(self, other: "BodySetup") -> "BodySetup":
         """Returns the other setup, sharing this one's scenery so that it is not prepared again."""
@@ -258,23 +271,29 @@ class BodySetup:
             yield from prepare(self.colliders)
         if "seated_positions" not in vars(self):
             vars(self)["seated_positions"] = yield from self._seat()
+        if "shared_throws" not in vars(self):
+            vars(self)["shared_throws"] = yield from find_shared_throws(self)
+
+    @cached_property
+    def shared_throws(self) -> SharedThrows:
+        return finish(find_shared_throws(self))
 
     @cached_property
     def floors(self) -> Floats:
         """The (bodies, 3) normals of the floor that each is sent along, or zeros."""
         radii, releases = self.column("radius"), self.column("release")
-        places, skipped = self.seated_positions, self._skipped_at_first
+        places, skipped = self.seated_positions, self.skipped_at_first
         normals = self.scenery.nearest(places, radii + skin(radii), releases, skipped).normals
         along = np.abs(dot(normals, self.column("velocity"))) < self.settling_speeds
         return normals * (along & (dot(normals, self.up) > 0.5))[:, None]
 
     @cached_property
-    def _skipped_at_first(self) -> Bools:
+    def skipped_at_first(self) -> Bools:
         return self.collider_mask("ignores") | self.collider_mask("carriers")
 
     def _seat(self) -> Work[Floats]:
         places = []
-        for body, skipped in zip(self.bodies, self._skipped_at_first, strict=True):
+        for body, skipped in zip(self.bodies, self.skipped_at_first, strict=True):
             places.append(depenetrated(self.scenery, self.up, body, skipped))
             yield 0.0
         return np.array(places)

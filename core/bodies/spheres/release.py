@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...geometry.sweep import skin
-from ...maths.vectors import reject
+from ...maths.vectors import Floats, cross, reject
 from ...model.stored_names import AccidentKind
 from ..sampler import AccidentSampler
 from .state import SphereStates
@@ -20,27 +20,8 @@ def release(sampler: AccidentSampler) -> SphereStates:
     if sampler.launches is not None:
         own = bodies == sampler.launches.body
         paths[own, 1], spins[own] = sampler.launches.velocities, sampler.launches.spins
-    for index, body in enumerate(setup.bodies):
-        if window := body.release_window * min(setup.variability, 1.0):
-            rows = ids[index :: len(setup.bodies)]
-            delays = sampler.draw(AccidentKind.RELEASE_TIME, rows, times[rows] - window)[:, 0]
-            times[rows] += window * delays
-            if body.held is not None:
-                for order, sample in enumerate((body.held.positions_at, body.held.velocities_at)):
-                    paths[rows, order] += sample(times[rows]) - sample(body.release)
-    # A die that lies on the table is not thrown, so its throw has no spread.
-    is_thrown = setup.column("velocity").any(axis=1) | setup.column("spin").any(axis=1)
-    lying = setup.floors.any(axis=1) & setup.tumbles & ~is_thrown
-    for kind, values, name in (
-        (AccidentKind.RELEASE_VELOCITY, paths[:, 1], "velocity_spread"),
-        (AccidentKind.RELEASE_SPIN, spins, "spin_spread"),
-    ):
-        spreads = (setup.column(name) * ~lying)[bodies] * setup.variability
-        if len(rows := spreads.nonzero()[0]):
-            changes = spreads[rows, None] * sampler.draw(kind, rows, times[rows])
-            if kind is AccidentKind.RELEASE_VELOCITY:
-                changes = reject(changes, setup.floors[bodies[rows]])
-            values[rows] += changes
+    _vary_times(sampler, times, paths)
+    _vary_throws(sampler, times, paths[:, 1], spins)
 
     settling_speeds = setup.settling_speeds[bodies]
     return SphereStates(
@@ -52,3 +33,35 @@ def release(sampler: AccidentSampler) -> SphereStates:
         instants=2 * skin(radii) / settling_speeds,
         settling_speeds=settling_speeds,
     )  # fmt: skip
+
+
+def _vary_times(sampler: AccidentSampler, times: Floats, paths: Floats) -> None:
+    setup, count = sampler.setup, len(sampler.setup.bodies)
+    windows = np.resize(setup.column("release_window"), len(times)) * min(setup.variability, 1.0)
+    if not len(rows := windows.nonzero()[0]):
+        return
+    earliest = times[rows] - windows[rows]
+    delays = sampler.draw_for_clusters(AccidentKind.RELEASE_TIME, rows, earliest)[:, 0]
+    times[rows] += windows[rows] * delays
+    for index, body in enumerate(setup.bodies):
+        if windows[index] and body.held is not None:
+            for order, sample in enumerate((body.held.positions_at, body.held.velocities_at)):
+                paths[index::count, order] += sample(times[index::count]) - sample(body.release)
+
+
+def _vary_throws(
+    sampler: AccidentSampler, times: Floats, velocities: Floats, spins: Floats
+) -> None:
+    setup = sampler.setup
+    throws = setup.shared_throws[np.arange(len(times)) % len(setup.bodies)]
+
+    def changes(kind: AccidentKind, spreads: Floats) -> Floats:
+        values, spreads = np.zeros((len(times), 3)), spreads * setup.variability
+        if len(rows := spreads.nonzero()[0]):
+            values[rows] = spreads[rows, None] * sampler.draw_for_clusters(kind, rows, times[rows])
+        return values
+
+    pushes = reject(changes(AccidentKind.RELEASE_VELOCITY, throws.velocity_spreads), throws.floors)
+    twists = changes(AccidentKind.RELEASE_SPIN, throws.spin_spreads)
+    velocities += pushes + throws.orbits + cross(twists, throws.arms)
+    spins += twists
