@@ -24,11 +24,24 @@ class Viewpoint:
     half_size: tuple[float, float]  # metres of the frame, 1 m from the camera if in perspective
     leeway: float = 2.0  # multiplies the spreads of a bounce that cannot be judged at all
     orthographic: bool = False  # whether its lines of sight are parallel
+    cuts: tuple[tuple[float, "Viewpoint"], ...] = ()  # the seconds at which other views take over
 
     def leeways(
         self, scenery: Scenery, centres: Floats, velocities: Floats, radii: Floats, times: Floats
     ) -> Floats:
         """Returns (bounces,) factors on the spreads, from 1 in plain view up to `leeway`."""
+        views = [self, *(view for _, view in self.cuts)]
+        chosen = np.searchsorted([second for second, _ in self.cuts], times, side="right")
+        factors = np.ones(len(times))
+        for index in np.unique(chosen):
+            own = chosen == index
+            bounces = centres[own], velocities[own], radii[own], times[own]
+            factors[own] = views[index]._own_leeways(scenery, *bounces)
+        return factors
+
+    def _own_leeways(
+        self, scenery: Scenery, centres: Floats, velocities: Floats, radii: Floats, times: Floats
+    ) -> Floats:
         poses = self.camera.sample(times)
         local = poses.to_local(centres)
         depths = -local[:, 2]

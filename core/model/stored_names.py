@@ -69,7 +69,7 @@ _FIELDS = {
     "Air": "drag wind! gust hang",
     "Omission": "",
     "Accident": "kind partner ordinal value",
-    "Viewpoint": "camera half_size leeway orthographic",
+    "Viewpoint": "camera half_size leeway orthographic cuts",
     "BodiesRecord": "accident_times=times shot_cones=cones",
     "BodyRecord": "radius cone_angles=cones budgets hull_edges=hull engine engine_settings",
     "Polytope": "vertices",

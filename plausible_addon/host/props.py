@@ -8,6 +8,7 @@ from typing import Any
 import bpy
 
 from .session import session
+from .versions import RELATIVE_PATH
 
 _OVERRIDABLE: set[Any] = {"LIBRARY_OVERRIDABLE"}
 
@@ -69,6 +70,16 @@ def vector(
 
 def text(name: str, description: str = "", **options: Any) -> Any:
     return _make(bpy.props.StringProperty, name, description, options)
+
+
+def path(name: str, description: str) -> Any:
+    return text(name, description, subtype="FILE_PATH", options=RELATIVE_PATH)
+
+
+def path_argument(*options: str, **keywords: Any) -> Any:
+    """The `filepath` of an operator."""
+    flags: set[Any] = {*options, *RELATIVE_PATH}
+    return bpy.props.StringProperty(name="File", subtype="FILE_PATH", options=flags, **keywords)
 
 
 def choice(name: str, description: str, items: Sequence[tuple[Any, ...]], **options: Any) -> Any:

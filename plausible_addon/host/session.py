@@ -38,6 +38,7 @@ class Session:
     done: float = 0.0  # how far along that is, from 0 to 1
     given_up: set[str] = field(default_factory=set)  # digests of setups too slow to solve unasked
     playback: dict[Any, Any] = field(default_factory=dict)  # whatever took frame changes to read
+    pixels: dict[int, Any] = field(default_factory=dict)  # of images, until they next change
     on_touch: Callable[[], None] | None = None
 
     def touch(self) -> None:
@@ -47,7 +48,7 @@ class Session:
 
     def forget(self) -> None:
         self.stale, self.unwatched = set(), set()
-        for each in (self.problems, self.previews, self.guides, self.playback):
+        for each in (self.problems, self.previews, self.guides, self.playback, self.pixels):
             each.clear()
         self.progress = ""
 

@@ -7,6 +7,8 @@ import bpy
 _SLOTTED_ACTIONS = bpy.app.version >= (4, 4, 0)
 HAS_SOUND: bool = cast(Any, bpy.app.build_options).audaspace  # some builds have none
 STRIPS = "strips" if bpy.app.version >= (4, 4, 0) else "sequences"  # of a sequence editor
+# From 4.5, a path property warns of a path that starts with "//" unless it has this option.
+RELATIVE_PATH = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5, 0) else set()
 
 
 def new_fcurve(owner: Any, path: str, index: int, group: str = "") -> Any:
@@ -71,6 +73,11 @@ def strip_frames(strip: Any) -> tuple[float, float, float]:
         return strip.content_start - strip.content_trim_start, strip.left_handle, strip.right_handle
     start = strip.frame_start - strip.animation_offset_start
     return start, strip.frame_final_start, strip.frame_final_end
+
+
+def sound_offset(strip: Any) -> float:
+    """The seconds by which a strip's sound is delayed, which can be set from 4.3."""
+    return getattr(strip, "sound_offset", 0.0)
 
 
 def new_time_offset(obj: Any, name: str) -> tuple[Any, str]:

@@ -26,12 +26,14 @@ from .timing import read_clock
 from .transforms import Decomposed, decompose
 from .visibility import is_hidden, is_simplified
 
+_LATE_FRAME = 8192  # from which a tenth of a frame may be rounded by 0.5%
+
 
 class ObjectReader(ReadCache):
     """The clock, units, transforms and meshes of a scene. It changes nothing, and caches its reads."""
 
     def __init__(self, scene: Scene, replay: bool = True) -> None:
-        """Without `replay`, animation is taken from the last reading that played it, if any."""
+        """Without `replay`, animation and images are taken from the last reading of them, if any."""
         super().__init__(scene.session_uid)
         self.scene, self.settings = scene, settings_of(scene)
         # Settings, such as a seed, that read as a verb will leave them if it gets to its end.
@@ -47,6 +49,7 @@ class ObjectReader(ReadCache):
         self.bakes_read: set[Object] = set()  # objects whose bakes moved something that was read
         if replay:
             session.playback.clear()
+            session.pixels.clear()
 
     @cached_property
     def objects(self) -> list[Object]:
@@ -122,7 +125,9 @@ class ObjectReader(ReadCache):
 
     def launch(self, obj: Object, frame: float) -> tuple[Floats, Floats, Floats, Floats]:
         """Returns the origin, orientation, velocity and spin with which it arrives on a frame."""
-        frames = [frame - 0.2, frame - 0.1, frame]
+        # Blender holds time in single precision, where a late frame has eighths but no tenths.
+        gap = 0.1 if abs(frame) < _LATE_FRAME else 0.125
+        frames = [frame - 2 * gap, frame - gap, frame]
         source = self.source(obj, frames)
         step = self.clock.second(frame) - self.clock.second(frames[1])
         back = rotations.inverse(source.orientations[2])

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import lru_cache, partial
 from typing import Any
 
-import bpy
 import numpy as np
 from bpy.types import Object
 
@@ -12,6 +11,7 @@ from ...core.errors import require, required
 from ...core.geometry.texture import Relief, SurfaceMap, Texture
 from ...core.maths.vectors import Floats
 from ..host.cache_key import CacheKey
+from ..host.session import session
 from . import reading
 from .objects import ObjectReader
 
@@ -79,14 +79,16 @@ def _uvs(shot: ObjectReader, obj: Object, name: str = "") -> Floats:
 def _pixels(image: Any) -> Floats:
     """Returns an image's (rows, columns, 3) colours."""
     require(all(image.size), f"The image '{image.name}' is missing. Reload or replace it.")
-    key = (image.session_uid, image.filepath, *image.size)
-    may_change = image.is_dirty or image.source != "FILE"
-    return _read_pixels.__wrapped__(*key) if may_change else _read_pixels(*key)
+    if image.is_dirty or image.source != "FILE":
+        session.pixels.pop(image.session_uid, None)
+        return _read_pixels(image)
+    if image.session_uid not in session.pixels:
+        session.pixels[image.session_uid] = _read_pixels(image)
+    return session.pixels[image.session_uid]
 
 
-@lru_cache(maxsize=8)
-def _read_pixels(uid: int, _path: str, width: int, height: int) -> Floats:
-    image: Any = next(each for each in bpy.data.images if each.session_uid == uid)
+def _read_pixels(image: Any) -> Floats:
+    width, height = image.size
     values = np.empty(len(image.pixels), dtype=np.float32)
     image.pixels.foreach_get(values)
     step = -(-max(width, height) // _MOST_PIXELS)

@@ -12,7 +12,7 @@ from mathutils import Matrix
 
 from ...core.errors import FormatError, require, required
 from ...core.goals.kinds import GoalKind, GoalTarget
-from ..host.props import scene_unit, settings_of
+from ..host.props import path_argument, scene_unit, settings_of
 from ..scene import reading
 from ..scene.marks import attach_mark, new_mark, owner_of
 from ..scene.timing import read_clock
@@ -87,7 +87,7 @@ def chosen_path(operator: Any, extension: str = "") -> Path:
 
 
 class PresetFileOperator(ObjectOperator):
-    filepath: StringProperty(name="File", subtype="FILE_PATH", options={"SKIP_SAVE"})
+    filepath: path_argument("SKIP_SAVE")
     filter_glob: StringProperty(default="*.toml", options={"HIDDEN"})
 
     def invoke(self, context: Any, event: Any) -> set[Any]:

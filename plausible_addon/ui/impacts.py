@@ -4,13 +4,13 @@ from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
-from bpy.props import FloatProperty, StringProperty
+from bpy.props import FloatProperty
 
 from ...core.errors import require
 from ...core.files.tables import write_table
 from ...core.model.motion import SEEN_BOUNCE
 from ...core.model.records import MemberRecord
-from ..host.props import settings_of
+from ..host.props import path_argument, settings_of
 from ..scene.shot import Shot
 from ..storage.store import stored_takes
 from ..verbs.jobs import driven_among
@@ -87,7 +87,7 @@ class PLAUSIBLE_OT_export_impacts(_ImpactsOperator):
     bl_idname = "plausible.export_impacts"
     bl_label = "Export CSV"
     bl_options = set[Any]()
-    filepath: StringProperty(subtype="FILE_PATH", default="impacts.csv")
+    filepath: path_argument(default="impacts.csv")
     check_existing: bpy.props.BoolProperty(default=True, options={"HIDDEN"})
 
     def invoke(self, context: Any, event: Any) -> set[Any]:

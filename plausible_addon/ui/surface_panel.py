@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 
 from ...core.files.tables import read_angles
-from ..host.props import settings_of
+from ..host.props import path_argument, settings_of
 from ..settings.roles import is_driven
 from ..verbs.registry import system_of
 from .editing import ObjectOperator, chosen_path
@@ -87,7 +87,7 @@ class PLAUSIBLE_OT_load_tilts(ObjectOperator):
 
     bl_idname = "plausible.load_tilts"
     bl_label = "Load Tilts"
-    filepath: bpy.props.StringProperty(subtype="FILE_PATH")
+    filepath: path_argument()
     filter_glob: bpy.props.StringProperty(default="*.csv;*.txt;*.tsv", options={"HIDDEN"})
 
     def invoke(self, context: Any, event: Any) -> set[Any]:

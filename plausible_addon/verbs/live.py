@@ -7,7 +7,7 @@ from typing import Any
 
 import bpy
 from bpy.app.handlers import persistent
-from bpy.types import Action, Collection, Object, Scene
+from bpy.types import Action, Collection, Image, Object, Scene
 
 from ...core.errors import PlausibleError, SetupError
 from ...core.model.take import Take
@@ -164,7 +164,8 @@ def _schedule() -> None:
 def _after_update(scene: Any, depsgraph: Any) -> None:
     if session.busy or not (len(settings_of(scene).takes) or session.problems):
         return
-    state = (scene.session_uid, scene.gravity[:], *_WATCHED(scene))
+    cuts = [(each.frame, each.camera.name) for each in scene.timeline_markers if each.camera]
+    state = (scene.session_uid, scene.gravity[:], cuts, *_WATCHED(scene))
     changed, _refresher.scene_state = state != _refresher.scene_state, state
     for update in depsgraph.updates:
         block = update.id.original
@@ -172,6 +173,9 @@ def _after_update(scene: Any, depsgraph: Any) -> None:
         moved = edited and isinstance(block, Object)
         if isinstance(block, Action) and not ledger.is_ours(block):
             session.playback.clear()
+            changed = True
+        elif isinstance(block, Image):
+            session.pixels.pop(block.session_uid, None)
             changed = True
         elif moved and reading.may_move(block):
             # Playing the scene now would throw away the pose that is being worked on, so wait

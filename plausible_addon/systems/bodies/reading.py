@@ -1,5 +1,6 @@
 """From objects to a `BodySetup`."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -15,6 +16,7 @@ from ....core.maths.vectors import cross, floats, vector
 from ....core.model.variations import stream_of
 from ...host.props import settings_of
 from ...scene import reading
+from ...scene.cameras import cameras_on, half_sizes
 from ...scene.colliders import deforms
 from ...scene.shot import Shot
 from ...settings.surface import read_surface
@@ -127,12 +129,19 @@ def _read_air(shot: Shot, air: Any, radius: float, mass: float) -> Air:
 
 
 def _read_viewpoint(shot: Shot) -> Viewpoint:
-    camera: Any = shot.scene.camera
+    cameras = cameras_on(shot.scene, shot.stored_frames)
     require(
-        camera is not None and camera.type == "CAMERA",
+        all(each is not None and each.type == "CAMERA" for each in cameras),
         "Only Look Right needs a camera. Give the scene one, or turn that off.",
     )
-    x, y, depth = np.abs(camera.data.view_frame(scene=shot.scene)).mean(axis=0).tolist()
-    flat = camera.data.type == "ORTHO"
-    scale = shot.unit if flat else 1 / depth
-    return Viewpoint(shot.track(camera), (x * scale, y * scale), shot.settings.leeway, flat)
+    sizes = {each: half_sizes(shot, each) for each in set(cameras)}
+    tracks = {each: shot.track(each) for each in sizes}
+    framings = [(each, sizes[each][row]) for row, each in enumerate(cameras)]
+    views = [
+        (second, Viewpoint(tracks[camera], size, shot.settings.leeway, camera.data.type == "ORTHO"))
+        for second, (camera, size), before in zip(
+            shot.clock.seconds(shot.stored_frames), framings, [None, *framings], strict=False
+        )
+        if (camera, size) != before
+    ]
+    return replace(views[0][1], cuts=tuple(views[1:]))

@@ -15,6 +15,7 @@ from ....core.model.take import Take
 from ....core.work import Work, one_by_one
 from ...baking.layers import take_over
 from ...baking.transform import Span, plan_transform_keys
+from ...scene.cameras import camera_track
 from ...scene.shot import Shot
 from ...scene.timing import key_frames_per_frame
 from ...storage.ledger import Ledger, resolves
@@ -76,8 +77,8 @@ def _plan(
     strips = writer if chain_of(obj).bake_to == "NLA" else None
     poses = poses_of(library, walk, ticks) if keys or not strips else np.zeros(0)
     sides = np.zeros(len(frames), dtype=np.int64)
-    if has_views(assets.drawings) and shot.scene.camera is not None:
-        sides = sides_seen(motion, assets.forward, shot.track(shot.scene.camera), shot.up, seconds)
+    if has_views(assets.drawings) and (camera := camera_track(shot)) is not None:
+        sides = sides_seen(motion, assets.forward, camera, shot.up, seconds)
     actions = {each.action for each in library.clips}
 
     def write() -> None:

@@ -10,6 +10,7 @@ from bpy.types import UIList
 from ....core.characters.records import state_at
 from ...host.props import settings_of
 from ...host.versions import STRIPS
+from ...scene.sequencer import edits_of
 from ...scene.timing import read_clock
 from ...storage.store import stored_take
 from ...ui.layout import RolePanel, fields, optional, sentence
@@ -178,8 +179,8 @@ class PLAUSIBLE_PT_character_signals(_CharacterPanel):
                 fields(box, signal, "clip", "reading")
                 if signal.clip is not None:
                     box.prop_search(signal, "track", signal.clip.tracking, "tracks")
-            elif scene.sequence_editor is not None:
-                box.prop_search(signal, "strip", scene.sequence_editor, f"{STRIPS}_all")
+            elif edit := next(iter(edits_of(scene)), None):
+                box.prop_search(signal, "strip", edit.sequence_editor, f"{STRIPS}_all")
             else:
                 sentence(box, "Add a sound strip in the Video Sequencer.")
             box.prop(signal, "strength")

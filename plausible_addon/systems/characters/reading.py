@@ -19,6 +19,7 @@ from ....core.model.digest import digest
 from ...host.props import settings_of
 from ...host.versions import assigned_fcurves
 from ...scene import reading
+from ...scene.cameras import camera_track
 from ...scene.shot import Shot
 from ...settings.axes import AXES
 from .clip_library import ClipLibrary
@@ -123,9 +124,8 @@ def _character(shot: Shot, obj: Object, frames: Floats) -> Character:
     require(first in chain.numbers, f"'{obj.name}' has no state '{first}' to start in. Pick one.")
     camera = None
     if has_views(assets.drawings):
-        require(shot.scene.camera, f"'{obj.name}' has views, but the scene has no camera. Add one.")
-        assert shot.scene.camera is not None
-        camera = shot.track(shot.scene.camera)
+        camera = camera_track(shot)
+        require(camera, f"'{obj.name}' has views, but the scene has no camera. Add one.")
     rows = assets.drawings
     shown = list(dict.fromkeys(each and each.obj for row in rows for each in row))
     drawings = [[each and (shown.index(each.obj), each.frame) for each in row] for row in rows]

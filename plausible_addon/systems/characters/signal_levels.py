@@ -12,8 +12,9 @@ import numpy as np
 from ....core.characters import signals
 from ....core.errors import SetupError, require
 from ....core.maths.vectors import Floats, floats, norm, resampled
-from ...host.versions import HAS_SOUND, STRIPS, strip_frames
+from ...host.versions import HAS_SOUND, sound_offset, strip_frames
 from ...scene import reading
+from ...scene.sequencer import edits_of, strips_of
 from ...scene.shot import Shot
 from ...scene.timing import key_frames_per_frame
 
@@ -31,10 +32,12 @@ def _sound_levels(shot: Shot, signal: Any, frames: Floats, label: str) -> Floats
         HAS_SOUND,
         f"{label} needs sound, which this build of Blender lacks. Use a keyed property instead.",
     )
-    every = getattr(shot.scene.sequence_editor, f"{STRIPS}_all", ())
-    strips = [e for e in every if e.type == "SOUND" and e.sound and signal.strip in ("", e.name)]
+    edits = edits_of(shot.scene)
+    every = [strip for each in edits for strip in strips_of(each, "SOUND")]
+    strips = [each for each in every if each.sound and signal.strip in ("", each.name)]
     require(strips, f"{label} has no sound strip. Add one in the Video Sequencer, and pick it.")
-    sound, (start, left, right) = strips[0].sound, strip_frames(strips[0])
+    strip = strips[0]
+    sound, edit, (start, left, right) = strip.sound, strip.id_data, strip_frames(strip)
     try:
         if sound.packed_file is not None:
             data = sound.packed_file.data
@@ -43,9 +46,9 @@ def _sound_levels(shot: Shot, signal: Any, frames: Floats, label: str) -> Floats
         levels = _levels_in(data)[signal.kind]
     except (OSError, import_module("aud").error) as error:
         raise SetupError(f"{label} cannot read '{sound.filepath}'. Check that file.") from error
-    frames = frames * key_frames_per_frame(shot.scene)
-    fps = shot.scene.render.fps / shot.scene.render.fps_base
-    seconds = (frames - start) / fps
+    frames = frames * key_frames_per_frame(shot.scene) + edits[edit]
+    fps = edit.render.fps / edit.render.fps_base
+    seconds = (frames - start) / fps - sound_offset(strip)
     # A beat that falls between two frames counts on the nearer.
     samples = (seconds + 0.5 / fps) * signals.RATE
     heard = np.interp(samples, np.arange(len(levels)), levels, left=0.0, right=0.0)

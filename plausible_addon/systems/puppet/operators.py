@@ -12,7 +12,7 @@ from ....core.puppet.playback import Playback
 from ....core.puppet.runs import Run, Stunt, write_stunt
 from ....core.work import finish
 from ...building.stage import Point, Stage
-from ...host.props import scene_unit, settings_of
+from ...host.props import path_argument, scene_unit, settings_of
 from ...scene.shot import Shot
 from ...settings.roles import unlocked
 from ...ui.base_operators import ReportingOperator
@@ -70,7 +70,7 @@ def _current_run(scene: Any, obj: Any) -> Run:
 
 
 class StuntFileOperator(PuppetOperator):
-    filepath: StringProperty(subtype="FILE_PATH", options={"SKIP_SAVE"})
+    filepath: path_argument("SKIP_SAVE")
     filter_glob: StringProperty(default="*.toml", options={"HIDDEN"})
 
     def invoke(self, context: Any, _event: Any) -> set[Any]:

@@ -24,7 +24,7 @@ class PuppetBone(PropertyGroup):
 
 class PuppetSettings(RoleSettings):
     figure: props.choice("Figure", "What it is made of", _FIGURES)
-    figure_file: props.text("File", "A figure's .toml file", subtype="FILE_PATH")
+    figure_file: props.path("File", "A figure's .toml file")
     size: props.number(
         "Size", "Multiplies the figure's height, unless an armature's legs give it",
         1.0, min=SMALLEST, max=LARGEST,

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from plausible.plausible_addon import verbs
 from plausible.plausible_addon.scene.timing import read_clock
-from support.blender import key
+from support.blender import add_ball, add_floor, key, positions
 from support.roles import FRAMES, cast, looks
 
 ops = bpy.ops.plausible
@@ -16,7 +16,9 @@ def stored_in_both(role):
     return (FRAMES % 1 == 0) | (role != "WATER")
 
 
-@pytest.mark.parametrize(("first", "fps", "time_scale"), [(1001, 24, 1), (1, 48, 1), (1, 24, 0.5)])
+@pytest.mark.parametrize(
+    ("first", "fps", "time_scale"), [(1001, 24, 1), (86_400, 24, 1), (1, 48, 1), (1, 24, 0.5)]
+)
 def test_the_clock_changes_no_second(role, thing, same, first, fps, time_scale):
     scene, rate = bpy.context.scene, round(fps / 24 / time_scale)
     scene.frame_end, scene.frame_start = first + 29 * rate, first
@@ -61,3 +63,19 @@ def test_baking_again_from_a_middle_frame(role, thing, keyed):
     assert verbs.check(bpy.context.scene) == []
     ops.bake()
     assert looks(thing, FRAMES) == pytest.approx(first, abs=1e-6)
+
+
+def test_a_keyed_throw_an_hour_into_the_timeline(scene):
+    add_floor()
+    paths = []
+    for first in (1, 86_400):
+        scene.frame_end, scene.frame_start = first + 29, first
+        ball = add_ball(velocity=(0, 0, 0))
+        key(ball, "location", {first: (0, 0, 1), first + 8: (1, 0, 1)})
+        own = ball.plausible.body
+        own.use_release_frame, own.release_frame, scene.plausible.variability = True, first + 4, 0
+        ops.bake()
+        paths.append(positions(ball, first + np.arange(0, 29, 0.25)))
+        ops.clear()
+        bpy.data.objects.remove(ball)
+    assert np.abs(paths[0] - paths[1]).max() < 0.001

@@ -121,3 +121,18 @@ def test_a_map_without_its_source_names_the_collider(floor, source):
     floor.plausible.surface.tilt_map.source = source
     with pytest.raises(RuntimeError, match=r"'Plane' has no .*Pick one"):
         ops.plausible.solve()
+
+
+@pytest.mark.parametrize("how", ["saved", "reloaded"])
+def test_a_repainted_image_gives_its_new_pixels(floor, how, tmp_path):
+    path = str(tmp_path / "map.png")
+    image_of(0 * RAMP + 1).save(filepath=path)
+    own = floor.plausible.surface.restitution_map
+    own.source, own.image = "IMAGE", bpy.data.images.load(path)
+    assert rebounds(0)[0][0] == pytest.approx(1)
+    painted = own.image if how == "saved" else bpy.data.images.load(path)
+    painted.pixels = np.full(64 * 64 * 4, 0.6)
+    painted.save()
+    if how == "reloaded":
+        own.image.reload()
+    assert rebounds(0)[0][0] == pytest.approx(0.6, abs=0.01)

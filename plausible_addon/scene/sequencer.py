@@ -1,0 +1,25 @@
+"""Finds the sound that goes with a scene, which from Blender 5.0 is edited in a scene of its own."""
+
+from typing import Any
+
+import bpy
+
+from ..host.versions import STRIPS, strip_frames
+
+
+def strips_of(scene: Any, kind: str) -> list[Any]:
+    every = getattr(scene.sequence_editor, f"{STRIPS}_all", ())
+    return [each for each in every if each.type == kind]
+
+
+def edits_of(scene: Any) -> dict[Any, float]:
+    """The scenes with sound for this one, nearest first, and how many frames later each shows it."""
+    edits = {scene: 0.0}
+    for other in bpy.data.scenes:
+        for strip in strips_of(other, "SCENE"):
+            if strip.scene == scene:
+                edits.setdefault(other, strip_frames(strip)[0] - scene.frame_start)
+    for workspace in bpy.data.workspaces:
+        if (other := getattr(workspace, "sequencer_scene", None)) is not None:
+            edits.setdefault(other, 0.0)
+    return {each: delay for each, delay in edits.items() if strips_of(each, "SOUND")}
