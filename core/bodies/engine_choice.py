@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..audit.subjects import Fault
 from ..errors import require
 from ..maths.vectors import Bools, Ints, components, dot, norm, reject
 from ..model.take import Take
@@ -49,6 +50,30 @@ def natural_run(
             for each in own:
                 engines[each] = engine
     return (yield from simulation(with_engines(setup, engines), world, known=trial))
+
+
+def escalated(
+    setup: BodySetup, take: Take, faults: list[Fault], factory: EngineFactory
+) -> BodySetup:
+    """Returns the setup with one more careful engine for all that each fault involves.
+
+    Bodies of two engines do not feel each other, so this is also how their islands merge.
+    """
+    links = [(each, take.island_of(each)[0]) for each in range(len(setup.bodies))]
+    links += [(each.subject, each.partner) for each in faults if each.partner is not None]
+    labels, engines = (
+        components(len(setup.bodies), np.array(links)),
+        [e.engine for e in setup.bodies],
+    )
+    for label in np.unique(labels[[each.subject for each in faults]]):
+        own = np.flatnonzero(labels == label).tolist()
+        if len({engines[each] for each in own}) == 1 and (shared := engines[own[0]]):
+            engine = shared.refined()
+        else:
+            engine = factory.tuned_for(setup.with_bodies([setup.bodies[each] for each in own]))
+        for each in own:
+            engines[each] = engine
+    return with_engines(setup, engines)
 
 
 def with_engines(setup: BodySetup, engines: list[Engine | None]) -> BodySetup:

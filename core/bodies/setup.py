@@ -16,6 +16,7 @@ from ..geometry.shapes import Mesh
 from ..geometry.sweep import skin
 from ..goals.goal import Goal
 from ..maths.vectors import Bools, Floats, Ints, Vector, dot, floats, norm, up_from
+from ..model.clock import Clock
 from ..model.digest import COSMETIC
 from ..model.motion import Motion
 from ..model.surface import Surface
@@ -116,6 +117,7 @@ class BodySetup:
     frames: Floats | None = None  # seconds; impacts move on to these, which bends time a little
     joints: tuple[Joint, ...] = ()  # the core's own engine refuses them
     engine: str = "AUTO"  # or "EXACT" or "RAPIER", for the add-on; the core alone is always exact
+    clock: Clock = field(default=Clock.of(24, 0), metadata=COSMETIC)  # the audit checks its frames
     omissions: tuple[Omission, ...] = ()
 
     def __post_init__(self) -> None:

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from ..audit.subjects import Fault
 from ..geometry.parts import prepare
 from ..goals.conflicts import conflicting_goals, contradictions
 from ..goals.goal import Goal
@@ -15,8 +16,9 @@ from ..model.variations import Variations, stream_of
 from ..search.score import Candidate, SearchProblem
 from ..search.solver import SearchBudget, VariationSearch, begin_search, refine, solve
 from ..work import Work, at, finish, portion
+from .audit import audited
 from .engine import EngineFactory
-from .engine_choice import natural_run
+from .engine_choice import escalated, natural_run
 from .goals.objective import BodyGoal, Objective
 from .islands import find_islands, keep_clear
 from .rollouts import Rollouts
@@ -34,6 +36,7 @@ _STEPPED_BUDGET = SearchBudget(
 )
 _MOST_SHARE = 8  # parts into which that is cut for many bodies
 _FEWEST_SAMPLES = 4  # a quarter of a round's samples are fresh, and no round may be empty
+_ESCALATIONS = 3
 _PASSES = 3  # over the islands, or over the goals in order
 _STRAGGLERS = 0.06  # share of a batch's slowest worlds that may be cut short
 _OVERRUN = 0.25  # seconds that are simulated past a goal's frame
@@ -51,14 +54,30 @@ def solve_bodies(setup: BodySetup, start: Variations | None = None) -> Work[Take
 def solve_props(
     setup: BodySetup, start: Variations | None, factory: EngineFactory | None
 ) -> Work[Take]:
-    """As `solve_bodies`, but each island is given the engine that suits it."""
+    """As `solve_bodies`, but each island is given the engine that suits it.
+
+    Where the audit finds a fault, that island is solved again by a more careful engine.
+    """
     yield from prepare(setup.colliders)
     run = yield from at(natural_run(setup, start or Variations(), factory), 0.0)
-    return (yield from solve_from(run))
+    take, faults = yield from _solve_and_audit(run)
+    for _ in range(_ESCALATIONS):
+        if not faults or factory is None or setup.engine == "EXACT":
+            break
+        careful = escalated(run.setup, take, faults, factory)
+        run = yield from at(simulation(careful, take.variations.world()), 0.0)
+        earlier, (take, faults) = faults, (yield from _solve_and_audit(run))
+        if faults and faults[0].recurs(earlier[0]):  # the scene's own doing, such as a crush
+            break
+    return take
 
 
 def solve_from(run: Rollouts) -> Work[Take]:
     """Returns the take nearest to a run of one world. Its bodies keep their engines."""
+    return (yield from _solve_and_audit(run))[0]
+
+
+def _solve_and_audit(run: Rollouts) -> Work[tuple[Take, list[Fault]]]:
     objective = Objective(run.setup)
     conflicts = {index: [goal] for index, goal in contradictions(objective.goals).items()}
     if len(run.uses) and not objective.score(run).met[0]:
@@ -74,12 +93,14 @@ def solve_from(run: Rollouts) -> Work[Take]:
         for index, goals in conflicts.items()
         if goals
     }
-    return (yield from build_take(run, 0, objective, advice))
+    take = yield from build_take(run, 0, objective, advice)
+    return (yield from at(audited(run.setup, take), 1.0))
 
 
 def plain_take(setup: BodySetup, variations: Variations) -> Take:
     """Returns the take that some variations give, whether or not it meets the goals."""
-    return finish(build_take(simulate(setup, variations), 0, Objective(setup)))
+    take = finish(build_take(simulate(setup, variations), 0, Objective(setup)))
+    return finish(audited(setup, take))[0]
 
 
 def _budget(setup: BodySetup, briefly: bool) -> SearchBudget:

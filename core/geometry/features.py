@@ -142,6 +142,12 @@ class Features:
             np.stack([self.edge_starts, self.edge_directions * self.edge_lengths[:, None]], axis=1),
         )
 
+    def corners(self, faces: Ints) -> Floats:
+        """Returns their (faces, 3, 3) corners."""
+        to_weights = np.concatenate([self.gradients[faces], self.normals[faces, None]], axis=1)
+        sides = np.linalg.inv(to_weights).swapaxes(1, 2) * [[1.0], [1.0], [0.0]]
+        return self.anchors[faces, None] + sides
+
     def covers(self, faces: Ints, offsets: Floats) -> Bools:
         """Whether each offset from a face's anchor lies straight above or below that face."""
         weights = np.einsum("pij,pj->ip", self.gradients.take(faces, 0), offsets)

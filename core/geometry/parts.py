@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..maths.vectors import Ints
+from ..maths.vectors import Floats, Ints, norm
 from ..model.motion import Motion
 from ..work import Work
 from . import shapes
@@ -24,6 +24,17 @@ class RigidPart:
     features: Features
     triangles: Ints  # the number of each of its triangles, counted through all the colliders
     motion: Motion | None
+
+    @property
+    def swept_bounds(self) -> Floats:
+        """The (2, 3) corners of a box that it never leaves."""
+        bounds = np.stack([self.features.low, self.features.high])
+        if self.motion is None:
+            return bounds
+        path, reach = self.motion.positions, float(norm(np.abs(bounds).max(axis=0)))
+        straight = np.diff(self.motion.times)[:, None] * self.motion.velocities
+        reach += norm(straight - np.diff(path, axis=0)).max(initial=0.0) / 4  # a piece's bulge
+        return np.stack([path.min(axis=0) - reach, path.max(axis=0) + reach])
 
 
 def prepare(colliders: Sequence[Collider]) -> Work[list[RigidPart]]:

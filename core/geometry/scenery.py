@@ -21,6 +21,7 @@ from .sweep import Arcs, SweepContacts, advanced, along, touch_edges, touch_face
 MOVING_STEP = 1 / 120  # seconds for which a path, seen from a moving collider, is a parabola
 _MOST_PIECES = 16
 _FEW_EDGES = 400
+_FEW_PARTS = 3  # with fewer, asking each is quicker than choosing
 _Found = TypeVar("_Found", Proximity, Faces, Edges)
 _STAGES = np.array([[0.0], [0.5], [1.0]])  # of a span, through which a parabola is fitted
 
@@ -73,6 +74,22 @@ class Scenery:
         self._bottom = still[0].low[2] if still else -1e9
         self._piece_length = 3 * still[0].typical_size if still and still[0].face_count else np.inf
 
+    def parts_within(self, low: Floats, high: Floats) -> list[RigidPart]:
+        """Returns the parts that ever reach into a box."""
+        lows, highs = self._swept_bounds
+        return [self._parts[each] for each in ((lows <= high) & (highs >= low)).all(1).nonzero()[0]]
+
+    @cached_property
+    def _swept_bounds(self) -> Floats:
+        return floats([each.swept_bounds for each in self._parts]).reshape(-1, 2, 3).swapaxes(0, 1)
+
+    def _parts_near(self, points: Floats, reach: Floats) -> list[RigidPart]:
+        """Returns at least one part, and all that may be within reach of any of the points."""
+        if len(self._parts) < _FEW_PARTS or not len(points):
+            return self._parts
+        low, high = (points - reach[:, None]).min(axis=0), (points + reach[:, None]).max(axis=0)
+        return self.parts_within(low, high) or self._parts[:1]
+
     def near(
         self, points: Floats, reach: ArrayLike, times: ArrayLike = 0.0, ignored: Bools | None = None
     ) -> Proximity:
@@ -81,7 +98,7 @@ class Scenery:
             return Proximity.none()
         reach = floats(reach) + np.zeros(len(points))
         found = []
-        for part in self._parts:
+        for part in self._parts_near(points, reach):
             if part.motion is None:
                 close = part.features.near(points, reach)
             else:
@@ -100,7 +117,7 @@ class Scenery:
         if not self._parts:
             return Faces.none(), Edges.none()
         all_faces, all_edges = [], []
-        for part in self._parts:
+        for part in self._parts_near(centres, reach):
             poses = None if part.motion is None else part.motion.sample(times)
             local = poses.to_local(centres) if poses else centres
             faces, edges = part.features.around(local, reach)
@@ -172,7 +189,7 @@ class Scenery:
         lengths, radii, moments = (floats(each) + zeros for each in (length, radius, times))
         paths = np.stack([origins, directions + 0 * origins, 0 * origins], axis=1)
         hits = _no_hits(zeros + np.inf)
-        for part in self._parts:
+        for part in self._parts_near(origins, lengths + radii):
             local = paths
             if part.motion is not None:
                 poses = part.motion.sample(moments)
@@ -207,7 +224,7 @@ class Scenery:
             paths = advanced(arcs.paths.take(owners, 0), offsets)
             pieces = Arcs(paths, spans, arcs.radii[owners], supports)
         starts = times[owners] + offsets
-        for part in self._parts:
+        for part in self._parts_along(pieces):
             local = pieces if part.motion is None else _seen_from(part.motion, pieces, starts)
             self._narrow_phase(part, _Segments(local, owners, offsets, starts), hits, ignored)
         return hits
@@ -223,6 +240,12 @@ class Scenery:
             poses = motion.sample(times[rows] + _STAGES * spans)
             paths[rows] = _parabola(poses.to_world(poses.to_local(points[rows])[0]), spans)
         return paths
+
+    def _parts_along(self, arcs: Arcs) -> list[RigidPart]:
+        if len(self._parts) < _FEW_PARTS or not len(arcs.radii):
+            return self._parts
+        lows, highs = arcs.bounds()
+        return self.parts_within(lows.min(axis=0), highs.max(axis=0))
 
     def _subdivide(self, arcs: Arcs, times: Floats) -> tuple[Floats, Ints | None]:
         """Returns how long to follow each arc, and in how many pieces, so that boxes are small."""

@@ -3,6 +3,8 @@
 import math
 from dataclasses import dataclass
 
+FAULT = -2  # in place of a goal's number, for what the audit found impossible
+
 
 @dataclass(frozen=True)
 class Shortfall:
@@ -40,7 +42,7 @@ class Miss:
     """A goal that a take does not meet."""
 
     member: int  # which of the take's objects
-    goal: int  # which of that object's goals, or -1 for something that the system itself needs
+    goal: int  # which of that object's goals; -1 for something that the system needs, or `FAULT`
     shortfall: Shortfall  # what is wrong, and by how much
     advice: str  # such as "Raise Variability"
 

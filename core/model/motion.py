@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..maths import rotations
-from ..maths.vectors import Bools, Floats, Ints, floats
+from ..maths.vectors import Bools, Floats, Ints, floats, resampled
 
 SEEN_BOUNCE = 0.25  # m/s of approach, a drop of 3 mm, from which an impact counts as a bounce
 
@@ -147,6 +147,15 @@ class Motion:
             warped, self.positions_at(times), velocities * rates,
             self.orientation, spins * rates, turns, events,
         )  # fmt: skip
+
+    def displaced(self, times: Floats, offsets: Floats) -> "Motion":
+        """Returns it moved by (times, 3) offsets, which change at a steady rate between the times."""
+        changes = np.diff(offsets, axis=0).any(axis=1)
+        bends = times[np.append(changes, False) | np.append(False, changes)]
+        cut = self.retimed(bends, bends) if len(bends) and self.moves else self
+        own = resampled(offsets, times, cut.times)
+        drifts = np.diff(own, axis=0) / np.diff(cut.times)[:, None]
+        return replace(cut, positions=cut.positions + own, velocities=cut.velocities + drifts)
 
     def _locate(self, times: ArrayLike) -> tuple[Ints, Floats, Floats]:
         times = np.clip(floats(times), self.times[0], self.times[-1])

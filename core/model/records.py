@@ -79,6 +79,7 @@ class MemberRecord(Record):
     island: Ints | None = None  # (1,) a label that is equal for objects that touch
     partners: Ints | None = None  # (events,) the identity of what it hits at each event
     handed_back: Floats | None = None  # (1,) the second at which the animator has it back
+    close_calls: Floats | None = None  # seconds of the frames on which its keys must be exact
 
 
 @dataclass(frozen=True, eq=False)

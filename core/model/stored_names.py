@@ -56,7 +56,7 @@ _FIELDS = {
     "Texture": "max_tilt restitution friction relief",
     "SurfaceMap": "corners image black",
     "Relief": "uvs slopes by_uv",
-    "MemberRecord": "island=clique partners handed_back",
+    "MemberRecord": "island=clique partners handed_back close_calls",
     "FootfallRecord": "pushes landings",
     "InstancesRecord": "positions orientations",
     # Bodies

@@ -78,14 +78,20 @@ class Take:
 
     def island_of(self, member: int) -> list[int]:
         """Returns the members that one touches, with itself; or all, if that is not recorded."""
-        labels = self._island_labels
-        return [index for index, label in enumerate(labels) if label == labels[member]]
+        return self._islands[member]
 
     clique_of = island_of  # its name in 0.1.0
 
     @cached_property
-    def _island_labels(self) -> list[Array | None]:
-        return [MemberRecord.of(self, each).island for each in range(len(self.motions))]
+    def _islands(self) -> list[list[int]]:
+        """The island of each member; those in one island share a list."""
+        by_label: dict[int, list[int]] = {}
+        islands = []
+        for member in range(len(self.motions)):
+            label = MemberRecord.of(self, member).island
+            islands.append(by_label.setdefault(-1 if label is None else int(label[0]), []))
+            islands[-1].append(member)
+        return islands
 
     def to_bytes(self) -> bytes:
         header = {

@@ -10,6 +10,7 @@ from ...model.take import Take
 from ...model.variations import Variations, Worlds, combine
 from ...work import Work, at, finish
 from ..accidents import AT_RELEASE, Accident
+from ..audit import audited
 from ..goals.objective import Objective
 from ..records import BodiesRecord
 from ..rollouts import Rollouts
@@ -41,6 +42,7 @@ class PoolShot:
     def take(self) -> Take:
         """Returns the take that the setup gives once the cue ball has this velocity and spin."""
         take = finish(build_take(self._run, self._world, Objective(self._run.setup)))
+        take = finish(audited(self._run.setup, take))[0]
         record = replace(BodiesRecord.of(take), shot_cones=self.cones)
         return replace(take, details={**take.details, **record.details()})
 

@@ -50,6 +50,7 @@ def read_setup(shot: Shot, members: list[Object]) -> BodySetup:
         viewpoint=_read_viewpoint(shot) if shot.settings.use_camera else None,
         frames=shot.clock.seconds(frames) if shot.settings.impacts_on_frames else None,
         engine=shot.settings.engine,
+        clock=shot.clock,
         joints=tuple(joints),
         omissions=tuple(map(Omission, notes)),
     )

@@ -1,0 +1,102 @@
+"""Puts a take of bodies through the audit. A fault becomes a miss."""
+
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from ..audit.audit import audit, shortfall_of
+from ..audit.subjects import ConvexPiece, Fault, Subject, allowed_depth
+from ..maths.vectors import Floats, Ints, floats
+from ..model.miss import FAULT, Miss
+from ..model.motion import Motion
+from ..model.records import MemberRecord
+from ..model.take import Take
+from ..work import Work
+from .setup import Body, BodySetup
+from .shapes.parts import Capsule, Part, Polytope
+
+_MOST_LIFT = 0.12  # of its radius
+
+
+def audited(setup: BodySetup, take: Take) -> Work[tuple[Take, list[Fault]]]:
+    """Returns the take, lifted out of soft contacts and with a miss for each island's first fault."""
+    subjects = [_subject(setup, *each) for each in zip(setup.bodies, take.motions, strict=True)]
+    first, last = setup.clock.frames([min(each.start for each in take.motions), setup.end])
+    times = setup.clock.seconds(np.arange(np.ceil(first - 1e-6), last + 1e-6))
+    report = yield from audit(subjects, setup.scenery, times, _exempt_pairs(setup))
+    details, misses = dict(take.details), dict[int, Miss]()
+    for index, close_calls in enumerate(report.close_calls):
+        if setup.tumbles[index] or setup.bodies[index].engine:
+            details |= MemberRecord(close_calls=close_calls).details(index)
+    for fault in report.faults:
+        views = [fault]
+        if fault.partner is not None:
+            views.append(replace(fault, subject=fault.partner, partner=fault.subject))
+        for each in views:
+            if (island := take.island_of(each.subject)[0]) not in misses:
+                shortfall = shortfall_of(each, subjects, setup.scenery, setup.clock)
+                misses[island] = Miss(each.subject, FAULT, shortfall, _advice(setup, each))
+    every = (*take.misses, *misses.values())
+    return replace(
+        take, motions=tuple(report.motions), misses=every, details=details
+    ), report.faults
+
+
+def _subject(setup: BodySetup, body: Body, motion: Motion) -> Subject:
+    pieces = _pieces_of(body)
+    thickness = 2 * (body.inner_radius if len(pieces) == 1 else max(e.halves.min() for e in pieces))
+    return Subject(
+        name=body.name,
+        motion=motion,
+        pieces=pieces,
+        tolerance=allowed_depth(thickness),
+        end=setup.end_of(body),
+        ignores=body.ignores,
+        carriers=body.carriers,
+        most_lift=_MOST_LIFT * body.radius * (body.engine is not None),
+        pinned=tuple(setup.end if each.time is None else each.time for each in body.goals),
+    )
+
+
+def _pieces_of(body: Body) -> tuple[ConvexPiece, ...]:
+    if body.parts and body.engine:
+        return tuple(map(_piece_of, body.parts))
+    if body.shape.is_sphere:
+        return (ConvexPiece.ball(body.radius),)
+    return (_polytope(body.shape.corners.tobytes()),)
+
+
+def _piece_of(part: Part) -> ConvexPiece:
+    if isinstance(part, Polytope):
+        return _polytope(part.vertices.tobytes())
+    centre, axis = floats(part.centre), floats(part.axis)
+    return ConvexPiece.rod(centre, axis, part.half_length, part.radius, isinstance(part, Capsule))
+
+
+@lru_cache(maxsize=4096)
+def _polytope(corner_bytes: bytes) -> ConvexPiece:
+    corners: Floats = np.frombuffer(corner_bytes).reshape(-1, 3)
+    return ConvexPiece.around(corners)
+
+
+def _exempt_pairs(setup: BodySetup) -> Ints:
+    places: dict[int, list[int]] = {}
+    for index, body in enumerate(setup.bodies):
+        places.setdefault(body.identity, []).append(index)
+    pairs = [
+        (index, other)
+        for index, body in enumerate(setup.bodies)
+        for identity in body.passes
+        for other in places.get(identity, ())
+    ]
+    joined = setup.jointed_pairs[[not each.collides for each in setup.joints]]
+    return np.concatenate([np.array(pairs, dtype=np.int64).reshape(-1, 2), joined])
+
+
+def _advice(setup: BodySetup, fault: Fault) -> str:
+    if fault.collider is not None and setup.scenery.moving[fault.collider]:
+        return "Slow that collider down, leave room so that it crushes nothing, or press New Take"
+    if setup.engine == "EXACT":
+        return "Set the scene's Engine to Automatic, or press New Take"
+    return "Press New Take, throw it more gently, or make the masses more alike"
