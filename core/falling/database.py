@@ -21,7 +21,7 @@ _CLUSTERS = {Prototype.FLUTTER: 6, Prototype.CHAOTIC: 14, Prototype.TUMBLE: 3}
 _DURATION, _SETTLED = 160.0, 50.0
 
 
-def build(path: Path = PATH) -> int:
+def build(path: Path) -> int:
     """Returns how many segments it wrote."""
     inertias = np.concatenate(list(_INERTIAS.values()))
     states = integrate(inertias, _DURATION)[round(_SETTLED / STEP) :]
@@ -36,7 +36,8 @@ def build(path: Path = PATH) -> int:
     prototypes = np.repeat(list(_CLUSTERS), [len(each) for each in segments])
     path.parent.mkdir(parents=True, exist_ok=True)
     table = np.concatenate(segments).astype(np.float32)
-    np.savez_compressed(path, prototypes=prototypes, segments=table)
+    with path.open("wb") as file:  # or numpy would add to its name
+        np.savez_compressed(file, prototypes=prototypes, segments=table)
     return len(prototypes)
 
 

@@ -1,6 +1,5 @@
 """Text files as people really save them. Reading one never runs code."""
 
-import codecs
 import json
 import tomllib
 from collections.abc import Iterator
@@ -11,6 +10,7 @@ from typing import Any
 from ..errors import FormatError
 
 _MOST_MB = 20
+_TOO_LONG = "'{}' holds a number that is far too long. Correct it."
 # Undoes what mail and word processors do to spaces, quotes and minus signs.
 _AS_TYPED = str.maketrans("\u00a0\u201c\u201d\u2212", ' ""-')
 
@@ -25,37 +25,37 @@ def explaining(failure: str, cure: str) -> Iterator[None]:
 
 
 def read_text(path: Path) -> str:
-    """Returns a file in UTF-8, UTF-16 or Windows-1252, with plain line ends."""
+    """Returns a UTF-8 file, with plain line ends."""
     with explaining(f"'{path.name}' cannot be read", "Check its path"):
         if path.stat().st_size > _MOST_MB * 10**6:
             raise FormatError(f"'{path.name}' is over {_MOST_MB} MB. Choose the right file.")
-        data = path.read_bytes()
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    for encoding in ("utf-16",) if wide else ("utf-8-sig", "cp1252"):
         try:
-            text = data.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        if "\0" not in text:
-            return text.replace("\r\n", "\n").replace("\r", "\n")
-    raise FormatError(f"'{path.name}' is not a text file. Save it as UTF-8.")
+            return path.read_text(encoding="utf-8-sig")
+        except UnicodeDecodeError as error:
+            raise FormatError(
+                f"'{path.name}' is not UTF-8 text. Save it as UTF-8, "
+                "which a spreadsheet calls CSV UTF-8."
+            ) from error
 
 
 def read_toml(path: Path) -> dict[str, Any]:
     """Returns a file's table, with keys in lower case and underscores for spaces and hyphens."""
     text = read_text(path)
-    with suppress(tomllib.TOMLDecodeError, RecursionError):
-        return _tidy(tomllib.loads(text))
     try:
-        return _tidy(tomllib.loads(text.translate(_AS_TYPED)))
+        with suppress(tomllib.TOMLDecodeError):
+            return _tidy(path, tomllib.loads(text))
+        return _tidy(path, tomllib.loads(text.translate(_AS_TYPED)))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise FormatError(f"'{path.name}' is not valid TOML: {error}.") from error
+        raise FormatError(f"'{path.name}' is not valid TOML: {error}. Correct it.") from error
+    except ValueError as error:  # Python refuses to read thousands of digits
+        raise FormatError(_TOO_LONG.format(path.name)) from error
 
 
 def check_format(path: Path, version: object, newest: int) -> None:
-    if not str(version).strip().isdecimal():
+    digits = str(version).strip()
+    if not digits.isdecimal():
         raise FormatError(f"In '{path.name}', 'format' must be a whole number, such as {newest}.")
-    if int(str(version)) > newest:
+    if float(digits) > newest:
         raise FormatError(f"'{path.name}' comes from a newer Plausible. Update the add-on.")
 
 
@@ -83,10 +83,17 @@ def toml_text(table: dict[str, Any], heading: str = "") -> str:
     return "".join(lines + tables)
 
 
-def _tidy(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {
-            "_".join(key.lower().replace("-", " ").split()): _tidy(item)
-            for key, item in value.items()
-        }
-    return [_tidy(item) for item in value] if isinstance(value, list) else value
+def _tidy(path: Path, value: Any) -> Any:
+    if isinstance(value, list):
+        return [_tidy(path, item) for item in value]
+    if isinstance(value, int) and value.bit_length() > 64:
+        raise FormatError(_TOO_LONG.format(path.name))
+    if not isinstance(value, dict):
+        return value
+    table = {}
+    for key, item in value.items():
+        name = "_".join(key.lower().replace("-", " ").split())
+        if name in table:
+            raise FormatError(f"'{path.name}' sets '{name}' twice. Remove one of them.")
+        table[name] = _tidy(path, item)
+    return table

@@ -9,6 +9,7 @@ from typing import Any
 import bpy
 
 from ...core.errors import PlausibleError, SetupError, require
+from ...core.files.text import explaining
 from ...core.work import finish
 from .. import verbs
 from ..host.evaluation import layer_of
@@ -67,6 +68,7 @@ def _parser() -> argparse.ArgumentParser:
 
 def _demo(options: Any) -> int:
     """Build and bake an example, and write a .blend and a picture."""
+    require(8 <= options.width <= 16_384, "The picture's width must be from 8 to 16,384 pixels.")
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     scene: Any = bpy.context.scene
     build_example(scene, options.name)
@@ -100,13 +102,16 @@ def _check(options: Any) -> int:
 
 def _build(options: Any) -> int:
     """Build the extension's zip, with Blender's own builder."""
-    print(f"Wrote {build_zip(options.output)}")
+    with explaining(f"'{options.output}' cannot be written", "Choose another folder"):
+        archive = build_zip(options.output)
+    print(f"Wrote {archive}")
     return 0
 
 
 def _open(path: Path) -> list[Any]:
     """Returns the scenes that use Plausible."""
-    require(path.is_file(), f"There is no file '{path}'. Check its path.")
+    with explaining(f"'{path}' cannot be read", "Check its path"):
+        require(path.is_file(), f"There is no file '{path}'. Check its path.")
     try:
         bpy.ops.wm.open_mainfile(filepath=str(path.resolve()), load_ui=True)
     except RuntimeError as error:

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import traceback
 from importlib.util import find_spec
 
 from .. import register
@@ -13,8 +14,13 @@ def main() -> None:
     register()
     from . import commands
 
-    status = commands.main(sys.argv[1:])
-    sys.stdout.flush()
-    sys.stderr.flush()
-    # bpy 4.x can crash while the interpreter shuts down.
-    os._exit(status)
+    status = 1
+    try:
+        status = commands.main(sys.argv[1:])
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        status = 130
+    except Exception:
+        traceback.print_exc()
+    finally:
+        os._exit(status)  # bpy 4.x can crash while the interpreter shuts down

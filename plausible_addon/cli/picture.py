@@ -7,6 +7,7 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ...core.errors import SetupError
 from ...core.maths.vectors import Floats
 from ..building.stage import Stage
 from ..host.props import scene_unit
@@ -27,7 +28,10 @@ def render(scene: Any, path: Path, width: int = 960, samples: int = 24) -> None:
     is_jpeg = path.suffix.lower() in (".jpg", ".jpeg")
     settings.image_settings.file_format = "JPEG" if is_jpeg else "PNG"
     settings.filepath = str(path.resolve())
-    bpy.ops.render.render(write_still=True, scene=scene.name)
+    try:
+        bpy.ops.render.render(write_still=True, scene=scene.name)
+    except RuntimeError as error:
+        raise SetupError(f"'{path}' cannot be rendered: {str(error).strip()}") from error
 
 
 def render_paths(scene: Any, path: Path, width: int = 960) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...core.files.tables import read_angles
+from ...core.files.angles import read_angles
 from ..host.props import path_argument, settings_of
 from ..settings.roles import is_driven
 from ..verbs.registry import system_of

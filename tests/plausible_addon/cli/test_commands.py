@@ -5,6 +5,7 @@ import zipfile
 import bpy
 import plausible
 import pytest
+from plausible.core.falling import database
 from plausible.plausible_addon.cli import commands
 from plausible.plausible_addon.cli.packaging import build_zip
 from support.blender import add_ball, add_floor, add_goal, positions
@@ -41,10 +42,21 @@ def test_bad_arguments_get_sentences(tmp_path, capsys):
     for arguments in [
         ("check", tmp_path / "none.blend"),
         ("check", tmp_path / "junk.blend"),
+        ("check", tmp_path / f"{'a' * 300}.blend"),
         ("demo", "none"),
+        ("demo", "-o", tmp_path, "--width", 10**12),
+        ("build", "-o", tmp_path / "junk.blend/dist"),
     ]:
         assert run(*arguments) == 1
         assert capsys.readouterr().err.startswith("plausible: ")
+
+
+def test_the_trajectories_go_to_the_current_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shipped = database.PATH.stat().st_mtime_ns
+    assert run("trajectories") == 0
+    assert (tmp_path / "trajectories.npz").stat().st_size > 1000
+    assert database.PATH.stat().st_mtime_ns == shipped
 
 
 @pytest.mark.skipif(

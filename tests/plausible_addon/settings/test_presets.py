@@ -30,6 +30,10 @@ def test_a_preset_reads_as_people_save_it(tmp_path):
     ("line", "message"),
     [
         ("mass = ", "line 2"),
+        pytest.param(f"seed = {'9' * 5000}", "far too long", id="long"),
+        pytest.param(f"label = 0x{'f' * 5000}", "far too long", id="hexadecimal"),
+        pytest.param(f"format = '{'9' * 5000}'", "newer Plausible", id="format"),
+        ("mass = 1\nMass = 2", "'mass' twice"),
         ("mas = 2", "'mas', which is not a setting"),
         ("mass = nan", "'mass' must be at least"),
         ("surface.restitution = 3", "from 0 to 1"),

@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 import pytest
 from plausible.core.errors import PlausibleError
-from plausible.core.files.tables import read_angles
+from plausible.core.files.angles import read_angles
 from plausible.core.model.take import Take
 from plausible.plausible_addon.settings import presets
 from support.blender import link, take_of
