@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..maths.vectors import Bools, Keys, Vector, floats, vector
+from ..maths.vectors import Bools, Ints, Keys, Vector, floats, vector
 from ..model.stored_names import AccidentKind
 from ..model.variations import Variations, address, later, ordinals_between
 
@@ -33,16 +33,24 @@ class AddressBook:
     ) -> None:
         """`colliders` and `bodies` are identities."""
         self.identities = [*colliders, *bodies, 0]
-        own = np.array(streams, dtype=np.uint64)[:, None]
-        # Two bodies share the accidents of their meetings, whichever is listed first.
-        mixed = np.hstack([np.tile(own, len(colliders)), own + own.T, own])
-        partners = [*colliders, *[1] * len(bodies), 0]
-        # (kinds, bodies, partners): the first address of each
-        self.firsts: Keys = np.stack([address(mixed, kind, partners) for kind in KINDS])
+        self._streams, self._colliders = np.array(streams, dtype=np.uint64), len(colliders)
+        own = self._streams[:, None]
+        # (kinds, bodies, colliders + 1); a table of the pairs of bodies would grow too large
+        self._firsts = np.stack([address(own, kind, [*colliders, 0]) for kind in KINDS])
 
     def first(self, kind: AccidentKind) -> Keys:
         """Returns each body's first address of a kind that involves no partner."""
-        return self.firsts[KINDS.index(kind), :, -1]
+        return self._firsts[KINDS.index(kind), :, -1]
+
+    def firsts_on(self, bodies: Ints, partners: Ints) -> Keys:
+        """Returns the (2, meetings) first addresses of the `PARTNERED` kinds."""
+        firsts = self._firsts[: len(PARTNERED), bodies, np.minimum(partners, self._colliders)]
+        others = partners - self._colliders
+        if len(rows := ((others >= 0) & (others < len(self._streams))).nonzero()[0]):
+            # Two bodies share the accidents of their meetings, whichever is listed first.
+            shared = self._streams[bodies[rows]] + self._streams[others[rows]]
+            firsts[:, rows] = [address(shared, kind, 1) for kind in PARTNERED]
+        return firsts
 
     def locate(self, accidents: Sequence[Sequence[Accident]]) -> Variations:
         """Returns each body's accidents by address, but for those whose partner has gone."""
@@ -53,26 +61,40 @@ class AddressBook:
                 if each.partner in self.identities and each.kind in kinds:
                     kind = kinds[each.kind]
                     partner = self.identities.index(each.partner) if kind < len(PARTNERED) else -1
-                    first = self.firsts[kind, body, [partner]]
+                    first = self._firsts_of(body)[kind, [partner]]
                     found[int(later(first, each.ordinal)[0])] = each.value
         values = floats(list(found.values())).reshape(-1, 3)
         return Variations(np.array(list(found), dtype=np.uint64), values)
 
     def name(self, body: int, variations: Variations) -> list[Accident]:
         """Returns, by name, those of the variations that happen to one body."""
-        (ordinals, found), accidents = self._search(body, variations), []
-        for row, kind, partner in np.argwhere(found).tolist():
+        accidents = []
+        for row, kind, partner, ordinal in self._search(body, variations).tolist():
             name, value = KINDS[kind].stored_name, vector(variations.values[row])
-            ordinal = int(ordinals[row, kind, partner])
             accidents.append(Accident(name, self.identities[partner], ordinal, value))
         return accidents
 
     def belong_to(self, body: int, variations: Variations) -> Bools:
-        return self._search(body, variations)[1].sum(axis=(1, 2)) > 0
+        return np.isin(np.arange(len(variations)), self._search(body, variations)[:, 0])
 
-    def _search(self, body: int, variations: Variations) -> tuple[Keys, Bools]:
-        """Returns (variations, kinds, partners) ordinals, and where an address really is one."""
-        firsts = self.firsts[:, body]
-        ordinals = ordinals_between(firsts, variations.addresses[:, None, None])
-        found = later(firsts, ordinals) == variations.addresses[:, None, None]
-        return ordinals, found & (ordinals < _MOST_ORDINALS)
+    def _firsts_of(self, body: int) -> Keys:
+        """Returns one body's (kinds, partners) first addresses."""
+        partners = np.arange(len(self.identities))
+        firsts = self._firsts[:, body, np.minimum(partners, self._colliders)]
+        firsts[: len(PARTNERED)] = self.firsts_on(np.full(len(partners), body), partners)
+        return firsts
+
+    def _search(self, body: int, variations: Variations) -> Ints:
+        """Returns a variation, a kind, a partner and an ordinal for each that happens to a body."""
+        firsts, nobody = self._firsts_of(body), len(self.identities) - 1
+        places = [(k, p) for k in range(len(PARTNERED)) for p in range(nobody)]
+        kinds, partners = np.array(places + [(k, nobody) for k in range(len(KINDS))]).T
+        order = np.argsort(firsts[kinds, partners])
+        kinds, partners = kinds[order], partners[order]
+        # An address belongs to the first one that is just below it, if to any.
+        below = firsts[kinds, partners].searchsorted(variations.addresses, "right") - 1
+        kinds, partners = kinds[below], partners[below]
+        ordinals = ordinals_between(firsts[kinds, partners], variations.addresses)
+        found = later(firsts[kinds, partners], ordinals) == variations.addresses
+        columns = [np.arange(len(variations)), kinds, partners, ordinals.astype(np.int64)]
+        return np.column_stack(columns)[found & (ordinals < _MOST_ORDINALS)]

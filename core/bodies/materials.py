@@ -36,31 +36,33 @@ class MaterialTable:
     def __init__(self, bodies: Sequence[Surface], scenery: Scenery, variability: float) -> None:
         self._scenery, self._variability = scenery, variability
         others = [*scenery.surfaces, *bodies]
-        self._width = len(others)
         profiles = list(dict.fromkeys([(), *(each.tilt_quantiles for each in others)]))
         self._quantiles = [np.interp(_RANKS, np.linspace(0, 1, len(q)), q) for q in profiles[1:]]
         # Many bodies share few surfaces, so each distinct pair is worked out once.
         numbers = {each: number for number, each in enumerate(dict.fromkeys([*bodies, *others]))}
-        rows, columns = ([numbers[each] for each in group] for group in (bodies, others))
+        self._rows = np.array([numbers[each] * len(numbers) for each in bodies])
+        self._columns = np.array([numbers[each] for each in others])
         known = floats([
             [_combined(a, b, variability, profiles) for b in numbers] for a in dict.fromkeys(bodies)
         ])  # fmt: skip
-        self._table = known[np.ix_(rows, columns)].reshape(-1, known.shape[2]).T.copy()
+        self._table = known.reshape(-1, known.shape[2]).T.copy()
         self._own_tilts = np.array([each.max_tilt for each in bodies])
         textures = [t for c in scenery.colliders for t in c.textures or [None] * len(c.surfaces)]
         self._textures = {index: each for index, each in enumerate(textures) if each is not None}
         self.friction_varies = any(each.friction for each in self._textures.values())
 
     def between(self, bodies: Ints, others: Ints) -> ContactMaterials:
-        surfaces = len(self._scenery.surfaces) + others
-        return ContactMaterials(*self._table.take(bodies * self._width + surfaces, 1))
+        return self._look_up(bodies, len(self._scenery.surfaces) + others)
+
+    def _look_up(self, bodies: Ints, surfaces: Ints) -> ContactMaterials:
+        return ContactMaterials(*self._table.take(self._rows[bodies] + self._columns[surfaces], 1))
 
     def on_set(
         self, bodies: Ints, triangles: Ints, points: Floats, times: Floats
     ) -> tuple[ContactMaterials, Floats | None]:
         """Returns the materials at contacts, and the (contacts, 3) leans of any bump maps."""
         scenery, surfaces = self._scenery, self._scenery.surface_of[triangles]
-        materials = ContactMaterials(*self._table.take(bodies * self._width + surfaces, 1))
+        materials = self._look_up(bodies, surfaces)
         if not self._textures:
             return materials, None
         leans = np.zeros((len(bodies), 3))

@@ -156,7 +156,7 @@ class Rollouts:
     @cached_property
     def _chronology(self) -> tuple[Ints, Floats, float, float]:
         """The pieces in order of id and time, and keys that sort so: id x stride + time - first."""
-        order, first = np.argsort(self.pieces.ids, kind="stable"), float(self.pieces.times.min())
+        order, first = self._by_id[0][0], float(self.pieces.times.min())
         stride = self.setup.end - first + 1
         return order, (self.pieces.ids * stride + (self.pieces.times - first))[order], first, stride
 
@@ -191,11 +191,23 @@ class Rollouts:
         rows = least_of_each(worlds, norm(offsets), len(self))
         return offsets[rows], (pieces.times + elapsed)[rows]
 
-    def motion(self, world: int, body: int = 0) -> Motion:
+    def history(self, world: int, body: int) -> tuple[Pieces, Impacts]:
+        """Returns the pieces and the impacts of one body in one world."""
         own = world * len(self.setup.bodies) + body
-        lasting = (self.pieces.ids == own) & (self.pieces.durations > _SHORTEST_PIECE)
-        pieces = self.pieces.where(lasting)
-        impacts = self.impacts.where(self.impacts.ids == own)
+        pieces, impacts = (
+            order[slice(*ids.searchsorted([own, own + 1]))] for order, ids in self._by_id
+        )
+        return self.pieces[pieces], self.impacts[impacts]
+
+    @cached_property
+    def _by_id(self) -> list[tuple[Ints, Ints]]:
+        """For the pieces and for the impacts: an order by id, and the ids in that order."""
+        orders = [(np.argsort(e.ids, kind="stable"), e.ids) for e in (self.pieces, self.impacts)]
+        return [(order, ids[order]) for order, ids in orders]
+
+    def motion(self, world: int, body: int = 0) -> Motion:
+        pieces, impacts = self.history(world, body)
+        pieces = pieces.where(pieces.durations > _SHORTEST_PIECE)
         # Spin that changes its axis does not add up as a vector, so such pieces are cut finer.
         wobbles = norm(cross(pieces.spins, pieces.twists)) * pieces.durations**3 / 12
         sweeps = norm(pieces.spins) * pieces.durations * (wobbles > 1e-3 * _MOST_WOBBLE)

@@ -9,7 +9,6 @@ from ..maths.vectors import Floats, Ints, dot, norm, tangents
 from ..model.stored_names import AccidentKind
 from ..model.surface import MAX_TILT
 from ..model.variations import Worlds, address, later
-from .accidents import PARTNERED
 from .air import GUST_LENGTH, flight_accelerations, longest_steps
 from .materials import ContactMaterials
 from .recorder import Impacts, Recorder, UsedVariations
@@ -86,7 +85,7 @@ class AccidentSampler:
         worlds, bodies = np.divmod(ids, self._count)
         approach = -dot(queries.velocities, queries.normals)
         ordinals = self._bounces[ids, partners]
-        addresses = later(setup.addresses.firsts[: len(PARTNERED), bodies, partners], ordinals)
+        addresses = later(setup.addresses.firsts_on(bodies, partners), ordinals)
         real = approach > queries.settling_speeds
         self._bounces[ids, partners] = ordinals + real
         fade = tilt_fade(approach, queries.settling_speeds)

@@ -192,7 +192,11 @@ class BodySetup:
     @cached_property
     def meets(self) -> Bools:
         """A (bodies, bodies) mask of those that can hit each other."""
-        willing = np.array([[b.identity not in a.passes for b in self.bodies] for a in self.bodies])
+        identities = np.array([each.identity for each in self.bodies])
+        willing = np.ones((len(identities),) * 2, dtype=bool)
+        for row, body in zip(willing, self.bodies, strict=True):
+            if body.passes:
+                row[:] = ~np.isin(identities, body.passes)
         starts = self.column("release") - self.column("release_window")
         in_time = starts[:, None] < self.ends
         meets = willing & willing.T & in_time & in_time.T & ~np.eye(len(starts), dtype=bool)

@@ -7,19 +7,21 @@ import numpy as np
 
 from ..goals.kinds import GoalKind
 from ..maths import rotations
-from ..maths.vectors import Array, Ints, norm
+from ..maths.vectors import Ints, norm
 from ..model.miss import Miss
 from ..model.motion import Motion
 from ..model.plausibility import plausibility_of
 from ..model.records import MemberRecord
 from ..model.take import Take
-from ..model.variations import Variations
+from ..model.variations import Variations, Worlds
 from ..work import Work
 from .goals.facing import starting_turns
 from .goals.objective import HANDOVER, Objective
+from .recorder import Impacts
 from .records import BodiesRecord, BodyRecord
 from .retiming import frame_warp, handed_back
 from .rollouts import Rollouts
+from .setup import Body
 
 ONLY_VISUAL = (
     "Only visually plausible: it does what real physics would not, where that is hard to see."
@@ -33,8 +35,15 @@ def build_take(
     setup, uses, islands = run.setup, run.uses_in(world), run.islands(world)
     variations = Variations(uses.addresses, uses.values)
     details, motions = BodiesRecord(uses.times).details(), []
-    for index in range(len(setup.bodies)):
-        details |= _details_of(run, world, index, variations, islands)
+    accidents, identities = variations.world(), np.array(setup.addresses.identities)
+    for index, body in enumerate(setup.bodies):
+        impacts = run.history(world, index)[1]
+        details |= _own_record(body, impacts, accidents).details(index)
+        details |= MemberRecord(
+            island=islands[index : index + 1],
+            partners=identities[impacts.partners],
+            handed_back=None if body.handover is None else np.array([body.handover.start]),
+        ).details(index)
         motions.append(run.motion(world, index))
         yield 1.0
     if setup.frames is not None:
@@ -58,25 +67,14 @@ def build_take(
     )
 
 
-def _details_of(
-    run: Rollouts, world: int, index: int, variations: Variations, islands: Ints
-) -> dict[str, Array]:
-    setup, body = run.setup, run.setup.bodies[index]
-    impacts = run.impacts.where(run.impacts.ids == world * len(setup.bodies) + index)
-    budgets = (impacts.addresses[:, None] == variations.addresses) @ norm(variations.values)
-    own = BodyRecord(
+def _own_record(body: Body, impacts: Impacts, accidents: Worlds) -> BodyRecord:
+    return BodyRecord(
         body.inner_radius,
         impacts.cones,
-        budgets,
+        norm(accidents.given(impacts.addresses)[0]),
         None if body.engine and body.parts else body.shape.stand_in_edges,
         *((body.engine.name, body.engine.settings) if body.engine else ()),
     )
-    shared = MemberRecord(
-        island=islands[index : index + 1],
-        partners=np.array(setup.addresses.identities)[impacts.partners],
-        handed_back=None if body.handover is None else np.array([body.handover.start]),
-    )
-    return own.details(index) | shared.details(index)
 
 
 def _finished(run: Rollouts, world: int, index: int, motion: Motion) -> Motion:

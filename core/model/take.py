@@ -2,7 +2,8 @@
 
 The format is a numpy `.npz` archive, read without pickles. Its `header` is JSON that holds the
 format version, the misses, the meter and the notes. Motions are stored as they were computed, so
-a take reopens unchanged under any numpy.
+a take reopens unchanged under any numpy. Format 1 has an entry for each array of each member;
+format 2 joins them, as `packing` describes.
 """
 
 import io
@@ -20,11 +21,12 @@ from ..errors import FormatError
 from ..maths.vectors import Array, Floats, Vector, floats, vector
 from .miss import Miss, Shortfall
 from .motion import Events, Motion
+from .packing import packed, unpacked
 from .plausibility import Plausibility
 from .records import Details, MemberRecord, with_prefix
 from .variations import Variations
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _MALFORMED = (ValueError, KeyError, TypeError, OSError, EOFError, RuntimeError)
 _MOTION_ARRAYS = [each.name for each in fields(Motion) if each.name != "events"]
@@ -48,7 +50,7 @@ class Take:
 
     def only(self, members: Sequence[int]) -> "Take":
         """Returns a take of some of its objects, numbered afresh, with their own details."""
-        details = {name: array for name, array in self.details.items() if not name[0].isdigit()}
+        details = dict(self._details_by_member[""])
         for new, old in enumerate(members):
             details |= self._details_as(old, new)
         misses = [each for each in self.misses if each.member in members]
@@ -73,8 +75,17 @@ class Take:
 
     def _details_as(self, member: int, number: int) -> dict[str, Array]:
         """Returns one member's details, under another number."""
-        own = with_prefix(self.details, f"{member}.")
+        own = self._details_by_member.get(str(member), {})
         return {f"{number}.{name}": array for name, array in own.items()}
+
+    @cached_property
+    def _details_by_member(self) -> dict[str, dict[str, Array]]:
+        """Those of the whole take are under the empty name."""
+        found: dict[str, dict[str, Array]] = {"": {}}
+        for key, array in self.details.items():
+            member, _, name = key.partition(".") if key[0].isdigit() else ("", "", key)
+            found.setdefault(member, {})[name] = array
+        return found
 
     def island_of(self, member: int) -> list[int]:
         """Returns the members that one touches, with itself; or all, if that is not recorded."""
@@ -116,22 +127,23 @@ class Take:
             arrays |= {f"{member}.{name}": getattr(motion, name) for name in _MOTION_ARRAYS}
             arrays |= {f"{member}.events.{n}": getattr(motion.events, n) for n in _EVENT_ARRAYS}
         buffer = io.BytesIO()
-        np.savez(buffer, **arrays)  # type: ignore[arg-type]
+        np.savez(buffer, **packed(arrays))  # type: ignore[arg-type]
         return buffer.getvalue()
 
     @staticmethod
     def from_bytes(data: bytes) -> "Take":
         try:
             with np.load(io.BytesIO(data), allow_pickle=False) as archive:
-                return _unpack(dict(archive))
+                return _take_from(dict(archive))
         except (*_MALFORMED, zipfile.BadZipFile, zlib.error) as e:
             raise FormatError("The stored take is damaged. Press New Take to replace it.") from e
 
 
-def _unpack(arrays: dict[str, Array]) -> Take:
+def _take_from(arrays: dict[str, Array]) -> Take:
     header = json.loads(str(arrays["header"]))
     if header["version"] > FORMAT_VERSION:
         raise FormatError("The stored take comes from a newer Plausible. Update the add-on.")
+    arrays = unpacked(arrays)
     motions = tuple(
         Motion(
             **{name: arrays[f"{member}.{name}"] for name in _MOTION_ARRAYS},

@@ -202,6 +202,13 @@ class Worlds:
         wider.values[:, wider.addresses.searchsorted(kept.addresses)] = kept.values
         return Worlds(self.salts, wider.addresses, wider.values[:-1])
 
+    def given(self, addresses: Keys) -> Floats:
+        """Returns the (worlds, addresses, 3) values that are listed, and zeros for the others."""
+        if not len(self.addresses):
+            return np.zeros((len(self), len(addresses), 3))
+        slots = np.minimum(self.addresses.searchsorted(addresses), len(self.addresses) - 1)
+        return self.values[:, slots] * (self.addresses[slots] == addresses)[:, None]
+
     def table(self, addresses: Keys) -> Floats:
         """Returns the (worlds, addresses, 3) values of some accidents."""
         worlds = np.repeat(np.arange(len(self)), len(addresses))

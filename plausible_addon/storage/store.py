@@ -2,6 +2,7 @@
 
 import hashlib
 from collections import OrderedDict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -26,12 +27,28 @@ class Digests:
     rules: int = field(default=0, compare=False)  # by which the scene was read
 
 
+class _Membership:
+    """The objects of one record, read once for all of them."""
+
+    def __init__(self, record: Any) -> None:
+        self.objects: list[Object | None] = [each.object for each in record.members]
+        self.indices = indices_by_object(self.objects)
+
+
+def indices_by_object(members: Iterable[Any]) -> dict[Object, list[int]]:
+    indices: dict[Object, list[int]] = {}
+    for index, obj in enumerate(members):
+        indices.setdefault(obj, []).append(index)
+    return indices
+
+
 @dataclass(frozen=True, eq=False)
 class StoredTake:
     """One object's place in a stored take. Good until the scene's takes next change."""
 
     record: Any
     member: int
+    _membership: _Membership
 
     @property
     def checksum(self) -> str:
@@ -44,11 +61,11 @@ class StoredTake:
     @property
     def members(self) -> list[Object | None]:
         """The object of each motion, or None for one that has since left the take."""
-        return [each.object for each in self.record.members]
+        return self._membership.objects
 
     def indices_of(self, obj: Object) -> list[int]:
         """An object that is thrown several times is a member once for each."""
-        return [index for index, each in enumerate(self.members) if each == obj]
+        return self._membership.indices.get(obj, [])
 
     @property
     def is_readable(self) -> bool:
@@ -68,25 +85,28 @@ def stored_takes(scene: Scene) -> dict[Object, StoredTake]:
     """The take of every object whose take fits its role. An object's first motion stands for it."""
     found: dict[Object, StoredTake] = {}
     for record in settings_of(scene).takes:
-        for index, member in enumerate(record.members):
-            obj = member.object
+        membership = _Membership(record)
+        for index, (obj, member) in enumerate(zip(membership.objects, record.members, strict=True)):
             if obj is not None and obj not in found and _fits(record, member):
-                found[obj] = StoredTake(record, index)
+                found[obj] = StoredTake(record, index, membership)
     return found
 
 
 def shelved(scene: Scene, obj: Object) -> dict[int, StoredTake]:
     """The object's other takes, by their places on the scene's shelf."""
-    found: dict[int, StoredTake] = {}
-    for place, record in enumerate(settings_of(scene).shelf):
-        for index, member in enumerate(record.members):
-            if member.object == obj and _fits(record, member):
-                found.setdefault(place, StoredTake(record, index))
-    return found
+    places = (_place_in(record, obj) for record in settings_of(scene).shelf)
+    return {place: stored for place, stored in enumerate(places) if stored}
 
 
 def stored_take(scene: Scene, obj: Object) -> StoredTake | None:
-    return stored_takes(scene).get(obj)
+    """For many objects, `stored_takes` is far quicker."""
+    return next(filter(None, (_place_in(each, obj) for each in settings_of(scene).takes)), None)
+
+
+def _place_in(record: Any, obj: Object) -> StoredTake | None:
+    membership = _Membership(record)
+    own = (e for e in membership.indices.get(obj, ()) if _fits(record, record.members[e]))
+    return next((StoredTake(record, index, membership) for index in own), None)
 
 
 def store(scene: Scene, members: list[Object], take: Take, digests: Digests) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from bpy.types import Object
@@ -37,7 +38,11 @@ class Job:
     reused: Take | None = None  # the stored take, once it has been found to do
 
     def indices_of(self, obj: Object) -> list[int]:
-        return [index for index, each in enumerate(self.members) if each == obj]
+        return self._indices.get(obj, [])
+
+    @cached_property
+    def _indices(self) -> dict[Object, list[int]]:
+        return store.indices_by_object(self.members)
 
     def preview(self, take: Take) -> None:
         """Shows a take in the viewport in place of the stored one."""
@@ -172,8 +177,8 @@ def member_at(take: Take, members: list[int], second: float) -> int:
 
 def touching(members: list[Object], take: Take, chosen: set[Object]) -> set[Object]:
     """The chosen objects of a take, and all that are in an island with one of them."""
-    own = [index for index, obj in enumerate(members) if obj in chosen]
-    return {members[other] for index in own for other in take.island_of(index)}
+    firsts = {take.island_of(index)[0] for index, obj in enumerate(members) if obj in chosen}
+    return {members[other] for index in firsts for other in take.island_of(index)}
 
 
 def driven_among(objects: Iterable[Object]) -> set[Object]:

@@ -3,24 +3,41 @@
 import numpy as np
 from bpy.types import Object, Scene
 
-from ....core.maths.vectors import Bools, components
+from ....core.maths.vectors import Ints, components
 from ...host.props import settings_of
 from .joints import joint_ends
 
 
-def collision_matrix(objects: list[Object]) -> Bools:
-    """Returns (objects, objects) whether two can meet: each collides, and allows the other."""
-    sets = [settings_of(each).colliders for each in objects]
-    # Bodies on the same set meet, although they are not part of it.
-    allowed = {
-        chosen: [
-            chosen in (None, own) or obj.name in chosen.all_objects
+class CollisionFilter:
+    """Two objects can meet if each collides, and allows the other. Most are alike in that, so it
+    is worked out for each kind of object, and not for each pair."""
+
+    def __init__(self, objects: list[Object]) -> None:
+        self._objects, sets = objects, [settings_of(each).colliders for each in objects]
+        contents = {chosen: set(chosen.all_objects) for chosen in set(sets) - {None}}
+        # Bodies on the same set meet, although they are not part of it.
+        traits = [
+            (own, settings_of(obj).collides, frozenset(c for c in contents if obj in contents[c]))
             for obj, own in zip(objects, sets, strict=True)
         ]
-        for chosen in set(sets)
-    }
-    sees = np.array([allowed[each] for each in sets]) & [settings_of(o).collides for o in objects]
-    return sees & sees.T
+        numbers = {each: number for number, each in enumerate(dict.fromkeys(traits))}
+        self._kinds = np.array([numbers[each] for each in traits])
+        sees = np.array([
+            [collides and chosen in (None, own, *within) for own, collides, within in numbers]
+            for chosen, _, _ in numbers
+        ])  # fmt: skip
+        self._meet = sees & sees.T
+
+    def passed_by(self, index: int) -> list[Object]:
+        """Returns the others that one of the objects goes through."""
+        others = np.flatnonzero(~self._meet[self._kinds[index], self._kinds]).tolist()
+        return [self._objects[each] for each in others if each != index]
+
+    def links(self) -> Ints:
+        """Returns enough (links, 2) pairs that can meet to connect all those that can."""
+        links = np.argwhere(self._meet[self._kinds])
+        links[:, 1] = np.unique(self._kinds, return_index=True)[1][links[:, 1]]
+        return links
 
 
 def group_bodies(scene: Scene, objects: list[Object]) -> list[list[Object]]:
@@ -28,7 +45,7 @@ def group_bodies(scene: Scene, objects: list[Object]) -> list[list[Object]]:
     places: dict[Object | None, int] = {obj: index for index, obj in enumerate(objects)}
     ends = joint_ends(scene).values()
     joined = np.array([(places[a], places[b]) for a, b in ends if a in places and b in places], int)
-    meeting = np.argwhere(np.tril(collision_matrix(objects), -1))
+    meeting = CollisionFilter(objects).links()
     labels = components(len(objects), np.vstack([meeting, joined.reshape(-1, 2)]))
     groups: dict[int, list[Object]] = {label: [] for label in np.unique(labels).tolist()}
     for obj, label in zip(objects, labels.tolist(), strict=True):

@@ -20,7 +20,7 @@ from ...scene.cameras import cameras_on, half_sizes
 from ...scene.colliders import deforms
 from ...scene.shot import Shot
 from ...settings.surface import read_surface
-from .grouping import collision_matrix
+from .grouping import CollisionFilter
 from .joints import read_joints
 from .kept_accidents import KeptAccidents
 from .shape import read_shape
@@ -32,10 +32,13 @@ def read_setup(shot: Shot, members: list[Object]) -> BodySetup:
     met = {obj: shot.part(("met", obj), partial(_colliders_of, shot, obj)) for obj in objects}
     every = {each for own in met.values() for each in own}
     colliders = [each for each in shot.objects if each in every]
-    bodies: list[Body] = []
-    for obj, meets in zip(objects, collision_matrix(objects), strict=True):
-        passed = [objects[each] for each in np.flatnonzero(~meets) if objects[each] != obj]
-        bodies += shot.part(obj, partial(_read_throws, shot, obj, colliders, met[obj], passed))
+    bodies, passing = list[Body](), shot.part("filter", partial(CollisionFilter, objects))
+
+    def read(index: int, obj: Object) -> list[Body]:
+        return _read_throws(shot, obj, colliders, met[obj], passing.passed_by(index))
+
+    for index, obj in enumerate(objects):
+        bodies += shot.part(obj, partial(read, index, obj))
     frames = np.arange(shot.first_frame, shot.last_frame + 1)
     joints, notes = read_joints(shot, objects) if shot.rules else ([], [])
     if any(shot.gravity) and not (colliders or joints or shot.ponds(objects[0])):

@@ -27,7 +27,7 @@ from .pool.examples import EXAMPLES as POOL_EXAMPLES
 from .reading import read_setup
 from .sketching import sketch_body
 
-MOST_BODIES = 500
+MOST_BODIES = 10_000
 _POOL_CONE = (1.0, 0.9, 0.5, 0.12)
 
 
@@ -52,7 +52,7 @@ class BodySystem(System[BodySetup]):
     def read(self, shot: Shot, members: list[Object]) -> BodySetup:
         require(
             len(members) <= MOST_BODIES,
-            f"'{members[0].name}' is one of over {MOST_BODIES} bodies that can meet. Give some of "
+            f"'{members[0].name}' is one of over {MOST_BODIES:,} bodies that can meet. Give some of "
             "them another Colliders collection, or bake and lock them first.",
         )
         return read_setup(shot, members)
