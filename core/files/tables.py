@@ -67,10 +67,10 @@ def number_in(cell: str) -> float | None:
 def _delimiter(lines: list[str]) -> str:
     """A comma between digits is a decimal one, unless a heading above it has a comma too."""
     data = [line for line in lines if _STARTS_WITH_NUMBER.match(line)] or lines[-1:]
-    for each in ";\t":
-        if 2 * sum(each in line.strip() for line in data) > len(data):  # not just in some note
-            return each
     above = lines[: lines.index(data[0])][-1:] if data else []
+    for each in ";\t":
+        if 2 * sum(each in line.strip() for line in above + data) > len(data):  # not just in a note
+            return each
     headed = any(len([cell for cell in line.split(",") if cell.strip()]) == 2 for line in above)
     single = all(number_in(line.strip()) is not None for line in data[:3])
     return ";" if single and not (headed and all("," in line for line in data)) else ","
