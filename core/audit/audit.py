@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..geometry.scenery import Scenery
-from ..maths.vectors import Bools, Floats, Ints, norm
+from ..maths.vectors import UP, Bools, Floats, Ints, norm
 from ..model.clock import Clock
 from ..model.miss import Shortfall
 from ..model.motion import Motion
@@ -30,7 +30,11 @@ class AuditReport:
 
 
 def audit(
-    subjects: Sequence[Subject], scenery: Scenery, times: Floats, exempt: Ints = _NO_PAIRS
+    subjects: Sequence[Subject],
+    scenery: Scenery,
+    times: Floats,
+    exempt: Ints = _NO_PAIRS,
+    up: Floats = UP,
 ) -> Work[AuditReport]:
     """`times` are the seconds of the frames. `exempt` are (pairs, 2) subjects that do not meet."""
     samples = yield from portion(Samples.of(subjects, times), 0.0, 0.2)
@@ -44,7 +48,7 @@ def audit(
         mutual = yield from checks[1].overlaps(chosen, LIFTED_FROM)
         return Overlaps.join([in_set, laid_in.beyond(mutual)])
 
-    overlaps = yield from at(lift(samples, measure), 0.9)
+    overlaps = yield from at(lift(samples, measure, up), 0.9)
     faults = [*checks[0].passages, *checks[1].passages, *_sinkings(samples, overlaps)]
     is_near = np.zeros(len(samples.states), dtype=bool)
     for states in (each for check in checks for each in check.near_states()):

@@ -4,41 +4,58 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..maths.vectors import Bools, Floats, Ints, least_of_each, norm
+from ..maths.vectors import Bools, Floats, Ints, dot, least_of_each, norm
 from ..model.motion import Motion
 from ..work import Work
 from .samples import Overlaps, Samples
 
 LIFTED_FROM = 0.5  # of the tolerance; the rest is left for the error of fitted keys
-_LIFTED_TO = 0.2
-_ROUNDS = 24
+# From what share of it, and to what, each round lifts. What is wedged has room for less.
+_ROUNDS = [(LIFTED_FROM, 0.2)] * 4 + [(0.8, 0.6)] * 26
+_TINY = 1e-30
+_BRIEF = 3  # frames; a longer state lies still
+_SIGNS = np.array([[1.0], [-1.0]])
 
 
-def lift(samples: Samples, measure: Callable[[Bools], Work[Overlaps]]) -> Work[Overlaps]:
+def lift(
+    samples: Samples, measure: Callable[[Bools], Work[Overlaps]], up: Floats
+) -> Work[Overlaps]:
     """Sets `samples.lifts`, and returns the overlaps that are left. One lift may call for another."""
     states = samples.states
     overlaps = _deepest((yield from measure(np.ones(len(states), dtype=bool))))
     limits = _limits(samples) if len(overlaps) else np.zeros(0)
-    for _ in range(_ROUNDS if limits.any() else 0):
+    for start, end in _ROUNDS if limits.any() else ():
+        tolerances = tolerances_of(samples, overlaps)
         ends = np.stack([overlaps.states, np.maximum(overlaps.others, 0)])
-        is_free = limits[ends] > overlaps.depths
+        is_free = (limits[ends] > overlaps.depths) & (overlaps.depths > start * tolerances)
         is_free[1] &= overlaps.others >= 0
         # What lies still stays so, unless it is in something else that lies still.
         lengths = np.where(is_free, (states.lasts - states.firsts)[ends], len(samples.times))
-        both_new = overlaps.frames == states.firsts[ends]
-        yields = is_free & (lengths == lengths.min(axis=0)) & ((lengths == 0) | both_new)
+        yields = is_free & (lengths <= np.maximum(lengths.min(axis=0), _BRIEF))
         if not yields.any():
             break
-        excess = overlaps.depths - _LIFTED_TO * tolerances_of(samples, overlaps)
-        shares = yields * excess / np.maximum(yields.sum(axis=0), 1) * [[1], [-1]]
-        np.add.at(samples.lifts, ends[yields], (shares[..., None] * overlaps.normals)[yields])
+        # The upper one gives way, or a stack would pass each lift up and down for many rounds.
+        weights = yields * np.clip(0.5 + _SIGNS * (overlaps.normals @ up), 1e-3, 1.0)
+        shares = _SIGNS * (overlaps.depths - end * tolerances) * weights / (weights.sum(0) + _TINY)
+        rows, pushes = _combined(ends[yields], (shares[..., None] * overlaps.normals)[yields])
+        own = samples.lifts[rows] + pushes
+        samples.lifts[rows] = own * np.minimum(limits[rows] / (norm(own) + _TINY), 1)[:, None]
         moved = np.zeros(len(states), dtype=bool)
-        moved[ends[yields]] = True
-        own = samples.lifts[moved]
-        samples.lifts[moved] = own * np.minimum(limits[moved] / (norm(own) + 1e-30), 1)[:, None]
+        moved[rows] = True
         untouched = ~(moved[ends[0]] | (moved[ends[1]] & (overlaps.others >= 0)))
         overlaps = Overlaps.join([overlaps.where(untouched), _deepest((yield from measure(moved)))])
     return overlaps
+
+
+def _combined(states: Ints, pushes: Floats) -> tuple[Ints, Floats]:
+    """Returns each state once, with no more of the sum of its pushes than serves them all."""
+    rows, owners = np.unique(states, return_inverse=True)
+    sums, shares = np.zeros((len(rows), 3)), np.zeros(len(rows))
+    np.add.at(sums, owners, pushes)
+    np.maximum.at(
+        shares, owners, dot(pushes, pushes) / np.maximum(dot(sums[owners], pushes), _TINY)
+    )
+    return rows, sums * np.minimum(shares, 1.0)[:, None]
 
 
 def lifted_motion(samples: Samples, subject: int) -> Motion:

@@ -24,7 +24,7 @@ def audited(setup: BodySetup, take: Take) -> Work[tuple[Take, list[Fault]]]:
     subjects = [_subject(setup, *each) for each in zip(setup.bodies, take.motions, strict=True)]
     first, last = setup.clock.frames([min(each.start for each in take.motions), setup.end])
     times = setup.clock.seconds(np.arange(np.ceil(first - 1e-6), last + 1e-6))
-    report = yield from audit(subjects, setup.scenery, times, _exempt_pairs(setup))
+    report = yield from audit(subjects, setup.scenery, times, _exempt_pairs(setup), setup.up)
     details, misses = dict(take.details), dict[int, Miss]()
     for index, close_calls in enumerate(report.close_calls):
         if setup.tumbles[index] or setup.bodies[index].engine:

@@ -23,6 +23,9 @@ from .spheres.impact import tilted_normals
 
 _SIGNS = np.array([1.0, -1.0])[:, None, None]
 _TINY = 1e-30
+_IDENTITY = np.eye(3)
+# A vector times this is the matrix that takes its cross product with another, row by row.
+_CROSS_MATRICES = cross(_IDENTITY[:, None], _IDENTITY).swapaxes(1, 2).reshape(3, 9)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +69,8 @@ def rebound(sampler: AccidentSampler, impacts: ResolvedImpacts, time: float) -> 
     rises = dot(before[0, :, :3], impacts.normals)
     squares = np.maximum(rises**2 + 2 * fallen * (impacts.normals @ setup.gravity), 0.0)
     before[0, :, :3] -= ((np.sqrt(squares) + rises) * (rises < 0))[:, None] * impacts.normals
-    arriving, settling = pair.velocity(before), setup.settling_speeds[bodies]
+    arms = pair.arms(impacts.normals[None], 0 * times)[:, 0]
+    arriving, settling = _relative_velocity(before, arms), setup.settling_speeds[bodies]
     queries = ImpactQueries(
         impacts.ids, impacts.partners, impacts.triangles, times, impacts.points, impacts.normals,
         arriving, settling,
@@ -76,47 +80,72 @@ def rebound(sampler: AccidentSampler, impacts: ResolvedImpacts, time: float) -> 
     is_lively = restitution * approach > settling
     restitution, reversal = restitution * is_lively, materials.tangential_restitution * is_lively
 
-    def bounce(velocities: Floats, normals: Floats, *restitutions: Floats) -> Floats:
-        impulses = _impulses(
-            pair, pair.velocity(velocities), normals, materials.friction, *restitutions
-        )
-        return pair.response(impulses)
-
-    # A body that lands late in a step is still on its way in at the end of it.
-    dead = (impacts.normals, 0 * times, 0 * times)
-    pair.touch_at(impacts.normals, impacts.gaps / 2)  # where the solver had them meet
-    changes = bounce(after, *dead) - bounce(before, *dead)
     normals = tilted_normals(impacts.normals, arriving, leans, restitution, materials.backscatter)
-    pair.touch_at(normals, 0 * times)
-    changes += bounce(before, normals, restitution, reversal)
+    # Three bounces at once: two dead ones, where the solver had them meet, and the true one. The
+    # first is of a body that lands late in a step, and so is still on its way in at the end of it.
+    is_true = np.array([[0.0], [0.0], [1.0]])
+    normals = np.stack([impacts.normals, impacts.normals, normals])
+    contacts = pair.contacts(normals, (1 - is_true) * impacts.gaps / 2)
+    impulses = _impulses(
+        contacts, contacts.velocity(np.stack([after, before, before], axis=1)), normals,
+        materials.friction, is_true * restitution, is_true * reversal,
+    )  # fmt: skip
+    late, dead, true = contacts.response(impulses).swapaxes(0, 1)
+    changes = late - dead + true
     lost = np.maximum(pair.work(before, before) - pair.work(after, after), 0.0) / 2
     linear, square = pair.work(after, changes), pair.work(changes, changes) + _TINY
     changes *= np.minimum((np.sqrt(linear**2 + 2 * square * lost) - linear) / square, 1.0)[:, None]
     if materials.kick.any():
-        changes += pair.response(pair.impulse_for(materials.kick[:, None] * impacts.normals))
+        kicks = contacts.impulse_for(materials.kick[:, None] * impacts.normals)
+        changes += contacts.response(kicks)[:, -1]
     return (changes * (approach > settling)[:, None]).transpose(1, 0, 2)
 
 
 def _impulses(
-    pair: "_Pair",
-    arriving: Floats,
-    normals: Floats,
-    friction: Floats,
-    restitution: Floats,
-    reversal: Floats,
-) -> Floats:
+    contacts: "_Contacts", arriving: Floats, normals: Floats, friction: Floats,
+    restitution: Floats, reversal: Floats,
+) -> Floats:  # fmt: skip
     """Returns the whole impulse of each bounce, which grips or slides."""
     rises = (1 + restitution) * np.maximum(-dot(arriving, normals), 0.0)
-    slips = (1 + reversal)[:, None] * reject(arriving, normals)
-    gripping = pair.impulse_for(rises[:, None] * normals - slips)
+    slips = (1 + reversal)[..., None] * reject(arriving, normals)
+    gripping = contacts.impulse_for(rises[..., None] * normals - slips)
     across = reject(gripping, normals)
-    edges = normals + friction[:, None] * unit(across)
-    gains = dot(pair.velocity(pair.response(edges)), normals)
+    edges = normals + friction[..., None] * unit(across)
+    gains = dot(dot(contacts.yielding, edges[..., None, :]), normals)
     # With much friction at a far corner, sliding cannot part them at all: it jams, and so grips.
     slides = (norm(across) > friction * dot(gripping, normals)) & (gains > 0)
-    return np.where(
-        slides[:, None], edges * (rises / np.where(slides, gains, 1.0))[:, None], gripping
-    )
+    sliding = edges * (rises / np.where(slides, gains, 1.0))[..., None]
+    return np.where(slides[..., None], sliding, gripping)
+
+
+def _relative_velocity(velocities: Floats, arms: Floats) -> Floats:
+    """Returns w, from the (2, ..., 6) velocities and spins of both sides."""
+    return np.subtract(*(velocities[..., :3] + cross(velocities[..., 3:], arms)))
+
+
+class _Contacts:
+    """Some ways in which each pair could touch, as (2, ways, impacts, ...) arrays."""
+
+    def __init__(self, arms: Floats, inverse_masses: Floats, inverse_inertias: Floats) -> None:
+        self._arms, self._inverse_masses = arms, inverse_masses[:, None, :, None]
+        levers = (arms @ _CROSS_MATRICES).reshape(*arms.shape, 3)
+        self._turning = inverse_inertias[:, None] @ levers  # from an impulse to a spin
+        own = self._inverse_masses[..., None] * _IDENTITY - levers @ self._turning
+        self.yielding = own[0] + own[1]  # K
+
+    def velocity(self, velocities: Floats) -> Floats:
+        return _relative_velocity(velocities, self._arms)
+
+    def response(self, impulses: Floats) -> Floats:
+        """Returns the changes of velocity and spin that impulses on the first of each pair make."""
+        pushes = _SIGNS[..., None] * impulses
+        spins = dot(self._turning, pushes[..., None, :])
+        return np.concatenate([self._inverse_masses * pushes, spins], axis=-1)
+
+    def impulse_for(self, changes: Floats) -> Floats:
+        """Returns K^-1 times changes of w."""
+        changes = np.broadcast_to(changes, self.yielding.shape[:-1])
+        return np.linalg.solve(self.yielding, changes[..., None])[..., 0]
 
 
 class _Pair:
@@ -127,36 +156,21 @@ class _Pair:
         is_body = np.stack([np.ones(len(impacts)), impacts.triangles < 0])
         frames, masses = rotations.to_matrix(states[..., 3:7]), setup.column("mass")[bodies]
         self._ball_radii = is_body * ~setup.tumbles[bodies] * setup.column("radius")[bodies]
-        self._offsets = np.where(
-            self._ball_radii[..., None] > 0, 0.0, impacts.points - states[..., :3]
-        )
-        self.touch_at(impacts.normals, np.zeros(len(impacts)))
+        self._offsets = (self._ball_radii == 0)[..., None] * (impacts.points - states[..., :3])
         self._masses, self._inverse_masses = is_body * masses, is_body / masses
         self._inertias, self._inverse_inertias = (
             is_body[..., None, None] * (frames @ each[bodies] @ frames.swapaxes(-1, -2))
             for each in (setup.inertias, setup.inverse_inertias)
         )
 
-    def touch_at(self, normals: Floats, beyond: Floats) -> None:
-        """Puts the contact so many metres beyond each surface. A ball's is along the given normal."""
-        self._arms = self._offsets - _SIGNS * (self._ball_radii + beyond)[..., None] * normals
+    def arms(self, normals: Floats, beyond: Floats) -> Floats:
+        """Returns the arms to contacts so many metres beyond each surface, for (ways, impacts, 3)
+        normals. A ball meets a tilted surface at another point, so that it is pushed at its centre."""
+        reaches = _SIGNS * (self._ball_radii[:, None] + beyond)
+        return self._offsets[:, None] - reaches[..., None] * normals
 
-    def velocity(self, velocities: Floats) -> Floats:
-        """Returns w, from (2, impacts, 6) velocities and spins."""
-        return np.subtract(*(velocities[..., :3] + cross(velocities[..., 3:], self._arms)))
-
-    def response(self, impulses: Floats) -> Floats:
-        """Returns the (2, impacts, 6) changes that impulses on the first of each pair make."""
-        pushes = _SIGNS * impulses
-        spins = dot(self._inverse_inertias, cross(self._arms, pushes)[..., None, :])
-        return np.concatenate([self._inverse_masses[..., None] * pushes, spins], axis=-1)
-
-    def impulse_for(self, changes: Floats) -> Floats:
-        """Returns K^-1 times changes of w."""
-        levers = cross(self._arms[..., None, :], np.eye(3))
-        turning = levers @ self._inverse_inertias @ levers.swapaxes(-1, -2)
-        yielding = (self._inverse_masses[..., None, None] * np.eye(3) + turning).sum(axis=0)
-        return np.linalg.solve(yielding, changes[..., None])[..., 0]
+    def contacts(self, normals: Floats, beyond: Floats) -> _Contacts:
+        return _Contacts(self.arms(normals, beyond), self._inverse_masses, self._inverse_inertias)
 
     def work(self, first: Floats, second: Floats) -> Floats:
         """Returns the product of two sets of velocities through the masses: twice an energy."""

@@ -23,6 +23,7 @@ _GRID = 4.0  # metres; the origin is the nearest point of this grid
 # Steps' worth of travel for which contacts are made ahead: a long thing's far end whips round.
 _WHIP = (0.5, 2.0)
 _LEAST_MARGIN = 0.02  # lengths
+_SUBSTEPS = 6  # with four, the corners in a pile sink by a millimetre
 _UNEVEN = (30, 300)  # ratios of mass from which the solver's effort doubles
 
 
@@ -53,7 +54,7 @@ class Tuning:
         middle = np.median(setup.column("position"), axis=0)
         return Tuning(
             rate=rate,
-            substeps=4 << int(effort),
+            substeps=_SUBSTEPS << int(effort),
             length=length,
             margin=_power_above(max(whip * speed / rate, _LEAST_MARGIN * length)),
             origin=vector(_GRID * np.round(middle / _GRID) + 0.0),

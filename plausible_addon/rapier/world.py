@@ -31,6 +31,7 @@ _UNLIMITED = 1e9
 _SUBSTEPS_A_PERIOD = 8  # of a contact's spring; any stiffer, and stacks sway
 _MOST_SOLID_FACES = 1000
 _RECYCLED = 0.008  # lengths by which a pair may shift before its contacts are found again
+_MOST_RECYCLED = 5e-4  # metres, since the audit allows a large body no more
 _DAMPING = 10.0  # Rapier's own ratio
 # A body sleeps once it has been this slow for this long: lengths a second, rad/s and seconds.
 _SLEEP = (0.03, 0.03, 0.2)
@@ -251,7 +252,7 @@ def _tune(parameters: rapier.IntegrationParameters, tuning: Tuning) -> None:
     parameters.normalized_prediction_distance = tuning.margin / tuning.length
     # Contacts that are merged, or found afresh on every step, keep a pile trembling and awake.
     parameters.contact_clustering = False
-    parameters.normalized_contact_recycle_distance = _RECYCLED
+    parameters.normalized_contact_recycle_distance = min(_RECYCLED, _MOST_RECYCLED / tuning.length)
     spring = rapier.SpringCoefficients(tuning.rate * tuning.substeps / _SUBSTEPS_A_PERIOD, _DAMPING)
     parameters.contact_softness = parameters.static_contact_softness = spring
 
