@@ -12,10 +12,10 @@ from ..host.evaluation import require_idle_blender
 from ..host.session import redraw, session
 from ..host.slicing import advance
 from ..settings.roles import is_driven
+from .viewport import is_navigation
 
 _SLICE = 0.05  # seconds of work between redraws
 _LONGEST_SLICE = 0.2
-NAVIGATION = {"MIDDLEMOUSE", "WHEELUPMOUSE", "WHEELDOWNMOUSE", "TRACKPADPAN", "TRACKPADZOOM"}
 
 
 def location_property(description: str = "") -> Any:
@@ -83,7 +83,9 @@ class WorkingOperator(ReportingOperator):
     def modal(self, context: Any, event: Any) -> set[Any]:
         result: set[Any] = {"CANCELLED"}
         try:
-            if event.type != "ESC":
+            if event.value != "RELEASE" and is_navigation(context, event):
+                result = {"PASS_THROUGH"}
+            elif (event.type, event.value) != ("ESC", "PRESS"):
                 result = self.respond(context, event)
         except StopIteration as stop:
             result = self.conclude(stop.value)
@@ -104,7 +106,7 @@ class WorkingOperator(ReportingOperator):
             session.progress = f"{self.bl_label}: {session.done:.0%}. Esc stops"
             context.workspace.status_text_set(session.progress)
             redraw()
-        return {"PASS_THROUGH"} if event.type in NAVIGATION else {"RUNNING_MODAL"}
+        return {"RUNNING_MODAL"}
 
     def tidy(self) -> None:
         """Called however a modal run ends."""
@@ -160,6 +162,6 @@ class InteractiveOperator(DrivenOperator):
                 if self._is_prepared:
                     raise
                 self._is_prepared, self._work, session.progress = True, None, ""
-        if event.type == "RIGHTMOUSE":
+        if (event.type, event.value) == ("RIGHTMOUSE", "PRESS"):
             return {"CANCELLED"}
         return self.interact(context, event)

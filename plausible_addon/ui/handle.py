@@ -21,6 +21,7 @@ from ..verbs.registry import system_of
 from ..verbs.sketch import MISS, PATH
 from .base_operators import InteractiveOperator, location_property
 from .overlay import shown_takes
+from .viewport import ui_scale
 
 _PICK_STEP = 0.1  # frames
 _PICK_REACH = 7.0  # pixels
@@ -125,13 +126,14 @@ def moment_under(context: Any, pixel: Any, reach: float) -> tuple[int, Floats] |
     take, members = shown_takes(scene).get(context.object, (None, []))
     frames = np.arange(scene.frame_start, scene.frame_end, _PICK_STEP)
     clock, unit, nearest = read_clock(scene), scene_unit(scene), None
+    clearance = _END_CLEARANCE * ui_scale()
     projection = floats(context.region_data.perspective_matrix)
     for motion in (take.motions[each] for each in members) if take else ():
         points = motion.positions_at(clock.seconds(frames)) / unit
         clip = np.column_stack([points, np.ones(len(points))]) @ projection.T
         on_screen = clip[:, :2] / np.maximum(clip[:, 3:], 1e-9)  # from -1 to 1
         pixels = (on_screen + 1) * (region.width / 2, region.height / 2)
-        if not len(pixels) or (norm(pixels[-1] - pixel) < _END_CLEARANCE and np.isfinite(reach)):
+        if not len(pixels) or (norm(pixels[-1] - pixel) < clearance and np.isfinite(reach)):
             continue
         moving = np.append(np.diff(points, axis=0).any(axis=1), False)
         distances = np.where(moving, norm(pixels - pixel), np.inf)
@@ -148,7 +150,7 @@ class PLAUSIBLE_GT_path(Gizmo):
 
     def test_select(self, context: Any, location: Any) -> int:
         system = system_of(context.object)
-        found = moment_under(context, location, _PICK_REACH * context.preferences.system.ui_scale)
+        found = moment_under(context, location, _PICK_REACH * ui_scale())
         if found is None or system is None or GoalKind.PASS not in system.goal_kinds:
             return -1
         self.matrix_basis = Matrix.Translation(found[1].tolist())

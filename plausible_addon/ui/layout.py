@@ -7,6 +7,7 @@ import bpy
 from bpy.types import Menu, Panel
 
 from ..host.props import settings_of
+from .viewport import ui_scale
 
 
 class SidebarPanel(Panel):
@@ -81,7 +82,7 @@ def mark(layout: Any, goal: Any, index: int) -> None:
 def sentence(layout: Any, text: str, icon: str = "INFO", alert: bool = False) -> None:
     """Draws wrapped text, since labels do not wrap by themselves."""
     context: Any = bpy.context
-    width = context.region.width / (context.preferences.system.ui_scale or 1.0)
+    width = context.region.width / ui_scale()
     column = layout.column(align=True)
     column.alert, column.scale_y = alert, 0.8
     for index, line in enumerate(textwrap.wrap(text, max(int((width - 85) / 6), 12))):

@@ -27,6 +27,7 @@ from ..verbs import keying
 from ..verbs.jobs import member_at
 from ..verbs.registry import driving_system
 from ..verbs.sketch import PATH, SHELF_COLOURS, Colour, Sketch
+from .viewport import ui_scale
 
 _MOST_GHOST_TRIANGLES = 50_000
 _MOST_UNSELECTED = 60  # objects whose takes are drawn although they are not selected
@@ -128,7 +129,7 @@ class Overlay:
         if line_batch is not None:
             lines.bind()
             lines.uniform_float("viewportSize", gpu.state.viewport_get()[2:])
-            lines.uniform_float("lineWidth", width)
+            lines.uniform_float("lineWidth", width * ui_scale())
             line_batch.draw(lines)
 
     def _draw_ghost(self, obj: Object, take: Take, members: list[int], colour: Colour) -> None:

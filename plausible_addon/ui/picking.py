@@ -6,8 +6,9 @@ from ...core.maths.vectors import Floats
 from ...core.work import Work
 from ..host.session import redraw, session
 from ..verbs.sketch import Sketch
-from .base_operators import NAVIGATION, InteractiveOperator
+from .base_operators import InteractiveOperator
 from .handle import view_ray
+from .viewport import pane_under
 
 _PURPOSE = "picking"
 
@@ -40,13 +41,14 @@ class PickingOperator(InteractiveOperator):
         redraw()
 
     def interact(self, context: Any, event: Any) -> set[Any]:
-        if event.type == "LEFTMOUSE" and event.value == "PRESS":
-            region = next(each for each in context.area.regions if each.type == "WINDOW")
-            with context.temp_override(region=region):
+        is_click = event.type == "LEFTMOUSE" and event.value == "PRESS"
+        if is_click and (pane := pane_under(context, event)):
+            area, region = pane
+            with context.temp_override(area=area, region=region):
                 ray = view_ray(context, (event.mouse_x - region.x, event.mouse_y - region.y))
             if self.picked(context, *ray):
                 self._work = self.work(context)
-        return {"PASS_THROUGH"} if event.type in NAVIGATION else {"RUNNING_MODAL"}
+        return {"RUNNING_MODAL"}
 
     def tidy(self) -> None:
         for key in [each for each in session.guides if each[1] == _PURPOSE]:

@@ -23,7 +23,8 @@ from ...host.props import settings_of
 from ...host.session import redraw, session
 from ...scene.shot import Shot
 from ...storage import ledger
-from ...ui.base_operators import NAVIGATION, InteractiveOperator
+from ...ui.base_operators import InteractiveOperator
+from ...ui.viewport import free_pane, ui_scale
 from ...verbs.jobs import commit, describe_misses, job_of
 from .curves import write_run
 
@@ -79,7 +80,7 @@ class PLAUSIBLE_OT_perform(InteractiveOperator):
         job = yield from job_of(self._shot, obj)
         run = Playback(job.stored.take).run if job.stored and job.is_fresh else job.setup.run
         self._performance = performances.Performance(replace(job.setup, wobble=0.0), run)
-        self._region = next(each for each in area.regions if each.type == "WINDOW")
+        self._region = free_pane(area)
         view = self._view = area.spaces.active.region_3d
         self._view_before = {name: copy(getattr(view, name)) for name in _VIEW_SETTINGS}
         self._frame_before, self._paused, self._clock = scene.frame_current, True, 0.0
@@ -104,8 +105,6 @@ class PLAUSIBLE_OT_perform(InteractiveOperator):
         context.workspace.status_text_set(_HELP)
 
     def interact(self, context: Any, event: Any) -> set[Any]:
-        if event.type in NAVIGATION:
-            return {"PASS_THROUGH"}
         if event.type == "MOUSEMOVE":
             self._mouse = (event.mouse_x, event.mouse_y)
         elif event.type == "TIMER":
@@ -196,14 +195,18 @@ class PLAUSIBLE_OT_perform(InteractiveOperator):
         crouch, lean = performance.run.at(performance.elapsed)
         square = np.array([(-1, -1), (1, -1), (1, -1), (1, 1), (1, 1), (-1, 1), (-1, 1), (-1, -1)])
         lines = middle + reach * np.vstack([square, (lean, 2 * crouch - 1) + 0.03 * square])
-        shader: Any = gpu.shader.from_builtin("UNIFORM_COLOR")
+        shader: Any = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
         shader.bind()
+        shader.uniform_float("viewportSize", gpu.state.viewport_get()[2:])
+        shader.uniform_float("lineWidth", ui_scale())
         shader.uniform_float("color", (1.0, 0.6, 0.1, 1.0))
-        batch_for_shader(shader, "LINES", {"pos": lines.tolist()}).draw(shader)
+        gpu.state.blend_set("ALPHA")
+        batch_for_shader(shader, "LINES", {"pos": [(x, y, 0) for x, y in lines]}).draw(shader)
+        gpu.state.blend_set("NONE")
         state = "Paused. Space goes on, Enter keeps" if self._paused else "Recording"
-        blf.size(0, 16)
+        blf.size(0, 16 * ui_scale())
         blf.color(0, 1.0, 0.6, 0.1, 1.0)
-        above = middle + np.abs(reach) * (-1, 1) + (0, 8)
+        above = middle + np.abs(reach) * (-1, 1) + (0, 8 * ui_scale())
         _write(f"{performance.elapsed:.2f} s at {self._tempo:.0%}. {state}", above)
         for label, way in _PAD_LABELS.items():
             _write(label, middle + 0.85 * reach * way - np.divide(blf.dimensions(0, label), 2))
