@@ -13,15 +13,18 @@ from ..model.motion import Motion
 from ..model.records import MemberRecord
 from ..model.take import Take
 from ..work import Work
+from .joints import LOCKED
 from .setup import Body, BodySetup
 from .shapes.parts import Capsule, Part, Polytope
+from .touching import PlacedShapes
 
+_FLUSH = 1e-5  # metres by which pieces that only touch may seem to overlap
 _MOST_LIFT = 0.12  # of its radius
 
 
 def audited(setup: BodySetup, take: Take) -> Work[tuple[Take, list[Fault]]]:
     """Returns the take, lifted out of soft contacts and with a miss for each island's first fault."""
-    subjects = [_subject(setup, *each) for each in zip(setup.bodies, take.motions, strict=True)]
+    subjects = [_subject(setup, *each) for each in enumerate(take.motions)]
     first, last = setup.clock.frames([min(each.start for each in take.motions), setup.end])
     times = setup.clock.seconds(np.arange(np.ceil(first - 1e-6), last + 1e-6))
     report = yield from audit(subjects, setup.scenery, times, _exempt_pairs(setup), setup.up)
@@ -43,7 +46,8 @@ def audited(setup: BodySetup, take: Take) -> Work[tuple[Take, list[Fault]]]:
     ), report.faults
 
 
-def _subject(setup: BodySetup, body: Body, motion: Motion) -> Subject:
+def _subject(setup: BodySetup, index: int, motion: Motion) -> Subject:
+    body = setup.bodies[index]
     pieces = _pieces_of(body)
     thickness = 2 * (body.inner_radius if len(pieces) == 1 else max(e.halves.min() for e in pieces))
     return Subject(
@@ -52,7 +56,7 @@ def _subject(setup: BodySetup, body: Body, motion: Motion) -> Subject:
         pieces=pieces,
         tolerance=allowed_depth(thickness),
         end=setup.end_of(body),
-        ignores=body.ignores,
+        ignores=(*body.ignores, *setup.joined_colliders.get(index, ())),
         carriers=body.carriers,
         most_lift=_MOST_LIFT * body.radius * (body.engine is not None),
         pinned=tuple(setup.end if each.time is None else each.time for each in body.goals),
@@ -90,8 +94,20 @@ def _exempt_pairs(setup: BodySetup) -> Ints:
         for identity in body.passes
         for other in places.get(identity, ())
     ]
-    joined = setup.jointed_pairs[[not each.collides for each in setup.joints]]
-    return np.concatenate([np.array(pairs, dtype=np.int64).reshape(-1, 2), joined])
+    return np.concatenate([np.array(pairs, dtype=np.int64).reshape(-1, 2), _joined_pairs(setup)])
+
+
+def _joined_pairs(setup: BodySetup) -> Ints:
+    """Returns those that joints let overlap. Glued pieces that start apart must stay so."""
+    exempt = np.array([not each.collides for each in setup.joints], dtype=bool)
+    glued = np.flatnonzero([not e.collides and e.axes == (LOCKED,) * 6 for e in setup.joints])
+    if len(glued):
+        shapes, pairs = (
+            PlacedShapes(setup.bodies, setup.seated_positions),
+            setup.jointed_pairs[glued],
+        )
+        exempt[glued] = shapes.gaps(*pairs.T) < -_FLUSH
+    return setup.jointed_pairs[exempt]
 
 
 def _advice(setup: BodySetup, fault: Fault) -> str:

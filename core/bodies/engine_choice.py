@@ -101,6 +101,10 @@ def _require_engine(setup: BodySetup, factory: EngineFactory | None) -> None:
                 not body.insists_on_parts,
                 f"To collide as its mesh, '{body.name}' needs {cure}, or set its Shape to Hull.",
             )
+            require(
+                not body.starts_asleep,
+                f"To wait until it is hit, '{body.name}' needs {cure}, or turn that off.",
+            )
     require(
         factory or setup.engine != "RAPIER",
         f"'{setup.bodies[0].name}' is set to be simulated by {missing}, or set Engine to Automatic.",
@@ -108,7 +112,7 @@ def _require_engine(setup: BodySetup, factory: EngineFactory | None) -> None:
 
 
 def _need_parts_or_joints(setup: BodySetup) -> Bools:
-    needy = np.array([bool(body.parts) for body in setup.bodies])
+    needy = np.array([bool(body.parts) or body.starts_asleep for body in setup.bodies])
     needy[setup.jointed_pairs] = True
     return needy
 

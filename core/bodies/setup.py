@@ -72,6 +72,7 @@ class Body:
         Part, ...
     ] = ()  # its true shape, where `hull` only stands in; the core uses `hull`
     insists_on_parts: bool = False  # whether to refuse an engine that would use `hull` instead
+    starts_asleep: bool = False  # whether it waits, even in the air, until it is touched
     mesh: Mesh | None = field(default=None, metadata=COSMETIC)  # as it looks, for the audit
     engine: Engine | None = field(default=None, metadata=COSMETIC)  # None for the core's own
 
@@ -200,7 +201,10 @@ class BodySetup:
         starts = self.column("release") - self.column("release_window")
         in_time = starts[:, None] < self.ends
         meets = willing & willing.T & in_time & in_time.T & ~np.eye(len(starts), dtype=bool)
-        self._refuse_overlaps(meets)
+        first, second = self.jointed_pairs.T
+        apart = meets.copy()
+        apart[first, second] = apart[second, first] = False
+        self._refuse_overlaps(apart)
         return meets
 
     def _refuse_overlaps(self, meets: Bools) -> None:
@@ -295,7 +299,21 @@ class BodySetup:
 
     @cached_property
     def skipped_at_first(self) -> Bools:
-        return self.collider_mask("ignores") | self.collider_mask("carriers")
+        skipped = self.collider_mask("ignores") | self.collider_mask("carriers")
+        for body, colliders in self.joined_colliders.items():
+            skipped[body, colliders] = True
+        return skipped
+
+    @cached_property
+    def joined_colliders(self) -> dict[int, list[int]]:
+        """For some bodies, the colliders that their joints let them pass through."""
+        places = {each.identity: index for index, each in enumerate(self.colliders)}
+        found: dict[int, list[int]] = {}
+        for joint, (body, other) in zip(self.joints, self.jointed_pairs.tolist(), strict=True):
+            if body == other and not joint.collides:
+                ends = {joint.first, joint.second} & places.keys()
+                found.setdefault(body, []).extend(places[each] for each in ends)
+        return found
 
     def _seat(self) -> Work[Floats]:
         places = []

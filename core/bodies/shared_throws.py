@@ -59,7 +59,7 @@ def find_shared_throws(setup: "BodySetup") -> Work[SharedThrows]:
     is_thrown = in_any(velocities.any(axis=1) | spins.any(axis=1))
     # A lone ball on the floor keeps its spread, by which it is putted.
     lies = (setup.tumbles | is_shared) & _touch_a_floor(setup)
-    varies = is_thrown | ~in_any(anchored | lies)
+    varies = is_thrown | ~in_any(anchored | lies | (setup.column("starts_asleep") > 0))
     is_held_together = ~in_any(components(count, joined) != labels)
     centres = total(masses[:, None] * setup.seated_positions) / total(masses)[:, None]
     arms = (setup.seated_positions - centres) * (is_shared & is_held_together)[:, None]

@@ -64,7 +64,7 @@ _FIELDS = {
     "Body": """
         radius position velocity! spin! orientation! pivot! mass inertia_factor hull free_pose
         surface! velocity_spread spin_spread release release_window held handover air! kept!
-        passes! ignores! carriers! goals! identity stream parts insists_on_parts
+        passes! ignores! carriers! goals! identity stream parts insists_on_parts starts_asleep
     """,
     "Air": "drag wind! gust hang",
     "Omission": "",

@@ -16,6 +16,7 @@ from ...core.work import finish
 
 _ORIGIN = np.zeros(3)
 LONGEST_EDGE = 1024.0  # units, near the origin; single precision misplaces contacts on longer
+_CLEARANCE = 0.004  # units; between hulls that touch exactly, Rapier may find the normal reversed
 _SEAT = 0.04  # of a hull's area; a face so large is one that it can be stacked on
 
 
@@ -90,6 +91,8 @@ def polytope_shapes(corner_bytes: bytes) -> list[PlacedShape]:
     corners = np.frombuffer(corner_bytes).reshape(-1, 3)
     if box := _box_shape(corners):
         return [box]
+    offsets = corners - corners.mean(axis=0)
+    corners = corners - _CLEARANCE * offsets / norm(offsets).max()
     clouds = [corners, *_seats(corners)]
     shapes = [rapier.SharedShape.convex_hull(each.astype(np.float32)) for each in clouds]
     return [PlacedShape(each, isometry(_ORIGIN)) for each in shapes]

@@ -160,6 +160,8 @@ class World:
         self.colliders = [each.colliders[0] for each in self.bodies]
         self.awake: list[int] = []  # the bodies that the last reading found moving
         self.released: list[int] = []
+        # Those that sleep after the next step. Any sooner, their first contacts would wake them.
+        self._dozing: list[int] = []
         self.carried: set[int] = set()  # the bodies that are still inside what threw them
         self.hooks = ContactHooks(blueprint.setup, blueprint.infos, blueprint.tuning, self.carried)
         # The stubs ask for every method of both protocols, though Rapier does not.
@@ -170,6 +172,7 @@ class World:
         native = rapier.PhysicsWorld.restore(self.native.snapshot())
         twin = World(self.blueprint, native, self._handles, self.joints and self.joints.copy())
         twin.awake, twin.released = self.awake, list(self.released)
+        twin._dozing = list(self._dozing)
         twin.carried.update(self.carried)
         return twin
 
@@ -186,6 +189,9 @@ class World:
         body.activation = sleep
         self.native.colliders[self.colliders[index]].is_enabled = True
         self.released.append(index)
+        if self.blueprint.setup.bodies[index].starts_asleep and not state[7:].any():
+            body.gravity_scale = 0.0
+            self._dozing.append(index)
         if self.blueprint.setup.bodies[index].carriers:
             self.carried.add(index)
 
@@ -225,6 +231,10 @@ class World:
             advance()
         else:
             self.joints.step(self.native, self.bodies + self.movers, advance, time)
+        while self._dozing:
+            body = self.bodies[self._dozing.pop()]
+            body.gravity_scale = 1.0
+            body.sleep()
         bodies = self.bodies
         self.awake = [index for index in self.released if not bodies[index].is_sleeping]
         return [

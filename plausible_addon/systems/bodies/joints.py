@@ -46,6 +46,13 @@ def read_joints(shot: Shot, bodies: Iterable[Object]) -> tuple[list[Joint], list
     return sorted(joints, key=lambda each: (each.first, each.second, each.position)), notes
 
 
+def impulse_of_threshold(shot: Shot) -> float:
+    """Returns the `Joint.breaking_impulse` for a threshold of 1 in each of Blender's substeps."""
+    world, render = shot.scene.rigidbody_world, shot.scene.render
+    rate = render.fps / render.fps_base * (world.substeps_per_frame if world else _USUAL_SUBSTEPS)
+    return float(shot.unit * rate / BREAKING_RATE)
+
+
 def _whole_of(obj: Object | None) -> Object | None:
     """Returns the body that an object is a part of, or else the object itself."""
     whole = obj
@@ -72,6 +79,7 @@ def _read(shot: Shot, holder: Any, ends: tuple[Any, Any], bodies: set[Object]) -
     if until <= frame:
         return None
     fixed = next((each for each in ends if each not in bodies), None)
+    threshold = constraint.breaking_threshold if constraint.use_breaking else math.inf
     placement = decompose(_matrix_of(shot, holder, frame), holder.name)
     return Joint(
         name=holder.name,
@@ -81,7 +89,7 @@ def _read(shot: Shot, holder: Any, ends: tuple[Any, Any], bodies: set[Object]) -
         orientation=tuple(placement.orientations.tolist()),
         axes=read_axes(constraint, shot.unit),
         collides=not constraint.disable_collisions,
-        breaking_impulse=_breaking_impulse(shot, constraint),
+        breaking_impulse=threshold * impulse_of_threshold(shot),
         time=shot.clock.second(frame),
         until=shot.clock.second(until) if until < math.inf else math.inf,
         anchor=None if fixed is None else _anchor(shot, holder, fixed, set(ends) - {fixed}),
@@ -144,15 +152,6 @@ def _matrix_of(shot: Shot, obj: Object, frame: int) -> Floats:
         local = floats(obj.matrix_parent_inverse) @ floats(obj.matrix_basis)
         return _matrix_of(shot, obj.parent, frame) @ local
     return shot.source_matrices(obj, [frame])[0]
-
-
-def _breaking_impulse(shot: Shot, constraint: Any) -> float:
-    """Blender's threshold is an impulse in one of its own substeps, however long those are."""
-    if not constraint.use_breaking:
-        return math.inf
-    world, render = shot.scene.rigidbody_world, shot.scene.render
-    rate = render.fps / render.fps_base * (world.substeps_per_frame if world else _USUAL_SUBSTEPS)
-    return float(constraint.breaking_threshold * shot.unit * rate / BREAKING_RATE)
 
 
 def _anchor(shot: Shot, holder: Object, end: Any, held: set[Object]) -> Motion | None:

@@ -45,6 +45,7 @@ class PLAUSIBLE_PT_body_release(RolePanel):
         body = settings_of(obj).body
         optional(layout, body, "use_release_frame", "release_frame", "On Frame")
         layout.prop(body, "release_window", text="Give or Take")
+        layout.prop(body, "starts_asleep")
         layout.prop(body, "spin", text="Spin/s")
         layout.prop(body, "spin_spread", text="Spread")
         optional(layout, body, "use_end_frame", "end_frame", "Hand Back")

@@ -42,7 +42,9 @@ def read_setup(shot: Shot, members: list[Object]) -> BodySetup:
     frames = np.arange(shot.first_frame, shot.last_frame + 1)
     joints, notes = read_joints(shot, objects) if shot.rules else ([], [])
     if any(shot.gravity) and not (colliders or joints or shot.ponds(objects[0])):
-        notes.append(f"'{objects[0].name}' has no collider to hit, so it falls for ever.")
+        notes.append(
+            f"'{objects[0].name}' has no collider to hit. Any floor needs the role Collider."
+        )
     return BodySetup(
         bodies=tuple(bodies),
         colliders=tuple(shot.collider(each) for each in colliders),
@@ -109,6 +111,7 @@ def _read_throws(
             spin_spread=own.spin_spread,
             release=release,
             release_window=shot.clock.second(throw.release + window) - release,
+            starts_asleep=own.starts_asleep and not throw.number,
             held=held,
             handover=handover,
             air=_read_air(shot, own.air, shape.radius, settings.mass),

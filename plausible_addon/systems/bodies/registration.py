@@ -1,7 +1,7 @@
 """What this system registers with Blender."""
 
 from ...host.props import classes_in
-from . import operators, panels
+from . import joint_operators, operators, panels
 from .dice import interface as dice
 from .dice.numbers import DieSettings
 from .pool import interface as pool
@@ -13,5 +13,5 @@ CLASSES = (
     AirSettings,
     ThrowSettings,
     *SETTINGS.values(),
-    *classes_in(operators, panels, dice, pool),
+    *classes_in(operators, panels, joint_operators, dice, pool),
 )

@@ -67,6 +67,9 @@ class BodySettings(RoleSettings):
     spin_spread: props.angle(
         "Spin Spread", "How far a take may change the release spin, each second"
     )
+    starts_asleep: props.switch(
+        "Wait Until Hit", "It stays where it is, even in the air, until something touches it"
+    )
     use_release_frame: props.switch(
         "Release Later", "Release it on another frame than the scene's first"
     )
