@@ -100,7 +100,7 @@ class Take:
         islands = []
         for member in range(len(self.motions)):
             label = MemberRecord.of(self, member).island
-            islands.append(by_label.setdefault(-1 if label is None else int(label[0]), []))
+            islands.append(by_label.setdefault(-1 if label is None else label.item(), []))
             islands[-1].append(member)
         return islands
 
