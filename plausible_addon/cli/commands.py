@@ -60,7 +60,11 @@ def _parser() -> argparse.ArgumentParser:
         "--allow-miss", action="store_true", help="bake the nearest take if a goal is missed"
     )
     command(_check).add_argument("file", type=Path)
-    add_folder(command(_build), "dist")
+    build = command(_build)
+    add_folder(build, "dist")
+    build.add_argument(
+        "--no-wheels", action="store_true", help="leave Rapier out, and fetch nothing"
+    )
     for role in DRIVEN_ROLES:
         system_for(role).add_commands(command)
     return parser
@@ -101,9 +105,9 @@ def _check(options: Any) -> int:
 
 
 def _build(options: Any) -> int:
-    """Build the extension's zip, with Blender's own builder."""
+    """Build the extension's zip, with Rapier's wheel for every platform."""
     with explaining(f"'{options.output}' cannot be written", "Choose another folder"):
-        archive = build_zip(options.output)
+        archive = build_zip(options.output, not options.no_wheels)
     print(f"Wrote {archive}")
     return 0
 

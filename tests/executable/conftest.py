@@ -7,15 +7,33 @@ from plausible.plausible_addon.cli.packaging import build_zip
 from support.executable import Blender
 
 
-@pytest.fixture(scope="session")
-def blender(tmp_path_factory):
+def installed(tmp_path_factory, build):
+    """A Blender with a home of its own, and the zip that `build` makes for it."""
     executable = os.environ.get("BLENDER")
     if not executable:
         pytest.skip("set $BLENDER to a Blender executable to test the installed zip")
     home = tmp_path_factory.mktemp("blender")
     (home / "user").mkdir()
     blender = Blender(str(Path(shutil.which(executable) or executable).resolve()), home)
-    archive = build_zip(home)
+    archive = build(blender)
     blender.run("--command", "extension", "validate", archive)
     blender.run("--command", "extension", "install-file", "-r", "user_default", "--enable", archive)
     return blender
+
+
+@pytest.fixture(scope="session")
+def blender(tmp_path_factory):
+    return installed(tmp_path_factory, lambda blender: build_zip(blender.home))
+
+
+@pytest.fixture(scope="session")
+def bare_blender(tmp_path_factory):
+    """With the zip that Blender itself builds from the checkout, which has no wheels."""
+
+    def build(blender):
+        blender.run(
+            "--command", "extension", "build", "--output-filepath", blender.home / "bare.zip"
+        )
+        return blender.home / "bare.zip"
+
+    return installed(tmp_path_factory, build)

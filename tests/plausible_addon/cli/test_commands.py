@@ -63,7 +63,7 @@ def test_the_trajectories_go_to_the_current_folder(tmp_path, monkeypatch):
     "site-packages" in plausible.__file__, reason="the zip is built from a checkout"
 )
 def test_the_zip_holds_the_product_alone(tmp_path):
-    names = zipfile.ZipFile(build_zip(tmp_path)).namelist()
+    names = zipfile.ZipFile(build_zip(tmp_path, with_wheels=False)).namelist()
     assert {name.split("/")[0] for name in names} == {
         "LICENSE", "README.md", "__init__.py", "blender_manifest.toml", "core",
         "plausible_addon", "presets",
