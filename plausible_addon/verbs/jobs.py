@@ -131,9 +131,12 @@ def job_of(shot: Shot, obj: Object, upgrade: bool = False) -> Work[Job]:
 def current_take(job: Job, searching: bool = False) -> Work[Take]:
     """Returns the stored take if it is fresh, unless `searching` might do better, or else solves."""
     take = job.stored.take if job.stored is not None and job.is_fresh else None
-    if take is not None and not (searching and job.system.could_search(take)):
+    if take is not None:
         job.reused = take
-        return take
+        if job.digests.rules < job.system.rules:
+            take = yield from job.system.review(job.setup, take)
+        if not (searching and job.system.could_search(take)):
+            return take
     return (yield from job.system.solve(job.setup, job.previous))
 
 

@@ -21,7 +21,7 @@ from ..scene.shot import Shot
 from ..settings.roles import takes_part
 from ..storage import ledger
 from . import keying, solving
-from .jobs import Job, commit, groups, read_job
+from .jobs import Job, commit, current_take, groups, read_job
 
 _SLICES = (0.03, 0.2)  # seconds of work between redraws: as long as a redraw takes, within these
 _LONGEST_AUTO_SOLVE = 10.0  # seconds of solving, after which it waits for the Solve button
@@ -86,7 +86,9 @@ def refresh(scene: Scene) -> Work[None]:
         uids = [each.session_uid for each in members]
         try:
             job = yield from read_job(shot, system, members)
-            if not (job.is_fresh or (yield from _auto_solve(shot, job))):
+            if job.is_fresh:
+                yield from _review(shot, job)
+            elif not (yield from _auto_solve(shot, job)):
                 stale.update(uids)
             session.progress = ""
             yield from system.update_guides(members, job.setup)
@@ -125,10 +127,22 @@ def _auto_solve(shot: Shot, job: Job) -> Work[bool]:
     for obj, before in approved.items():
         if not before or before != system.signature(take, job.indices_of(obj)):
             return False
+    _commit_quietly(shot, job, take)
+    return True
+
+
+def _review(shot: Shot, job: Job) -> Work[None]:
+    """Has the panel say so if a take from before the audit is impossible."""
+    if job.digests.rules < job.system.rules:
+        take = yield from current_take(job)
+        if take is not job.reused:
+            _commit_quietly(shot, job, take)
+
+
+def _commit_quietly(shot: Shot, job: Job, take: Take) -> None:
     was_dirty = session.dirty
     commit(shot, [(job, take)])
     session.dirty = was_dirty
-    return True
 
 
 def _solve_within_limit(job: Job) -> Work[Take]:

@@ -71,6 +71,11 @@ class System(ABC, Generic[Setup]):
     def solve(self, setup: Setup, previous: Take | None) -> Work[Take]:
         """Finds a take without touching Blender, near `previous` if that is given."""
 
+    def review(self, setup: Setup, take: Take) -> Work[Take]:
+        """Returns a take from older rules as it is, or with misses for what the audit finds in it."""
+        yield from ()
+        return take
+
     def could_search(self, take: Take) -> bool:
         """Whether Solve might do better than a take that is fresh."""
         return False

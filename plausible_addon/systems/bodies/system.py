@@ -1,8 +1,12 @@
 """The body's line in the table of systems."""
 
+from dataclasses import replace
+from weakref import WeakSet
+
 import numpy as np
 from bpy.types import Object
 
+from ....core.bodies.audit import audited
 from ....core.bodies.drag import BodyDrag
 from ....core.bodies.engine_choice import as_in_take
 from ....core.bodies.goals.objective import BODY_MEASURES
@@ -13,6 +17,7 @@ from ....core.bodies.solve import solve_props
 from ....core.errors import require
 from ....core.maths.vectors import Floats
 from ....core.model.digest import digest
+from ....core.model.miss import FAULT
 from ....core.model.take import Take
 from ....core.work import Work
 from ...rapier import engine_factory
@@ -29,6 +34,7 @@ from .sketching import sketch_body
 
 MOST_BODIES = 10_000
 _POOL_CONE = (1.0, 0.9, 0.5, 0.12)
+_sound_takes: WeakSet[Take] = WeakSet()  # old ones that have passed the audit
 
 
 class BodySystem(System[BodySetup]):
@@ -59,6 +65,18 @@ class BodySystem(System[BodySetup]):
 
     def solve(self, setup: BodySetup, previous: Take | None) -> Work[Take]:
         return solve_props(setup, previous.variations if previous else None, engine_factory())
+
+    def review(self, setup: BodySetup, take: Take) -> Work[Take]:
+        if take in _sound_takes or self.could_search(take):
+            return take
+        checked, faults = yield from audited(setup, take)
+        if faults:
+            return replace(take, misses=checked.misses)
+        _sound_takes.add(take)
+        return take
+
+    def could_search(self, take: Take) -> bool:
+        return any(each.goal == FAULT for each in take.misses)
 
     def signature(self, take: Take, members: list[int]) -> str:
         """Hashes sampled poses, since where a path is cut into pieces depends on the other bodies."""
