@@ -43,7 +43,9 @@ def _copy_family(family: list[Any]) -> Any:
     for original, copy in copies.items():
         copy.parent = copies.get(original.parent, original.parent)
         copy.matrix_parent_inverse = original.matrix_parent_inverse
-        if getattr(copy.data, "shape_keys", None):
+        # Shape keys belong to the mesh, and so does a skin in FBX.
+        is_skinned = any(each.type == "ARMATURE" for each in copy.modifiers)
+        if is_skinned or getattr(copy.data, "shape_keys", None):
             copy.data = copy.data.copy()
         bones = copy.pose.bones if copy.pose else ()
         constraints = [each for owner in (copy, *bones) for each in owner.constraints]

@@ -1,4 +1,7 @@
-"""Each bake goes out through Blender's own exporter, and comes back through its importer."""
+"""Each bake goes out by the manual's recipe, and comes back through Blender's importer."""
+
+import json
+import re
 
 import bpy
 import numpy as np
@@ -7,42 +10,49 @@ from plausible.plausible_addon import verbs
 from plausible.plausible_addon.scene import reading
 from support.blender import add_floor, link
 from support.characters import add_state, connect
+from support.paths import ROOT
 from support.roles import MODELS, add_model, cast, gap
 
 ops = bpy.ops
 FRAMES = [1, 9, 20, 30]
 
 
+def recipe(name, exporter):
+    """The exporter's arguments, from the manual's row for a format, by the labels that it shows."""
+    (row,) = re.findall(rf"^\| {name} \| (.*) \|$", (ROOT / "docs/production.md").read_text(), re.M)
+    named = {each.name.lower(): each for each in reversed(exporter.get_rna_type().properties[:])}
+    arguments = {}
+    for before, label, value in re.findall(r"([\w ]*)\*\*(.+?)\*\* ?(\w*)", row):
+        if value:
+            arguments[named[label.lower()].identifier] = {"on": True, "off": False, "0": 0}[value]
+        else:
+            arguments[named[before.strip().lower()].identifier] = label.upper()
+    return arguments
+
+
 def gltf(path):
-    ops.export_scene.gltf(
-        filepath=f"{path}.glb", export_animation_mode="SCENE", export_anim_scene_split_object=False
-    )
+    ops.export_scene.gltf(filepath=f"{path}.glb", **recipe("glTF", ops.export_scene.gltf))
+    data = path.with_suffix(".glb").read_bytes()
+    header = json.loads(data[20 : 20 + int.from_bytes(data[12:16], "little")])
+    assert len(header["animations"]) == 1
     yield
     ops.import_scene.gltf(filepath=f"{path}.glb", disable_bone_shape=True)
 
 
 def fbx(path):
-    ops.export_scene.fbx(
-        filepath=f"{path}.fbx", bake_anim_use_nla_strips=False, bake_anim_use_all_actions=False,
-        bake_anim_simplify_factor=0,
-    )  # fmt: skip
+    ops.export_scene.fbx(filepath=f"{path}.fbx", **recipe("FBX", ops.export_scene.fbx))
     yield
     ops.import_scene.fbx(filepath=f"{path}.fbx", anim_offset=0)
 
 
 def alembic(path):
-    ops.wm.alembic_export(filepath=f"{path}.abc")
+    ops.wm.alembic_export(filepath=f"{path}.abc", **recipe("Alembic", ops.wm.alembic_export))
     yield
     ops.wm.alembic_import(filepath=f"{path}.abc")
 
 
 def usd(path):
-    ops.wm.usd_export(
-        filepath=f"{path}.usdc",
-        export_animation=True,
-        export_armatures=False,
-        export_shapekeys=False,
-    )
+    ops.wm.usd_export(filepath=f"{path}.usdc", **recipe("USD", ops.wm.usd_export))
     yield
     ops.wm.usd_import(filepath=f"{path}.usdc")
 
@@ -89,11 +99,12 @@ def test_every_role(trip, tmp_path):
     comes_back(trip, tmp_path, 0.001)
 
 
-def test_a_rig_on_nla_strips(scene, trip, tmp_path):
+def test_a_flock_of_rigs_on_nla_strips(scene, trip, tmp_path):
     ops.plausible.add_example(name="duck")
     bpy.context.object.plausible.goals.clear()
     bpy.data.objects.remove(scene.objects["Meadow"])
     scene.frame_end = 30
+    ops.plausible.add_flock(count=1)
     ops.plausible.bake()
     comes_back(trip, tmp_path, 0.002)
 
