@@ -22,6 +22,7 @@ class Air:
     wind: Vector = (0.0, 0.0, 0.0)  # m/s; it acts only through `drag`
     gust: float = 0.0  # m/s; the hard bound on the wind's change
     hang: float = 0.0  # the most that gravity eases at the top of an arc, as a share. Not physics.
+    field_weight: float = 1.0  # multiplies the force of every field
 
     def __post_init__(self) -> None:
         require(self.drag >= 0 and self.gust >= 0, "Air drag and gusts must be 0 or more.")

@@ -26,6 +26,7 @@ from .accidents import Accident, AddressBook
 from .air import Air
 from .depenetration import depenetrated
 from .engine import Engine
+from .force_fields import ForceField, field_accelerations
 from .joints import Joint
 from .materials import MaterialTable
 from .shapes.hull import Hull
@@ -120,6 +121,7 @@ class BodySetup:
     engine: str = "AUTO"  # or "EXACT" or "RAPIER", for the add-on; the core alone is always exact
     clock: Clock = field(default=Clock.of(24, 0), metadata=COSMETIC)  # the audit checks its frames
     omissions: tuple[Omission, ...] = ()
+    fields: tuple[ForceField, ...] = ()  # with any, the exact engine takes short steps
 
     def __post_init__(self) -> None:
         require(self.bodies, "There is no body to simulate.")
@@ -255,6 +257,14 @@ class BodySetup:
     @cached_property
     def feels_air(self) -> Bools:
         return (self.column("air.drag") > 0) | (self.column("air.hang") * self.variability > 0)
+
+    def field_pulls(self, bodies: Ints, times: Floats, places: Floats, velocities: Floats) -> Floats:
+        """Returns what fields add to gravity for some bodies, as `field_accelerations` does."""
+        if not self.fields:
+            return np.zeros((len(bodies), 3))
+        mobilities = self.column("air.field_weight")[bodies] / self.column("mass")[bodies]
+        gravity = floats(self.gravity)
+        return field_accelerations(self.fields, times, places, velocities, mobilities, gravity)
 
     @cached_property
     def up(self) -> Floats:

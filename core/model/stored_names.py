@@ -60,13 +60,18 @@ _FIELDS = {
     "FootfallRecord": "pushes landings",
     "InstancesRecord": "positions orientations",
     # Bodies
-    "BodySetup": "bodies colliders end gravity! variability viewpoint frames joints engine omissions",
+    "BodySetup": "bodies colliders end gravity! variability viewpoint frames joints engine omissions fields",
     "Body": """
         radius position velocity! spin! orientation! pivot! mass inertia_factor hull free_pose
         surface! velocity_spread spin_spread release release_window held handover air! kept!
         passes! ignores! carriers! goals! identity stream parts insists_on_parts starts_asleep
     """,
-    "Air": "drag wind! gust hang",
+    "Air": "drag wind! gust hang field_weight",
+    "ForceField": """
+        kind times places axes strengths dampings flows shape spread falloff radial_falloff side
+        inverse_square size is_global weight unit fps
+    """,
+    "Falloff": "power nearest furthest",
     "Omission": "",
     "Accident": "kind partner ordinal value",
     "Viewpoint": "camera half_size leeway orthographic cuts",

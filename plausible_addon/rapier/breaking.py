@@ -1,8 +1,8 @@
 """Breaks joints that bear too much, and lets go of those whose time is up.
 
 Rapier reports a joint's impulse in the last substep alone, which misses a blow. So the impulse is
-found from the bodies' change of momentum, less what gravity and contacts gave them. A step in which
-a joint breaks is taken again without it, or the blow would be spent on a joint that is not there.
+found from the bodies' change of momentum, less what gravity, fields and contacts gave them. A step in
+which a joint breaks is taken again without it, or the blow would be spent on a joint that has gone.
 """
 
 import math
@@ -109,7 +109,8 @@ class BreakableJoints:
         masses = self.setup.column("mass")[self.members]
         changes = floats([(a.linvel - b).to_tuple() for a, b in zip(own, before, strict=True)])
         changes -= floats(self.setup.gravity) * tuning.scale * tuning.step
-        received = (masses[:, None] * changes - self._contacts(native)) * free[:-1, None]
+        blown = floats([each.user_force.to_tuple() for each in own]) * tuning.step
+        received = (masses[:, None] * changes - blown - self._contacts(native)) * free[:-1, None]
         # No joint bears more than they all receive, which saves the solve on most steps.
         if norm(received).sum() * tuning.rate > _SLIGHT * self.limits[live].min() * BREAKING_RATE:
             ends = np.where(free[self.ends], self.ends, -1)[live & self.bearing]

@@ -8,6 +8,7 @@ import math
 import numpy as np
 import rapier3d as rapier
 
+from ...core.bodies.force_fields import FIELD_RATE
 from ...core.bodies.rebound import ResolvedImpacts, rebound
 from ...core.bodies.resampling import CHUNK, PieceFitter
 from ...core.bodies.rollouts import Rollouts
@@ -22,6 +23,7 @@ from ...core.model.variations import Worlds
 from ...core.work import Work
 from .branches import Branch, BranchTree
 from .contacts import Contact
+from .force_fields import FieldForces
 from .supports import Supports
 from .tuning import Tuning
 from .world import Blueprint, decode
@@ -63,6 +65,8 @@ class RapierStepper:
         self.blueprint = Blueprint(setup, tuning, self.first_step * tuning.step)
         self.tree = BranchTree(self.blueprint.build(), len(worlds))
         self.supports = Supports(self.sampler, self.tree, tuning)
+        self.fields = FieldForces(setup, self.tree, tuning, self.spans)
+        self._is_jointed = np.isin(bodies, setup.jointed_pairs)  # so loaded, even in the air
         fall = 3 * float(norm(self.gravity)) * tuning.step
         self.jolts = np.maximum(_JOLT * setup.settling_speeds, fall)[bodies]
 
@@ -70,6 +74,7 @@ class RapierStepper:
         setup, last_step, last_release = self.setup, int(self.spans[1].max()), self.spans[0].max()
         changes, effort = set(np.unique(self.spans).tolist()), 0
         busy_until = setup.scenery.moves_until.max(initial=self.blueprint.joints.last_change)
+        busy_until = max([busy_until, *(each.times[-1] + 1 / FIELD_RATE for each in setup.fields)])
         # After this nothing wakes a sleeping world.
         quiet_from = max(last_release, busy_until * self.tuning.rate)
         for chunk in range(self.first_step, last_step, CHUNK):
@@ -78,6 +83,7 @@ class RapierStepper:
             for step in range(chunk, chunk + CHUNK):
                 if step in changes:
                     self._release_and_withdraw(step)
+                self.fields.update(step, self.states[step % CHUNK])
                 live = [e for e in self.tree.branches if e.world.awake or step <= quiet_from]
                 effort += self._step(live, step, [each[step - chunk] for each in tracks])
                 if effort > _BODY_STEPS:
@@ -121,7 +127,7 @@ class RapierStepper:
         self.tree.follow(after)
         # What its contacts did to each body in this step, as a change of velocity and of spin
         pushes = states[:, 7:] - before[rows, 7:]
-        pushes[:, :3] -= self.gravity * self.tuning.step
+        pushes[:, :3] -= (self.gravity + self.fields.pulls[rows]) * self.tuning.step
         loads, twists = norm(pushes.reshape(-1, 2, 3)).T
         struck = rows[loads + 0.5 * twists * self.radii[rows] > self.jolts[rows]]
         self.supports.update(step, rows, states, loads / self.tuning.step)
@@ -129,7 +135,8 @@ class RapierStepper:
         if len(struck):
             self._deal_impacts(struck, before, after, time)
         if is_due:
-            self._blow(rows[loads < _AIRBORNE * self.jolts[rows]], after, time)
+            airborne = (loads < _AIRBORNE * self.jolts[rows]) | self._is_jointed[rows]
+            self._blow(rows[airborne], after, time)
             for branch in (each for each in branches if each.world.carried):
                 self._leave_carriers(branch, after, time)
         if self.tuning.owner:

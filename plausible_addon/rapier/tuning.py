@@ -89,7 +89,18 @@ def _top_speed(setup: BodySetup) -> float:
     driven = [
         _driven_speed(setup, *each) for each in zip(setup.joints, setup.jointed_pairs, strict=True)
     ]
+    falls += _blown_speeds(setup)
     return float(max((falls + spins).max(), setup.scenery.top_speeds.max(initial=0.0), *driven))
+
+
+def _blown_speeds(setup: BodySetup) -> Floats:
+    """Returns the speeds that the fields where bodies start would give them over a metre."""
+    bodies, places = np.arange(len(setup.bodies)), setup.column("position")
+    pulls = [
+        norm(setup.field_pulls(bodies, np.full(len(bodies), time), places, 0 * places))
+        for time in np.linspace(setup.column("release").min(), setup.end, 8)
+    ]
+    return np.sqrt(2 * np.max(pulls, axis=0))
 
 
 def _driven_speed(setup: BodySetup, joint: Joint, bodies: Ints) -> float:

@@ -198,7 +198,8 @@ def _after_update(scene: Any, depsgraph: Any) -> None:
         else:
             if moved and not takes_part(block) and block.children:
                 session.playback.clear()
-            changed |= moved or isinstance(block, Collection)
+            is_joint = getattr(block, "rigid_body_constraint", None) is not None
+            changed |= moved or is_joint or isinstance(block, Collection)
     if changed:
         session.touch()
 

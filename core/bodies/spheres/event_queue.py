@@ -34,6 +34,7 @@ class EventQueueStepper(SphereStepper):
         self.reaches = np.where(self.setup.meets, radii[:, None] + radii, -np.inf)
         surfaces = [*self.scenery.surfaces, *(body.surface for body in self.setup.bodies)]
         self.predictable = not (self.scenery.moves or any(each.kick for each in surfaces))
+        self.predictable &= not self.setup.fields
 
     def run(self, most_steps: int | None = None) -> Work[Rollouts]:
         self.predict(self.spheres.ids)

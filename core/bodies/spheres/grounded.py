@@ -16,21 +16,24 @@ _SLIDING = 1e-3  # m/s of slip, from which a change of friction matters
 
 
 def plan_on_ground(
-    setup: BodySetup, spheres: SphereStates, plans: StepPlans, ignored: Bools | None
+    setup: BodySetup, spheres: SphereStates, plans: StepPlans, ignored: Bools | None, blown: Floats
 ) -> None:
-    """Seats each sphere on its support and fills in its plan, or finds that it is in the air."""
-    scenery, gravity = setup.scenery, floats(setup.gravity)
+    """Seats each sphere on its support and fills in its plan, or finds that it is in the air.
+
+    `blown` is what force fields add to the gravity of each.
+    """
+    scenery, gravity = setup.scenery, floats(setup.gravity) + blown
     close, surface_paths = _slow_touches(setup, spheres, ignored)
     spheres.grounded[:] = False
     if not len(close):
         return
-    holds = find_supports(close, _trends(setup, spheres, close, surface_paths))
+    holds = find_supports(close, _trends(setup, spheres, close, surface_paths, gravity))
     rows = (holds.first >= 0).nonzero()[0]
     if not len(rows):
         return
     holds, radii = holds[rows], spheres.radii[rows]
     frame = np.zeros((len(rows), 3, 3)) if surface_paths is None else surface_paths[holds.first]
-    arrival, weight = spheres.paths[rows, 1] - frame[:, 1], gravity - frame[:, 2]
+    arrival, weight = spheres.paths[rows, 1] - frame[:, 1], gravity[rows] - frame[:, 2]
     seats = _Seats(close, holds, radii, arrival, spheres.spins.take(rows, 0), weight)
     spheres.paths[rows, 0] += seats.shifts
     spheres.paths[rows, 1] = seats.velocities + frame[:, 1]
@@ -113,11 +116,11 @@ class _Seats:
 
 
 def _trends(
-    setup: BodySetup, spheres: SphereStates, close: Proximity, paths: Floats | None
+    setup: BodySetup, spheres: SphereStates, close: Proximity, paths: Floats | None, gravity: Floats
 ) -> Floats:
     """Returns velocities an instant from now, relative to the nearest of some surfaces' paths."""
     # Its last acceleration counts too, since spin can drive it against a wall.
-    pulls = floats(setup.gravity) + reject(spheres.paths[:, 2], setup.up)
+    pulls = gravity + reject(spheres.paths[:, 2], setup.up)
     trends = spheres.paths[:, 1] + spheres.instants[:, None] * pulls
     if paths is not None:
         frames, farthest_first = np.zeros_like(spheres.paths), np.argsort(-close.distances)

@@ -6,6 +6,7 @@ from ...geometry.scenery import Hits
 from ...geometry.sweep import Arcs, advanced, skin, travel_time
 from ...maths.vectors import Bools, Floats, Ints, dot, floats, norm
 from ...work import Work
+from ..force_fields import FIELD_RATE
 from ..recorder import Pieces
 from ..rollouts import Rollouts
 from ..sampler import AccidentSampler, ImpactQueries
@@ -67,23 +68,29 @@ class SphereStepper:
         left = spheres.ends - spheres.times
         plans = StepPlans(left, np.zeros((count, 3)), np.zeros((count, 2, 3)), np.full(count, -1))
         ignored = self.ignored_by(spheres, plans) if self.has_ignored else None
+        blown = self.feel_fields(spheres, plans)
         grounded = spheres.grounded.nonzero()[0]
         if len(grounded) == count:
-            plan_on_ground(self.setup, spheres, plans, ignored)
+            plan_on_ground(self.setup, spheres, plans, ignored, blown)
         elif len(grounded):
             some, their_plans = spheres[grounded], plans[grounded]
             their_ignored = None if ignored is None else ignored[grounded]
-            plan_on_ground(self.setup, some, their_plans, their_ignored)
+            plan_on_ground(self.setup, some, their_plans, their_ignored, blown[grounded])
             spheres[grounded], plans[grounded] = some, their_plans
         spheres.paths[~spheres.grounded, 2] = self.gravity
         if self.has_air:
             self.apply_air(spheres, plans)
+        if self.setup.fields:
+            spheres.paths[~spheres.grounded, 2] += blown[~spheres.grounded]
         supports = None
         if len(grounded):
             wedged = self.wedged[spheres.ids]
             if wedged.any():
                 spheres.paths[wedged, 1:] = spheres.spins[wedged] = plans.twists[wedged] = 0.0
                 plans.durations[wedged] = (spheres.ends - spheres.times)[wedged]
+                if self.setup.fields:  # they may yet work it loose
+                    plans.durations[wedged] = np.minimum(plans.durations[wedged], 1 / FIELD_RATE)
+                    self.wedged[spheres.ids] = False
             supports = plans.supports if plans.supports[:, 1].any() else plans.supports[:, :1]
         arcs = Arcs(spheres.paths, plans.durations, spheres.radii, supports)
         hits = self.scenery.sweep(arcs, spheres.times, ignored)
@@ -96,6 +103,13 @@ class SphereStepper:
             least = np.minimum(nudge, plans.durations) * gentle
             np.maximum(hits.times, least, out=hits.times)
         return plans, hits
+
+    def feel_fields(self, spheres: SphereStates, plans: StepPlans) -> Floats:
+        """Returns what fields add to each one's gravity, and ends its plan when that may change."""
+        if self.setup.fields:
+            np.minimum(plans.durations, 1 / FIELD_RATE, out=plans.durations)
+        places, velocities = spheres.paths[:, 0], spheres.paths[:, 1]
+        return self.setup.field_pulls(spheres.bodies, spheres.times, places, velocities)
 
     def apply_air(self, spheres: SphereStates, plans: StepPlans) -> None:
         rows = (self.setup.feels_air[spheres.bodies] & ~spheres.grounded).nonzero()[0]

@@ -87,4 +87,4 @@ class PLAUSIBLE_PT_body_air(RolePanel):
         column = layout.column()
         column.active = air.use_drag
         fields(column, air, "wind", "gust")
-        layout.prop(air, "hang")
+        fields(layout, air, "hang", "field_weight")

@@ -8,6 +8,7 @@ import numpy as np
 from bpy.types import Object
 
 from ....core.bodies.air import Air, drag_of_sphere
+from ....core.bodies.force_fields import ForceField
 from ....core.bodies.setup import Body, BodySetup, Omission
 from ....core.bodies.viewpoint import Viewpoint
 from ....core.errors import require
@@ -20,6 +21,7 @@ from ...scene.cameras import cameras_on, half_sizes
 from ...scene.colliders import deforms
 from ...scene.shot import Shot
 from ...settings.surface import read_surface
+from .force_fields import read_fields
 from .grouping import CollisionFilter
 from .joints import read_joints
 from .kept_accidents import KeptAccidents
@@ -41,6 +43,10 @@ def read_setup(shot: Shot, members: list[Object]) -> BodySetup:
         bodies += shot.part(obj, partial(read, index, obj))
     frames = np.arange(shot.first_frame, shot.last_frame + 1)
     joints, notes = read_joints(shot, objects) if shot.rules else ([], [])
+    fields: list[ForceField] = []
+    if shot.rules and any(each.air.field_weight for each in bodies):
+        fields, unfelt = read_fields(shot)
+        notes += unfelt
     if any(shot.gravity) and not (colliders or joints or shot.ponds(objects[0])):
         notes.append(
             f"'{objects[0].name}' has no collider to hit. Any floor needs the role Collider."
@@ -57,6 +63,7 @@ def read_setup(shot: Shot, members: list[Object]) -> BodySetup:
         engine=shot.settings.engine,
         clock=shot.clock,
         joints=tuple(joints),
+        fields=tuple(fields),
         omissions=tuple(map(Omission, notes)),
     )
 
@@ -130,9 +137,10 @@ def _read_throws(
 
 def _read_air(shot: Shot, air: Any, radius: float, mass: float) -> Air:
     if not air.use_drag:
-        return Air(hang=air.hang)
+        return Air(hang=air.hang, field_weight=air.field_weight)
     drag = drag_of_sphere(radius, mass, air.coefficient)
-    return Air(drag, vector(floats(air.wind) * shot.unit), air.gust * shot.unit, air.hang)
+    wind = vector(floats(air.wind) * shot.unit)
+    return Air(drag, wind, air.gust * shot.unit, air.hang, air.field_weight)
 
 
 def _read_viewpoint(shot: Shot) -> Viewpoint:

@@ -18,6 +18,9 @@ class AirSettings(PropertyGroup):
     coefficient: props.amount("Drag Coefficient", "0.47 for a smooth ball", 0.47, soft_max=2.0)
     wind: props.vector("Wind", "The steady wind", subtype="VELOCITY")
     gust: props.speed("Gusts", "How far a take may change the wind, from second to second")
+    field_weight: props.amount(
+        "Force Fields", "How much it feels the scene's force fields", 1.0, soft_max=2.0
+    )
     hang: props.amount(
         "Hang Time",
         "How far a take may ease gravity at the top of an arc. This is only visually plausible",
