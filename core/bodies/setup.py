@@ -258,7 +258,9 @@ class BodySetup:
     def feels_air(self) -> Bools:
         return (self.column("air.drag") > 0) | (self.column("air.hang") * self.variability > 0)
 
-    def field_pulls(self, bodies: Ints, times: Floats, places: Floats, velocities: Floats) -> Floats:
+    def field_pulls(
+        self, bodies: Ints, times: Floats, places: Floats, velocities: Floats
+    ) -> Floats:
         """Returns what fields add to gravity for some bodies, as `field_accelerations` does."""
         if not self.fields:
             return np.zeros((len(bodies), 3))

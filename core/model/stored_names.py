@@ -60,7 +60,9 @@ _FIELDS = {
     "FootfallRecord": "pushes landings",
     "InstancesRecord": "positions orientations",
     # Bodies
-    "BodySetup": "bodies colliders end gravity! variability viewpoint frames joints engine omissions fields",
+    "BodySetup": """
+        bodies colliders end gravity! variability viewpoint frames joints engine omissions fields
+    """,
     "Body": """
         radius position velocity! spin! orientation! pivot! mass inertia_factor hull free_pose
         surface! velocity_spread spin_spread release release_window held handover air! kept!

@@ -9,10 +9,10 @@ import numpy as np
 from ....core.bodies.force_fields import FIELD_KINDS, Falloff, ForceField
 from ....core.maths.vectors import Floats, floats
 from ...host.evaluation import depsgraph_of
-from ...scene.visibility import shown
 from ...scene import reading
 from ...scene.shot import Shot
-from ...settings.roles import is_driven, stage_of, ROLES
+from ...scene.visibility import shown
+from ...settings.roles import ROLES, is_driven, stage_of
 
 _SIDES = {"BOTH": 0, "POSITIVE": 1, "NEGATIVE": -1}
 _MAY_BE_KEYED = ("strength", "harmonic_damping", "flow")  # Drag's coefficients are the first two

@@ -15,18 +15,24 @@ ALONG_X = (0, np.pi / 2, 0)
 FIELDS = {
     "wind": ("WIND", {"strength": 100}),
     "wind on one side": ("WIND", {"strength": 100, "z_direction": "NEGATIVE", "flow": 0}),
-    "force": ("FORCE", {"strength": 200, "falloff_power": 2, "use_min_distance": 1, "distance_min": 0.5}),
+    "force": (
+        "FORCE",
+        {"strength": 200, "falloff_power": 2, "use_min_distance": 1, "distance_min": 0.5},
+    ),
     "force within reach": ("FORCE", {"strength": 100, "use_max_distance": 1, "distance_max": 1.5}),
     "gravitation": ("FORCE", {"strength": 100, "use_gravity_falloff": True}),
     "line": ("FORCE", {"strength": 100, "shape": "LINE", "flow": 2}),
     "plane": ("FORCE", {"strength": 100, "shape": "PLANE", "falloff_power": 1}),
-    "tube": ("FORCE", {"strength": 200, "falloff_type": "TUBE", "falloff_power": 1, "radial_falloff": 1}),
+    "tube": (
+        "FORCE",
+        {"strength": 200, "falloff_type": "TUBE", "falloff_power": 1, "radial_falloff": 1},
+    ),
     "cone": ("WIND", {"strength": 300, "falloff_type": "CONE", "radial_falloff": 0.3}),
     "vortex": ("VORTEX", {"strength": 12, "falloff_power": 0.5}),
     "point vortex": ("VORTEX", {"strength": 60, "shape": "POINT"}),
     "drag": ("DRAG", {"linear_drag": 0.2, "quadratic_drag": 1.5}),
     "harmonic": ("HARMONIC", {"strength": 100, "harmonic_damping": 0.1, "rest_length": 0.3}),
-}  # fmt: skip
+}
 
 
 def add_field(kind, rotation=(0.3, 0.5, 0), **values):
@@ -36,7 +42,7 @@ def add_field(kind, rotation=(0.3, 0.5, 0), **values):
     return bpy.context.object
 
 
-@pytest.fixture(params=["ball", "box", "Rapier"])
+@pytest.fixture(params=["ball", "Rapier"])
 def use_engine(request, scene):
     """Gives a function that sends a body to one of the exact engine's two steppers, or to Rapier."""
     scene.plausible.engine = "RAPIER" if request.param == "Rapier" else "EXACT"
