@@ -6,7 +6,7 @@ from importlib import import_module
 # missing bpy.
 _MODULES = (
     "settings.common", "ui.pictures", "ui.registration", "verbs.registry", "ui.overlay",
-    "verbs.live", "settings.overrides", "cli.blender_command",
+    "verbs.live", "settings.overrides", "storage.ledger", "cli.blender_command",
 )  # fmt: skip
 
 

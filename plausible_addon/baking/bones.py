@@ -4,8 +4,6 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-import bpy
-
 from ...core.maths.key_fitting import Curves
 from ...core.maths.rotation_modes import angles_between, to_channels
 from ...core.maths.vectors import Floats, Ints, floats, norm
@@ -13,11 +11,10 @@ from ...core.work import Work
 from ..host.evaluation import depsgraph_of
 from ..scene.shot import Shot
 from ..scene.timing import key_frames_per_frame
-from ..storage import ledger
-from ..storage.ledger import Ledger
+from ..storage.ledger import SWITCH, Ledger, Purpose, rotation_path
 from .fcurves import write_curves
 from .layers import push_down, take_over
-from .transform import SWITCH, drive_influence, fit_keys, rotation_path
+from .transform import FOLLOW, drive_influence, fit_keys
 
 
 class BoneKeys:
@@ -45,17 +42,17 @@ class BoneKeys:
         fitting = fit_keys(self._shot, self._frames, values, self._corners, error)
         self._curves[bone, path] = yield from fitting
 
-    def write_as_action(self, book: Ledger, rig: Any) -> None:
+    def write_as_action(self, ledger: Ledger, rig: Any) -> None:
         """Gives the rig an action, under which the animator's own plays on."""
         data = rig.animation_data
         is_animated = data and (data.action or data.nla_tracks[:])
         for bone, path in self._curves:
-            book.keep(rig.pose.bones[bone].path_from_id(path), rig)
-        take_over(book, rig)
+            ledger.keep(rig.pose.bones[bone].path_from_id(path), rig)
+        take_over(ledger, rig)
         self._write(rig)
         if is_animated and self._frames[0] > self._shot.first_frame:
             # As a strip, the bake leaves the frames before it to the animator.
-            push_down(book, rig, "HOLD_FORWARD")
+            push_down(ledger, rig, "HOLD_FORWARD")
             rig.animation_data.action = None
 
     def write_after_transform(self, rig: Any, name: str) -> None:
@@ -63,15 +60,15 @@ class BoneKeys:
 
         Otherwise the bones follow a keyed copy of the rig, so the animator's keys stay theirs.
         """
-        book, data = Ledger(rig), rig.animation_data
+        ledger = Ledger(rig)
         bones = [rig.pose.bones[each] for each in dict.fromkeys(bone for bone, _ in self._curves)]
-        if ledger.is_ours(data and data.action) and not any(each.constraints for each in bones):
+        if ledger.has_action(rig) and not any(each.constraints for each in bones):
             for bone in bones:
                 for path in ("location", rotation_path(bone.rotation_mode), "scale"):
-                    book.keep(bone.path_from_id(path))
+                    ledger.keep(bone.path_from_id(path))
                 bone.location, bone.scale = (0, 0, 0), (1, 1, 1)
         else:
-            rig = _follow_copy(book, self._shot, name, bones)
+            rig = _follow_copy(ledger, self._shot, name, bones)
             switch = Curves(self._frames[0] - floats([1, 0]), floats([[0], [1]]))
             write_curves(rig, f'["{SWITCH}"]', switch, stepped=True, stretch=self._stretch)
         self._write(rig)
@@ -82,23 +79,21 @@ class BoneKeys:
             write_curves(rig, path, curves, bone, stretch=self._stretch)
 
 
-def _follow_copy(book: Ledger, shot: Shot, name: str, bones: Sequence[Any]) -> Any:
-    copy = book.made(bpy.data.objects.new(name, book.obj.data))
+def _follow_copy(ledger: Ledger, shot: Shot, name: str, bones: Sequence[Any]) -> Any:
+    copy = ledger.new_object(Purpose.POSE, name, ledger.obj.data)
     copy[SWITCH] = 0.0
-    shot.scene.collection.objects.link(copy)
     depsgraph_of(shot.scene)  # which gives it a pose
     copy.hide_viewport = copy.hide_render = True
-    book.new_action(name, copy)
+    ledger.new_action(name, copy)
     for bone in bones:
         copy.pose.bones[bone.name].rotation_mode = bone.rotation_mode
         # Blender solves IK after every other constraint, so it would win.
         for each in bone.constraints:
             if each.type == "IK":
-                book.keep(each.path_from_id("enabled"))
+                ledger.keep(each.path_from_id("enabled"))
                 each.enabled = False
-        follow = bone.constraints.new("COPY_TRANSFORMS")
-        follow.name, follow.target, follow.subtarget = ledger.FOLLOW, copy, bone.name
+        follow = ledger.new_constraint(bone, "COPY_TRANSFORMS", FOLLOW, copy)
+        follow.subtarget = bone.name
         follow.owner_space = follow.target_space = "LOCAL"
-        book.added(follow, bone.path_from_id("constraints"))
-        drive_influence(book, follow, copy)
+        drive_influence(ledger, follow, copy)
     return copy

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-import bpy
 import numpy as np
 from bpy.types import Object
 from mathutils import Matrix
@@ -15,11 +15,10 @@ from ...core.maths.vectors import Floats, dot, norm, unit
 from ...core.model.drops import Drops, Slots
 from ..scene.marks import home_of
 from ..scene.shot import Shot
-from ..storage.ledger import Ledger
+from ..storage.ledger import Ledger, Purpose
 from .meshes import (
     MOST_MEGABYTES,
     FrameRange,
-    mesh_geometry,
     new_mesh,
     new_node_modifier,
     table_geometry,
@@ -47,7 +46,7 @@ def plan_spray(shot: Shot, obj: Object, spray: Spray, as_nodes: bool) -> Callabl
     """Returns what writes a spray: as nodes, or as the far larger shape keys that exporters need."""
     drops, times, frames = spray.drops, spray.times, FrameRange.of(shot, spray.times)
     if not len(drops):
-        return lambda _ledger: None
+        return partial(_write_no_spray, spray)
     slots = Slots.of(drops, times)
     megabytes = slots.count * frames.count * _OCTAHEDRON.size * 4 / 1e6
     require(
@@ -57,32 +56,40 @@ def plan_spray(shot: Shot, obj: Object, spray: Spray, as_nodes: bool) -> Callabl
     )
 
     def write(ledger: Ledger) -> None:
-        name, materials = f"{obj.name} Spray", [spray.material(ledger)]
-        count = 0 if as_nodes else slots.count
-        faces = (_FACES + len(_OCTAHEDRON) * np.arange(count)[:, None, None]).reshape(-1, 3)
-        mesh = new_mesh(ledger, name, np.zeros((count * len(_OCTAHEDRON), 3)), faces, materials)
-        carrier = ledger.made(bpy.data.objects.new(name, mesh))
+        name = f"{obj.name} Spray"
+        if as_nodes:  # its mesh is one drop, so that its materials are the drops'
+            vertices, faces = shapes.welded(shapes.sphere(1.0, 8))
+        else:
+            vertices = np.zeros((slots.count * len(_OCTAHEDRON), 3))
+            faces = _FACES + len(_OCTAHEDRON) * np.arange(slots.count)[:, None, None]
+        mesh = new_mesh(ledger, name, vertices, faces.reshape(-1, 3))
+        ledger.dress(Purpose.SPRAY, mesh, spray.material(ledger))
+        carrier = ledger.new_object(Purpose.SPRAY, name, mesh, home_of(shot.scene, obj))
         from_metres = np.diag([1 / shot.unit] * 3 + [1])
         carrier.matrix_world = Matrix((from_metres @ spray.to_world).tolist())
-        home_of(shot.scene, obj).objects.link(carrier)
         if as_nodes:
-            nodes = new_node_modifier(ledger, carrier, name)
-            drop = new_mesh(ledger, "Drop", *shapes.welded(shapes.sphere(1.0, 8)), materials)
-            shape = mesh_geometry(ledger, nodes, drop)
+            nodes = new_node_modifier(ledger, carrier, name, is_first=True)
             columns = vars(drops) | {"second": times, "first": slots.firsts}
             stored = table_geometry(ledger, nodes, name, columns)
-            _build_nodes(nodes, stored, shape, slots.count, frames, spray)
+            _build_nodes(nodes, stored, slots.count, frames, spray)
         else:
             write_shape_keys(ledger, carrier, frames, _shapes(spray, slots))
 
     return write
 
 
-def _build_nodes(
-    nodes: Nodes, stored: Any, shape: Any, count: int, frames: FrameRange, spray: Spray
-) -> None:
+def _write_no_spray(spray: Spray, ledger: Ledger) -> None:
+    """Empties the last bake's spray, so that what the animator gave it is there for the next take."""
+    if ledger.can_reuse(Purpose.SPRAY):
+        name = f"{ledger.obj.name} Spray"
+        mesh = new_mesh(ledger, name, np.zeros((0, 3)), _FACES[:0])
+        ledger.dress(Purpose.SPRAY, mesh, spray.material(ledger))
+        ledger.new_object(Purpose.SPRAY, name, mesh)
+
+
+def _build_nodes(nodes: Nodes, stored: Any, count: int, frames: FrameRange, spray: Spray) -> None:
     """Each drop is stored once, and flies its own parabola."""
-    nodes.geometry_in()
+    shape = nodes.geometry_in()
     elapsed = frames.elapsed(nodes)
     frame = nodes.math("FLOOR", elapsed)
     seconds = [nodes.stored(stored, "second", e) for e in (frame, nodes.math("ADD", frame, 1))]

@@ -3,20 +3,20 @@
 The mesh has a vertex for each copy on each frame. The nodes mix two frames, so motion blur works.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import bpy
 import numpy as np
-from bpy.types import Object
+from bpy.types import Collection, Object
 
 from ...core.maths import rotations
 from ...core.maths.key_fitting import Curves
 from ...core.maths.vectors import Array, Floats
 from ..scene.shot import Shot
 from ..scene.timing import key_frames_per_frame
-from ..storage.ledger import Ledger
+from ..storage.ledger import Ledger, Purpose
 from .fcurves import write_curves
-from .meshes import FrameRange, table_mesh
+from .meshes import FrameRange, new_node_modifier, table_mesh
 from .nodes import Nodes
 
 
@@ -36,29 +36,29 @@ def write_instances(ledger: Ledger, shot: Shot, copies: Copies) -> None:
         "turn_axis": turns[..., 1:].reshape(-1, 3),
         "turn_w": turns[..., 0].ravel(),
     }
-    swarm: Any = ledger.made(bpy.data.objects.new(name, table_mesh(ledger, name, columns)))
-    shot.scene.collection.objects.link(swarm)
-    tree = ledger.made(bpy.data.node_groups.new(name, "GeometryNodeTree"))
+    swarm = ledger.new_object(Purpose.SWARM, name, table_mesh(ledger, name, columns))
     frames = FrameRange(shot.stored_frames[0], key_frames_per_frame(shot.scene), len(turns))
-    _build_nodes(Nodes(tree), copies, frames)
-    swarm.modifiers.new("Plausible", "NODES").node_group = tree
+    _build_nodes(new_node_modifier(ledger, swarm, name), copies, frames)
 
 
 def write_copies(ledger: Ledger, shot: Shot, copies: Copies) -> None:
     """Writes keyed objects instead, which every exporter understands."""
     template, origins, orientations, scale = copies
-    collection = ledger.made(bpy.data.collections.new(f"{template.name} Swarm"))
+    collection = ledger.reuse(Purpose.SWARM, Collection)
+    if collection is None:
+        collection = ledger.made(bpy.data.collections.new(f"{template.name} Swarm"), Purpose.SWARM)
+        shot.scene.collection.children.link(collection)
     frames = shot.stored_frames[0] + np.arange(len(origins))
     stretch = key_frames_per_frame(shot.scene)
     channels = {"location": origins, "rotation_quaternion": rotations.continuous(orientations)}
     for index in range(origins.shape[1]):
-        copy = ledger.made(bpy.data.objects.new(f"{template.name} {index + 1}", template.data))
+        copy = ledger.new_object(
+            Purpose.COPY, f"{template.name} {index + 1}", template.data, collection
+        )
         copy.rotation_mode, copy.scale = "QUATERNION", scale
-        collection.objects.link(copy)
-        copy.animation_data_create().action = ledger.made(bpy.data.actions.new(copy.name))
+        ledger.new_action(copy.name, copy)
         for path, values in channels.items():
             write_curves(copy, path, Curves(frames, values[:, index]), stretch=stretch)
-    shot.scene.collection.children.link(collection)
 
 
 def _build_nodes(nodes: Nodes, copies: Copies, frames: FrameRange) -> None:

@@ -5,7 +5,8 @@ from collections.abc import Collection
 from typing import Any
 
 from ..host.versions import assign_action, slot_name
-from ..storage.ledger import Ledger, is_ours
+from ..scene.timing import key_frames_per_frame
+from ..storage.ledger import Ledger
 
 _PLAIN_PLAYBACK = {"action_blend_type": "REPLACE", "action_influence": 1, "use_nla": True}
 
@@ -14,10 +15,10 @@ def take_over(ledger: Ledger, owner: Any, replaced: Collection[Any] = ()) -> Non
     """The animator's action moves to an NLA track until Clear, unless the bake replaces it."""
     data = ledger.animation_data(owner)
     own = data.action
-    if is_ours(own):
+    if ledger.has_action(owner):
         return
     if own is not None and own not in replaced:
-        push_down(ledger, owner, "HOLD")
+        _play_throughout(push_down(ledger, owner, "HOLD"), ledger.scene)
     ledger.new_action(f"{owner.name} Bake", owner)
     for path, value in _PLAIN_PLAYBACK.items():
         if getattr(data, path) != value:
@@ -25,11 +26,22 @@ def take_over(ledger: Ledger, owner: Any, replaced: Collection[Any] = ()) -> Non
             setattr(data, path, value)
 
 
-def push_down(ledger: Ledger, owner: Any, extrapolation: str) -> None:
-    """Plays the assigned action from a strip on a new track, just as it plays now."""
+def push_down(ledger: Ledger, owner: Any, extrapolation: str) -> Any:
+    """Plays the assigned action from a strip on a new track, and returns the strip."""
     data = owner.animation_data
     action, first = data.action, data.action.frame_range[0]
     strip = ledger.new_track(action.name, owner).strips.new(action.name, math.floor(first), action)
     assign_action(strip, action, slot_name(data))
     strip.frame_start_ui, strip.extrapolation = first, extrapolation
     strip.blend_type = data.action_blend_type
+    return strip
+
+
+def _play_throughout(strip: Any, scene: Any) -> None:
+    """A strip holds still past its ends, where an action's modifiers and slopes would play on."""
+    stretch = key_frames_per_frame(scene)
+    first = min(strip.action_frame_start, (scene.frame_start - 1) * stretch)
+    last = max(strip.action_frame_end, (scene.frame_end + 1) * stretch)
+    strip.use_sync_length = False
+    strip.action_frame_start, strip.action_frame_end = first, last
+    strip.frame_start_ui = first

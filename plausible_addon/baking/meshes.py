@@ -11,7 +11,7 @@ from ...core.maths.key_fitting import Curves
 from ...core.maths.vectors import Array, Floats, Ints
 from ..scene.shot import Shot
 from ..scene.timing import key_frames_per_frame
-from ..storage.ledger import Ledger
+from ..storage.ledger import Ledger, Purpose
 from .fcurves import write_curves
 from .nodes import Nodes
 
@@ -56,7 +56,7 @@ def new_mesh(ledger: Ledger, name: str, vertices: Floats, faces: Ints, materials
 
 def mesh_geometry(ledger: Ledger, nodes: Nodes, mesh: Any) -> Any:
     """A socket with a mesh's geometry, through an object that is in no scene."""
-    return nodes.geometry_of(ledger.made(bpy.data.objects.new(mesh.name, mesh)))
+    return nodes.geometry_of(ledger.made(bpy.data.objects.new(mesh.name, mesh), Purpose.STORAGE))
 
 
 def table_geometry(ledger: Ledger, nodes: Nodes, name: str, columns: Mapping[str, Array]) -> Any:
@@ -78,10 +78,9 @@ def table_mesh(ledger: Ledger, name: str, columns: Mapping[str, Array]) -> Any:
     return mesh
 
 
-def new_node_modifier(ledger: Ledger, obj: Any, name: str) -> Nodes:
-    """Adds a Geometry Nodes modifier at the end of the stack, and returns its empty tree."""
-    modifier = obj.modifiers.new("Plausible", "NODES")
-    ledger.added(modifier, "modifiers", obj)
+def new_node_modifier(ledger: Ledger, obj: Any, name: str, is_first: bool = False) -> Nodes:
+    """Gives an object a Geometry Nodes modifier, and returns its empty tree."""
+    modifier = ledger.new_modifier(obj, "NODES", is_first=is_first)
     modifier.node_group = ledger.made(bpy.data.node_groups.new(name, "GeometryNodeTree"))
     return Nodes(modifier.node_group)
 

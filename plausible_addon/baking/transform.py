@@ -9,7 +9,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import bpy
 import numpy as np
 from bpy.types import Object
 
@@ -22,8 +21,16 @@ from ...core.model.motion import Motion
 from ...core.work import Work, one_by_one
 from ..scene.shot import Shot
 from ..scene.timing import key_frames_per_frame
-from ..storage import ledger
-from ..storage.ledger import Ledger
+from ..storage.ledger import (
+    SWITCH,
+    Ledger,
+    Purpose,
+    bobbing_constraints,
+    has_deltas,
+    is_animated_by_hand,
+    rotation_path,
+    source_value,
+)
 from .fcurves import write_curves
 
 # The bake is within 1 degree, and the smaller of 1 mm and 0.5% of the size. The fit aims lower,
@@ -31,12 +38,7 @@ from .fcurves import write_curves
 _ANGLE = math.radians(0.6)
 _LENGTH, _SHARE_OF_SIZE = 0.0005, 0.0025
 _SCALE = 0.001  # the share by which a squash may be off
-SWITCH = "plausible_active"
-_ROTATION_PATHS = {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}
-_NO_DELTAS = {
-    "location": (0, 0, 0), "rotation_euler": (0, 0, 0), "rotation_quaternion": (1, 0, 0, 0),
-    "scale": (1, 1, 1),
-}  # fmt: skip
+FOLLOW = "Plausible"  # the name of a constraint that ties something to its helper
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,9 +65,9 @@ def plan_transform_keys(shot: Shot, obj: Object, spans: Sequence[Span]) -> Work[
     )
     additive = spans[0].additive
     scale = source.scales[0]
-    plain = _is_plain(obj) and not additive and all(span.handed_back is None for span in spans)
+    plain = is_plain(obj) and not additive and all(span.handed_back is None for span in spans)
     mode = obj.rotation_mode if plain else "QUATERNION"
-    start = floats(ledger.source_value(obj, rotation_path(mode))[:]) if plain else None
+    start = floats(source_value(obj, rotation_path(mode))[:]) if plain else None
     vertices = shot.mesh(obj).vertices * scale * shot.unit
     size = float(np.ptp(vertices, axis=0).max()) if len(vertices) else np.inf
     tolerance = min(_LENGTH, _SHARE_OF_SIZE * size)
@@ -77,15 +79,15 @@ def plan_transform_keys(shot: Shot, obj: Object, spans: Sequence[Span]) -> Work[
     switch = _switch(shot, spans)
 
     def write() -> None:
-        book = Ledger(obj)
+        ledger = Ledger(obj)
         owner = obj
         if matrix is not None:
-            book.keep_source(matrix)
+            ledger.keep_source(matrix)
             for path in channels:
-                book.keep(path)
+                ledger.keep(path)
         else:
-            owner = _follow_helper(book, shot, np.ones(3) if additive else scale, additive)
-        book.new_action(f"{obj.name} Bake", owner)
+            owner = _follow_helper(ledger, shot, np.ones(3) if additive else scale, additive)
+        ledger.new_action(f"{obj.name} Bake", owner)
         for path, curves in channels.items():
             write_curves(owner, path, curves, "Object Transforms", stretch=stretch)
         if owner != obj:
@@ -103,17 +105,13 @@ def fit_keys(
     return (yield from key_fitting.fit(frames, values, corners, error))
 
 
-def rotation_path(mode: str) -> str:
-    return _ROTATION_PATHS.get(mode, "rotation_euler")
-
-
-def _is_plain(obj: Any) -> bool:
+def is_plain(obj: Any) -> bool:
     """Whether an object's own channels are its world transform, and free to be keyed."""
     return (
         obj.parent is None
         and obj.override_library is None
-        and all(getattr(obj, f"delta_{name}")[:] == value for name, value in _NO_DELTAS.items())
-        and not ledger.is_animated_by_hand(obj)
+        and not has_deltas(obj)
+        and not is_animated_by_hand(obj)
     )
 
 
@@ -179,27 +177,24 @@ def _switch(shot: Shot, spans: Sequence[Span]) -> Curves:
     return Curves(frames, values[:, None])
 
 
-def _follow_helper(book: Ledger, shot: Shot, scale: Floats, additive: bool) -> Object:
-    obj = book.obj
-    helper = book.made(bpy.data.objects.new(f"{obj.name} Bake", None))
+def _follow_helper(ledger: Ledger, shot: Shot, scale: Floats, additive: bool) -> Object:
+    obj = ledger.obj
+    helper = ledger.new_object(Purpose.HELPER, f"{obj.name} Bake")
     helper.rotation_mode, helper.scale = "QUATERNION", scale
     helper.empty_display_size = 0.5 * float(np.abs(shot.mesh(obj).vertices).max(initial=0.02))
     helper[SWITCH] = 0.0
-    shot.scene.collection.objects.link(helper)
-    follow: Any = obj.constraints.new("COPY_TRANSFORMS")
-    follow.name, follow.target = ledger.FOLLOW, helper
+    follow = ledger.new_constraint(obj, "COPY_TRANSFORMS", FOLLOW, helper)
     follow.mix_mode = "BEFORE_FULL" if additive else "REPLACE"
-    book.added(follow, "constraints")
-    if bobbing := ledger.bobbing_constraints(obj):  # water rocks it after its own motion
-        obj.constraints.move(len(obj.constraints) - 1, obj.constraints.find(bobbing[0].name))
-    drive_influence(book, follow, helper)
+    if bobbing := bobbing_constraints(obj):  # water rocks it after its own motion
+        ledger.move(obj.constraints, follow, obj.constraints.find(bobbing[0].name))
+    drive_influence(ledger, follow, helper)
     return helper
 
 
-def drive_influence(book: Ledger, follow: Any, helper: Object) -> None:
+def drive_influence(ledger: Ledger, follow: Any, helper: Object) -> None:
     """Turns a constraint on while the helper's keyed switch is."""
-    curve = book.new_driver(follow.path_from_id("influence"))
+    curve = ledger.new_driver(follow.path_from_id("influence"))
     # An average is evaluated without Python, so it plays with scripts turned off.
     curve.driver.type = "AVERAGE"
-    target = curve.driver.variables.new().targets[0]
+    target = curve.driver.variables[0].targets[0]
     target.id, target.data_path = helper, f'["{SWITCH}"]'

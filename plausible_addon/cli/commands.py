@@ -14,6 +14,7 @@ from ...core.work import finish
 from .. import verbs
 from ..host.evaluation import layer_of
 from ..settings.roles import DRIVEN_ROLES, is_driven
+from ..verbs.checking import missing_data
 from ..verbs.examples import build_example, examples
 from ..verbs.registry import system_for
 from . import picture
@@ -98,8 +99,9 @@ def _bake(options: Any) -> int:
 
 
 def _check(options: Any) -> int:
-    """Fail if anything in a file is stale or not baked."""
-    faults = [fault for scene in _open(options.file) for fault in verbs.check(scene)]
+    """Fail if anything in a file is stale, not baked or missing."""
+    found = [fault for scene in _open(options.file) for fault in verbs.check(scene)]
+    faults = dict.fromkeys(missing_data() + found)
     print("\n".join(faults) or f"'{options.file}' is ready to render.")
     return 1 if faults else 0
 

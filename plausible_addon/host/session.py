@@ -39,6 +39,8 @@ class Session:
     given_up: set[str] = field(default_factory=set)  # digests of setups too slow to solve unasked
     playback: dict[Any, Any] = field(default_factory=dict)  # whatever took frame changes to read
     pixels: dict[int, Any] = field(default_factory=dict)  # of images, until they next change
+    conditions: dict[int, Any] = field(default_factory=dict)  # of bakes, until keys next change
+    rebake: Any = None  # the `ledger.Rebake` that is being written
     on_touch: Callable[[], None] | None = None
 
     def touch(self) -> None:
@@ -50,6 +52,7 @@ class Session:
         self.stale, self.unwatched = set(), set()
         for each in (self.problems, self.previews, self.guides, self.playback, self.pixels):
             each.clear()
+        self.conditions.clear()
         self.progress = ""
 
 

@@ -32,6 +32,20 @@ def fcurves_of(action: Any, slot: Any = None) -> list[Any]:
     return [curve for bag in _channel_bags(action, slot) for curve in bag.fcurves]
 
 
+def baked_fcurves(action: Any) -> list[Any]:
+    """The curves of an action's first slot, which is the one that a bake writes."""
+    if not _SLOTTED_ACTIONS:
+        return list(action.fcurves)
+    return fcurves_of(action, action.slots[0]) if action.slots else []
+
+
+def remove_fcurves(action: Any, curves: list[Any]) -> None:
+    """Removes some of the `baked_fcurves`."""
+    for curve in curves:
+        holder = _channel_bags(action, action.slots[0])[0] if _SLOTTED_ACTIONS else action
+        holder.fcurves.remove(curve)
+
+
 def fcurves_by_slot(action: Any) -> dict[str, list[Any]]:
     """The curves of each slot, by the name that `assign_action` takes."""
     if not _SLOTTED_ACTIONS:
@@ -80,11 +94,11 @@ def sound_offset(strip: Any) -> float:
     return getattr(strip, "sound_offset", 0.0)
 
 
-def new_time_offset(obj: Any, name: str) -> tuple[Any, str]:
-    """A modifier for a Grease Pencil object, and the collection that it is in."""
+def time_offset_modifier(obj: Any) -> tuple[str, str]:
+    """The type of a Grease Pencil object's Time Offset modifier, and the collection that it goes in."""
     if obj.type == "GPENCIL":
-        return obj.grease_pencil_modifiers.new(name, "GP_TIME"), "grease_pencil_modifiers"
-    return obj.modifiers.new(name, "GREASE_PENCIL_TIME"), "modifiers"
+        return "GP_TIME", "grease_pencil_modifiers"
+    return "GREASE_PENCIL_TIME", "modifiers"
 
 
 def _channel_bags(action: Any, slot: Any) -> list[Any]:

@@ -114,6 +114,8 @@ def _keyed_mesh(shot: ObjectReader, obj: Object) -> tuple[Floats, Motion | None]
 
 
 def _driven_mesh(shot: ObjectReader, obj: Object) -> tuple[Floats, Motion | None]:
+    if shot.is_frozen(obj) and shot.take_of(obj) is None:  # it came with its keys, but no take
+        return _keyed_mesh(shot, obj)
     unsolved = f"'{obj.name}' has no take to collide with yet. Solve it first."
     take, member = required(shot.take_of(obj), unsolved)
     motion = take.motions[member]

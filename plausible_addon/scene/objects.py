@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+import bpy
 import numpy as np
 from bpy.types import Object, Scene
 
@@ -84,8 +85,10 @@ class ObjectReader(ReadCache):
         return None if stored is None else (stored.take, stored.member)
 
     def is_frozen(self, obj: Object) -> bool:
-        """Whether an object is locked and has a take, which no verb may then change."""
-        return settings_of(obj).locked and obj in self._with_takes
+        """Whether an object is locked and has keys or a take, which no verb may then change."""
+        if not settings_of(obj).locked:
+            return False
+        return ledger.is_baked(obj) or obj in self._with_takes or obj in self._with_takes_elsewhere
 
     def is_settled_before(self, other: Object, obj: Object) -> bool:
         """Whether the motion of `other` is known by the time that `obj` is solved."""
@@ -184,6 +187,10 @@ class ObjectReader(ReadCache):
     @cached_property
     def _with_takes(self) -> set[Object]:
         return set(stored_takes(self.scene))
+
+    @cached_property
+    def _with_takes_elsewhere(self) -> set[Object]:
+        return {obj for each in bpy.data.scenes if each != self.scene for obj in stored_takes(each)}
 
     @cached_property
     def _identities(self) -> dict[Object, int]:

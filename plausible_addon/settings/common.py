@@ -53,6 +53,7 @@ class LedgerEntry(PropertyGroup):
     held: props.pointer("Held", "", ID, update=None)
     path: props.text("Path", update=None)
     value: props.text("Value", update=None)
+    fingerprint: props.text("Fingerprint", update=None)
 
 
 def _implied_switch(name: str, description: str, trait: str) -> Any:

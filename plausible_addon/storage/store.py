@@ -136,8 +136,8 @@ def prune(scene: Scene) -> None:
     for records in (settings_of(scene).takes, settings_of(scene).shelf):
         held = {member.object for record in records for member in record.members}
         gone = held - set(scene.objects) - {None}
-        for obj in [each for each in gone if not each.users_collection]:
-            ledger.clear(obj)  # or its spray and its helpers would stay
+        if deleted := [e for e in gone if ledger.is_baked(e) and not e.users_collection]:
+            ledger.clear(scene, deleted)  # or their spray and their helpers would stay
         _release(records, gone)
 
 

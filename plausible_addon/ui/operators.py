@@ -78,8 +78,8 @@ class PLAUSIBLE_OT_clear(SelectionOperator):
     bl_label = "Clear"
     bl_options = {"UNDO"}
 
-    def run(self, context: Any) -> None:
-        verbs.clear(context.scene, self.chosen(context))
+    def run(self, context: Any) -> list[str]:
+        return verbs.clear(context.scene, self.chosen(context))
 
 
 class PLAUSIBLE_OT_add_example(ReportingOperator):

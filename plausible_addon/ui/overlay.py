@@ -23,7 +23,7 @@ from ..scene.timing import read_clock
 from ..scene.transforms import decompose
 from ..storage import ledger
 from ..storage.store import shelved, stored_takes
-from ..verbs import keying
+from ..verbs.freshness import bake_is_current
 from ..verbs.jobs import member_at
 from ..verbs.registry import driving_system
 from ..verbs.sketch import PATH, SHELF_COLOURS, Colour, Sketch
@@ -166,7 +166,7 @@ class Overlay:
 def _shows_itself(obj: Object) -> bool:
     """A current bake is the take, although squash or water may move it off the path."""
     scene: Any = bpy.context.scene
-    return obj.session_uid not in session.previews and keying.bake_is_current(scene, obj)
+    return obj.session_uid not in session.previews and bake_is_current(scene, obj)
 
 
 def _ghost_triangles(obj: Object, colour: Colour) -> tuple[Floats, Floats]:

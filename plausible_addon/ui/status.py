@@ -9,13 +9,15 @@ from ..host.session import Problem, session
 from ..settings.roles import is_driven
 from ..storage import ledger
 from ..storage.store import stored_take
-from ..verbs import keying
+from ..verbs.freshness import bake_is_current, known_condition
 from ..verbs.jobs import describe_misses
 from ..verbs.system import System
 from .editing import could_be_set
 from .layout import sentence
 
 _UNWATCHED = "The shot plays too slowly to check by itself. After an edit, press Solve."
+_EDITED = "Its keys are edited. Bake and Clear keep them as an action of their own."
+_INCOMPLETE = "Part of the bake is deleted or switched off. Bake again."
 _RIGID_BODY = "Its rigid body drives it until you bake."
 _RIGID_BODY_BAKED = "Plausible drives it, not its rigid body."
 
@@ -117,7 +119,13 @@ def _draw_baking(layout: Any, settings: Any, baked: bool, missed: bool) -> None:
 
 
 def _draw_bake_state(layout: Any, scene: Any, obj: Any, stale: bool) -> None:
-    if stale or not keying.bake_is_current(scene, obj):
+    condition = known_condition(obj)
+    if condition.is_edited:
+        sentence(layout, _EDITED, "GREASEPENCIL")
+    if condition.is_incomplete:
+        sentence(layout, _INCOMPLETE, "ERROR", alert=True)
+        return
+    if stale or not bake_is_current(scene, obj):
         sentence(layout, "The bake is stale. Bake again.", "ERROR", alert=True)
         return
     driven = filter(is_driven, scene.objects)

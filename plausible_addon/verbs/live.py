@@ -20,7 +20,8 @@ from ..scene import reading
 from ..scene.shot import Shot
 from ..settings.roles import takes_part
 from ..storage import ledger
-from . import keying, solving
+from . import solving
+from .freshness import Freshness
 from .jobs import Job, commit, current_take, groups, read_job
 
 _SLICES = (0.03, 0.2)  # seconds of work between redraws: as long as a redraw takes, within these
@@ -119,7 +120,7 @@ def _auto_solve(shot: Shot, job: Job) -> Work[bool]:
         return False
     approved = {}
     if stored and (stored.members != job.members or stored.digests.goals == job.digests.goals):
-        baked = [each for each in job.members if keying.bake_is_current(shot.scene, each)]
+        baked = Freshness(shot.scene).current_among(job.members)
         if stored.members == job.members == baked:
             return False
         approved = {each: system.signature(stored.take, stored.indices_of(each)) for each in baked}
@@ -176,6 +177,8 @@ def _schedule() -> None:
 
 @persistent
 def _after_update(scene: Any, depsgraph: Any) -> None:
+    if session.conditions and any(map(_may_change_a_bake, depsgraph.updates)):
+        session.conditions.clear()
     if session.busy or not (len(settings_of(scene).takes) or session.problems):
         return
     cuts = [(each.frame, each.camera.name) for each in scene.timeline_markers if each.camera]
@@ -185,7 +188,7 @@ def _after_update(scene: Any, depsgraph: Any) -> None:
         block = update.id.original
         edited = update.is_updated_transform or update.is_updated_geometry
         moved = edited and isinstance(block, Object)
-        if isinstance(block, Action) and not ledger.is_ours(block):
+        if isinstance(block, Action) and ledger.has_keys_by_hand(block):
             session.playback.clear()
             changed = True
         elif isinstance(block, Image):
@@ -202,6 +205,12 @@ def _after_update(scene: Any, depsgraph: Any) -> None:
             changed |= moved or is_joint or isinstance(block, Collection)
     if changed:
         session.touch()
+
+
+def _may_change_a_bake(update: Any) -> bool:
+    block = update.id.original
+    is_involved = ledger.is_ours(block) or block.session_uid in session.conditions
+    return is_involved or isinstance(block, Action | Collection)
 
 
 @persistent

@@ -8,8 +8,8 @@ from bpy.types import Object, Scene
 from ...core.work import Work, at, portion
 from ..scene.shot import Shot
 from ..settings.roles import is_driven, stage_of
-from ..storage import store
-from . import keying
+from ..storage import ledger, store
+from .freshness import Freshness
 from .jobs import Solved, commit, current_take, driven_among, groups_of, read_job
 from .registry import driving_system
 
@@ -38,6 +38,7 @@ def solve_jobs(
     depend on keys that are about to change, and those of later stages."""
     wanted = groups_of(shot, chosen)
     solved: Solved = []
+    freshness = Freshness(shot.scene)
     changing, waiting = set[Object](), set[Object]()
     for index, (system, members) in enumerate(wanted):
         start, read, end = ((index + share) / len(wanted) for share in (0.0, 0.2, 1.0))
@@ -48,7 +49,8 @@ def solve_jobs(
             waiting |= chosen.intersection(members)
             continue
         if for_bake:
-            current = [o for o in members if job.is_fresh and keying.bake_is_current(shot.scene, o)]
+            current = freshness.current_among(members) if job.is_fresh else []
+            current = [each for each in current if not any(ledger.condition_of(each))]
             changing |= set(members).difference(current)
         take = yield from portion(current_take(job, searching=not for_bake), read, end)
         solved.append((job, take))

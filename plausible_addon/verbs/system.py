@@ -12,7 +12,7 @@ from ...core.maths.vectors import Floats
 from ...core.model.records import MemberRecord
 from ...core.model.take import Take
 from ...core.work import Work, one_by_one
-from ..baking.transform import Span, plan_transform_keys
+from ..baking.transform import Span, is_plain, plan_transform_keys
 from ..host.slicing import advance
 from ..scene.shot import Shot
 from .sketch import Colour, Sketch
@@ -25,7 +25,7 @@ Setup_contra = TypeVar("Setup_contra", contravariant=True)
 
 _DRAG_SLICE = 0.1  # seconds
 
-# Changes the scene, and must not fail: whatever can go wrong has been tried before it is made.
+# Changes the scene, and only through a `Ledger`, so that it can be taken back.
 Write = Callable[[], None]
 # Makes a subcommand of a function of its options, named and described as that is. Returns its parser.
 AddCommand = Callable[[Callable[[Any], int]], Any]
@@ -81,12 +81,26 @@ class System(ABC, Generic[Setup]):
         return False
 
     def bake(self, shot: Shot, members: list[Object], take: Take) -> Work[Write]:
-        """Prepares the keys from the take alone. The old bake is cleared before the write runs."""
+        """Prepares the keys from the take alone. The old bake is taken off before the write runs."""
         spans: dict[Object, list[Span]] = {obj: [] for obj in members}
         for member, obj in enumerate(members):
             spans[obj].append(self.span(take, member))
         plans = [plan_transform_keys(shot, *each) for each in spans.items()]
         return in_turn((yield from one_by_one(plans)))
+
+    def bake_inputs(self, shot: Shot, obj: Object, take: Take, members: list[int]) -> object:
+        """Plain data for all that `bake` reads of one object, beside its motions and the clock.
+
+        While that stays the same, Bake leaves its keys alone. With None they are always written.
+        """
+        return None
+
+    def transform_inputs(self, shot: Shot, obj: Object, take: Take, members: list[int]) -> object:
+        """The `bake_inputs` of the keys of its transform."""
+        spans = [self.span(take, each) for each in members]
+        release = round(shot.clock.frame(spans[0].motion.start), 4)
+        stretches = shot.source(obj, [release]).stretches.round(5)
+        return stretches, is_plain(obj), [each.handed_back for each in spans]
 
     def span(self, take: Take, member: int) -> Span:
         back = MemberRecord.of(take, member).handed_back
@@ -156,12 +170,19 @@ class System(ABC, Generic[Setup]):
         return
 
 
-def in_turn(writes: Sequence[Write]) -> Write:
-    def write() -> None:
-        for each in writes:
+class _Writes(tuple[Write, ...]):
+    def __call__(self) -> None:
+        for each in self:
             each()
 
-    return write
+
+def in_turn(writes: Sequence[Write]) -> Write:
+    """Returns one write for several. Esc is heard between them."""
+    return _Writes(writes)
+
+
+def steps_of(write: Write) -> list[Write]:
+    return [e for each in write for e in steps_of(each)] if isinstance(write, _Writes) else [write]
 
 
 class _ResolvingDrag(Generic[Setup]):

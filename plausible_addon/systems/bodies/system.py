@@ -78,6 +78,9 @@ class BodySystem(System[BodySetup]):
     def could_search(self, take: Take) -> bool:
         return any(each.goal == FAULT for each in take.misses)
 
+    def bake_inputs(self, shot: Shot, obj: Object, take: Take, members: list[int]) -> object:
+        return self.transform_inputs(shot, obj, take, members)
+
     def signature(self, take: Take, members: list[int]) -> str:
         """Hashes sampled poses, since where a path is cut into pieces depends on the other bodies."""
         motions = [take.motions[each] for each in members]

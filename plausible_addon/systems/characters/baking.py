@@ -18,7 +18,7 @@ from ...baking.transform import Span, plan_transform_keys
 from ...scene.cameras import camera_track
 from ...scene.shot import Shot
 from ...scene.timing import key_frames_per_frame
-from ...storage.ledger import Ledger, resolves
+from ...storage.ledger import TRANSFORM, Ledger, resolves
 from ...verbs.system import Write, in_turn
 from .channels import SHAPES, shape_keys
 from .clip_library import poses_of, write_poses
@@ -26,8 +26,6 @@ from .drawings import has_views, shown_objects, sides_seen, write_drawings
 from .reading import CharacterAssets, read_assets
 from .settings import chain_of
 from .strips import StripWriter
-
-_TRANSFORM = ("location", "rotation_", "scale", "delta_")
 
 
 def bake_flock(shot: Shot, members: list[Object], take: Take) -> Work[Write]:
@@ -51,6 +49,17 @@ def bake_flock(shot: Shot, members: list[Object], take: Take) -> Work[Write]:
     return in_turn((yield from one_by_one(plans)))
 
 
+def clip_inputs(shot: Shot, obj: Object) -> object:
+    """Returns what its poses are made from, or None if that depends on the camera."""
+    assets = read_assets(shot, obj)
+    if has_views(assets.drawings):
+        return None
+    actions = [(each.action and each.action.name, each.slot) for each in assets.library.clips]
+    drawings = [[each and (each.obj.name, each.frame) for each in row] for row in assets.drawings]
+    keys = [each.name for each in _posed_keys(obj, assets)]
+    return assets.library.signature, actions, drawings, keys, chain_of(obj).bake_to
+
+
 def _plan(
     shot: Shot, obj: Object, take: Take, frames: Floats, writer: StripWriter | None
 ) -> Work[Write]:
@@ -61,14 +70,10 @@ def _plan(
         [each.ticks for each in library.clips] == record.durations[:-1].tolist(),
         f"The states of '{obj.name}' have changed since its take was locked. Unlock it.",
     )
-    require(
-        obj.animation_data is None or not obj.animation_data.use_tweak_mode,
-        f"'{obj.name}' is in the NLA's tweak mode. Leave that with Tab.",
-    )
     paths = [path for path, _ in library.paths()]
     own_paths = [each for each in paths if not each.startswith(SHAPES)]
     keys = _posed_keys(obj, assets)
-    additive = any(each.startswith(_TRANSFORM) for each in paths)
+    additive = any(each.startswith(TRANSFORM) for each in paths)
     write_route = None
     if motion.moves:
         write_route = yield from plan_transform_keys(shot, obj, [_span(motion, additive)])
@@ -82,24 +87,24 @@ def _plan(
     actions = {each.action for each in library.clips}
 
     def write() -> None:
-        book = Ledger(obj)
+        ledger = Ledger(obj)
         if write_route is not None:
             write_route()
-        take_over(book, obj, actions)
+        take_over(ledger, obj, actions)
         for path in own_paths:
-            book.keep(path)
+            ledger.keep(path)
         if strips is None:
             write_poses(obj, library, key_frames, poses)
         elif own_paths:
-            strips.write(book, library, names, walk)
+            strips.write(ledger, library, names, walk)
         for key in keys:
-            take_over(book, key, actions)
+            take_over(ledger, key, actions)
             for path in (each for each in paths if resolves(key, each)):
-                book.keep(path, key)
+                ledger.keep(path, key)
             write_poses(key, library, key_frames, poses)
         if any(map(any, assets.drawings)):
             states, for_export = states_shown(take, 0, seconds), shot.settings.key_style == "FLAT"
-            write_drawings(book, assets.drawings, key_frames, (states, sides), for_export)
+            write_drawings(ledger, assets.drawings, key_frames, (states, sides), for_export)
 
     return write
 

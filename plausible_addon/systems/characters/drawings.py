@@ -13,7 +13,7 @@ from ....core.maths.vectors import Floats, Ints, seen_from_above
 from ....core.model.motion import Motion
 from ...baking.fcurves import write_curves
 from ...baking.layers import take_over
-from ...host.versions import new_time_offset
+from ...host.versions import time_offset_modifier
 from ...storage.ledger import Ledger
 from .settings import SIDES
 
@@ -68,40 +68,42 @@ def sides_seen(motion: Motion, forward: Floats, camera: Motion, up: Floats, time
 
 
 def write_drawings(
-    book: Ledger, drawings: DrawingTable, frames: Floats, views: tuple[Ints, Ints], for_export: bool
+    ledger: Ledger,
+    drawings: DrawingTable,
+    frames: Floats,
+    views: tuple[Ints, Ints],
+    for_export: bool,
 ) -> None:
     """Keys what is shown, given the states and the sides that are seen on some key frames."""
     shown = [drawings[state][side] for state, side in zip(*views, strict=True)]
     every = [each for row in drawings for each in row if each is not None]
     for obj in shown_objects(drawings):
-        take_over(book, obj)
+        take_over(ledger, obj)
         hidden = np.array([each is None or each.obj != obj for each in shown])
-        if for_export and obj != book.obj:
-            paths = [_shrinker(book, obj).path_from_id("influence")]
+        if for_export and obj != ledger.obj:
+            paths = [_shrinker(ledger, obj).path_from_id("influence")]
         else:
             # To hide the character itself in the viewport would hide its panel too.
-            paths = ["hide_render"] + ["hide_viewport"] * (obj != book.obj)
+            paths = ["hide_render"] + ["hide_viewport"] * (obj != ledger.obj)
             for path in paths:
-                book.keep(path, obj)
+                ledger.keep(path, obj)
         for path in paths:
             write_curves(obj, path, _changes(frames, hidden), stepped=True)
         if any(each.obj == obj and each.frame is not None for each in every):
-            modifier, collection = new_time_offset(obj, "Plausible")
+            modifier = ledger.new_modifier(obj, *time_offset_modifier(obj))
             modifier.mode, modifier.use_keep_loop = "FIX", False
-            book.added(modifier, collection, obj)
             numbers = np.array([(each and each.frame) or 0 for each in shown])
             path = modifier.path_from_id("offset")
             write_curves(obj, path, _changes(frames, numbers), stepped=True)
 
 
-def _shrinker(book: Ledger, obj: Object) -> Any:
+def _shrinker(ledger: Ledger, obj: Object) -> Any:
     """Adds a constraint that scales it to a speck, since glTF and FBX carry no visibility."""
-    limit: Any = obj.constraints.new("LIMIT_SCALE")
-    limit.name = "Plausible"
+    limit = ledger.new_constraint(obj, "LIMIT_SCALE", "Plausible")
     for axis in "xyz":
         setattr(limit, f"use_max_{axis}", True)
         setattr(limit, f"max_{axis}", _SPECK)
-    return book.added(limit, "constraints", obj)
+    return limit
 
 
 def _changes(frames: Floats, values: Any) -> Curves:

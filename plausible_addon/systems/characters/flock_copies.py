@@ -13,18 +13,17 @@ from ...scene.shot import Shot
 from ...settings.identity import name_number
 from ...settings.roles import unlocked
 from ...storage import ledger
-from ...verbs import keying
+from ...verbs import clear
 from .reading import dimensions_of
 
 _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 
 
-def add_flock(scene: Any, leader: Any, count: int) -> None:
+def add_flock(scene: Any, leader: Any, count: int) -> list[str]:
     """Clears the leader's bake too, since it has to make room for the others."""
     shot = Shot(scene)
     radius = dimensions_of(shot, leader)[1] / shot.unit  # first, since it refuses a broken chain
-    if ledger.is_baked(leader):
-        keying.clear(scene, [unlocked(leader)])
+    warnings = clear(scene, [unlocked(leader)]) if ledger.is_baked(leader) else []
     east, north = tangents(shot.up)
     earlier = sum(settings_of(each).character.like == leader for each in scene.objects)
     family = [leader, *leader.children_recursive]
@@ -36,6 +35,7 @@ def add_flock(scene: Any, leader: Any, count: int) -> None:
         matrix = Matrix.Rotation(turn, 4, shot.up.tolist()) @ leader.matrix_world
         matrix.translation = (floats(leader.matrix_world.translation) + offset).tolist()
         copy.matrix_world = matrix
+    return warnings
 
 
 def _copy_family(family: list[Any]) -> Any:

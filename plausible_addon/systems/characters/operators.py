@@ -190,8 +190,8 @@ class PLAUSIBLE_OT_add_flock(ObjectOperator):
     def invoke(self, context: Any, event: Any) -> set[Any]:
         return context.window_manager.invoke_props_dialog(self)
 
-    def run(self, context: Any) -> None:
-        flock_copies.add_flock(context.scene, context.object, self.count)
+    def run(self, context: Any) -> list[str]:
+        return flock_copies.add_flock(context.scene, context.object, self.count)
 
 
 OPERATORS = (

@@ -32,11 +32,11 @@ class StripWriter:
         self.zero, self.rate = zero_frame - _EARLY, frames_a_tick
         self._made: dict[Clip, Clip] = {}
 
-    def write(self, book: Ledger, library: ClipLibrary, names: list[str], walk: Walk) -> None:
+    def write(self, ledger: Ledger, library: ClipLibrary, names: list[str], walk: Walk) -> None:
         runs = _runs(library, walk)
         used = {each.state for each in runs}
-        clips = {e: self._with_action(book, library, library.clips[e], names[e]) for e in used}
-        tracks = [book.new_track(name).strips for name in ("Plausible", "Plausible Blends")]
+        clips = {e: self._with_action(ledger, library, library.clips[e], names[e]) for e in used}
+        tracks = [ledger.new_track(name).strips for name in ("Plausible", "Plausible Blends")]
         fades = [each.blend for each in runs[1:]] + [0.0]
         strip = None
         # From the last to the first, since Blender looks for a strip's place from the start.
@@ -68,18 +68,18 @@ class StripWriter:
             strip.scale = self.rate / per_tick
             strip.action_frame_end = first + (ticks + fade) * per_tick
 
-    def _with_action(self, book: Ledger, library: ClipLibrary, clip: Clip, name: str) -> Clip:
+    def _with_action(self, ledger: Ledger, library: ClipLibrary, clip: Clip, name: str) -> Clip:
         if clip.is_original:
             return clip
         if clip in self._made:
-            book.made(self._made[clip].action)
+            ledger.made(self._made[clip].action)
             return self._made[clip]
-        data = book.obj.animation_data
+        data = ledger.obj.animation_data
         assert data is not None
         active = data.action, slot_name(data)
-        action = data.action = book.made(bpy.data.actions.new(f"{name} Bake"))
+        action = data.action = ledger.made(bpy.data.actions.new(f"{name} Bake"))
         frames = np.linspace(0, clip.ticks, len(clip.poses))
-        write_poses(book.obj, library, frames, clip.poses)
+        write_poses(ledger.obj, library, frames, clip.poses)
         self._made[clip] = replace(
             clip, action=action, slot=slot_name(data), frames=(0, clip.ticks)
         )

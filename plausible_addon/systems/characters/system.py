@@ -14,7 +14,7 @@ from ...host.props import settings_of
 from ...scene.shot import Shot
 from ...verbs.system import System, Write
 from . import examples, panels
-from .baking import bake_flock
+from .baking import bake_flock, clip_inputs
 from .operators import active_state
 from .reading import flock_key, read_setup
 from .settings import chain_of
@@ -39,6 +39,10 @@ class CharacterSystem(System[FlockSetup]):
 
     def bake(self, shot: Shot, members: list[Object], take: Take) -> Work[Write]:
         return bake_flock(shot, members, take)
+
+    def bake_inputs(self, shot: Shot, obj: Object, take: Take, members: list[int]) -> object:
+        own = clip_inputs(shot, obj)
+        return own and (own, self.transform_inputs(shot, obj, take, members))
 
     def signature(self, take: Take, members: list[int]) -> str:
         motion, record = take.motions[members[0]], CharacterRecord.of(take, members[0])

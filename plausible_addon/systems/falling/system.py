@@ -58,13 +58,16 @@ class FallerSystem(System[FallSetup]):
         )
 
         def write() -> None:
-            book = Ledger(obj)
+            ledger = Ledger(obj)
             write_swarm = write_copies if as_objects else write_instances
-            write_swarm(book, shot, Copies(obj, origins / shot.unit, turns, scale))
-            book.keep("hide_render")
+            write_swarm(ledger, shot, Copies(obj, origins / shot.unit, turns, scale))
+            ledger.keep("hide_render")
             obj.hide_render = True
 
         return write
+
+    def bake_inputs(self, shot: Shot, obj: Object, take: Take, members: list[int]) -> object:
+        return self.transform_inputs(shot, obj, take, members), getattr(obj.data, "name", "")
 
     def start_drag(self, setup: FallSetup, take: Take, member: int) -> Drag[FallSetup]:
         return LeafDrag(setup, take)

@@ -9,7 +9,7 @@ import numpy as np
 from ....core.hopper.leg_ik import pose_leg
 from ....core.hopper.records import HopRecord, soles_of, squash_at
 from ....core.maths import key_fitting, rotations
-from ....core.maths.vectors import Floats, resampled
+from ....core.maths.vectors import Floats, floats, resampled
 from ....core.model.take import Take
 from ....core.work import Work, at
 from ...baking.bones import BoneKeys
@@ -19,6 +19,14 @@ from ...verbs.system import Write
 from .rig import RigLeg, hip_changes
 
 FOOT_SLIP = 0.00015  # metres by which the keys of one channel may move a foot
+
+
+def leg_inputs(shot: Shot, obj: Any, legs: Sequence[RigLeg]) -> object:
+    """Returns what the keys of a rig with no animation of its own are made from."""
+    bones = [obj.pose.bones[name] for each in legs for name in each.names]
+    rest = [(each.name, floats(each.bone.matrix_local), each.bone.length) for each in bones]
+    kinds = [e.type for bone in bones for e in bone.constraints if e.type != "COPY_TRANSFORMS"]
+    return rest, kinds, hip_changes(shot, obj, legs, floats([shot.first_frame])).round(5)
 
 
 def plan_leg_keys(shot: Shot, obj: Any, take: Take, legs: Sequence[RigLeg]) -> Work[Write]:

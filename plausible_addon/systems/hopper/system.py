@@ -17,10 +17,11 @@ from ....core.work import Work, one_by_one
 from ...baking.transform import Span, plan_transform_keys
 from ...host.props import settings_of
 from ...scene.shot import Shot
+from ...storage.ledger import is_animated_by_hand
 from ...verbs.sketch import PATH, Sketch
 from ...verbs.system import Drag, System, Write, in_turn
 from . import examples, panels
-from .leg_keys import FOOT_SLIP, plan_leg_keys
+from .leg_keys import FOOT_SLIP, leg_inputs, plan_leg_keys
 from .reading import read_setup
 from .rig import read_legs
 
@@ -45,6 +46,12 @@ class Hoppers(System[HopSetup]):
         slack = min(FOOT_SLIP / (0.02 * self.handle_radius(take, 0) + 1e-9), 0.3)
         body = plan_transform_keys(shot, obj, [replace(span, slack=max(slack, 0.01))])
         return in_turn((yield from one_by_one([body, plan_leg_keys(shot, obj, take, legs)])))
+
+    def bake_inputs(self, shot: Shot, obj: Object, take: Take, members: list[int]) -> object:
+        own = self.transform_inputs(shot, obj, take, members)
+        if not (legs := read_legs(obj)):
+            return own
+        return None if is_animated_by_hand(obj) else (own, leg_inputs(shot, obj, legs))
 
     def start_drag(self, setup: HopSetup, take: Take, member: int) -> Drag[HopSetup]:
         return HopDrag(setup)

@@ -5,7 +5,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Object
+from bpy.types import Material, Object
 from mathutils import Matrix
 
 from ....core.errors import require
@@ -21,16 +21,15 @@ from ...baking.drops import Spray, plan_spray
 from ...baking.transform import Span, plan_transform_keys
 from ...building.rigging import rest_pose_for, rest_pose_of
 from ...building.stage import Stage
-from ...host.evaluation import layer_of
 from ...scene import reading
 from ...scene.shot import Shot
 from ...scene.transforms import Decomposed, decompose
-from ...storage import ledger
-from ...storage.ledger import Ledger
+from ...storage.ledger import Ledger, Purpose, require_keyable
 from ...verbs.system import Write
+from .figure_rig import make_figure
 from .reading import own_axes, read_props
 from .retargeting import Retargeting, sampled_frames
-from .rigs import add_rig, joints_of, read_bone_map
+from .rigs import joints_of, read_bone_map
 
 _GENERATED_AXES = (floats([0, -1, 0]), floats([0, 0, 1]))
 _FACING_FORWARD = floats([(0, -1, 0, 0), (1, 0, 0, 0), (0, 0, 1, 0), (0, 0, 0, 1)])  # from -Y to X
@@ -53,26 +52,39 @@ def plan_bake(shot: Shot, obj: Object, take: Take) -> Work[Write]:
     write_spray = plan_spray(shot, obj, _snow(shot, playback), shot.settings.key_style != "FLAT")
 
     def write() -> None:
-        book = Ledger(obj)
+        ledger = Ledger(obj)
         if own_keys is not None:
-            own_keys.write_as_action(book, obj)
+            own_keys.write_as_action(ledger, obj)
         elif obj.type != "EMPTY":  # it only stood in for the figure
-            book.keep("hide_render")
+            ledger.keep("hide_render")
             obj.hide_render = True
         if write_rig is not None:
-            write_rig(book)
+            write_rig(ledger)
         for prop, write_keys in props:
-            ledger.clear(prop)
-            write_keys()
-            book.also_clears(prop)
-        write_spray(book)
+            if ledger.also_bakes(prop):
+                write_keys()
+        write_spray(ledger)
 
     return write
 
 
+def rig_inputs(shot: Shot, obj: Object, take: Take) -> object:
+    """Returns what the keys are made from, or None if props or the rig's own animation are."""
+    playback = Playback(take)
+    parts = read_bone_map(obj, playback.figure)
+    if playback.props[0].size or (parts and reading.may_move(obj)):
+        return None
+    if not parts:
+        return ()
+    rest = {name: (each.matrix, each.ancestors) for name, each in rest_pose_of(obj).items()}
+    placement = shot.source_matrices(obj, sampled_frames(shot, playback)[:1].tolist())
+    return [(bone.name, name) for bone, name in parts.items()], rest, placement, own_axes(shot, obj)
+
+
 def _snow(shot: Shot, playback: Playback) -> Spray:
-    def material(book: Ledger) -> Any:
-        return book.made(Stage.material("Spray", (0.95, 0.97, 1.0)))
+    def material(ledger: Ledger) -> Any:
+        last = ledger.reuse(Purpose.SPRAY, Material)
+        return last or ledger.made(Stage.material("Spray", (0.95, 0.97, 1.0)), Purpose.SPRAY)
 
     times = shot.clock.seconds(shot.stored_frames)
     return Spray(playback.spray, times, playback.plane.to_world, material, shrinkage=1.0)
@@ -117,7 +129,7 @@ def _plan_props(shot: Shot, obj: Object, playback: Playback) -> Work[list[tuple[
         turns = rotations.multiply(plane.turns(angles[:, index]), orientation[None])
         pivot = rotations.rotate(rotations.inverse(orientation), path[0] - origin)
         span = Span(Motion.through(playback.times, path, turns), pivot)
-        ledger.require_keyable(prop)
+        require_keyable(prop)
         done = 1 - len(waiting) / centres.shape[1]
         writes.append((prop, (yield from at(plan_transform_keys(shot, prop, [span]), done))))
     return writes
@@ -134,30 +146,9 @@ def _plan_new_rig(
     rest, parts = rest_pose_for(joints_of(bones), shot.unit), {each: each.name for each in bones}
     keys = yield from Retargeting(shot, playback, rest, placement, _GENERATED_AXES).fit(parts)
 
-    def write(book: Ledger) -> None:
-        rig = _make_rig(book, shot, name, bones)
+    def write(ledger: Ledger) -> None:
+        rig = make_figure(ledger, shot, name, bones)
         rig.matrix_world = Matrix(matrix.tolist())
-        keys.write_as_action(book, rig)
+        keys.write_as_action(ledger, rig)
 
     return write
-
-
-def _make_rig(book: Ledger, shot: Shot, name: str, bones: Sequence[Bone]) -> Any:
-    """Returns a new rig, and leaves the selection and the mode as they were."""
-    layer = layer_of(shot.scene)
-    selected, active = layer.objects.selected[:], layer.objects.active
-    posing = bpy.context.mode == "POSE"
-    if posing:
-        bpy.ops.object.mode_set(mode="OBJECT")
-    stage = Stage(shot.scene, name, is_example=False)
-    rig = add_rig(stage, name, bones)
-    book.made(stage.collection)
-    for each in stage.collection.objects:
-        for block in (each, each.data, *getattr(each.data, "materials", ())):
-            book.made(block)
-    for each in layer.objects:
-        each.select_set(each in selected, view_layer=layer)
-    layer.objects.active = active
-    if posing:
-        bpy.ops.object.mode_set(mode="POSE")
-    return rig

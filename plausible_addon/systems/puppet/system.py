@@ -16,11 +16,11 @@ from ....core.work import Work
 from ...host.props import scene_unit, settings_of
 from ...host.session import session
 from ...scene.shot import Shot
-from ...verbs import keying
+from ...verbs.freshness import bake_is_current
 from ...verbs.sketch import PATH, Colour, Sketch
 from ...verbs.system import System, Write
 from . import examples, panels
-from .baking import plan_bake
+from .baking import plan_bake, rig_inputs
 from .reading import read_setup
 from .sketching import sketch_moment, sketch_run
 
@@ -47,6 +47,9 @@ class Puppets(System[PuppetSetup]):
     def bake(self, shot: Shot, members: list[Object], take: Take) -> Work[Write]:
         return plan_bake(shot, members[0], take)
 
+    def bake_inputs(self, shot: Shot, obj: Object, take: Take, members: list[int]) -> object:
+        return rig_inputs(shot, obj, take)
+
     def first_cut(
         self, shot: Shot, obj: Object, take: Take, member: int
     ) -> tuple[float, str] | None:
@@ -62,7 +65,7 @@ class Puppets(System[PuppetSetup]):
         if obj.session_uid in session.previews:  # it is being performed
             return sketch_moment(take, take.motions[0].end, colour, True)
         scene: Any = bpy.context.scene
-        is_there = colour == PATH and keying.bake_is_current(scene, obj)
+        is_there = colour == PATH and bake_is_current(scene, obj)
         return sketch_moment(take, second, colour, with_figure=not is_there)
 
     def goals_implied(self, obj: Object, kind: str) -> Sequence[str]:

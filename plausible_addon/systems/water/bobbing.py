@@ -6,9 +6,7 @@ Each follows a helper through a last Child Of, on top of its own keys or its own
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any
 
-import bpy
 import numpy as np
 from bpy.types import Object
 from mathutils import Matrix
@@ -21,7 +19,7 @@ from ...baking.fcurves import write_curves
 from ...baking.meshes import FrameRange, new_node_modifier, table_geometry
 from ...scene import reading
 from ...scene.shot import Shot
-from ...storage.ledger import Ledger, made_objects
+from ...storage.ledger import Ledger, Purpose
 
 _HelperKeys = tuple[Floats, dict[str, Curves]]  # its place in the world, and its channels
 
@@ -47,34 +45,31 @@ def _helper_keys(shot: Shot, to_world: Floats, offsets: Array) -> _HelperKeys:
 
 
 def _write_helper(
-    shot: Shot, obj: Object, keys: _HelperKeys, frames: FrameRange, book: Ledger
+    shot: Shot, obj: Object, keys: _HelperKeys, frames: FrameRange, ledger: Ledger
 ) -> None:
     anchor, channels = keys
-    helper = book.made(bpy.data.objects.new(f"{obj.name} Ride", None))
+    helper = ledger.new_object(Purpose.RIDE, f"{obj.name} Ride")
     helper.location, helper.rotation_mode = anchor, "QUATERNION"
     helper.empty_display_size, helper.hide_select = 0.02 / shot.unit, True
-    shot.scene.collection.objects.link(helper)
-    book.new_action(helper.name, helper)
+    ledger.new_action(helper.name, helper)
     for path, curves in channels.items():
         write_curves(helper, path, curves, "Object Transforms", stretch=frames.stretch)
-    follow: Any = obj.constraints.new("CHILD_OF")
-    follow.name, follow.target = "Plausible Water", helper
+    follow = ledger.new_constraint(obj, "CHILD_OF", "Plausible Water", helper)
     follow.inverse_matrix, follow.set_inverse_pending = Matrix.Translation(-helper.location), False
-    book.added(follow, "constraints", obj)
 
 
 def _write_bobs(
-    shot: Shot, leaf: Object, to_world: Floats, bobs: Array, frames: FrameRange, book: Ledger
+    shot: Shot, leaf: Object, to_world: Floats, bobs: Array, frames: FrameRange, ledger: Ledger
 ) -> None:
     """Adds a second modifier to the object that plays a swarm, to move its instances."""
-    player = next((each for each in made_objects(leaf) if each.modifiers), None)
+    player = ledger.made_for(leaf, Purpose.SWARM)
     if player is None:
         return
-    nodes = new_node_modifier(book, player, f"{player.name} Ride")
+    nodes = new_node_modifier(ledger, player, f"{player.name} Ride")
     swarm, axes = nodes.geometry_in(), to_world[:3, :3].T.astype(np.float32)
     rows = bobs.reshape(-1, 3).astype(np.float32)
     columns = {"position": rows[:, 1:] @ axes[:2], "lift": rows[:, 0] / shot.unit}
-    stored = table_geometry(book, nodes, f"{player.name} Ride", columns)
+    stored = table_geometry(ledger, nodes, f"{player.name} Ride", columns)
     played = nodes.frame_reader(stored, frames.elapsed(nodes), bobs.shape[1])
     tilt = played("position", "FLOAT_VECTOR")
     turn = nodes.add("FunctionNodeAxisAngleToRotation", tilt, nodes.vector("LENGTH", tilt))[0]

@@ -38,23 +38,22 @@ def plan_surface(
         heights[frame] = np.einsum("vc,vc->v", surface.take(columns), weights)
         yield frame / frames.count
     write = _write_nodes if own.form == "NODES" else _write_shape_keys
-    return lambda book: write(book, space, grid, heights, frames)
+    return lambda ledger: write(ledger, space, grid, heights, frames)
 
 
 def _write_nodes(
-    book: Ledger, space: PondSpace, grid: SurfaceMesh | None, heights: Array, frames: FrameRange
+    ledger: Ledger, space: PondSpace, grid: SurfaceMesh | None, heights: Array, frames: FrameRange
 ) -> None:
     """Stores each frame as an attribute, named by its number, of a mesh that is in no scene."""
-    obj: Any = book.obj
-    nodes = new_node_modifier(book, obj, f"{obj.name} Waves")
-    if obj.override_library is None:  # the animator's modifiers then work on the waves
-        obj.modifiers.move(len(obj.modifiers) - 1, 0)
+    obj: Any = ledger.obj
+    # The animator's modifiers work on the waves, but on an override nothing can come before them.
+    nodes = new_node_modifier(ledger, obj, f"{obj.name} Waves", obj.override_library is None)
     surface = nodes.geometry_in()
     if grid is not None:
-        mesh = _new_grid_mesh(book, space, grid)
-        surface = _in_place_of(nodes, surface, mesh_geometry(book, nodes, mesh))
+        mesh = _new_grid_mesh(ledger, space, grid)
+        surface = _in_place_of(nodes, surface, mesh_geometry(ledger, nodes, mesh))
     by_frame = {str(frame): each for frame, each in enumerate(heights)}
-    stored = table_geometry(book, nodes, f"{obj.name} Waves", by_frame)
+    stored = table_geometry(ledger, nodes, f"{obj.name} Waves", by_frame)
     elapsed = frames.elapsed(nodes)
     index, frame = nodes.add("GeometryNodeInputIndex")[0], nodes.math("FLOOR", elapsed)
     ends = [
@@ -79,28 +78,28 @@ def _in_place_of(nodes: Nodes, own: Any, grid: Any) -> Any:
 
 
 def _write_shape_keys(
-    book: Ledger, space: PondSpace, grid: SurfaceMesh | None, heights: Array, frames: FrameRange
+    ledger: Ledger, space: PondSpace, grid: SurfaceMesh | None, heights: Array, frames: FrameRange
 ) -> None:
-    obj: Any = book.obj
+    obj: Any = ledger.obj
     if grid is None:
-        mesh = book.made(space.mesh.copy())
+        mesh = ledger.made(space.mesh.copy())
         mesh.shade_smooth()
     else:
-        mesh = _new_grid_mesh(book, space, grid, space.mesh.materials)
-    book.keep("data")
+        mesh = _new_grid_mesh(ledger, space, grid, space.mesh.materials)
+    ledger.keep("data")
     obj.data = mesh
     obj.shape_key_clear()
     calm = reading.read_vertices(mesh)
 
     up, still = space.to_object[:3, 2], len(calm) - heights.shape[1]  # the sides do not move
     shapes = (calm + np.pad(each, (0, still))[:, None] * up for each in heights)
-    write_shape_keys(book, obj, frames, shapes)
+    write_shape_keys(ledger, obj, frames, shapes)
 
 
-def _new_grid_mesh(book: Ledger, space: PondSpace, grid: SurfaceMesh, materials: Any = ()) -> Any:
+def _new_grid_mesh(ledger: Ledger, space: PondSpace, grid: SurfaceMesh, materials: Any = ()) -> Any:
     quads = grid.quads if np.linalg.det(space.to_object) > 0 else grid.quads[:, ::-1]
     vertices = reading.transformed(grid.vertices, space.to_object)
-    mesh = new_mesh(book, f"{book.obj.name} Surface", vertices, quads, materials)
+    mesh = new_mesh(ledger, f"{ledger.obj.name} Surface", vertices, quads, materials)
     if grid.surface_quads < len(quads):
         is_flat = np.arange(len(quads)) >= grid.surface_quads
         mesh.attributes.new("sharp_face", "BOOLEAN", "FACE").data.foreach_set("value", is_flat)

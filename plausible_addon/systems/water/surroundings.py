@@ -41,7 +41,7 @@ class Surroundings:
         self.jumpers: list[Jumper] = []
         floaters = {_floating_mesh_of(e): e for e in filter(_floats_by_itself, self._candidates)}
         for obj in self._candidates:
-            if role_of(obj).is_rigid:  # anything else is read as the scene plays it
+            if self._is_read_from_take(obj):  # anything else is read as the scene plays it
                 if found := shot.take_of(obj):
                     self._add_solved(obj, *found)
             elif obj in floaters or obj in self._moving or settings_of(obj).collides:
@@ -77,7 +77,7 @@ class Surroundings:
     def _moving(self) -> list[Object]:
         """The objects that have to be played."""
         cloud = settings_of(self._pond).water.rain_from
-        played = [each for each in self._candidates if not role_of(each).is_rigid]
+        played = [each for each in self._candidates if not self._is_read_from_take(each)]
         solid = [each for each in played if each.type in reading.MESH_LIKE or each.is_instancer]
         return [
             each
@@ -108,6 +108,11 @@ class Surroundings:
 
         uids = tuple(each.session_uid for each in self._moving)
         return shot.remember_playback(("surroundings", frames[0], frames[-1], uids), play())
+
+    def _is_read_from_take(self, obj: Object) -> bool:
+        """A locked object that was appended has keys, but no take."""
+        is_only_keyed = self._shot.is_frozen(obj) and self._shot.take_of(obj) is None
+        return role_of(obj).is_rigid and not is_only_keyed
 
     def _track(self, obj: Object) -> tuple[Floats, Floats]:
         """Returns times, and world matrices that give metres."""

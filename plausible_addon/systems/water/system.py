@@ -15,7 +15,7 @@ from ...baking.meshes import FrameRange
 from ...host.props import settings_of
 from ...scene import reading
 from ...scene.shot import Shot
-from ...storage.ledger import Ledger
+from ...storage.ledger import Ledger, source_data
 from ...verbs.sketch import PATH, Sketch
 from ...verbs.system import System, Write
 from . import examples, panels
@@ -49,11 +49,20 @@ class WaterSystem(System[WaterSetup]):
         parts.append((yield from plan_surface(obj, read_space(shot, obj), record, frames)))
 
         def write() -> None:
-            book = Ledger(obj)
+            ledger = Ledger(obj)
             for part in parts:
-                part(book)
+                part(ledger)
 
         return write
+
+    def bake_inputs(self, shot: Shot, obj: Object, take: Take, members: list[int]) -> object:
+        """None if it rocks a swarm, whose own bake may since have made another object."""
+        if WaterRecord.of(take).bobs:
+            return None
+        mesh = source_data(obj)
+        uvs = [(e.name, reading.read_array(e.uv, "vector", np.float32, 2)) for e in mesh.uv_layers]
+        materials = [each.material and each.material.name for each in obj.material_slots]
+        return read_space(shot, obj).to_object, uvs, materials
 
     def first_cut(self, shot: Shot, obj: Object, take: Take, member: int) -> None:
         """Things are meant to go through water."""

@@ -8,7 +8,7 @@ from plausible.core.work import finish
 from plausible.plausible_addon import verbs
 from plausible.plausible_addon.storage import ledger
 from plausible.plausible_addon.storage.store import shelved, stored_take
-from plausible.plausible_addon.verbs import keying
+from plausible.plausible_addon.verbs.freshness import bake_is_current
 from support.blender import add_ball, add_floor, add_goal, add_mesh, motion_of, positions
 from support.roles import add_model, cast, looks
 
@@ -72,7 +72,7 @@ def test_one_character_is_baked_without_the_others(scene):
     assert not ledger.is_baked(second)
     second.plausible.goals.clear()
     ops.solve()
-    assert keying.bake_is_current(scene, first)
+    assert bake_is_current(scene, first)
 
 
 def test_a_character_does_not_stand_on_what_it_carries(scene):

@@ -9,7 +9,7 @@ from plausible.plausible_addon.scene.timing import read_clock
 from plausible.plausible_addon.settings.presets import shipped_presets
 from plausible.plausible_addon.systems.hopper.examples import EXAMPLES
 from plausible.plausible_addon.ui.overlay import sketch_of
-from plausible.plausible_addon.verbs import keying
+from plausible.plausible_addon.verbs.freshness import bake_is_current
 from plausible.plausible_addon.verbs.solving import locked_conflicts
 from support.blender import (
     add_floor,
@@ -168,4 +168,4 @@ def test_the_examples_meet_their_marks_on_any_seed(scene, name):
         ops.plausible.solve(selected_only=True)
         assert not take_of(hopper).misses
     ops.plausible.bake(selected_only=True)
-    assert keying.bake_is_current(scene, hopper)
+    assert bake_is_current(scene, hopper)

@@ -1,0 +1,66 @@
+"""Each object lists what its bake did. Whatever is not on that list is the animator's.
+
+A bake's data-blocks carry a mark, and its curves, strips and constraints have fingerprints, so
+nothing is known by its name. The ledger lives on the object, and goes with it when it is
+duplicated or appended.
+"""
+
+from .condition import Condition, condition_of, fits_placement, inputs_of
+from .curves import has_keys_by_hand, vouch_for
+from .entries import Purpose, is_baked, is_ours, made_objects
+from .items import SWITCH, bobbing_constraints, own_constraints, own_tracks
+from .paths import resolves
+from .rebake import Rebake, clear
+from .sealing import register, unregister
+from .source import (
+    TRANSFORM,
+    adopt_rescaling,
+    has_deltas,
+    is_animated_by_hand,
+    muted,
+    rotation_path,
+    source_data,
+    source_matrix,
+    source_signs,
+    source_value,
+    without_bobbing,
+)
+from .trial import is_unverified, reproduced_actions
+from .writing import Ledger, require_keyable
+
+__all__ = [
+    "SWITCH",
+    "TRANSFORM",
+    "Condition",
+    "Ledger",
+    "Purpose",
+    "Rebake",
+    "adopt_rescaling",
+    "bobbing_constraints",
+    "clear",
+    "condition_of",
+    "fits_placement",
+    "has_deltas",
+    "has_keys_by_hand",
+    "inputs_of",
+    "is_animated_by_hand",
+    "is_baked",
+    "is_ours",
+    "is_unverified",
+    "made_objects",
+    "muted",
+    "own_constraints",
+    "own_tracks",
+    "register",
+    "reproduced_actions",
+    "require_keyable",
+    "resolves",
+    "rotation_path",
+    "source_data",
+    "source_matrix",
+    "source_signs",
+    "source_value",
+    "unregister",
+    "vouch_for",
+    "without_bobbing",
+]  # fmt: skip

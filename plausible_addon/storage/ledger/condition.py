@@ -1,0 +1,107 @@
+"""Whether a bake is still as it was written, and whether its object is."""
+
+import json
+import zlib
+from typing import Any, NamedTuple
+
+import numpy as np
+from bpy.types import Action, Object
+
+from ...host.versions import fcurves_of
+from ...settings.roles import is_driven
+from .curves import ActionCurveOwners
+from .entries import TRACKS, Entry, Kind, assigned_actions, is_baked, own_entry, read_entries
+from .items import find_items, is_edited_track
+from .source import active_action, rotation_path, source_matrix, source_value
+
+
+class Condition(NamedTuple):
+    is_edited: bool = False  # some of its keys or strips have been changed by hand
+    is_incomplete: bool = False  # some of it has been deleted or switched off
+
+
+def condition_of(obj: Object) -> Condition:
+    """Reads every key of a bake, so it is too slow for each redraw."""
+    entries = read_entries(obj)
+    made = [each.held for each in entries if each.kind == Kind.MADE]
+    actions = [ActionCurveOwners(each) for each in made if isinstance(each, Action)]
+    items = find_items(entries)
+    tracks = [(entry, item) for entry, item in items if entry.path == TRACKS and item is not None]
+    others = [condition_of(e.owner) for e in entries if e.kind == Kind.BAKE and e.owner is not None]
+    is_edited = (
+        any(each.is_edited for each in actions)
+        or any(is_edited_track(*each) for each in tracks)
+        or any(each.is_edited for each in others)
+    )
+    is_incomplete = (
+        any(each is None or each.is_missing for each in made)
+        or any(each.is_incomplete for each in actions)
+        or not all(_plays(entry.owner, action) for entry, action in assigned_actions(entries))
+        or any(entry.owner is not None and _is_off(entry, item) for entry, item in items)
+        or any(each.is_incomplete for each in others)
+        or any(not is_baked(e.owner) for e in entries if e.kind == Kind.BAKE and e.owner)
+    )
+    return Condition(is_edited, is_incomplete)
+
+
+def placement_of(obj: Any) -> dict[str, Any]:
+    """Returns what keys take for granted about their object."""
+    modes = [each.rotation_mode for each in obj.pose.bones] if obj.pose else []
+    return {
+        "mode": obj.rotation_mode,
+        "bones": zlib.crc32(" ".join(modes).encode()),
+        "parented": obj.parent is not None,
+        "scale": list(source_value(obj, "scale")),
+    }
+
+
+def fits_placement(obj: Any) -> bool:
+    """Whether its scale, its parent and its rotation modes are still those that it was baked in."""
+    if own_entry(obj, Kind.SOURCE) is not None:
+        is_keyed = own_entry(obj, Kind.VALUE, rotation_path(obj.rotation_mode)) is not None
+        if not is_keyed or source_matrix(obj) is None:
+            return False
+    if (entry := own_entry(obj, Kind.PLACEMENT)) is None:
+        return True
+    then, now = json.loads(entry.value), placement_of(obj)
+    scales = then.pop("scale"), now.pop("scale")
+    is_same_scale = scales[0] == scales[1] or np.allclose(*scales, rtol=1e-5, atol=0)
+    return then == now and (is_same_scale or _is_scale_animated(obj))
+
+
+def inputs_of(obj: Object) -> str:
+    """The digest that was given to `Ledger.note_inputs`, if any."""
+    entry = own_entry(obj, Kind.INPUTS)
+    return "" if entry is None else entry.fingerprint
+
+
+def _plays(owner: Any, action: Any) -> bool:
+    data = owner.animation_data
+    if data is None or action is None:
+        return False
+    if active_action(data) == action:
+        has_slot = getattr(data, "action_slot", True) is not None
+        return has_slot or data.use_tweak_mode or not fcurves_of(action)
+    strips = (each for track in data.nla_tracks if not track.mute for each in track.strips)
+    return any(each.action == action and not each.mute for each in strips)
+
+
+def _is_off(entry: Entry, item: Any) -> bool:
+    if item is None:
+        return True
+    if entry.path == TRACKS:
+        return item.mute or (not item.strips and entry.fingerprint not in ("", "[]"))
+    if item.type in ("COPY_TRANSFORMS", "CHILD_OF"):
+        # Clear switches off the bobbing of what it clears.
+        return not item.enabled and (is_baked(entry.owner) or not is_driven(entry.owner))
+    return item.type == "NODES" and not item.show_render and item.show_viewport
+
+
+def _is_scale_animated(obj: Any) -> bool:
+    """Whether the animator's own keys or drivers change it."""
+    if (data := obj.animation_data) is None:
+        return False
+    actions = {data.action, *(each.action for track in data.nla_tracks for each in track.strips)}
+    curves = [each for action in actions - {None} for each in fcurves_of(action)]
+    is_keyed = any(each.data_path == "scale" for each in (*curves, *data.drivers))
+    return is_keyed and own_entry(obj, Kind.SOURCE) is None

@@ -1,0 +1,91 @@
+"""Deletes what an old bake made, but for whatever the animator has made their own."""
+
+from typing import Any
+
+import bpy
+from bpy.types import Action, Collection, Object, Scene
+
+from .actions import disown, kept_sentence
+from .curves import ActionCurveOwners
+from .entries import Purpose, is_ours, made_blocks, purpose_of
+
+
+def dispose(
+    scene: Scene, made_for: dict[Any, str], emptied: set[Any], copied: set[Any]
+) -> list[str]:
+    """Returns a sentence for each thing that is kept.
+
+    `made_for` gives the name of each block's object. The actions in `emptied` have lost their baked
+    curves already. The animator's curves in the `copied` ones play on from another action.
+    """
+    listed = {each for obj in bpy.data.objects for each in made_blocks(obj)} if made_for else set()
+    blocks = [e for e in made_for if e not in listed and e.library is None and is_ours(e)]
+    actions = [each for each in blocks if isinstance(each, Action) and each not in emptied]
+    notes = [line for e in actions for line in _keep_if_changed(e, made_for[e], e in copied)]
+    blocks = [each for each in blocks if is_ours(each)]
+    shown = {each for each in blocks if _is_shown(each) and not each.use_fake_user}
+    if shown:
+        notes += _rescue_from(scene, shown)
+    left = [each for each in blocks if each not in shown]
+    unused = list(shown) + [each for each in left if not each.users]
+    while unused:  # a mesh is free once its object has gone, and then its material is
+        left = list(set(left).difference(unused))
+        bpy.data.batch_remove(unused)
+        unused = [each for each in left if not each.users]
+    for each in left:
+        disown(each)
+    return notes
+
+
+def _is_shown(block: Any) -> bool:
+    """Whether it goes even though a scene uses it."""
+    return isinstance(block, Object | Collection) and purpose_of(block) != Purpose.STORAGE
+
+
+def _keep_if_changed(action: Any, name: str, is_copied: bool) -> list[str]:
+    curves = ActionCurveOwners(action)
+    if curves.is_edited or (curves.ours and not curves.is_certain):
+        if not curves.is_renamed:
+            action.name = f"{name} Edited" if curves.is_edited else f"{name} Old Bake"
+        note = kept_sentence(name, action, curves)
+    elif curves.is_renamed:
+        note = f"The old keys of '{name}' are kept as the action '{action.name}'."
+    elif curves.theirs and not is_copied:
+        note = f"The keys that were added to '{name}' are kept in the action '{action.name}'."
+    else:
+        return []
+    action.use_fake_user = True
+    disown(action)
+    return [note]
+
+
+def _rescue_from(scene: Scene, going: set[Any]) -> list[str]:
+    """Keeps the children, contents, materials and keys that the animator gave to these."""
+    notes = []
+    for obj in bpy.data.objects:
+        if obj.parent in going and obj not in going and obj.library is None:
+            notes.append(
+                f"'{obj.name}' stays where it is, but its parent '{obj.parent.name}' is gone."
+            )
+            matrix = obj.matrix_world.copy()
+            obj.parent = None
+            obj.matrix_world = matrix
+    for block in going:
+        if isinstance(block, Collection):
+            _move_out(block, scene.collection, going)
+            continue
+        action = block.animation_data and block.animation_data.action
+        for each in (action, *(slot.material for slot in block.material_slots)):
+            is_theirs = each is not None and not is_ours(each) and each.library is None
+            if is_theirs and each.users == 1:
+                each.use_fake_user = True
+    return notes
+
+
+def _move_out(collection: Any, home: Any, going: set[Any]) -> None:
+    for obj in collection.objects:
+        if obj not in going and going.issuperset(obj.users_collection):
+            home.objects.link(obj)
+    for child in collection.children:
+        if child not in going and child.name not in home.children:
+            home.children.link(child)

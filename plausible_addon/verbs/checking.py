@@ -1,0 +1,60 @@
+"""The check before a render."""
+
+import bpy
+from bpy.types import Object, Scene
+
+from ...core.errors import PlausibleError
+from ...core.work import finish
+from ..host.props import settings_of
+from ..scene.shot import Shot
+from ..settings.roles import is_driven
+from ..storage import ledger
+from .freshness import Freshness
+from .jobs import groups, read_job
+
+_STALE = "The bake of '{}' is stale: {}. Bake again."
+
+
+def check(scene: Scene) -> list[str]:
+    """Returns the reasons for which the scene is not ready for a render farm."""
+    shot, freshness = Shot(scene), Freshness(scene)
+    # First, since playing the shot discards a scale that has no key.
+    misplaced = {each for each in shot.objects if not ledger.fits_placement(each)}
+    faults, stale = missing_data(), set[Object]()
+    for system, members in groups(shot):
+        try:
+            is_fresh = finish(read_job(shot, system, members)).is_fresh
+        except PlausibleError as error:
+            faults.append(str(error))
+            continue
+        stale.update(() if is_fresh else members)
+    for obj in filter(is_driven, shot.objects):
+        is_locked = settings_of(obj).locked
+        if not ledger.is_baked(obj):
+            faults.append(f"'{obj.name}' is not baked. Bake it.")
+        elif ledger.condition_of(obj).is_incomplete:
+            cure = "Unlock it, and bake again" if is_locked else "Bake again"
+            faults.append(f"Part of the bake of '{obj.name}' is deleted or switched off. {cure}.")
+        elif obj in stale:
+            faults.append(_STALE.format(obj.name, "the scene has changed"))
+        elif obj in misplaced and not is_locked:
+            faults.append(_STALE.format(obj.name, "its scale, parent or rotation mode has changed"))
+        elif not freshness.is_current(obj):
+            faults.append(_STALE.format(obj.name, "it is not of the current take"))
+    return faults
+
+
+def missing_data() -> list[str]:
+    """Returns a sentence for each library, and each block in one, that Blender could not find."""
+    faults = [
+        f"The library '{each.filepath}' is missing. Restore it, or relocate it in the Outliner."
+        for each in bpy.data.libraries
+        if each.is_missing
+    ]
+    return faults + [
+        f"'{block.name}' is missing from the library '{library.filepath}'. Restore it, or delete it."
+        for library in bpy.data.libraries
+        if not library.is_missing
+        for block in library.users_id
+        if block.is_missing
+    ]
