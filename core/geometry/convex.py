@@ -52,8 +52,27 @@ def thickness(points: Floats) -> float:
     return float(np.ptp(offsets @ across) / (2 * norm(offsets).max() + 1e-30))
 
 
-def hull_triangles(points: Floats) -> Work[Ints]:
-    """Returns the convex hull, facing outwards, by Quickhull: it grows by the furthest point."""
+def principal_axes(points: Floats) -> tuple[Floats, Floats]:
+    """Returns (3, 3) axes as columns, the thinnest first, and the points' extent along each."""
+    offsets = points - points.mean(axis=0)
+    axes = np.linalg.eigh(offsets.T @ offsets)[1]
+    return axes, np.ptp(offsets @ axes, axis=0)
+
+
+def spread_directions(count: int) -> Floats:
+    """Returns (count, 3) unit vectors, evenly spread on a Fibonacci spiral."""
+    heights, angles = 1 - (2 * np.arange(count) + 1) / count, 2.399963229728653 * np.arange(count)
+    radii = np.sqrt(1 - heights**2)
+    return np.column_stack([radii * np.cos(angles), radii * np.sin(angles), heights])
+
+
+def hull_triangles(
+    points: Floats, detail: float = _DETAIL, most_corners: int = _MOST_CORNERS
+) -> Work[Ints]:
+    """Returns the convex hull, facing outwards, by Quickhull: it grows by the furthest point.
+
+    It leaves out what sticks out by less than `detail` of its radius.
+    """
     first = int(norm(points - points.mean(axis=0)).argmax())
     offsets = points - points[first]
     second = int(norm(offsets).argmax())
@@ -66,14 +85,14 @@ def hull_triangles(points: Floats) -> Work[Ints]:
     # The points that are still outside, how far above the hull each is, and over which triangle
     outside, spreads = np.arange(len(points)), norm(points - points.mean(axis=0))
     above, over = _highest(points, points[triangles])
-    for corner in range(_MOST_CORNERS):
-        yield corner / _MOST_CORNERS
-        far = above >= _DETAIL * size
+    for corner in range(most_corners):
+        yield corner / most_corners
+        far = above >= detail * size
         if not far.any():
             break
         outside, above, over = outside[far], above[far], over[far]
         # Among those that are about as far, a corner rather than the middle of a face.
-        furthest = outside[(above + 4 * _DETAIL * spreads[outside]).argmax()]
+        furthest = outside[(above + 4 * detail * spreads[outside]).argmax()]
         seen = _heights(points[[furthest]], points[triangles])[0] > 1e-7 * size
         sides = set(map(tuple, triangles[seen][:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2).tolist()))
         horizon = [(p, q, furthest) for p, q in sorted(sides) if (q, p) not in sides]
