@@ -170,7 +170,7 @@ def mass_properties(points: Floats, triangles: Ints) -> tuple[float, Floats, Flo
     origin = points.mean(axis=0)
     corners = points[triangles] - origin
     volumes, sums = np.linalg.det(corners) / 6, corners.sum(axis=1)
-    volume = volumes.sum() + 1e-300
+    volume = volumes.sum() + 1e-100
     centre = volumes @ sums / (4 * volume)
     squares = np.einsum("t,tci,tcj->ij", volumes, corners, corners)
     squares += np.einsum("t,ti,tj->ij", volumes, sums, sums)

@@ -18,15 +18,15 @@ from .convex import principal_axes, spread_directions
 from .distance_field import DistanceField
 from .shapes import scatter_on
 
-TOLERANCE = 0.8  # cells of the field by which a piece's hull may stand out
+TOLERANCE = 1.0  # cells of the field by which a piece's hull may stand out
 _ENOUGH_PIECES = 64  # more are cut only while one is `_COARSE`
-_COARSE = 4.0  # cells
+_COARSE = 4.5  # cells
 _MOST_PIECES = 256
 _SCATTERED = 72  # probes on a piece, beside its extreme points
 _EXTREMES = spread_directions(48)
 _GUIDES = 40  # chords whose ends suggest planes
 _BESIDE = 0.01  # cells between a face and a cut along it, which leaves the face on one side
-_FACE_BONUS = 1.1  # a cut along a face leaves it exactly flat, and so is preferred
+_NOISE = 0.4  # cells that the field may read on the surface itself
 _QUICK = 10  # probes that rule out most mergers
 
 
@@ -54,7 +54,10 @@ class Piece:
 
 def decompose(groups: Sequence[Floats], field: DistanceField) -> Work[list[Piece]]:
     """Returns the pieces of some groups of (triangles, 3, 3), all within the field of their mesh."""
-    pieces, final = [Piece.of(each, field) for each in groups], list[Piece]()
+    pieces, final = list[Piece](), list[Piece]()
+    for each in groups:
+        pieces.append(Piece.of(each, field))
+        yield 0.0
     while pieces and (count := len(pieces) + len(final)) < _MOST_PIECES:
         yield 0.8 * min(count / _ENOUGH_PIECES, 1.0)
         worst = max(pieces, key=lambda each: each.concavity)
@@ -103,15 +106,18 @@ def _strays(starts: Floats, ends: Floats, field: DistanceField) -> Floats:
 
 def _best_plane(piece: Piece, cell: float) -> tuple[Floats, float]:
     probes, (first, second) = piece.probes, _pairs(len(piece.probes))
-    excess = np.maximum(piece.strays - 0.75 * TOLERANCE * cell, 0.0)
+    excess = np.maximum(piece.strays - _NOISE * cell, 0.0)
     weights = np.zeros((len(probes), len(probes)))
     weights[first, second] = weights[second, first] = excess
     totals = np.cumsum(excess)
     guides = totals.searchsorted(uniform(combine(0, np.arange(_GUIDES))) * totals[-1])
     normals, offsets, bonuses = _candidates(piece, first[guides], second[guides], cell)
-    before = (probes @ normals.T > offsets).astype(np.float64)
+    heights = probes @ normals.T - offsets
+    before = (heights > 0).astype(np.float64)
     severed = np.einsum("pc,pc->c", weights @ before, 1 - before)
-    best = int((severed * bonuses).argmax())
+    # To peel off a flat face severs many chords, and leaves the rest as concave as it was.
+    peels = np.minimum(heights.max(axis=0), -heights.min(axis=0)) < 10 * _BESIDE * cell
+    best = int((severed * np.where(peels, 0.1, bonuses)).argmax())
     return normals[best], float(offsets[best])
 
 
@@ -123,15 +129,17 @@ def _candidates(
     triangles = piece.corners[np.unique(piece.under[ends[ends < _SCATTERED]])]
     faces = unit(area_vectors(triangles))
     levels = dot(faces, triangles[:, 0])
+    # A cut along a large face, such as a mug's bottom, leaves it exactly flat.
+    on_face = (np.abs(probes @ faces.T - levels) < _BESIDE * cell).mean(axis=0)
     upright = unit(cross(np.roll(triangles, -1, axis=1) - triangles, faces[:, None]))
     axes = np.concatenate([np.eye(3), principal_axes(probes)[0].T])
     heights = probes @ axes.T
     slices = heights.min(axis=0) + np.ptp(heights, axis=0) * np.arange(1, 8)[:, None] / 8
     chords = unit(probes[second] - probes[first])
     kinds = [
-        (faces, levels + _BESIDE * cell, _FACE_BONUS),
-        (faces, levels - _BESIDE * cell, _FACE_BONUS),
-        (np.tile(axes, (len(slices), 1)), slices.ravel(), 1.03),
+        (faces, levels + _BESIDE * cell, 1 + 2 * on_face),
+        (faces, levels - _BESIDE * cell, 1 + 2 * on_face),
+        (np.tile(axes, (len(slices), 1)), slices.ravel(), 1.01),
         (upright.reshape(-1, 3), dot(upright, triangles).ravel() + _BESIDE * cell, 1.0),
         (chords, dot(chords, probes[first] + probes[second]) / 2, 0.9),
     ]

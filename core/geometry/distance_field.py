@@ -14,8 +14,8 @@ from ..maths.vectors import Array, Bools, Floats, area_vectors, norm, ragged_ran
 from ..work import Work
 
 # In cells:
-_SPACING = 0.5  # between the samples of the surface
-WALL = 0.62  # a node so near a sample is on the surface; no step between two others crosses it
+_SPACING, _ROW_SPACING = 0.5, 0.4  # between the samples of the surface
+WALL = 0.69  # a node so near a sample is on the surface; no step between two others crosses it
 _BORDER = 2
 
 
@@ -46,8 +46,10 @@ class DistanceField:
         return DistanceField(origin, cell, values)
 
     def at(self, points: Floats) -> Floats:
-        """Returns the distances of (..., 3) points, which must be in the mesh's bounding box."""
+        """Returns the distances of (..., 3) points. One beyond the grid counts as on its border."""
         places = np.moveaxis((points - self.origin) / self.cell, -1, 0).astype(np.float32, "C")
+        for along, count in zip(places, self.values.shape, strict=True):
+            along.clip(0, count - 1.001, out=along)
         whole = places.astype(np.int32)
         x, y, z = places - whole.astype(np.float32)
         _, rows, columns = self.values.shape
@@ -78,7 +80,7 @@ def _surface_samples(corners: Floats) -> Iterator[Floats]:
     first, second, apex = np.take_along_axis(corners, order[..., None], axis=1).transpose(1, 0, 2)
     lengths = sides.max(axis=1)
     heights = 2 * norm(area_vectors(corners)) / (lengths + 1e-12)
-    counts = np.ceil(heights / _SPACING + 1e-9).astype(np.int64)
+    counts = np.ceil(heights / _ROW_SPACING + 1e-9).astype(np.int64)
     owners, rows = ragged_range(counts + (lengths > _SPACING))
     rises = (rows / counts[owners])[:, None]
     starts = first[owners] + rises * (apex - first)[owners]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..maths.chunks import by_slices, sorting_order
-from ..maths.vectors import Bools, Floats, Ints, from_segments, norm
+from ..maths.vectors import Bools, Floats, Ints, components, from_segments, norm
 from ..work import Work
 
 
@@ -35,6 +35,14 @@ def sides_by_edge(triangles: Ints) -> Work[tuple[Ints, Bools]]:
         return (np.minimum(starts, ends) * stride + np.maximum(starts, ends)).reshape(-1, 1)
 
     return (yield from equal_rows((yield from by_slices(edges, triangles))))
+
+
+def mesh_islands(vertices: Floats, triangles: Ints) -> Work[list[Ints]]:
+    """Returns the numbers of the triangles in each connected part of a mesh."""
+    welded = (yield from weld(vertices, 1e-6 * np.ptp(vertices, axis=0).max()))[triangles]
+    labels = components(len(vertices), welded[:, [0, 1, 1, 2]].reshape(-1, 2))[welded[:, 0]]
+    order = np.argsort(labels, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
 
 
 def subdivided(corners: Floats, longest: float) -> tuple[Floats, Ints]:

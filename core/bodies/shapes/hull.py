@@ -32,8 +32,12 @@ class Hull:
     def of(
         name: str, vertices: Floats, triangles: Ints, most_faces: int = 32,
         centre: Vector | None = None, moments: Vector | None = None,
+        spread: tuple[Floats, Floats] | None = None,
     ) -> Work[tuple["Hull", Floats]]:  # fmt: skip
-        """Returns a mesh's hull and centre of mass. That, and its moments over mass, may be given."""
+        """Returns a mesh's hull and centre of mass. That, and its moments over mass, may be given.
+
+        `spread` is the centre and the inertia to use otherwise, if they are known already.
+        """
         points = np.unique(vertices[np.unique(triangles)], axis=0)
         require(
             len(points) > 3 and convex.thickness(points) > _THINNEST,
@@ -53,6 +57,7 @@ class Hull:
         if convex.is_closed(vertices, triangles) and 0.01 * volume < own_volume < 1.01 * volume:
             found, inertia = own_middle, own_inertia
             concave |= own_volume < 0.8 * volume
+        found, inertia = spread or (found, inertia)
         found = found if centre is None else floats(centre)
         shift = found - middle
         offsets = solid.offsets - solid.normals @ shift
