@@ -23,7 +23,7 @@ def depenetrated(scenery: Scenery, up: Floats, body: "Body", skipped: Bools) -> 
     for _ in range(24):
         depth, normal, triangle = _deepest(scenery, body, position, skipped)
         if depth < _CLEAR * body.radius:
-            _refuse_inside_solid(scenery, up, body, position, skipped)
+            refuse_inside_solid(scenery, up, body, position, skipped)
             return position + max(depth, 0.0) * normal
         position = position + depth * normal
         if norm(position - start) > _DEEPEST * body.inner_radius or not normal.any():
@@ -49,7 +49,7 @@ def _deepest(
     return max(found, key=lambda each: each[0])
 
 
-def _refuse_inside_solid(
+def refuse_inside_solid(
     scenery: Scenery, up: Floats, body: "Body", at: Floats, skipped: Bools
 ) -> None:
     """A closed mesh around a body is a room, unless it faces outwards and leaves little space."""

@@ -28,8 +28,8 @@ def natural_run(
     setup: BodySetup, variations: Variations, factory: EngineFactory | None
 ) -> Work[Rollouts]:
     """Returns the run of some variations. The bodies of its own setup have their engines."""
+    setup = _for_engines_at_hand(setup, factory)
     yield from setup.prepare()
-    _require_engine(setup, factory)
     world, needy = variations.world(), _need_parts_or_joints(setup) | (setup.engine == "RAPIER")
     if factory is None or setup.engine == "EXACT":
         return (yield from simulation(setup, world))
@@ -83,11 +83,19 @@ def with_engines(setup: BodySetup, engines: list[Engine | None]) -> BodySetup:
 
 def as_in_take(setup: BodySetup, take: Take, factory: EngineFactory | None) -> BodySetup:
     """Returns the setup with the engines that gave a take."""
-    _require_engine(setup, factory)
+    setup = _for_engines_at_hand(setup, factory)
     stored = [BodyRecord.of(take, each).engine_settings for each in range(len(take.motions))]
     if factory is None or len(stored) != len(setup.bodies):
         return setup
     return with_engines(setup, [None if e is None else factory.from_settings(e) for e in stored])
+
+
+def _for_engines_at_hand(setup: BodySetup, factory: EngineFactory | None) -> BodySetup:
+    """Where only the exact engine may run, even the starts must be judged by hulls."""
+    _require_engine(setup, factory)
+    if (factory and setup.engine != "EXACT") or not any(body.parts for body in setup.bodies):
+        return setup
+    return setup.with_bodies([replace(body, parts=()) for body in setup.bodies])
 
 
 def _require_engine(setup: BodySetup, factory: EngineFactory | None) -> None:

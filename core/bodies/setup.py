@@ -8,7 +8,7 @@ from operator import attrgetter
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..errors import SetupError, require
+from ..errors import require
 from ..geometry.collider import Collider
 from ..geometry.parts import prepare
 from ..geometry.scenery import Scenery
@@ -34,9 +34,8 @@ from .shapes.parts import Part
 from .shapes.shape import Shape
 from .shapes.sphere import SOLID, Sphere
 from .shared_throws import SharedThrows, find_shared_throws
+from .start_overlaps import refuse_overlaps, seated_by_parts
 from .viewpoint import Viewpoint
-
-_MOST_OVERLAP = 0.05  # of the smaller radius, between two bodies at release
 
 
 @dataclass(frozen=True, eq=False)
@@ -206,16 +205,8 @@ class BodySetup:
         first, second = self.jointed_pairs.T
         apart = meets.copy()
         apart[first, second] = apart[second, first] = False
-        self._refuse_overlaps(apart)
+        refuse_overlaps(self.bodies, apart)
         return meets
-
-    def _refuse_overlaps(self, meets: Bools) -> None:
-        inner, places, releases = map(self.column, ("inner_radius", "position", "release"))
-        depths = inner[:, None] + inner - norm(places[:, None] - places)
-        deep = depths > _MOST_OVERLAP * np.minimum(inner[:, None], inner)
-        for a, b in np.argwhere(deep & meets & (releases[:, None] == releases))[:1]:
-            names = f"'{self.bodies[a].name}' and '{self.bodies[b].name}'"
-            raise SetupError(f"{names} start inside each other. Move them apart.")
 
     @cached_property
     def settling_speeds(self) -> Floats:
@@ -330,7 +321,10 @@ class BodySetup:
     def _seat(self) -> Work[Floats]:
         places = []
         for body, skipped in zip(self.bodies, self.skipped_at_first, strict=True):
-            places.append(depenetrated(self.scenery, self.up, body, skipped))
+            if body.parts:
+                places.append((yield from seated_by_parts(self.scenery, self.up, body, skipped)))
+            else:
+                places.append(depenetrated(self.scenery, self.up, body, skipped))
             yield 0.0
         return np.array(places)
 

@@ -49,7 +49,8 @@ def build_take(
     if setup.frames is not None:
         motions = yield from _on_frames(run, world, objective, motions, islands)
     notes = [
-        f"'{body.name}' is concave, so it collides as its hull, which is drawn round it."
+        f"'{body.name}' is concave, but collides as its hull, which is drawn round it. "
+        "Only Rapier collides hollows, with Shape on Automatic or Mesh."
         for body in setup.bodies
         if body.shape.stand_in_edges is not None and not (body.engine and body.parts)
     ]

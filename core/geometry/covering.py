@@ -3,12 +3,14 @@
 import numpy as np
 
 from ..maths.vectors import Floats, area_vectors, dot, norm, unit
+from ..model.variations import combine, uniform
 from ..work import Work, at
 from .convex import hull_triangles, principal_axes, spread_directions
 
-_FEW = 100  # points that are kept as they are
+_FEW = 150  # points that are kept as they are
 _MOST_CORNERS = 36
 _EXACT = 1e-6  # of its size
+_JITTER = 1e-3  # of a face's distance from the middle, so that only three meet in any corner
 _BEVELS = spread_directions(16)
 
 
@@ -22,7 +24,9 @@ def thickened(points: Floats, least: float) -> Floats:
     axes, extents = principal_axes(points)
     for axis, extent in zip(axes.T, extents, strict=True):
         if extent < least:
-            points = np.concatenate([points + side * (least - extent) * axis for side in (-0.5, 0.5)])
+            points = np.concatenate(
+                [points + side * (least - extent) * axis for side in (-0.5, 0.5)]
+            )
     return points
 
 
@@ -42,6 +46,7 @@ def covering_corners(points: Floats, thinnest: float) -> Work[Floats]:
     normals = np.concatenate([normals, axes.T, -axes.T, _BEVELS @ axes.T])
     middle, stretch = corners.mean(axis=0), axes * extents
     offsets = (normals @ points.T).max(axis=1) - normals @ middle
+    offsets *= 1 + _JITTER * uniform(combine(0, np.arange(len(offsets))))
     # Each face of the hull of the planes' poles is a corner of the space behind them.
     poles = normals @ stretch / offsets[:, None]
     faces = poles[(yield from at(hull_triangles(poles, 2e-3), 0.0))]

@@ -22,6 +22,7 @@ from ..settings.roles import is_driven, role_settings, stage_of, takes_part
 from ..storage import ledger
 from ..storage.store import stored_takes
 from . import reading
+from .assemblies import assembled, find_assemblies
 from .cache import ReadCache, Value
 from .timing import read_clock
 from .transforms import Decomposed, decompose
@@ -95,8 +96,22 @@ class ObjectReader(ReadCache):
         return not is_driven(other) or self.is_frozen(other) or stage_of(other) < stage_of(obj)
 
     def mesh(self, obj: Object) -> reading.MeshData:
-        """The evaluated mesh, in the object's own coordinates and Blender units."""
-        return self._read_together("meshes", obj, reading.read_meshes)
+        """The evaluated mesh, in the object's own coordinates and Blender units.
+
+        A body that has none, such as an Empty, has that of its parts.
+        """
+        own = self._own_mesh(obj)
+        return self.assembly(obj) if not len(own.triangles) and obj in self.assemblies else own
+
+    def assembly(self, obj: Object) -> reading.MeshData:
+        """The same, for a body together with all its parts."""
+        parts = self.assemblies[obj]
+        return self.remember(("assembly", obj), lambda: assembled(obj, parts, self._own_mesh))
+
+    @cached_property
+    def assemblies(self) -> dict[Object, list[Object]]:
+        """The parts of each body that is made of several meshes."""
+        return find_assemblies(self.scene.objects)
 
     def still_matrix(self, obj: Object) -> Floats:
         """The world matrix of an object that does not move."""
@@ -170,6 +185,9 @@ class ObjectReader(ReadCache):
 
     def transform_sources_of(self, obj: Object) -> list[Object]:
         return self.remember(("transform sources", obj), lambda: reading.transform_sources(obj))
+
+    def _own_mesh(self, obj: Object) -> reading.MeshData:
+        return self._read_together("meshes", obj, reading.read_meshes)
 
     def _read_together(
         self, name: str, obj: Object, read: Callable[[Scene, list[Object]], dict[Object, Value]]

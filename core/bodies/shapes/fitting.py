@@ -48,7 +48,9 @@ class FittedShape:
     parts: tuple[Part, ...] = ()
 
 
-def fit_shape(name: str, vertices: Floats, triangles: Ints, options: FitOptions) -> Work[FittedShape]:
+def fit_shape(
+    name: str, vertices: Floats, triangles: Ints, options: FitOptions
+) -> Work[FittedShape]:
     """Returns the shape of any mesh that has an area. The same mesh always gives the same."""
     corners = vertices[triangles]
     require(
@@ -99,7 +101,9 @@ def _field_if_concave(
     if not strict and _FULL < own / hull < 1.01 and convex.is_closed(vertices, triangles):
         return None
     field = yield from at(DistanceField.of(vertices[triangles], _cell_for(points)), 0.5)
-    return field if _is_hollow(shapes.scatter(points, wrapping, _PROBES, 0), field, strict) else None
+    return (
+        field if _is_hollow(shapes.scatter(points, wrapping, _PROBES, 0), field, strict) else None
+    )
 
 
 def _is_hollow(probes: Floats, field: DistanceField, strict: bool) -> bool:
@@ -154,9 +158,13 @@ def _pieces(
     return (yield from portion(covering, 0.7, 1.0))
 
 
-def _polytopes(groups: list[Floats], thinnest: float, beside: RoundFit | None = None) -> Work[list[Part]]:
+def _polytopes(
+    groups: list[Floats], thinnest: float, beside: RoundFit | None = None
+) -> Work[list[Part]]:
     parts = list[Part]()
     for index, group in enumerate(groups):
-        points = yield from at(covering_corners(group.reshape(-1, 3), thinnest), index / len(groups))
+        points = yield from at(
+            covering_corners(group.reshape(-1, 3), thinnest), index / len(groups)
+        )
         parts.append(Polytope(beside.inset(points) if beside else points))
     return parts

@@ -85,13 +85,13 @@ def _as_capsule(
         return norm(places - centre - along[:, None] * axis)
 
     own = distances(points)
-    if np.ptp(own) > 2 * _ROUND * radius:
+    if np.abs(own - radius).max() > 2 * _ROUND * radius:
         return None
     core = Cylinder(vector(centre), vector(axis), radius / 2, half_length + 0.8 * radius)
     if distances(_probes(corners)).min() < (1 - _FACETED) * radius or not is_solid(core):
         return None
     half_length *= half_length > _ROUND * radius
-    return RoundFit((Capsule(vector(centre), vector(axis), float(distances(points).max()), half_length),))
+    return RoundFit((Capsule(vector(centre), vector(axis), float(own.max()), half_length),))
 
 
 def _as_cylinders(

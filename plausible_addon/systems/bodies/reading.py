@@ -17,6 +17,7 @@ from ....core.maths.vectors import cross, floats, vector
 from ....core.model.variations import stream_of
 from ...host.props import settings_of
 from ...scene import reading
+from ...scene.assemblies import owner_of
 from ...scene.cameras import cameras_on, half_sizes
 from ...scene.colliders import deforms
 from ...scene.shot import Shot
@@ -73,6 +74,7 @@ def _colliders_of(shot: Shot, obj: Object) -> list[Object]:
         each
         for each in shot.collider_objects(obj)
         if obj not in reading.transform_sources(each)
+        and not (shot.rules and owner_of(each))
         and not (_carries(each, obj) and deforms(shot, each))
     ]
 

@@ -7,9 +7,10 @@ from ...host import props
 from ...settings.roles import RoleSettings
 
 _SHAPES = (
-    ("AUTO", "Automatic", "A sphere if the mesh is round, and otherwise its hull", 0),
+    ("AUTO", "Automatic", "A sphere, a cylinder, a hull or convex parts: whichever fits", 0),
     ("SPHERE", "Sphere", "The sphere around the mesh", 1),
     ("HULL", "Hull", "The convex shape around the mesh", 2),
+    ("MESH", "Mesh", "As it looks, with even its small hollows, in convex parts", 3),
 )
 
 

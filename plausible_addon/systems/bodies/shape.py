@@ -1,16 +1,22 @@
 """What a body collides as."""
 
+import hashlib
+from collections import OrderedDict
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from bpy.types import Object
 
+from ....core.bodies.shapes.fitting import FitOptions, fit_shape
 from ....core.bodies.shapes.hull import Hull
+from ....core.bodies.shapes.parts import Part
 from ....core.bodies.shapes.sphere import HOLLOW, SOLID
+from ....core.errors import require
 from ....core.geometry.convex import thickness
 from ....core.geometry.shapes import Mesh
 from ....core.maths.vectors import Floats, Ints, Vector, cross, dot, floats, norm, unit, vector
-from ....core.model.digest import digest
+from ....core.work import Work
 from ...host.props import settings_of
 from ...scene.cache import store_result
 from ...scene.shot import Shot
@@ -18,8 +24,9 @@ from ...scene.shot import Shot
 _ROUND = 0.88  # the least that a round mesh's inner radius is of its outer
 _ROUND_AREA = 0.7  # the share of its area that must lie that far out
 _ROUND_THICKNESS = 0.8  # the least `thickness` of a round mesh
-_MOST_HULLS = 500
-_hulls: dict[Any, tuple[Hull, Floats]] = {}  # finding one is too slow for every edit
+_SCALE_DIGITS = 5
+_MOST_CACHED = 20_000_000  # vertices and triangles, in all
+_LEAST_COST = 1000  # what one shape counts for
 
 
 class CollisionShape(NamedTuple):
@@ -31,31 +38,104 @@ class CollisionShape(NamedTuple):
     hull: Hull | None = None
     free_pose: bool = False
     mesh: Mesh | None = None
+    parts: tuple[Part, ...] = ()
+    insists_on_parts: bool = False
+
+
+class _ShapeCache:
+    """Shapes by the exact content of their meshes, since finding one is too slow for every edit."""
+
+    def __init__(self) -> None:
+        self.shapes: OrderedDict[Any, CollisionShape] = OrderedDict()
+        self._cost = 0
+
+    def add(self, key: Any, finding: Work[CollisionShape]) -> Work[None]:
+        yield from store_result(self.shapes, key, finding)
+        self._cost += _cost_of(self.shapes[key])
+        while self._cost > _MOST_CACHED and len(self.shapes) > 1:
+            self._cost -= _cost_of(self.shapes.popitem(last=False)[1])
+
+
+_cache = _ShapeCache()
 
 
 def read_shape(shot: Shot, obj: Object, frame: int) -> CollisionShape:
-    own = settings_of(obj).body
-    vertices, triangles = shot.shape(obj, frame), shot.mesh(obj).triangles
-    pivot, radius = _sphere_around(vertices, triangles)
-    if own.shape == "SPHERE" or (own.shape == "AUTO" and _is_round(vertices - pivot, triangles)):
-        factor = HOLLOW if own.hollow else SOLID
-        return CollisionShape(radius, vector(pivot), factor, mesh=(vertices - pivot, triangles))
-    centre = shot.source(obj, [frame]).stretches[0] @ floats(own.centre) * shot.unit
-    options = (
-        own.hull_faces,
-        vector(centre) if own.use_centre else None,
-        vector(floats(own.inertia) / settings_of(obj).mass) if own.use_inertia else None,
+    """Copies of one mesh, at one scale and with the same settings, share one shape."""
+    is_assembly = bool(shot.rules) and obj in shot.assemblies
+    source = obj.data if not is_assembly and _shows_its_data(obj) else obj
+    reading = partial(_read_mesh, shot, obj, is_assembly)
+    (vertices, triangles), content = shot.remember(("body mesh", source, is_assembly), reading)
+    stretch = shot.source(obj, [frame]).stretches[0]
+    stretch = _without_noise(stretch) if shot.rules else stretch
+    options = _read_options(shot, obj, stretch)
+    key = (content, stretch.tobytes(), shot.unit, shot.rules, options)
+    if key not in _cache.shapes:
+        mesh = (vertices @ stretch.T * shot.unit, triangles)
+        shot.work_through(_cache.add(key, _find_shape(obj.name, mesh, options, shot.rules)))
+    _cache.shapes.move_to_end(key)
+    shape = _cache.shapes[key]
+    return (
+        shape._replace(free_pose=True) if shape.hull and settings_of(obj).body.free_pose else shape
     )
-    key = (digest((vertices * 1e3, triangles)), *options)
-    if key not in _hulls:
-        if len(_hulls) >= _MOST_HULLS:
-            del _hulls[next(iter(_hulls))]
-        finding = Hull.of(obj.name, vertices, triangles, *options)
-        shot.work_through(store_result(_hulls, key, finding))
-    hull, pivot = _hulls[key]
+
+
+def _shows_its_data(obj: Any) -> bool:
+    """Whether it looks like any other such object that has the same mesh."""
+    return obj.type == "MESH" and not (obj.modifiers or obj.is_instancer or obj.data.shape_keys)
+
+
+def _read_mesh(shot: Shot, obj: Object, is_assembly: bool) -> tuple[Mesh, bytes]:
+    mesh = shot.assembly(obj) if is_assembly else shot.mesh(obj)
+    require(
+        len(mesh.triangles), f"'{obj.name}' has no faces. Give it a mesh, or set its role to None."
+    )
+    content = b"%d " % len(mesh.vertices) + mesh.vertices.tobytes() + mesh.triangles.tobytes()
+    return (mesh.vertices, mesh.triangles), hashlib.sha1(content, usedforsecurity=False).digest()
+
+
+def _without_noise(stretch: Floats) -> Floats:
+    """Rounds off what a turn adds to a scale in single precision."""
+    grains = 10 ** (np.floor(np.log10(1.001 * np.abs(stretch).max(axis=0))) + 1 - _SCALE_DIGITS)
+    grains = np.maximum(grains[:, None], grains)
+    return np.round(stretch / grains) * grains + 0.0
+
+
+def _read_options(shot: Shot, obj: Object, stretch: Floats) -> FitOptions:
+    settings = settings_of(obj)
+    own = settings.body
+    return FitOptions(
+        kind=own.shape,
+        hull_faces=own.hull_faces,
+        keeps_facets=own.free_pose or any(each.kind == "FACE_UP" for each in settings.goals),
+        hollow=own.hollow,
+        centre=vector(stretch @ floats(own.centre) * shot.unit) if own.use_centre else None,
+        moments=vector(floats(own.inertia) / settings.mass) if own.use_inertia else None,
+    )
+
+
+def _find_shape(name: str, mesh: Mesh, options: FitOptions, rules: int) -> Work[CollisionShape]:
+    (vertices, triangles), kind, parts = mesh, options.kind, tuple[Part, ...]()
+    require(np.isfinite(vertices).all(), f"'{name}' has a vertex that is not a number. Delete it.")
+    pivot, radius = _sphere_around(vertices, triangles)
+    if kind == "SPHERE" or (kind == "AUTO" and _is_round(vertices - pivot, triangles)):
+        factor = HOLLOW if options.hollow else SOLID
+        return CollisionShape(radius, vector(pivot), factor, mesh=(vertices - pivot, triangles))
+    if rules or kind == "MESH":
+        fitted = yield from fit_shape(name, vertices, triangles, options)
+        hull, pivot, parts = fitted.hull, fitted.centre, fitted.parts
+    else:
+        hull, pivot = yield from Hull.of(
+            name, vertices, triangles, options.hull_faces, options.centre, options.moments
+        )
     pivot = _snapped(pivot, hull.radius)
-    mesh = (vertices - pivot, triangles)
-    return CollisionShape(hull.radius, vector(pivot), SOLID, hull, own.free_pose, mesh)
+    return CollisionShape(
+        hull.radius, vector(pivot), hull=hull, mesh=(vertices - pivot, triangles), parts=parts,
+        insists_on_parts=kind == "MESH" and hull.concave,
+    )  # fmt: skip
+
+
+def _cost_of(shape: CollisionShape) -> int:
+    return _LEAST_COST + sum(map(len, shape.mesh or ()))
 
 
 def _snapped(centre: Floats, radius: float) -> Floats:
