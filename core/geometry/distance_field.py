@@ -67,7 +67,7 @@ class DistanceField:
         return (low + x * (along_y(rows * columns) - low)).astype(np.float64) * self.cell
 
     def filling(self) -> tuple[Floats, Floats]:
-        """Returns the (nodes, 3) that are not outside, and the share of each one's cell that is solid."""
+        """Returns the (nodes, 3) that are not outside, and how solid each one's cell is."""
         solid = self.values <= WALL
         shares = np.where(self.values[solid] == 0, 1.0, 0.5)
         return self.origin + np.argwhere(solid) * self.cell, shares

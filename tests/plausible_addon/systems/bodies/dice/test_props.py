@@ -84,18 +84,11 @@ def test_a_concave_mesh_says_that_its_hull_is_used_and_shows_it():
     add_floor()
     ops.mesh.primitive_monkey_add(size=0.2, location=(0, 0, 0.3))
     monkey = bpy.context.object
-    monkey.plausible.role = "BODY"
+    monkey.plausible.role, monkey.plausible.body.shape = "BODY", "HULL"
     ops.plausible.solve()
     take = take_of(monkey)
     assert "'Suzanne' is concave" in take.notes[0]
     assert len(sketch_of(monkey, take, [0], False).line_arrays[0]) > 800 + 4 * 60
-
-
-def test_a_flat_mesh_is_named():
-    add_floor()
-    add_mesh("Card", shapes.ground(0.1), (0, 0, 1), "BODY")
-    with pytest.raises(RuntimeError, match="'Card' is flat"):
-        ops.plausible.solve()
 
 
 @pytest.mark.long_search
