@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
@@ -26,15 +25,23 @@ class Curves:
 
 
 def sampling_frames(
-    first: float, last: float, corners: Floats, spacing: float = SPACING
+    first: float,
+    last: float,
+    corners: Floats,
+    spacing: float = SPACING,
+    active: Floats | None = None,
 ) -> tuple[Floats, Ints]:
-    """Returns frames at which to sample for `fit`, and which are corners, as the ends are."""
-    kept = [first]
+    """Returns frames at which to sample for `fit`, and which are corners, as the ends are.
+
+    If nothing changes outside the two frames of `active`, there is no need for samples there.
+    """
+    kept, corners = [first], corners if active is None else np.append(corners, active)
+    start, end = (first, last) if active is None else np.clip(active, first, last)
     for corner in np.sort(corners).tolist():
         if corner - kept[-1] >= CLOSEST_KEYS and last - corner >= CLOSEST_KEYS:
             kept.append(corner)
     bounds = np.array([*kept, last])
-    grid = np.arange(np.ceil(first / spacing), np.floor(last / spacing) + 1) * spacing
+    grid = np.arange(np.ceil(start / spacing), np.floor(end / spacing) + 1) * spacing
     after = np.clip(bounds.searchsorted(grid), 1, len(bounds) - 1)
     clear = np.minimum(grid - bounds[after - 1], bounds[after] - grid) >= CLOSEST_KEYS
     frames = np.union1d(grid[clear], bounds)
@@ -75,14 +82,15 @@ def on_whole_frames(frames: Floats, values: Floats) -> Curves:
 
 def _slopes(frames: Floats, values: Floats, corners: Ints) -> tuple[Floats, Floats]:
     """Returns second-order differences that never reach across a corner: exact for a parabola."""
+    spans = np.diff(frames)[:, None]
+    means, is_smooth = np.diff(values, axis=0) / spans, np.ones((len(frames), 1), dtype=bool)
+    is_smooth[corners] = False
+    bends = np.zeros_like(values)  # half the second derivative, at each sample that is smooth
+    bends[1:-1] = np.diff(means, axis=0) / (spans[1:] + spans[:-1]) * is_smooth[1:-1]
     arriving, leaving = np.zeros_like(values), np.zeros_like(values)
-    for start, end in zip(corners[:-1].tolist(), corners[1:].tolist(), strict=True):
-        if end > start:
-            run = slice(start, end + 1)
-            order: Literal[1, 2] = 2 if end - start > 1 else 1
-            slopes = np.gradient(values[run] - values[start], frames[run], axis=0, edge_order=order)
-            leaving[start:end], arriving[start + 1 : end + 1] = slopes[:-1], slopes[1:]
-    return arriving, leaving
+    leaving[:-1] = means - spans * np.where(is_smooth[:-1], bends[:-1], bends[1:])
+    arriving[1:] = means + spans * np.where(is_smooth[1:], bends[1:], bends[:-1])
+    return np.where(is_smooth, leaving, arriving), leaving
 
 
 def _least_in_each_run(runs: Ints, values: Floats) -> Ints:

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Object
 
+from ...core.audit.subjects import allowed_depth
 from ...core.errors import require
 from ...core.maths import key_fitting
 from ...core.maths.key_fitting import Curves
@@ -37,6 +38,9 @@ from .fcurves import write_curves
 # to leave room for single precision and for the error between its samples.
 _ANGLE = math.radians(0.6)
 _LENGTH, _SHARE_OF_SIZE = 0.0005, 0.0025
+_CLOSE = 0.07  # of the depth that the audit allows; the fit's tolerance where it is near anything
+_LEAST_CLOSE = 1e-5  # metres
+_MOST_TURN = 0.5  # radians between two samples
 _SCALE = 0.001  # the share by which a squash may be off
 FOLLOW = "Plausible"  # the name of a constraint that ties something to its helper
 
@@ -52,6 +56,7 @@ class Span:
     slack: float = 1.0  # multiplies the fit's tolerances; planted feet need less
     spacing: float = key_fitting.SPACING  # frames between the fit's samples
     additive: bool = False  # the motion is added to the object's own, rather than put in its place
+    close_calls: Floats | None = None  # as in `MemberRecord`
 
 
 def plan_transform_keys(shot: Shot, obj: Object, spans: Sequence[Span]) -> Work[Callable[[], None]]:
@@ -69,9 +74,7 @@ def plan_transform_keys(shot: Shot, obj: Object, spans: Sequence[Span]) -> Work[
     mode = obj.rotation_mode if plain else "QUATERNION"
     start = floats(source_value(obj, rotation_path(mode))[:]) if plain else None
     vertices = shot.mesh(obj).vertices * scale * shot.unit
-    size = float(np.ptp(vertices, axis=0).max()) if len(vertices) else np.inf
-    tolerance = min(_LENGTH, _SHARE_OF_SIZE * size)
-    fits = [_fit_span(shot, each, mode, start, scale, tolerance) for each in spans]
+    fits = [_fit_span(shot, each, mode, start, scale, vertices) for each in spans]
     fitted = yield from one_by_one(fits)
     channels = {path: _joined([each[path] for each in fitted]) for path in fitted[0]}
     stretch = key_frames_per_frame(shot.scene)
@@ -122,27 +125,53 @@ def _frames_of(shot: Shot, span: Span) -> tuple[float, float]:
     return first, max(min(last, shot.last_frame + 1), first + 2 * key_fitting.CLOSEST_KEYS)
 
 
-def _fit_span(
-    shot: Shot, span: Span, mode: str, start: Floats | None, scale: Floats, tolerance: float
-) -> Work[dict[str, Curves]]:
-    motion = span.motion
+def _sampling_frames(shot: Shot, span: Span) -> tuple[Floats, Ints]:
+    """Returns the frames on which a fit is judged, and which of them are corners."""
+    motion, (first, last) = span.motion, _frames_of(shot, span)
     still = norm(np.diff(motion.positions, axis=0)) < 1e-9
     halts = motion.times[1:-1][still[1:] != still[:-1]]
+    stirs = (~still | (norm(motion.turns) > 1e-9)).nonzero()[0]
+    active = motion.times[[stirs[0], stirs[-1] + 1] if len(stirs) else [0, 0]]
     kinks = shot.clock.frames([*motion.events.times, *halts, span.handed_back or motion.end])
-    frames, corners = key_fitting.sampling_frames(*_frames_of(shot, span), kinks, span.spacing)
+    turn = norm(motion.spins).max(initial=0) * float(np.ptp(shot.clock.seconds([first, first + 1])))
+    is_coarse = span.spacing > key_fitting.SPACING and turn * span.spacing > _MOST_TURN
+    spacing = key_fitting.SPACING if is_coarse else span.spacing
+    if span.squash is not None:
+        return key_fitting.sampling_frames(first, last, kinks, spacing)
+    return key_fitting.sampling_frames(first, last, kinks, spacing, shot.clock.frames(active))
+
+
+def _tolerances(shot: Shot, span: Span, frames: Floats, vertices: Floats) -> tuple[Floats, Floats]:
+    """Returns the metres and the radians by which the keys may be out on each frame."""
+    sizes = np.ptp(vertices, axis=0) if len(vertices) else np.array([np.inf])
+    length = min(_LENGTH, _SHARE_OF_SIZE * sizes.max())
+    # An error in the turn swings the centre about an origin that is off it.
+    angle = min(_ANGLE, 0.8 * length / (float(norm(span.pivot)) + 1e-12))
+    lengths, angles = (np.full(len(frames), span.slack * each) for each in (length, angle))
+    if span.close_calls is not None:
+        close = np.isin(frames.round(3), shot.clock.frames(span.close_calls).round(3))
+        lengths[close] = min(length, max(_CLOSE * allowed_depth(sizes.min()), _LEAST_CLOSE))
+        reach = norm(vertices).max(initial=0.0) + 1e-12
+        angles[close] = np.minimum(angle, lengths[close] / reach)
+    return lengths, angles
+
+
+def _fit_span(
+    shot: Shot, span: Span, mode: str, start: Floats | None, scale: Floats, vertices: Floats
+) -> Work[dict[str, Curves]]:
+    motion, (frames, corners) = span.motion, _sampling_frames(shot, span)
+    lengths, angles = _tolerances(shot, span, frames, vertices)
     seconds = shot.clock.seconds(frames)
     poses = motion.sample(seconds)
     squash = np.ones((len(frames), 3)) if span.squash is None else span.squash(seconds)
     origins = poses.to_world(-span.pivot * squash) / shot.unit
     turns = to_channels(poses.orientations, mode, start)
-    # An error in the turn swings the centre about an origin that is off it.
-    angle = min(_ANGLE, 0.8 * tolerance / (float(norm(span.pivot)) + 1e-12))
 
     def location_error(fitted: Floats, rows: Any) -> Floats:
-        return norm(fitted - origins[rows]) * shot.unit / tolerance / span.slack
+        return norm(fitted - origins[rows]) * shot.unit / lengths[rows]
 
     def rotation_error(fitted: Floats, rows: Any) -> Floats:
-        return angles_between(fitted, turns[rows], mode) / angle / span.slack
+        return angles_between(fitted, turns[rows], mode) / angles[rows]
 
     def scale_error(fitted: Floats, rows: Any) -> Floats:
         return norm(fitted / scale - squash[rows]) / _SCALE / span.slack

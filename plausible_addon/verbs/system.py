@@ -103,8 +103,9 @@ class System(ABC, Generic[Setup]):
         return stretches, is_plain(obj), [each.handed_back for each in spans]
 
     def span(self, take: Take, member: int) -> Span:
-        back = MemberRecord.of(take, member).handed_back
-        return Span(take.motions[member], take.pivot(member), None if back is None else back[0])
+        own = MemberRecord.of(take, member)
+        back = None if own.handed_back is None else own.handed_back[0]
+        return Span(take.motions[member], take.pivot(member), back, close_calls=own.close_calls)
 
     def signature(self, take: Take, members: list[int]) -> str:
         """A digest of one object's motion alone, so that a change to a neighbour leaves its bake

@@ -20,6 +20,7 @@ from ....core.model.digest import digest
 from ....core.model.miss import FAULT
 from ....core.model.take import Take
 from ....core.work import Work
+from ...baking.transform import Span
 from ...rapier import engine_factory
 from ...scene.shot import Shot
 from ...verbs.sketch import Sketch
@@ -33,6 +34,7 @@ from .reading import read_setup
 from .sketching import sketch_body
 
 MOST_BODIES = 10_000
+_STEPPED_SPACING = 1 / 8  # frames between a fit's samples; Rapier's own steps are little finer
 _POOL_CONE = (1.0, 0.9, 0.5, 0.12)
 _sound_takes: WeakSet[Take] = WeakSet()  # old ones that have passed the audit
 
@@ -80,6 +82,11 @@ class BodySystem(System[BodySetup]):
 
     def bake_inputs(self, shot: Shot, obj: Object, take: Take, members: list[int]) -> object:
         return self.transform_inputs(shot, obj, take, members)
+
+    def span(self, take: Take, member: int) -> Span:
+        span = super().span(take, member)
+        is_stepped = BodyRecord.of(take, member).engine is not None
+        return replace(span, spacing=_STEPPED_SPACING) if is_stepped else span
 
     def signature(self, take: Take, members: list[int]) -> str:
         """Hashes sampled poses, since where a path is cut into pieces depends on the other bodies."""
