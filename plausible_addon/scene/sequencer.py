@@ -20,6 +20,6 @@ def edits_of(scene: Any) -> dict[Any, float]:
             if strip.scene == scene:
                 edits.setdefault(other, strip_frames(strip)[0] - scene.frame_start)
     for workspace in bpy.data.workspaces:
-        if (other := getattr(workspace, "sequencer_scene", None)) is not None:
-            edits.setdefault(other, 0.0)
+        if (own := getattr(workspace, "sequencer_scene", None)) is not None:
+            edits.setdefault(own, 0.0)
     return {each: delay for each, delay in edits.items() if strips_of(each, "SOUND")}

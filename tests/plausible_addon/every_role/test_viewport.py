@@ -137,6 +137,15 @@ def test_a_file_saved_on_its_second_view_layer(role, thing, same, tmp_path):
     assert verbs.check(bpy.context.scene) == []
 
 
+def test_a_file_saved_on_another_scene(role, thing, same, tmp_path):
+    cast(thing, role)
+    bpy.context.window.scene = bpy.data.scenes.new("Edit")
+    bpy.ops.wm.save_as_mainfile(filepath=(path := str(tmp_path / "shot.blend")))
+    assert (commands.main(["bake", path, "-o", path]), commands.main(["check", path])) == (0, 0)
+    bpy.context.window.scene = bpy.data.scenes["Scene"]
+    same(bpy.data.objects["Thing"])
+
+
 def test_without_a_unit_system_a_leftover_scale_is_ignored(role, thing, same):
     units = bpy.context.scene.unit_settings
     cast(thing, role)
