@@ -229,14 +229,19 @@ class Scenery:
             self._narrow_phase(part, _Segments(local, owners, offsets, starts), hits, ignored)
         return hits
 
-    def surface_paths(self, triangles: Ints, points: Floats, times: Floats) -> Floats:
-        """Returns (count, 3, 3) position, velocity and acceleration of points on triangles."""
+    def surface_paths(
+        self, triangles: Ints, points: Floats, times: Floats, over: Floats | None = None
+    ) -> Floats:
+        """Returns (count, 3, 3) position, velocity and acceleration of points on triangles.
+
+        Each is fitted `over` some seconds, or else over an instant.
+        """
         paths = np.stack([points, 0 * points, 0 * points], axis=1)
         colliders = self.collider_of[triangles]
         for index in np.unique(colliders[self.moving[colliders]]):
             rows, motion = colliders == index, self.colliders[index].motion
             assert motion is not None
-            spans = np.full(rows.sum(), MOVING_STEP / 4)
+            spans = np.full(rows.sum(), MOVING_STEP / 4) if over is None else over[rows]
             poses = motion.sample(times[rows] + _STAGES * spans)
             paths[rows] = _parabola(poses.to_world(poses.to_local(points[rows])[0]), spans)
         return paths

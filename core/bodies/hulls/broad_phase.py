@@ -1,17 +1,39 @@
 """What is near enough to each body to matter in one step."""
 
+from dataclasses import dataclass, replace
+
 import numpy as np
 
-from ...geometry.features import Edges, Faces
-from ...geometry.sweep import Arcs
-from ...maths.vectors import Bools, Floats, Ints, dot, norm, ragged_range, unit
+from ...geometry.features import Faces
+from ...maths.rows import Rows
+from ...maths.vectors import Bools, Floats, Ints, norm, ragged_range
 from ..setup import BodySetup
 from . import narrow_phase
-from .contact_solver import ContactConstraints
+from .constraints import ContactConstraints
 from .narrow_phase import SET, Contacts
-from .state import CALM_STEPS, SUNK, PaddedShapes, RigidStates
+from .state import PaddedShapes, RigidStates
 
-_SAME_FACE = 0.7  # cosine between the normals of two triangles of one surface
+CLOSE = 0.45  # radii beyond the sphere round a hull, within which its true shape is looked at
+
+
+@dataclass(frozen=True, eq=False)
+class Neighbours(Rows):
+    """Edges of the set and other bodies, as seen from the sphere round each body."""
+
+    rows: Ints
+    others: Ints  # or SET
+    gaps: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Surroundings:
+    contacts: list[Contacts]
+    separations: list[Contacts]  # one for each hull and close edge or body, along their best axis
+    neighbours: list[Neighbours]
+    faces: list[Faces]
+
+    def __add__(self, other: "Surroundings") -> "Surroundings":
+        return Surroundings(*map(list.__add__, vars(self).values(), vars(other).values()))
 
 
 class BroadPhase:
@@ -30,49 +52,65 @@ class BroadPhase:
             return np.zeros(len(rigids))
         return (scenery.top_speeds * (rigids.times[:, None] < scenery.moves_until)).max(axis=1)
 
-    def on_set(self, rigids: RigidStates, margins: Floats) -> tuple[Faces, Edges, list[Contacts]]:
-        shapes, reach = self.shapes, self.shapes.radii[rigids.bodies] + margins
+    def on_set(self, rigids: RigidStates, awake: Bools, margins: Floats) -> Surroundings:
+        shapes, found, rows = self.shapes, Surroundings([], [], [], []), awake.nonzero()[0]
+        radii, round_ = shapes.radii[rigids.bodies], shapes.is_sphere[rigids.bodies]
         ignored = self.ignored_by(rigids) if self.selective else None
-        faces, edges = self.scenery.around(rigids.positions, reach, rigids.times, ignored)
-        corners = narrow_phase.corners_on_faces(shapes, rigids, faces, margins)
-        found = [self._through_their_faces(rigids, corners, ignored)]
-        if len(edges):
-            distances = narrow_phase.distances_to_edges(
-                rigids.positions[edges.owners], edges.vectors
-            )
-            radii = shapes.radii[rigids.bodies[edges.owners]]
-            near = edges[(distances < 1.3 * radii).nonzero()[0]]
-            if len(near):
-                found.append(
-                    narrow_phase.against_edges(
-                        shapes, rigids, near, np.full(len(near), SET), margins
-                    )
-                )
-        if shapes.is_sphere.any():
-            rows = shapes.is_sphere[rigids.bodies].nonzero()[0]
-            found = [
-                each[(~shapes.is_sphere[rigids.bodies[each.rows]]).nonzero()[0]] for each in found
-            ]
-            found.append(
-                narrow_phase.spheres_on_set(self.scenery, shapes, rigids, rows, margins, ignored)
-            )
-        return faces, edges, found
+        if len(balls := rows[round_[rows]]):
+            on_set = narrow_phase.spheres_on_set(self.scenery, shapes, rigids, balls, margins, ignored)
+            found.contacts.append(on_set)
+        if not len(rows := rows[~round_[rows]]):
+            return found
+        faces, edges = self.scenery.around(
+            rigids.positions.take(rows, 0), (radii + margins)[rows], rigids.times[rows],
+            None if ignored is None else ignored[rows],
+        )  # fmt: skip
+        faces, edges = (replace(each, owners=rows[each.owners]) for each in (faces, edges))
+        found.faces.append(faces)
+        found.contacts.append(narrow_phase.corners_on_faces(shapes, rigids, faces, margins))
+        if len(rows := edges.owners):
+            gaps = narrow_phase.distances_to_edges(rigids.positions[rows], edges.vectors) - radii[rows]
+            found.neighbours.append(Neighbours(rows, np.full(len(rows), SET), gaps))
+            if len(close := edges.where(gaps < np.minimum(CLOSE * radii, margins)[rows])):
+                contacts, separations = narrow_phase.against_edges(shapes, rigids, close)
+                found.contacts.append(contacts)
+                found.separations.append(separations)
+        return found
 
-    def _through_their_faces(
-        self, rigids: RigidStates, corners: Contacts, ignored: Bools | None
-    ) -> Contacts:
-        """A corner that has only just pierced a riser is far under the tread, but does not touch it."""
-        sunk = (corners.gaps < -SUNK * self.shapes.skins[rigids.bodies[corners.rows]]).nonzero()[0]
-        if not len(sunk):
-            return corners
-        rows = corners.rows[sunk]
-        arms = corners.points[sunk] - rigids.positions[rows]
-        hits = self.scenery.cast(rigids.positions[rows], unit(arms), norm(arms), rigids.times[rows])
-        real = np.ones(len(corners), dtype=bool)
-        real[sunk] = dot(hits.normals, corners.normals[sunk]) > _SAME_FACE
-        if ignored is not None:
-            real[sunk] |= hits.found & ignored[rows, self.scenery.collider_of[hits.triangles]]
-        return corners[real.nonzero()[0]]
+    def among_bodies(self, rigids: RigidStates, awake: Bools, margins: Floats) -> Surroundings:
+        shapes, found = self.shapes, Surroundings([], [], [], [])
+        if not len(near := self._pairs(rigids, awake, margins)):
+            return found
+        found.neighbours.append(near)
+        radii, round_ = shapes.radii[rigids.bodies], shapes.is_sphere[rigids.bodies]
+        swapped = round_[near.others] & ~round_[near.rows]  # a sphere comes before a hull
+        first, second = np.where(swapped, [near.others, near.rows], [near.rows, near.others])
+        close = near.gaps < CLOSE * np.maximum(radii[first], radii[second])
+        if (some := round_[second]).any():
+            contacts = narrow_phase.between_spheres(shapes, rigids, first[some], second[some])
+            found.contacts.append(contacts)
+        if (some := close & round_[first] & ~round_[second]).any():
+            contacts = narrow_phase.between_sphere_and_hull(shapes, rigids, first[some], second[some])
+            found.contacts.append(contacts)
+            found.separations.append(contacts)
+        if (some := close & ~round_[first]).any():
+            contacts, separations = narrow_phase.between_hulls(shapes, rigids, first[some], second[some])
+            found.contacts.append(contacts)
+            found.separations.append(separations)
+        return found
+
+    def _pairs(self, rigids: RigidStates, awake: Bools, margins: Floats) -> Neighbours:
+        """Returns those of one group, not both asleep, whose spheres could meet in this step."""
+        rows, radii = awake.nonzero()[0], self.shapes.radii[rigids.bodies]
+        starts, ends = (rigids.groups.searchsorted(rigids.groups[rows], e) for e in ("left", "right"))
+        owners, ordinals = ragged_range(ends - starts)
+        first, second = rows[owners], starts[owners] + ordinals
+        once = (first < second) | ~awake[second]
+        first, second = np.sort([first[once], second[once]], axis=0)
+        gaps = norm(rigids.positions[first] - rigids.positions[second]) - radii[first] - radii[second]
+        near = gaps < margins[first] + margins[second]
+        near &= self.setup.meets[rigids.bodies[first], rigids.bodies[second]]
+        return Neighbours(first[near], second[near], gaps[near])
 
     def ignored_by(self, rigids: RigidStates) -> Bools:
         """Also frees bodies that are clear of their carriers."""
@@ -89,40 +127,21 @@ class BroadPhase:
         carrying = self.carriers[rigids.bodies] & rigids.carried[:, None]
         return self.ignores[rigids.bodies] | carrying
 
-    def neighbours(self, rigids: RigidStates, groups: Ints, margins: Floats) -> Ints:
-        """(pairs, 2) rows that step together, and whose spheres could meet in this step."""
-        followers = groups.searchsorted(groups, "right") - np.arange(len(groups)) - 1
-        first, ordinals = ragged_range(followers)
-        second, reach = first + ordinals + 1, self.shapes.radii[rigids.bodies] + margins
-        distances = norm(rigids.positions[first] - rigids.positions[second])
-        near = distances < reach[first] + reach[second]
-        near &= self.setup.meets[rigids.bodies[first], rigids.bodies[second]]
-        return np.column_stack([first[near], second[near]])
-
-    def touches(self, rigids: RigidStates, found: Contacts) -> ContactConstraints:
-        carries = np.zeros((len(found), 3))
+    def constraints(self, rigids: RigidStates, tables: list[Contacts]) -> ContactConstraints:
+        found = tables[0] if len(tables) == 1 else Contacts.join([Contacts.none(), *tables])
+        carries = np.zeros((len(found), 2, 3))
         if self.scenery.moves:
             rows = (found.others == SET).nonzero()[0]
             carries[rows] = self.scenery.surface_paths(
                 found.triangles[rows], found.points[rows], rigids.times[found.rows[rows]]
-            )[:, 1]
-        arms, other_arms = (
-            found.points - rigids.positions.take(each, 0) for each in (found.rows, found.others)
+            )[:, 1:]
+        ends = (found.rows, np.where(found.others == SET, found.rows, found.others))
+        arms = [found.points - rigids.positions.take(each, 0) for each in ends]
+        skins, settling_speeds = (
+            np.minimum(each[rigids.bodies[ends[0]]], each[rigids.bodies[ends[1]]])
+            for each in (self.shapes.skins, self.shapes.settling_speeds)
         )
-        return ContactConstraints(**vars(found), arms=arms, other_arms=other_arms, carries=carries)
-
-    def sleep_durations(self, rigids: RigidStates, limits: Floats, drift: Floats) -> Floats:
-        """For how long no moving collider can reach each body."""
-        rows = ((drift > 0) & (rigids.calm == CALM_STEPS)).nonzero()[0]
-        sleep_durations = limits.copy()
-        if len(rows):
-            paths = np.zeros((len(rows), 3, 3))
-            paths[:, 0] = rigids.positions[rows]
-            radii = 1.05 * self.shapes.radii[rigids.bodies[rows]]
-            still = np.tile(~self.scenery.moving, (len(rows), 1))
-            sleep_durations[rows] = self.scenery.sweep(
-                Arcs(paths, limits[rows], radii), rigids.times[rows], still
-            ).times
-            close = self.scenery.near(paths[:, 0], 1.01 * radii, rigids.times[rows], still)
-            sleep_durations[rows[close.owners]] = 0.0
-        return sleep_durations
+        return ContactConstraints(
+            **vars(found), arms=arms[0], other_arms=arms[1], carries=carries[:, 0],
+            carry_pulls=carries[:, 1], skins=skins, settling_speeds=settling_speeds,
+        )  # fmt: skip

@@ -1,76 +1,89 @@
-"""Impulses at many contacts at once, with Coulomb friction, by block Gauss-Seidel sweeps.
+"""Impulses on bodies that touch only the set, by a few block Gauss-Seidel sweeps.
 
-Contacts are sorted into colours in which no body appears twice, so that a colour is one step.
+That is quick, and nearly always enough for a body that tumbles. The contacts are sorted into colours
+in which no body appears twice, so that a colour is one step.
 """
-
-from dataclasses import dataclass
 
 import numpy as np
 
-from ...maths.vectors import Floats, Ints, dot, floats, tangents
-from .state import skew
+from ...maths.vectors import Bools, Floats, Ints, dot, floats, ragged_range, tangents, unit
+from .constraints import ConstraintRows, ContactConstraints, Masses
+from .rotation import skew
+from .state import STILL, PaddedShapes, RigidStates, any_of
 
 _SWEEPS = 4
+_MOST_CONTACTS = 4  # of one body, before they are thinned
+_SECTORS = 6  # round its centre, each of which then keeps one
+_ROUGH = 0.15  # the share of a borne body's speed that its last sweep may change
+_SEEPING = 0.3  # settling speeds at which a borne body may be left approaching
 
 
-@dataclass(frozen=True, eq=False)
-class Masses:
-    """Of every body, and in a last row of zeros, of the set."""
-
-    inverse_masses: Floats
-    inverse_inertias: Floats  # (rows, 3, 3) about the world's axes
-
-
-@dataclass(frozen=True, eq=False)
-class ConstraintRows:
-    rows: Ints
-    others: Ints  # -1 for the set
-    arms: Floats  # (contacts, 3) from the first body's centre
-    other_arms: Floats | None  # None if every contact is with the set
-    normals: Floats
-    targets: Floats  # (contacts, 3): a relative velocity that just parts enough, without slip
-    frictions: Floats
-
-
-def colours_of(rows: Ints, others: Ints, count: int) -> Ints:
-    colours, left, colour = np.zeros(len(rows), dtype=np.int64), np.arange(len(rows)), 0
-    while len(left):
-        claims = np.empty(count + 1, dtype=np.int64)
-        # Of all that want a body, the earliest contact gets it.
-        ends = np.column_stack([rows[left], others[left]])[::-1]
-        claims[ends.ravel()] = np.repeat(left[::-1], 2)
-        won = (claims[rows[left]] == left) & ((others[left] < 0) | (claims[others[left]] == left))
-        colours[left[won]], left, colour = colour, left[~won], colour + 1
-    return colours
+def sweep_lone(
+    shapes: PaddedShapes, rigids: RigidStates, velocities: Floats, masses: Masses,
+    touches: ContactConstraints, links: ConstraintRows, lone: Bools, struck: Bools,
+) -> Bools:  # fmt: skip
+    """Solves the `lone` bodies for which sweeps leave no error that could show, and returns which."""
+    if not len(own := lone[links.rows].nonzero()[0]):
+        return lone
+    wanted, swept = dot(links.targets - touches.carries, links.normals), velocities.copy()
+    changes = _sweep(swept, masses, links[_thinned(touches, own, velocities)])
+    speeds, changes = (shapes.rim_speeds(rigids.bodies, each) for each in (swept, changes))
+    settling = shapes.settling_speeds[rigids.bodies]
+    allowed = np.where(struck, speeds + settling, _SEEPING * settling)
+    short = wanted - dot(touches.relative(swept), links.normals) > allowed[links.rows]
+    solved = lone & (struck | (changes < _ROUGH * speeds + 0.2 * STILL * settling))
+    solved &= ~any_of(links.rows[short], len(rigids))
+    velocities[solved] = swept[solved]
+    return solved
 
 
-def solve(velocities: Floats, masses: Masses, links: ConstraintRows, colours: Ints) -> None:
-    """Changes the (rows + 1, 6) velocities in place. `links` are sorted by their colours."""
+def _thinned(touches: ContactConstraints, own: Ints, velocities: Floats) -> Ints:
+    """Of some contacts, those to sweep: a coin that lies flat needs one on each side of its centre."""
+    crowded = np.bincount(touches.rows[own])[touches.rows[own]] > _MOST_CONTACTS
+    if not crowded.any():
+        return own
+    some = touches[own[crowded]]
+    facing = np.round(1.4 * some.normals)
+    first, second = tangents(unit(facing))
+    angles = np.arctan2(dot(some.arms, first), dot(some.arms, second)) + 0.3
+    sectors = np.floor(angles * _SECTORS / (2 * np.pi)) % _SECTORS
+    directions = (facing + 1) @ (1, 3, 9)  # one of 27
+    keys = (some.rows * 27 + directions) * _SECTORS + sectors
+    soon = some.gaps + 0.002 * dot(some.relative(velocities), some.normals)
+    order = np.argsort(soon, kind="stable")
+    lowest = order[np.unique(keys[order], return_index=True)[1]]
+    return np.sort(np.concatenate([own[~crowded], own[crowded][lowest]]))
+
+
+def _sweep(velocities: Floats, masses: Masses, links: ConstraintRows) -> Floats:
+    """Changes the (rigids, 6) velocities in place, and returns what the last sweep changed."""
+    colours = ragged_range(np.bincount(links.rows))[1]
+    order = np.argsort(colours, kind="stable")
+    links, colours = links[np.argsort(links.rows, kind="stable")[order]], colours[order]
     axes = np.stack([links.normals, *tangents(links.normals)], axis=1)
-    sides = [_side(masses, links.rows, links.arms, axes)]
-    if links.other_arms is not None:
-        sides.append(_side(masses, links.others, links.other_arms, -axes))
-    responses = sum(jacobian @ answer.transpose(0, 2, 1) for _, jacobian, answer in sides)
-    assert isinstance(responses, np.ndarray)
+    # (contacts, 3, 6): the body's part in each relative velocity, and its answer to each impulse
+    torques = axes @ skew(-links.arms)
+    jacobians = np.concatenate([axes, torques], axis=2)
+    turns = torques @ masses.inverse_inertias.take(links.rows, 0)
+    answers = np.concatenate([axes / masses.masses[links.rows, None, None], turns], axis=2)
+    responses = jacobians @ answers.transpose(0, 2, 1)
     inverses, targets = _inverted(responses), np.einsum("cij,cj->ic", axes, links.targets)
     softness = 1 / np.maximum(responses[:, 1, 1], responses[:, 2, 2])
     pressing, impulses = np.ascontiguousarray(responses[:, 0].T), np.zeros((3, len(colours)))
-    impulses[0] = _push_evenly(velocities, *sides[0], targets[0], (links.others < 0) / pressing[0])
+    impulses[0] = _push_evenly(velocities, links.rows, jacobians, answers, targets[0], 1 / pressing[0])
     bounds = colours.searchsorted(np.arange(colours[-1] + 2)).tolist()
     groups = [
         (
-            [(rows[part], jacobian[part], answer[part]) for rows, jacobian, answer in sides],
-            impulses[:, part], targets[:, part], inverses[part],
-            pressing[:, part], softness[part], links.frictions[part],
+            links.rows[part], jacobians[part], answers[part], impulses[:, part], targets[:, part],
+            inverses[part], pressing[:, part], softness[part], links.frictions[part],
         )
         for part in map(slice, bounds, bounds[1:])
     ]  # fmt: skip
     for _ in range(_SWEEPS):
-        for own, impulse, target, inverse, normal_row, soft, friction in groups:
-            current = [velocities.take(rows, 0) for rows, _, _ in own]
-            errors = np.einsum("cij,cj->ic", own[0][1], current[0]) - target
-            if len(own) > 1:
-                errors += np.einsum("cij,cj->ic", own[1][1], current[1])
+        before = velocities.copy()
+        for rows, jacobian, answer, impulse, target, inverse, normal_row, soft, friction in groups:
+            current = velocities.take(rows, 0)
+            errors = np.einsum("cij,cj->ic", jacobian, current) - target
             stuck = impulse - np.einsum("cij,jc->ic", inverse, errors)
             # If friction cannot hold it, it slides against the slip, and just stays out.
             slid = impulse - soft * errors
@@ -83,8 +96,8 @@ def solve(velocities: Floats, masses: Masses, links: ConstraintRows, colours: In
             holds = (np.hypot(stuck[1], stuck[2]) < friction * stuck[0]) & (needed > 0)
             change = np.where(holds, stuck, slid) - impulse
             impulse += change
-            for (rows, _, answer), before in zip(own, current, strict=True):
-                velocities[rows] = before + np.einsum("ic,cij->cj", change, answer)
+            velocities[rows] = current + np.einsum("ic,cij->cj", change, answer)
+    return velocities - before
 
 
 def _push_evenly(
@@ -106,16 +119,6 @@ def _push_evenly(
     scales = np.bincount(rows, pushes * needs, count) / (gains + 1e-300)
     velocities += scales[:, None] * changes
     return pushes * scales[rows]
-
-
-def _side(masses: Masses, rows: Ints, arms: Floats, axes: Floats) -> tuple[Ints, Floats, Floats]:
-    """(contacts, 3, 6): a body's part in each relative velocity, and its answer to each impulse."""
-    torques = axes @ skew(-arms)
-    answers = [
-        axes * masses.inverse_masses[rows, None, None],
-        torques @ masses.inverse_inertias.take(rows, 0),
-    ]
-    return rows, np.concatenate([axes, torques], axis=2), np.concatenate(answers, axis=2)
 
 
 def _inverted(matrices: Floats) -> Floats:
