@@ -15,7 +15,6 @@ from ..model.variations import Variations
 from .recorder import Impacts, Pieces, Recorder, UsedVariations
 from .setup import BodySetup
 
-_ENDS = ("positions", "velocities", "rest_times", "cut_short", "frames")
 _SHORTEST_PIECE = 1e-6  # seconds
 _MOST_WOBBLE = 0.01  # radians by which a piece's turn may differ from the sum of its spins
 
@@ -95,19 +94,6 @@ class Rollouts:
         spins = self.pieces.spins[rows]
         turns = rotations.to_matrix(rotations.from_turn(elapsed[:, None] * spins))
         return turns @ self._frames[rows], norm(spins)
-
-    def replaced(self, worlds: Ints, other: "Rollouts") -> "Rollouts":
-        """Returns a copy with another run in place of some of its worlds."""
-        count, recorder = len(self.setup.bodies), Recorder()
-        ids = np.arange(len(self) * count).reshape(-1, count)
-        partners = np.arange(len(self.setup.colliders) + count)
-        recorder.adopt(other.recorder, ids[worlds].ravel(), partners)
-        ids[worlds] = -1
-        recorder.adopt(self.recorder, ids.ravel(), partners)
-        ends = {name: getattr(self, name).copy() for name in _ENDS}
-        for name, values in ends.items():
-            values[worlds] = getattr(other, name)
-        return Rollouts(self.setup, recorder, **ends)
 
     def only(self, setup: BodySetup, bodies: Ints) -> "Rollouts":
         """Returns the run of some bodies that touch no others, whose own setup is given."""

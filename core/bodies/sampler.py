@@ -74,6 +74,10 @@ class AccidentSampler:
         self.recorder.uses.append(UsedVariations(ids[firsts], times[firsts], addresses, values))
         return values[sources]
 
+    def count_as_past(self, impacts: Impacts) -> None:
+        """Makes later bounces follow these, for a run that goes on from the middle of another."""
+        np.add.at(self._bounces, (impacts.ids, impacts.partners), 1)
+
     def bounces(
         self, queries: ImpactQueries, materials: ContactMaterials, bumps: Floats | None = None
     ) -> tuple[Floats, Floats]:

@@ -1,20 +1,21 @@
 """motion = simulate(setup, variations), for many worlds at once."""
 
+from functools import partial
+
 import numpy as np
 
 from ..errors import require
 from ..model.variations import Variations, Worlds
 from ..work import Work, finish
 from .engine import Engine
-from .hulls.first_contact import run_hulls
-from .hulls.stepper import HullStepper
+from .hulls.regrouping import regroup
+from .hulls.runs import run_apart
+from .meetings import Meetings
 from .rollouts import Rollouts
 from .sampler import AccidentSampler, Launches
 from .setup import BodySetup
 from .spheres.event_queue import EventQueueStepper
 from .spheres.stepper import SphereStepper
-
-_MOST_QUEUED = 24  # spheres; more make a pile, which has too many events to take one by one
 
 
 def simulate(setup: BodySetup, variations: Variations | Worlds | None = None) -> Rollouts:
@@ -58,33 +59,30 @@ def _exactly(
 ) -> Work[Rollouts]:  # fmt: skip
     for joint in setup.joints:
         require(False, f"The joint '{joint.name}' needs Rapier, which the add-on has. Remove it.")
-    interacting = setup.meets.any()
-    yield from setup.prepare()
-    if not setup.tumbles.any():
-        stepper = _sphere_stepper(AccidentSampler(setup, worlds, launches), stragglers)
-        return (yield from stepper.run(most_steps))
-    require(launches is None, "Only balls can be struck. Turn Collides off on the other bodies.")
-    apart = yield from _shapes_apart(setup, worlds, most_steps)
-    return (yield from run_hulls(apart, worlds, most_steps)) if interacting else apart
-
-
-def _sphere_stepper(sampler: AccidentSampler, stragglers: float) -> SphereStepper | HullStepper:
-    if not sampler.setup.meets.any():
-        return SphereStepper(sampler)
-    if len(sampler.setup.bodies) > _MOST_QUEUED:
-        return HullStepper(sampler, np.full(len(sampler.worlds), -np.inf))
-    return EventQueueStepper(sampler, stragglers)
-
-
-def _shapes_apart(setup: BodySetup, worlds: Worlds, most_steps: int | None) -> Work[Rollouts]:
-    """Simulates hulls and spheres apart, so that spheres keep their exact events."""
-    hulls = setup.tumbles
-    if hulls.all():
-        return (yield from HullStepper(AccidentSampler(setup, worlds)).run(most_steps))
-    parts = []
-    for bodies in (np.flatnonzero(hulls), np.flatnonzero(~hulls)):
-        own = setup.with_bodies([setup.bodies[each] for each in bodies])
-        run = _shapes_apart if hulls[bodies[0]] else simulation
+    interacting, hulls = setup.meets.any(), setup.tumbles
+    require(
+        launches is None or not hulls.any(),
+        "Only balls can be struck. Turn Collides off on the other bodies.",
+    )
+    parts, past, pressing = [], Meetings.none(), Meetings.none()
+    for bodies in filter(len, (np.flatnonzero(hulls), np.flatnonzero(~hulls))):
+        whole = len(bodies) == len(hulls)
+        own = setup if whole else setup.with_bodies([setup.bodies[each] for each in bodies])
         yield from own.prepare()
-        parts.append((bodies, (yield from run(own, worlds, most_steps))))
-    return Rollouts.of_parts(setup, parts)
+        sampler = AccidentSampler(own, worlds, launches)
+        if hulls[bodies[0]]:
+            run = yield from run_apart(sampler, most_steps)
+        elif own.meets.any():
+            queue = EventQueueStepper(sampler, stragglers)
+            run = yield from queue.run(most_steps)
+            past, pressing = (
+                Meetings.join(each).among(bodies, len(hulls)) for each in (queue.past, queue.pressing)
+            )
+        else:
+            run = yield from SphereStepper(sampler).run(most_steps)
+        parts.append((bodies, run))
+    run = parts[0][1] if len(parts) == 1 else Rollouts.of_parts(setup, parts)
+    if len(pressing) or (interacting and hulls.any()):
+        new_sampler = partial(AccidentSampler, setup, worlds, launches)
+        run = yield from regroup(run, new_sampler, past, pressing, most_steps)
+    return run

@@ -1,74 +1,78 @@
-"""Hulls in company. They are simulated apart, and together only in worlds where that makes them meet.
-
-So a die that touches no other moves exactly as it does alone, which lets dice be solved apart.
-"""
+"""When bodies that were simulated apart first come against each other."""
 
 import numpy as np
 
 from ...maths.chunks import slices
-from ...maths.vectors import Floats, norm
-from ...model.variations import Worlds
+from ...maths.vectors import Floats, Ints, norm
 from ...work import Work
+from ..meetings import Meetings
 from ..rollouts import Rollouts
-from ..sampler import AccidentSampler
-from .state import PaddedShapes, undone
-from .stepper import HullStepper
+from .state import PaddedShapes, least_for, undone
 
 _GLANCE = 0.004  # seconds between looks for a meeting
 _MOST_LOOKS = 400_000  # at once, at one body
 _MOST_PLACES = 4_000_000  # at once, of all the bodies
 
 
-def run_hulls(run: Rollouts, worlds: Worlds, patience: int | None) -> Work[Rollouts]:
-    """From a run of the worlds in which no hull meets any other body."""
-    setup = run.setup
-    joins = yield from _first_meetings(run)
-    met = np.flatnonzero(np.isfinite(joins))
-    if not len(met):
-        return run
-    if not setup.tumbles.all():
-        joins[:] = -np.inf  # spheres take other steps here, and may meet each other sooner
-    together = yield from HullStepper(AccidentSampler(setup, worlds[met]), joins[met]).run(patience)
-    return run.replaced(met, together)
+def first_meetings(
+    run: Rollouts, worlds: Ints, releases: Floats, groups: Ints, stepped: Floats
+) -> Work[Meetings]:
+    """Returns times just before bodies of different groups first touch, in some worlds.
 
-
-def _first_meetings(run: Rollouts) -> Work[Floats]:
-    """(worlds,) times just before a hull first comes against another body; infinite if none does."""
-    setup, shapes, joins = run.setup, PaddedShapes(run.setup), np.full(len(run), np.inf)
-    pairs = np.argwhere(np.triu(setup.meets & ~(shapes.is_sphere[:, None] & shapes.is_sphere)))
-    if not len(pairs):
-        return joins
-    first = float(run.pieces.times.min())
-    times = np.arange(first, min(run.rest_times.max(), setup.end) + 2 * _GLANCE, _GLANCE)
-    releases, ends = setup.column("release"), setup.ends
+    The rest have a value for each id. Two have passed through each other only since one was `stepped`.
+    """
+    setup, shapes, found = run.setup, PaddedShapes(run.setup), [Meetings.none()]
+    releases, groups, stepped = (each.reshape(len(run), -1) for each in (releases, groups, stepped))
+    if not len(worlds := worlds[(stepped[worlds] < np.inf).any(axis=1)]):
+        return found[0]
+    pairs = np.argwhere(np.triu(setup.meets))
+    last = min(run.rest_times[worlds].max(), setup.end)
+    times = _GLANCE * np.arange(np.floor(releases.min() / _GLANCE), last / _GLANCE + 3)
     looks_at_once = min(_MOST_LOOKS, _MOST_PLACES // len(setup.bodies))
-    for rows in slices(len(run), max(looks_at_once // len(times), 1)):
-        worlds = np.arange(len(run))[rows]
-        moments, places = np.tile(times[:, None], len(worlds)), {}
+    for rows in slices(len(worlds), max(looks_at_once // len(times), 1)):
+        some = worlds[rows]
+        # (worlds, pairs) seconds from which a meeting would be news
+        since = np.maximum(releases[some][:, pairs].max(axis=2), stepped[some][:, pairs].min(axis=2))
+        since[np.equal(*groups[some][:, pairs].transpose(2, 0, 1))] = np.inf
+        open_ = np.flatnonzero(np.isfinite(since).any(axis=0))
+        moments, places = np.tile(times[:, None], len(some)), {}
         boxes = np.zeros((len(setup.bodies), 2, 3))
-        for body in np.unique(pairs).tolist():
-            places[body] = run.trace(body, worlds, moments)
+        for body in np.unique(pairs[open_]).tolist():
+            places[body] = run.trace(body, some, moments)
             boxes[body] = _box_round(places[body], shapes.radii[body] + shapes.skins[body])
             yield 0.0
-        may_meet = (boxes[pairs, 0] <= boxes[pairs[:, ::-1], 1]).all(axis=(1, 2))
-        for a, b in pairs[may_meet].tolist():
-            apart = places[a] - places[b]
-            slack = 0.6 * norm(np.gradient(apart, axis=0)) + shapes.skins[[a, b]].max()
-            there = (times >= releases[[a, b]].max()) & (times <= ends[[a, b]].min())
-            near = norm(apart) < shapes.radii[[a, b]].sum() + slack
-            looks, which = (there[:, None] & near).nonzero()
-            (own, spin), (other, other_spin) = (
-                run.frames_at(each, worlds[which], times[looks]) for each in (a, b)
-            )
-            gaps = np.maximum(
-                _beyond_faces(shapes, a, b, own, other, -apart[looks, which]),
-                _beyond_faces(shapes, b, a, other, own, apart[looks, which]),
-            )
-            turning = _GLANCE * 0.6 * (spin * shapes.radii[a] + other_spin * shapes.radii[b])
-            close = gaps < slack[looks, which] + turning
-            np.minimum.at(joins, worlds[which[close]], times[looks[close]] - _GLANCE)
+        may_meet = (boxes[pairs[open_], 0] <= boxes[pairs[open_, ::-1], 1]).all(axis=(1, 2))
+        for pair in open_[may_meet].tolist():
+            a, b = pairs[pair].tolist()
+            firsts = _first_touches(run, shapes, (a, b), some, times, places[a] - places[b], since[:, pair])
+            met = firsts < setup.ends[[a, b]].min()
+            found.append(Meetings(some[met, None] * len(setup.bodies) + pairs[pair], firsts[met]))
             yield 0.0
-    return joins
+    return Meetings.join(found)
+
+
+def _first_touches(
+    run: Rollouts, shapes: PaddedShapes, pair: tuple[int, int], worlds: Ints, times: Floats,
+    apart: Floats, since: Floats,
+) -> Floats:  # fmt: skip
+    """Returns (worlds,) seconds, from the (times, worlds, 3) offsets between two bodies."""
+    a, b = pair
+    strides = np.pad(norm(np.diff(apart, axis=0)), ((1, 1), (0, 0)))
+    slack = 0.6 * np.maximum(strides[1:], strides[:-1]) + shapes.skins[[a, b]].max()
+    near = norm(apart) < shapes.radii[[a, b]].sum() + slack
+    looks, which = (near & (times[:, None] > since - _GLANCE / 2)).nonzero()
+    if len(looks) and not shapes.is_sphere[[a, b]].all():
+        (own, spin), (other, other_spin) = (
+            run.frames_at(each, worlds[which], times[looks]) for each in pair
+        )
+        gaps = np.maximum(
+            _beyond_faces(shapes, a, b, own, other, -apart[looks, which]),
+            _beyond_faces(shapes, b, a, other, own, apart[looks, which]),
+        )
+        reaches = shapes.radii * ~shapes.is_sphere
+        close = gaps < slack[looks, which] + 0.6 * _GLANCE * (spin * reaches[a] + other_spin * reaches[b])
+        looks, which = looks[close], which[close]
+    return np.maximum(least_for(which, times[looks] - _GLANCE, len(worlds)), since)
 
 
 def _box_round(places: Floats, reach: float) -> Floats:
@@ -89,9 +93,9 @@ def _beyond_faces(
     """How far the other body lies wholly beyond one of this one's faces."""
     if shapes.is_sphere[own]:
         return np.full(len(offsets), -np.inf)
-    normals = shapes.normals[own]
-    heights = undone(frames, offsets) @ normals.T - shapes.offsets[own]
+    normals = shapes.hulls.normals[own]
+    heights = undone(frames, offsets) @ normals.T - shapes.hulls.offsets[own]
     if shapes.is_sphere[other]:
         return heights.max(axis=1, initial=-np.inf) - shapes.radii[other]
-    corners = normals @ frames.transpose(0, 2, 1) @ other_frames @ shapes.vertices[other].T
+    corners = normals @ frames.transpose(0, 2, 1) @ other_frames @ shapes.hulls.vertices[other].T
     return (heights + corners.min(axis=2)).max(axis=1, initial=-np.inf)

@@ -39,7 +39,7 @@ class Integrator:
             self.record_rests(rigids[stirred])
         self.rest_times[rigids.ids] = np.where(moving, np.inf, np.minimum(since, rigids.times))
         paths, spins = np.stack([rigids.positions, velocities[:, :3], pulls], axis=1), velocities[:, 3:]
-        supports = np.where(pulls.any(axis=1), -1, rigids.support_triangles)
+        supports = rigids.support_triangles
         pieces = Pieces(rigids.ids, rigids.times, durations, paths, spins, 0 * spins, supports)
         self._record(pieces, rigids.frames, None if moving.all() else moving.nonzero()[0])
 

@@ -2,14 +2,18 @@
 
 Each keeps its own clock and its own plan, so one that nothing touches moves exactly as it would
 alone. A step takes every event that no other sphere could get in the way of.
+
+Two that press on each other would meet without end. They stop here, and are listed as `pressing` for
+the contact stepper to take on.
 """
 
 import numpy as np
 
 from ...geometry.scenery import Hits
 from ...geometry.sweep import advanced, skin, touch_origin, travel_time
-from ...maths.vectors import Floats, Ints, floats, norm
+from ...maths.vectors import Bools, Floats, Ints, floats, norm
 from ...work import Work
+from ..meetings import Meetings
 from ..rollouts import Rollouts
 from ..sampler import AccidentSampler
 from .pair_impact import collide
@@ -17,6 +21,8 @@ from .release import release
 from .stepper import AT_END, STALL_CHECK, SphereStepper
 
 _FASTEST_CLOSING = 2.5  # times the speed of the fastest sphere, which a heavy one can pass on
+_PRESSING = 12.0  # recent meetings of one pair, from which they press on each other
+_RECENT = 0.5  # seconds
 
 
 class EventQueueStepper(SphereStepper):
@@ -30,6 +36,9 @@ class EventQueueStepper(SphereStepper):
         # (spheres, bodies): when each meets each of the others in its world, if nothing changes
         self.meetings = np.full((len(self.spheres), self.count), np.inf)
         self.steps = np.zeros(len(self.spheres), dtype=np.int64)
+        self.past, self.pressing = [Meetings.none()], [Meetings.none()]
+        # (spheres, bodies): how often each pair has met lately, and when it last did
+        self.tallies, self.last_met = np.zeros(self.meetings.shape), np.full_like(self.meetings, -np.inf)
         radii = self.setup.column("radius")
         self.reaches = np.where(self.setup.meets, radii[:, None] + radii, -np.inf)
         surfaces = [*self.scenery.surfaces, *(body.surface for body in self.setup.bodies)]
@@ -90,38 +99,34 @@ class EventQueueStepper(SphereStepper):
             hits.times[:pairs] = np.maximum(moments - spheres.times[:pairs], 0.0)
             hits.normals[:pairs] = 0.0
         self.advance(spheres, plans, hits)
-        woken = rows[:0]
-        if pairs:
-            met = np.arange(pairs)
-            some, stuck = spheres[met], self.wedged[rows[:pairs]]
-            real = collide(self.sampler, some, plans.supports[:pairs, 0], stuck)
-            spheres[met] = some
-            if real.any() and self.wedged.any():
-                woken = self.wake(first[real], moments[: len(first)][real], rows)
         self.steps[rows] += 1
+        going = spheres.times < spheres.ends - AT_END
+        if pairs:
+            pressing = self.tally(first, second, moments[: len(first)])
+            going[:pairs] &= ~np.tile(pressing, 2)
+            met = np.flatnonzero(~np.tile(pressing, 2))
+            some = spheres[met]
+            collide(self.sampler, some, plans.supports[met, 0])
+            spheres[met] = some
+            self.wedged[rows[:pairs]], self.last_seen[rows[:pairs]] = False, np.inf
         if len(checked := (self.steps[rows] % STALL_CHECK == 0).nonzero()[0]):
             some = spheres[checked]
             self.find_wedged(some)
             spheres[checked] = some
         self.spheres[rows] = spheres
         self.own_events[rows] = np.inf
-        going = rows[spheres.times < spheres.ends - AT_END]
-        self.replan(np.concatenate([going, woken]))
-        self.predict(np.concatenate([rows, woken]))
+        self.replan(rows[going])
+        self.predict(rows)
 
-    def wake(self, struck: Ints, moments: Floats, busy: Ints) -> Ints:
-        """A real blow may free whatever is wedged in its world. Returns those that need a plan."""
-        rows = ((struck - struck % self.count)[:, None] + np.arange(self.count)).ravel()
-        rows, firsts = np.unique(rows, return_index=True)
-        moments = np.repeat(moments, self.count)[firsts]
-        asleep = self.wedged[rows] & ~np.isin(rows, busy) & np.isfinite(self.own_events[rows])
-        self.wedged[rows] = False
-        rows, spheres = rows[asleep], self.spheres[rows[asleep]]
-        waits = np.maximum(moments[asleep] - spheres.times, 0.0)
-        self.advance(spheres, self.plans[rows], Hits(waits, 0 * spheres.spins, 0 * rows - 1))
-        spheres.grounded[:] = True
-        self.spheres[rows] = spheres
-        return rows
+    def tally(self, first: Ints, second: Ints, times: Floats) -> Bools:
+        """Notes some meetings, and returns which are of spheres that press on each other."""
+        pairs, meetings = (first, second % self.count), Meetings(np.column_stack([first, second]), times)
+        self.tallies[pairs] = 1 + self.tallies[pairs] * np.exp((self.last_met[pairs] - times) / _RECENT)
+        self.last_met[pairs] = times
+        pressing = self.tallies[pairs] > _PRESSING
+        self.past.append(meetings)
+        self.pressing.append(meetings.where(pressing))
+        return pressing
 
     def replan(self, rows: Ints) -> None:
         if len(rows):

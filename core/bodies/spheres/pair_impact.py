@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...geometry.sweep import skin
-from ...maths.vectors import Bools, Floats, cross, dot, norm, reject, unit
+from ...maths.vectors import Floats, cross, dot, norm, reject, unit
 from ..sampler import AccidentSampler, ImpactQueries
 from .impact import tilted_normals
 from .state import SphereStates
@@ -13,10 +13,10 @@ _SLOWEST_REBOUND = 0.002  # m/s; a slower meeting does not rebound
 _LEVEL = 0.2  # sine of the steepest meeting that leaves both on their floor
 
 
-def collide(sampler: AccidentSampler, spheres: SphereStates, floors: Floats, fixed: Bools) -> Bools:
-    """Bounces the first half of the spheres off the second. Returns which are real bounces.
+def collide(sampler: AccidentSampler, spheres: SphereStates, floors: Floats) -> None:
+    """Bounces the first half of the spheres off the second.
 
-    `floors` are the normals of what each rolls on, or zeros. A `fixed` one yields to no gentle push.
+    `floors` are the normals of what each rolls on, or zeros.
 
     With inverse masses w, an impulse j along the normal changes the approach a by j (w1 + w2), so
     j = (1 + e) a / (w1 + w2). One across it changes the slip by the sum of w (1 + 1/k) times itself,
@@ -44,7 +44,7 @@ def collide(sampler: AccidentSampler, spheres: SphereStates, floors: Floats, fix
     leans = reject(leans, level[0] * level[1].any(axis=1)[:, None])
     normals = tilted_normals(true_normals, velocities, leans, restitution, materials.backscatter)
 
-    inverse_masses = ~(fixed.reshape(2, count) & ~real) / setup.column("mass")[bodies] + 1e-30
+    inverse_masses = 1 / setup.column("mass")[bodies]
     # A floor bears whatever presses a sphere gently into it.
     pushes = _SIGNS * normals
     pushes -= (np.minimum(dot(pushes, floors), 0.0) * ~real)[..., None] * floors
@@ -65,4 +65,3 @@ def collide(sampler: AccidentSampler, spheres: SphereStates, floors: Floats, fix
     wanted = np.maximum(np.abs(parting), least) + materials.kick * real
     shares = inverse_masses / inverse_masses.sum(axis=0)
     paths[:, :, 1] = after + _SIGNS * (shares * (wanted - parting))[..., None] * true_normals
-    return real
