@@ -72,14 +72,13 @@ def _exactly(
         sampler = AccidentSampler(own, worlds, launches)
         if hulls[bodies[0]]:
             run = yield from run_apart(sampler, most_steps)
-        elif own.meets.any():
-            queue = EventQueueStepper(sampler, stragglers)
-            run = yield from queue.run(most_steps)
-            past, pressing = (
-                Meetings.join(each).among(bodies, len(hulls)) for each in (queue.past, queue.pressing)
-            )
         else:
-            run = yield from SphereStepper(sampler).run(most_steps)
+            meet = own.meets.any()
+            stepper = EventQueueStepper(sampler, stragglers) if meet else SphereStepper(sampler)
+            run = yield from stepper.run(most_steps)
+            past, pressing = (
+                Meetings.join(e).among(bodies, len(hulls)) for e in (stepper.past, stepper.pressing)
+            )
         parts.append((bodies, run))
     run = parts[0][1] if len(parts) == 1 else Rollouts.of_parts(setup, parts)
     if len(pressing) or (interacting and hulls.any()):

@@ -57,7 +57,9 @@ class BroadPhase:
         radii, round_ = shapes.radii[rigids.bodies], shapes.is_sphere[rigids.bodies]
         ignored = self.ignored_by(rigids) if self.selective else None
         if len(balls := rows[round_[rows]]):
-            on_set = narrow_phase.spheres_on_set(self.scenery, shapes, rigids, balls, margins, ignored)
+            on_set = narrow_phase.spheres_on_set(
+                self.scenery, shapes, rigids, balls, margins, ignored
+            )
             found.contacts.append(on_set)
         if not len(rows := rows[~round_[rows]]):
             return found
@@ -69,7 +71,9 @@ class BroadPhase:
         found.faces.append(faces)
         found.contacts.append(narrow_phase.corners_on_faces(shapes, rigids, faces, margins))
         if len(rows := edges.owners):
-            gaps = narrow_phase.distances_to_edges(rigids.positions[rows], edges.vectors) - radii[rows]
+            gaps = (
+                narrow_phase.distances_to_edges(rigids.positions[rows], edges.vectors) - radii[rows]
+            )
             found.neighbours.append(Neighbours(rows, np.full(len(rows), SET), gaps))
             if len(close := edges.where(gaps < np.minimum(CLOSE * radii, margins)[rows])):
                 contacts, separations = narrow_phase.against_edges(shapes, rigids, close)
@@ -90,11 +94,15 @@ class BroadPhase:
             contacts = narrow_phase.between_spheres(shapes, rigids, first[some], second[some])
             found.contacts.append(contacts)
         if (some := close & round_[first] & ~round_[second]).any():
-            contacts = narrow_phase.between_sphere_and_hull(shapes, rigids, first[some], second[some])
+            contacts = narrow_phase.between_sphere_and_hull(
+                shapes, rigids, first[some], second[some]
+            )
             found.contacts.append(contacts)
             found.separations.append(contacts)
         if (some := close & ~round_[first]).any():
-            contacts, separations = narrow_phase.between_hulls(shapes, rigids, first[some], second[some])
+            contacts, separations = narrow_phase.between_hulls(
+                shapes, rigids, first[some], second[some]
+            )
             found.contacts.append(contacts)
             found.separations.append(separations)
         return found
@@ -102,12 +110,16 @@ class BroadPhase:
     def _pairs(self, rigids: RigidStates, awake: Bools, margins: Floats) -> Neighbours:
         """Returns those of one group, not both asleep, whose spheres could meet in this step."""
         rows, radii = awake.nonzero()[0], self.shapes.radii[rigids.bodies]
-        starts, ends = (rigids.groups.searchsorted(rigids.groups[rows], e) for e in ("left", "right"))
+        starts, ends = (
+            rigids.groups.searchsorted(rigids.groups[rows], e) for e in ("left", "right")
+        )
         owners, ordinals = ragged_range(ends - starts)
         first, second = rows[owners], starts[owners] + ordinals
         once = (first < second) | ~awake[second]
         first, second = np.sort([first[once], second[once]], axis=0)
-        gaps = norm(rigids.positions[first] - rigids.positions[second]) - radii[first] - radii[second]
+        gaps = (
+            norm(rigids.positions[first] - rigids.positions[second]) - radii[first] - radii[second]
+        )
         near = gaps < margins[first] + margins[second]
         near &= self.setup.meets[rigids.bodies[first], rigids.bodies[second]]
         return Neighbours(first[near], second[near], gaps[near])

@@ -45,7 +45,10 @@ class Masses:
     @staticmethod
     def of(shapes: PaddedShapes, rigids: RigidStates) -> "Masses":
         bodies = rigids.bodies
-        inertias, inverses = shapes.inertias.take(bodies, 0), shapes.inverse_inertias.take(bodies, 0)
+        inertias, inverses = (
+            shapes.inertias.take(bodies, 0),
+            shapes.inverse_inertias.take(bodies, 0),
+        )
         if len(rows := shapes.tumbles[bodies].nonzero()[0]):
             frames = rigids.frames[rows]
             for each in (inertias, inverses):

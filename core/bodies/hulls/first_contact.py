@@ -32,7 +32,9 @@ def first_meetings(
     for rows in slices(len(worlds), max(looks_at_once // len(times), 1)):
         some = worlds[rows]
         # (worlds, pairs) seconds from which a meeting would be news
-        since = np.maximum(releases[some][:, pairs].max(axis=2), stepped[some][:, pairs].min(axis=2))
+        since = np.maximum(
+            releases[some][:, pairs].max(axis=2), stepped[some][:, pairs].min(axis=2)
+        )
         since[np.equal(*groups[some][:, pairs].transpose(2, 0, 1))] = np.inf
         open_ = np.flatnonzero(np.isfinite(since).any(axis=0))
         moments, places = np.tile(times[:, None], len(some)), {}
@@ -44,7 +46,9 @@ def first_meetings(
         may_meet = (boxes[pairs[open_], 0] <= boxes[pairs[open_, ::-1], 1]).all(axis=(1, 2))
         for pair in open_[may_meet].tolist():
             a, b = pairs[pair].tolist()
-            firsts = _first_touches(run, shapes, (a, b), some, times, places[a] - places[b], since[:, pair])
+            firsts = _first_touches(
+                run, shapes, (a, b), some, times, places[a] - places[b], since[:, pair]
+            )
             met = firsts < setup.ends[[a, b]].min()
             found.append(Meetings(some[met, None] * len(setup.bodies) + pairs[pair], firsts[met]))
             yield 0.0
@@ -70,7 +74,9 @@ def _first_touches(
             _beyond_faces(shapes, b, a, other, own, apart[looks, which]),
         )
         reaches = shapes.radii * ~shapes.is_sphere
-        close = gaps < slack[looks, which] + 0.6 * _GLANCE * (spin * reaches[a] + other_spin * reaches[b])
+        close = gaps < slack[looks, which] + 0.6 * _GLANCE * (
+            spin * reaches[a] + other_spin * reaches[b]
+        )
         looks, which = looks[close], which[close]
     return np.maximum(least_for(which, times[looks] - _GLANCE, len(worlds)), since)
 

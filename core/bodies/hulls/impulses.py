@@ -70,7 +70,9 @@ def _sweep(velocities: Floats, masses: Masses, links: ConstraintRows) -> Floats:
     inverses, targets = _inverted(responses), np.einsum("cij,cj->ic", axes, links.targets)
     softness = 1 / np.maximum(responses[:, 1, 1], responses[:, 2, 2])
     pressing, impulses = np.ascontiguousarray(responses[:, 0].T), np.zeros((3, len(colours)))
-    impulses[0] = _push_evenly(velocities, links.rows, jacobians, answers, targets[0], 1 / pressing[0])
+    impulses[0] = _push_evenly(
+        velocities, links.rows, jacobians, answers, targets[0], 1 / pressing[0]
+    )
     bounds = colours.searchsorted(np.arange(colours[-1] + 2)).tolist()
     groups = [
         (

@@ -38,7 +38,10 @@ class Integrator:
         if len(stirred := (moving & np.isfinite(since)).nonzero()[0]):
             self.record_rests(rigids[stirred])
         self.rest_times[rigids.ids] = np.where(moving, np.inf, np.minimum(since, rigids.times))
-        paths, spins = np.stack([rigids.positions, velocities[:, :3], pulls], axis=1), velocities[:, 3:]
+        paths, spins = (
+            np.stack([rigids.positions, velocities[:, :3], pulls], axis=1),
+            velocities[:, 3:],
+        )
         supports = rigids.support_triangles
         pieces = Pieces(rigids.ids, rigids.times, durations, paths, spins, 0 * spins, supports)
         self._record(pieces, rigids.frames, None if moving.all() else moving.nonzero()[0])
@@ -48,7 +51,9 @@ class Integrator:
         if len(rows := (self.shapes.tumbles[rigids.bodies] & moving).nonzero()[0]):
             spins = rigids.velocities[rows, 3:]
             tumble = Tumble(self.shapes, rigids.bodies[rows], rigids.frames[rows], spins)
-            rigids.velocities[rows, 3:] = applied(after.frames[rows], tumble.own_spins(durations[rows]))
+            rigids.velocities[rows, 3:] = applied(
+                after.frames[rows], tumble.own_spins(durations[rows])
+            )
         rigids.times, rigids.positions, rigids.frames = after.times, after.positions, after.frames
         rigids.support_triangles = np.where(moving, -1, supports)
 
@@ -56,7 +61,13 @@ class Integrator:
         since, paths = self.rest_times[rigids.ids], np.zeros((len(rigids), 3, 3))
         paths[:, 0], nothing = rigids.positions, paths[:, 1]
         rests = Pieces(
-            rigids.ids, since, rigids.times - since, paths, nothing, nothing, rigids.support_triangles
+            rigids.ids,
+            since,
+            rigids.times - since,
+            paths,
+            nothing,
+            nothing,
+            rigids.support_triangles,
         )
         self._record(rests, rigids.frames, np.flatnonzero(np.isfinite(since)))
 

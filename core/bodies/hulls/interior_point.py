@@ -119,7 +119,10 @@ def _improve(contacts: _Iterates, inertias: Floats, free: Floats, current: Float
     """Takes one step of Newton's method, and returns each island's error over its precision."""
     islands, jacobians, pushes = contacts.islands, contacts.jacobians, contacts.pushes
     (count, width), partings, directions = free.shape, contacts.partings, contacts.directions
-    starts, lanes = islands.searchsorted(np.arange(count)), islands[:, None] * width + contacts.lanes
+    starts, lanes = (
+        islands.searchsorted(np.arange(count)),
+        islands[:, None] * width + contacts.lanes,
+    )
     speeds = _times(jacobians, current.take(lanes)) - contacts.targets
     means = np.bincount(islands, pushes * partings) / np.bincount(islands)
     aims = contacts.centring * means[islands]

@@ -94,7 +94,9 @@ def _crossings(first: Polytopes, second: Polytopes, axes: Floats) -> tuple[Ints,
     areas = _products(sideways, other_spans)
     crossing = np.abs(areas) > _PARALLEL * norm(spans)[..., None] * norm(other_spans)[:, None]
     areas[~crossing] = 1.0
-    shares = (_products(starts, other_sideways) - dot(other_starts, other_sideways)[:, None]) / areas
+    shares = (
+        _products(starts, other_sideways) - dot(other_starts, other_sideways)[:, None]
+    ) / areas
     other_shares = (dot(starts, sideways)[..., None] - _products(sideways, other_starts)) / areas
     crossing &= np.maximum(np.abs(shares - 0.5), np.abs(other_shares - 0.5)) < 0.5
     pairs, own, other = crossing.nonzero()

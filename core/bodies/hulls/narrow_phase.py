@@ -53,9 +53,13 @@ def corners_on_faces(
     # To touch, a corner must first swing below the inner sphere.
     reachable = heights[:, 0] + (_MOST_SWING * shapes.radii - shapes.inner_radii)[bodies]
     which, corners = (within & (gaps < np.minimum(margins[rows], reachable)[:, None])).nonzero()
-    points = centres.take(which, 0) + applied(frames.take(which, 0), vertices[bodies[which], corners])
+    points = centres.take(which, 0) + applied(
+        frames.take(which, 0), vertices[bodies[which], corners]
+    )
     normals, others = axes[which, 0] * sides[which, None], np.full(len(which), SET)
-    return Contacts(rows[which], others, faces.triangles[which], points, normals, gaps[which, corners])
+    return Contacts(
+        rows[which], others, faces.triangles[which], points, normals, gaps[which, corners]
+    )
 
 
 def against_edges(
@@ -98,7 +102,10 @@ def _meet(
     """`seen` are the others' shapes, in the frames of the rows' hulls."""
     found = manifolds(shapes.hulls[rigids.bodies[rows]], seen, skins)
     frames, centres, pairs = rigids.frames[rows], rigids.positions[rows], found.pairs
-    axes, points = applied(frames, found.axes), centres[pairs] + applied(frames[pairs], found.points)
+    axes, points = (
+        applied(frames, found.axes),
+        centres[pairs] + applied(frames[pairs], found.points),
+    )
     return (
         Contacts(rows[pairs], others[pairs], triangles[pairs], points, axes[pairs], found.gaps),
         Contacts(rows, others, triangles, centres, axes, found.separations),

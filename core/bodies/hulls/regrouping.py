@@ -67,7 +67,12 @@ def _merged(run: Rollouts, groups: Ints, meetings: Meetings, past: Meetings) -> 
     rows = _standing_in_rows(run, np.unique(meetings.pairs[:, 0] // len(run.setup.bodies)))
     later, standing = np.zeros(len(past), dtype=bool), np.zeros(len(rows), dtype=bool)
     while True:
-        links = [np.column_stack([ids, groups]), meetings.pairs, past.pairs[later], rows.pairs[standing]]
+        links = [
+            np.column_stack([ids, groups]),
+            meetings.pairs,
+            past.pairs[later],
+            rows.pairs[standing],
+        ]
         merged = components(len(ids), np.concatenate(links))
         starts = least_for(merged[meetings.pairs[:, 0]], meetings.times, len(ids))[merged]
         soonest = starts[rows.pairs].min(axis=1)

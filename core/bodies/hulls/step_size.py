@@ -1,4 +1,4 @@
-"""How long a step can be without anything being missed. Each function returns (rigids,) seconds."""
+"""How long a step can be without anything being missed. Times are (rigids,) seconds."""
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from .state import DEEPEST, HOVER, PaddedShapes, RigidStates, applied, least_for
 FREE_TURN = 0.3  # radians that a body which tumbles in the open turns in one step
 _MOST_TURN = 0.8
 _CURVE_ERROR = 0.45  # skins by which a corner's arc may leave its parabola
+_CRUSHED = 1.2 * DEEPEST
 _GLANCE = 0.15  # radii that a hull goes near an edge or a body, before it looks again
 _GRAZE = 6.0  # skins that a pair could close by, at the very most, beyond their separation
 
@@ -31,6 +32,14 @@ def turning_time(shapes: PaddedShapes, rigids: RigidStates, spins: Floats) -> Fl
     return np.where(shapes.is_sphere[bodies], np.inf, turns / np.sqrt(squares))
 
 
+def further_sinking(gaps: Floats) -> Floats:
+    """Returns the skins that any step may sink, at gaps in skins.
+
+    It grows for a body that is crushed, so that the run ends and the audit can name it.
+    """
+    return np.maximum(0.5 * (_CRUSHED - gaps), 0.01)
+
+
 def until_next_touch(
     shapes: PaddedShapes, rigids: RigidStates, velocities: Floats, pulls: Floats,
     touches: ContactConstraints,
@@ -45,7 +54,8 @@ def until_next_touch(
         pull[mutual] -= pulls[others] + swing
     gaps = touches.gaps / touches.skins
     # One that is at work already may use up a part of what is left.
-    room = np.maximum(np.maximum(gaps - HOVER, 0.4 * (np.minimum(gaps, 1.0) - 0.8 * DEEPEST)), 0.01)
+    room = np.maximum(gaps - HOVER, 0.4 * (np.minimum(gaps, 1.0) - 0.8 * DEEPEST))
+    room = np.maximum(room, further_sinking(gaps))
     parting = dot(touches.relative(velocities), touches.normals)
     times = closing_time(room * touches.skins, parting, dot(pull, touches.normals))
     return least_for(touches.rows, times, len(rigids))
@@ -116,7 +126,9 @@ def time_before_jolt(
     which = (touches.others == SET).nonzero()[0]
     ends = scenery.moves_until[scenery.collider_of[touches.triangles[which]]]
     some = touches[which[rigids.times[touches.rows[which]] < ends]]
-    later = scenery.surface_paths(some.triangles, some.points, rigids.times[some.rows] + MOVING_STEP)
+    later = scenery.surface_paths(
+        some.triangles, some.points, rigids.times[some.rows] + MOVING_STEP
+    )
     jolts = np.maximum(dot(later[:, 1] - some.carries, some.normals), 1e-9)
     rooms = some.gaps.clip(0) + 0.5 * shapes.inner_radii[rigids.bodies[some.rows]]
     return least_for(some.rows, np.minimum(rooms / jolts, MOVING_STEP), len(rigids))

@@ -106,7 +106,9 @@ class HullStepper:
 
         flying = awake & ~leaning
         pulls = self.gravity * flying[:, None]
-        longest = np.minimum(longest, travel_time(margins, norm(velocities[:, :3]) + drift, self.pull))
+        longest = np.minimum(
+            longest, travel_time(margins, norm(velocities[:, :3]) + drift, self.pull)
+        )
         if len(rows := (self.setup.feels_air[bodies] & flying).nonzero()[0]):
             pulls[rows], gusts = self.sampler.flight(
                 rigids.ids[rows], rigids.times[rows], velocities[rows, :3]
@@ -177,10 +179,13 @@ class HullStepper:
         self, rigids: RigidStates, plan: _Plan, touches: ContactConstraints, doubtful: Bools
     ) -> None:
         """Looks at where the steps of some groups end, and halves those that end too deep."""
-        allowed = np.minimum(self.depths(rigids, touches) - 0.02, DEEPEST)
+        depths = self.depths(rigids, touches)
+        allowed = np.minimum(depths - 2 * step_size.further_sinking(depths), DEEPEST)
         rows, busy = doubtful.nonzero()[0], rigids.wakes <= rigids.times + _INSTANT
         for _ in range(_MOST_HALVINGS):
-            ends = moved(rigids[rows], plan.velocities[rows], plan.pulls[rows], plan.durations[rows])
+            ends = moved(
+                rigids[rows], plan.velocities[rows], plan.pulls[rows], plan.durations[rows]
+            )
             margins = self.shapes.skins[ends.bodies]
             found = self.broad_phase.on_set(ends, busy[rows], margins)
             found += self.broad_phase.among_bodies(ends, busy[rows], margins)

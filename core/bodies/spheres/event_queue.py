@@ -2,18 +2,14 @@
 
 Each keeps its own clock and its own plan, so one that nothing touches moves exactly as it would
 alone. A step takes every event that no other sphere could get in the way of.
-
-Two that press on each other would meet without end. They stop here, and are listed as `pressing` for
-the contact stepper to take on.
 """
 
 import numpy as np
 
-from ...geometry.scenery import Hits
 from ...geometry.sweep import advanced, skin, touch_origin, travel_time
 from ...maths.vectors import Bools, Floats, Ints, floats, norm
 from ...work import Work
-from ..meetings import Meetings
+from ..meetings import Meetings, MeetingTally
 from ..rollouts import Rollouts
 from ..sampler import AccidentSampler
 from .pair_impact import collide
@@ -21,8 +17,7 @@ from .release import release
 from .stepper import AT_END, STALL_CHECK, SphereStepper
 
 _FASTEST_CLOSING = 2.5  # times the speed of the fastest sphere, which a heavy one can pass on
-_PRESSING = 12.0  # recent meetings of one pair, from which they press on each other
-_RECENT = 0.5  # seconds
+_RECENT = 0.5  # seconds for which a meeting of two spheres counts towards pressing
 
 
 class EventQueueStepper(SphereStepper):
@@ -36,9 +31,7 @@ class EventQueueStepper(SphereStepper):
         # (spheres, bodies): when each meets each of the others in its world, if nothing changes
         self.meetings = np.full((len(self.spheres), self.count), np.inf)
         self.steps = np.zeros(len(self.spheres), dtype=np.int64)
-        self.past, self.pressing = [Meetings.none()], [Meetings.none()]
-        # (spheres, bodies): how often each pair has met lately, and when it last did
-        self.tallies, self.last_met = np.zeros(self.meetings.shape), np.full_like(self.meetings, -np.inf)
+        self.recent = MeetingTally(self.meetings.size, _RECENT)
         radii = self.setup.column("radius")
         self.reaches = np.where(self.setup.meets, radii[:, None] + radii, -np.inf)
         surfaces = [*self.scenery.surfaces, *(body.surface for body in self.setup.bodies)]
@@ -120,10 +113,8 @@ class EventQueueStepper(SphereStepper):
 
     def tally(self, first: Ints, second: Ints, times: Floats) -> Bools:
         """Notes some meetings, and returns which are of spheres that press on each other."""
-        pairs, meetings = (first, second % self.count), Meetings(np.column_stack([first, second]), times)
-        self.tallies[pairs] = 1 + self.tallies[pairs] * np.exp((self.last_met[pairs] - times) / _RECENT)
-        self.last_met[pairs] = times
-        pressing = self.tallies[pairs] > _PRESSING
+        meetings = Meetings(np.column_stack([first, second]), times)
+        pressing = self.recent.add(first * self.count + second % self.count, times)
         self.past.append(meetings)
         self.pressing.append(meetings.where(pressing))
         return pressing

@@ -1,4 +1,8 @@
-"""Spheres among colliders, from event to event."""
+"""Spheres among colliders, from event to event.
+
+One that is pressed, by a moving collider or by another sphere, would have events without end. It
+stops here, and is listed as `pressing` for the contact stepper to take on.
+"""
 
 import numpy as np
 
@@ -7,6 +11,7 @@ from ...geometry.sweep import Arcs, advanced, skin, travel_time
 from ...maths.vectors import Bools, Floats, Ints, dot, floats, norm
 from ...work import Work
 from ..force_fields import FIELD_RATE
+from ..meetings import Meetings, MeetingTally
 from ..recorder import Pieces
 from ..rollouts import Rollouts
 from ..sampler import AccidentSampler, ImpactQueries
@@ -19,6 +24,7 @@ STALL_CHECK = 32  # steps between looks for a sphere that is wedged
 AT_END = 1e-9  # seconds before its end, within which a run is over
 _STILL = 1e-16  # the sum of the squares of a resting sphere's speed and acceleration
 _MOST_STEPS_A_SECOND = 4000
+_PUSHED = 0.02  # seconds for which a meeting with a moving collider counts towards pressing
 
 
 class SphereStepper:
@@ -33,6 +39,8 @@ class SphereStepper:
         self.rest_times = np.full(count, np.inf)
         self.wedged = np.zeros(count, dtype=bool)
         self.last_seen = np.full((count, 3), np.inf)
+        self.pushes = MeetingTally(count, _PUSHED)
+        self.past, self.pressing = [Meetings.none()], [Meetings.none()]
 
     def run(self, most_steps: int | None = None) -> Work[Rollouts]:
         spheres = release(self.sampler)
@@ -156,6 +164,7 @@ class SphereStepper:
         carry: Floats | float = 0.0
         if self.scenery.moves:
             carry = self.scenery.surface_paths(triangles, points, times)[:, 1]
+            self.stop_if_pushed(spheres, rows[carry.any(axis=1)])
         velocities, settling_speeds = paths[:, 1] - carry, spheres.settling_speeds[rows]
         materials, bumps = self.setup.materials.on_set(bodies, triangles, points, times)
         normals = levelled(normals, plans.supports[rows, 0], materials)
@@ -171,6 +180,12 @@ class SphereStepper:
         velocities, spheres.spins[rows] = bounce(impacts, materials, leans, restitution)
         spheres.paths[rows, 1] = velocities + carry
         spheres.grounded[rows] |= dot(velocities, normals) < impacts.settling_speeds
+
+    def stop_if_pushed(self, spheres: SphereStates, rows: Ints) -> None:
+        """Notes that some meet a moving collider. One that it presses on is paired with itself."""
+        rows = rows[self.pushes.add(spheres.ids[rows], spheres.times[rows])]
+        spheres.ends[rows] = spheres.times[rows]
+        self.pressing.append(Meetings(np.tile(spheres.ids[rows, None], 2), spheres.times[rows]))
 
     def find_wedged(self, spheres: SphereStates) -> None:
         """Marks as wedged those that go nowhere: they touch more than a groove or a corner."""

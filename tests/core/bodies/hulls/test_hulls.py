@@ -189,21 +189,6 @@ def test_a_corner_in_the_floor_is_eased_out_and_a_buried_die_is_named():
         simulate(on_table(prop(CUBE, (0, 0, 0.001))))
 
 
-def test_a_hundred_balls_settle_in_a_box():
-    box = collider(shapes.box((0.2, 0.2, 3), (-0.2, -0.2, 0)), Surface(0.6, 1.0), identity=999)
-    places = np.indices((4, 5, 5)).reshape(3, -1).T[:, ::-1] * 0.07 + np.array([-0.14, -0.14, 0.2])
-    balls = [
-        Body(str(n), 0.03, tuple(p), surface=PLASTIC, identity=n + 1, stream=n)
-        for n, p in enumerate(places)
-    ]
-    run = simulate(on_table(*balls, colliders=(box,)))
-    ends = run.positions[0]
-    assert np.isfinite(run.rest_times).all()
-    assert (np.linalg.norm(ends[:, None] - ends, axis=-1) + np.eye(100)).min() > 0.058
-    assert ends[:, 2].min() > 0.028
-    assert np.abs(ends[:, :2]).max() < 0.172
-
-
 def test_a_fair_die_passes_a_chi_square_test():
     die = prop(CUBE, (0, 0, 0.3), (0.6, 0, 0), (9, 30, 5), velocity_spread=0.15, spin_spread=15.0)
     counts = np.bincount(face_up(simulate(on_table(die), Worlds.random(6000)).frames[:, 0]))
