@@ -8,7 +8,7 @@ import numpy as np
 from ..goals.kinds import GoalKind
 from ..maths import rotations
 from ..maths.vectors import Ints, norm
-from ..model.miss import Miss
+from ..model.miss import FAULT, Miss, Shortfall
 from ..model.motion import Motion
 from ..model.plausibility import plausibility_of
 from ..model.records import MemberRecord
@@ -90,6 +90,12 @@ def _finished(run: Rollouts, world: int, index: int, motion: Motion) -> Motion:
 def _misses(
     run: Rollouts, world: int, objective: Objective, advice: Mapping[int, str]
 ) -> Iterator[Miss]:
+    if run.cut_short[world]:
+        setup = run.setup
+        left = setup.ends - [run.motion(world, each).end for each in range(len(setup.bodies))]
+        wording = "has too many impacts to follow, and stops {seconds:.2f} s early"
+        shortfall = Shortfall(wording, seconds=float(left.max()))
+        yield Miss(int(left.argmax()), FAULT, shortfall, "Lower Bounce, or give it more room")
     for index, measure in enumerate(objective.measure(run)):
         if measure.misses[world] > 0:
             owner, goal = objective.goals[index]

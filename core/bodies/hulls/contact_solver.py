@@ -42,7 +42,7 @@ class ContactSolver:
         self.gravity = floats(self.setup.gravity)
 
     def respond(
-        self, rigids: RigidStates, touches: ContactConstraints, steps: Floats
+        self, rigids: RigidStates, touches: ContactConstraints, steps: Floats, pulls: Floats
     ) -> ContactResponse:
         """An island with an impact in it bounces at once. Any other is borne for (rigids,) steps."""
         count, velocities = len(rigids), rigids.velocities.copy()
@@ -66,7 +66,7 @@ class ContactSolver:
             normals, restitution = self._bounce(rigids, touches, relative, hard, materials, bumps)
             closing = np.maximum(-dot(relative, normals), 0.0)
             wanted = np.where(hard, restitution * closing + materials.kick, wanted)
-        velocities[:, :3] += (steps * leaning)[:, None] * self.gravity
+        velocities[:, :3] += (steps * leaning)[:, None] * pulls
         targets = touches.carries + wanted[:, None] * normals
         if self.setup.scenery.moves:
             targets += self._veers(rigids, touches, steps * leaning)

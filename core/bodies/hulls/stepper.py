@@ -11,6 +11,7 @@ import numpy as np
 from ...geometry.sweep import travel_time
 from ...maths.vectors import Bools, Floats, Ints, floats, norm
 from ...work import Work
+from ..force_fields import FIELD_RATE
 from ..sampler import AccidentSampler
 from . import step_size
 from .broad_phase import BroadPhase, Surroundings
@@ -84,6 +85,9 @@ class HullStepper:
         radii, drift = shapes.radii[bodies], self.broad_phase.drift(rigids)
         speeds, awake = norm(before[:, :3]) + drift, rigids.wakes <= rigids.times + _INSTANT
         longest = np.minimum(limits, travel_time(_STRIDE * radii, speeds, self.pull))
+        blown = self.setup.field_pulls(bodies, rigids.times, rigids.positions, before[:, :3])
+        if self.setup.fields:
+            longest = np.minimum(longest, 1 / FIELD_RATE)
         # A blow can change a body's speed, so everything within that much of it counts.
         travel = (shapes.rim_speeds(bodies, before) + drift + self.pull * longest) * longest
         margins = np.clip(travel, radii / 2, _STRIDE * radii)
@@ -93,14 +97,14 @@ class HullStepper:
         turning = step_size.turning_time(shapes, rigids, before[:, 3:])
         steps = np.minimum(np.minimum(shapes.steps[bodies], turning), longest)
         steps = least_in_runs(rigids.groups, np.where(awake, steps, np.minimum(limits, 1e9)))
-        response = self.contact_solver.respond(rigids, touches, steps)
+        response = self.contact_solver.respond(rigids, touches, steps, self.gravity + blown)
         velocities, leaning = response.velocities, response.leaning
         # Its step's gravity has changed nothing, so its contacts hold it.
         slowest = STILL * shapes.settling_speeds[bodies] * (steps / shapes.steps[bodies])
         still = np.maximum(*(shapes.rim_speeds(bodies, e) for e in (before, velocities))) < slowest
         still &= awake & (leaning | (self.pull == 0) & ~self.setup.feels_air[bodies])
-        if still.any():
-            velocities[still] = 0.0
+        velocities[still] = 0.0
+        if still.any() and not self.setup.fields:
             fall_asleep(self.scenery, shapes, rigids, touches, still)
             awake = rigids.wakes <= rigids.times + _INSTANT
 
@@ -114,6 +118,7 @@ class HullStepper:
                 rigids.ids[rows], rigids.times[rows], velocities[rows, :3]
             )
             longest[rows] = np.minimum(longest[rows], gusts)
+        pulls += blown * flying[:, None]
         longest = np.where(leaning, np.minimum(longest, steps), longest)
         longest = np.where(awake, longest, np.minimum(limits, rigids.wakes - rigids.times))
         plan = self.plan(rigids, _Plan(velocities.copy(), pulls, longest), flying, found, touches)
