@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..maths.vectors import TINY, Floats, Ints
+from ..maths.vectors import TINY, Floats, Ints, floats
 
 _LEAK = (
     1e-6  # of its mass, by which each body is tied to the world, so that a free cluster is solvable
@@ -25,7 +25,7 @@ def joint_impulses(ends: Ints, masses: Floats, received: Floats) -> Floats:
         return stiffness * (padded[second] - padded[first])
 
     def summed(bodies: Ints, values: Floats) -> Floats:
-        return np.array([np.bincount(bodies + 1, each, count + 1)[1:] for each in values.T]).T
+        return floats([np.bincount(bodies + 1, each, count + 1)[1:] for each in values.T]).T
 
     leaks = _LEAK * masses[:, None]
     diagonal = summed(first, stiffness) + summed(second, stiffness) + leaks

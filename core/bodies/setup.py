@@ -72,9 +72,9 @@ class Body:
         Part, ...
     ] = ()  # its true shape, where `hull` only stands in; the core uses `hull`
     insists_on_parts: bool = False  # whether to refuse an engine that would use `hull` instead
-    starts_asleep: bool = False  # whether it waits, even in the air, until it is touched
     mesh: Mesh | None = field(default=None, metadata=COSMETIC)  # as it looks, for the audit
     engine: Engine | None = field(default=None, metadata=COSMETIC)  # None for the core's own
+    starts_asleep: bool = False  # whether it waits, even in the air, until it is touched
 
     def __post_init__(self) -> None:
         numbers = [self.radius, self.mass, *self.position, *self.velocity, *self.spin]

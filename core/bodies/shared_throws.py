@@ -56,7 +56,7 @@ def find_shared_throws(setup: "BodySetup") -> Work[SharedThrows]:
 
     velocities, spins, masses = map(setup.column, ("velocity", "spin", "mass"))
     is_shared = in_any(labels != np.arange(count))
-    is_thrown = in_any(velocities.any(axis=1) | spins.any(axis=1))
+    is_thrown = in_any(norm(velocities) + norm(spins) > 0)
     # A lone ball on the floor keeps its spread, by which it is putted.
     lies = (setup.tumbles | is_shared) & _touch_a_floor(setup)
     varies = is_thrown | ~in_any(anchored | lies | (setup.column("starts_asleep") > 0))

@@ -81,7 +81,8 @@ def _samples(shot: Shot, obj: Any) -> tuple[Floats, Floats]:
 
 
 def _read(shot: Shot, obj: Any, times: Floats, samples: Floats) -> ForceField:
-    own, world, render = obj.field, shot.scene.rigidbody_world, shot.scene.render
+    own, render = obj.field, shot.scene.render
+    world: Any = shot.scene.rigidbody_world
     first = dict(zip(_STEADY, samples[0, -len(_STEADY) :].tolist(), strict=True))
     weight = float(own.apply_to_location)
     if world is not None:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import bpy
@@ -13,7 +14,7 @@ from mathutils.bvhtree import BVHTree
 from ....core.bodies.joints import BREAKING_RATE
 from ....core.errors import require
 from ....core.geometry.bvh import BoundingVolumeTree
-from ....core.maths.vectors import Floats, dot, floats, norm, unit
+from ....core.maths.vectors import Floats, components, dot, floats, norm, unit
 from ....core.work import finish
 from ...host.props import settings_of
 from ...scene import reading
@@ -23,6 +24,7 @@ from .adopting import adopt
 from .joints import impulse_of_threshold, joint_ends
 
 _GAP = 0.03  # of the smaller one's size, within which two objects touch
+_BROAD = 0.5  # of that gap; a seam that is narrower is only an edge
 _TWIST = math.radians(30)  # by which one link of a chain may turn on the next
 _SAFETY = 3.0  # times the weight above it, which glue bears before any blow
 
@@ -150,14 +152,20 @@ def _seams(pieces: list[Piece]) -> list[tuple[Piece, Piece, Floats]]:
     gaps = _GAP * floats([each.size for each in pieces])
     lows = floats([each.points.min(axis=0) for each in pieces]) - gaps[:, None]
     highs = floats([each.points.max(axis=0) for each in pieces]) + gaps[:, None]
-    seams = []
+    seams, ends, is_broad = [], [], []
     for a, b in zip(*finish(BoundingVolumeTree.of(lows, highs)).overlaps(lows, highs), strict=True):
         first, second, gap = pieces[a], pieces[b], float(gaps[[a, b]].min())
         if a < b and not (first.is_fixed and second.is_fixed):
             points = np.vstack([first.points_on(second, gap), second.points_on(first, gap)])
             if len(points):
                 seams.append((first, second, points.mean(axis=0)))
-    return seams
+                ends.append((a, b))
+                breadths = np.linalg.svd(points - points.mean(axis=0), compute_uv=False)
+                is_broad.append(len(points) > 2 and breadths[1] > _BROAD * gap)
+    # Where faces hold two together, their edges and corners need no glue.
+    labels = components(len(pieces), np.array(ends, dtype=np.int64).reshape(-1, 2)[is_broad])
+    needed = (broad or labels[a] != labels[b] for (a, b), broad in zip(ends, is_broad, strict=True))
+    return list(compress(seams, needed))
 
 
 def _not_yet_joined(scene: Scene, joints: list[Any]) -> list[Any]:
@@ -189,7 +197,8 @@ def _add_joint(scene: Any, name: str, first: Piece, second: Piece, place: Floats
 
 def _joints_collection(scene: Any) -> Any:
     if scene.rigidbody_world is None:
-        bpy.ops.rigidbody.world_add()
+        with bpy.context.temp_override(scene=scene):
+            bpy.ops.rigidbody.world_add()
     world = scene.rigidbody_world
     if world.constraints is None:
         world.constraints = bpy.data.collections.new("Joints")
