@@ -17,6 +17,14 @@ _DEEPEST = 0.5  # of the radius; any deeper is a mistake in the scene, not a rou
 _ROOM = 12.0  # radii of free space that make a closed mesh a room
 
 
+def in_open_space(
+    scenery: Scenery, up: Floats, places: Floats, radii: Floats, times: Floats
+) -> Bools:
+    """Returns which of many bodies are plainly clear, with nothing near and nothing overhead."""
+    is_near = scenery.nearest(places, radii, times).found
+    return ~(is_near | scenery.cast(places, up, 1e6, times).found)
+
+
 def depenetrated(scenery: Scenery, up: Floats, body: "Body", skipped: Bools) -> Floats:
     """Returns where the body starts. `skipped` marks the colliders that it ignores."""
     start = position = floats(body.position)

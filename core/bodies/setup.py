@@ -24,7 +24,7 @@ from ..model.variations import Variations
 from ..work import Work, finish
 from .accidents import Accident, AddressBook
 from .air import Air
-from .depenetration import depenetrated
+from .depenetration import depenetrated, in_open_space
 from .engine import Engine
 from .force_fields import ForceField, field_accelerations
 from .joints import Joint
@@ -319,14 +319,19 @@ class BodySetup:
         return found
 
     def _seat(self) -> Work[Floats]:
-        places = []
-        for body, skipped in zip(self.bodies, self.skipped_at_first, strict=True):
+        places, radii, releases = map(self.column, ("position", "radius", "release"))
+        places, is_clear = (
+            places.copy(),
+            in_open_space(self.scenery, self.up, places, radii, releases),
+        )
+        for index in np.flatnonzero(~is_clear):
+            body, skipped = self.bodies[index], self.skipped_at_first[index]
             if body.parts:
-                places.append((yield from seated_by_parts(self.scenery, self.up, body, skipped)))
+                places[index] = yield from seated_by_parts(self.scenery, self.up, body, skipped)
             else:
-                places.append(depenetrated(self.scenery, self.up, body, skipped))
+                places[index] = depenetrated(self.scenery, self.up, body, skipped)
             yield 0.0
-        return np.array(places)
+        return places
 
     def collider_mask(self, attribute: str) -> Bools:
         """Returns a (bodies, colliders) mask of each body's `ignores` or `carriers`."""

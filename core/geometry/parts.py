@@ -3,32 +3,40 @@
 from collections import OrderedDict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from ..maths.vectors import Floats, Ints, norm
 from ..model.motion import Motion
-from ..work import Work
+from ..work import Work, finish
 from . import shapes
 from .collider import Collider
 from .features import Features
 
-_CACHED_MESHES = 4
-_cache: OrderedDict[tuple[str, ...], Features] = OrderedDict()
+_QUICK = 500  # triangles that can be prepared without a pause for Esc
+_CACHED_MESHES, _CACHED_SMALL_MESHES = 4, 512
+_large: OrderedDict[tuple[str, ...], Features] = OrderedDict()
+_small: OrderedDict[tuple[str, ...], Features] = OrderedDict()
 
 
 @dataclass(frozen=True, eq=False)
 class RigidPart:
     """Everything that stands still, or one collider that moves."""
 
-    features: Features
+    colliders: tuple[Collider, ...]
     triangles: Ints  # the number of each of its triangles, counted through all the colliders
     motion: Motion | None
+
+    @cached_property
+    def features(self) -> Features:
+        return finish(_features_of(self.colliders))
 
     @property
     def swept_bounds(self) -> Floats:
         """The (2, 3) corners of a box that it never leaves."""
-        bounds = np.stack([self.features.low, self.features.high])
+        corners = np.concatenate([each.bounds for each in self.colliders])
+        bounds = np.stack([corners.min(axis=0), corners.max(axis=0)])
         if self.motion is None:
             return bounds
         path, reach = self.motion.positions, float(norm(np.abs(bounds).max(axis=0)))
@@ -44,21 +52,24 @@ def prepare(colliders: Sequence[Collider]) -> Work[list[RigidPart]]:
     moving = [[index] for index, each in enumerate(colliders) if each.motion is not None]
     parts = []
     for group in filter(None, [still, *moving]):
-        members = [colliders[index] for index in group]
-        features = yield from _features_of(members, max(_CACHED_MESHES, len(colliders)))
+        members = tuple(colliders[index] for index in group)
         triangles = np.concatenate([np.arange(firsts[index], firsts[index + 1]) for index in group])
-        parts.append(RigidPart(features, triangles, members[0].motion))
+        parts.append(RigidPart(members, triangles, members[0].motion))
+        if len(triangles) > _QUICK:  # a smaller one waits until something comes near it
+            most_cached = max(_CACHED_MESHES, len(colliders))
+            vars(parts[-1])["features"] = yield from _features_of(members, most_cached)
     return parts
 
 
-def _features_of(colliders: list[Collider], most_cached: int) -> Work[Features]:
+def _features_of(colliders: Sequence[Collider], most_cached: int = 0) -> Work[Features]:
+    cache, most = (_large, most_cached) if most_cached else (_small, _CACHED_SMALL_MESHES)
     key = tuple(each.signature for each in colliders)
-    if key not in _cache:
+    if key not in cache:
         yield 0.0
         mesh = shapes.join([(each.vertices, each.triangles) for each in colliders])
         features = yield from Features.of(*mesh)
-        while len(_cache) >= most_cached:
-            _cache.popitem(last=False)
-        _cache[key] = features
-    _cache.move_to_end(key)
-    return _cache[key]
+        while len(cache) >= most:
+            cache.popitem(last=False)
+        cache[key] = features
+    cache.move_to_end(key)
+    return cache[key]

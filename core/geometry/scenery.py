@@ -151,14 +151,18 @@ class Scenery:
 
     def sound_triangles(self, collider: int) -> Ints:
         """Returns the numbers of one collider's triangles that have an area and are no doubles."""
-        first, end = self._sound.searchsorted(
-            self.collider_of.searchsorted([collider, collider + 1])
+        part, bounds = (
+            self.part_of(collider),
+            self.collider_of.searchsorted([collider, collider + 1]),
         )
-        return self._sound[first:end]
+        sound = part.features.triangles
+        return part.triangles[
+            sound[slice(*sound.searchsorted(part.triangles.searchsorted(bounds)))]
+        ]
 
-    @cached_property
-    def _sound(self) -> Ints:
-        return np.sort(np.concatenate([e.triangles[e.features.triangles] for e in self._parts]))
+    def part_of(self, collider: int) -> RigidPart:
+        later = self.moving[collider:].sum()  # the moving ones come last, in their order
+        return self._parts[-later if self.moving[collider] else 0]
 
     def extent(self, direction: Floats) -> tuple[float, float]:
         """Returns bounds on how far the set ever reaches against and along a direction."""
@@ -189,7 +193,7 @@ class Scenery:
         lengths, radii, moments = (floats(each) + zeros for each in (length, radius, times))
         paths = np.stack([origins, directions + 0 * origins, 0 * origins], axis=1)
         hits = _no_hits(zeros + np.inf)
-        for part in self._parts_near(origins, lengths + radii):
+        for part in self._parts_along(Arcs(paths, lengths, radii)):
             local = paths
             if part.motion is not None:
                 poses = part.motion.sample(moments)

@@ -38,7 +38,7 @@ _BODY_STEPS = 20_000  # between two chances for Esc
 
 
 class RapierStepper:
-    def __init__(self, setup: BodySetup, worlds: Worlds, tuning: Tuning) -> None:
+    def __init__(self, setup: BodySetup, worlds: Worlds, tuning: Tuning, far: set[int]) -> None:
         self.setup, self.tuning, self.count = setup, tuning, len(setup.bodies)
         self.sampler = AccidentSampler(setup, worlds)
         self.gravity, self.stride = floats(setup.gravity), tuning.rate // _FORCE_RATE
@@ -62,7 +62,7 @@ class RapierStepper:
         # Chunks are counted from zero seconds, so that an island is recorded alike in any company.
         earliest = (setup.column("release") - setup.column("release_window")).min()
         self.first_step = CHUNK * math.floor(earliest * tuning.rate / CHUNK + 1e-9)
-        self.blueprint = Blueprint(setup, tuning, self.first_step * tuning.step)
+        self.blueprint = Blueprint(setup, tuning, self.first_step * tuning.step, far)
         self.tree = BranchTree(self.blueprint.build(), len(worlds))
         self.supports = Supports(self.sampler, self.tree, tuning)
         self.fields = FieldForces(setup, self.tree, tuning, self.spans)
@@ -73,7 +73,9 @@ class RapierStepper:
     def run(self) -> Work[Rollouts]:
         setup, last_step, last_release = self.setup, int(self.spans[1].max()), self.spans[0].max()
         changes, effort = set(np.unique(self.spans).tolist()), 0
-        busy_until = setup.scenery.moves_until.max(initial=self.blueprint.joints.last_change)
+        busy_until = setup.scenery.moves_until[self.blueprint.moving].max(
+            initial=self.blueprint.joints.last_change
+        )
         busy_until = max([busy_until, *(each.times[-1] + 1 / FIELD_RATE for each in setup.fields)])
         # After this nothing wakes a sleeping world.
         quiet_from = max(last_release, busy_until * self.tuning.rate)

@@ -43,14 +43,18 @@ _FLOATS = 19
 class Blueprint:
     """All that the worlds of one setup share. Shapes are slow to make, and are made once."""
 
-    def __init__(self, setup: BodySetup, tuning: Tuning, start: float) -> None:
+    def __init__(self, setup: BodySetup, tuning: Tuning, start: float, far: set[int]) -> None:
+        """The colliders in `far` are left out."""
         self.setup, self.tuning, self.start = setup, tuning, start
         self.infos: list[ColliderInfo] = []  # by the index of each collider's handle
         self._bodies = [self._body_collider(index) for index in range(len(setup.bodies))]
-        self._set = [self._set_colliders(index) for index in range(len(setup.colliders))]
-        self.moving = [i for i, each in enumerate(setup.colliders) if each.motion is not None]
+        self._set = [
+            [] if e in far else self._set_colliders(e) for e in range(len(setup.colliders))
+        ]
+        moving = {i: e.motion for i, e in enumerate(setup.colliders) if e.motion and i not in far}
+        self.moving = list(moving)
         self.joints = JointPlan(setup, tuning)
-        self.motions = [e.motion for e in setup.colliders if e.motion] + self.joints.anchors
+        self.motions = [*moving.values(), *self.joints.anchors]
 
     def build(self) -> "World":
         """Returns a world whose bodies are where the setup has them, and are not yet released."""
@@ -63,7 +67,7 @@ class Blueprint:
         ]
         for collider, builders in zip(setup.colliders, self._set, strict=True):
             builder = rapier.RigidBody.fixed()
-            if collider.motion is not None:
+            if collider.motion is not None and builders:
                 builder = rapier.RigidBody.kinematic_position_based().soft_ccd_prediction(
                     _UNLIMITED
                 )

@@ -24,6 +24,7 @@ from ..storage.store import stored_takes
 from . import reading
 from .assemblies import assembled, find_assemblies
 from .cache import ReadCache, Value
+from .keyed import is_plainly_keyed, keyed_matrices
 from .timing import read_clock
 from .transforms import Decomposed, decompose
 from .visibility import is_hidden, is_simplified
@@ -129,8 +130,13 @@ class ObjectReader(ReadCache):
     def source(self, obj: Object, frames: Sequence[float]) -> Decomposed:
         """Where the animator has a driven object on some frames, whatever is baked on it."""
         self.note_bake_dependencies(obj)
-        matrices = self.source_matrices(obj, frames)
-        placement = decompose(matrices, obj.name, ledger.source_signs(obj))
+        if reading.may_move(obj):
+            return self._decomposed(obj, frames)
+        still = self.remember(("decomposed", obj), lambda: self._decomposed(obj, frames[:1]))
+        return Decomposed(*(each.repeat(len(frames), axis=0) for each in vars(still).values()))
+
+    def _decomposed(self, obj: Object, frames: Sequence[float]) -> Decomposed:
+        placement = decompose(self.source_matrices(obj, frames), obj.name, ledger.source_signs(obj))
         return replace(placement, positions=placement.positions * self.unit)
 
     def source_matrices(self, obj: Object, frames: Sequence[float]) -> Floats:
@@ -160,10 +166,13 @@ class ObjectReader(ReadCache):
         if not reading.is_moving_scenery(obj):
             return np.zeros(1), self.still_matrix(obj)[None]
         frames = np.arange(2 * self._earliest_frame, 2 * self.last_frame + 3) / 2
-        together = self._moving_scenery if obj in self._moving_scenery else [obj]
-        key = ("tracks", frames[0], frames[-1], *(each.session_uid for each in together))
-        played = self.remember_playback(key, reading.matrices_over(self.scene, together, frames))
-        matrices = played[together.index(obj)]
+        if is_plainly_keyed(self.scene, obj):
+            matrices = self.remember(("keyed", obj), lambda: keyed_matrices(obj, frames))
+        else:
+            together = self._moving_scenery if obj in self._moving_scenery else [obj]
+            key = ("tracks", frames[0], frames[-1], *(each.session_uid for each in together))
+            playing = reading.matrices_over(self.scene, together, frames)
+            matrices = self.remember_playback(key, playing)[together.index(obj)]
         changing = np.flatnonzero((matrices[1:] != matrices[:-1]).any(axis=(1, 2)))
         kept = slice(changing[0], changing[-1] + 2) if len(changing) else slice(1)
         return self.clock.seconds(frames[kept]), matrices[kept]
@@ -223,10 +232,11 @@ class ObjectReader(ReadCache):
 
     @cached_property
     def _moving_scenery(self) -> list[Object]:
-        """The undriven objects that move. One playback reads them all."""
+        """The undriven objects that have to be played. One playback reads them all."""
         marks = [goal.target for each in self.objects for goal in settings_of(each).goals]
         objects = filter(None, dict.fromkeys((*self.objects, *marks)))
-        return [each for each in objects if not is_driven(each) and reading.is_moving_scenery(each)]
+        moving = (e for e in objects if not is_driven(e) and reading.is_moving_scenery(e))
+        return [each for each in moving if not is_plainly_keyed(self.scene, each)]
 
     @cached_property
     def _earliest_frame(self) -> int:

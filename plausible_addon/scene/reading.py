@@ -14,6 +14,7 @@ from ...core.work import Work
 from ..host.evaluation import depsgraph_of, require_idle_blender
 from ..host.session import session
 from ..storage import ledger
+from .keyed import matrix_rows
 from .visibility import in_full, shown
 
 Value = TypeVar("Value")
@@ -38,7 +39,7 @@ class MeshData:
 def world_matrix(obj: Object, depsgraph: Any) -> Floats:
     evaluated = obj.evaluated_get(depsgraph)
     if evaluated.is_evaluated or obj.parent is not None:
-        return np.array(evaluated.matrix_world, dtype=np.float64)
+        return np.array(matrix_rows(evaluated.matrix_world))
     # An object that is disabled in the viewport is never evaluated.
     return np.array(obj.matrix_basis, dtype=np.float64)
 

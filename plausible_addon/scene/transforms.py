@@ -41,8 +41,12 @@ def decompose(matrices: Floats, name: str, signs: Floats | None = None) -> Decom
     )
     if signs is None or (np.prod(signs) != handedness).any():
         signs = handedness[..., None] * np.ones(3)
-    left, _, right = np.linalg.svd(linear / lengths[..., None, :] * signs[..., None, :])
-    turn = left @ right
+    scaled = linear / lengths[..., None, :] * signs[..., None, :]
+    # What only slides is turned the same on every frame.
+    left, _, right = np.linalg.svd(
+        scaled[:1] if scaled.ndim == 3 and (scaled == scaled[0]).all() else scaled
+    )
+    turn = np.broadcast_to(left @ right, linear.shape)
     stretches = np.swapaxes(turn, -1, -2) @ linear
     return Decomposed(matrices[..., :3, 3], rotations.from_matrix(turn), stretches)
 

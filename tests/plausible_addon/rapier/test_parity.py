@@ -121,3 +121,12 @@ def test_a_goal_is_met_by_the_same_search():
     take = finish(solve_from(simulate(with_body(setup, goals=(Goal.rest(mark, 0.005),)))))
     assert not take.misses
     assert np.linalg.norm(take.motions[0].positions[-1] - mark) < 0.005
+
+
+def test_a_keyed_collider_far_from_the_start_still_counts():
+    path = Motion.through([0, 1], np.array([(3, 0, 0), (3, 0.1, 0)]))
+    wall = collider(shapes.box((0, -1, 0), (0.1, 1, 2)), identity=2, motion=path)
+    setup = ball_on(FLOOR, (0, 0, 1), (8, 0, 0), 0.44)
+    exact, stepped = both(replace(setup, colliders=(*setup.colliders, wall)))
+    assert stepped.velocities[0, 0, 0] == pytest.approx(exact.velocities[0, 0, 0], rel=0.01)
+    assert stepped.velocities[0, 0, 0] < 0
