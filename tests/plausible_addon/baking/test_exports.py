@@ -70,16 +70,20 @@ def everything(frames):
     ]  # fmt: skip
 
 
+def some_of(vertices):
+    return vertices[:, :: 1 + vertices.shape[1] // 100]
+
+
 def comes_back(trip, folder, within):
     if not getattr(bpy.app.build_options, trip.__name__, True):
         pytest.skip("this build of Blender lacks the format")
     before, journey = everything(FRAMES), trip(folder / "shot")
-    assert gap(before[0], before[2]) > 3 * within
+    assert gap(some_of(before[0]), before[2]) > 3 * within
     next(journey)
     ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     next(journey, None)
     for wanted, found in zip(before, everything(FRAMES), strict=True):
-        assert gap(wanted[:, :: 1 + wanted.shape[1] // 100], found) < within
+        assert gap(some_of(wanted), found) < within
 
 
 @pytest.fixture(params=[gltf, fbx, alembic, usd])
