@@ -110,10 +110,6 @@ def _require_engine(setup: BodySetup, factory: EngineFactory | None) -> None:
                 f"To collide as its mesh, '{body.name}' needs {cure}, or set its Shape to Hull.",
             )
             require(
-                body.shape.is_sphere or not setup.fields,
-                f"To feel force fields, '{body.name}' needs {cure}, or set its Force Fields to 0.",
-            )
-            require(
                 not body.starts_asleep,
                 f"To wait until it is hit, '{body.name}' needs {cure}, or turn that off.",
             )
@@ -126,7 +122,6 @@ def _require_engine(setup: BodySetup, factory: EngineFactory | None) -> None:
 def _need_parts_or_joints(setup: BodySetup) -> Bools:
     needy = np.array([bool(body.parts) or body.starts_asleep for body in setup.bodies])
     needy[setup.jointed_pairs] = True
-    needy |= setup.tumbles & bool(setup.fields)
     return needy
 
 

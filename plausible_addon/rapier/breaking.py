@@ -17,6 +17,7 @@ from ...core.bodies.joints import BREAKING_RATE, FREE
 from ...core.bodies.setup import BodySetup
 from ...core.maths.vectors import Bools, Floats, Ints, floats, norm
 from .tuning import Tuning
+from .welds import Welds
 
 _SLIGHT = 0.1  # of the weakest limit; less is not worth sharing out
 _TOGETHER = 0.5  # of the worst overload; joints under less wait, since the others may relieve them
@@ -29,6 +30,7 @@ class BreakableJoints:
     setup: BodySetup
     tuning: Tuning
     handles: list[rapier.ImpulseJointHandle]
+    welds: Welds
     members: list[int]  # the bodies that have joints
     ends: Ints  # (joints, 2) among the members; -1 for anything else
     limits: Floats
@@ -40,7 +42,7 @@ class BreakableJoints:
 
     @staticmethod
     def of(
-        setup: BodySetup, tuning: Tuning, handles: list[rapier.ImpulseJointHandle]
+        setup: BodySetup, tuning: Tuning, handles: list[rapier.ImpulseJointHandle], welds: Welds
     ) -> "BreakableJoints":
         members, joints = np.unique(setup.jointed_pairs).tolist(), setup.joints
         places = {setup.bodies[body].identity: place for place, body in enumerate(members)}
@@ -48,7 +50,7 @@ class BreakableJoints:
             [[places.get(e, -1) for e in (j.first, j.second)] for j in joints], np.int64
         )
         return BreakableJoints(
-            setup, tuning, handles, members, ends,
+            setup, tuning, handles, welds, members, ends,
             limits=floats([each.breaking_impulse for each in joints]) * tuning.scale,
             untils=floats([each.until for each in joints]),
             bearing=np.array([each.axes[:3] != (FREE,) * 3 for each in joints], dtype=bool),
@@ -143,3 +145,5 @@ class BreakableJoints:
         for index in chosen.nonzero()[0].tolist():
             native.impulse_joints.remove(self.handles[index], True)
             self.intact[index] = False
+        if chosen.any():
+            self.welds.apply(native, self.intact)

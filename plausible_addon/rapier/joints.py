@@ -15,6 +15,7 @@ from ...core.model.motion import Motion, Poses
 from .breaking import BreakableJoints
 from .shapes import isometry
 from .tuning import Tuning
+from .welds import Welds
 
 _AXES = [getattr(rapier.JointAxis, f"{kind}_{axis}") for kind in ("LIN", "ANG") for axis in "XYZ"]
 _RIGID_DRIVE = 1e5  # 1/s; a motor makes up its speed at once, as far as its force allows
@@ -47,12 +48,17 @@ class JointPlan:
         self, native: rapier.PhysicsWorld, handles: list[rapier.RigidBodyHandle]
     ) -> BreakableJoints | None:
         """Returns None if none of them can ever break or let go."""
+        if not self._joints:
+            return None
         made = [
             native.impulse_joints.insert(handles[first], handles[second], built, True)
             for (first, second), built in self._joints
         ]
+        bodies = handles[: len(self.setup.bodies)]
+        welds = Welds(self.setup, [native.rigid_bodies[each].colliders[0] for each in bodies])
+        welds.apply(native, np.ones(len(made), dtype=bool))
         for_ever = all(min(e.breaking_impulse, e.until) == math.inf for e in self.setup.joints)
-        return None if for_ever else BreakableJoints.of(self.setup, self.tuning, made)
+        return None if for_ever else BreakableJoints.of(self.setup, self.tuning, made, welds)
 
     def _end(self, joint: Joint, identity: int) -> tuple[int, Poses]:
         """Returns an end's place among a world's handles, and its pose as the joint is made."""

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from plausible.core.bodies.force_fields import ForceField
 from plausible.core.geometry import shapes
-from plausible.plausible_addon.verbs.baking import check
+from plausible.plausible_addon.verbs import check
 from support.blender import add_ball, add_floor, add_mesh, key, positions, take_of
 from support.joints import add_rigid, played_by_both
 
@@ -42,7 +42,7 @@ def add_field(kind, rotation=(0.3, 0.5, 0), **values):
     return bpy.context.object
 
 
-@pytest.fixture(params=["ball", "Rapier"])
+@pytest.fixture(params=["ball", "box", "Rapier"])
 def use_engine(request, scene):
     """Gives a function that sends a body to one of the exact engine's two steppers, or to Rapier."""
     scene.plausible.engine = "RAPIER" if request.param == "Rapier" else "EXACT"

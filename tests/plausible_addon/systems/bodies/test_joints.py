@@ -3,7 +3,7 @@
 import bpy
 import numpy as np
 import pytest
-from plausible.plausible_addon.verbs.baking import check
+from plausible.plausible_addon.verbs import check
 from support.blender import add_ball, add_floor, key, link, matrices, positions, take_of
 from support.joints import add_joint, add_rigid, played_by_both
 
