@@ -201,12 +201,7 @@ class BodySetup:
                 row[:] = ~np.isin(identities, body.passes)
         starts = self.column("release") - self.column("release_window")
         in_time = starts[:, None] < self.ends
-        meets = willing & willing.T & in_time & in_time.T & ~np.eye(len(starts), dtype=bool)
-        first, second = self.jointed_pairs.T
-        apart = meets.copy()
-        apart[first, second] = apart[second, first] = False
-        refuse_overlaps(self.bodies, apart)
-        return meets
+        return willing & willing.T & in_time & in_time.T & ~np.eye(len(starts), dtype=bool)
 
     @cached_property
     def settling_speeds(self) -> Floats:
@@ -319,6 +314,7 @@ class BodySetup:
         return found
 
     def _seat(self) -> Work[Floats]:
+        yield from refuse_overlaps(self.bodies, self.jointed_pairs)
         places, radii, releases = map(self.column, ("position", "radius", "release"))
         places, is_clear = (
             places.copy(),

@@ -13,7 +13,7 @@ from ..geometry.scenery import Scenery
 from ..maths import rotations
 from ..maths.chunks import slices
 from ..maths.vectors import Bools, Floats, Ints, area_vectors, dot, floats, norm, unit
-from ..work import Work, finish
+from ..work import Work
 from .depenetration import refuse_inside_solid
 
 if TYPE_CHECKING:
@@ -55,25 +55,26 @@ class _PlacedParts:
         return padded([self.clouds[each] for each in parts])
 
 
-def refuse_overlaps(bodies: Sequence["Body"], meets: Bools) -> None:
-    """Raises if two bodies that can meet, and that are released together, start deep in each other."""
+def refuse_overlaps(bodies: Sequence["Body"], jointed: Ints) -> Work[None]:
+    """Raises if two bodies start deep in each other, unless they are one of (joints, 2) pairs."""
     if len(bodies) < 2:
         return
     parts = _PlacedParts.of(bodies)
-    tree = finish(BoundingVolumeTree.of(parts.lows, parts.highs))
+    tree = yield from BoundingVolumeTree.of(parts.lows, parts.highs)
     pairs = np.array(tree.overlaps(parts.lows, parts.highs))
-    a, b = owners = parts.owners[pairs]
-    releases, allowed = floats([body.release for body in bodies]), _allowed_depths(bodies, owners)
+    pairs = pairs[:, np.less(*parts.owners[pairs])]
+    owners, allowed = parts.owners[pairs], _allowed_depths(bodies, parts.owners[pairs])
     shared = (parts.highs[pairs].min(axis=0) - parts.lows[pairs].max(axis=0)).min(axis=1)
-    suspects = np.flatnonzero(
-        (a < b) & meets[a, b] & (releases[a] == releases[b]) & (shared > allowed)
-    )
+    is_jointed = np.isin((len(bodies), 1) @ owners, np.sort(jointed, axis=1) @ (len(bodies), 1))
+    suspects = np.flatnonzero((shared > allowed) & ~is_jointed)
+    suspects = suspects[[_start_together(bodies[a], bodies[b]) for a, b in owners.T[suspects]]]
     for some in slices(len(suspects), _PAIRS_AT_ONCE) if len(suspects) else ():
+        yield 0.0
         rows = suspects[some]
         harmless = allowed[rows] - parts.margins[pairs[:, rows]].sum(axis=0)
         first, second = map(parts.points_of, pairs[:, rows])
-        for row in rows[penetrations(first, second, harmless)[0] > harmless][:1]:
-            names = f"'{bodies[a[row]].name}' and '{bodies[b[row]].name}'"
+        for a, b in owners.T[rows[penetrations(first, second, harmless)[0] > harmless]][:1]:
+            names = f"'{bodies[a].name}' and '{bodies[b].name}'"
             raise SetupError(f"{names} start inside each other. Move them apart.")
 
 
@@ -97,6 +98,11 @@ def seated_by_parts(scenery: Scenery, up: Floats, body: "Body", skipped: Bools) 
         shift = np.zeros(3)  # a snug fit, such as a nut's on its bolt
     refuse_inside_solid(scenery, up, body, parts.clouds[0].mean(axis=0) + shift, skipped)
     return start + shift
+
+
+def _start_together(one: "Body", other: "Body") -> bool:
+    passes = one.identity in other.passes or other.identity in one.passes
+    return one.release == other.release and not passes
 
 
 def _skeletons(body: "Body") -> list[tuple[Floats, float]]:

@@ -150,7 +150,9 @@ def _candidates(
 
 def _merged(pieces: list[Piece], field: DistanceField) -> Work[list[Piece]]:
     """Joins each piece, from the smallest, to the neighbour with which it is most nearly convex."""
-    waiting, done = sorted(pieces, key=lambda e: -norm(np.ptp(e.probes, axis=0))), list[Piece]()
+    done = [each for each in pieces if each.concavity >= TOLERANCE * field.cell]
+    waiting = [each for each in pieces if each not in done]
+    waiting.sort(key=lambda each: -norm(np.ptp(each.probes, axis=0)))
     while waiting:
         yield 1 - 0.2 * len(waiting) / len(pieces)
         piece = waiting.pop()

@@ -11,6 +11,7 @@ from .distance_field import DistanceField
 Spread = tuple[Floats, Floats]  # a centre of mass, and the (3, 3) inertia about it over the mass
 
 _MOST_ISLANDS = 200
+_FULLEST_WALL = 0.8  # the most that is solid, on average, of the cells on the surface
 _ENCLOSED = 0.1  # the share of a mesh's cells that must be inside it, for it to be no shell
 
 
@@ -25,25 +26,18 @@ def solid_spread(
     vertices: Floats, triangles: Ints, islands: Sequence[Ints], field: DistanceField
 ) -> Spread:
     """Returns that of whatever the mesh encloses or, if that is nothing, of its surface."""
+    nodes, shares = field.filling()
     if len(islands) <= _MOST_ISLANDS and is_closed(vertices, triangles):
         clouds = [vertices[triangles[each]].reshape(-1, 3) for each in islands]
         solids = [mass_properties(e, np.arange(len(e)).reshape(-1, 3)) for e in clouds]
         volumes, centres, inertias = map(np.array, zip(*solids, strict=True))
-        # Where islands overlap, their sum would count some of the solid twice.
-        if _shared_volume(clouds) < 0.05 * volumes.sum() > field.cell**3:
+        # Where a mesh cuts into itself, this counts some of it twice, and is more than the field holds.
+        if 1 < volumes.sum() / field.cell**3 < np.maximum(shares, _FULLEST_WALL).sum():
             centre, between = _point_spread(centres, volumes)
             return centre, between + np.average(inertias, axis=0, weights=volumes)
-    nodes, shares = field.filling()
     if (shares == 1).mean() < _ENCLOSED:
         return shell_spread(vertices[triangles])
     return _point_spread(nodes, shares)
-
-
-def _shared_volume(clouds: Sequence[Floats]) -> float:
-    """Returns how much the bounding boxes of some sets of points overlap."""
-    lows, highs = (np.array([end(e, axis=0) for e in clouds]) for end in (np.min, np.max))
-    shared = np.minimum(highs[:, None], highs) - np.maximum(lows[:, None], lows)
-    return float(np.triu(shared.clip(0).prod(axis=2), 1).sum())
 
 
 def _point_spread(points: Floats, masses: Floats) -> Spread:

@@ -17,6 +17,9 @@ from ...core.work import finish
 _ORIGIN = np.zeros(3)
 LONGEST_EDGE = 1024.0  # units, near the origin; single precision misplaces contacts on longer
 _CLEARANCE = 0.004  # units; between hulls that touch exactly, Rapier may find the normal reversed
+_OUTERMOST = 0.002  # of a body's size, within which a face is on its hull
+_LONG = 1.5  # the length over the diameter, from which a cylinder has room for a capsule
+_PROUD = 0.003  # of the radius, by which that capsule stands out
 _SEAT = 0.04  # of a hull's area; a face so large is one that it can be stacked on
 
 
@@ -33,7 +36,7 @@ def isometry(position: Floats, orientation: Floats = rotations.IDENTITY) -> rapi
 def body_shapes(body: Body, scale: float) -> list[PlacedShape]:
     """Returns its convex parts, in its own frame."""
     if body.parts:
-        return [each for part in body.parts for each in _part_shapes(part, scale)]
+        return _compound_shapes(body.parts, scale)
     if body.shape.is_sphere:
         return [PlacedShape(rapier.SharedShape.ball(body.radius * scale), isometry(_ORIGIN))]
     return polytope_shapes((body.shape.corners * scale).tobytes())
@@ -72,37 +75,55 @@ def mesh_shape(corners: Floats) -> tuple[PlacedShape, Ints]:
     return PlacedShape(shape, isometry(_ORIGIN)), sources
 
 
-def _part_shapes(part: Part, scale: float) -> list[PlacedShape]:
-    if isinstance(part, Polytope):
-        return polytope_shapes((part.vertices * scale).tobytes())
-    assert isinstance(part, Cylinder | Capsule)
-    make = (
-        rapier.SharedShape.capsule_y if isinstance(part, Capsule) else rapier.SharedShape.cylinder
-    )
-    axis = floats(part.axis)
+@lru_cache(maxsize=256)
+def _compound_shapes(parts: tuple[Part, ...], scale: float) -> list[PlacedShape]:
+    whole, shapes = np.concatenate([each.skeleton[0] for each in parts]) * scale, []
+    for part in parts:
+        if isinstance(part, Polytope):
+            shapes += _hull_shapes(part.vertices * scale, whole)
+        else:
+            shapes += _round_shapes(part, scale)
+    return shapes
+
+
+def _round_shapes(part: Cylinder | Capsule, scale: float) -> list[PlacedShape]:
+    axis, half, radius = floats(part.axis), part.half_length * scale, part.radius * scale
     across = tangents(axis if axis[2] >= 0 else -axis)[0]
     turn = rotations.from_matrix(np.column_stack([across, axis, cross(across, axis)]))
-    shape = make(part.half_length * scale, part.radius * scale)
-    return [PlacedShape(shape, isometry(floats(part.centre) * scale, turn))]
+    capsule, cylinder = rapier.SharedShape.capsule_y, rapier.SharedShape.cylinder
+    if isinstance(part, Capsule):
+        shapes = [capsule(half, radius)]
+    elif half > _LONG * radius:
+        # Rapier finds a cylinder's contacts only roughly, which brakes it. So it rolls on a capsule.
+        shapes = [cylinder(half, radius * (1 - _PROUD)), capsule(half - 1.01 * radius, radius)]
+    else:
+        shapes = [cylinder(half, radius)]
+    return [PlacedShape(each, isometry(floats(part.centre) * scale, turn)) for each in shapes]
 
 
 @lru_cache(maxsize=4096)
 def polytope_shapes(corner_bytes: bytes) -> list[PlacedShape]:
     corners = np.frombuffer(corner_bytes).reshape(-1, 3)
+    return _hull_shapes(corners, corners)
+
+
+def _hull_shapes(corners: Floats, whole: Floats) -> list[PlacedShape]:
+    """Returns the hull of some corners, which are part of a body that has the `whole`."""
     if box := _box_shape(corners):
         return [box]
     offsets = corners - corners.mean(axis=0)
     corners = corners - _CLEARANCE * offsets / norm(offsets).max()
-    clouds = [corners, *_seats(corners)]
+    clouds = [corners, *_seats(corners, whole)]
     shapes = [rapier.SharedShape.convex_hull(each.astype(np.float32)) for each in clouds]
     return [PlacedShape(each, isometry(_ORIGIN)) for each in shapes]
 
 
-def _seats(corners: Floats) -> list[Floats]:
+def _seats(corners: Floats, whole: Floats) -> list[Floats]:
     """Returns four-sided pyramids inside a hull, under each large face that has more corners.
 
     Rapier makes contacts from the first four corners of a face, so a prism would rock on a sliver
     of its end. The pyramids' bases span the face in two squares, an eighth of a turn apart.
+    A face that other parts stand out beyond needs none.
     """
     triangles = finish(hull_triangles(corners))
     areas = area_vectors(corners[triangles])
@@ -110,7 +131,12 @@ def _seats(corners: Floats) -> list[Floats]:
     pyramids = []
     for face in np.unique(same.argmax(axis=1)):
         ring = corners[np.unique(triangles[same[face]])]
-        if len(ring) > 4 and norm(areas[same[face]]).sum() > _SEAT * norm(areas).sum():
+        is_outermost = ((whole - ring[0]) @ unit(areas[face])).max() < _OUTERMOST * np.ptp(whole)
+        if (
+            is_outermost
+            and len(ring) > 4
+            and norm(areas[same[face]]).sum() > _SEAT * norm(areas).sum()
+        ):
             offsets = ring - ring.mean(axis=0)
             first = unit(offsets[norm(offsets).argmax()])
             second = cross(unit(areas[face]), first)

@@ -23,7 +23,7 @@ CELL = 0.009  # of the size: the grain of the field, and so about how far the pa
 _MOST_CELLS = 400  # along the longest side
 # In cells. A hull that stands out further, on average or anywhere, hides a hollow that matters.
 _MEAN_GAP, _DEEPEST_GAP = 1.5, 16.0
-_USELESS = 9.0  # cells by which parts stand out, when a mesh is too intricate for them
+_USELESS = 6.0  # cells by which parts stand out, when a mesh is too intricate for them
 _FULL = 0.98  # the share of its hull that a closed mesh fills, when it is plainly convex
 _FLAT, _CARD = 0.0015, 0.0025  # of the diameter: a mesh that is thinner, and what it is given
 _THINNEST_PART = 0.15  # cells

@@ -123,10 +123,11 @@ def test_a_tube_is_no_cylinder_and_a_pencil_keeps_its_sides():
 
 
 def test_a_mesh_that_cannot_be_split_is_named():
-    ends = convex.spread_directions(900)
-    spines = [np.array([0 * each, each, each + 0.002]) for each in ends]
+    wires = [shapes.box((x, y, 0), (x + 0.01, y + 0.01, 7)) for x, y in np.ndindex(8, 8)]
+    vertices, triangles = shapes.join(wires)
+    lattice = shapes.join([(np.roll(vertices, each, axis=1), triangles) for each in range(3)])
     with pytest.raises(SetupError, match=r"'Prop' is too intricate.*Shape to Hull"):
-        fit((np.concatenate(spines), np.arange(2700).reshape(-1, 3)))
+        fit(lattice)
 
 
 def test_a_mesh_with_no_area_is_named():

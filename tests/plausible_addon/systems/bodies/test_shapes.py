@@ -133,7 +133,7 @@ def test_a_die_with_pips_and_a_bevel_stays_a_hull():
     bmesh.ops.inset_individual(mesh, faces=faces, thickness=0.0005, depth=-0.0015)
     die = link("Die", bpy.data.meshes.new("Die"), role="BODY")
     mesh.to_mesh(die.data)
-    die.modifiers.new("Bevel", "BEVEL").width = 0.001
+    die.modifiers.new("Bevel", "BEVEL").width = 0.0003
     assert not shape_of(die).parts
     die.plausible.body.shape = "MESH"
     assert len(shape_of(die).parts) > 6
@@ -172,7 +172,7 @@ def test_several_meshes_are_one_body(scene, has_mesh):
     group.parent, stool.plausible.surface.restitution = stool, 0.1
     for each in legs:
         each.parent, each.plausible.collides = group, True
-    ball = add_ball(location=(-0.5, 0, 0.05), velocity=(1.5, 0, 0))
+    ball = add_ball(location=(-0.5, 0, 0.05), velocity=(2.5, 0, 0))
     ops.plausible.bake()
     assert positions(stool, [30])[0, 2] == pytest.approx(0.3, abs=1e-3)
     assert min(lowest_points(each).min() for each in legs) > -1e-3
