@@ -34,6 +34,7 @@ class Session:
     previews: dict[int, tuple[Take, list[int]]] = field(default_factory=dict)
     # Drawn beside a selected object's path: by purpose, what it was made from and the sketch.
     guides: dict[tuple[int, str], tuple[Any, Any]] = field(default_factory=dict)
+    outlines: dict[int, Any] = field(default_factory=dict)  # an `Outline` for each that shows one
     progress: str = ""  # what the live solver is doing
     done: float = 0.0  # how far along that is, from 0 to 1
     given_up: set[str] = field(default_factory=set)  # digests of setups too slow to solve unasked
@@ -53,6 +54,7 @@ class Session:
         for each in (self.problems, self.previews, self.guides, self.playback, self.pixels):
             each.clear()
         self.conditions.clear()
+        self.outlines = {}
         self.progress = ""
 
 

@@ -19,7 +19,7 @@ LONGEST_EDGE = 1024.0  # units, near the origin; single precision misplaces cont
 _CLEARANCE = 0.004  # units; between hulls that touch exactly, Rapier may find the normal reversed
 _OUTERMOST = 0.002  # of a body's size, within which a face is on its hull
 _LONG = 1.5  # the length over the diameter, from which a cylinder has room for a capsule
-_PROUD = 0.003  # of the radius, by which that capsule stands out
+_PROUD, _MOST_PROUD = 0.01, 0.0005  # by which that capsule stands out: of the radius, and metres
 _SEAT = 0.04  # of a hull's area; a face so large is one that it can be stacked on
 
 
@@ -95,7 +95,8 @@ def _round_shapes(part: Cylinder | Capsule, scale: float) -> list[PlacedShape]:
         shapes = [capsule(half, radius)]
     elif half > _LONG * radius:
         # Rapier finds a cylinder's contacts only roughly, which brakes it. So it rolls on a capsule.
-        shapes = [cylinder(half, radius * (1 - _PROUD)), capsule(half - 1.01 * radius, radius)]
+        proud = min(_PROUD * radius, _MOST_PROUD * scale)
+        shapes = [cylinder(half, radius - proud), capsule(half - 1.01 * radius, radius)]
     else:
         shapes = [cylinder(half, radius)]
     return [PlacedShape(each, isometry(floats(part.centre) * scale, turn)) for each in shapes]

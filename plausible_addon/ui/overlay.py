@@ -1,6 +1,7 @@
 """Uploads sketches and ghosts, and draws them in the viewport."""
 
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from functools import partial
 from itertools import cycle
 from typing import Any
@@ -12,6 +13,7 @@ from bpy.types import Object, Scene
 from gpu_extras.batch import batch_for_shader
 from mathutils import Matrix
 
+from ...core.errors import PlausibleError
 from ...core.maths import rotations
 from ...core.maths.vectors import Floats, cross, unit
 from ...core.model.records import MemberRecord
@@ -20,7 +22,7 @@ from ..host.props import scene_unit, settings_of
 from ..host.session import session
 from ..scene import reading
 from ..scene.timing import read_clock
-from ..scene.transforms import decompose
+from ..scene.transforms import compose, decompose
 from ..storage import ledger
 from ..storage.store import shelved, stored_takes
 from ..verbs.freshness import bake_is_current
@@ -31,6 +33,7 @@ from .viewport import ui_scale
 
 _MOST_GHOST_TRIANGLES = 50_000
 _MOST_UNSELECTED = 60  # objects whose takes are drawn although they are not selected
+_HIDDEN = 0.15  # the opacity of an outline behind a mesh
 _THIN, _THICK = 1.2, 2.0  # line widths, in pixels
 
 
@@ -94,8 +97,26 @@ class Overlay:
                 for (uid, _), (_, guide) in session.guides.items():
                     if uid == obj.session_uid:
                         self._draw_sketch(guide, lambda sketch=guide: sketch)  # type: ignore[misc]
+        for obj in scene.objects if session.outlines else ():
+            if obj.session_uid in session.outlines and obj.visible_get():
+                self._draw_outline(obj, session.outlines[obj.session_uid].sketch)
         gpu.state.depth_test_set("NONE")
         gpu.state.blend_set("NONE")
+
+    def _draw_outline(self, obj: Object, sketch: Sketch) -> None:
+        with (
+            suppress(PlausibleError),
+            gpu.matrix.push_pop(),
+        ):  # it may just have been scaled to zero
+            place = decompose(np.array([obj.matrix_world]), obj.name, ledger.source_signs(obj))
+            gpu.matrix.multiply_matrix(
+                Matrix(compose(place.positions, place.orientations)[0].tolist())
+            )
+            self._draw_sketch(sketch, lambda: sketch, width=_THICK)
+            # The parts lie on the mesh and inside it, so what it hides is drawn too, faintly.
+            gpu.state.depth_test_set("NONE")
+            self._draw_sketch(sketch, lambda: sketch, _HIDDEN)
+            gpu.state.depth_test_set("LESS_EQUAL")
 
     def _draw_shelf(self, scene: Any, obj: Object) -> None:
         current = stored_takes(scene)[obj].checksum
@@ -200,7 +221,7 @@ _overlay = Overlay()
 def _draw() -> None:
     context: Any = bpy.context
     has_takes = len(settings_of(context.scene).takes) or session.previews
-    if has_takes and context.space_data.overlay.show_overlays:
+    if (has_takes or session.outlines) and context.space_data.overlay.show_overlays:
         _overlay.draw(context.scene)
 
 

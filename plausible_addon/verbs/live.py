@@ -23,6 +23,7 @@ from ..storage import ledger
 from . import solving
 from .freshness import Freshness
 from .jobs import Job, commit, current_take, groups, read_job
+from .sketch import Outline
 
 _SLICES = (0.03, 0.2)  # seconds of work between redraws: as long as a redraw takes, within these
 _LONGEST_AUTO_SOLVE = 10.0  # seconds of solving, after which it waits for the Solve button
@@ -83,10 +84,13 @@ def refresh(scene: Scene) -> Work[None]:
     stale: set[int] = set()
     unwatched: set[int] = set()
     problems: dict[int, Problem] = {}
+    outlines: dict[int, Outline] = {}
     for system, members in groups(shot):
         uids = [each.session_uid for each in members]
         try:
             job = yield from read_job(shot, system, members)
+            outlines |= yield from system.outlines(members, job.setup)
+            session.outlines |= outlines
             if job.is_fresh:
                 yield from _review(shot, job)
             elif not (yield from _auto_solve(shot, job)):
@@ -99,6 +103,7 @@ def refresh(scene: Scene) -> Work[None]:
             stale.update(uids)
             problems |= dict.fromkeys(uids, Problem.of(error))
         yield 0.0
+    session.outlines = outlines
     locked = [each.session_uid for each in shot.objects if shot.is_frozen(each)]
     try:
         conflicts = yield from solving.locked_conflicts(shot)
@@ -179,7 +184,7 @@ def _schedule() -> None:
 def _after_update(scene: Any, depsgraph: Any) -> None:
     if session.conditions and any(map(_may_change_a_bake, depsgraph.updates)):
         session.conditions.clear()
-    if session.busy or not (len(settings_of(scene).takes) or session.problems):
+    if session.busy or not (len(settings_of(scene).takes) or session.problems or session.outlines):
         return
     cuts = [(each.frame, each.camera.name) for each in scene.timeline_markers if each.camera]
     state = (scene.session_uid, scene.gravity[:], cuts, *_WATCHED(scene))

@@ -1,5 +1,7 @@
 """Overlay geometry as plain arrays, in metres. It needs no window."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -88,6 +90,14 @@ class Sketch:
     @property
     def triangle_arrays(self) -> tuple[Floats, Floats]:
         return _joined(self._triangles)
+
+
+@dataclass(frozen=True, eq=False)
+class Outline:
+    """What an object collides as, which is drawn on it wherever it is."""
+
+    sketch: Sketch  # in metres from its origin, along its own axes
+    label: str  # for its panel
 
 
 def _coloured(points: Floats, colour: ArrayLike) -> tuple[Floats, Floats]:

@@ -15,7 +15,7 @@ from ...core.work import Work, one_by_one
 from ..baking.transform import Span, is_plain, plan_transform_keys
 from ..host.slicing import advance
 from ..scene.shot import Shot
-from .sketch import Colour, Sketch
+from .sketch import Colour, Outline, Sketch
 
 if TYPE_CHECKING:  # or enabling the add-on would load it
     from ..building.stage import Stage
@@ -111,6 +111,11 @@ class System(ABC, Generic[Setup]):
         """A digest of one object's motion alone, so that a change to a neighbour leaves its bake
         fresh. If it is empty, any change to the take makes the bake stale."""
         return ""
+
+    def outlines(self, members: list[Object], setup: Setup) -> Work[dict[int, Outline]]:
+        """Returns those of the members that show one, by `session_uid`."""
+        yield from ()
+        return {}
 
     def update_guides(self, members: list[Object], setup: Setup) -> Work[None]:
         """Brings `session.guides` up to date."""

@@ -14,3 +14,9 @@ def test_navigating_neither_clicks_nor_cancels(shot):
 
 def test_a_click_picks_in_the_pane_under_the_mouse(shot):
     assert shot["axis"] == pytest.approx([0, 0, 1], abs=1e-5)
+
+
+def test_parts_are_shown_before_there_is_a_take(blender):
+    counts = blender.drive("show_parts")
+    assert counts.pop("Cylinder") == 1
+    assert all(8 < each <= 64 for each in counts.values()), counts

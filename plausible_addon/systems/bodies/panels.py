@@ -7,6 +7,7 @@ import bpy
 from ....core.bodies.engine import EXACT
 from ....core.bodies.records import BodyRecord
 from ...host.props import settings_of
+from ...host.session import session
 from ...storage.store import stored_take
 from ...ui.layout import RolePanel, fields, form, optional, sentence
 
@@ -69,6 +70,8 @@ class PLAUSIBLE_PT_body_shape(RolePanel):
     def draw_settings(self, layout: Any, obj: Any) -> None:
         body = settings_of(obj).body
         layout.prop(body, "shape")
+        outline = session.outlines.get(obj.session_uid) if body.show_parts else None
+        layout.prop(body, "show_parts", text=f"Show Parts: {outline.label}" if outline else None)
         if body.shape != "HULL":
             layout.prop(body, "hollow")
         if body.shape != "SPHERE":

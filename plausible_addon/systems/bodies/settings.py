@@ -46,7 +46,12 @@ class ThrowSettings(PropertyGroup):
 
 class BodySettings(RoleSettings):
     shape: props.choice("Shape", "What it collides as", _SHAPES)
-    hollow: props.switch("Hollow", "Its mass is in its skin, as a tennis ball's is")
+    hollow: props.switch(
+        "Hollow", "Its mass is in its skin, as a tennis ball's or an empty can's is"
+    )
+    show_parts: props.switch(
+        "Show Parts", "Draw the convex parts that it collides as, and count them"
+    )
     hull_faces: props.whole(
         "Hull Faces", "The most faces that its hull is simplified to", 40, min=6, max=MOST_FACES
     )

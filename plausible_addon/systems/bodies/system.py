@@ -29,6 +29,7 @@ from . import examples, guides, panels
 from .dice.examples import EXAMPLES as DICE_EXAMPLES
 from .dice.interface import draw_face_goal
 from .grouping import group_bodies
+from .outlines import outlines_of
 from .pool.examples import EXAMPLES as POOL_EXAMPLES
 from .reading import read_setup
 from .sketching import sketch_body
@@ -52,6 +53,7 @@ class BodySystem(System[BodySetup]):
     draw = staticmethod(panels.draw_body)
     draw_takes = staticmethod(panels.draw_takes)
     draw_goal = staticmethod(draw_face_goal)
+    outlines = staticmethod(outlines_of)
     update_guides = staticmethod(guides.update_guides)
 
     def groups(self, shot: Shot, objects: list[Object]) -> list[list[Object]]:
