@@ -1,6 +1,6 @@
 """What is near enough to each body to matter in one step."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -67,7 +67,7 @@ class BroadPhase:
             rigids.positions.take(rows, 0), (radii + margins)[rows], rigids.times[rows],
             None if ignored is None else ignored[rows],
         )  # fmt: skip
-        faces, edges = (replace(each, owners=rows[each.owners]) for each in (faces, edges))
+        faces.owners[:], edges.owners[:] = rows[faces.owners], rows[edges.owners]
         found.faces.append(faces)
         found.contacts.append(narrow_phase.corners_on_faces(shapes, rigids, faces, margins))
         if len(rows := edges.owners):

@@ -22,7 +22,8 @@ def first_meetings(
     The rest have a value for each id. Two have passed through each other only since one was `stepped`.
     """
     setup, shapes, found = run.setup, PaddedShapes(run.setup), [Meetings.none()]
-    releases, groups, stepped = (each.reshape(len(run), -1) for each in (releases, groups, stepped))
+    releases, stepped = releases.reshape(len(run), -1), stepped.reshape(len(run), -1)
+    groups = groups.reshape(len(run), -1)
     if not len(worlds := worlds[(stepped[worlds] < np.inf).any(axis=1)]):
         return found[0]
     pairs = np.argwhere(np.triu(setup.meets))

@@ -14,7 +14,8 @@ from .state import STILL, PaddedShapes, RigidStates, any_of
 _SWEEPS = 4
 _MOST_CONTACTS = 4  # of one body, before they are thinned
 _SECTORS = 6  # round its centre, each of which then keeps one
-_ROUGH = 0.15  # the share of a borne body's speed that its last sweep may change
+_ROUGH = 0.3  # the share of its speed by which a borne body's velocity may be wrong
+_MOST_ROUGH_STEPS = 4  # since its last impact, in which it may be more wrong
 _SEEPING = 0.3  # settling speeds at which a borne body may be left approaching
 
 
@@ -27,12 +28,23 @@ def sweep_lone(
         return lone
     wanted, swept = dot(links.targets - touches.carries, links.normals), velocities.copy()
     changes = _sweep(swept, masses, links[_thinned(touches, own, velocities)])
-    speeds, changes = (shapes.rim_speeds(rigids.bodies, each) for each in (swept, changes))
+    earlier, last, before, after = shapes.rim_speeds(rigids.bodies, np.stack([*changes, rigids.velocities, swept]))
+    # What further sweeps would add, if each went on shrinking as the last did
+    remaining = last * last / np.maximum(earlier - last, 0.02 * last + 1e-300)
+    speeds = np.maximum(before, after)
     settling = shapes.settling_speeds[rigids.bodies]
-    allowed = np.where(struck, speeds + settling, _SEEPING * settling)
-    short = wanted - dot(touches.relative(swept), links.normals) > allowed[links.rows]
-    solved = lone & (struck | (changes < _ROUGH * speeds + 0.2 * STILL * settling))
-    solved &= ~any_of(links.rows[short], len(rigids))
+    approaches = wanted - dot(touches.relative(swept), links.normals)
+
+    def approaching(limits: Floats) -> Bools:
+        return any_of(links.rows[approaches > limits[links.rows]], len(rigids))
+
+    errors = _ROUGH * speeds + 0.2 * STILL * settling
+    rough = lone & ~struck & ((remaining > errors) | approaching(errors))
+    rigids.rough_steps = (rigids.rough_steps + rough) * ~struck
+    # The next step makes up for an error in motion, but nothing may stir a body that is at rest.
+    forgiven = (rigids.rough_steps <= _MOST_ROUGH_STEPS) & rigids.velocities.any(axis=1)
+    solved = lone & (forgiven | ~rough)
+    solved &= ~approaching(np.where(struck, speeds + settling, _SEEPING * settling))
     velocities[solved] = swept[solved]
     return solved
 
@@ -56,7 +68,7 @@ def _thinned(touches: ContactConstraints, own: Ints, velocities: Floats) -> Ints
 
 
 def _sweep(velocities: Floats, masses: Masses, links: ConstraintRows) -> Floats:
-    """Changes the (rigids, 6) velocities in place, and returns what the last sweep changed."""
+    """Changes the (rigids, 6) velocities in place, and returns what the last two sweeps changed."""
     colours = ragged_range(np.bincount(links.rows))[1]
     order = np.argsort(colours, kind="stable")
     links, colours = links[np.argsort(links.rows, kind="stable")[order]], colours[order]
@@ -81,8 +93,8 @@ def _sweep(velocities: Floats, masses: Masses, links: ConstraintRows) -> Floats:
         )
         for part in map(slice, bounds, bounds[1:])
     ]  # fmt: skip
+    history = []
     for _ in range(_SWEEPS):
-        before = velocities.copy()
         for rows, jacobian, answer, impulse, target, inverse, normal_row, soft, friction in groups:
             current = velocities.take(rows, 0)
             errors = np.einsum("cij,cj->ic", jacobian, current) - target
@@ -99,7 +111,8 @@ def _sweep(velocities: Floats, masses: Masses, links: ConstraintRows) -> Floats:
             change = np.where(holds, stuck, slid) - impulse
             impulse += change
             velocities[rows] = current + np.einsum("ic,cij->cj", change, answer)
-    return velocities - before
+        history.append(velocities.copy())
+    return np.diff(history[-3:], axis=0)
 
 
 def _push_evenly(

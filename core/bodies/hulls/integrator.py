@@ -44,7 +44,7 @@ class Integrator:
         )
         supports = rigids.support_triangles
         pieces = Pieces(rigids.ids, rigids.times, durations, paths, spins, 0 * spins, supports)
-        self._record(pieces, rigids.frames, None if moving.all() else moving.nonzero()[0])
+        self._record(pieces, rigids.frames, None if moving.all() else np.flatnonzero(moving))
 
         after = moved(rigids, velocities, pulls, durations)
         rigids.velocities[:, :3] += durations[:, None] * pulls

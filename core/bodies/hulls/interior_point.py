@@ -64,9 +64,11 @@ def _solve(velocities: Floats, masses: Masses, links: ConstraintRows, members: I
     blocks, own = np.zeros((count, size, 6, size, 6)), np.arange(size)
     blocks[:, own, :3, own, :3] = masses.masses[members.T, None, None] * _EYE
     blocks[:, own, 3:, own, 3:] = masses.inertias[members.T]
-    inertias, free = blocks.reshape(count, 6 * size, -1), velocities[members].reshape(count, -1)
+    inertias: Floats = blocks.reshape(count, 6 * size, -1)
+    free: Floats = velocities[members].reshape(count, -1)
     contacts = _first_guess(masses, links, members, free)
-    current, found, left = free.copy(), free.copy(), np.arange(count)
+    current, found = free.copy(), free.copy()
+    left: Ints = np.arange(count)
     for _ in range(_MOST_ROUNDS):
         going = _improve(contacts, inertias, free, current) > 1
         found[left] = current
@@ -75,7 +77,7 @@ def _solve(velocities: Floats, masses: Masses, links: ConstraintRows, members: I
         if not going.all():
             contacts = contacts.where(going[contacts.islands])
             contacts.islands = (np.cumsum(going) - 1)[contacts.islands]
-            left, inertias, free, current = (e[going] for e in (left, inertias, free, current))
+            left, inertias, free, current = left[going], inertias[going], free[going], current[going]
     return found.reshape(count, size, 6)
 
 
@@ -100,14 +102,14 @@ def _first_guess(masses: Masses, links: ConstraintRows, members: Ints, free: Flo
         yielding += signs**2 / masses.masses[rows]
         yielding += np.einsum("ci,cij,cj->c", lever, masses.inverse_inertias[rows], lever)
     lanes = np.hstack([6 * (places[rows, None] % size) + np.arange(6) for rows, _, _ in sides])
-    jacobians, targets = jacobians.reshape(len(links), 7, -1), np.zeros((len(links), 7))
+    joined, targets = jacobians.reshape(len(links), 7, -1), np.zeros((len(links), 7))
     targets[:, :4] = _times(axes, links.targets)
-    needs = targets[:, 0] - dot(jacobians[:, 0], free[islands[:, None], lanes])
+    needs = targets[:, 0] - dot(joined[:, 0], free[islands[:, None], lanes])
     starts = islands.searchsorted(np.arange(len(members)))
     speeds = np.maximum.reduceat(np.maximum(needs, 100 * links.precisions), starts)[islands]
     whole = masses.masses[members].sum(axis=1)[islands]
     return _Iterates(
-        islands, lanes, jacobians, targets,
+        islands, lanes, joined, targets,
         np.column_stack([links.frictions, links.rolling_frictions]), 1 / yielding,
         _COMPLIANCE / whole, links.precisions,
         pushes=speeds * whole / np.bincount(islands)[islands], partings=speeds,
@@ -143,8 +145,8 @@ def _improve(contacts: _Iterates, inertias: Floats, free: Floats, current: Float
     entries = lanes[:, :, None] * width + contacts.lanes[:, None]
     blocks = jacobians.transpose(0, 2, 1) @ stiffness @ jacobians
     matrices = np.bincount(entries.ravel(), blocks.ravel(), inertias.size).reshape(inertias.shape)
-    forces = np.bincount(lanes.ravel(), (impulses[:, None] @ jacobians).ravel(), free.size)
-    forces = forces.reshape(free.shape) - _times(inertias, current - free)
+    totals = np.bincount(lanes.ravel(), (impulses[:, None] @ jacobians).ravel(), free.size)
+    forces = totals.reshape(free.shape) - _times(inertias, current - free)
     change = floats(np.linalg.solve(matrices + inertias, forces[..., None]))[..., 0]
 
     gains = _times(jacobians, change.take(lanes))

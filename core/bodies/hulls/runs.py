@@ -28,7 +28,7 @@ def released(sampler: AccidentSampler) -> RigidStates:
         start.ids, start.bodies, start.ids.copy(), start.times, start.ends, start.paths[:, 0].copy(),
         rotations.to_matrix(orientations), np.hstack([start.paths[:, 1], start.spins]), start.carried,
         wakes=np.full(len(start), -np.inf), islands=start.ids.copy(),
-        support_triangles=np.full(len(start), -1),
+        support_triangles=np.full(len(start), -1), rough_steps=0 * start.ids,
     )  # fmt: skip
 
 
@@ -40,7 +40,7 @@ def run_apart(sampler: AccidentSampler, most_steps: int | None) -> Work[Rollouts
     return Rollouts(
         sampler.setup, sampler.recorder, states.positions.reshape(*shape, 3),
         states.velocities[:, :3].reshape(*shape, 3), stepper.integrator.rest_times.reshape(shape),
-        (states.times < states.ends - AT_END).reshape(shape).any(axis=1),
+        any_of(states.ids[states.times < states.ends - AT_END] // shape[1], shape[0]),
         states.frames.reshape(*shape, 3, 3),
     )  # fmt: skip
 

@@ -35,6 +35,7 @@ class RigidStates(Rows):
     wakes: Floats  # the second until which it sleeps, unless it is touched
     islands: Ints  # equal for those that fell asleep touching, and so wake together
     support_triangles: Ints  # one that bears it, or -1
+    rough_steps: Ints  # since its last impact, in which sweeps left an error
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +83,7 @@ class PaddedShapes:
     """One row for each body of a setup. A sphere has no vertices, edges or faces."""
 
     def __init__(self, setup: BodySetup) -> None:
-        self.hulls = Polytopes.of([body.hull and body.hull.solid for body in setup.bodies])
+        self.hulls = Polytopes.of([e.hull.solid if e.hull else None for e in setup.bodies])
         self.is_sphere = ~setup.tumbles
         self.radii, self.inner_radii = setup.column("radius"), setup.column("inner_radius")
         thin = np.maximum(_THIN_SKIN * self.inner_radii, _THINNEST_SKIN * self.radii)
@@ -97,8 +98,8 @@ class PaddedShapes:
         self.tumbles = self.moments[:, 0] < 0.999 * self.moments[:, 2]  # its spin changes in flight
 
     def rim_speeds(self, bodies: Ints, velocities: Floats) -> Floats:
-        """Returns speeds that no point of each body exceeds, from (bodies, 6) velocities."""
-        return norm(velocities[:, :3]) + norm(velocities[:, 3:]) * self.radii[bodies]
+        """Returns speeds that no point of each body exceeds, from (..., bodies, 6) velocities."""
+        return norm(velocities[..., :3]) + norm(velocities[..., 3:]) * self.radii[bodies]
 
 
 def _edge_vectors(solid: Solid) -> Floats:
