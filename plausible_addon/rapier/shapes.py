@@ -21,6 +21,9 @@ _OUTERMOST = 0.002  # of a body's size, within which a face is on its hull
 _LONG = 1.5  # the length over the diameter, from which a cylinder has room for a capsule
 _PROUD, _MOST_PROUD = 0.01, 0.0005  # by which that capsule stands out: of the radius, and metres
 _SEAT = 0.04  # of a hull's area; a face so large is one that it can be stacked on
+_PART_SEAT = (
+    0.002  # of a part's; one that lands on a face with no seat, such as a bottle's cap, sinks
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +83,7 @@ def _compound_shapes(parts: tuple[Part, ...], scale: float) -> list[PlacedShape]
     whole, shapes = np.concatenate([each.skeleton[0] for each in parts]) * scale, []
     for part in parts:
         if isinstance(part, Polytope):
-            shapes += _hull_shapes(part.vertices * scale, whole)
+            shapes += _hull_shapes(part.vertices * scale, whole, _PART_SEAT)
         else:
             shapes += _round_shapes(part, scale)
     return shapes
@@ -105,21 +108,21 @@ def _round_shapes(part: Cylinder | Capsule, scale: float) -> list[PlacedShape]:
 @lru_cache(maxsize=4096)
 def polytope_shapes(corner_bytes: bytes) -> list[PlacedShape]:
     corners = np.frombuffer(corner_bytes).reshape(-1, 3)
-    return _hull_shapes(corners, corners)
+    return _hull_shapes(corners, corners, _SEAT)
 
 
-def _hull_shapes(corners: Floats, whole: Floats) -> list[PlacedShape]:
+def _hull_shapes(corners: Floats, whole: Floats, least_seat: float) -> list[PlacedShape]:
     """Returns the hull of some corners, which are part of a body that has the `whole`."""
     if box := _box_shape(corners):
         return [box]
     offsets = corners - corners.mean(axis=0)
     corners = corners - _CLEARANCE * offsets / norm(offsets).max()
-    clouds = [corners, *_seats(corners, whole)]
+    clouds = [corners, *_seats(corners, whole, least_seat)]
     shapes = [rapier.SharedShape.convex_hull(each.astype(np.float32)) for each in clouds]
     return [PlacedShape(each, isometry(_ORIGIN)) for each in shapes]
 
 
-def _seats(corners: Floats, whole: Floats) -> list[Floats]:
+def _seats(corners: Floats, whole: Floats, least_seat: float) -> list[Floats]:
     """Returns four-sided pyramids inside a hull, under each large face that has more corners.
 
     Rapier makes contacts from the first four corners of a face, so a prism would rock on a sliver
@@ -136,7 +139,7 @@ def _seats(corners: Floats, whole: Floats) -> list[Floats]:
         if (
             is_outermost
             and len(ring) > 4
-            and norm(areas[same[face]]).sum() > _SEAT * norm(areas).sum()
+            and norm(areas[same[face]]).sum() > least_seat * norm(areas).sum()
         ):
             offsets = ring - ring.mean(axis=0)
             first = unit(offsets[norm(offsets).argmax()])

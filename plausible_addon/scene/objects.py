@@ -1,6 +1,7 @@
 """Reads where objects are and how they look, in SI units."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -9,7 +10,7 @@ import bpy
 import numpy as np
 from bpy.types import Object, Scene
 
-from ...core.errors import require
+from ...core.errors import PlausibleError, require
 from ...core.maths import rotations
 from ...core.maths.vectors import Floats, Vector, floats, up_from, vector
 from ...core.model.motion import Motion
@@ -135,6 +136,21 @@ class ObjectReader(ReadCache):
         still = self.remember(("decomposed", obj), lambda: self._decomposed(obj, frames[:1]))
         return Decomposed(*(each.repeat(len(frames), axis=0) for each in vars(still).values()))
 
+    def read_sources(self, objects: Iterable[Object]) -> None:
+        """Does for many objects at once what `source` would do for each, which is far quicker."""
+        still = [each for each in objects if not reading.may_move(each)]
+        plain = [each for each in still if min(ledger.source_signs(each)) > 0]
+        found = reading.still_sources(self.scene, plain)
+        matrices = np.array([found[each] for each in plain]).reshape(-1, 1, 4, 4)
+        with suppress(PlausibleError):  # `source` then names the one that is at fault
+            whole = decompose(matrices, "")
+            rows = zip(
+                whole.positions * self.unit, whole.orientations, whole.stretches, strict=True
+            )
+            self._values |= {
+                ("decomposed", e): Decomposed(*r) for e, r in zip(plain, rows, strict=True)
+            }
+
     def _decomposed(self, obj: Object, frames: Sequence[float]) -> Decomposed:
         placement = decompose(self.source_matrices(obj, frames), obj.name, ledger.source_signs(obj))
         return replace(placement, positions=placement.positions * self.unit)
@@ -149,6 +165,9 @@ class ObjectReader(ReadCache):
 
     def launch(self, obj: Object, frame: float) -> tuple[Floats, Floats, Floats, Floats]:
         """Returns the origin, orientation, velocity and spin with which it arrives on a frame."""
+        if not reading.may_move(obj):
+            still = self.source(obj, [frame])
+            return still.positions[0], still.orientations[0], np.zeros(3), np.zeros(3)
         # Blender holds time in single precision, where a late frame has eighths but no tenths.
         gap = 0.1 if abs(frame) < _LATE_FRAME else 0.125
         frames = [frame - 2 * gap, frame - gap, frame]

@@ -251,6 +251,14 @@ def sources_over(scene: Scene, obj: Object, frames: Sequence[float] | Floats) ->
         return (yield from matrices_over(scene, [obj], frames))[0]
 
 
+def still_sources(scene: Scene, objects: Sequence[Object]) -> dict[Object, Floats]:
+    """As `still_source`, but those that have no bake are all read together."""
+    unbaked = [each for each in objects if not ledger.is_baked(each)]
+    with ledger.muted(*unbaked):
+        found = still_matrices(scene, unbaked)
+    return {each: found[each] if each in found else still_source(scene, each) for each in objects}
+
+
 def still_source(scene: Scene, obj: Object) -> Floats:
     """The matrix that the animator gives an object that they do not move."""
     matrix = ledger.source_matrix(obj)

@@ -28,7 +28,7 @@ _ROUND = 0.01  # of the radius, within which a vertex is on the surface
 _FACETED = 0.05  # of the radius, by which a facet's middle may be under it
 _LEVEL = 1e-4  # of the size, within which the vertices of one ring are
 _PROBES = 200
-_MOST_INSET = 0.0004  # metres
+_INSET, _MOST_INSET = 0.03, 0.0007  # of the radius, and metres
 
 # Whether a mesh is solid enough, throughout a cylinder, to collide as that
 IsSolid = Callable[[Cylinder], bool]
@@ -43,7 +43,7 @@ class RoundFit:
         """Returns points of the rest, drawn in from the rim so that they do not trip its rolling."""
         part = self.parts[0]
         spokes = reject(points - part.centre, floats(part.axis))
-        widest = part.radius - min(_ROUND * part.radius, _MOST_INSET)
+        widest = part.radius - min(_INSET * part.radius, _MOST_INSET)
         return points - unit(spokes) * np.maximum(norm(spokes) - widest, 0.0)[:, None]
 
 

@@ -32,6 +32,7 @@ from .throws import Throw, animated_motion, goals_of, throws_of
 
 def read_setup(shot: Shot, members: list[Object]) -> BodySetup:
     objects = list(dict.fromkeys(members))
+    shot.part("sources", partial(shot.read_sources, objects))
     met = {obj: shot.part(("met", obj), partial(_colliders_of, shot, obj)) for obj in objects}
     every = {each for own in met.values() for each in own}
     colliders = [each for each in shot.objects if each in every]

@@ -157,6 +157,16 @@ def test_a_round_thing_rolls_without_hopping_or_slowing(scene, mesh, radius):
     assert np.abs(path[:, 2] - radius).max() < 4e-4
 
 
+def test_a_bottle_that_lands_on_its_cap_does_not_sink():
+    add_floor()
+    mesh = solids.bottle()
+    bottles = [add_body("Bottle", mesh, (e, 0, 0.4), (3.0, 0, 0)) for e in range(4)]
+    for turn, each in enumerate(bottles):
+        each.rotation_mode, each.rotation_euler.z = "ZXY", turn * math.pi / 2
+    ops.plausible.bake()
+    assert min(lowest_points(each, np.arange(1, 30, 0.5)).min() for each in bottles) > -1e-3
+
+
 @pytest.mark.parametrize("has_mesh", [False, True], ids=["under an Empty", "under a mesh"])
 def test_several_meshes_are_one_body(scene, has_mesh):
     add_floor()
