@@ -34,6 +34,7 @@ def push_down(ledger: Ledger, owner: Any, extrapolation: str) -> Any:
     assign_action(strip, action, slot_name(data))
     strip.frame_start_ui, strip.extrapolation = first, extrapolation
     strip.blend_type = data.action_blend_type
+    strip.use_sync_length = False  # or tabbing into it would change its length
     return strip
 
 
@@ -42,6 +43,5 @@ def _play_throughout(strip: Any, scene: Any) -> None:
     stretch = key_frames_per_frame(scene)
     first = min(strip.action_frame_start, (scene.frame_start - 1) * stretch)
     last = max(strip.action_frame_end, (scene.frame_end + 1) * stretch)
-    strip.use_sync_length = False
     strip.action_frame_start, strip.action_frame_end = first, last
     strip.frame_start_ui = first

@@ -119,7 +119,7 @@ def _draw_baking(layout: Any, settings: Any, baked: bool, missed: bool) -> None:
 
 
 def _draw_bake_state(layout: Any, scene: Any, obj: Any, stale: bool) -> None:
-    condition = known_condition(obj)
+    condition = known_condition(scene, obj)
     if condition.is_edited:
         sentence(layout, _EDITED, "GREASEPENCIL")
     if condition.is_incomplete:

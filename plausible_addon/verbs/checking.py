@@ -32,7 +32,7 @@ def check(scene: Scene) -> list[str]:
         is_locked = settings_of(obj).locked
         if not ledger.is_baked(obj):
             faults.append(f"'{obj.name}' is not baked. Bake it.")
-        elif ledger.condition_of(obj).is_incomplete:
+        elif freshness.condition(obj).is_incomplete:
             cure = "Unlock it, and bake again" if is_locked else "Bake again"
             faults.append(f"Part of the bake of '{obj.name}' is deleted or switched off. {cure}.")
         elif obj in stale:

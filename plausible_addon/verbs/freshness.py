@@ -42,6 +42,9 @@ class Freshness:
     def current_among(self, objects: Iterable[Object]) -> list[Object]:
         return [each for each in objects if self.is_current(each)]
 
+    def condition(self, obj: Object) -> ledger.Condition:
+        return ledger.condition_of(obj, self._objects)
+
     def signature(self, obj: Object) -> str:
         """What `Object.plausible.baked` holds when its keys are of its stored take."""
         stored = self.takes[obj]
@@ -56,7 +59,11 @@ class Freshness:
         if not own and stored and stored.is_readable and stored.take is take:
             own = stored.checksum
         is_same = settings_of(obj).baked == digest((own, *self._timing))
-        return is_same and not any(ledger.condition_of(obj))
+        return is_same and not any(self.condition(obj))
+
+    @cached_property
+    def _objects(self) -> set[Object]:
+        return set(self._scene.objects)
 
     @cached_property
     def _timing(self) -> tuple[object, ...]:
@@ -81,8 +88,8 @@ def inputs_digest(shot: Shot, obj: Object, take: Take, members: list[int]) -> st
     return digest((own, samples, [take.pivot(each) for each in members], shot.unit))
 
 
-def known_condition(obj: Object) -> ledger.Condition:
+def known_condition(scene: Scene, obj: Object) -> ledger.Condition:
     """For the panel. The keys are read again only once they may have changed."""
     if obj.session_uid not in session.conditions:
-        session.conditions[obj.session_uid] = ledger.condition_of(obj)
+        session.conditions[obj.session_uid] = Freshness(scene).condition(obj)
     return session.conditions[obj.session_uid]

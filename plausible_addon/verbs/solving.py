@@ -8,7 +8,7 @@ from bpy.types import Object, Scene
 from ...core.work import Work, at, portion
 from ..scene.shot import Shot
 from ..settings.roles import is_driven, stage_of
-from ..storage import ledger, store
+from ..storage import store
 from .freshness import Freshness
 from .jobs import Solved, commit, current_take, driven_among, groups_of, read_job
 from .registry import driving_system
@@ -50,7 +50,7 @@ def solve_jobs(
             continue
         if for_bake:
             current = freshness.current_among(members) if job.is_fresh else []
-            current = [each for each in current if not any(ledger.condition_of(each))]
+            current = [each for each in current if not any(freshness.condition(each))]
             changing |= set(members).difference(current)
         take = yield from portion(current_take(job, searching=not for_bake), read, end)
         solved.append((job, take))

@@ -2,6 +2,7 @@
 
 import json
 import zlib
+from collections.abc import Container
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,9 +11,21 @@ from bpy.types import Action, Object
 from ...host.versions import fcurves_of
 from ...settings.roles import is_driven
 from .curves import ActionCurveOwners
-from .entries import TRACKS, Entry, Kind, assigned_actions, is_baked, own_entry, read_entries
-from .items import find_items, is_edited_track
+from .entries import (
+    TRACKS,
+    Entry,
+    Kind,
+    Purpose,
+    assigned_actions,
+    is_baked,
+    own_entry,
+    purpose_of,
+    read_entries,
+)
+from .items import find_items, has_switch, is_edited_track
 from .source import active_action, rotation_path, source_matrix, source_value
+
+_RENDERED = (Purpose.SPRAY, Purpose.SWARM, Purpose.COPY, Purpose.FIGURE, Purpose.SKIN)
 
 
 class Condition(NamedTuple):
@@ -20,14 +33,18 @@ class Condition(NamedTuple):
     is_incomplete: bool = False  # some of it has been deleted or switched off
 
 
-def condition_of(obj: Object) -> Condition:
+def condition_of(obj: Object, in_scene: Container[Object]) -> Condition:
     """Reads every key of a bake, so it is too slow for each redraw."""
     entries = read_entries(obj)
     made = [each.held for each in entries if each.kind == Kind.MADE]
     actions = [ActionCurveOwners(each) for each in made if isinstance(each, Action)]
     items = find_items(entries)
     tracks = [(entry, item) for entry, item in items if entry.path == TRACKS and item is not None]
-    others = [condition_of(e.owner) for e in entries if e.kind == Kind.BAKE and e.owner is not None]
+    others = [
+        condition_of(e.owner, in_scene)
+        for e in entries
+        if e.kind == Kind.BAKE and e.owner is not None
+    ]
     is_edited = (
         any(each.is_edited for each in actions)
         or any(is_edited_track(*each) for each in tracks)
@@ -35,6 +52,7 @@ def condition_of(obj: Object) -> Condition:
     )
     is_incomplete = (
         any(each is None or each.is_missing for each in made)
+        or any(each not in in_scene for each in made if _is_rendered(each))
         or any(each.is_incomplete for each in actions)
         or not all(_plays(entry.owner, action) for entry, action in assigned_actions(entries))
         or any(entry.owner is not None and _is_off(entry, item) for entry, item in items)
@@ -75,6 +93,10 @@ def inputs_of(obj: Object) -> str:
     return "" if entry is None else entry.fingerprint
 
 
+def _is_rendered(block: Any) -> bool:
+    return isinstance(block, Object) and purpose_of(block) in _RENDERED
+
+
 def _plays(owner: Any, action: Any) -> bool:
     data = owner.animation_data
     if data is None or action is None:
@@ -90,9 +112,11 @@ def _is_off(entry: Entry, item: Any) -> bool:
     if item is None:
         return True
     if entry.path == TRACKS:
-        return item.mute or (not item.strips and entry.fingerprint not in ("", "[]"))
-    if item.type in ("COPY_TRANSFORMS", "CHILD_OF"):
-        # Clear switches off the bobbing of what it clears.
+        is_emptied = not item.strips and entry.fingerprint not in ("", "[]")
+        return item.mute or is_emptied or not entry.owner.animation_data.use_nla
+    if item.type == "COPY_TRANSFORMS":
+        return not (item.enabled and has_switch(item))
+    if item.type == "CHILD_OF":  # Clear switches off the bobbing of what it clears
         return not item.enabled and (is_baked(entry.owner) or not is_driven(entry.owner))
     return item.type == "NODES" and not item.show_render and item.show_viewport
 

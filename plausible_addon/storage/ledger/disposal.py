@@ -62,6 +62,7 @@ def _keep_if_changed(action: Any, name: str, is_copied: bool) -> list[str]:
 def _rescue_from(scene: Scene, going: set[Any]) -> list[str]:
     """Keeps the children, contents, materials and keys that the animator gave to these."""
     notes = []
+    obj: Any
     for obj in bpy.data.objects:
         if obj.parent in going and obj not in going and obj.library is None:
             notes.append(

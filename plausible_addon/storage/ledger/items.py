@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from bpy.types import Object
+from mathutils import Matrix
 
 from .entries import TRACKS, Entry, Kind, Purpose, is_ours, made_blocks, purpose_of, read_entries
 from .paths import resolve
@@ -110,7 +111,7 @@ def _item_likeness(entry: Entry, item: Any) -> int:
         return entry.fingerprint.split()[0] == item.type
     if item.type in ("COPY_TRANSFORMS", "CHILD_OF"):  # its helper has been deleted
         is_named = item.name == entry.value
-        return entry.fingerprint.startswith(item.type) and (is_named or _has_switch(item))
+        return entry.fingerprint.startswith(item.type) and (is_named or has_switch(item))
     return entry.fingerprint == fingerprint_of(item)
 
 
@@ -147,18 +148,20 @@ def _strip_checksum(strip: Any) -> int:
 
 
 def _is_bobbing(constraint: Any) -> bool:
-    return constraint.type == "CHILD_OF" and purpose_of(constraint.target) == Purpose.RIDE
+    if constraint.type != "CHILD_OF" or purpose_of(constraint.target) != Purpose.RIDE:
+        return False
+    return constraint.inverse_matrix == Matrix.Translation(-constraint.target.location)
 
 
 def _follows_own_helper(obj: Object, constraint: Any) -> bool:
     if constraint.type != "COPY_TRANSFORMS":
         return False
     if constraint.target is None:
-        return _has_switch(constraint)
+        return has_switch(constraint)
     return purpose_of(constraint.target) in _FOLLOWED and constraint.target in made_blocks(obj)
 
 
-def _has_switch(constraint: Any) -> bool:
+def has_switch(constraint: Any) -> bool:
     data = constraint.id_data.animation_data
     curve = data and data.drivers.find(constraint.path_from_id("influence"))
     return bool(curve) and is_switch(curve)

@@ -32,9 +32,6 @@ class Journal:
         self._created[block] = None
         return block
 
-    def is_new(self, block: Any) -> bool:
-        return block in self._created
-
     def preserve(self, struct: Any, *names: str) -> None:
         """Call before changing some attributes."""
         for name in names:

@@ -46,8 +46,9 @@ class Rebake:
         self._sealed: set[Any] = set()
 
     @cached_property
-    def objects_in_scene(self) -> set[Object]:
-        return set(self.scene.objects)
+    def in_scene(self) -> set[Any]:
+        """The scene's objects and collections."""
+        return {*self.scene.objects, *self.scene.collection.children_recursive}
 
     @contextmanager
     def open(self) -> Iterator[None]:

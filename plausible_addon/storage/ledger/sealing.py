@@ -38,7 +38,7 @@ def sealed_item(entry: Entry, item: Any) -> Entry:
     return entry._replace(held=used if is_ours(used) else None, fingerprint=fingerprint_of(item))
 
 
-def seal_old_bake(obj: Object) -> None:
+def seal_old_bake(obj: Any) -> None:
     """Gives a bake from 0.1.0 the fingerprints of what it is now. That may include edits."""
     if not is_baked(obj) or own_entry(obj, Kind.PLACEMENT) is not None:
         return
@@ -59,6 +59,8 @@ def seal_old_bake(obj: Object) -> None:
     for index, entry in enumerate(entries):
         if entry.kind == Kind.ITEM and (item := next(found)[1]) is not None:
             entries[index] = sealed_item(entry, item)
+            for strip in getattr(item, "strips", ()):
+                strip.use_sync_length = False  # or tabbing into it would change its length
     write_entries(obj, [*entries, placement_entry(obj)])
 
 

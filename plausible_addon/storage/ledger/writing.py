@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 import bpy
-from bpy.types import Object
+from bpy.types import Collection, Object
 
 from ....core.errors import require
 from ....core.maths.vectors import Floats
@@ -13,13 +13,11 @@ from ...host.session import session
 from ...host.versions import slot_name
 from .entries import MARK, TRACKS, Entry, Kind, Purpose, is_ours, purpose_of, read_entries
 from .items import block_used_by
-from .paths import detached
+from .paths import detached, resolve
 from .rebake import Rebake
 from .release import set_materials
 
-_PLACING = (
-    "location", "rotation_euler", "rotation_quaternion", "scale", "rotation_mode", "data",
-)  # fmt: skip
+_PLACING = ("location", "rotation_euler", "rotation_quaternion", "scale", "rotation_mode")
 
 
 class Ledger:
@@ -42,15 +40,24 @@ class Ledger:
         self._add(Kind.MADE, held=block)
         return block
 
-    def reuse(self, purpose: str, kind: type = Object) -> Any:
-        """Lists and returns what the last bake made for a purpose, or returns None."""
+    def reuse(self, purpose: str, kind: type = Object, home: Any = None) -> Any:
+        """Lists and returns what the last bake made for a purpose, or returns None.
+
+        An object that has left the scene is put back, in the collection `home` if that is given.
+        """
         spares = self._spares.blocks[purpose]
-        block = next((each for each in spares if isinstance(each, kind)), None)
+        block: Any = next((each for each in spares if isinstance(each, kind)), None)
         if block is None:
             return None
         spares.remove(block)
-        if isinstance(block, Object):
-            self._journal.preserve(block, *_PLACING[: None if block.data else -1])
+        if kind is Object:
+            self._journal.preserve(block, *_PLACING, *(["data"] if block.data else []))
+        if kind in (Object, Collection) and block not in self._rebake.in_scene:
+            holder = home or self.scene.collection
+            items = holder.objects if kind is Object else holder.children
+            items.link(block)
+            self._journal.on_rollback(items.unlink, block)
+            self._rebake.in_scene.update([block, *getattr(block, "all_objects", ())])
         return self.made(block)
 
     def can_reuse(self, purpose: str) -> bool:
@@ -75,21 +82,17 @@ class Ledger:
 
     def new_object(self, purpose: str, name: str, data: Any = None, home: Any = None) -> Any:
         """Returns an object in the scene. A new one goes in the collection `home`."""
-        obj = self.reuse(purpose)
+        obj = self.reuse(purpose, Object, home)
         if obj is None:
             obj = self.made(bpy.data.objects.new(name, data), purpose)
+            (home or self.scene.collection).objects.link(obj)
         elif obj.data != data:
             obj.data = data
-        if self._journal.is_new(obj) or obj not in self._rebake.objects_in_scene:
-            objects = (home or self.scene.collection).objects
-            objects.link(obj)
-            if not self._journal.is_new(obj):
-                self._journal.on_rollback(objects.unlink, obj)
         return obj
 
     def dress(self, purpose: str, mesh: Any, material: Any) -> None:
         """Gives a new mesh a material, or those that the animator chose for the last such object."""
-        last = next((e for e in self._spares.blocks[purpose] if isinstance(e, Object)), None)
+        last: Any = next((e for e in self._spares.blocks[purpose] if isinstance(e, Object)), None)
         given = [
             e.held for e in self._spares.entries if (e.kind, e.path) == (Kind.MATERIAL, purpose)
         ]
@@ -174,7 +177,7 @@ class Ledger:
 
     def added(self, item: Any, collection: str, owner: Any = None) -> Any:
         """Lists a new constraint or modifier, which is in the collection at a data path."""
-        self._journal.on_rollback((owner or self.obj).path_resolve(collection).remove, item)
+        self._journal.on_rollback(resolve(item.id_data, collection).remove, item)
         return self._list_item(item, collection)
 
     def animation_data(self, owner: Any = None) -> Any:

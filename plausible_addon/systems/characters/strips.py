@@ -56,6 +56,7 @@ class StripWriter:
         strip.extrapolation = "HOLD"
 
     def _fit(self, strip: Any, clip: Clip, ticks: int, fade: float, start: float) -> None:
+        strip.use_sync_length = False  # or tabbing into it would change its length
         first, last = clip.frames
         per_tick = (last - first) / clip.ticks
         strip.frame_start, strip.action_frame_start = start - (ticks + fade) * self.rate, first

@@ -21,12 +21,12 @@ from .rig import RigLeg, hip_changes
 FOOT_SLIP = 0.00015  # metres by which the keys of one channel may move a foot
 
 
-def leg_inputs(shot: Shot, obj: Any, legs: Sequence[RigLeg]) -> object:
-    """Returns what the keys of a rig with no animation of its own are made from."""
+def leg_inputs(shot: Shot, obj: Any, take: Take, legs: Sequence[RigLeg]) -> object:
+    """Returns what the keys of the legs are made from, beside the take."""
     bones = [obj.pose.bones[name] for each in legs for name in each.names]
     rest = [(each.name, floats(each.bone.matrix_local), each.bone.length) for each in bones]
     kinds = [e.type for bone in bones for e in bone.constraints if e.type != "COPY_TRANSFORMS"]
-    return rest, kinds, hip_changes(shot, obj, legs, floats([shot.first_frame])).round(5)
+    return rest, kinds, hip_changes(shot, obj, legs, _half_frames(shot, take)).round(5)
 
 
 def plan_leg_keys(shot: Shot, obj: Any, take: Take, legs: Sequence[RigLeg]) -> Work[Write]:
@@ -47,7 +47,7 @@ def plan_leg_keys(shot: Shot, obj: Any, take: Take, legs: Sequence[RigLeg]) -> W
     trails = np.interp(seconds, motion.times, record.trails)
     ahead, up = record.axes.T[1:] * np.sign(scale)
     keys = BoneKeys(shot, frames, corners)
-    halves = np.arange(2 * np.floor(first), 2 * shot.last_frame + 4) / 2
+    halves = _half_frames(shot, take)
     changes = yield from at(shot.in_steps(partial(hip_changes, shot, obj, legs, halves)), 0.0)
 
     def fit(each: RigLeg, changes: Floats) -> Work[None]:
@@ -64,3 +64,9 @@ def plan_leg_keys(shot: Shot, obj: Any, take: Take, legs: Sequence[RigLeg]) -> W
     for index, each in enumerate(legs):
         yield from at(fit(each, changes[index]), index / len(legs))
     return partial(keys.write_after_transform, obj, f"{obj.name} Legs")
+
+
+def _half_frames(shot: Shot, take: Take) -> Floats:
+    """Returns the frames on which the animator's pose is read."""
+    first = max(round(shot.clock.frame(take.motions[0].start), 4), shot.first_frame - 1)
+    return np.arange(2 * np.floor(first), 2 * shot.last_frame + 4) / 2

@@ -17,7 +17,6 @@ from ....core.work import Work, one_by_one
 from ...baking.transform import Span, plan_transform_keys
 from ...host.props import settings_of
 from ...scene.shot import Shot
-from ...storage.ledger import is_animated_by_hand
 from ...verbs.sketch import PATH, Sketch
 from ...verbs.system import Drag, System, Write, in_turn
 from . import examples, panels
@@ -49,9 +48,8 @@ class Hoppers(System[HopSetup]):
 
     def bake_inputs(self, shot: Shot, obj: Object, take: Take, members: list[int]) -> object:
         own = self.transform_inputs(shot, obj, take, members)
-        if not (legs := read_legs(obj)):
-            return own
-        return None if is_animated_by_hand(obj) else (own, leg_inputs(shot, obj, legs))
+        legs = read_legs(obj)
+        return (own, leg_inputs(shot, obj, take, legs)) if legs else own
 
     def start_drag(self, setup: HopSetup, take: Take, member: int) -> Drag[HopSetup]:
         return HopDrag(setup)

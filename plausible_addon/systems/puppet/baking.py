@@ -18,7 +18,7 @@ from ....core.puppet.playback import Playback
 from ....core.work import Work, at, portion
 from ...baking.bones import BoneKeys
 from ...baking.drops import Spray, plan_spray
-from ...baking.transform import Span, plan_transform_keys
+from ...baking.transform import Span, is_plain, plan_transform_keys
 from ...building.rigging import rest_pose_for, rest_pose_of
 from ...building.stage import Stage
 from ...scene import reading
@@ -69,16 +69,19 @@ def plan_bake(shot: Shot, obj: Object, take: Take) -> Work[Write]:
 
 
 def rig_inputs(shot: Shot, obj: Object, take: Take) -> object:
-    """Returns what the keys are made from, or None if props or the rig's own animation are."""
+    """Returns what the keys of the rig and of the props are made from, beside the take."""
     playback = Playback(take)
-    parts = read_bone_map(obj, playback.figure)
-    if playback.props[0].size or (parts and reading.may_move(obj)):
-        return None
-    if not parts:
-        return ()
+    frames = [round(shot.clock.frame(playback.start), 4)]
+    props = [
+        (each.name, shot.source_matrices(each, frames).round(5), is_plain(each))
+        for each, _ in read_props(shot, obj, playback.plane)
+    ]
+    if not (parts := read_bone_map(obj, playback.figure)):
+        return props
+    names = [(bone.name, name) for bone, name in parts.items()]
     rest = {name: (each.matrix, each.ancestors) for name, each in rest_pose_of(obj).items()}
-    placement = shot.source_matrices(obj, sampled_frames(shot, playback)[:1].tolist())
-    return [(bone.name, name) for bone, name in parts.items()], rest, placement, own_axes(shot, obj)
+    placement = list(vars(_placement(shot, obj, playback)).values())
+    return props, names, rest, placement, own_axes(shot, obj), reading.may_move(obj)
 
 
 def _snow(shot: Shot, playback: Playback) -> Spray:

@@ -24,7 +24,7 @@ def make_figure(ledger: Ledger, shot: Shot, name: str, bones: Sequence[Bone]) ->
     checksum = str(zlib.crc32(repr((bones, shot.unit)).encode()))
     ledger.reuse(Purpose.FIGURE, Collection)
     rig, skin = ledger.reuse(Purpose.FIGURE), ledger.reuse(Purpose.SKIN)
-    if rig is None or skin is None or not {rig, skin} <= set(shot.scene.objects):
+    if rig is None or skin is None:
         for each in filter(None, (rig, skin)):
             ledger.discard(each)
         rig, skin = _build(ledger, shot.scene, name, bones)
