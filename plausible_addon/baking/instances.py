@@ -36,7 +36,9 @@ def write_instances(ledger: Ledger, shot: Shot, copies: Copies) -> None:
         "turn_axis": turns[..., 1:].reshape(-1, 3),
         "turn_w": turns[..., 0].ravel(),
     }
-    swarm = ledger.new_object(Purpose.SWARM, name, table_mesh(ledger, name, columns))
+    table = table_mesh(ledger, name, columns)
+    ledger.dress(Purpose.SWARM, table, None)
+    swarm = ledger.new_object(Purpose.SWARM, name, table)
     frames = FrameRange(shot.stored_frames[0], key_frames_per_frame(shot.scene), len(turns))
     _build_nodes(new_node_modifier(ledger, swarm, name), copies, frames)
 

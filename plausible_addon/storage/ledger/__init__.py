@@ -8,7 +8,7 @@ duplicated or appended.
 from .condition import Condition, condition_of, fits_placement, inputs_of
 from .curves import has_keys_by_hand, vouch_for
 from .entries import Purpose, is_baked, is_ours, made_objects
-from .items import SWITCH, bobbing_constraints, own_constraints, own_tracks
+from .items import SWITCH, bobbing_constraints, mark_as_bobbing, own_constraints, own_tracks
 from .paths import resolves
 from .rebake import Rebake, clear
 from .sealing import register, unregister

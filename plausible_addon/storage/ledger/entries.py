@@ -112,6 +112,11 @@ def is_ours(block: Any) -> bool:
     return block is not None and bool(block.get(MARK))
 
 
+def is_sealed(block: Any) -> bool:
+    """Whether its mark says its purpose, as those of 0.1.0 did not."""
+    return isinstance(block.get(MARK), str)
+
+
 def made_blocks(obj: Object) -> list[Any]:
     held = (each.held for each in settings_of(obj).ledger if each.kind == Kind.MADE)
     return [each for each in held if each is not None]

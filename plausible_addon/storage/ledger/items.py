@@ -7,9 +7,18 @@ from collections.abc import Iterable
 from typing import Any
 
 from bpy.types import Object
-from mathutils import Matrix
 
-from .entries import TRACKS, Entry, Kind, Purpose, is_ours, made_blocks, purpose_of, read_entries
+from .entries import (
+    TRACKS,
+    Entry,
+    Kind,
+    Purpose,
+    is_ours,
+    is_sealed,
+    made_blocks,
+    purpose_of,
+    read_entries,
+)
 from .paths import resolve
 
 SWITCH = "plausible_active"  # the keyed property of a helper that turns its followers on
@@ -27,6 +36,11 @@ def own_constraints(obj: Object) -> list[Any]:
 def bobbing_constraints(obj: Any) -> list[Any]:
     """Returns the constraints by which baked water rocks it."""
     return [each for each in obj.constraints if _is_bobbing(each)]
+
+
+def mark_as_bobbing(constraint: Any) -> None:
+    """Tells it from an animator's own Child Of. A Child Of has no use for this pointer."""
+    constraint.space_object = constraint.target
 
 
 def own_tracks(obj: Object) -> list[Any]:
@@ -150,7 +164,7 @@ def _strip_checksum(strip: Any) -> int:
 def _is_bobbing(constraint: Any) -> bool:
     if constraint.type != "CHILD_OF" or purpose_of(constraint.target) != Purpose.RIDE:
         return False
-    return constraint.inverse_matrix == Matrix.Translation(-constraint.target.location)
+    return constraint.space_object == constraint.target or not is_sealed(constraint.target)
 
 
 def _follows_own_helper(obj: Object, constraint: Any) -> bool:

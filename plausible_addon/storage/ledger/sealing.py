@@ -22,7 +22,14 @@ from .entries import (
     read_entries,
     write_entries,
 )
-from .items import SWITCH, block_used_by, find_items, fingerprint_of
+from .items import (
+    SWITCH,
+    block_used_by,
+    bobbing_constraints,
+    find_items,
+    fingerprint_of,
+    mark_as_bobbing,
+)
 from .source import TRANSFORM
 
 _ITEM_PATHS = ("constraints[", "modifiers[", "grease_pencil_modifiers[")
@@ -47,6 +54,7 @@ def seal_old_bake(obj: Any) -> None:
     entries = read_entries(obj)
     made = [e.held for e in entries if e.kind == Kind.MADE and e.held and not e.held.library]
     entries += _unlisted(obj, made)
+    _mark_rides({each for each in made if purpose_of(each) == Purpose.RIDE})
     for block, purpose in [(each, purpose_of(each)) for each in made]:
         is_stage = isinstance(block, bpy.types.Collection)
         block[MARK] = str(_collection_purpose(block) if is_stage else purpose)
@@ -72,6 +80,13 @@ def _seal_old_action(action: Any, owner: Any, kept: set[tuple[Any, str]]) -> Non
         return is_ours(owner) and path.startswith((*TRANSFORM, "pose.bones", f'["{SWITCH}"]'))
 
     seal_action(action, wrote, is_certain=False)
+
+
+def _mark_rides(helpers: set[Any]) -> None:
+    for obj in bpy.data.objects if helpers else ():
+        for each in bobbing_constraints(obj) if obj.library is None else ():
+            if each.target in helpers:
+                mark_as_bobbing(each)
 
 
 def _collection_purpose(collection: Any) -> Purpose:

@@ -97,8 +97,8 @@ class Ledger:
             e.held for e in self._spares.entries if (e.kind, e.path) == (Kind.MATERIAL, purpose)
         ]
         worn = [] if last is None else last.data.materials[:]
-        is_chosen = worn != given if given and last else any(worn)
-        set_materials(mesh, worn if is_chosen else [material])
+        is_chosen = any(worn) and worn != given
+        set_materials(mesh, worn if is_chosen else list(filter(None, [material])))
         for each in worn if is_chosen else ():
             self.retain(each)
         self._add(Kind.MATERIAL, path=purpose, held=material)
@@ -241,7 +241,7 @@ class Ledger:
             return None
         best = max(fitting, key=lambda each: block_used_by(each[1]) == target)
         spares.remove(best)
-        changing = ("target", "mix_mode", "inverse_matrix", "node_group")
+        changing = ("target", "space_object", "mix_mode", "inverse_matrix", "node_group")
         self._journal.preserve(best[1], *(each for each in changing if hasattr(best[1], each)))
         return best[1]
 

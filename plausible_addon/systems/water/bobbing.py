@@ -19,7 +19,7 @@ from ...baking.fcurves import write_curves
 from ...baking.meshes import FrameRange, new_node_modifier, table_geometry
 from ...scene import reading
 from ...scene.shot import Shot
-from ...storage.ledger import Ledger, Purpose
+from ...storage.ledger import Ledger, Purpose, mark_as_bobbing
 
 _HelperKeys = tuple[Floats, dict[str, Curves]]  # its place in the world, and its channels
 
@@ -55,6 +55,7 @@ def _write_helper(
     for path, curves in channels.items():
         write_curves(helper, path, curves, "Object Transforms", stretch=frames.stretch)
     follow = ledger.new_constraint(obj, "CHILD_OF", "Plausible Water", helper)
+    mark_as_bobbing(follow)
     follow.inverse_matrix, follow.set_inverse_pending = Matrix.Translation(-helper.location), False
 
 
