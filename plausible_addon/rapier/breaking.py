@@ -13,13 +13,14 @@ import numpy as np
 import rapier3d as rapier
 
 from ...core.bodies.joint_loads import joint_impulses
-from ...core.bodies.joints import BREAKING_RATE, FREE
+from ...core.bodies.joints import BREAKING_RATE, FREE, LOCKED
 from ...core.bodies.setup import BodySetup
 from ...core.maths.vectors import Bools, Floats, Ints, floats, norm
 from .tuning import Tuning
 from .welds import Welds
 
-_SLIGHT = 0.1  # of the weakest limit; less is not worth sharing out
+# Shares of the weakest limit that are worth sharing out: as a steady load, and as a blow in one step
+_SLIGHT, _LEAST_BLOW = 0.1, 0.5
 _TOGETHER = 0.5  # of the worst overload; joints under less wait, since the others may relieve them
 
 
@@ -36,6 +37,7 @@ class BreakableJoints:
     limits: Floats
     untils: Floats  # seconds
     bearing: Bools  # whether each can bear a force at all, as a motor that only turns cannot
+    pinned: Bools  # whether each is locked along every axis, so that Rapier reports a steady load
     intact: Bools
     loads: Floats  # since they were last judged
     reported: Floats  # by Rapier for the last step, as if all its substeps were like the last
@@ -54,6 +56,7 @@ class BreakableJoints:
             limits=floats([each.breaking_impulse for each in joints]) * tuning.scale,
             untils=floats([each.until for each in joints]),
             bearing=np.array([each.axes[:3] != (FREE,) * 3 for each in joints], dtype=bool),
+            pinned=np.array([each.axes[:3] == (LOCKED,) * 3 for each in joints], dtype=bool),
             intact=np.ones(len(joints), dtype=bool),
             loads=np.zeros(len(joints)),
             reported=np.zeros(len(joints)),
@@ -114,7 +117,8 @@ class BreakableJoints:
         blown = floats([each.user_force.to_tuple() for each in own]) * tuning.step
         received = (masses[:, None] * changes - blown - self._contacts(native)) * free[:-1, None]
         # No joint bears more than they all receive, which saves the solve on most steps.
-        if norm(received).sum() * tuning.rate > _SLIGHT * self.limits[live].min() * BREAKING_RATE:
+        slight = np.where(self.pinned, _LEAST_BLOW, _SLIGHT * BREAKING_RATE / tuning.rate)
+        if norm(received).sum() > (slight * self.limits)[live].min():
             ends = np.where(free[self.ends], self.ends, -1)[live & self.bearing]
             impulses[live & self.bearing] = joint_impulses(ends, masses, received)
         watched, joints = np.flatnonzero(live & (self.limits < math.inf)), native.impulse_joints

@@ -18,6 +18,8 @@ from .tuning import Tuning
 from .welds import Welds
 
 _AXES = [getattr(rapier.JointAxis, f"{kind}_{axis}") for kind in ("LIN", "ANG") for axis in "XYZ"]
+# A joint is a stiff spring. A perfectly rigid one would turn rounding into a tremble, and never sleep.
+_SUBSTEPS_A_PERIOD, _DAMPING = 8, 10.0
 _RIGID_DRIVE = 1e5  # 1/s; a motor makes up its speed at once, as far as its force allows
 
 
@@ -37,7 +39,7 @@ class JointPlan:
             places, poses = zip(
                 *(self._end(joint, e) for e in (joint.first, joint.second)), strict=True
             )
-            self._joints.append((places, _generic_joint(joint, poses, tuning.scale)))
+            self._joints.append((places, _generic_joint(joint, poses, tuning)))
         motors = [any(each.motor_force for each in joint.axes) for joint in setup.joints]
         self.driven = set(setup.jointed_pairs[np.flatnonzero(motors)].ravel().tolist())  # bodies
         lettings = [each.until for each in setup.joints if each.until < math.inf]
@@ -78,8 +80,9 @@ class JointPlan:
         return place, motion.sample(joint.time) if motion else still
 
 
-def _generic_joint(joint: Joint, ends: Sequence[Poses], scale: float) -> rapier.GenericJoint:
+def _generic_joint(joint: Joint, ends: Sequence[Poses], tuning: Tuning) -> rapier.GenericJoint:
     """`ends` are the poses of the two things that it joins, as it is made."""
+    scale = tuning.scale
     locked = sum(1 << index for index, axis in enumerate(joint.axes) if axis.is_locked)
     builder = rapier.GenericJointBuilder(rapier.JointAxesMask(locked))
     first, second = (
@@ -90,6 +93,8 @@ def _generic_joint(joint: Joint, ends: Sequence[Poses], scale: float) -> rapier.
         for each in ends
     )
     builder = builder.local_frame1(first).local_frame2(second).contacts_enabled(joint.collides)
+    frequency = tuning.rate * tuning.substeps / _SUBSTEPS_A_PERIOD
+    builder = builder.softness(rapier.SpringCoefficients(frequency, _DAMPING))
     for index, (name, axis) in enumerate(zip(_AXES, joint.axes, strict=True)):
         # Rapier's units in a metre or a radian, and in a newton or a newton metre
         travel, force = (scale, scale) if index < 3 else (1.0, scale**2)

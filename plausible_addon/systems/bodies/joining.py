@@ -26,7 +26,7 @@ from .joints import impulse_of_threshold, joint_ends
 _GAP = 0.03  # of the smaller one's size, within which two objects touch
 _BROAD = 0.5  # of that gap; a seam that is narrower is only an edge
 _TWIST = math.radians(30)  # by which one link of a chain may turn on the next
-_SAFETY = 3.0  # times the weight above it, which glue bears before any blow
+_SAFETY = 8.0  # times its share of the weight, which glue bears before any blow; a shell needs that
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,13 +91,16 @@ def hold_together(scene: Scene, objects: list[Object], speed: float) -> None:
     shards = [each for each in pieces if not each.is_fixed]
     _make_bodies(scene, shards)
     heights = [dot(each.points, shot.up) for each in shards]
-    layers = np.ptp(np.concatenate(heights)) / (np.mean([np.ptp(e) for e in heights]) + 1e-9)
-    speed += _SAFETY * layers * float(norm(floats(shot.gravity))) / BREAKING_RATE
+    top, bottom = max(map(np.max, heights)), min(map(np.min, heights))
+    layer = np.mean([np.ptp(each) for each in heights]) + 1e-9
+    fall = float(norm(floats(shot.gravity))) / BREAKING_RATE
     for first, second, place in seams:
+        # It bears the layers above it or, if they may hang from the set, all of them.
+        layers = 1 + (top - (bottom if len(shards) < len(pieces) else place @ shot.up)) / layer
         mass = min(settings_of(each.obj).mass for each in (first, second) if not each.is_fixed)
         own = _add_joint(scene, "Glue", first, second, place).rigid_body_constraint
         own.type, own.use_breaking = "FIXED", True
-        own.breaking_threshold = mass * speed / impulse_of_threshold(shot)
+        own.breaking_threshold = mass * (speed + _SAFETY * layers * fall) / impulse_of_threshold(shot)
 
 
 def _pieces(shot: Shot, objects: list[Object]) -> list[Piece]:

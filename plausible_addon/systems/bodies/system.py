@@ -31,6 +31,7 @@ from .dice.interface import draw_face_goal
 from .grouping import group_bodies
 from .outlines import outlines_of
 from .pool.examples import EXAMPLES as POOL_EXAMPLES
+from .prop_examples import EXAMPLES as PROP_EXAMPLES
 from .reading import read_setup
 from .sketching import sketch_body
 
@@ -42,7 +43,7 @@ _sound_takes: WeakSet[Take] = WeakSet()  # old ones that have passed the audit
 
 class BodySystem(System[BodySetup]):
     goal_kinds = tuple(BODY_MEASURES)
-    examples = examples.EXAMPLES | DICE_EXAMPLES | POOL_EXAMPLES
+    examples = examples.EXAMPLES | PROP_EXAMPLES | DICE_EXAMPLES | POOL_EXAMPLES
     generators = ("plausible.add_prop", "plausible.add_pool_table")
     take_settings = ("seed", "body.velocity", "body.spin", "body.kept")
     shot_settings = ("body.velocity", "body.spin", "pool")
