@@ -28,7 +28,9 @@ def sweep_lone(
         return lone
     wanted, swept = dot(links.targets - touches.carries, links.normals), velocities.copy()
     changes = _sweep(swept, masses, links[_thinned(touches, own, velocities)])
-    earlier, last, before, after = shapes.rim_speeds(rigids.bodies, np.stack([*changes, rigids.velocities, swept]))
+    earlier, last, before, after = shapes.rim_speeds(
+        rigids.bodies, np.stack([*changes, rigids.velocities, swept])
+    )
     # What further sweeps would add, if each went on shrinking as the last did
     remaining = last * last / np.maximum(earlier - last, 0.02 * last + 1e-300)
     speeds = np.maximum(before, after)

@@ -77,7 +77,12 @@ def _solve(velocities: Floats, masses: Masses, links: ConstraintRows, members: I
         if not going.all():
             contacts = contacts.where(going[contacts.islands])
             contacts.islands = (np.cumsum(going) - 1)[contacts.islands]
-            left, inertias, free, current = left[going], inertias[going], free[going], current[going]
+            left, inertias, free, current = (
+                left[going],
+                inertias[going],
+                free[going],
+                current[going],
+            )
     return found.reshape(count, size, 6)
 
 

@@ -100,7 +100,9 @@ def hold_together(scene: Scene, objects: list[Object], speed: float) -> None:
         mass = min(settings_of(each.obj).mass for each in (first, second) if not each.is_fixed)
         own = _add_joint(scene, "Glue", first, second, place).rigid_body_constraint
         own.type, own.use_breaking = "FIXED", True
-        own.breaking_threshold = mass * (speed + _SAFETY * layers * fall) / impulse_of_threshold(shot)
+        own.breaking_threshold = (
+            mass * (speed + _SAFETY * layers * fall) / impulse_of_threshold(shot)
+        )
 
 
 def _pieces(shot: Shot, objects: list[Object]) -> list[Piece]:

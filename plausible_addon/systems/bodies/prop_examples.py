@@ -47,7 +47,9 @@ def wrecking_ball(stage: Stage) -> None:
         for left, right in pairwise(joins):
             colour = floats([0.5, 0.13, 0.06]) * shades.uniform(0.6, 1.2) + shades.uniform(0, 0.03)
             place = (0.1, (left + right) / 2, 0.075 * (row + 0.5))
-            stage.mesh("Brick", _block(0.1, right - left - 0.005, 0.075), colour.tolist(), place, "brick")
+            stage.mesh(
+                "Brick", _block(0.1, right - left - 0.005, 0.075), colour.tolist(), place, "brick"
+            )
     frame = [shapes.box((-0.05, y - 0.05, 0), (0.05, y + 0.05, 1.8)) for y in (-1.2, 1.2)]
     stage.mesh("Posts", shapes.join(frame), (0.8, 0.5, 0.03), preset="concrete")
     beam = stage.mesh("Beam", _block(0.1, 2.5, 0.1), (0.8, 0.5, 0.03), (0, 0, 1.85), "concrete")
@@ -55,7 +57,9 @@ def wrecking_ball(stage: Stage) -> None:
     hook, along = floats([0, 0, 1.8]), floats([-math.sin(lift), 0, -math.cos(lift)])
     chain = [beam]
     for index in range(10):
-        link = stage.mesh("Link", _link(), _STEEL, hook + along * 0.12 * (index + 0.5), "metal", True, 0.3)
+        link = stage.mesh(
+            "Link", _link(), _STEEL, hook + along * 0.12 * (index + 0.5), "metal", True, 0.3
+        )
         link.rotation_mode, link.rotation_euler = "ZYX", (0, lift, index % 2 * math.pi / 2)
         settings_of(link).mass = 3.0
         chain.append(link)
@@ -75,7 +79,11 @@ def shattering_vase(stage: Stage) -> None:
     shards = []
     for shard in _vase_shards():
         middle = shard[0].mean(axis=0)
-        colour = (0.04, 0.14, 0.6) if 0.05 < middle[2] < 0.09 or 0.12 < middle[2] < 0.145 else (0.9, 0.9, 0.86)
+        colour = (
+            (0.04, 0.14, 0.6)
+            if 0.05 < middle[2] < 0.09 or 0.12 < middle[2] < 0.145
+            else (0.9, 0.9, 0.86)
+        )
         shape, place = (shard[0] - middle, shard[1]), middle + (0, 0, 0.2)  # noqa: RUF005
         shards.append(stage.mesh("Shard", shape, colour, place, "ceramic", roughness=0.15))
         own = settings_of(shards[-1])
@@ -128,10 +136,16 @@ def _vase_shards() -> list[tuple[Floats, list[Any]]]:
     """A foot, and a wall of uneven facets. Each tapers towards one point, so they fit exactly."""
     sides, heart, jitter = 5, floats([0, 0, 0.12]), np.random.default_rng(2)
     rings = []
-    for level, (radius, height) in enumerate([(0.055, 0), (0.11, 0.1), (0.055, 0.2), (0.062, 0.27)]):
+    for level, (radius, height) in enumerate(
+        [(0.055, 0), (0.11, 0.1), (0.055, 0.2), (0.062, 0.27)]
+    ):
         uneven = jitter.uniform(-1, 1, (2, sides)) * (0 < level < 3)
         angles = (np.arange(sides) + level / 2 + 0.1 * uneven[0]) * 2 * math.pi / sides
-        rings.append(np.column_stack([radius * np.cos(angles), radius * np.sin(angles), height + 0.006 * uneven[1]]))
+        rings.append(
+            np.column_stack(
+                [radius * np.cos(angles), radius * np.sin(angles), height + 0.006 * uneven[1]]
+            )
+        )
     facets = [rings[0][::-1]]
     for low, high in pairwise(rings):
         for side in range(-1, sides - 1):

@@ -38,7 +38,9 @@ def test_a_ball_moves_the_same_with_24_others_far_away_and_in_any_batch():
 
 def test_dice_that_knock_together_are_not_changed_by_a_pile_far_away():
     pair = on_table(thrown(), thrown(number=1, y=0.02), end=0.6)
-    pile = [replace(e, position=(1 + e.position[0], *e.position[1:])) for e in props.coins(2).bodies]
+    pile = [
+        replace(e, position=(1 + e.position[0], *e.position[1:])) for e in props.coins(2).bodies
+    ]
     worlds = Worlds.random(4)
     alone, together = simulate(pair, worlds), simulate(with_others(pair, pile), worlds)
     assert len(np.concatenate(alone.recorder.meetings))
@@ -46,12 +48,16 @@ def test_dice_that_knock_together_are_not_changed_by_a_pile_far_away():
 
 
 def test_a_ball_keeps_its_own_path_until_it_topples_a_tower_that_stood_still():
-    ball = replace(props.ball(20, 0.04, (-1.5, 0, 0.3), (3, 0, 1), 2.0, PLASTIC), air=Air(0.05, gust=1.0))
+    ball = replace(
+        props.ball(20, 0.04, (-1.5, 0, 0.3), (3, 0, 1), 2.0, PLASTIC), air=Air(0.05, gust=1.0)
+    )
     tower = props.tower(3)
     run = simulate(replace(tower, bodies=(*tower.bodies, ball), end=1.0))
     hit = run.impacts.times[run.impacts.ids < 3].min()
     before, alone = np.linspace(0, hit - 0.02, 50), simulate(on_table(ball, end=1.0))
-    assert run.motion(0, 3).positions_at(before) == pytest.approx(alone.motion(0).positions_at(before))
+    assert run.motion(0, 3).positions_at(before) == pytest.approx(
+        alone.motion(0).positions_at(before)
+    )
     assert np.ptp(props.corners_at(run, 2, before), axis=0).max() == 0
     assert props.largest_move(run) > 0.1
     assert props.deepest_overlap(run.only(tower, np.arange(3)), np.linspace(0, 1, 300)) < 0.001
@@ -60,7 +66,9 @@ def test_a_ball_keeps_its_own_path_until_it_topples_a_tower_that_stood_still():
 
 def test_a_box_falls_when_the_one_under_it_is_handed_back():
     tower = props.tower(2)
-    taken = replace(tower.bodies[0], handover=Motion.through([0.5, 1], np.array([[0, 0, 0.05]] * 2)))
+    taken = replace(
+        tower.bodies[0], handover=Motion.through([0.5, 1], np.array([[0, 0, 0.05]] * 2))
+    )
     run = simulate(replace(tower, bodies=(taken, tower.bodies[1])))
     assert run.motion(0, 1).positions_at([0.5, 2])[:, 2] == pytest.approx([0.15, 0.05], abs=5e-4)
 
@@ -83,7 +91,9 @@ def test_balls_settle_in_a_heap():
     assert np.abs(ends[:, :2]).max() < 0.0403
 
 
-@pytest.mark.parametrize("body", [props.ball(0, 0.008, (0, 0, 0.008)), prop(DICE[6], (0, 0, 0.008))])
+@pytest.mark.parametrize(
+    "body", [props.ball(0, 0.008, (0, 0, 0.008)), prop(DICE[6], (0, 0, 0.008))]
+)
 def test_a_body_that_is_crushed_is_named_and_the_run_ends(body):
     times = np.linspace(0, 0.5, 13)
     press = collider(
