@@ -9,9 +9,13 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .bodies.accidents import Accident
     from .bodies.air import Air
+    from .bodies.engine import Engine
+    from .bodies.force_fields import Falloff, ForceField
+    from .bodies.joints import Joint, JointAxis
     from .bodies.rollouts import Rollouts
-    from .bodies.setup import Body, BodySetup
+    from .bodies.setup import Body, BodySetup, Omission
     from .bodies.shapes.hull import Hull
+    from .bodies.shapes.parts import Capsule, Cylinder, Polytope
     from .bodies.simulate import simulate
     from .bodies.solve import solve_bodies
     from .bodies.viewpoint import Viewpoint
@@ -21,6 +25,7 @@ if TYPE_CHECKING:
     from .geometry.texture import Relief, SurfaceMap, Texture
     from .goals.goal import Goal
     from .goals.kinds import GoalKind
+    from .model.clock import Clock
     from .model.miss import Miss, Shortfall
     from .model.motion import Events, Motion, Poses
     from .model.plausibility import Plausibility
@@ -30,16 +35,18 @@ if TYPE_CHECKING:
     from .work import Work, finish
 
 __all__ = [
-    "Accident", "Air", "Body", "BodySetup", "Collider", "Events", "Goal", "GoalKind", "Hull",
-    "Miss", "Motion", "Plausibility", "PlausibleError", "Poses", "Relief", "Rollouts", "Shortfall",
-    "Solid", "Surface", "SurfaceMap", "Take", "Texture", "Variations", "Viewpoint", "Work",
-    "Worlds", "finish", "simulate", "solve_bodies",
+    "Accident", "Air", "Body", "BodySetup", "Capsule", "Clock", "Collider", "Cylinder", "Engine",
+    "Events", "Falloff", "ForceField", "Goal", "GoalKind", "Hull", "Joint", "JointAxis", "Miss",
+    "Motion", "Omission", "Plausibility", "PlausibleError", "Polytope", "Poses", "Relief",
+    "Rollouts", "Shortfall", "Solid", "Surface", "SurfaceMap", "Take", "Texture", "Variations",
+    "Viewpoint", "Work", "Worlds", "finish", "simulate", "solve_bodies",
 ]  # fmt: skip
 
 _HOMES = (
     "errors", "work", "model.variations", "model.motion", "model.miss", "model.plausibility",
-    "model.surface", "model.take", "goals.kinds", "goals.goal", "geometry.texture",
-    "geometry.collider", "geometry.convex", "bodies.accidents", "bodies.air", "bodies.shapes.hull",
+    "model.surface", "model.take", "model.clock", "goals.kinds", "goals.goal", "geometry.texture",
+    "geometry.collider", "geometry.convex", "bodies.accidents", "bodies.air", "bodies.engine",
+    "bodies.force_fields", "bodies.joints", "bodies.shapes.hull", "bodies.shapes.parts",
     "bodies.viewpoint", "bodies.setup", "bodies.rollouts", "bodies.simulate", "bodies.solve",
 )  # fmt: skip
 

@@ -51,8 +51,8 @@ def audit(
     overlaps = yield from at(lift(samples, measure, up), 0.9)
     faults = [*checks[0].passages, *checks[1].passages, *_sinkings(samples, overlaps)]
     is_near = np.zeros(len(samples.states), dtype=bool)
-    for states in (each for check in checks for each in check.near_states()):
-        is_near[states] = True
+    for near in (each for check in checks for each in check.near_states()):
+        is_near[near] = True
     motions, close_calls = [], []
     for index, subject in enumerate(subjects):
         faults += _jumps(index, subject)

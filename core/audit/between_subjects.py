@@ -63,7 +63,7 @@ class PairAudit:
         samples, owners = self._samples, self._samples.table.owners
         frames = np.clip(windows[:, None] + np.arange(-1, _WINDOW), 0, len(samples.times) - 1)
         placed = samples.placements(frames[..., None], np.arange(len(owners)))
-        which, pieces = (placed >= 0).any(axis=1).nonzero()
+        which, pieces = np.nonzero((placed >= 0).any(axis=1))
         if not len(which):
             return which, np.zeros((2, 0), dtype=np.int64)
         placed = placed[which, :, pieces]
@@ -96,7 +96,8 @@ class PairAudit:
         self._find_passages(frames, pieces, apart, gaps)
         margins = samples.margins[samples.subject_of[pairs]].sum(axis=0)
         pairs, margins = pairs[:, gaps < margins], margins[gaps < margins]
-        bounds = box_depths(*map(samples.boxes, pairs), self._tolerances(pairs) / 2)[0]
+        first, second = map(samples.boxes, pairs)
+        bounds = box_depths(first, second, self._tolerances(pairs) / 2)[0]
         self._near.append(pairs[:, bounds > -margins])
         self._bounds.append(bounds[bounds > -margins])
 

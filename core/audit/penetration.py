@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..maths.rows import Rows
-from ..maths.vectors import Floats, cross, dot, norm, reject, tangents, unit
+from ..maths.vectors import Floats, Ints, cross, dot, norm, reject, tangents, unit
 
 _STEEPEST = 300.0  # the slope from its ray beyond which a face is out of one descent's reach
 _FIRST_PORTAL = np.array([(1, 0, -_STEEPEST), (-0.6, 0.8, -_STEEPEST), (-0.5, -0.9, -_STEEPEST)])
@@ -97,7 +97,8 @@ def _descend(
     """
     frames = np.stack([*tangents(rays), rays], axis=1)
     portals = 100 * enough[:, None, None] * _FIRST_PORTAL
-    depths, best, rows = np.full(len(rays), np.inf), rays.copy(), np.arange(len(rays))
+    depths, best = np.full(len(rays), np.inf), rays.copy()
+    rows: Ints = np.arange(len(rays))
     facing = np.tile([0.0, 0.0, 1.0], (len(rays), 1))
     for _ in range(_MOST_PIVOTS):
         normals = np.einsum("ni,nij->nj", facing, frames)
@@ -109,10 +110,8 @@ def _descend(
         going = ((found > enough) & (gains > _CONVERGED * enough)).nonzero()[0]
         if not len(going):
             break
-        first, second = first[going], second[going]
-        rows, frames, portals, points, enough = (
-            each[going] for each in (rows, frames, portals, points, enough)
-        )
+        first, second, rows, enough = first[going], second[going], rows[going], enough[going]
+        frames, portals, points = frames[going], portals[going], points[going]
         # The ratio test picks the corner to drop, so that the portal still surrounds the ray.
         of_ray, of_point = _weights(portals), _weights(portals - points[:, None])
         ratios = np.where(of_point > 0, of_ray / np.maximum(of_point, 1e-200), np.inf)

@@ -151,7 +151,7 @@ def _states_of(index: int, subject: Subject, times: Floats) -> States:
     poses = subject.motion.sample(times[frames])
     places = np.hstack([poses.positions, 2 * subject.radius * poses.orientations])
     cells = np.round(places / (_UNMOVED * subject.tolerance))
-    starts = np.diff(cells, axis=0, prepend=np.inf).any(axis=1).nonzero()[0]
+    starts = np.flatnonzero(np.diff(cells, axis=0, prepend=np.inf).any(axis=1))
     lasts = np.append(frames[starts[1:]] - 1, frames[-1:])
     own = np.full(len(starts), index)
     return States(own, frames[starts], lasts, poses.positions[starts], poses.orientations[starts])

@@ -12,7 +12,6 @@ from ..errors import require
 from ..geometry.collider import Collider
 from ..geometry.parts import prepare
 from ..geometry.scenery import Scenery
-from ..geometry.shapes import Mesh
 from ..geometry.sweep import skin
 from ..goals.goal import Goal
 from ..maths.vectors import Bools, Floats, Ints, Vector, dot, floats, norm, up_from
@@ -68,11 +67,8 @@ class Body:
     goals: tuple[Goal, ...] = ()  # what `solve_bodies` must meet; `simulate` ignores them
     identity: int = 0  # survives renaming; part of the address of every bounce on it
     stream: int = 0  # the identity mixed with the seeds; picks its natural take
-    parts: tuple[
-        Part, ...
-    ] = ()  # its true shape, where `hull` only stands in; the core uses `hull`
+    parts: tuple[Part, ...] = ()  # its true shape; the core's own engine uses `hull` instead
     insists_on_parts: bool = False  # whether to refuse an engine that would use `hull` instead
-    mesh: Mesh | None = field(default=None, metadata=COSMETIC)  # as it looks, for the audit
     engine: Engine | None = field(default=None, metadata=COSMETIC)  # None for the core's own
     starts_asleep: bool = False  # whether it waits, even in the air, until it is touched
 
@@ -119,7 +115,7 @@ class BodySetup:
     joints: tuple[Joint, ...] = ()  # the core's own engine refuses them
     engine: str = "AUTO"  # or "EXACT" or "RAPIER", for the add-on; the core alone is always exact
     clock: Clock = field(default=Clock.of(24, 0), metadata=COSMETIC)  # the audit checks its frames
-    omissions: tuple[Omission, ...] = ()
+    omissions: tuple[Omission, ...] = ()  # each becomes a note of the take
     fields: tuple[ForceField, ...] = ()  # with any, the exact engine takes short steps
 
     def __post_init__(self) -> None:

@@ -12,6 +12,8 @@ _FAR = 1e7  # frames beyond the known ones, for which the first and last rates g
 
 @dataclass(frozen=True, eq=False)
 class Clock:
+    """Converts between frames and simulated seconds. Make one with `Clock.of`."""
+
     _frames: Floats
     _seconds: Floats
 

@@ -103,6 +103,11 @@ class PuppetFigure:
 
 def read_figure(path: Path) -> PuppetFigure:
     table = TomlTable.read(path)
+    table.check_spelling("hangs", "sole_friction", "body_friction")
+    for link in table.tables("links", _MOST_LINKS):
+        link.check_spelling("soles", "discs", "binding", "may_touch")
+    for bone in table.tables("bones", _MOST_BONES):
+        bone.check_spelling("parent", "aside", "gear", "capsules")
     _build(table, 1.0, 1.0, "")  # so that a fault names the file
     return figure_from(json.dumps([table.values, 1.0, 1.0], default=str))
 

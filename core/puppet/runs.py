@@ -62,6 +62,7 @@ class Stunt:
 
 def read_stunt(path: Path) -> Stunt:
     table = TomlTable.read(path)
+    table.check_spelling("description", "figure", "speed")
     rows = floats(table.rows("keys", 3, 20_000, -LONGEST_RUN, LONGEST_RUN)).reshape(-1, 3)
     table.check(len(rows), "there are no keys, so it is not a stunt")
     table.check((np.diff(rows[:, 0]) > 0).all(), "the times of the keys must increase")

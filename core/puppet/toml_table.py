@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from ..errors import FormatError
 from ..files.text import check_format, read_toml
 
 FORMAT = 1
+_ALIKE = 0.75  # the similarity from which a key is taken for a slip of the pen
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,13 @@ class TomlTable:
     def check(self, condition: object, fault: str) -> None:
         if not condition:
             raise FormatError(f"In {self.where}, {fault}. Correct the file, or choose another.")
+
+    def check_spelling(self, *optional: str) -> None:
+        """Other keys may be the user's own notes, but a misspelt one would be ignored in silence."""
+        absent = [each for each in optional if each not in self.values]
+        for key in (each for each in self.values if each not in optional):
+            for meant in get_close_matches(key, absent, 1, _ALIKE):
+                self.check(False, f"'{key}' is not known, and is probably '{meant}'")
 
     def number(self, key: str, low: float, high: float, default: float | None = None) -> float:
         fault = f"'{key}' must be a number"

@@ -104,10 +104,8 @@ class Overlay:
         gpu.state.blend_set("NONE")
 
     def _draw_outline(self, obj: Object, sketch: Sketch) -> None:
-        with (
-            suppress(PlausibleError),
-            gpu.matrix.push_pop(),
-        ):  # it may just have been scaled to zero
+        own_matrix: Any = gpu.matrix.push_pop()
+        with suppress(PlausibleError), own_matrix:  # it may just have been scaled to zero
             place = decompose(np.array([obj.matrix_world]), obj.name, ledger.source_signs(obj))
             gpu.matrix.multiply_matrix(
                 Matrix(compose(place.positions, place.orientations)[0].tolist())

@@ -16,6 +16,8 @@ _CREASE = 0.9995  # the cosine between two faces, under which their edge is draw
 
 @dataclass(frozen=True, eq=False)
 class Polytope:
+    """A convex part with flat faces."""
+
     vertices: Floats  # (corners, 3); it is their convex hull
 
     @cached_property
@@ -43,6 +45,8 @@ class Polytope:
 
 @dataclass(frozen=True)
 class Cylinder:
+    """A part that is truly round, so that it rolls without hopping."""
+
     centre: Vector
     axis: Vector  # a unit direction
     radius: float
@@ -63,6 +67,8 @@ class Cylinder:
 
 @dataclass(frozen=True)
 class Capsule:
+    """A cylinder with a hemisphere at each end."""
+
     centre: Vector
     axis: Vector  # a unit direction
     radius: float

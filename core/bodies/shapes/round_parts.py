@@ -101,11 +101,12 @@ def _as_cylinders(
     radius = float(np.abs(places).max())
     slack = _LEVEL * max(radius, heights.max())
     rim = np.flatnonzero(np.abs(places) > (1 - _ROUND) * radius)
-    if not _is_full_circle(np.angle(places[rim])):
+    angles = floats(np.angle(places))
+    if not _is_full_circle(angles[rim]):
         return None
     rim = rim[np.argsort(heights[rim], kind="stable")]
     rings = np.split(rim, np.flatnonzero(np.diff(heights[rim]) > slack) + 1)
-    levels = [heights[each] for each in rings if _is_full_circle(np.angle(places[each]))]
+    levels = [heights[each] for each in rings if _is_full_circle(angles[each])]
 
     def between(low: float, high: float) -> Cylinder:
         middle = centre + axis * (low + high) / 2
@@ -120,10 +121,10 @@ def _as_cylinders(
         spans += [each for each in halves if is_solid(between(*each))]
     if not spans:
         return None
-    rest = []
+    rest, level = [], float(centre @ axis)
     for low, high in spans:
-        below, corners = split(corners, axis, centre @ axis + low - slack)
-        corners = split(corners, axis, centre @ axis + high + slack)[1]
+        below, corners = split(corners, axis, level + low - slack)
+        corners = split(corners, axis, level + high + slack)[1]
         rest.append(below)
     return RoundFit(tuple(between(*e) for e in spans), tuple(e for e in (*rest, corners) if len(e)))
 

@@ -48,6 +48,7 @@ __all__ = [
     "is_ours",
     "is_unverified",
     "made_objects",
+    "mark_as_bobbing",
     "muted",
     "own_constraints",
     "own_tracks",

@@ -9,7 +9,7 @@ import numpy as np
 
 from ....core.geometry import shapes
 from ....core.geometry.shapes import Mesh
-from ....core.maths.vectors import Floats, floats, norm, resampled
+from ....core.maths.vectors import Floats, floats, norm, resampled, vector
 from ...building.stage import Stage
 from ...host.props import settings_of
 from .joining import hold_together, join_as_chain
@@ -57,13 +57,13 @@ def wrecking_ball(stage: Stage) -> None:
     hook, along = floats([0, 0, 1.8]), floats([-math.sin(lift), 0, -math.cos(lift)])
     chain = [beam]
     for index in range(10):
-        link = stage.mesh(
-            "Link", _link(), _STEEL, hook + along * 0.12 * (index + 0.5), "metal", True, 0.3
-        )
+        place = vector(hook + along * 0.12 * (index + 0.5))
+        link = stage.mesh("Link", _link(), _STEEL, place, "metal", True, 0.3)
         link.rotation_mode, link.rotation_euler = "ZYX", (0, lift, index % 2 * math.pi / 2)
         settings_of(link).mass = 3.0
         chain.append(link)
-    ball = stage.mesh("Ball", shapes.sphere(0.19), _STEEL, hook + along * 1.38, "metal", True, 0.3)
+    place = vector(hook + along * 1.38)
+    ball = stage.mesh("Ball", shapes.sphere(0.19), _STEEL, place, "metal", True, 0.3)
     settings_of(ball).mass = 80.0
     join_as_chain(stage.scene, [*chain, ball])
     stage.camera((3.6, -3.3, 1.4), (0.1, 0, 0.85), lens=42)

@@ -25,8 +25,7 @@ _ROUND = 0.88  # the least that a round mesh's inner radius is of its outer
 _ROUND_AREA = 0.7  # the share of its area that must lie that far out
 _ROUND_THICKNESS = 0.8  # the least `thickness` of a round mesh
 _SCALE_DIGITS = 5
-_MOST_CACHED = 20_000_000  # vertices and triangles, in all
-_LEAST_COST = 1000  # what one shape counts for
+_MOST_CACHED = 20_000  # shapes; twice the bodies that a take can hold
 
 
 class CollisionShape(NamedTuple):
@@ -37,7 +36,6 @@ class CollisionShape(NamedTuple):
     inertia_factor: float = SOLID
     hull: Hull | None = None
     free_pose: bool = False
-    mesh: Mesh | None = None
     parts: tuple[Part, ...] = ()
     insists_on_parts: bool = False
 
@@ -47,13 +45,11 @@ class _ShapeCache:
 
     def __init__(self) -> None:
         self.shapes: OrderedDict[Any, CollisionShape] = OrderedDict()
-        self._cost = 0
 
     def add(self, key: Any, finding: Work[CollisionShape]) -> Work[None]:
         yield from store_result(self.shapes, key, finding)
-        self._cost += _cost_of(self.shapes[key])
-        while self._cost > _MOST_CACHED and len(self.shapes) > 1:
-            self._cost -= _cost_of(self.shapes.popitem(last=False)[1])
+        if len(self.shapes) > _MOST_CACHED:
+            self.shapes.popitem(last=False)
 
 
 _cache = _ShapeCache()
@@ -119,7 +115,7 @@ def _find_shape(name: str, mesh: Mesh, options: FitOptions, rules: int) -> Work[
     pivot, radius = _sphere_around(vertices, triangles)
     if kind == "SPHERE" or (kind == "AUTO" and _is_round(vertices - pivot, triangles)):
         factor = HOLLOW if options.hollow else SOLID
-        return CollisionShape(radius, vector(pivot), factor, mesh=(vertices - pivot, triangles))
+        return CollisionShape(radius, vector(pivot), factor)
     if rules or kind == "MESH":
         fitted = yield from fit_shape(name, vertices, triangles, options)
         hull, pivot, parts = fitted.hull, fitted.centre, fitted.parts
@@ -129,13 +125,9 @@ def _find_shape(name: str, mesh: Mesh, options: FitOptions, rules: int) -> Work[
         )
     pivot = _snapped(pivot, hull.radius)
     return CollisionShape(
-        hull.radius, vector(pivot), hull=hull, mesh=(vertices - pivot, triangles), parts=parts,
+        hull.radius, vector(pivot), hull=hull, parts=parts,
         insists_on_parts=kind == "MESH" and hull.concave,
     )  # fmt: skip
-
-
-def _cost_of(shape: CollisionShape) -> int:
-    return _LEAST_COST + sum(map(len, shape.mesh or ()))
 
 
 def _snapped(centre: Floats, radius: float) -> Floats:

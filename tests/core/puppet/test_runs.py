@@ -105,6 +105,7 @@ def test_misses_say_how_far(monkeypatch):
         ("keys = [[1, 0.5, 0], [0, 0.5, 0]]", "must increase"),
         ("keys = [[0, 7, 0]]", "from 0 to 1"),
         ("speed = 'fast'\nkeys = [[0, 0, 0]]", "'speed' must be a number"),
+        ("sped = 9\nkeys = [[0, 0, 0]]", "'sped' is not known, and is probably 'speed'"),
     ],
 )
 def test_a_damaged_stunt_is_named(tmp_path, text, message):
@@ -120,6 +121,7 @@ def test_a_damaged_stunt_is_named(tmp_path, text, message):
         ("mass = 7.41", "mass = 0", "number 2 of the links of 'mine.toml', 'mass'"),
         ('parent = "thighs"', 'parent = "tail"', "'parent' must be one of"),
         ("[-20, 140]", "[140, -20]", "lower angle first"),
+        ("soles =", "sols =", "'sols' is not known, and is probably 'soles'"),
     ],
 )
 def test_a_damaged_figure_is_named(tmp_path, old, new, message):

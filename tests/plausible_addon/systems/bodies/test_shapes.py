@@ -198,9 +198,11 @@ def test_a_child_with_a_role_is_no_part_and_an_animated_one_is_named():
     parent = add_body("Tray", shapes.box((0, 0, 0), (1, 1, 0.1)), (0, 0, 1))
     child = add_mesh("Lid", shapes.box((0, 0, 1), (1, 1, 1.1)), role="COLLIDER")
     child.parent = parent
-    assert len(shape_of(parent).mesh[1]) == 12
+    alone = shape_of(parent).radius
+    assert alone == pytest.approx(np.linalg.norm([0.5, 0.5, 0.05]))
     child.plausible.role = "NONE"
-    assert (len(shape_of(parent).mesh[1]), len(shape_of(parent, rules=0).mesh[1])) == (24, 12)
+    assert shape_of(parent).radius > 0.85
+    assert shape_of(parent, rules=0).radius == pytest.approx(alone)
     key(child, "location", {1: (0, 0, 0), 9: (0, 0, 1)})
     with pytest.raises(RuntimeError, match="'Lid' is animated"):
         ops.plausible.solve()
