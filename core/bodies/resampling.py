@@ -9,7 +9,7 @@ from .setup import BodySetup
 
 CHUNK = 64  # steps that are fitted at once; a power of two
 _TOLERANCE = 1e-4  # metres by which a piece may miss a step's pose
-_HELD = 4e-4  # metres; a body that has moved less than this since its release lies where it was put
+_HELD = 6e-4  # metres; a body that has moved less than this since its release lies where it was put
 _OF_THICKNESS = 0.1  # both shrink for a body whose inner radius is under 1 / this tolerances
 _SAG, _TALL = 0.002, 20  # share of its height by which a stack may sink, up to so many radii
 

@@ -17,6 +17,7 @@ _SLOWEST, _FASTEST = 240, 1920  # steps a second
 _JOINTED = 480  # the least at which a chain of joints holds together
 _TRAVEL = 0.4  # radii that the smallest body may move in one step
 _STEPS_TO_FALL = 10  # the fewest in the time scale of a body's thickness, sqrt(thickness / g)
+_MOST_CREEP = 5e-4  # metres by which what rides a turntable may drift outwards
 _HIGHEST_DROP = 20.0  # metres
 _UNITS_A_RADIUS = 8  # Rapier's geometry has absolute tolerances, which small numbers fall under
 _GRID = 4.0  # metres; the origin is the nearest point of this grid
@@ -45,6 +46,7 @@ class Tuning:
         wanted = max(
             speed / (_TRAVEL * radii.min()),
             _STEPS_TO_FALL * math.sqrt(pull / (2 * setup.column("inner_radius").min())),
+            _creep_rate(setup) / _MOST_CREEP,
             _JOINTED if setup.joints else _SLOWEST,
         )
         rate = min(int(_SLOWEST * _power_above(wanted / _SLOWEST)), _FASTEST)
@@ -91,6 +93,21 @@ def _top_speed(setup: BodySetup) -> float:
     ]
     falls += _blown_speeds(setup)
     return float(max((falls + spins).max(), setup.scenery.top_speeds.max(initial=0.0), *driven))
+
+
+def _creep_rate(setup: BodySetup) -> float:
+    """Returns the drift, times the rate, of a body that starts within a turning collider's reach.
+
+    Friction sends it along the tangent, so each step ends w^2 r dt^2 / 2 outside its circle.
+    """
+    worst = 0.0
+    for collider in setup.colliders:
+        if (motion := collider.motion) is not None and motion.turns.any():
+            arms = norm(setup.column("position") - motion.positions[0])
+            arms = arms[arms < norm(collider.vertices).max() + setup.column("radius")]
+            swept = float(norm(motion.spins) @ norm(motion.turns))
+            worst = max(worst, swept * arms.max(initial=0.0) / 2)
+    return worst
 
 
 def _blown_speeds(setup: BodySetup) -> Floats:

@@ -61,6 +61,9 @@ class Blueprint:
         setup, tuning = self.setup, self.tuning
         native = rapier.PhysicsWorld(gravity=(floats(setup.gravity) * tuning.scale).tolist())
         _tune(native.integration_parameters, tuning)
+        # A recycled contact keeps its old lever arms, which a turntable has turned away from.
+        turning = any(each.turns.any() for each in self.motions[: len(self.moving)])
+        native.integration_parameters.contact_recycling = not turning
         handles = [
             native.add_body(_held_body(pose), [collider])
             for pose, collider in zip(self._starts(), self._bodies, strict=True)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import bpy
 from plausible.plausible_addon.scene.shot import Shot
 from plausible.plausible_addon.systems.bodies.reading import read_setup
+from plausible.plausible_addon.systems.bodies.system import SYSTEM
 
 
 @dataclass(frozen=True)
@@ -60,4 +61,6 @@ def example_without_goals(name):
 
 
 def setup_of(*bodies):
-    return read_setup(Shot(bpy.context.scene), list(bodies))
+    shot = Shot(bpy.context.scene)
+    shot.rules = SYSTEM.rules
+    return read_setup(shot, list(bodies))

@@ -6,7 +6,7 @@ from collections.abc import Container
 from typing import Any, NamedTuple
 
 import numpy as np
-from bpy.types import Action, Object
+from bpy.types import Action, Mesh, Object
 
 from ...host.versions import fcurves_of
 from ...settings.roles import is_driven
@@ -25,6 +25,7 @@ from .entries import (
 from .items import find_items, has_switch, is_edited_track
 from .source import active_action, rotation_path, source_matrix, source_value
 
+_FRAME_SHAPE = 'key_blocks["Frame '
 _RENDERED = (Purpose.SPRAY, Purpose.SWARM, Purpose.COPY, Purpose.FIGURE, Purpose.SKIN)
 
 
@@ -55,6 +56,7 @@ def condition_of(obj: Object, in_scene: Container[Object]) -> Condition:
         or any(each not in in_scene for each in made if _is_rendered(each))
         or any(each.is_incomplete for each in actions)
         or not all(_plays(entry.owner, action) for entry, action in assigned_actions(entries))
+        or not _shapes_play(made)
         or any(entry.owner is not None and _is_off(entry, item) for entry, item in items)
         or any(each.is_incomplete for each in others)
         or any(not is_baked(e.owner) for e in entries if e.kind == Kind.BAKE and e.owner)
@@ -106,6 +108,17 @@ def _plays(owner: Any, action: Any) -> bool:
         return has_slot or data.use_tweak_mode or not fcurves_of(action)
     strips = (each for track in data.nla_tracks if not track.mute for each in track.strips)
     return any(each.action == action and not each.mute for each in strips)
+
+
+def _shapes_play(made: list[Any]) -> bool:
+    """Whether each action that shows a shape key on every frame is still on one of the meshes."""
+    keys = [each.shape_keys for each in made if isinstance(each, Mesh) and each.shape_keys]
+    return all(
+        any(_plays(each, action) for each in keys)
+        for action in made
+        if isinstance(action, Action)
+        and any(each.data_path.startswith(_FRAME_SHAPE) for each in fcurves_of(action)[:1])
+    )
 
 
 def _is_off(entry: Entry, item: Any) -> bool:

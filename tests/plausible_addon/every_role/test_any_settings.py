@@ -82,7 +82,7 @@ def test_too_many_frames_or_bodies_are_refused(scene):
     with pytest.raises(RuntimeError, match="over 20,000 frames"):
         bpy.ops.plausible.bake()
     scene.frame_end = 10
-    for _ in range(500):
+    for _ in range(10_000):
         scene.collection.objects.link(ball.copy())
-    with pytest.raises(RuntimeError, match="over 500 bodies"):
+    with pytest.raises(RuntimeError, match="over 10,000 bodies"):
         bpy.ops.plausible.bake()

@@ -28,6 +28,7 @@ def floor(scene):
     scene.frame_end = 12
     floor = add_floor(8)
     key(floor, "location", {1: (0, 0, 0), 12: (0.1, 0, 0)})
+    floor.parent = link("Carrier")  # or its keys would be read without playing
     scene.frame_set(5)
     return floor
 

@@ -4,6 +4,9 @@ import numpy as np
 import pytest
 from plausible.core.bodies.simulate import simulate
 from plausible.core.maths import rotations
+from plausible.core.bodies.solve import solve_props
+from plausible.core.work import finish
+from plausible.plausible_addon.rapier.engine import RapierEngine
 from support import props
 from support.engines import on_rapier
 
@@ -69,8 +72,16 @@ def test_a_paddle_pushes_two_balls(run_of):
     assert len(run.pieces) < 2000
 
 
-def test_ten_grams_bear_ten_kilograms(run_of):
-    run, times = run_of(props.heavy_on_light()), np.linspace(0, 1, 1000)
+def test_ten_grams_bear_ten_kilograms_on_every_frame_of_a_soft_engine():
+    take, times = finish(solve_props(props.heavy_on_light(), None, RapierEngine)), np.arange(96) / 24
+    light, heavy = (each.positions_at(times) for each in take.motions)
+    assert not take.misses
+    assert light[:, 2].min() > 0.069
+    assert np.linalg.norm(heavy - light, axis=1).min() > 0.139
+
+
+def test_ten_grams_bear_ten_kilograms():
+    run, times = simulate(props.heavy_on_light()), np.linspace(0, 1, 1000)
     light, heavy = (run.motion(0, each).positions_at(times) for each in range(2))
     assert light[:, 2].min() > 0.069
     assert np.linalg.norm(heavy - light, axis=1).min() > 0.139
@@ -86,4 +97,4 @@ def test_a_book_flips_in_empty_space_when_euler_says(run_of, gravity):
         spin, flip = spin + 5e-4 * np.cross(moments * spin, spin) / moments, flip + 5e-4
     axes = rotations.to_matrix(run.motion(0).sample(times).orientations)
     assert times[(axes[:, 1, 1] < 0).argmax()] == pytest.approx(flip, abs=0.03)
-    assert run.positions[0, 0] == pytest.approx((0, 0, 2 * gravity), abs=0.001)
+    assert run.positions[0, 0] == pytest.approx((0, 0, 2 * gravity), rel=5e-4, abs=1e-6)

@@ -59,7 +59,7 @@ def test_a_ball_keeps_its_own_path_until_it_topples_a_tower_that_stood_still():
         alone.motion(0).positions_at(before)
     )
     assert np.ptp(props.corners_at(run, 2, before), axis=0).max() == 0
-    assert props.largest_move(run) > 0.1
+    assert np.linalg.norm(run.positions[0, 2] - tower.bodies[2].position) > 0.1
     assert props.deepest_overlap(run.only(tower, np.arange(3)), np.linspace(0, 1, 300)) < 0.001
     assert len(np.unique(run.variations(0).addresses)) == len(run.variations(0))
 

@@ -208,10 +208,11 @@ def test_tabbing_into_a_baked_strip_changes_nothing(scene):
         assert data.action == track.strips[0].action
         assert (verbs.check(scene), verb()) == ([], [])
         data.use_tweak_mode = False
+        if verb == rebake:
+            before = motion()
+            assert (clear(), bake()) == ([], [])
         if verb != clear:
-            assert motion(frames=[2, 5, 8]) == pytest.approx(
-                before, abs=0.02 * (verb == rebake) + 1e-6
-            )
+            assert motion() == pytest.approx(before, abs=1e-6)
     assert (len(data.nla_tracks), data.action.name) == (0, "ThingAction")
     assert played(lambda: thing.pose.bones[BONE].location.y, [2, 8]).std() == 0
 
