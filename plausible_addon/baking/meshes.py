@@ -56,7 +56,9 @@ def new_mesh(ledger: Ledger, name: str, vertices: Floats, faces: Ints, materials
 
 def mesh_geometry(ledger: Ledger, nodes: Nodes, mesh: Any) -> Any:
     """A socket with a mesh's geometry, through an object that is in no scene."""
-    return nodes.geometry_of(ledger.made(bpy.data.objects.new(mesh.name, mesh), Purpose.STORAGE))
+    holder = ledger.made(bpy.data.objects.new(mesh.name, mesh), Purpose.STORAGE)
+    holder.hide_render = holder.hide_viewport = True  # appending links it into the scene
+    return nodes.geometry_of(holder)
 
 
 def table_geometry(ledger: Ledger, nodes: Nodes, name: str, columns: Mapping[str, Array]) -> Any:

@@ -35,6 +35,11 @@ def check(scene: Scene) -> list[str]:
         elif freshness.condition(obj).is_incomplete:
             cure = "Unlock it, and bake again" if is_locked else "Bake again"
             faults.append(f"Part of the bake of '{obj.name}' is deleted or switched off. {cure}.")
+        elif is_locked and not ledger.fits_rotation_mode(obj):
+            faults.append(
+                f"The keys of '{obj.name}' no longer turn it, since its rotation mode has changed. "
+                "Change that back, or unlock it and bake again."
+            )
         elif obj in stale:
             faults.append(_STALE.format(obj.name, "the scene has changed"))
         elif obj in misplaced and not is_locked:

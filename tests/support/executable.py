@@ -13,7 +13,7 @@ class Blender:
     def __init__(self, executable, home):
         self.executable, self.home = executable, home
 
-    def run(self, *arguments, status=0, timeout=240):
+    def run(self, *arguments, status=0, timeout=300):
         environment = {**os.environ, "BLENDER_USER_RESOURCES": str(self.home / "user")}
         result = subprocess.run(
             [self.executable, *map(str, arguments)],

@@ -5,7 +5,7 @@ nothing is known by its name. The ledger lives on the object, and goes with it w
 duplicated or appended.
 """
 
-from .condition import Condition, condition_of, fits_placement, inputs_of
+from .condition import Condition, condition_of, fits_placement, fits_rotation_mode, inputs_of
 from .curves import has_keys_by_hand, vouch_for
 from .entries import Purpose, is_baked, is_ours, made_objects
 from .items import SWITCH, bobbing_constraints, mark_as_bobbing, own_constraints, own_tracks
@@ -40,6 +40,7 @@ __all__ = [
     "clear",
     "condition_of",
     "fits_placement",
+    "fits_rotation_mode",
     "has_deltas",
     "has_keys_by_hand",
     "inputs_of",

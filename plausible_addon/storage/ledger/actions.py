@@ -3,6 +3,7 @@
 from typing import Any
 
 from ...host.versions import baked_fcurves, remove_fcurves
+from .contents import CONTENTS
 from .curves import RECORD, ActionCurveOwners, channel_of
 from .entries import MARK
 from .items import REPLACED
@@ -11,7 +12,7 @@ from .journal import Journal
 
 def disown(block: Any) -> None:
     """Makes a block the animator's."""
-    for name in (MARK, RECORD):
+    for name in (MARK, RECORD, CONTENTS):
         if name in block:
             del block[name]
 

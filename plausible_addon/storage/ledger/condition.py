@@ -89,6 +89,13 @@ def fits_placement(obj: Any) -> bool:
     return then == now and (is_same_scale or _is_scale_animated(obj))
 
 
+def fits_rotation_mode(obj: Any) -> bool:
+    """Whether the rotation that the bake keyed, if any, is still the one that Blender plays."""
+    keyed = {each.path for each in read_entries(obj, Kind.VALUE) if each.owner == obj}
+    rotations = {each for each in keyed if each.startswith("rotation_") and each != "rotation_mode"}
+    return not rotations or rotation_path(obj.rotation_mode) in rotations
+
+
 def inputs_of(obj: Object) -> str:
     """The digest that was given to `Ledger.note_inputs`, if any."""
     entry = own_entry(obj, Kind.INPUTS)
@@ -103,10 +110,13 @@ def _plays(owner: Any, action: Any) -> bool:
     data = owner.animation_data
     if data is None or action is None:
         return False
+    solos = [each for each in data.nla_tracks if each.is_solo]
     if active_action(data) == action:
         has_slot = getattr(data, "action_slot", True) is not None
-        return has_slot or data.use_tweak_mode or not fcurves_of(action)
-    strips = (each for track in data.nla_tracks if not track.mute for each in track.strips)
+        is_heard = data.action_influence > 0 and not (data.use_nla and solos)
+        return data.use_tweak_mode or not fcurves_of(action) or (has_slot and is_heard)
+    tracks = solos or [each for each in data.nla_tracks if not each.mute]
+    strips = (each for track in tracks if data.use_nla for each in track.strips)
     return any(each.action == action and not each.mute for each in strips)
 
 
@@ -131,7 +141,7 @@ def _is_off(entry: Entry, item: Any) -> bool:
         return not (item.enabled and has_switch(item))
     if item.type == "CHILD_OF":  # Clear switches off the bobbing of what it clears
         return not item.enabled and (is_baked(entry.owner) or not is_driven(entry.owner))
-    return item.type == "NODES" and not item.show_render and item.show_viewport
+    return item.type == "NODES" and not (item.show_render and item.node_group)
 
 
 def _is_scale_animated(obj: Any) -> bool:

@@ -6,8 +6,10 @@ import bpy
 from bpy.types import Action, Collection, Object, Scene
 
 from .actions import disown, kept_sentence
+from .contents import has_edited_contents, kind_of
 from .curves import ActionCurveOwners
 from .entries import Purpose, is_ours, made_blocks, purpose_of
+from .source import is_animated_by_hand
 
 
 def dispose(
@@ -22,7 +24,11 @@ def dispose(
     blocks = [e for e in made_for if e not in listed and e.library is None and is_ours(e)]
     actions = [each for each in blocks if isinstance(each, Action) and each not in emptied]
     notes = [line for e in actions for line in _keep_if_changed(e, made_for[e], e in copied)]
+    notes += [_keep_edited(each, made_for[each]) for each in blocks if has_edited_contents(each)]
     blocks = [each for each in blocks if is_ours(each)]
+    for each in (each for each in blocks if purpose_of(each) == Purpose.STORAGE):
+        for collection in each.users_collection:  # appending links it into the scene
+            collection.objects.unlink(each)
     shown = {each for each in blocks if _is_shown(each) and not each.use_fake_user}
     if shown:
         notes += _rescue_from(scene, shown)
@@ -32,9 +38,23 @@ def dispose(
         left = list(set(left).difference(unused))
         bpy.data.batch_remove(unused)
         unused = [each for each in left if not each.users]
+    in_strips = {each for obj in bpy.data.objects for each in _strip_actions(obj)} if left else ()
     for each in left:
+        if each in in_strips:
+            notes.append(f"The old keys of '{made_for[each]}' play on in a strip of '{each.name}'.")
         disown(each)
     return notes
+
+
+def _keep_edited(block: Any, name: str) -> str:
+    block.use_fake_user = True
+    disown(block)
+    return f"The edited {kind_of(block)} of '{name}' is kept as '{block.name}'."
+
+
+def _strip_actions(block: Any) -> list[Any]:
+    tracks = block.animation_data.nla_tracks if block.animation_data else ()
+    return [each.action for track in tracks for each in track.strips]
 
 
 def _is_shown(block: Any) -> bool:
@@ -65,9 +85,8 @@ def _rescue_from(scene: Scene, going: set[Any]) -> list[str]:
     obj: Any
     for obj in bpy.data.objects:
         if obj.parent in going and obj not in going and obj.library is None:
-            notes.append(
-                f"'{obj.name}' stays where it is, but its parent '{obj.parent.name}' is gone."
-            )
+            fate = "keeps its own keys" if is_animated_by_hand(obj) else "stays where it is"
+            notes.append(f"'{obj.name}' {fate}, but its parent '{obj.parent.name}' is gone.")
             matrix = obj.matrix_world.copy()
             obj.parent = None
             obj.matrix_world = matrix
@@ -75,12 +94,19 @@ def _rescue_from(scene: Scene, going: set[Any]) -> list[str]:
         if isinstance(block, Collection):
             _move_out(block, scene.collection, going)
             continue
-        action = block.animation_data and block.animation_data.action
-        for each in (action, *(slot.material for slot in block.material_slots)):
-            is_theirs = each is not None and not is_ours(each) and each.library is None
-            if is_theirs and each.users == 1:
+        materials = [slot.material for slot in block.material_slots]
+        for each in filter(_is_theirs, materials):
+            each.use_fake_user |= each.users == 1
+        actions = [block.animation_data and block.animation_data.action, *_strip_actions(block)]
+        for each in filter(_is_theirs, actions):
+            if not each.use_fake_user:
                 each.use_fake_user = True
+                notes.append(f"'{block.name}' is gone, but its action '{each.name}' is kept.")
     return notes
+
+
+def _is_theirs(block: Any) -> bool:
+    return block is not None and not is_ours(block) and block.library is None
 
 
 def _move_out(collection: Any, home: Any, going: set[Any]) -> None:

@@ -10,6 +10,7 @@ from bpy.types import Action, Object, Scene
 
 from ...host.session import session
 from .actions import SpareAction, disown
+from .contents import seal_contents
 from .curves import seal_action
 from .disposal import dispose
 from .entries import Entry, Kind, append_entry, write_entries
@@ -90,6 +91,7 @@ class Rebake:
             if isinstance(block, Action) and block not in self._sealed:
                 seal_action(block, lambda curve: not curve.data_path.startswith(REPLACED))
                 self._sealed.add(block)
+            seal_contents(block)
         for spare in draft.reused_actions:
             if (kept := spare.bring_back_theirs()) is not None:
                 self._notes.append(

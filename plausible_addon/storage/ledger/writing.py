@@ -168,8 +168,9 @@ class Ledger:
             self._journal.on_rollback(stack.remove, modifier)
             if is_first:
                 self.move(stack, modifier, 0)
-        else:
+        elif not modifier.show_render:
             self._journal.set(modifier, "show_render", True)
+            self._journal.set(modifier, "show_viewport", True)
         return self._list_item(modifier, path)
 
     def move(self, stack: Any, item: Any, index: int) -> None:
@@ -205,6 +206,8 @@ class Ledger:
             self._draft.reused_actions.append(spare)
         action = self.made(spare.action if spare else bpy.data.actions.new(name))
         self._draft.actions.add(action)
+        if data.action is None:  # the influence was only ever the last bake's
+            self._journal.set(data, "action_influence", 1.0)
         self._add(Kind.ACTION, owner, value=slot_name(data), held=data.action)
         self._journal.assign(data, action)
         return action

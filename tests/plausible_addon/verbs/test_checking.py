@@ -19,6 +19,17 @@ def delete_keys(_thing):
         curve.keyframe_points.clear()
 
 
+def switch_off_modifier(thing):
+    thing.modifiers[0].show_render = thing.modifiers[0].show_viewport = False
+
+
+def pushed_down(thing):
+    data = thing.animation_data
+    data.nla_tracks.new().strips.new("Mine", 1, data.action)
+    data.action = None
+    return data
+
+
 DAMAGE = [
     ("ball", delete_curve),
     ("ball", delete_keys),
@@ -36,6 +47,12 @@ DAMAGE = [
     ("skier", lambda thing: bpy.data.objects.remove(ledger.made_objects(thing)[1])),
     ("pond", lambda thing: thing.modifiers.clear()),
     ("pond", lambda thing: setattr(thing.modifiers[0], "show_render", False)),
+    ("pond", lambda thing: setattr(thing.modifiers[0], "node_group", None)),
+    ("pond", switch_off_modifier),
+    ("ball", lambda thing: setattr(thing.animation_data, "action_influence", 0)),
+    ("ball", lambda thing: setattr(pushed_down(thing), "use_nla", False)),
+    ("ball", lambda thing: setattr(pushed_down(thing).nla_tracks.new(), "is_solo", True)),
+    ("pond of shapes", lambda thing: thing.shape_key_clear()),
     ("pond of shapes", lambda thing: thing.data.shape_keys.animation_data_clear()),
 ]
 
@@ -44,7 +61,8 @@ DAMAGE = [
 def test_a_damaged_bake_fails_until_it_is_baked_again(scene, name, damage):
     thing = build(name)
     bake()
-    before = motion()
+    shown = [thing] if name == "ball" else None  # beside strips, a ball gets a helper
+    before = motion(shown)
     damage(thing)
     thing.plausible.locked = True
     assert verbs.check(scene) == [
@@ -53,7 +71,14 @@ def test_a_damaged_bake_fails_until_it_is_baked_again(scene, name, damage):
     thing.plausible.locked = False
     bake()
     assert verbs.check(scene) == []
-    assert motion() == pytest.approx(before, abs=1e-6)
+    assert motion(shown) == pytest.approx(before, abs=1e-6)
+
+
+def test_a_locked_bake_fails_in_a_rotation_mode_that_it_has_no_keys_for(scene):
+    thing = build("ball")
+    bake()
+    thing.plausible.locked, thing.rotation_mode = True, "QUATERNION"
+    assert "no longer turn it" in verbs.check(scene)[0]
 
 
 @pytest.mark.parametrize("lost", ["file", "object"])

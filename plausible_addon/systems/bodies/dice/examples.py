@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from mathutils import Vector
+from mathutils import Quaternion, Vector
 
 from .....core.geometry import shapes
 from ....building.stage import Point, Stage
@@ -34,10 +34,10 @@ def snake_eyes(stage: Stage) -> None:
     for frame, x in ((3, -0.2), (13, -0.02)):
         book.location = (x, 0, 0.3)
         book.keyframe_insert("location", frame=frame)
-    for number, y, mark in ((3, -0.04, (0.1, -0.07)), (4, 0.04, (0.12, 0.03))):
+    for number, y, mark in ((3, -0.04, (0.06, -0.06)), (4, 0.04, (0.07, 0.03))):
         die = add_prop(stage, "D6", (-0.07, y, 0.308))
         shown = Vector(direction_of(die, number).tolist())
-        die.rotation_quaternion = shown.rotation_difference(_UP)
+        die.rotation_quaternion = Quaternion(_UP, 0.3) @ shown.rotation_difference(_UP)
         _must_show(stage, die, 1, (*mark, 0.008))
     stage.camera((0.5, -0.62, 0.5), (0.03, 0, 0.14), lens=42)
     stage.select(die)

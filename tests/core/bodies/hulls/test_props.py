@@ -73,7 +73,10 @@ def test_a_paddle_pushes_two_balls(run_of):
 
 
 def test_ten_grams_bear_ten_kilograms_on_every_frame_of_a_soft_engine():
-    take, times = finish(solve_props(props.heavy_on_light(), None, RapierEngine)), np.arange(96) / 24
+    take, times = (
+        finish(solve_props(props.heavy_on_light(), None, RapierEngine)),
+        np.arange(96) / 24,
+    )
     light, heavy = (each.positions_at(times) for each in take.motions)
     assert not take.misses
     assert light[:, 2].min() > 0.069
