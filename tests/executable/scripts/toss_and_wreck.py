@@ -62,11 +62,9 @@ def toss(window):
 def wreck(window):
     with window.in_view():
         bricks = [
-            add("cube", "brick", "Brick", size=1, scale=(0.1, 0.2, 0.065), location=place)
-            for row in range(6)
-            for place in [
-                (0, 0.2 * n + 0.1 * (row % 2) - 0.4, 0.065 * (row + 0.5)) for n in range(4)
-            ]
+            add("cube", "brick", "Brick", size=1, scale=(0.1, 0.2, 0.065), location=(0, y, z))
+            for row, z in enumerate(0.065 * np.arange(0.5, 5))
+            for y in 0.2 * (np.arange(6 - row) + row / 2 - 2.5)
         ]
         ball = add("uv_sphere", "bowling_ball", "Ball", radius=0.108, location=(-3, 0, 0.3))
     ball.plausible.body.velocity = (6, 0, 2.2)

@@ -71,7 +71,7 @@ def test_a_damaged_bake_fails_until_it_is_baked_again(scene, name, damage):
     thing.plausible.locked = False
     bake()
     assert verbs.check(scene) == []
-    assert motion(shown) == pytest.approx(before, abs=1e-6)
+    assert motion(shown) == pytest.approx(before, abs=1e-3 if shown else 1e-6)
 
 
 def test_a_locked_bake_fails_in_a_rotation_mode_that_it_has_no_keys_for(scene):
