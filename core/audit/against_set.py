@@ -69,6 +69,22 @@ class SetAudit:
                 yield 0.0
         return Overlaps.join(found)
 
+    def lifted_through(self) -> Iterator[Fault]:
+        """Finds pieces that a lift has carried across a face, beyond which they seem to be clear."""
+        samples = self._samples
+        for part, near in self._near:
+            near = near.where(samples.lifts[samples.state_of[near.placements]].any(axis=1))
+            if not len(near):
+                continue
+            boxes, times = samples.boxes(near.placements), samples.times[near.frames]
+            lifts = samples.lifts[samples.state_of[near.placements]]
+            before = Boxes(boxes.centres - lifts, boxes.axes, boxes.halves)
+            starts, ends = (_seen_from(part, each, times).centres for each in (before, boxes))
+            for row in np.flatnonzero(_cross(part, near.faces, starts, ends)):
+                subject = int(samples.subject_of[near.placements[row]])
+                collider = int(self._colliders(part, near.faces[row]))
+                yield Fault(FaultKind.PASSES_THROUGH, subject, times[row], collider=collider)
+
     def _search(self, part: RigidPart, placements: Ints, frames: Ints) -> None:
         samples, features, times = self._samples, part.features, self._samples.times
         pieces, subjects = samples.piece_of[placements], samples.subject_of[placements]

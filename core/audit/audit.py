@@ -50,6 +50,7 @@ def audit(
 
     overlaps = yield from at(lift(samples, measure, up), 0.9)
     faults = [*checks[0].passages, *checks[1].passages, *_sinkings(samples, overlaps)]
+    faults += checks[0].lifted_through()
     is_near = np.zeros(len(samples.states), dtype=bool)
     for near in (each for check in checks for each in check.near_states()):
         is_near[near] = True

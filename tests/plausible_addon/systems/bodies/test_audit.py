@@ -14,7 +14,7 @@ from support.paths import FIXTURES
 from support.random_props import LAST_FRAME, random_scene
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", [*range(8), 88])  # in the last, a lift met a thin floor
 def test_a_random_scene_bakes_with_nothing_inside_anything(seed):
     bodies, colliders = random_scene(seed)
     bpy.ops.plausible.bake()
