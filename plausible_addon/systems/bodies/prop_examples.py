@@ -73,7 +73,7 @@ def wrecking_ball(stage: Stage) -> None:
 
 def shattering_vase(stage: Stage) -> None:
     """A vase of glued shards stands on its plinth until a baseball goes through it."""
-    stage.frames(60, fps=48, picture=19)
+    stage.frames(60, fps=48, picture=20)
     stage.floor("wood", (0.1, 0.11, 0.14), size=8)
     stage.mesh("Plinth", _block(0.14, 0.14, 0.2), _OAK, (0, 0, 0.1), "wood")
     shards = []
@@ -86,11 +86,10 @@ def shattering_vase(stage: Stage) -> None:
         )
         shape, place = (shard[0] - middle, shard[1]), middle + (0, 0, 0.2)  # noqa: RUF005
         shards.append(stage.mesh("Shard", shape, colour, place, "ceramic", roughness=0.15))
-        own = settings_of(shards[-1])
-        own.mass = 0.03
-    hold_together(stage.scene, shards, 0.5)
-    ball = stage.ball("Ball", 0.037, (-1.0, 0.01, 0.3), "baseball", (0.8, 0.1, 0.06))
-    settings_of(ball).body.velocity = (3.6, 0, 1.35)
+        settings_of(shards[-1]).mass = 0.015
+    hold_together(stage.scene, shards, 0.2)
+    ball = stage.ball("Ball", 0.037, (-1.6, 0.01, 0.3), "baseball", (0.8, 0.1, 0.06))
+    settings_of(ball).body.velocity = (6, 0, 1.35)
     stage.camera((0.55, -1.45, 0.6), (0.12, 0, 0.22))
     stage.scene["paths"] = False
     stage.select(ball)
