@@ -73,7 +73,7 @@ class SetAudit:
         """Finds pieces that a lift has carried across a face, beyond which they seem to be clear."""
         samples = self._samples
         for part, near in self._near:
-            near = near.where(samples.lifts[samples.state_of[near.placements]].any(axis=1))
+            near = near.where(norm(samples.lifts[samples.state_of[near.placements]]) > 0)
             if not len(near):
                 continue
             boxes, times = samples.boxes(near.placements), samples.times[near.frames]
@@ -143,7 +143,16 @@ class SetAudit:
         apart = from_sides[np.arange(len(near)), norm(from_sides).argmin(axis=1)]
         apart = np.where(features.covers(near.faces, offsets[:, 0])[:, None], normals, apart)
         solids = samples.solids(near.placements, boxes)
-        depths, normals = convex_depths(solids, ConvexSets.of(corners), normals, apart, enough)
+        faces = ConvexSets.of(corners)
+        depths, normals = convex_depths(solids, faces, normals, apart, enough)
+        # A card that lies over a face's edge is freed along its own normal, which that search can miss.
+        thinnest = boxes.axes[np.arange(len(near)), :, boxes.halves.argmin(axis=1)]
+        for way in (thinnest, -thinnest):
+            along = dot(faces.furthest(way) - solids.furthest(-way), way)
+            depths, normals = (
+                np.minimum(along, depths),
+                np.where((along < depths)[:, None], way, normals),
+            )
         if part.motion is not None:
             turns = part.motion.sample(samples.times[near.frames]).orientations
             normals = rotations.rotate(turns, normals)

@@ -26,7 +26,7 @@ _MOST_LAID_IN = 0.06  # of the smaller radius; an overlap that the animator laid
 class AuditReport:
     faults: list[Fault]  # the first of each subject that has any, earliest first
     motions: list[Motion]  # lifted out of soft contacts
-    close_calls: list[Floats]  # for each, the seconds of the frames on which it moves near anything
+    close_calls: list[Floats]  # for each, the seconds of the frames on which it is near anything
 
 
 def audit(
@@ -59,8 +59,7 @@ def audit(
         faults += _jumps(index, subject)
         motions.append(lifted_motion(samples, index))
         states = samples.state_on[:, index]
-        is_new = (np.diff(states, prepend=-1) != 0) & (states >= 0)
-        close_calls.append(times[is_new][is_near[states[is_new]]])
+        close_calls.append(times[(states >= 0) & is_near[states]])
         yield 1.0
     return AuditReport(_first_of_each(faults), motions, close_calls)
 

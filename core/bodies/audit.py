@@ -1,5 +1,6 @@
 """Puts a take of bodies through the audit. A fault becomes a miss."""
 
+import math
 from dataclasses import replace
 from functools import lru_cache
 
@@ -41,9 +42,30 @@ def audited(setup: BodySetup, take: Take) -> Work[tuple[Take, list[Fault]]]:
                 shortfall = shortfall_of(each, subjects, setup.scenery, setup.clock)
                 misses[island] = Miss(each.subject, FAULT, shortfall, _advice(setup, each))
     every = (*take.misses, *misses.values())
-    return replace(
-        take, motions=tuple(report.motions), misses=every, details=details
-    ), report.faults
+    notes = take.notes + (yield from _allowed_passages(setup, subjects, times))
+    checked = replace(
+        take, motions=tuple(report.motions), misses=every, notes=notes, details=details
+    )
+    return checked, report.faults
+
+
+def _allowed_passages(
+    setup: BodySetup, subjects: list[Subject], times: Floats
+) -> Work[tuple[str, ...]]:
+    """Names bodies that go right through a collider because a joint lets the two overlap."""
+    notes, colliders = [], set(range(len(setup.colliders)))
+    for index, joined in setup.joined_colliders.items():
+        own = subjects[index]
+        others = tuple(colliders.difference(joined))
+        alone = replace(own, ignores=others, tolerance=own.radius, most_lift=0.0)
+        for fault in (yield from audit([alone], setup.scenery, times)).faults:
+            if fault.collider is not None:
+                name, frame = setup.colliders[fault.collider].name, setup.clock.frame(fault.time)
+                notes.append(
+                    f"'{own.name}' goes through '{name}' on frame {math.ceil(frame - 1e-3)}. Turn off "
+                    "Disable Collisions on the joint between them."
+                )
+    return tuple(notes)
 
 
 def _subject(setup: BodySetup, index: int, motion: Motion) -> Subject:

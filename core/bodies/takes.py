@@ -50,7 +50,7 @@ def build_take(
         motions = yield from _on_frames(run, world, objective, motions, islands)
     notes = [
         f"'{body.name}' is concave, but collides as its hull, which is drawn round it. "
-        "Only Rapier collides hollows, with Shape on Automatic or Mesh."
+        "For its hollows, set its Shape and the scene's Engine to Automatic, which needs Rapier."
         for body in setup.bodies
         if body.shape.stand_in_edges is not None and not (body.engine and body.parts)
     ]

@@ -98,7 +98,8 @@ def coins(count=4):
 def dominoes(count=12):
     """The first leans past its balance."""
     lean = np.radians(15)
-    setup = standing(box(0.008, 0.024, 0.048), [(0.03 * n, 0, 0.024) for n in range(count)], 3.0)
+    places = [(0.03 * n, 0, 0.024) for n in range(count)]
+    setup = standing(box(0.008, 0.024, 0.048), places, 3.0, colliders=(PLANE,))
     place = (
         0.004 - 0.004 * np.cos(lean) + 0.024 * np.sin(lean),
         0,

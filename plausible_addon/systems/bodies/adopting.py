@@ -10,6 +10,7 @@ from ....core.errors import require
 from ...host.props import settings_of
 from ...host.versions import assigned_fcurves
 
+_SLIGHT_DAMPING = 0.15  # Blender's defaults are under this
 _DENT = -0.05  # radians between two faces, from which a mesh is concave
 
 
@@ -90,6 +91,10 @@ def _is_concave(data: Any) -> bool:
     return any(each.calc_face_angle_signed(_DENT) <= _DENT for each in mesh.edges)
 
 
+def _is_damped(rigid: Any) -> bool:
+    return bool(max(rigid.linear_damping, rigid.angular_damping) > _SLIGHT_DAMPING)
+
+
 def _omissions(scene: Any, adopted: list[Any]) -> list[str]:
     world, lines = scene.rigidbody_world, []
     if world.time_scale != 1:
@@ -99,6 +104,10 @@ def _omissions(scene: Any, adopted: list[Any]) -> list[str]:
     if world.effector_weights.gravity != 1:
         lines.append(
             "The Rigid Body World's gravity weight is not adopted. Change the scene's Gravity."
+        )
+    if damped := [e for e in adopted if e.rigid_body.type == "ACTIVE" and _is_damped(e.rigid_body)]:
+        lines.append(
+            f"The damping of '{damped[0].name}' is not adopted. Give it Air Drag or Rolling Friction."
         )
     for obj in adopted:
         if (

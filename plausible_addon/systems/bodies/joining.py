@@ -21,7 +21,7 @@ from ...scene import reading
 from ...scene.shot import Shot
 from ...settings.roles import unlocked
 from .adopting import adopt
-from .joints import impulse_of_threshold, joint_ends
+from .joints import impulse_of_threshold, joint_ends, whole_of
 
 _GAP = 0.03  # of the smaller one's size, within which two objects touch
 _BROAD = 0.5  # of that gap; a seam that is narrower is only an edge
@@ -106,7 +106,8 @@ def hold_together(scene: Scene, objects: list[Object], speed: float) -> None:
 
 
 def _pieces(shot: Shot, objects: list[Object]) -> list[Piece]:
-    pieces = [_piece(shot, each) for each in objects if not each.rigid_body_constraint or each.data]
+    chosen = [each for each in objects if not each.rigid_body_constraint or each.data]
+    pieces = [_piece(shot, each) for each in dict.fromkeys(map(whole_of, chosen))]
     require(len(pieces) > 1, "There is nothing to join. Select two or more meshes.")
     require(
         not all(each.is_fixed for each in pieces),
@@ -122,7 +123,7 @@ def _piece(shot: Shot, obj: Any) -> Piece:
         is_fixed or unlocked(obj).library is None,
         f"'{obj.name}' is linked from a library. Make a library override of it.",
     )
-    mesh = shot.mesh(obj)
+    mesh = shot.assembly(obj) if obj in shot.assemblies else shot.mesh(obj)
     require(len(mesh.triangles), f"'{obj.name}' has no faces. Leave it out of the selection.")
     vertices = reading.transformed(mesh.vertices, shot.source_matrices(obj, [shot.first_frame])[0])
     points = np.vstack([vertices, vertices[mesh.triangles].mean(axis=1)])

@@ -28,7 +28,7 @@ def joint_ends(scene: Scene) -> dict[Object, tuple[Object | None, Object | None]
     found = {}
     for obj in scene.objects:
         if (own := obj.rigid_body_constraint) and (own.enabled or _keyed(obj, "enabled")):
-            found[obj] = (_whole_of(own.object1), _whole_of(own.object2))
+            found[obj] = (whole_of(own.object1), whole_of(own.object2))
     return found
 
 
@@ -53,7 +53,7 @@ def impulse_of_threshold(shot: Shot) -> float:
     return float(shot.unit * rate / BREAKING_RATE)
 
 
-def _whole_of(obj: Object | None) -> Object | None:
+def whole_of(obj: Object | None) -> Object | None:
     """Returns the body that an object is a part of, or else the object itself."""
     whole = obj
     while whole is not None and settings_of(whole).role == "NONE":
@@ -68,7 +68,7 @@ def _why_ignored(shot: Shot, first: Object | None, second: Object | None) -> str
     for end in (first, second):
         if end not in present:
             return f"'{end.name}' is not in the scene. Pick another object"
-        if not (takes_part(end) or end.rigid_body):
+        if not (takes_part(end) or end.rigid_body or end.type == "EMPTY"):
             return f"'{end.name}' has no role. Make it a Body or a Collider"
     return ""
 
@@ -159,7 +159,9 @@ def _anchor(shot: Shot, holder: Object, end: Any, held: set[Object]) -> Motion |
     (body,), rigid = held, end.rigid_body
     joins = f"The joint '{holder.name}' joins '{body.name}' to '{end.name}', which"
     require(
-        takes_part(end) or rigid.type == "PASSIVE" or rigid.kinematic or not rigid.enabled,
+        takes_part(end)
+        or not (rigid and rigid.enabled and rigid.type == "ACTIVE")
+        or rigid.kinematic,
         f"{joins} Blender's rigid body moves. Make it a Body too, or use Adopt Rigid Bodies.",
     )
     require(

@@ -26,6 +26,7 @@ from .force_fields import read_fields
 from .grouping import CollisionFilter
 from .joints import read_joints
 from .kept_accidents import KeptAccidents
+from .rigidity import ignored_changes, unmet_rigid_bodies, unseen_modifiers
 from .shape import read_shape
 from .throws import Throw, animated_motion, goals_of, throws_of
 
@@ -45,6 +46,7 @@ def read_setup(shot: Shot, members: list[Object]) -> BodySetup:
         bodies += shot.part(obj, partial(read, index, obj))
     frames = np.arange(shot.first_frame, shot.last_frame + 1)
     joints, notes = read_joints(shot, objects) if shot.rules else ([], [])
+    notes += _ignored(shot, objects, colliders) if shot.rules else []
     fields: list[ForceField] = []
     if shot.rules and any(each.air.field_weight for each in bodies):
         fields, unfelt = read_fields(shot)
@@ -68,6 +70,16 @@ def read_setup(shot: Shot, members: list[Object]) -> BodySetup:
         fields=tuple(fields),
         omissions=tuple(map(Omission, notes)),
     )
+
+
+def _ignored(shot: Shot, objects: list[Object], colliders: list[Object]) -> list[str]:
+    def of_body(obj: Object) -> list[str]:
+        release = settings_of(obj).body.first_release(shot.first_frame)
+        return list(ignored_changes(shot, obj, release))
+
+    notes = [line for obj in objects for line in shot.part(("ignored", obj), partial(of_body, obj))]
+    notes += [line for each in colliders for line in unseen_modifiers(each)]
+    return notes + shot.remember("unmet rigid bodies", partial(unmet_rigid_bodies, shot))
 
 
 def _colliders_of(shot: Shot, obj: Object) -> list[Object]:

@@ -18,8 +18,12 @@ from ....core.geometry.shapes import Mesh
 from ....core.maths.vectors import Floats, Ints, Vector, cross, dot, floats, norm, unit, vector
 from ....core.work import Work
 from ...host.props import settings_of
+from ...scene.assemblies import assembled
 from ...scene.cache import store_result
+from ...scene.colliders import deforms
+from ...scene.reading import MeshData, play, read_mesh
 from ...scene.shot import Shot
+from .rigidity import parts_of, require_carried_shapers
 
 _ROUND = 0.88  # the least that a round mesh's inner radius is of its outer
 _ROUND_AREA = 0.7  # the share of its area that must lie that far out
@@ -59,8 +63,8 @@ def read_shape(shot: Shot, obj: Object, frame: int) -> CollisionShape:
     """Copies of one mesh, at one scale and with the same settings, share one shape."""
     is_assembly = bool(shot.rules) and obj in shot.assemblies
     source = obj.data if not is_assembly and _shows_its_data(obj) else obj
-    reading = partial(_read_mesh, shot, obj, is_assembly)
-    (vertices, triangles), content = shot.remember(("body mesh", source, is_assembly), reading)
+    read = partial(_read_mesh, shot, obj, is_assembly, frame)
+    (vertices, triangles), content = shot.remember(("body mesh", source, shot.rules), read)
     stretch = shot.source(obj, [frame]).stretches[0]
     stretch = _without_noise(stretch) if shot.rules else stretch
     options = _read_options(shot, obj, stretch)
@@ -80,13 +84,25 @@ def _shows_its_data(obj: Any) -> bool:
     return obj.type == "MESH" and not (obj.modifiers or obj.is_instancer or obj.data.shape_keys)
 
 
-def _read_mesh(shot: Shot, obj: Object, is_assembly: bool) -> tuple[Mesh, bytes]:
-    mesh = shot.assembly(obj) if is_assembly else shot.mesh(obj)
+def _read_mesh(shot: Shot, obj: Object, is_assembly: bool, frame: int) -> tuple[Mesh, bytes]:
+    if shot.rules:
+        require_carried_shapers(shot, obj)
+    if shot.rules and any(deforms(shot, each) for each in parts_of(shot, obj)):
+        mesh = _mesh_on(shot, parts_of(shot, obj), frame)
+    else:
+        mesh = shot.assembly(obj) if is_assembly else shot.mesh(obj)
     require(
         len(mesh.triangles), f"'{obj.name}' has no faces. Give it a mesh, or set its role to None."
     )
     content = b"%d " % len(mesh.vertices) + mesh.vertices.tobytes() + mesh.triangles.tobytes()
     return (mesh.vertices, mesh.triangles), hashlib.sha1(content, usedforsecurity=False).digest()
+
+
+def _mesh_on(shot: Shot, parts: list[Object], frame: int) -> MeshData:
+    """Returns a body and its parts as they are on one frame, wherever the playhead is."""
+    playing = play(shot.scene, parts, [frame], lambda now: [read_mesh(e, now) for e in parts])
+    (meshes,) = shot.remember_playback(("body mesh", parts[0].session_uid, frame), playing)
+    return assembled(parts[0], parts[1:], dict(zip(parts, meshes, strict=True)).__getitem__)
 
 
 def _without_noise(stretch: Floats) -> Floats:

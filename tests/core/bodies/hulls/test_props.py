@@ -1,10 +1,12 @@
 """The hard scenes of convex props. Each engine is the other's test."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from plausible.core.bodies.simulate import simulate
-from plausible.core.maths import rotations
 from plausible.core.bodies.solve import solve_props
+from plausible.core.maths import rotations
 from plausible.core.work import finish
 from plausible.plausible_addon.rapier.engine import RapierEngine
 from support import props
@@ -53,6 +55,23 @@ def test_dominoes_stand_until_hit_and_all_fall_with_the_last_flat(run_of):
     assert np.ptp(props.corners_at(run, 11, np.linspace(0, 0.4, 20)), axis=0).max() < 1e-9
     assert props.deepest_overlap(run, np.linspace(0, 1, 400)) < 0.001
     assert props.largest_move(run, since=2.0) < 1e-9
+
+
+@pytest.mark.long_search
+def test_a_thousand_dominoes_all_fall():
+    row = props.dominoes(50)
+    bodies = [
+        replace(
+            each, position=np.add(each.position, (0, 0.1 * n, 0)), identity=n * 50 + each.identity
+        )
+        for n in range(20)
+        for each in row.bodies
+    ]
+    run = simulate(on_rapier(replace(row, bodies=tuple(bodies))))
+    tilts = np.degrees(np.arccos(run.frames[0, :, 2, 2])).reshape(20, 50)
+    assert tilts.min() > 70
+    assert tilts[:, -1] == pytest.approx(90, abs=0.5)
+    assert np.isfinite(run.rest_times).all()
 
 
 @pytest.mark.parametrize("board", [{"spin": (0, 0, 2)}, {"velocity": (0.5, 0, 0)}])

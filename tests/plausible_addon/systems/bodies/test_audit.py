@@ -14,7 +14,8 @@ from support.paths import FIXTURES
 from support.random_props import LAST_FRAME, random_scene
 
 
-@pytest.mark.parametrize("seed", [*range(8), 88])  # in the last, a lift met a thin floor
+# The last are a lift against a thin floor, keys of a card at rest, and a card over a ramp's edge.
+@pytest.mark.parametrize("seed", [*range(8), 88, 481, 546])
 def test_a_random_scene_bakes_with_nothing_inside_anything(seed):
     bodies, colliders = random_scene(seed)
     bpy.ops.plausible.bake()

@@ -178,7 +178,7 @@ def test_an_ignored_joint_is_named_even_after_a_solve(other, words):
     add_floor()
     ball = add_ball()
     ops.solve()
-    add_joint("POINT", other and link(other), ball)
+    add_joint("POINT", other and link(other, bpy.data.meshes.new(other)), ball)
     ops.bake()
     assert "'Joint' is ignored" in take_of(ball).notes[0]
     assert words in take_of(ball).notes[0]
