@@ -143,16 +143,8 @@ class SetAudit:
         apart = from_sides[np.arange(len(near)), norm(from_sides).argmin(axis=1)]
         apart = np.where(features.covers(near.faces, offsets[:, 0])[:, None], normals, apart)
         solids = samples.solids(near.placements, boxes)
-        faces = ConvexSets.of(corners)
-        depths, normals = convex_depths(solids, faces, normals, apart, enough)
-        # A card that lies over a face's edge is freed along its own normal, which that search can miss.
-        thinnest = boxes.axes[np.arange(len(near)), :, boxes.halves.argmin(axis=1)]
-        for way in (thinnest, -thinnest):
-            along = dot(faces.furthest(way) - solids.furthest(-way), way)
-            depths, normals = (
-                np.minimum(along, depths),
-                np.where((along < depths)[:, None], way, normals),
-            )
+        faces, thinnest = ConvexSets.of(corners), [boxes.thinnest_axes]
+        depths, normals = convex_depths(solids, faces, normals, apart, enough, thinnest)
         if part.motion is not None:
             turns = part.motion.sample(samples.times[near.frames]).orientations
             normals = rotations.rotate(turns, normals)

@@ -156,8 +156,9 @@ class PairAudit:
         if len(rows := ((depths > enough) & ~are_boxes).nonzero()[0]):
             solids = map(samples.solids, pairs[:, rows], (first[rows], second[rows]))
             apart = first.centres[rows] - second.centres[rows]
+            thinnest = first.thinnest_axes[rows], second.thinnest_axes[rows]
             depths[rows], normals[rows] = convex_depths(
-                next(solids), next(solids), normals[rows], apart, enough[rows]
+                next(solids), next(solids), normals[rows], apart, enough[rows], thinnest
             )
         states = samples.state_of[pairs]
         frames = samples.states.firsts[states].max(axis=0)

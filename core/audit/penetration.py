@@ -4,6 +4,7 @@ Moving A along a direction n frees it from B after h(n) = max (b - a) . n, and t
 h. So any direction bounds the depth from above: a poor one can raise a false alarm, but hides nothing.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,6 +24,10 @@ class Boxes(Rows):
     centres: Floats  # (boxes, 3)
     axes: Floats  # (boxes, 3, 3) as columns
     halves: Floats  # (boxes, 3)
+
+    @property
+    def thinnest_axes(self) -> Floats:
+        return self.axes[np.arange(len(self)), :, self.halves.argmin(axis=1)]
 
     def reach(self, directions: Floats) -> Floats:
         """Returns how far each extends along its (boxes, directions, 3) unit vectors."""
@@ -71,12 +76,17 @@ def box_depths(first: Boxes, second: Boxes, enough: Floats) -> tuple[Floats, Flo
 
 
 def convex_depths(
-    first: ConvexSets, second: ConvexSets, guesses: Floats, apart: Floats, enough: Floats
-) -> tuple[Floats, Floats]:
+    first: ConvexSets, second: ConvexSets, guesses: Floats, apart: Floats, enough: Floats,
+    axes: Sequence[Floats] = (),
+) -> tuple[Floats, Floats]:  # fmt: skip
     """As `box_depths`. `guesses` are likely normals, and `apart` leads from inside `second` to
-    inside `first`."""
+    inside `first`. Both ways along `axes` are tried too, since the search is local, and can miss
+    that a card is freed along its own normal."""
     normals = guesses.copy()
     depths = dot(second.furthest(normals) - first.furthest(-normals), normals)
+    for way in (sign * each for each in axes for sign in (1, -1)):
+        along = dot(second.furthest(way) - first.furthest(-way), way)
+        normals[along < depths], depths = way[along < depths], np.minimum(along, depths)
     rays = np.where(norm(apart)[:, None] > 0, unit(apart), normals)
     for _ in range(3):
         if not len(rows := (depths > enough).nonzero()[0]):

@@ -1,6 +1,6 @@
 """What a system hands to the audit, and the faults that it gets back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from functools import cached_property
 
@@ -101,5 +101,5 @@ class Fault:
 
     def recurs(self, earlier: "Fault") -> bool:
         """Whether it is the same fault with the set as one in another take of the same scene."""
-        is_alike = (self.subject, self.collider) == (earlier.subject, earlier.collider)
+        is_alike = replace(self, time=earlier.time, distance=earlier.distance) == earlier
         return is_alike and self.collider is not None and abs(self.time - earlier.time) < 0.1
