@@ -170,7 +170,8 @@ def _starting_rates(spans: Floats, changes: Floats, corners: Bools) -> Floats:
     if len(spans) < 2:
         return means
     bends = np.diff(means, axis=0) / (spans[1:] + spans[:-1])[:, None] * ~corners[:, None]
-    before, after = np.pad(bends, ((1, 0), (0, 0))), np.pad(bends, ((0, 1), (0, 0)))
+    padded = np.concatenate([0 * bends[:1], bends, 0 * bends[:1]])
+    before, after = padded[:-1], padded[1:]
     known_before, known_after = np.append(False, ~corners), np.append(~corners, False)
     # The gentler of the two, so that a hold beside a sudden move stays a hold.
     gentler = np.where(np.abs(before) < np.abs(after), before, after) * (before * after > 0)

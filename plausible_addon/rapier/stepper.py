@@ -143,7 +143,9 @@ class RapierStepper:
                 self._leave_carriers(branch, after, time)
         if self.tuning.owner:
             self._fit_margins(after)
-        return len(rows) + _OVERHEAD * (1 + len(branches) + len(struck))
+        return len(rows) + _OVERHEAD * (
+            1 + len(branches) * (1 + len(self.setup.joints)) + len(struck)
+        )
 
     def _fit_margins(self, states: Floats) -> None:
         speeds = norm(states[:, 7:10]) + norm(states[:, 10:]) * self.radii

@@ -46,9 +46,9 @@ def decompose(matrices: Floats, name: str, signs: Floats | None = None) -> Decom
     left, _, right = np.linalg.svd(
         scaled[:1] if scaled.ndim == 3 and (scaled == scaled[0]).all() else scaled
     )
-    turn = np.broadcast_to(left @ right, linear.shape)
-    stretches = np.swapaxes(turn, -1, -2) @ linear
-    return Decomposed(matrices[..., :3, 3], rotations.from_matrix(turn), stretches)
+    turn = left @ right
+    orientations = rotations.from_matrix(turn) + np.zeros((*linear.shape[:-2], 4))
+    return Decomposed(matrices[..., :3, 3], orientations, np.swapaxes(turn, -1, -2) @ linear)
 
 
 def compose(positions: Floats, orientations: Floats, scales: ArrayLike = 1.0) -> Floats:

@@ -54,7 +54,7 @@ def idling():
 
 
 def longest_steps(build):
-    """Esc is heard between steps. The last one writes the keys, and is never interrupted."""
+    """Esc is heard between steps. The last one commits the bake, and is never interrupted."""
     build(scene := empty_scene())
     bpy.context.view_layer.update()
     work = verbs.bake(scene, scene.objects)
@@ -69,8 +69,8 @@ def measure():
     waits, writes = np.array(list(steps.values())).T
     names = list(steps)
     yield Figure(f"Longest wait for Esc: {names[waits.argmax()]}", waits.max(), "s", at_most=0.5)
-    yield Figure(f"Longest write: {names[writes.argmax()]}", writes.max(), "s", at_most=0.5)
+    yield Figure(f"Longest last step: {names[writes.argmax()]}", writes.max(), "s", at_most=0.5)
     for build in SHOTS:
         wait, write = longest_steps(build)
         yield Figure(f"{build.__doc__} Wait for Esc", wait, "s", at_most=0.5)
-        yield Figure(f"{build.__doc__} Write", write, "s", at_most=0.5)
+        yield Figure(f"{build.__doc__} Last step", write, "s", at_most=0.5)

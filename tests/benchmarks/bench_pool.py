@@ -21,6 +21,7 @@ from plausible.core.geometry import shapes
 from plausible.core.model.surface import Surface
 from plausible.core.model.variations import Worlds
 from plausible.core.work import finish
+from support.engines import automatic
 from support.figures import Figure, timed
 from support.pool import R, ball, in_pocket, on_table, rack, random_problem
 from support.sets import collider
@@ -147,7 +148,7 @@ def beside_pooltool():
         )
 
 
-def dropped_in_a_box(count):
+def dropped_in_a_box(count, run):
     box = collider(
         shapes.box((-0.2, -0.2, 0), (0.2, 0.2, 3)), Surface(0.6, 1.0, 0.0, 0.05), identity=999
     )
@@ -157,7 +158,7 @@ def dropped_in_a_box(count):
     )
     places += np.random.default_rng(0).uniform(-0.005, 0.005, places.shape)
     balls = [replace(ball(n, place), position=tuple(place)) for n, place in enumerate(places)]
-    return timed(simulate, BodySetup(tuple(balls), (box,), 4.0, variability=4.0))[0]
+    return timed(run, BodySetup(tuple(balls), (box,), 4.0, variability=4.0))[0]
 
 
 def measure():
@@ -167,6 +168,7 @@ def measure():
     yield from breaks()
     if "POOLTOOL" in os.environ:
         yield from beside_pooltool()
-    few, many = dropped_in_a_box(10), dropped_in_a_box(100)
-    yield Figure("100 balls dropped in a box", many, "s")
-    yield Figure("That, over the time for 10", many / few, "times", at_most=20)
+    for name, run in (("the exact engine", simulate), ("Automatic", automatic)):
+        few, many = dropped_in_a_box(10, run), dropped_in_a_box(100, run)
+        yield Figure(f"100 balls dropped in a box, on {name}", many, "s")
+        yield Figure("That, over the time for 10", many / few, "times", at_most=20)

@@ -78,12 +78,16 @@ def pins():
     return Figure("New Take on ten bowling pins, median", seconds, "s", at_most=1)
 
 
-def far_colliders():
+def among_far_colliders():
     scene = empty_scene(120)
     add_floor()
     ball = add_ball()
     far_keyed_colliders(500, 120)
-    theirs, ours = timed(play, scene)[0], seconds_to(bpy.ops.plausible.solve, ball)
+    return timed(play, scene)[0], seconds_to(bpy.ops.plausible.solve, ball)
+
+
+def far_colliders():
+    theirs, ours = np.median([among_far_colliders() for _ in range(5)], axis=0)
     yield Figure("A ball among 500 far keyed colliders, solved", ours, "s")
     yield Figure("That over Blender's time to play them", ours / theirs, "times", at_most=2)
 
