@@ -87,9 +87,10 @@ class AddressBook:
     def _search(self, body: int, variations: Variations) -> Ints:
         """Returns a variation, a kind, a partner and an ordinal for each that happens to a body."""
         firsts, nobody = self._firsts_of(body), len(self.identities) - 1
-        places = [(k, p) for k in range(len(PARTNERED)) for p in range(nobody)]
+        others = [each for each in range(nobody) if each != self._colliders + body]
+        places = [(k, p) for k in range(len(PARTNERED)) for p in others]
         kinds, partners = np.array(places + [(k, nobody) for k in range(len(KINDS))]).T
-        order = np.argsort(firsts[kinds, partners])
+        order = np.argsort(firsts[kinds, partners], kind="stable")
         kinds, partners = kinds[order], partners[order]
         # An address belongs to the first one that is just below it, if to any.
         below = firsts[kinds, partners].searchsorted(variations.addresses, "right") - 1
