@@ -104,3 +104,10 @@ def time_offset_modifier(obj: Any) -> tuple[str, str]:
 def _channel_bags(action: Any, slot: Any) -> list[Any]:
     bags = [bag for layer in action.layers for strip in layer.strips for bag in strip.channelbags]
     return [bag for bag in bags if slot is None or bag.slot_handle == slot.handle]
+
+
+def drop_stale_copy(block: Any, setting: str) -> None:
+    """Blender 5 opens an older file with a copy of each add-on's settings as custom properties.
+    Nothing reads that copy, but it counts as a user of whatever it points to."""
+    if bpy.app.version >= (5, 0) and setting in block.get("plausible", ()):
+        del block["plausible"][setting]

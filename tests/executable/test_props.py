@@ -9,7 +9,7 @@ def shot(blender):
 
 
 def test_a_ring_is_dragged_onto_a_peg(shot):
-    print(shot["tosses"])  # metres from the peg, and seconds after letting go
+    print(shot["tosses"])  # metres from the peg and up, and seconds after letting go
     x, y, height = shot["ring"]
     assert math.hypot(x, y) < 0.06 - 0.012
     assert height == pytest.approx(0.01, abs=0.001)

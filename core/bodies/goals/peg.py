@@ -9,13 +9,14 @@ import numpy as np
 
 from ...geometry.ground import ground_below
 from ...geometry.scenery import Scenery
-from ...maths.vectors import Floats, level_vectors, reject, seen_from_above
+from ...maths.vectors import Bools, Floats, dot, level_vectors, norm, reject, seen_from_above
 from ..setup import Body
 from ..shapes.parts import Polytope
 from .container import ContainerMouth
 
 _TALLEST = 12.0  # radii of the body
 _SMALLEST_HOLE = 0.15  # of its radius
+_EDGE_ON = 0.05  # the upward share of its axis, under which a ring stands on its edge
 _AROUND = 1j ** np.arange(0, 4, 0.25)
 
 
@@ -24,6 +25,15 @@ class Peg(ContainerMouth):
     """Its `mouth` is its tip, and its `width` that of the hole that must go over it."""
 
     foot: Floats  # (3,) where its axis meets the ground
+    axis: Floats  # (3,) of the hole, in the body's own frame
+
+    def threads(self, places: Floats, frames: Floats) -> Bools:
+        """Returns whether it goes through the hole of a body at (worlds, 3) places, so turned."""
+        normals, offsets = frames @ self.axis, places - self.foot
+        slopes = dot(normals, self.up)
+        heights = dot(offsets, normals) / np.where(np.abs(slopes) > _EDGE_ON, slopes, np.nan)
+        is_inside = norm(heights[:, None] * self.up - offsets) < self.width / 2
+        return is_inside & (heights > 0) & (heights < dot(self.mouth - self.foot, self.up))
 
 
 def find_peg(scenery: Scenery, body: Body, place: Floats, up: Floats, time: float) -> Peg | None:
@@ -43,15 +53,20 @@ def find_peg(scenery: Scenery, body: Body, place: Floats, up: Floats, time: floa
     drop = ground_below(scenery, tip + hole * spokes, up, depth, time).drops.min()
     if not 4 * body.inner_radius < drop < np.inf:
         return None
-    return Peg(tip + body.inner_radius * up, 2 * hole, up, tip - drop * up)
+    return Peg(tip + body.inner_radius * up, 2 * hole, up, tip - drop * up, _hole_axis(body))
+
+
+def _hole_axis(body: Body) -> Floats:
+    """Returns its flattest axis, about which it has the most inertia."""
+    axis = np.linalg.eigh(body.shape.inertia)[1][:, -1]
+    return axis * np.copysign(1.0, axis[2])
 
 
 def _hole_radius(body: Body) -> float:
     """Returns the radius of the clear way through its centre along its flattest axis, or 0."""
     if len(body.parts) < 3 or not all(isinstance(each, Polytope) for each in body.parts):
         return 0.0
-    axis = np.linalg.eigh(body.shape.inertia)[1][:, -1]
-    axis, clearances = axis * np.copysign(1.0, axis[2]), []
+    axis, clearances = _hole_axis(body), []
     for part in body.parts:
         assert isinstance(part, Polytope)
         places = seen_from_above(part.vertices, axis)

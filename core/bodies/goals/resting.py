@@ -6,6 +6,7 @@ from ...goals.goal import Goal
 from ...goals.measures import Measure, measure_rest
 from ...goals.paths import Ending
 from ...maths.vectors import floats, norm, vector
+from ...model.miss import Shortfall
 from ..rollouts import Rollouts
 from ..setup import BodySetup
 from .container import find_mouth
@@ -45,9 +46,17 @@ def rest(setup: BodySetup, index: int, goal: Goal) -> RolloutMeasure:
         if goal.stop_on_time:
             lateness = _PACE * np.where(np.isinf(stops), lateness + end - deadline, overrun)
         residuals = np.column_stack([found.residuals, lateness])
-        if container is not None and (outside := ~container.holds(places)).any():
+        outside = np.zeros(len(run), dtype=bool) if container is None else ~container.holds(places)
+        if peg is not None and run.frames is not None:
+            outside = ~peg.threads(places, run.frames[:, index])
+        if container is not None and outside.any():
             offsets, _ = run.closest_approach(index, lambda times: container.mouth)
             residuals[outside, :3], residuals[outside, 3:] = offsets[outside], (container.width, 0)
-        return Measure(residuals, found.misses, found.shortfall)
+        beside = outside & (found.misses == 0) & (peg is not None)
+
+        def shortfall(world: int) -> Shortfall:
+            return Shortfall("leans on the peg") if beside[world] else found.shortfall(world)
+
+        return Measure(residuals, found.misses + beside * body.radius, shortfall)
 
     return measure

@@ -9,6 +9,7 @@ import bpy
 from bpy.types import Object
 
 from ...host.props import settings_of
+from ...host.versions import drop_stale_copy
 from .actions import SpareAction
 from .curves import ActionCurveOwners
 from .entries import (
@@ -64,6 +65,7 @@ class Release:
     def steps(self) -> Iterator[None]:
         for obj in self.spares:
             seal_old_bake(obj)
+            drop_stale_copy(obj, "ledger")
         sharing = Sharing(self.spares, self._is_rebake)
         for obj, spares in self.spares.items():
             self._take_off(obj, spares, sharing)

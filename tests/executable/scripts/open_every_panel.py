@@ -37,8 +37,9 @@ def open_panels(drawn):
     ]
     addon_utils.disable(ADDON)
     for panel in panels:
-        # The sidebar remembers that it has shown Scene closed, unless that has no header.
-        panel.bl_options = {"HIDE_HEADER"} if panel.bl_label == "Scene" else set()
+        # The sidebar remembers that it has shown these closed, unless they have no header.
+        is_remembered = panel.bl_label in ("Scene", "Joints and Rigid Bodies")
+        panel.bl_options = {"HIDE_HEADER"} if is_remembered else set()
         panel.draw = noting(panel.draw, drawn)
     addon_utils.enable(ADDON)
     return {each.__name__ for each in panels}

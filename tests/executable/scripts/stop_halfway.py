@@ -53,6 +53,7 @@ def drive(window):
         scene = bpy.context.scene
         scene.frame_end, scene.plausible.auto_solve = 19_000, False
         scene.objects["Floor"].keyframe_insert("location")
+        scene.objects["Floor"].constraints.new("LIMIT_SCALE")  # plain keys would need no playing
         with window.in_view():
             bpy.ops.mesh.primitive_grid_add(x_subdivisions=100, y_subdivisions=100)
             bpy.ops.object.modifier_add(type="WAVE")

@@ -53,7 +53,9 @@ def toss(window):
         yield from window.event("LEFTMOUSE", "RELEASE")
         yield from window.idle()
         end = window.take(ring).motions[0].positions[-1]
-        window.report["tosses"].append((math.dist(end[:2], PEG), time.perf_counter() - start))
+        window.report["tosses"].append(
+            (math.dist(end[:2], PEG), end[2], time.perf_counter() - start)
+        )
     yield from bake(window)
     window.report["ring"] = (places([ring], 48)[0] - (*PEG, 0)).tolist()
     yield from window.screenshot("ring")

@@ -42,6 +42,7 @@ def test_a_keyed_shape_is_read_at_the_release_and_named(scene, crate, playhead):
     small = crate.shape_key_add()
     for each in small.data:
         each.co *= 0.5
+    small.value = 0
     small.keyframe_insert("value", frame=1)
     small.value = 1
     small.keyframe_insert("value", frame=20)

@@ -212,7 +212,8 @@ def test_a_child_with_a_role_is_no_part_and_an_animated_one_is_named():
 def test_text_curves_and_cards_land_on_the_floor(kind):
     add_floor()
     if kind == "text":
-        ops.object.text_add(radius=0.2)
+        ops.object.text_add()
+        bpy.context.object.data.size = 0.2
         bpy.context.object.data.body, bpy.context.object.data.extrude = "E", 0.02
     elif kind == "curve":
         ops.curve.primitive_bezier_circle_add(radius=0.08)
