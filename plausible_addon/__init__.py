@@ -5,7 +5,7 @@ from importlib import import_module
 # In the order in which they register. They are imported late, so that the launcher can explain a
 # missing bpy.
 _MODULES = (
-    "settings.common", "ui.pictures", "ui.registration", "verbs.registry", "ui.overlay",
+    "host.workers", "settings.common", "ui.pictures", "ui.registration", "verbs.registry", "ui.overlay",
     "verbs.live", "settings.overrides", "storage.ledger", "cli.blender_command",
 )  # fmt: skip
 

@@ -2,6 +2,9 @@ import atexit
 import os
 import sys
 
+# pytest has a process on each core already. Tests of the workers ask for their own.
+os.environ.setdefault("PLAUSIBLE_JOBS", "0")
+
 
 def pytest_sessionfinish(session, exitstatus):
     if "bpy" in sys.modules:

@@ -1,15 +1,24 @@
-"""The drag of a body."""
+"""The drag of a body: a local solver follows the cursor, and the cone tree takes over at its limits.
 
-from collections.abc import Callable
+While the cursor is out of reach of both, workers grow the tree towards it.
+"""
+
 from dataclasses import replace
 
+import numpy as np
+
+from ..maths.vectors import Floats, norm
+from ..model.motion import Motion
 from ..model.take import Take
-from ..model.variations import Worlds
-from ..search.drag import SearchDrag
-from ..search.score import Candidate, Score, SearchProblem
-from ..search.solver import SearchBudget, begin_search
+from ..search.drag import Drag
+from ..search.score import Candidate
+from ..search.workers import IN_PLACE, Workers
 from ..work import Work, finish
-from .goals.objective import goals_of
+from .cones.bundles import DirectedGrowth
+from .cones.endings import Endings, TreeEnding
+from .cones.tree import ConeTreeSampler
+from .followers import Follower, follower_of, has_slopes
+from .goals.objective import Objective, goals_of
 from .islands import Island, moves_only_when_hit
 from .rollouts import Rollouts
 from .setup import BodySetup
@@ -17,57 +26,152 @@ from .simulate import simulation
 from .takes import build_take
 
 _TOLERANCE = 0.0005  # metres; tighter than a goal's own, so that the path stays under the cursor
-_COLUMNS = 24  # finite differences in each update
-_BALL_BUDGET = SearchBudget(samples=16, local_solvers=1, parents=4)
-_TUMBLE_BUDGET = SearchBudget(samples=80, local_solvers=0, parents=4)
-_STEPPED_BUDGET = SearchBudget(samples=8, local_solvers=0, parents=2, lateness=1.0)
-# A batch takes as long as its longest world, so those of more steps wait until the cursor rests.
-_BALL_STEPS, _TUMBLE_STEPS = 20, 110
-_PROGRESS = 0.8  # an update that leaves more of the cost than this is stuck
+_BEHIND = 0.15  # radii from the cursor, from which a follower has lost it
+_WORTH_A_JUMP = 0.6  # the share of its cost that another branch must leave, so as not to flicker
+_MOST_IDLE_STEPS, _MOST_IDLE_BUNDLES = 30, 24  # under a cursor that rests
+_CHECK_EVERY = 6  # of those steps, a forward run takes the place of the prediction
+_PARENTS = 4
+_NEARLY = 4.0  # radii from its mark, within which a search may well finish the job
+_ENOUGH_ENDINGS = 300  # to tell where it cannot get to
 
 
-class BodyDrag(SearchDrag[BodySetup, Rollouts]):
-    """Only the dragged body and those that it needs are simulated; the drop confirms the whole."""
+def dragged_island(setup: BodySetup, take: Take, member: int) -> Work[Island]:
+    """Returns the bodies that are simulated while one is dragged. The drop confirms the whole."""
+    needs_all = yield from moves_only_when_hit(setup, member)
+    return Island.of(setup, range(len(setup.bodies)) if needs_all else take.island_of(member))
 
-    most_idle_steps = 150
 
-    def __init__(self, setup: BodySetup, take: Take, member: int = 0) -> None:
-        needs_all = finish(moves_only_when_hit(setup, member))
-        members = range(len(setup.bodies)) if needs_all else take.island_of(member)
-        self._whole, self._island = take, Island.of(setup, members)
-        self._objective = self._island.objective(goals_of(setup.bodies))
-        self._tumbles = self._island.setup.tumbles.any()
-        self._most_steps: int | None = None
-        self._stuck = 0  # updates in a row that got no nearer
-        problem = SearchProblem(self._simulate, self._objective.score, self._island.setup.nudge)
-        stream = setup.bodies[member].stream
-        super().__init__(finish(begin_search(problem, take.variations, stream, _COLUMNS)))
+class BodyDrag(Drag[BodySetup]):
+    _best: Candidate[Rollouts]  # which is shown
+    _follower: Follower | None
+    _is_true: bool  # whether the best is a forward run, and not the follower's prediction
 
-    def scorer(self, setup: BodySetup) -> Callable[[Rollouts], Score]:
-        self._objective = self._island.objective(goals_of(setup.bodies))
-        return (self._objective if self._tumbles else self._objective.tightened(_TOLERANCE)).score
+    def __init__(
+        self, setup: BodySetup, take: Take, member: int = 0, goal: int = 0,
+        tree: ConeTreeSampler | None = None, workers: Workers = IN_PLACE,
+    ) -> None:  # fmt: skip
+        """`goal` is the number of the member's goal that moves. `tree` is of its `dragged_island`."""
+        self._whole, self._island = take, finish(dragged_island(setup, take, member))
+        own, self._body = self._island.setup, self._island.members.index(member)
+        self._radius, self._goal = own.bodies[self._body].radius, goal
+        self._aim(setup)
+        others = [each for each in self._objective.goals if each[1] is not self._dragged]
+        tree = tree or ConeTreeSampler(own, self._body)
+        self._endings = Endings(tree, self._dragged, Objective(own, others))
+        self._growth = DirectedGrowth(own, workers)
+        self._tried: set[tuple[int, int]] = set()  # endings that have not led to the cursor
+        self._take_up(finish(simulation(own, take.variations.world())))
 
-    def step(self) -> None:
-        search, best = self.search, self.search.best
-        if not self._island.setup.is_exact:
-            finish(search.step(_STEPPED_BUDGET))
-            return
-        if self._tumbles:
-            self._most_steps = None if self.idle_steps else _TUMBLE_STEPS
-            finish(search.step(_TUMBLE_BUDGET))
-            return
-        steps = int((best.batch.pieces.ids // len(self._island.members) == best.world).sum())
-        self._most_steps = None if self.idle_steps else max(steps + 2, _BALL_STEPS)
-        # The local solver first, then the branches next door, and then any.
-        finish(search.step(_BALL_BUDGET if self._stuck > 1 else None, far=self._stuck > 3))
-        self._stuck = 0 if search.best.cost < _PROGRESS * best.cost else self._stuck + 1
+    def move(self, setup: BodySetup) -> Take:
+        self._aim(setup)
+        if self._follower is None:
+            self._best = self._scored(self._best.batch, self._best.world)
+        else:
+            self._best, self._is_true = self._follower.follow(self._score), False
+        self._look_further()
+        return self._take()
 
-    def take_of(self, candidate: Candidate[Rollouts]) -> Take:
-        part = finish(build_take(candidate.batch, candidate.world, self._objective))
+    def improve(self) -> Take | None:
+        before, follower = self._best, self._follower
+        self._idle_steps += 1
+        if follower is not None and self._idle_steps <= _MOST_IDLE_STEPS:
+            if self._idle_steps % _CHECK_EVERY == 0 and not self._is_true:
+                self._take_up(finish(simulation(before.batch.setup, before.variations.world())))
+            elif not (before.met and (self._is_true or follower.is_settled)):
+                found = follower.follow(self._score)
+                if found.met or found.rank < before.rank:
+                    self._best, self._is_true = found, False
+        self._look_further()
+        return None if self._best is before else self._take()
+
+    def settle(self) -> Work[Take | None]:
+        """Returns the take that is shown, as a forward run that ends where that does."""
+        self.close()
+        if self._follower is not None and not self._is_true:
+            seen = replace(self._dragged, target=Motion.still(self._place))
+            goals = [
+                (body, seen if goal is self._dragged and not self._best.met else goal)
+                for body, goal in self._objective.goals
+            ]
+            objective = Objective(self._island.setup, goals).tightened(_TOLERANCE)
+            self._best = yield from self._follower.confirm(self._best, objective.score)
+        return self._take()
+
+    @property
+    def is_hopeless(self) -> bool:
+        return len(self._endings) >= _ENOUGH_ENDINGS and self._gap > _NEARLY * self._radius
+
+    def close(self) -> None:
+        self._growth.close()
+
+    def _take_up(self, run: Rollouts) -> None:
+        self._best, self._follower = self._scored(run, 0), follower_of(run, 0, self._score)
+        self._is_true = True
+
+    def _aim(self, setup: BodySetup) -> None:
+        self._objective = objective = self._island.objective(goals_of(setup.bodies))
+        own = (goal for body, goal in objective.goals if body == self._body)
+        self._dragged = next(each for each in own if each.number == self._goal)
+        is_smooth = has_slopes(self._island.setup)
+        self._score = (objective.tightened(_TOLERANCE) if is_smooth else objective).score
+        time = self._dragged.time
+        self._mark = self._dragged.place(setup.end if time is None else time)
+        self._idle_steps = self._idle_bundles = 0
+
+    def _look_further(self) -> None:
+        """Tries other branches of the tree, and grows more of them, until the goals are met."""
+        if (grown := self._growth.poll()) is not None:
+            self._endings.add_grown(grown)
+            score = self._score(grown)
+            world = int(np.lexsort((score.costs, ~score.met))[0])
+            if not self._best.met and (score.met[world] or score.costs[world] < self._best.cost):
+                self._consider(grown, world)
+        if self._best.met:
+            self._tried.clear()
+        # A follower has its chance first: it is quicker, and changes the path less.
+        elif not self._follower or self._idle_steps > 2 or self._gap > _BEHIND * self._radius:
+            near = self._endings.near(self._mark, self._best, self._slack)
+            self._change_branch(near)
+            is_wanted = not self._best.met and self._idle_bundles < _MOST_IDLE_BUNDLES
+            if is_wanted and self._growth.has_room and (self._idle_steps or not self._follower):
+                self._idle_bundles += 1
+                parents = [each.run.variations(each.world) for each in near[: _PARENTS - 1]]
+                self._growth.start([self._best.variations, *parents])
+
+    def _change_branch(self, near: list[TreeEnding]) -> None:
+        is_smooth = has_slopes(self._island.setup)
+        for run, world, distance in near:
+            if (id(run), world) not in self._tried and distance < self._gap + self._slack:
+                if is_smooth:  # a try costs a step
+                    self._tried.add((id(run), world))
+                self._consider(run, world)
+                return
+
+    def _consider(self, run: Rollouts, world: int) -> None:
+        follower = follower_of(run, world, self._score)
+        found = follower.peek(self._score) if follower else self._scored(run, world)
+        if found.met or found.cost < _WORTH_A_JUMP * self._best.cost:
+            self._best, self._follower, self._is_true = found, follower, follower is None
+
+    @property
+    def _slack(self) -> float:
+        """Metres within which an ending is as good as one on the mark."""
+        return 2 * self._radius if has_slopes(self._island.setup) else self._dragged.tolerance
+
+    @property
+    def _place(self) -> Floats:
+        return self._endings.places(self._best.batch)[self._best.world]
+
+    @property
+    def _gap(self) -> float:
+        return float(norm(self._place - self._mark))
+
+    def _scored(self, run: Rollouts, world: int) -> Candidate[Rollouts]:
+        return Candidate.of(run, self._score(run), world)
+
+    def _take(self) -> Take:
+        part = finish(build_take(self._best.batch, self._best.world, self._objective))
         if len(part.motions) == len(self._whole.motions):
             return part
         variations = self._whole.variations.overlaid(part.variations)
         return replace(self._whole.with_part(self._island.members, part), variations=variations)
-
-    def _simulate(self, worlds: Worlds) -> Work[Rollouts]:
-        return simulation(self._island.setup, worlds, self._most_steps)

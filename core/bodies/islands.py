@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -82,7 +83,7 @@ def keep_clear(
 ) -> list[RolloutMeasure]:
     """Returns constraints that keep an island off the others' paths, and off their marks."""
     marks = {body: goal for body, goal in goals if goal.kind == GoalKind.REST}
-    constraints = []
+    constraints: list[RolloutMeasure] = []
     for index, member in enumerate(island.members):
         for other in np.flatnonzero(whole.meets[member]).tolist():
             if other in island.members or not (other in settled or other in marks):
@@ -94,14 +95,11 @@ def keep_clear(
                 between = marks[member].place(whole.end) - marks[other].place(whole.end)
                 spacings.append(0.8 * float(norm(between)))
             path = settled.get(other) or Motion.still(marks[other].place(whole.end))
-            constraints.append(_clear_of(index, path, min(spacings)))
+            constraints.append(partial(_clear_of, index, path, min(spacings)))
     return constraints
 
 
-def _clear_of(index: int, path: Motion, spacing: float) -> RolloutMeasure:
-    def measure(run: Rollouts) -> Measure:
-        distances = norm(run.closest_approach(index, path.positions_at)[0])
-        overlaps = np.maximum(spacing - distances, 0.0)
-        return Measure(overlaps[:, None], overlaps, lambda world: Shortfall("touches another body"))
-
-    return measure
+def _clear_of(index: int, path: Motion, spacing: float, run: Rollouts) -> Measure:
+    distances = norm(run.closest_approach(index, path.positions_at)[0])
+    overlaps = np.maximum(spacing - distances, 0.0)
+    return Measure(overlaps[:, None], overlaps, lambda world: Shortfall("touches another body"))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..maths.vectors import Floats
+from ..maths.vectors import Floats, Keys
 from ..model.records import Record
 
 
@@ -21,3 +21,14 @@ class BodyRecord(Record):
     hull_edges: Floats | None = None  # (edges, 2, 3) of the hull that stands in for a concave mesh
     engine: str | None = None  # the name of the engine that moved it; None for the exact one
     engine_settings: Floats | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class CureRecord(Record):
+    """A change of one setting with which a take that misses was seen to meet its goals."""
+
+    kind: str  # a `CureKind`
+    member: int
+    value: float
+    addresses: Keys  # of the variations that then met them
+    values: Floats

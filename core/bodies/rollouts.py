@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,6 +18,7 @@ from .setup import BodySetup
 
 _SHORTEST_PIECE = 1e-6  # seconds
 _MOST_WOBBLE = 0.01  # radians by which a piece's turn may differ from the sum of its spins
+_Table = TypeVar("_Table", Pieces, Impacts, UsedVariations)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,15 +38,15 @@ class Rollouts:
 
     @cached_property
     def impacts(self) -> Impacts:
-        return Impacts.join(self.recorder.impacts)
+        return _whole(self.recorder.impacts)
 
     @cached_property
     def uses(self) -> UsedVariations:
-        return UsedVariations.join(self.recorder.uses)
+        return _whole(self.recorder.uses)
 
     @cached_property
     def pieces(self) -> Pieces:
-        return Pieces.join(self.recorder.pieces)
+        return _whole(self.recorder.pieces)
 
     def pieces_of(self, body: int) -> tuple[Pieces, Ints]:
         """Returns one body's pieces in every world, in no order, and the world of each."""
@@ -95,6 +97,19 @@ class Rollouts:
         turns = rotations.to_matrix(rotations.from_turn(elapsed[:, None] * spins))
         return turns @ self._frames[rows], norm(spins)
 
+    def joined(self) -> "Rollouts":
+        """Returns it with one table of each kind, which is smaller and far quicker to pickle."""
+        own, recorder = self.recorder, Recorder()
+        recorder.pieces, recorder.impacts, recorder.uses = (
+            [self.pieces],
+            [self.impacts],
+            [self.uses],
+        )
+        recorder.frames = [self._frames] if own.frames else []
+        recorder.meetings = [np.concatenate(own.meetings)]
+        recorder.unphysical = [np.concatenate(own.unphysical)]
+        return replace(self, recorder=recorder)
+
     def only(self, setup: BodySetup, bodies: Ints) -> "Rollouts":
         """Returns the run of some bodies that touch no others, whose own setup is given."""
         if len(bodies) == len(self.setup.bodies):
@@ -137,7 +152,8 @@ class Rollouts:
 
     @cached_property
     def _frames(self) -> Floats:
-        return np.concatenate(self.recorder.frames)
+        frames = self.recorder.frames
+        return frames[0] if len(frames) == 1 else np.concatenate(frames)
 
     @cached_property
     def _chronology(self) -> tuple[Ints, Floats, float, float]:
@@ -211,3 +227,7 @@ class Rollouts:
             turns=spans * (spins + 0.5 * spans * pieces.twists),
             events=Events(impacts.times, impacts.points, impacts.normals, impacts.speeds),
         )
+
+
+def _whole(tables: list[_Table]) -> _Table:
+    return tables[0] if len(tables) == 1 else tables[0].join(tables)

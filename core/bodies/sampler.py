@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..maths.rows import Rows
-from ..maths.vectors import Floats, Ints, dot, norm, tangents
+from ..maths.vectors import Array, Floats, Ints, dot, norm, tangents
 from ..model.stored_names import AccidentKind
 from ..model.surface import MAX_TILT
 from ..model.variations import Worlds, address, later
@@ -51,7 +51,8 @@ class AccidentSampler:
         self.setup, self.worlds, self.launches, self.recorder = setup, worlds, launches, Recorder()
         self._count = len(setup.bodies)
         rows = len(worlds) * self._count
-        self._bounces = np.zeros((rows, len(setup.addresses.identities)), dtype=np.int32)
+        # (ids, partners): how many bounces each has had, which addresses the next
+        self.bounce_counts: Array = np.zeros((rows, len(setup.addresses.identities)), np.int32)
         self._gusts = np.full(rows, -1)  # the ordinal of the last that each has felt
         self._winds, self._hangs = np.zeros((rows, 3)), np.zeros(rows)
 
@@ -76,7 +77,7 @@ class AccidentSampler:
 
     def count_as_past(self, impacts: Impacts) -> None:
         """Makes later bounces follow these, for a run that goes on from the middle of another."""
-        np.add.at(self._bounces, (impacts.ids, impacts.partners), 1)
+        np.add.at(self.bounce_counts, (impacts.ids, impacts.partners), 1)
 
     def bounces(
         self, queries: ImpactQueries, materials: ContactMaterials, bumps: Floats | None = None
@@ -88,10 +89,10 @@ class AccidentSampler:
         setup, ids, times, partners = self.setup, queries.ids, queries.times, queries.partners
         worlds, bodies = np.divmod(ids, self._count)
         approach = -dot(queries.velocities, queries.normals)
-        ordinals = self._bounces[ids, partners]
+        ordinals = self.bounce_counts[ids, partners]
         addresses = later(setup.addresses.firsts_on(bodies, partners), ordinals)
         real = approach > queries.settling_speeds
-        self._bounces[ids, partners] = ordinals + real
+        self.bounce_counts[ids, partners] = ordinals + real
         fade = tilt_fade(approach, queries.settling_speeds)
         spreads = physical = np.array([materials.max_slope, materials.restitution_spread]) * fade
         if setup.viewpoint is not None:

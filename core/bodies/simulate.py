@@ -71,10 +71,9 @@ def _exactly(
         yield from own.prepare()
         sampler = AccidentSampler(own, worlds, launches)
         if hulls[bodies[0]]:
-            run = yield from run_apart(sampler, most_steps)
+            run = yield from run_apart(sampler, most_steps, stragglers)
         else:
-            meet = own.meets.any()
-            stepper = EventQueueStepper(sampler, stragglers) if meet else SphereStepper(sampler)
+            stepper = (EventQueueStepper if own.meets.any() else SphereStepper)(sampler, stragglers)
             run = yield from stepper.run(most_steps)
             past, pressing = (
                 Meetings.join(e).among(bodies, len(hulls)) for e in (stepper.past, stepper.pressing)

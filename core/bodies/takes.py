@@ -23,6 +23,7 @@ from .retiming import frame_warp, handed_back
 from .rollouts import Rollouts
 from .setup import Body
 
+WIDEN = "Raise Variability, Max Tilt or Velocity Spread, or move the mark"
 ONLY_VISUAL = (
     "Only visually plausible: it does what real physics would not, where that is hard to see."
 )
@@ -149,4 +150,4 @@ def _advice(run: Rollouts, world: int, body: int) -> str:
         return "Nothing can vary: raise Max Tilt or Velocity Spread"
     if len(setup.kept):
         return "Free the part that is kept, or raise Variability"
-    return "Raise Variability, Max Tilt or Velocity Spread, or move the mark"
+    return WIDEN

@@ -1,6 +1,5 @@
 """One leaf: from a setup to a take that meets its goals."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -19,9 +18,11 @@ from ..model.motion import Events, Motion
 from ..model.plausibility import plausibility_of
 from ..model.take import Take
 from ..model.variations import Variations, Worlds
-from ..search.drag import SearchDrag
-from ..search.score import Candidate, Score, SearchProblem
-from ..search.solver import SearchBudget, VariationSearch, begin_search, solve
+from ..search.attempts import Attempts
+from ..search.drag import Drag
+from ..search.score import Score, SearchProblem
+from ..search.solver import SearchBudget, VariationSearch, solve
+from ..search.workers import IN_PLACE, Workers
 from ..work import Work, finish
 from .arranging import arranged, require_landing
 from .flight import STEP, LeafFlights, fly
@@ -32,6 +33,7 @@ from .setup import FallSetup
 GOAL_KINDS = (GoalKind.REST, GoalKind.PASS, GoalKind.AVOID)
 _BUDGET = SearchBudget(worlds=9000, samples=60, local_solvers=3, parents=4, patience=24)
 _DRAG_BUDGET = SearchBudget(samples=8, local_solvers=1, parents=2, columns=20)
+_MOST_IDLE_STEPS = 60  # under a cursor that rests
 _LATENESS_SPEED = 0.4  # m/s; being early or late weighs as this much travel
 _ADVICE = "Raise Gusts or Variability, release it higher, or move the mark"
 
@@ -60,46 +62,57 @@ def fall(setup: FallSetup, worlds: Worlds, to_the_end: bool = False) -> Work[Lea
     return LeafBatch(setup, flights, land(setup, flights), free)
 
 
-def solve_leaf(setup: FallSetup, start: Variations | None = None) -> Work[Take]:
+def solve_leaf(
+    setup: FallSetup, start: Variations | None = None, workers: Workers = IN_PLACE
+) -> Work[Take]:
     """Samples the motion graph, and then adjusts gusts, headings and tempo by the local solver."""
     yield from prepare(setup.colliders)
     if setup.fall_height:
         flights, landings = yield from arranged(setup, setup.releases, Variations().world())
         require_landing(setup, np.isfinite(landings.rests).any())
         return _build_take(LeafBatch(setup, flights, landings, flights.positions), 0, ())
-    search = yield from _search(setup, start or Variations(), _BUDGET)
-    found = yield from solve(search, _BUDGET)
-    confirmed = yield from fall(setup, found.variations.world(), to_the_end=True)
-    return _build_take(confirmed, 0, setup.goals)
+    first = yield from fall(setup, (start or Variations()).world())
+    attempts = Attempts(workers, partial(_confirmed, setup))
+    found = yield from solve(_problem(setup), first, setup.stream, _BUDGET, attempts)
+    return (yield from _confirmed(setup, found.value))
 
 
-class LeafDrag(SearchDrag[FallSetup, LeafBatch]):
-    most_idle_steps = 60
+def _confirmed(setup: FallSetup, variations: Variations) -> Work[Take]:
+    falls = yield from fall(setup, variations.world(), to_the_end=True)
+    return _build_take(falls, 0, setup.goals)
+
+
+class LeafDrag(Drag[FallSetup]):
+    """Takes one small batch of a search for each update."""
 
     def __init__(self, setup: FallSetup, take: Take) -> None:
         require(
             setup.frames is None and not setup.fall_height,
             f"'{setup.name}' is a swarm or is arranged, so it has no end to drag.",
         )
-        super().__init__(finish(_search(setup, take.variations, _DRAG_BUDGET)))
-        self._goals = setup.goals
+        first = finish(fall(setup, take.variations.world()))
+        self._search = VariationSearch(_problem(setup), first, setup.stream, _DRAG_BUDGET.columns)
+        self._goals, self._idle_steps = setup.goals, 0
 
-    def scorer(self, setup: FallSetup) -> Callable[[LeafBatch], Score]:
-        self._goals = setup.goals
-        return partial(_score, tuple(replace(g, tolerance=g.tolerance / 2) for g in setup.goals))
+    def move(self, setup: FallSetup) -> Take:
+        self._goals, self._idle_steps = setup.goals, 0
+        tighter = tuple(replace(each, tolerance=each.tolerance / 2) for each in setup.goals)
+        self._search.aim(partial(_score, tighter))
+        return self._next_take()
 
-    def step(self) -> None:
-        finish(self.search.step(_DRAG_BUDGET if self.idle_steps else None, far=False))
+    def improve(self) -> Take | None:
+        self._idle_steps += 1
+        is_done = self._search.best.met or self._idle_steps > _MOST_IDLE_STEPS
+        return None if is_done else self._next_take()
 
-    def take_of(self, candidate: Candidate[LeafBatch]) -> Take:
-        return _build_take(candidate.batch, candidate.world, self._goals)
+    def _next_take(self) -> Take:
+        if not self._search.best.met:
+            finish(self._search.step(_DRAG_BUDGET if self._idle_steps else None, far=False))
+        return _build_take(self._search.best.batch, self._search.best.world, self._goals)
 
 
-def _search(
-    setup: FallSetup, start: Variations, budget: SearchBudget
-) -> Work[VariationSearch[LeafBatch]]:
-    problem = SearchProblem(partial(fall, setup), partial(_score, setup.goals))
-    return begin_search(problem, start, setup.stream, budget.columns)
+def _problem(setup: FallSetup) -> SearchProblem[LeafBatch]:
+    return SearchProblem(partial(fall, setup), partial(_score, setup.goals))
 
 
 def _score(goals: tuple[Goal, ...], falls: LeafBatch) -> Score:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -73,6 +73,10 @@ class Scenery:
         still = [part.features for part in self._parts if part.motion is None]
         self._bottom = still[0].low[2] if still else -1e9
         self._piece_length = 3 * still[0].typical_size if still and still[0].face_count else np.inf
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A worker keeps the parts that it has prepared, so only the colliders are sent."""
+        return Scenery, (self.colliders,)
 
     def parts_within(self, low: Floats, high: Floats) -> list[RigidPart]:
         """Returns the parts that ever reach into a box."""

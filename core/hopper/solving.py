@@ -9,6 +9,7 @@ from ..maths.vectors import dot, floats, reject
 from ..model.plausibility import plausibility_of
 from ..model.take import Take
 from ..model.variations import Variations
+from ..search.drag import Drag
 from ..work import Work, finish
 from .body_motion import body_motion
 from .flights import HopFlights, fly
@@ -28,7 +29,7 @@ def solve_hops(setup: HopSetup) -> Work[Take]:
     return (yield from _solve(ground, *_initial_state(ground)))
 
 
-class HopDrag:
+class HopDrag(Drag[HopSetup]):
     """Plans again only from the dragged mark on, and keeps to a detour for as long as it serves."""
 
     def __init__(self, setup: HopSetup) -> None:

@@ -78,6 +78,9 @@ _FIELDS = {
     "Accident": "kind partner ordinal value",
     "Viewpoint": "camera half_size leeway orthographic cuts",
     "BodiesRecord": "accident_times=times shot_cones=cones",
+    "CureRecord": """
+        kind=cure member=cure_member value=cure_value addresses=cure_addresses values=cure_values
+    """,
     "BodyRecord": "radius cone_angles=cones budgets hull_edges=hull engine engine_settings",
     "Polytope": "vertices",
     "Cylinder": "centre axis radius half_length",

@@ -63,6 +63,10 @@ def dimensions_of(addresses: Keys) -> Ints:
     return (addresses & _U(3)).astype(np.int64)
 
 
+def is_of_kind(addresses: Keys, kind: AccidentKind) -> Bools:
+    return addresses & _TAG_BITS == _U(kind.tag)
+
+
 def uniform(keys: Keys) -> Floats:
     """Returns one number in (0, 1) for each key."""
     return ((scramble(keys) >> _U(12)).astype(np.float64) + 0.5) / 2.0**52

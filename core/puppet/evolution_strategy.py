@@ -4,12 +4,17 @@ It is an evolution strategy that learns its covariance. The first batch tries ch
 size, so a run that almost works gets a small one. Whatever works is then pruned.
 """
 
+from functools import partial
+from itertools import count
+
 import numpy as np
 
 from ..goals.kinds import GoalKind
 from ..maths.vectors import Floats, Keys, floats
 from ..model.variations import combine, uniform
-from ..work import Work, at
+from ..search.attempts import Attempts, Finding
+from ..search.workers import Workers
+from ..work import Work
 from .linkage import TICK
 from .objective import costs
 from .runs import HIGHEST, LOWEST, Run, allowed
@@ -21,7 +26,7 @@ KNOT = 0.15  # seconds between the keys of a change
 _MOST_KNOTS = 120
 _BATCH, _PARENTS = 96, 12
 _GENERATIONS = 36
-_PATIENCE = 6  # generations without progress, after which it starts afresh
+_PATIENCE = 6  # generations without progress, that end an attempt
 _PRUNINGS, _PRUNING_BATCH = 2, 40
 _SMOOTHNESS = 0.3  # seconds over which a random change holds together
 _EFFORT = 0.3  # the cost of a change, for its mean square
@@ -66,33 +71,51 @@ def try_runs(setup: PuppetSetup, runs: list[Run]) -> Work[Trace]:
     return trace
 
 
+def find_change(
+    setup: PuppetSetup, run: Run, start: Floats, attempts: Attempts[Floats]
+) -> Work[Floats]:
+    """Returns a (knots, 2) change that meets the goals, or the nearest. It begins near `start`."""
+    chunks = (partial(_attempt, setup, run, start, index) for index in count())
+    first = Finding(start, np.inf, met=False)
+    return (yield from attempts.best_of(chunks, first, _GENERATIONS, _GENERATIONS // 2)).value
+
+
+def _attempt(
+    setup: PuppetSetup, run: Run, start: Floats, index: int, workers: Workers
+) -> Work[Finding[Floats]]:
+    return EvolutionStrategy(setup, run, index).find(None if index else start, workers)
+
+
 class EvolutionStrategy:
-    def __init__(self, setup: PuppetSetup, run: Run) -> None:
+    def __init__(self, setup: PuppetSetup, run: Run, attempt: int) -> None:
         self.setup, self.run, self.knots = setup, run, knots_of(setup)
-        self._batches, self._along = 0, np.linspace(0, 1, len(self.knots))
+        self._batches = attempt << 20  # numbers its draws, apart from those of other attempts
+        self._along = np.linspace(0, 1, len(self.knots))
         own = run.at(self.knots)
         self._bounds = (LOWEST - own, HIGHEST - own)
         reach = max(_SMOOTHNESS, self.knots[1])
         blur = np.exp(-(((self.knots[:, None] - self.knots) / reach) ** 2))
         self._blur = blur / np.linalg.norm(blur, axis=1, keepdims=True)
 
-    def find(self, start: Floats) -> Work[Floats]:
-        """Returns a (knots, 2) change that meets the goals, or the nearest. It begins near `start`."""
-        nearest, least, stalled, record = start, np.inf, 0, np.inf
+    def find(self, start: Floats | None, workers: Workers) -> Work[Finding[Floats]]:
+        """Evolves changes until one works, or it stalls. With no start it begins anywhere."""
         sizes = np.geomspace(0.02, 0.8, _BATCH)[:, None, None]
-        changes = start + sizes * self._noise(_BATCH)
-        for generation in range(_GENERATIONS):
-            ranked, best, working = yield from at(self._try(changes), generation / _GENERATIONS)
+        noise = self._noise(_BATCH)
+        changes = 0.7 * noise if start is None else start + sizes * noise
+        nearest, least, stalled, record = changes[0], np.inf, 0, np.inf
+        for generation in range(1, _GENERATIONS + 1):
+            ranked, best, working = yield from self._try(changes)
             if working is not None:
-                return (yield from at(self._prune(working), 0.95))
+                return Finding((yield from self._prune(working)), best, True, generation)
             if best < least:
                 nearest, least = ranked[0], best
+                if workers.listener:
+                    workers.listener(Finding(nearest, least, False))
             stalled, record = (0, best) if best < 0.97 * record else (stalled + 1, record)
-            if stalled < _PATIENCE:
-                changes = self._offspring(ranked[:_PARENTS], changes.mean(axis=0))
-            else:
-                changes, stalled, record = 0.7 * self._noise(_BATCH), 0, np.inf
-        return nearest
+            if stalled == _PATIENCE:
+                break
+            changes = self._offspring(ranked[:_PARENTS], changes.mean(axis=0))
+        return Finding(nearest, least, False, generation)
 
     def _try(self, changes: Floats) -> Work[tuple[Floats, float, Floats | None]]:
         """Returns the changes by rising cost, the least cost, and the smallest change that works."""

@@ -1,6 +1,7 @@
 """From a setup to a take: the run, its accidents, and whatever change the goals need."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -10,8 +11,10 @@ from ..model.plausibility import plausibility_of
 from ..model.stored_names import AccidentKind
 from ..model.take import Take
 from ..model.variations import Variations, address, draw
+from ..search.attempts import Attempts
+from ..search.workers import IN_PLACE, Workers
 from ..work import Work, portion
-from .evolution_strategy import EvolutionStrategy, changed, knots_of
+from .evolution_strategy import changed, find_change, knots_of
 from .linkage import TICK
 from .objective import misses
 from .recording import RunRecording, record
@@ -24,7 +27,9 @@ _WOBBLE_STRIDE = 2  # knots from one wobble to the next
 _SEARCH_ADVICE = "Change its Speed or the jump, perform a run that comes nearer, or press New Take"
 
 
-def solve(setup: PuppetSetup, previous: Take | None = None) -> Work[Take]:
+def solve(
+    setup: PuppetSetup, previous: Take | None = None, workers: Workers = IN_PLACE
+) -> Work[Take]:
     knots = knots_of(setup)
     wobbles, wobble = _wobble(setup, knots)
     run = changed(setup.run, knots, wobble)
@@ -35,11 +40,17 @@ def solve(setup: PuppetSetup, previous: Take | None = None) -> Work[Take]:
         change = earlier.change
         recording = yield from portion(record(setup, changed(run, knots, change)), 0.05, 0.1)
     if misses(recording.trace):
-        change = yield from portion(EvolutionStrategy(setup, run).find(change), 0.1, 0.95)
+        attempts = Attempts(workers, partial(_preview, setup, run, knots))
+        change = yield from portion(find_change(setup, run, change, attempts), 0.1, 0.95)
         recording = yield from portion(record(setup, changed(run, knots, change)), 0.95, 1.0)
     take = finished_take(recording, changed(run, knots, change), _SEARCH_ADVICE)
     details = {**take.details, **ControlChangeRecord(origin, change).details()}
     return replace(take, variations=wobbles, plausibility=plausibility_of(wobbles), details=details)
+
+
+def _preview(setup: PuppetSetup, run: Run, knots: Floats, change: Floats) -> Work[Take]:
+    run = changed(run, knots, change)
+    return finished_take((yield from record(setup, run)), run, _SEARCH_ADVICE)
 
 
 def finished_take(recording: RunRecording, run: Run, advice: str) -> Take:

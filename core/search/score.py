@@ -11,6 +11,7 @@ from ..goals.measures import Measure
 from ..maths.vectors import Bools, Floats, norm
 from ..model.variations import Variations, Worlds
 from ..work import Work
+from .attempts import Finding
 
 
 class Batch(Protocol):
@@ -47,11 +48,12 @@ class Score:
 
 @dataclass(frozen=True, eq=False)
 class SearchProblem(Generic[AnyBatch]):
+    """It is pickled for workers."""
+
     simulate: Callable[[Worlds], Work[AnyBatch]]
     score: Callable[[AnyBatch], Score]
-    nudge: float = (
-        1e-6  # of a variation's bound, for finite differences; above the noise of `simulate`
-    )
+    # Of a variation's bound, for finite differences; above the noise of `simulate`
+    nudge: float = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +72,9 @@ class Candidate(Generic[AnyBatch]):
     @property
     def rank(self) -> tuple[bool, float]:
         return (not self.met, self.cost)
+
+    def finding(self, rounds: int = 0) -> Finding[Variations]:
+        return Finding(self.variations, self.cost, self.met, rounds)
 
     @staticmethod
     def of(batch: AnyBatch, score: Score, world: int) -> "Candidate[AnyBatch]":

@@ -2,19 +2,22 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import count
 from typing import Generic
 
 import numpy as np
 
 from ..model.plausibility import plausibility_of
 from ..model.variations import Variations, Worlds, stream_of
-from ..work import Work, at
+from ..work import Work
+from .attempts import PROGRESS, Attempts, Finding
 from .local import GaussNewton
 from .sampling import offspring
 from .score import AnyBatch, Candidate, Score, SearchProblem
+from .workers import Workers
 
 _MOST_REFINEMENTS = 8  # rounds of the local solver alone
-_RESTART_AFTER = 8  # rounds without progress
 
 
 @dataclass(frozen=True)
@@ -29,7 +32,12 @@ class SearchBudget:
     lateness: float = 0.5  # likewise
     columns: int = 48  # about how many finite differences a local solver takes in each round
     patience: int = 30  # rounds without progress after which nothing is going to reach
+    restart_after: int = 6  # rounds without progress that end an attempt
     second_chances: int = 6  # rounds spent looking for a take that seems less rigged
+
+    @property
+    def rounds(self) -> int:
+        return max(self.worlds // (self.samples + self.local_solvers * self.columns), 1)
 
     def share(self, parts: int) -> "SearchBudget":
         return replace(self, worlds=self.worlds // parts, patience=max(self.patience // parts, 4))
@@ -39,13 +47,15 @@ class VariationSearch(Generic[AnyBatch]):
     """A search that can be stepped, aimed elsewhere and asked for its best at any time."""
 
     def __init__(
-        self, problem: SearchProblem[AnyBatch], batch: AnyBatch, seed: int, columns: int
-    ) -> None:
-        """`batch` holds the one world that it starts from. `columns` is as in `SearchBudget`."""
+        self, problem: SearchProblem[AnyBatch], batch: AnyBatch, seed: int, columns: int,
+        world: int = 0,
+    ) -> None:  # fmt: skip
+        """It starts from one world of the batch. `columns` is as in `SearchBudget`."""
         self._problem, self._seed, self._columns = problem, seed, columns
-        self.spent = self._rounds = 0
-        self._aimed = False  # whether the goals have moved since the last batch
-        self.best = Candidate.of(batch, problem.score(batch), 0)
+        self.rounds = 0
+        self.latest = np.inf  # the least cost that its last batch found
+        self._is_near = True  # whether its next samples should branch from its best
+        self.best = Candidate.of(batch, problem.score(batch), world)
         self.solutions = [self.best] if self.best.met else []
         self._local_solvers = [GaussNewton(self.best)]
         self._parents: list[Candidate[AnyBatch]] = []
@@ -61,12 +71,12 @@ class VariationSearch(Generic[AnyBatch]):
         leader = leader or GaussNewton(self.best)
         leader.aim(score(leader.found.batch))
         self.best, self._local_solvers, self._parents = leader.found, [leader], []
-        self._aimed = True
+        self._is_near = True
         self.solutions = [self.best] if self.best.met else []
 
     def step(self, budget: SearchBudget | None = None, far: bool = True) -> Work[None]:
         """Runs one batch. With a budget it also samples: near the best and, if `far`, anywhere."""
-        self._rounds += 1
+        self.rounds += 1
         if budget and not budget.local_solvers:
             self._local_solvers = []
         asks = [solver.ask(self._columns, self._problem.nudge) for solver in self._local_solvers]
@@ -74,7 +84,6 @@ class VariationSearch(Generic[AnyBatch]):
         worlds = Worlds.join(asks + (self._samples(budget, far) if budget else []))
         batch = yield from self._problem.simulate(worlds)
         score = self._problem.score(batch)
-        self.spent += len(worlds)
         for solver, start in zip(self._local_solvers, starts, strict=False):
             solver.tell(batch, score, int(start))
         found = [each.found for each in self._local_solvers if each.found.batch is batch]
@@ -84,16 +93,17 @@ class VariationSearch(Generic[AnyBatch]):
             found += sampled
             self._select(sampled, budget)
         self.solutions += [each for each in found if each.met]
+        self.latest = min((each.cost for each in found), default=np.inf)
         self.best = min([*found, self.best], key=lambda each: each.rank)
 
     def restart(self) -> None:
-        """Leaves the branches found so far, to look for others."""
-        self._local_solvers, self._parents = [], []
+        """Leaves the take that it started from, to look for others."""
+        self._local_solvers, self._parents, self._is_near = [], [], False
 
     def _samples(self, budget: SearchBudget, far: bool) -> list[Worlds]:
-        seed = stream_of(self._seed, self._rounds)
-        near_best = not far or ((self._rounds == 1 or self._aimed) and not budget.local_solvers)
-        parents, self._aimed = self._parents or [self.best] * near_best, False
+        seed = stream_of(self._seed, self.rounds)
+        near_best = not far or (self._is_near and not budget.local_solvers)
+        parents, self._is_near = self._parents or [self.best] * near_best, False
         fresh = budget.samples if not parents else budget.samples // 4 * far
         each = (budget.samples - fresh) // max(len(parents), 1)
         mutation = budget.gentleness, budget.lateness
@@ -117,12 +127,6 @@ class VariationSearch(Generic[AnyBatch]):
         self._local_solvers = (going + newcomers)[: budget.local_solvers]
 
 
-def begin_search(
-    problem: SearchProblem[AnyBatch], start: Variations, seed: int, columns: int
-) -> Work[VariationSearch[AnyBatch]]:
-    return VariationSearch(problem, (yield from problem.simulate(start.world())), seed, columns)
-
-
 def refine(search: VariationSearch[AnyBatch]) -> Work[None]:
     """Runs the local solver alone, for as long as it gains."""
     for _ in range(_MOST_REFINEMENTS):
@@ -131,27 +135,42 @@ def refine(search: VariationSearch[AnyBatch]) -> Work[None]:
             break
 
 
-def solve(search: VariationSearch[AnyBatch], budget: SearchBudget) -> Work[Candidate[AnyBatch]]:
-    """Returns the take nearest to the start that meets the goals and does not look rigged.
+def solve(
+    problem: SearchProblem[AnyBatch], start: AnyBatch, seed: int,
+    budget: SearchBudget, attempts: Attempts[Variations],
+) -> Work[Finding[Variations]]:  # fmt: skip
+    """Returns the take nearest to a batch's one world that meets the goals and does not look rigged.
 
     Failing that, the most ordinary one that meets them; failing that, the nearest miss.
     """
-    if search.best.met:
-        return search.best
-    if budget.local_solvers:
+    first = Candidate.of(start, problem.score(start), 0).finding()
+    if first.met:
+        return first
+    chunks = (partial(_attempt, problem, start, seed, budget, index) for index in count())
+    return (yield from attempts.best_of(chunks, first, budget.rounds, budget.patience))
+
+
+def _attempt(
+    problem: SearchProblem[AnyBatch], start: AnyBatch, seed: int, budget: SearchBudget,
+    index: int, workers: Workers,
+) -> Work[Finding[Variations]]:  # fmt: skip
+    """The first stays near the start, and the others begin anywhere."""
+    search = VariationSearch(problem, start, stream_of(seed, index), budget.columns)
+    if index:
+        search.restart()
+    elif budget.local_solvers:
         yield from refine(search)
-    limit = search.spent + budget.worlds
-    record, idle, second_chances = search.best.cost, 0, budget.second_chances
-    while search.spent < limit and idle < budget.patience and second_chances:
+    rounds, record, idle, second_chances = 0, np.inf, 0, budget.second_chances
+    while rounds < budget.rounds and idle < min(budget.restart_after, budget.patience):
         for solution in search.solutions:
             if not plausibility_of(solution.variations).looks_rigged:
-                return solution
-        second_chances -= bool(search.solutions)
-        yield from at(search.step(budget), 1 - (limit - search.spent) / budget.worlds)
-        idle = 0 if search.best.cost < 0.95 * record else idle + 1
-        record = record if idle else search.best.cost
-        if idle and idle % _RESTART_AFTER == 0:
-            search.restart()
-    if search.solutions:
-        return max(search.solutions, key=lambda each: plausibility_of(each.variations).score)
-    return search.best
+                return solution.finding(rounds)
+        if search.solutions and (second_chances := second_chances - 1) < 0:
+            break
+        yield from search.step(budget)
+        rounds, idle = rounds + 1, 0 if search.latest < PROGRESS * record else idle + 1
+        record = record if idle else search.latest
+        if workers.listener:
+            workers.listener(search.best.finding())
+    solutions = search.solutions or [search.best]
+    return max(solutions, key=lambda each: plausibility_of(each.variations).score).finding(rounds)

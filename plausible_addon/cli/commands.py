@@ -3,6 +3,7 @@
 import argparse
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +14,12 @@ from ...core.files.text import explaining
 from ...core.work import finish
 from .. import verbs
 from ..host.evaluation import layer_of
+from ..host.workers import farm
 from ..settings.roles import DRIVEN_ROLES, is_driven
 from ..verbs.checking import missing_data
 from ..verbs.examples import build_example, examples
 from ..verbs.registry import system_for
+from ..workers.cluster import cluster_at
 from . import picture
 from .packaging import build_zip
 
@@ -60,6 +63,12 @@ def _parser() -> argparse.ArgumentParser:
     bake.add_argument(
         "--allow-miss", action="store_true", help="bake the nearest take if a goal is missed"
     )
+    where = bake.add_mutually_exclusive_group()
+    where.add_argument(
+        "--jobs", type=int, metavar="N",
+        help="worker processes (default: all cores but one, or both of two)",
+    )  # fmt: skip
+    where.add_argument("--cluster", metavar="ADDRESS", help="a Dask scheduler to search on")
     command(_check).add_argument("file", type=Path)
     build = command(_build)
     add_folder(build, "dist")
@@ -87,12 +96,15 @@ def _demo(options: Any) -> int:
 
 def _bake(options: Any) -> int:
     """Solve whatever is stale in a file, and bake it."""
+    require(options.jobs is None or options.jobs > 0, "The number of jobs must be 1 or more.")
     scenes = _open(options.file)
     require(scenes, f"Nothing in '{options.file}' is driven by Plausible. Give an object a role.")
-    for scene in scenes:
-        with bpy.context.temp_override(scene=scene, view_layer=layer_of(scene)):
-            for warning in finish(verbs.bake(scene, scene.objects, options.allow_miss)):
-                print(f"plausible: {warning}", file=sys.stderr)
+    connection = nullcontext() if options.cluster is None else cluster_at(options.cluster)
+    with connection as cluster, farm.using(options.jobs, cluster):
+        for scene in scenes:
+            with bpy.context.temp_override(scene=scene, view_layer=layer_of(scene)):
+                for warning in finish(verbs.bake(scene, scene.objects, options.allow_miss)):
+                    print(f"plausible: {warning}", file=sys.stderr)
     _save(options.output)
     print(f"Wrote {options.output}")
     return 0

@@ -41,6 +41,15 @@ class Session:
     playback: dict[Any, Any] = field(default_factory=dict)  # whatever took frame changes to read
     pixels: dict[int, Any] = field(default_factory=dict)  # of images, until they next change
     conditions: dict[int, Any] = field(default_factory=dict)  # of bakes, until keys next change
+    tree: tuple[object, Any] | None = None  # what the kept cone tree is of, and the tree
+    reach: Any = None  # a sketch of where that tree's body can rest
+    handle: Any = None  # the `DraggedHandle` under the cursor
+    is_sliced: bool = (
+        False  # whether the work that is running lets Blender redraw between its steps
+    )
+    is_waiting: bool = False  # whether its last step only polled the workers
+    can_keep_best: bool = False  # whether a search is running that can be ended early
+    keep_best: bool = False  # whether that has been asked for
     rebake: Any = None  # the `ledger.Rebake` that is being written
     on_touch: Callable[[], None] | None = None
 
@@ -56,6 +65,7 @@ class Session:
         self.conditions.clear()
         self.outlines = {}
         self.progress = ""
+        self.tree = self.reach = self.handle = None
 
 
 def redraw() -> None:

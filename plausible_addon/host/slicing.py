@@ -3,12 +3,22 @@
 import time
 
 from ...core.work import Result, Work
+from .session import session
+
+WAITING_REDRAW = 0.15  # seconds between redraws, while only the workers are busy
 
 
 def advance(work: Work[Result], seconds: float) -> float:
-    """Takes at least one step, and returns the progress. The work's end raises StopIteration."""
-    deadline = time.perf_counter() + seconds
-    done = next(work)
-    while time.perf_counter() < deadline:
+    """Takes at least one step, and returns the progress. The work's end raises StopIteration.
+
+    The slice ends early on a step that sets `session.is_waiting`.
+    """
+    deadline, outer = time.perf_counter() + seconds, session.is_sliced
+    session.is_sliced, session.is_waiting = True, False
+    try:
         done = next(work)
+        while time.perf_counter() < deadline and not session.is_waiting:
+            done = next(work)
+    finally:
+        session.is_sliced = outer
     return done

@@ -6,15 +6,15 @@ from typing import Any
 from bpy.props import FloatVectorProperty
 from bpy.types import Operator
 
-from ...core.errors import PlausibleError
+from ...core.errors import PlausibleError, require
 from ...core.work import Work, finish
 from ..host.evaluation import require_idle_blender
 from ..host.session import redraw, session
-from ..host.slicing import advance
+from ..host.slicing import WAITING_REDRAW, advance
 from ..settings.roles import is_driven
-from .viewport import is_navigation
+from .viewport import is_for_sidebar, is_navigation
 
-_SLICE = 0.05  # seconds of work between redraws
+_SLICE = 0.025  # seconds of work between redraws
 _LONGEST_SLICE = 0.2
 
 
@@ -23,6 +23,11 @@ def location_property(description: str = "") -> Any:
     return FloatVectorProperty(
         name="Location", description=description, subtype="TRANSLATION", options={"SKIP_SAVE"}
     )
+
+
+def _require_idle() -> None:
+    require_idle_blender()
+    require(not session.can_keep_best, "A search is running. Press Keep Best or Esc first.")
 
 
 class ReportingOperator(Operator):
@@ -35,7 +40,7 @@ class ReportingOperator(Operator):
 
     def execute(self, context: Any) -> set[Any]:
         try:
-            require_idle_blender()
+            _require_idle()
             return self.conclude(self.run(context))
         except PlausibleError as error:
             return self.refuse(error)
@@ -58,7 +63,7 @@ class WorkingOperator(ReportingOperator):
     bl_options = {"UNDO"}
     _work: Work[Any] | None = None
     _timer: Any = None
-    _paused = 0.0
+    _paused = _drawn = 0.0
 
     def work(self, context: Any) -> Work[list[str]]:
         raise NotImplementedError
@@ -72,7 +77,7 @@ class WorkingOperator(ReportingOperator):
 
     def begin(self, context: Any) -> set[Any]:
         try:
-            require_idle_blender()
+            _require_idle()
         except PlausibleError as error:
             return self.refuse(error)
         session.busy += 1
@@ -85,6 +90,8 @@ class WorkingOperator(ReportingOperator):
         try:
             if event.value != "RELEASE" and is_navigation(context, event):
                 result = {"PASS_THROUGH"}
+            elif session.can_keep_best and is_for_sidebar(context, event):
+                result = {"PASS_THROUGH"}  # to Keep Best
             elif (event.type, event.value) != ("ESC", "PRESS"):
                 result = self.respond(context, event)
         except StopIteration as stop:
@@ -97,15 +104,19 @@ class WorkingOperator(ReportingOperator):
         return result
 
     def respond(self, context: Any, event: Any) -> set[Any]:
+        session.keep_best |= session.can_keep_best and event.type in {"RET", "NUMPAD_ENTER"}
         if event.type == "TIMER" and self._work is not None:
             now = time.perf_counter()
             # A view that is slow to draw would otherwise take most of the time.
             redrawing = now - (self._paused or now)
             session.done = advance(self._work, min(max(_SLICE, 3 * redrawing), _LONGEST_SLICE))
             self._paused = time.perf_counter()
-            session.progress = f"{self.bl_label}: {session.done:.0%}. Esc stops"
-            context.workspace.status_text_set(session.progress)
-            redraw()
+            if not session.is_waiting or now > self._drawn + WAITING_REDRAW:
+                session.progress = f"{self.bl_label}: {session.done:.0%}. Esc stops"
+                also = ". Enter keeps the best so far" * session.can_keep_best
+                context.workspace.status_text_set(session.progress + also)
+                self._drawn = now
+                redraw()
         return {"RUNNING_MODAL"}
 
     def tidy(self) -> None:
@@ -120,7 +131,7 @@ class WorkingOperator(ReportingOperator):
             self._work.close()
         self._timer = self._work = None
         session.busy -= 1
-        session.progress, session.done = "", 0.0
+        session.progress, session.done, session.keep_best = "", 0.0, False
         session.previews.clear()
         self.tidy()
         if context.workspace is not None:

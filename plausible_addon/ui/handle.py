@@ -57,7 +57,10 @@ class DraggingOperator(InteractiveOperator):
         frame = self.grabbed_frame(context)
         dragging = yield from start_dragging(context.scene, context.object, frame)
         place = floats(self.properties.location) * dragging.shot.unit
-        return (yield from dragging.drop(place, stop_short=False))
+        try:
+            return (yield from dragging.drop(place, stop_short=False))
+        finally:
+            dragging.cancel()
 
     def invoke(self, context: Any, event: Any) -> set[Any]:
         if self.properties.is_property_set("location") or context.region_data is None:
@@ -67,6 +70,11 @@ class DraggingOperator(InteractiveOperator):
 
     def prepare(self, context: Any) -> Work[None]:
         self._dragging = yield from start_dragging(context.scene, context.object, self._frame)
+        self._dragging.begin()
+
+    def tidy(self) -> None:
+        if hasattr(self, "_dragging"):
+            self._dragging.cancel()
 
     def respond(self, context: Any, event: Any) -> set[Any]:
         """Notes the mouse even while the drag is still being prepared."""

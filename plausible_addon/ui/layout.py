@@ -7,6 +7,7 @@ import bpy
 from bpy.types import Menu, Panel
 
 from ..host.props import settings_of
+from ..host.session import session
 from .viewport import ui_scale
 
 
@@ -43,10 +44,10 @@ class RolePanel(SidebarPanel):
 
 
 def form(layout: Any, obj: Any = None) -> Any:
-    """A column of labelled settings, greyed out if the object is locked."""
+    """A column of labelled settings, greyed out if the object is locked or being searched for."""
     column = layout.column()
     column.use_property_split, column.use_property_decorate = True, False
-    column.enabled = obj is None or not settings_of(obj).locked
+    column.enabled = (obj is None or not settings_of(obj).locked) and not session.can_keep_best
     return column
 
 

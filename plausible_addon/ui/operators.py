@@ -4,9 +4,11 @@ from typing import Any
 
 import bpy
 from bpy.props import BoolProperty, IntProperty, StringProperty
+from bpy.types import Operator
 
 from ...core.work import Work
 from .. import verbs
+from ..host.session import session
 from ..verbs import shelf
 from ..verbs.examples import build_example, examples
 from .base_operators import ReportingOperator, WorkingOperator
@@ -54,6 +56,22 @@ class PLAUSIBLE_OT_solve(WorkingOperator, SelectionOperator):
         if self.takes:
             return shelf.offer(context.scene, self.chosen(context), self.takes)
         return verbs.solve(context.scene, self.chosen(context))
+
+
+class PLAUSIBLE_OT_keep_best(Operator):
+    """End the search now, and keep the nearest take that it has found"""
+
+    bl_idname = "plausible.keep_best"
+    bl_label = "Keep Best"
+
+    @classmethod
+    def poll(cls, _context: Any) -> bool:
+        cls.poll_message_set("No search is running")
+        return session.can_keep_best
+
+    def execute(self, _context: Any) -> set[Any]:
+        session.keep_best = True
+        return {"FINISHED"}
 
 
 class PLAUSIBLE_OT_bake(WorkingOperator, SelectionOperator):

@@ -15,7 +15,7 @@ from mathutils import Matrix
 
 from ...core.errors import PlausibleError
 from ...core.maths import rotations
-from ...core.maths.vectors import Floats, cross, unit
+from ...core.maths.vectors import Floats, cross, floats, unit
 from ...core.model.records import MemberRecord
 from ...core.model.take import Take
 from ..host.props import scene_unit, settings_of
@@ -25,16 +25,19 @@ from ..scene.timing import read_clock
 from ..scene.transforms import compose, decompose
 from ..storage import ledger
 from ..storage.store import shelved, stored_takes
+from ..verbs.dragging import DraggedHandle
 from ..verbs.freshness import bake_is_current
 from ..verbs.jobs import member_at
 from ..verbs.registry import driving_system
-from ..verbs.sketch import PATH, SHELF_COLOURS, Colour, Sketch
+from ..verbs.sketch import MISS, PATH, SHELF_COLOURS, Colour, Sketch
 from .viewport import ui_scale
 
 _MOST_GHOST_TRIANGLES = 50_000
 _MOST_UNSELECTED = 60  # objects whose takes are drawn although they are not selected
 _HIDDEN = 0.15  # the opacity of an outline behind a mesh
-_THIN, _THICK = 1.2, 2.0  # line widths, in pixels
+_THIN, _THICK, _RING_WIDTH = 1.2, 2.0, 3.0  # line widths, in pixels
+_RING_RADIUS = 12.0  # pixels
+_REACH_ALPHA = 0.5
 
 
 def shown_takes(scene: Scene) -> dict[Object, tuple[Take, list[int]]]:
@@ -82,6 +85,8 @@ class Overlay:
         gpu.state.blend_set("ALPHA")
         gpu.state.depth_test_set("LESS_EQUAL")
         gpu.state.depth_mask_set(False)
+        if session.handle and session.handle.is_end and (reach := session.reach) is not None:
+            self._draw_sketch(reach, lambda: reach, _REACH_ALPHA)
         for obj, (take, members) in shown.items():
             selected = obj.select_get()
             if settings.show_paths:
@@ -101,6 +106,9 @@ class Overlay:
             if obj.session_uid in session.outlines and obj.visible_get():
                 self._draw_outline(obj, session.outlines[obj.session_uid].sketch)
         gpu.state.depth_test_set("NONE")
+        if session.handle is not None:
+            ring = _ring_under_cursor(session.handle, self._unit)
+            self._draw_sketch(ring, lambda: ring, width=_RING_WIDTH)
         gpu.state.blend_set("NONE")
 
     def _draw_outline(self, obj: Object, sketch: Sketch) -> None:
@@ -180,6 +188,20 @@ class Overlay:
             gpu.matrix.multiply_matrix(Matrix(matrix.tolist()))
             batch.draw(shader)
             gpu.matrix.pop()
+
+
+def _ring_under_cursor(handle: DraggedHandle, unit_length: float) -> Sketch:
+    """Blender hides a gizmo while its operator runs, so this stands in for it."""
+    projection, view = (
+        floats(each)
+        for each in (gpu.matrix.get_projection_matrix(), gpu.matrix.get_model_view_matrix())
+    )
+    depth = (projection @ view @ np.append(handle.cursor / unit_length, 1.0))[3]
+    pixel = 2 * depth / (projection[1, 1] * gpu.state.viewport_get()[3]) * unit_length
+    sketch, colour = Sketch(), (1.0, 1.0, 1.0, 1.0) if handle.reaches else MISS
+    sketch.rings(handle.cursor[None], view[2:3, :3], _RING_RADIUS * ui_scale() * pixel, colour)
+    sketch.lines(np.stack([handle.on_path, handle.cursor]), (*colour[:3], 0.5))
+    return sketch
 
 
 def _shows_itself(obj: Object) -> bool:

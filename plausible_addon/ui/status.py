@@ -34,6 +34,8 @@ def draw_verbs(layout: Any, scene: Any, obj: Any, system: System[Any]) -> None:
     _draw_messages(layout, take, problem, misses)
     if problem:
         system.draw_cure(layout, obj)
+    elif take is not None and misses and not (stale or settings.locked):
+        system.draw_remedy(layout, take)
     if (problem and problem.lacks_collider) or (system.live and _set_is_unused(scene, obj)):
         layout.operator("plausible.add_colliders", icon="MOD_PHYSICS")
     if baked:
@@ -88,6 +90,9 @@ def _draw_messages(
 def _draw_solving(layout: Any, settings: Any) -> None:
     row = layout.row(align=True)
     row.scale_y = 1.2
+    if session.can_keep_best:
+        row.operator("plausible.keep_best", icon="CHECKMARK")
+        return
     unlocked = row.row(align=True)
     unlocked.enabled = not settings.locked
     unlocked.operator("plausible.new_take", icon="FILE_REFRESH").selected_only = True
@@ -109,7 +114,7 @@ def _draw_meter(layout: Any, take: Take | None) -> None:
 
 def _draw_baking(layout: Any, settings: Any, baked: bool, missed: bool) -> None:
     row = layout.row(align=True)
-    row.scale_y, row.enabled = 1.5, not (settings.locked and baked)
+    row.scale_y, row.enabled = 1.5, not ((settings.locked and baked) or session.can_keep_best)
     text = "Bake Nearest" if missed else "Bake"
     button = row.operator("plausible.bake", text=text, icon="KEYINGSET")
     button.selected_only, button.allow_miss = True, missed

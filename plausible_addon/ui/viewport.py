@@ -51,6 +51,15 @@ def is_navigation(context: Any, event: Any) -> bool:
     return any(each.idname.startswith(_NAVIGATING) and _matches(each, event) for each in items)
 
 
+def is_for_sidebar(context: Any, event: Any) -> bool:
+    """Whether an event is the mouse's, over this add-on's tab of a sidebar."""
+    return event.type in {"MOUSEMOVE", "LEFTMOUSE"} and any(
+        each.type == "UI" and each.active_panel_category == "Plausible" and _is_over(each, event)
+        for area in context.screen.areas
+        for each in area.regions
+    )
+
+
 def _is_over(region: Any, event: Any) -> bool:
     x, y = event.mouse_x - region.x, event.mouse_y - region.y
     return 0 <= x < region.width and 0 <= y < region.height

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
@@ -16,6 +17,7 @@ from ...core.goals.kinds import GoalKind
 from ...core.maths.vectors import Floats
 from ...core.model.motion import Motion
 from ...core.model.take import Take
+from ...core.search.drag import Drag
 from ...core.work import Work
 from ..host.props import settings_of
 from ..host.session import session
@@ -24,10 +26,20 @@ from ..scene.marks import attach_mark, attachment_of, new_mark
 from ..scene.shot import Shot
 from ..settings.roles import is_driven
 from ..storage import ledger
+from .background import run_in_background
 from .jobs import Job, commit, current_take, job_of, member_at, read_job
 
 _TOLERANCE = 0.005  # metres, of a goal that a drag makes
 _CAST_LIFT = 0.002  # metres above a mark from which the set under it is looked for
+
+
+class DraggedHandle(NamedTuple):
+    """What the overlay draws of a drag. Places are in metres."""
+
+    cursor: Floats
+    on_path: Floats
+    reaches: bool
+    is_end: bool
 
 
 def start_dragging(scene: Scene, obj: Object, frame: int | None = None) -> "Work[Dragging]":
@@ -50,7 +62,16 @@ class Dragging:
         ponds = shot.ponds(obj) if job.system.lands_in_water else []
         self._colliders = list(dict.fromkeys(shot.collider_objects(obj) + ponds))
         self._scenery = shot.scenery(self._colliders)
-        self._drag = job.system.start_drag(job.setup, self.take, self.member)
+        self._drag: Drag[Any] | None = None
+
+    def begin(self) -> "Drag[Any]":
+        """Prepares to follow a cursor. A script's drag only drops, and so needs none of this."""
+        if self._drag is None:
+            system, member = self.job.system, self.member
+            setup = self._setup_for(self.target)
+            self._drag = system.start_drag(setup, self.take, member, self.index)
+            run_in_background(system.look_ahead(setup, self.take, member))
+        return self._drag
 
     @property
     def handle(self) -> Floats:
@@ -74,35 +95,50 @@ class Dragging:
         return on_plane(origin, direction, self.target, up) if place is None else place
 
     def move(self, place: Floats) -> None:
-        self._show(self._drag.move(self._setup_for(self._caught(place))))
+        self._show(self.begin().move(self._setup_for(self._caught(place))))
 
     def improve(self) -> bool:
-        take = self._drag.improve()
+        take = self.begin().improve()
         if take is not None:
             self._show(take)
         return take is not None
 
     def drop(self, place: Floats, stop_short: bool) -> Work[list[str]]:
-        """Solves fully and leaves the mark: with `stop_short`, no further than the take can reach."""
-        system, place = self.job.system, self._caught(place)
-        self._show((yield from system.solve(self._setup_for(place), self.take)))
-        warnings = []
-        if stop_short and not self.reaches:
+        """Leaves the mark and its take. With `stop_short`, the take that is shown stays, and the
+        mark goes no further than that, unless a search then reaches the place."""
+        system, place, warnings = self.job.system, self._caught(place), []
+        if not stop_short:
+            self._show((yield from self.job.solve(self.take, self._setup_for(place))))
+        elif not (yield from self._let_go(place)):
             miss = next(each for each in self.take.misses if each.goal == self.index)
             warnings = [f"'{self.obj.name}' goes no further: it {miss.problem}. {miss.advice}."]
-            place = self.handle
-            self._show((yield from system.solve(self._setup_for(place), self.take)))
+            place, self._tolerance = self.handle, self.goal.tolerance
         with self._leaving_mark(place) as mark:
             # Its position is rounded as Blender stores it, so read it back and confirm.
             shot = Shot(self.shot.scene, replay=reading.may_move(mark))
             job = yield from read_job(shot, system, self.job.members)
-            take = (yield from system.solve(job.setup, self.take)) if self.reaches else self.take
+            is_solvable = self.reaches or stop_short
+            take = yield from job.solve(self.take) if is_solvable else job.advised(self.take)
         misses = commit(shot, [(job, take)])
         self.cancel()
         return warnings or misses
 
     def cancel(self) -> None:
+        if self._drag is not None:
+            self._drag.close()
         session.previews.clear()
+        session.handle = None
+
+    def _let_go(self, place: Floats) -> Work[bool]:
+        """Returns whether the take reaches the place."""
+        setup, drag = self._setup_for(place), self.begin()
+        seen = (yield from drag.settle()) or self.take
+        self._show(seen)
+        if not (self.reaches or drag.is_hopeless):
+            self._show((yield from self.job.solve(seen, setup)))
+            if not self.reaches:
+                self._show(seen)
+        return self.reaches
 
     def _goal_to_move(self) -> tuple[int, Goal]:
         kind, time = (GoalKind.REST, None) if self.frame is None else (GoalKind.PASS, self.time)
@@ -150,6 +186,7 @@ class Dragging:
     def _show(self, take: Take) -> None:
         self.take = take
         self.job.preview(take)
+        session.handle = DraggedHandle(self.target, self.handle, self.reaches, self.frame is None)
 
     @contextmanager
     def _leaving_mark(self, place: Floats) -> Iterator[Object]:

@@ -11,7 +11,7 @@ from bpy.types import Object
 from ...core.errors import PlausibleError, require
 from ...core.model.digest import digest
 from ...core.model.take import Take
-from ...core.work import Work
+from ...core.work import Work, portion
 from ..host.props import settings_of
 from ..host.session import session
 from ..scene.goals import describe
@@ -20,6 +20,7 @@ from ..settings.roles import DRIVEN_ROLES, ROLES, is_driven, solving_role
 from ..storage import store
 from ..storage.store import Digests, StoredTake
 from .registry import driving_system, system_for
+from .searching import search
 from .system import System
 
 MOST_FRAMES = 20_000
@@ -47,6 +48,20 @@ class Job:
     def preview(self, take: Take) -> None:
         """Shows a take in the viewport in place of the stored one."""
         session.previews |= {obj.session_uid: (take, self.indices_of(obj)) for obj in self.members}
+
+    def solve(self, previous: Take | None, setup: Any = None) -> Work[Take]:
+        """Searches near a take. An operator shows the best so far."""
+        chunk = self.system.solver(setup or self.setup, previous)
+        return search(chunk, self.preview if session.busy else None)
+
+    def advised(self, take: Take) -> Work[Take]:
+        """Returns the take, with a cure for its misses if one is found."""
+        chunk = self.system.adviser(self.setup, take) if take.misses else None
+        if chunk is None or session.keep_best:
+            return take
+        if session.busy:
+            self.preview(take)
+        return (yield from search(chunk, self.preview if session.busy else None))
 
     @property
     def is_fresh(self) -> bool:
@@ -137,7 +152,8 @@ def current_take(job: Job, searching: bool = False) -> Work[Take]:
             take = yield from job.system.review(job.setup, take)
         if not (searching and job.system.could_search(take)):
             return take
-    return (yield from job.system.solve(job.setup, job.previous))
+    take = yield from portion(job.solve(job.previous), 0.0, 0.9)
+    return (yield from portion(job.advised(take), 0.9, 1.0))
 
 
 def commit(shot: Shot, solved: Solved) -> list[str]:

@@ -15,12 +15,13 @@ from ...core.work import Work
 from ..host.evaluation import is_blender_busy
 from ..host.props import settings_of
 from ..host.session import Problem, redraw, session
-from ..host.slicing import advance
+from ..host.slicing import WAITING_REDRAW, advance
 from ..scene import reading
 from ..scene.shot import Shot
-from ..settings.roles import takes_part
+from ..settings.roles import is_driven, takes_part
 from ..storage import ledger
-from . import solving
+from ..storage.store import stored_take
+from . import background, solving
 from .freshness import Freshness
 from .jobs import Job, commit, current_take, groups, read_job
 from .sketch import Outline
@@ -39,7 +40,8 @@ _WATCHED = attrgetter(
 class _Refresher:
     def __init__(self) -> None:
         self.work: Work[None] | None = None
-        self.started = self.paused = 0.0
+        self.started = self.paused = self.drawn = 0.0
+        self.selected = 0  # the last driven object to have been
         self.scene_state: tuple[Any, ...] = ()
 
     def tick(self) -> float | None:
@@ -58,7 +60,9 @@ class _Refresher:
                 advance(self.work, min(max(redrawing, _SLICES[0]), _SLICES[1]))
         except (StopIteration, ReferenceError):  # the second if an object has just been deleted
             self.work, session.progress = None, ""
-        redraw()
+        if not session.is_waiting or now > self.drawn + WAITING_REDRAW or self.work is None:
+            self.drawn = now
+            redraw()
         self.paused = time.perf_counter()
         return 0.005 if self.work is not None or session.dirty else None
 
@@ -85,6 +89,8 @@ def refresh(scene: Scene) -> Work[None]:
     unwatched: set[int] = set()
     problems: dict[int, Problem] = {}
     outlines: dict[int, Outline] = {}
+    jobs: list[Job] = []
+    background.run_in_background(None)
     for system, members in groups(shot):
         uids = [each.session_uid for each in members]
         try:
@@ -96,7 +102,7 @@ def refresh(scene: Scene) -> Work[None]:
             elif not (yield from _auto_solve(shot, job)):
                 stale.update(uids)
             session.progress = ""
-            yield from system.update_guides(members, job.setup)
+            jobs += [] if stale.intersection(uids) else [job]
         except _SlowPlayback:
             unwatched.update(uids)
         except PlausibleError as error:
@@ -113,6 +119,26 @@ def refresh(scene: Scene) -> Work[None]:
     except PlausibleError as error:
         problems |= dict.fromkeys(locked, Problem.of(error))
     session.stale, session.unwatched, session.problems = stale, unwatched, problems
+    yield from _prepare_for_drags(scene, jobs)
+
+
+def _prepare_for_drags(scene: Scene, jobs: list[Job]) -> Work[None]:
+    """Brings the guides of fresh jobs up to date, and looks ahead for the selected object."""
+    selected, ahead = _selected(), None
+    for job in jobs:
+        stored = stored_take(scene, job.members[0])
+        if stored is not None and stored.is_readable:
+            with suppress(PlausibleError):  # Solve meets it too, and says so
+                yield from job.system.update_guides(job.members, job.setup, stored.take)
+            if selected in job.members:
+                ahead = job.system.look_ahead(job.setup, stored.take, job.indices_of(selected)[-1])
+    background.run_in_background(ahead)
+
+
+def _selected() -> Any:
+    layer: Any = bpy.context.view_layer
+    obj = layer.objects.active
+    return obj if obj and is_driven(obj) and obj.select_get() else None
 
 
 def _auto_solve(shot: Shot, job: Job) -> Work[bool]:
@@ -134,6 +160,9 @@ def _auto_solve(shot: Shot, job: Job) -> Work[bool]:
         if not before or before != system.signature(take, job.indices_of(obj)):
             return False
     _commit_quietly(shot, job, take)
+    session.progress = "Looking for a cure..." if take.misses else ""
+    if (advised := (yield from job.advised(take))) is not take:
+        _commit_quietly(shot, job, advised)
     return True
 
 
@@ -153,17 +182,17 @@ def _commit_quietly(shot: Shot, job: Job, take: Take) -> None:
 
 def _solve_within_limit(job: Job) -> Work[Take]:
     """Esc cannot stop what nobody started, so a long search stops by itself."""
-    name, work, spent = job.members[0].name, job.system.solve(job.setup, job.previous), 0.0
+    name, deadline = job.members[0].name, time.perf_counter() + _LONGEST_AUTO_SOLVE
     session.progress, session.done = f"Solving {name}...", 0.0
-    while job.digests.setup not in session.given_up:
-        start = time.perf_counter()
-        try:
-            session.done = next(work)
-        except StopIteration as stop:
-            return stop.value
-        if (spent := spent + time.perf_counter() - start) > _LONGEST_AUTO_SOLVE:
-            session.given_up.add(job.digests.setup)
-        yield session.done
+    with closing(job.solve(job.previous)) as work:
+        while job.digests.setup not in session.given_up:
+            try:
+                session.done = next(work)
+            except StopIteration as stop:
+                return stop.value
+            if time.perf_counter() > deadline:
+                session.given_up.add(job.digests.setup)
+            yield session.done
     session.progress = ""
     raise SetupError(f"'{name}' needs a longer search. Press Solve; Esc stops that.")
 
@@ -189,6 +218,9 @@ def _after_update(scene: Any, depsgraph: Any) -> None:
     cuts = [(each.frame, each.camera.name) for each in scene.timeline_markers if each.camera]
     state = (scene.session_uid, scene.gravity[:], cuts, *_WATCHED(scene))
     changed, _refresher.scene_state = state != _refresher.scene_state, state
+    if (selected := _selected()) is not None:
+        changed |= selected.session_uid != _refresher.selected
+        _refresher.selected = selected.session_uid
     for update in depsgraph.updates:
         block = update.id.original
         edited = update.is_updated_transform or update.is_updated_geometry
@@ -222,6 +254,7 @@ def _may_change_a_bake(update: Any) -> bool:
 def _before_reload(*_arguments: Any) -> None:
     """Undo and loading replace every object that a refresh could be holding."""
     _refresher.work = None
+    background.run_in_background(None)
     session.forget()
 
 
@@ -250,4 +283,5 @@ def unregister() -> None:
         getattr(bpy.app.handlers, name).remove(handler)
     if bpy.app.timers.is_registered(_tick):
         bpy.app.timers.unregister(_tick)
+    background.unregister()
     _before_reload()

@@ -80,7 +80,7 @@ def _try_seeds(
             break
         shot.reseed(chosen.intersection(job.members), step)
         other = yield from at(read_job(shot, job.system, job.members), len(found) / count)
-        work = job.system.solve(other.setup, first if len(own) < len(job.members) else None)
+        work = other.solve(first if len(own) < len(job.members) else None)
         take = yield from at(work, len(found) / count)
         if not take.misses and all(_differ(take, each.take, own) for each in found):
             found.append(Offer.of("", take, shot, other))
@@ -138,7 +138,7 @@ def adopt(
             shot.drafts |= {(member, path): value for path, value in json.loads(drafts).items()}
     job, take = (yield from job_of(shot, obj)), offered.take
     if (job.members, job.digests) != (members, offered.digests):
-        take = yield from job.system.solve(job.setup, take)
+        take = yield from job.solve(take)
     return commit(shot, [(job, take)])
 
 

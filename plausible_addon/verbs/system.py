@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from bpy.types import Object, Scene
 
@@ -11,6 +11,8 @@ from ...core.goals.kinds import GoalKind
 from ...core.maths.vectors import Floats
 from ...core.model.records import MemberRecord
 from ...core.model.take import Take
+from ...core.search.drag import Drag
+from ...core.search.workers import IN_PLACE, Chunk
 from ...core.work import Work, one_by_one
 from ..baking.transform import Span, is_plain, plan_transform_keys
 from ..host.slicing import advance
@@ -21,7 +23,6 @@ if TYPE_CHECKING:  # or enabling the add-on would load it
     from ..building.stage import Stage
 
 Setup = TypeVar("Setup")
-Setup_contra = TypeVar("Setup_contra", contravariant=True)
 
 _DRAG_SLICE = 0.1  # seconds
 
@@ -29,16 +30,6 @@ _DRAG_SLICE = 0.1  # seconds
 Write = Callable[[], None]
 # Makes a subcommand of a function of its options, named and described as that is. Returns its parser.
 AddCommand = Callable[[Callable[[Any], int]], Any]
-
-
-class Drag(Protocol[Setup_contra]):
-    def move(self, setup: Setup_contra) -> Take:
-        """The take for a setup that differs from the last only in one goal."""
-        ...
-
-    def improve(self) -> Take | None:
-        """A better take while the cursor rests, or None."""
-        ...
 
 
 class System(ABC, Generic[Setup]):
@@ -68,8 +59,12 @@ class System(ABC, Generic[Setup]):
         """Returns plain, frozen data in SI units. Its digest decides whether a take is stale."""
 
     @abstractmethod
-    def solve(self, setup: Setup, previous: Take | None) -> Work[Take]:
-        """Finds a take without touching Blender, near `previous` if that is given."""
+    def solver(self, setup: Setup, previous: Take | None) -> Chunk[Take]:
+        """Returns the search for a take, near `previous` if that is given. It runs on a worker."""
+
+    def adviser(self, setup: Setup, take: Take) -> Chunk[Take] | None:
+        """Returns the search for a cure, which gives a take that misses better advice."""
+        return None
 
     def review(self, setup: Setup, take: Take) -> Work[Take]:
         """Returns a take from older rules as it is, or with misses for what the audit finds in it."""
@@ -117,11 +112,16 @@ class System(ABC, Generic[Setup]):
         yield from ()
         return {}
 
-    def update_guides(self, members: list[Object], setup: Setup) -> Work[None]:
+    def update_guides(self, members: list[Object], setup: Setup, take: Take) -> Work[None]:
         """Brings `session.guides` up to date."""
         yield from ()
 
-    def start_drag(self, setup: Setup, take: Take, member: int) -> Drag[Setup]:
+    def look_ahead(self, setup: Setup, take: Take, member: int) -> Work[None] | None:
+        """Returns work that will help a drag of the selected object, to run in the background."""
+        return None
+
+    def start_drag(self, setup: Setup, take: Take, member: int, goal: int) -> Drag[Setup]:
+        """The setup has the goal that will move, under that number."""
         return _ResolvingDrag(self, take)
 
     def catchment(self, setup: Setup, member: int, place: Floats) -> tuple[Floats, float] | None:
@@ -163,6 +163,10 @@ class System(ABC, Generic[Setup]):
         """Draws any button that would help, under the sentence that says why it cannot be read."""
         return
 
+    def draw_remedy(self, layout: Any, take: Take) -> None:
+        """Draws the button for the cure that a take has found, under its misses."""
+        return
+
     def draw_takes(self, layout: Any, obj: Object) -> None:
         """Draws the system's own ways of choosing a take."""
         return
@@ -191,7 +195,7 @@ def steps_of(write: Write) -> list[Write]:
     return [e for each in write for e in steps_of(each)] if isinstance(write, _Writes) else [write]
 
 
-class _ResolvingDrag(Generic[Setup]):
+class _ResolvingDrag(Drag[Setup]):
     """A drag that solves again for each move. A slow solve goes on between redraws."""
 
     def __init__(self, system: System[Setup], take: Take) -> None:
@@ -205,7 +209,8 @@ class _ResolvingDrag(Generic[Setup]):
 
     def improve(self) -> Take | None:
         if self._work is None and self._waiting is not None:
-            self._work, self._waiting = self._system.solve(self._waiting, self._take), None
+            self._work = self._system.solver(self._waiting, self._take)(IN_PLACE)
+            self._waiting = None
         try:
             if self._work is not None:
                 advance(self._work, _DRAG_SLICE)

@@ -1,4 +1,4 @@
-"""Dice: worlds a second beside Blender's rigid body, solving, dragging, and the measured cube."""
+"""Dice: worlds a second beside Blender's rigid body, and the measured cube."""
 
 import time
 from itertools import islice
@@ -7,28 +7,12 @@ from pathlib import Path
 import bpy
 import numpy as np
 from plausible.core.bodies.simulate import simulate
-from plausible.core.bodies.solve import solve_bodies
 from plausible.core.model.variations import Worlds
-from plausible.core.work import finish
-from plausible.plausible_addon.verbs.dragging import start_dragging
 from support.bullet import make_rigid, reruns
 from support.dice import face_up, real_tosses
-from support.figures import Figure, empty_scene, setup_of, timed
+from support.figures import Figure, row_of, setup_of, timed
 
 TOSSES = Path(__file__).parents[3] / "shared/data/cube_tosses.npz"
-
-
-def row_of(count):
-    """The middle dice of the example, each with its face and its mark."""
-    scene = empty_scene()
-    bpy.ops.plausible.add_example(name="dice_row")
-    scene.frame_end = 96
-    dice = sorted(
-        (each for each in scene.objects if each.plausible.role == "BODY"),
-        key=lambda each: abs(each.location.x),
-    )
-    bpy.data.batch_remove(dice[count:])
-    return dice[:count]
 
 
 def beside_blender():
@@ -41,7 +25,9 @@ def beside_blender():
     make_rigid(die, "ACTIVE", "BOX")
     paths = reruns(die, 0.01, turn=3.0)
     theirs = 100 / timed(list, islice(paths, 100))[0]
-    yield Figure("Worlds a second, one die", ours)
+    yield Figure("Worlds a second in batches of 2,000, one die", ours)
+    alone = [timed(simulate, setup, Worlds.random(1, seed))[0] for seed in range(11)]
+    yield Figure("A single world", 1000 * np.median(alone), "ms")
     yield Figure("Blender's rigid body, one die", theirs)
     yield Figure("Ratio", ours / theirs, "times", at_least=10)
     wins = 0
@@ -59,30 +45,6 @@ def beside_blender():
                 wins += 1
                 break
     yield Figure("Blender's rigid body from other starts, face and place in 3 s", wins, "of 10")
-
-
-def solving(count, limit):
-    dice, seconds = row_of(count), []
-    for seed in range(10):
-        bpy.context.scene.plausible.seed = seed
-        elapsed, take = timed(finish, solve_bodies(setup_of(*dice)))
-        seconds.append(np.inf if take.misses else elapsed)
-    return Figure(
-        f"Face and place within 5 mm, {count} of them, ninth of 10 seeds",
-        sorted(seconds)[8],
-        "s",
-        at_most=limit,
-    )
-
-
-def dragging():
-    (die,) = row_of(1)
-    drag = finish(start_dragging(bpy.context.scene, die))
-    start = drag.handle
-    times = [timed(drag.move, start + np.array([0.002, 0.001, 0]) * step)[0] for step in range(40)]
-    return Figure(
-        "Drag update, 95th percentile", 1000 * np.percentile(times, 95), "ms", at_most=250
-    )
 
 
 def reality():
@@ -123,7 +85,5 @@ def coverage(**spreads):
 
 def measure():
     yield from beside_blender()
-    yield from (solving(*each) for each in ((1, 3), (2, 10), (6, 60)))
-    yield dragging()
     if TOSSES.exists():
         yield from reality()

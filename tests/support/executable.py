@@ -15,6 +15,7 @@ class Blender:
 
     def run(self, *arguments, status=0, timeout=300):
         environment = {**os.environ, "BLENDER_USER_RESOURCES": str(self.home / "user")}
+        environment.pop("PLAUSIBLE_JOBS", None)
         result = subprocess.run(
             [self.executable, *map(str, arguments)],
             cwd=ROOT, env=environment, capture_output=True, text=True, timeout=timeout, check=False,

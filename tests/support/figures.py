@@ -5,9 +5,13 @@ import time
 from dataclasses import dataclass
 
 import bpy
+from plausible.core.geometry import shapes
 from plausible.plausible_addon.scene.shot import Shot
+from plausible.plausible_addon.settings.presets import apply_preset, find_preset
 from plausible.plausible_addon.systems.bodies.reading import read_setup
 from plausible.plausible_addon.systems.bodies.system import SYSTEM
+
+from .blender import add_mesh
 
 
 @dataclass(frozen=True)
@@ -64,3 +68,27 @@ def setup_of(*bodies):
     shot = Shot(bpy.context.scene)
     shot.rules = SYSTEM.rules
     return read_setup(shot, list(bodies))
+
+
+def tossed(mesh, ball="superball", surface="concrete"):
+    """A 96-frame shot of a ball tossed from 1 m."""
+    empty_scene(96)
+    floor = add_mesh("Floor", mesh)
+    obj = add_mesh("Ball", shapes.sphere(0.03, 16), (-1.0, 0.1, 1.0))
+    apply_preset(floor, find_preset(surface))
+    apply_preset(obj, find_preset(ball))
+    obj.plausible.body.velocity = (0.5, 0, 0)
+    return obj, floor
+
+
+def row_of(count):
+    """The middle dice of the example, each with its face and its mark."""
+    scene = empty_scene()
+    bpy.ops.plausible.add_example(name="dice_row")
+    scene.frame_end = 96
+    dice = sorted(
+        (each for each in scene.objects if each.plausible.role == "BODY"),
+        key=lambda each: abs(each.location.x),
+    )
+    bpy.data.batch_remove(dice[count:])
+    return dice[:count]

@@ -7,7 +7,9 @@ random, over the first few accidents.
 """
 
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -15,10 +17,12 @@ from ...geometry.patches import smooth_patches
 from ...maths.vectors import Floats, Ints, dot, norm, tangents, unit
 from ...model.motion import SEEN_BOUNCE
 from ...model.variations import Variations, Worlds, dimensions_of, from_ranks
+from ...search.workers import IN_PLACE, Workers
 from ...work import Work
 from ..rollouts import Rollouts
 from ..setup import BodySetup
 from ..simulate import simulation
+from .bundles import Bundle, simulate_bundle
 
 NOTHING = -1  # in place of a patch: it bounces no more
 _PHASES = np.linspace(0, 1, 9)[:, None]
@@ -26,6 +30,7 @@ _AROUND = np.linspace(0, 2 * np.pi, 13)[:-1]
 _EVEN_ACCIDENTS = 6
 _PRIMES = np.array([2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37, 41, 43, 47, 53, 59, 61])
 _DRAWN_PATHS = 60  # of a cone, that its outline is fitted to
+_MOST_BYTES = 120_000_000  # of takes; their indices, and what a drag grows, come on top
 _CELLS = 36  # across the region
 
 
@@ -65,61 +70,100 @@ class ConeTree:
 
 
 class ConeTreeSampler:
-    """Explores a batch at a time, so that a rough answer can be shown at once."""
+    """Grows a bundle of takes at a time, so that a rough answer can be shown at once.
+
+    It keeps the takes too, as far as `_MOST_BYTES` allows, for a drag to move among.
+    """
 
     def __init__(
         self, setup: BodySetup, body: int = 0, depth: int = 6, threshold: float = 0.02
     ) -> None:
         """Cones less likely than `threshold`, or more than `depth` bounces on, are pruned."""
-        self._setup, self._body, self._depth, self._threshold = setup, body, depth, threshold
-        self._first: Rollouts | None = None
+        self.setup, self.body, self._depth, self.threshold = setup, body, depth, threshold
+        self.bundles: list[Bundle] = []
+        self.kept_bytes = 0
         self._routes, self._ends = np.zeros((0, depth), dtype=np.int64), np.zeros((0, 3))
-        self._patches = np.zeros(0, dtype=np.int64)  # of each triangle of the set
+        self._patches: Ints | None = None  # of each triangle of the set
         self._even = np.zeros(0, dtype=np.uint64)  # the accidents that are spread evenly
 
+    @property
+    def worlds(self) -> int:
+        return len(self._routes)
+
+    @property
+    def is_full(self) -> bool:
+        return bool(self.bundles) and self.kept_bytes + self.bundles[0].size > _MOST_BYTES
+
     def explore(self, count: int) -> Work[ConeTree]:
-        if self._first is None:
+        yield from self.grow(count, self.worlds + count)
+        return self.tree()
+
+    def grow(self, count: int, total: int, workers: Workers = IN_PLACE) -> Work[None]:
+        """Adds bundles of `count` worlds, up to a total. It can be closed, and started again."""
+        if self._patches is None:
             yield from self._prepare()
-        run = yield from simulation(self._setup, self._worlds(count))
-        routes, times = self.routes(run)
-        if self._first is None:
-            self._first, self._times = run, times
-        self._routes = np.concatenate([self._routes, routes])
-        resting = np.isfinite(run.rest_times[:, self._body])
-        self._ends = np.concatenate([self._ends, run.positions[resting, self._body]])
-        everyone = np.arange(len(self._routes))
-        return ConeTree(self._branches((), everyone), self._region(), len(everyone))
+        starts = range(self.worlds, total, count)
+        chunks = (partial(simulate_bundle, self.setup, self._worlds(e, count)) for e in starts)
+        with closing(workers.in_order(chunks)) as works:
+            for work in works:
+                self._add(self.bundle_of((yield from work)(self.setup)))
+                yield self.worlds / total
+
+    def tree(self) -> ConeTree:
+        return ConeTree(self._branches((), np.arange(self.worlds)), self.region(), self.worlds)
+
+    def bundle_of(self, run: Rollouts) -> Bundle:
+        start = self.setup.bodies[self.body].release
+        ends = np.minimum(run.rest_times[:, self.body], self.setup.end)
+        points = run.trace(self.body, np.arange(len(run)), start + _PHASES[1::2] * (ends - start))
+        return Bundle(run, self.routes(run)[0], points.swapaxes(0, 1))
 
     def routes(self, run: Rollouts) -> tuple[Ints, Floats]:
         """Returns the (worlds, depth) patches that are hit, and times from the release on."""
-        impacts, worlds = run.impacts_of(self._body)
+        impacts, worlds = run.impacts_of(self.body)
         rows = np.flatnonzero(impacts.speeds >= SEEN_BOUNCE)
         rows = rows[np.lexsort((impacts.times[rows], worlds[rows]))]
         ordinals = np.arange(len(rows)) - worlds[rows].searchsorted(worlds[rows])
         rows, ordinals = rows[ordinals < self._depth], ordinals[ordinals < self._depth]
         impacts, worlds = impacts[rows], worlds[rows]
-        routes = np.full((len(run), self._depth), NOTHING)
-        hit, on_set = len(self._patches) + impacts.partners, impacts.triangles >= 0
-        hit[on_set] = self._patches[impacts.triangles[on_set]]
+        routes, triangles = np.full((len(run), self._depth), NOTHING), self._triangles
+        hit, on_set = triangles + impacts.partners, impacts.triangles >= 0
+        # Until its patches are known, each collider counts as one.
+        patches = self.setup.scenery.collider_of if self._patches is None else self._patches
+        hit[on_set] = patches[impacts.triangles[on_set]]
         routes[worlds, ordinals] = hit
-        body = self._setup.bodies[self._body]
-        last = np.minimum(run.rest_times[:, self._body], self._setup.end_of(body))
+        body = self.setup.bodies[self.body]
+        last = np.minimum(run.rest_times[:, self.body], self.setup.end_of(body))
         times = np.repeat(last[:, None], self._depth + 1, axis=1)
         times[:, 0], times[worlds, ordinals + 1] = body.release, impacts.times
         return routes, times
 
+    @property
+    def _triangles(self) -> int:
+        return len(self.setup.scenery.collider_of)
+
+    def _add(self, bundle: Bundle) -> None:
+        resting = np.isfinite(bundle.run.rest_times[:, self.body])
+        self._routes = np.concatenate([self._routes, bundle.routes])
+        self._ends = np.concatenate([self._ends, bundle.run.positions[resting, self.body]])
+        if not self.bundles:
+            self._times = self.routes(bundle.run)[1]
+        if not self.is_full:
+            self.bundles.append(bundle)
+            self.kept_bytes += bundle.size
+
     def _prepare(self) -> Work[None]:
-        natural = yield from simulation(self._setup, Variations().world())
+        natural = yield from simulation(self.setup, Variations().world())
         self._even = natural.variations(0).addresses[:_EVEN_ACCIDENTS]
-        patches, first = [self._patches[:0]], 0
-        for each in self._setup.colliders:
+        patches, first = [np.zeros(0, dtype=np.int64)], 0
+        for each in self.setup.colliders:
             patches.append(first + (yield from smooth_patches(each.vertices, each.triangles)))
             first += len(each.triangles)
         self._patches = np.concatenate(patches)
 
-    def _worlds(self, count: int) -> Worlds:
-        """Returns worlds at the next points of a Kronecker sequence."""
-        done, accidents = len(self._routes), len(self._even)
+    def _worlds(self, done: int, count: int) -> Worlds:
+        """Returns worlds at the points of a Kronecker sequence that follow the first `done`."""
+        accidents = len(self._even)
         strides = np.sqrt(_PRIMES[: 3 * accidents]).reshape(accidents, 3)
         ranks = (np.arange(done + 1, done + count + 1)[:, None, None] * strides) % 1
         values = from_ranks(ranks, dimensions_of(self._even))
@@ -133,31 +177,31 @@ class ConeTreeSampler:
         cones = []
         for index in np.argsort(-counts, kind="stable"):
             probability, own = counts[index] / len(self._routes), worlds[nexts == patches[index]]
-            if probability >= self._threshold:
+            if probability >= self.threshold:
                 longer = (*route, int(patches[index]))
                 outline, branches = self._outline(own, len(route)), self._branches(longer, own)
                 cones.append(Cone(longer, self._name(longer[-1]), probability, outline, branches))
         return tuple(cones)
 
     def _name(self, patch: int) -> str:
-        setup = self._setup
-        if patch >= len(self._patches):
-            return setup.bodies[patch - len(self._patches) - len(setup.colliders)].name
+        setup = self.setup
+        if patch >= self._triangles:
+            return setup.bodies[patch - self._triangles - len(setup.colliders)].name
         return "" if patch == NOTHING else setup.colliders[setup.scenery.collider_of[patch]].name
 
     def _outline(self, worlds: Ints, leg: int) -> Floats:
-        assert self._first is not None
-        worlds = worlds[worlds < len(self._first)][:_DRAWN_PATHS]
+        first = self.bundles[0].run
+        worlds = worlds[worlds < len(first)][:_DRAWN_PATHS]
         if not len(worlds):
             return np.zeros((0, len(_AROUND), 3))
         start, end = self._times[worlds, leg : leg + 2].T
-        return outline_of(self._first.trace(self._body, worlds, start + _PHASES * (end - start)))
+        return outline_of(first.trace(self.body, worlds, start + _PHASES * (end - start)))
 
-    def _region(self) -> RestRegion:
-        setup, ends = self._setup, self._ends
+    def region(self) -> RestRegion:
+        setup, ends = self.setup, self._ends
         if not len(ends):
             return RestRegion(np.zeros((0, 4, 3)), np.zeros(0))
-        radius, axes = setup.bodies[self._body].radius, np.array(tangents(setup.up))
+        radius, axes = setup.bodies[self.body].radius, np.array(tangents(setup.up))
         flat, heights = ends @ axes.T, dot(ends, setup.up) - 0.9 * radius
         extent = np.ptp(np.percentile(flat, [2, 98], axis=0), axis=0).max()
         size = max(extent / _CELLS, radius / 2)

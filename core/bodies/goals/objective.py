@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -62,6 +63,10 @@ class Objective:
                 raise SetupError(f"'{name}' cannot have a {goal.kind} goal. Remove {goal.label}.")
         self._measures = [BODY_MEASURES[goal.kind](setup, body, goal) for body, goal in self.goals]
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Its measures are closures, which a worker makes again."""
+        return Objective, (self.setup, self.goals, self.constraints)
+
     def tightened(self, tolerance: float) -> "Objective":
         """Returns a copy with at most this tolerance on every mark that is to be reached."""
         goals = [
@@ -74,6 +79,10 @@ class Objective:
 
     def measure(self, run: Rollouts) -> list[Measure]:
         return [measure(run) for measure in self._measures]
+
+    def missed(self, run: Rollouts) -> list[int]:
+        """Returns the indices of the goals that its first world misses."""
+        return [index for index, each in enumerate(self.measure(run)) if each.misses[0] > 0]
 
     def score(self, run: Rollouts) -> Score:
         measures = self.measure(run) + [each(run) for each in self.constraints]

@@ -32,10 +32,12 @@ def released(sampler: AccidentSampler) -> RigidStates:
     )  # fmt: skip
 
 
-def run_apart(sampler: AccidentSampler, most_steps: int | None) -> Work[Rollouts]:
+def run_apart(
+    sampler: AccidentSampler, most_steps: int | None, stragglers: float
+) -> Work[Rollouts]:
     """Returns a run in which no body meets another."""
     states, stepper = released(sampler), HullStepper(sampler)
-    yield from stepper.run(states, most_steps)
+    yield from stepper.run(states, most_steps, int(stragglers * len(sampler.worlds)))
     shape = (len(sampler.worlds), len(sampler.setup.bodies))
     return Rollouts(
         sampler.setup, sampler.recorder, states.positions.reshape(*shape, 3),

@@ -47,13 +47,15 @@ class HullStepper:
         self.broad_phase = BroadPhase(self.setup, self.shapes)
         self.integrator, self.pull = Integrator(sampler, self.shapes), float(norm(self.gravity))
 
-    def run(self, states: RigidStates, most_steps: int | None = None) -> Work[None]:
+    def run(
+        self, states: RigidStates, most_steps: int | None = None, most_cut_short: int = 0
+    ) -> Work[None]:
         """Takes the states to their ends, in place. Those that run out of steps stop earlier."""
         places = np.flatnonzero(states.times < states.ends - _INSTANT)
         rigids, alone = states[places], bool(np.diff(states.groups).all())
         seconds = (states.ends - states.times).max()
         for _ in range(most_steps or int(_MOST_STEPS_A_SECOND * (1 + seconds))):
-            if not len(rigids):
+            if len(rigids) <= most_cut_short:
                 break
             if alone:
                 self.step(rigids, rigids.ends - rigids.times, in_company=False)

@@ -51,6 +51,12 @@ def plan_shots(problem: ShotProblem) -> Plans:
     return relax(problem, search(problem))
 
 
+def planning(problem: ShotProblem) -> Work[Plans]:
+    """As `plan_shots`, for a worker."""
+    yield 0.0
+    return plan_shots(problem)
+
+
 def confirm(problem: ShotProblem, plans: Plans) -> Work[list[PoolShot]]:
     """Returns the plans that work, once corrected for what the flat model leaves out, such as spin.
 

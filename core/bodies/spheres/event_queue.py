@@ -22,8 +22,7 @@ _RECENT = 0.5  # seconds for which a meeting of two spheres counts towards press
 
 class EventQueueStepper(SphereStepper):
     def __init__(self, sampler: AccidentSampler, stragglers: float = 0.0) -> None:
-        super().__init__(sampler)
-        self.most_cut_short = int(stragglers * len(sampler.worlds))
+        super().__init__(sampler, stragglers)
         self.count = len(self.setup.bodies)
         self.spheres = release(sampler)
         self.plans, self.hits = self.plan(self.spheres)

@@ -22,13 +22,14 @@ from .state import SphereStates, StepPlans
 
 STALL_CHECK = 32  # steps between looks for a sphere that is wedged
 AT_END = 1e-9  # seconds before its end, within which a run is over
-_STILL = 1e-16  # the sum of the squares of a resting sphere's speed and acceleration
+STILL = 1e-16  # the sum of the squares of a resting sphere's speed and acceleration
 _MOST_STEPS_A_SECOND = 4000
 _PUSHED = 0.02  # seconds for which a meeting with a moving collider counts towards pressing
 
 
 class SphereStepper:
-    def __init__(self, sampler: AccidentSampler) -> None:
+    def __init__(self, sampler: AccidentSampler, stragglers: float = 0.0) -> None:
+        self.most_cut_short = int(stragglers * len(sampler.worlds))
         self.sampler, self.setup, self.recorder = sampler, sampler.setup, sampler.recorder
         self.scenery, self.gravity = self.setup.scenery, floats(self.setup.gravity)
         self.ignores = self.setup.collider_mask("ignores")
@@ -54,7 +55,7 @@ class SphereStepper:
             if not going.all():
                 finals[spheres.ids] = spheres.paths
                 spheres = spheres.where(going)
-                if not len(spheres):
+                if len(spheres) <= self.most_cut_short:
                     break
         finals[spheres.ids] = spheres.paths
         return self.rollouts(finals, spheres.ids)
@@ -146,7 +147,7 @@ class SphereStepper:
         ids, times, durations, paths = spheres.ids, spheres.times, hits.times, spheres.paths.copy()
         spins, twists, supports = spheres.spins, plans.twists, plans.support_triangles
         self.recorder.pieces.append(Pieces(ids, times, durations, paths, spins, twists, supports))
-        still = np.einsum("sij,sij->s", paths[:, 1:], paths[:, 1:]) < _STILL
+        still = np.einsum("sij,sij->s", paths[:, 1:], paths[:, 1:]) < STILL
         self.rest_times[ids] = np.where(still, np.minimum(self.rest_times[ids], times), np.inf)
         advanced(spheres.paths, durations)
         spheres.spins, spheres.times = spins + durations[:, None] * twists, times + durations

@@ -83,7 +83,7 @@ class Construction:
         self._keep(self.kept.steps[:-1])
 
     def commit(self) -> Work[list[str]]:
-        take = yield from self.job.system.solve(self.job.setup, self.take)
+        take = yield from self.job.solve(self.take)
         return commit(self.shot, [(self.job, take)])
 
     def _keep(self, steps: tuple[Step, ...]) -> None:

@@ -1,53 +1,102 @@
-"""Keeps the cone tree and the reachable region of each body that shows them up to date."""
+"""Keeps the cone tree of the selected body, and draws those of the bodies that show theirs."""
 
+from contextlib import closing
 from dataclasses import replace
 
 from bpy.types import Object
 
+from ....core.bodies.cones.bundles import bundle_size
 from ....core.bodies.cones.tree import ConeTreeSampler
+from ....core.bodies.drag import dragged_island
 from ....core.bodies.engine_choice import as_in_take
-from ....core.bodies.islands import moves_only_when_hit
 from ....core.bodies.setup import BodySetup
 from ....core.model.digest import digest
+from ....core.model.take import Take
+from ....core.search.workers import Workers
 from ....core.work import Work
 from ...host.props import settings_of
 from ...host.session import session
+from ...host.workers import farm
 from ...rapier import engine_factory
-from ...storage.store import stored_take
 from ...verbs.sketch import Sketch
 from .sketching import sketch_region, sketch_tree
 
-BATCHES = (1000,) * 8  # worlds; the picture sharpens after each
-_HULL_BATCHES = (250,) * 8
-_STEPPED_BATCHES = (30,) * 6
+WORLDS, _STEPPED_WORLDS = 8000, 400  # of one body, in a grown tree
+_MOST_BODIES = 30  # in an island whose tree is grown unasked
 _LEAST_PROBABILITY = 0.002  # of a cone that is drawn
 _PURPOSE = "reach"
 
 
-def update_guides(members: list[Object], setup: BodySetup) -> Work[None]:
+def kept_tree(setup: BodySetup, take: Take, member: int) -> Work[ConeTreeSampler]:
+    """Returns the tree that is kept, once it has been started again if it was of anything else."""
+    return _kept(*(yield from _new_tree(setup, take, member)))
+
+
+def look_ahead(setup: BodySetup, take: Take, member: int) -> Work[None]:
+    """Grows the kept tree, and shades where its body can rest."""
+    if len(take.island_of(member)) > _MOST_BODIES:
+        return
+    tree = yield from kept_tree(setup, take, member)
+    if len(tree.setup.bodies) <= _MOST_BODIES:
+        with closing(_growth(tree, farm.for_background())) as growth:
+            for has_grown in growth:
+                if has_grown:
+                    sketch = Sketch()
+                    sketch_region(sketch, tree.region())
+                    session.reach = sketch
+                yield 0.0
+
+
+def update_guides(members: list[Object], setup: BodySetup, take: Take) -> Work[None]:
     for obj, index in {obj: index for index, obj in enumerate(members)}.items():
-        own, key = settings_of(obj).body, (obj.session_uid, _PURPOSE)
+        own, place = settings_of(obj).body, (obj.session_uid, _PURPOSE)
         show_region, show_tree, prune_below = own.show_region, own.show_tree, own.prune_below
         if not (show_region or show_tree):
-            session.guides.pop(key, None)
+            session.guides.pop(place, None)
             continue
-        if (stored := stored_take(obj.users_scene[0], obj)) and stored.is_readable:
-            setup = as_in_take(setup, stored.take, engine_factory())
-        needs_others = yield from moves_only_when_hit(setup, index)
-        bodies = setup.bodies if needs_others else setup.bodies[index : index + 1]
-        part = setup.with_bodies([replace(body, goals=()) for body in bodies])
-        wanted = (digest(part), show_region, show_tree, prune_below)
-        if session.guides.get(key, (None,))[0] == wanted:
+        key, tree = yield from _new_tree(setup, take, index)
+        wanted = (key, show_region, show_tree, prune_below)
+        if session.guides.get(place, (None,))[0] == wanted:
             continue
-        threshold = max(prune_below, _LEAST_PROBABILITY)
-        sampler = ConeTreeSampler(part, index if needs_others else 0, threshold=threshold)
-        quick = len(bodies) == 1 and bodies[0].shape.is_sphere
-        for count in (BATCHES if quick else _HULL_BATCHES) if part.is_exact else _STEPPED_BATCHES:
-            tree, sketch = (yield from sampler.explore(count)), Sketch()
-            if show_region:
-                sketch_region(sketch, tree.region)
-            if show_tree:
-                sketch_tree(sketch, tree)
-            session.guides[key] = (None, sketch)
-            yield 0.0
-        session.guides[key] = (wanted, sketch)
+        tree, sketch = _kept(key, tree), Sketch()
+        tree.threshold = max(prune_below, _LEAST_PROBABILITY)
+        workers = farm.for_background() if session.is_sliced else farm.for_scripts()
+        with closing(_growth(tree, workers)) as growth:
+            for has_grown in growth:
+                if has_grown:
+                    sketch = Sketch()
+                    if show_region:
+                        sketch_region(sketch, tree.region())
+                    if show_tree:
+                        sketch_tree(sketch, tree.tree())
+                    session.guides[place] = (None, sketch)
+                session.is_waiting = bool(farm.count)
+                yield 0.0
+        session.guides[place] = (wanted, sketch)
+
+
+def _kept(key: object, tree: ConeTreeSampler) -> ConeTreeSampler:
+    if session.tree is None or session.tree[0] != key:
+        session.tree, session.reach = (key, tree), None
+    return session.tree[1]
+
+
+def _new_tree(setup: BodySetup, take: Take, member: int) -> Work[tuple[object, ConeTreeSampler]]:
+    """Returns a tree that has not grown yet, and all that it depends on."""
+    island = yield from dragged_island(as_in_take(setup, take, engine_factory()), take, member)
+    yield from island.setup.prepare()
+    part = island.setup.with_same_bodies([replace(e, goals=()) for e in island.setup.bodies])
+    body = island.members.index(member)
+    return (digest(part), body, [e.engine for e in part.bodies]), ConeTreeSampler(part, body)
+
+
+def _growth(tree: ConeTreeSampler, workers: Workers) -> Work[None]:
+    """Yields 1 when it is worth drawing again, which is whenever it has doubled, and at the end."""
+    setup, drawn = tree.setup, 0
+    total = WORLDS // len(setup.bodies) if setup.is_exact else _STEPPED_WORLDS
+    with closing(tree.grow(bundle_size(setup), total, workers)) as growth:
+        for _ in growth:
+            has_doubled = tree.worlds > 2 * drawn
+            drawn = tree.worlds if has_doubled else drawn
+            yield has_doubled
+    yield 1

@@ -16,9 +16,10 @@ from ...ui.picking import PickingOperator
 from ...verbs.sketch import Sketch
 
 if TYPE_CHECKING:
-    from . import construction, sketching
+    from . import construction, curing, sketching
 else:
     construction = LazyModule(".construction", __package__)
+    curing = LazyModule(".curing", __package__)
     sketching = LazyModule(".sketching", __package__)
 
 
@@ -35,6 +36,16 @@ class PLAUSIBLE_OT_keep_until(DrivenOperator):
         given = self.properties.is_property_set("frame")
         frame = self.frame if given else context.scene.frame_current
         return construction.keep_until(context.scene, context.object, frame)
+
+
+class PLAUSIBLE_OT_apply_cure(DrivenOperator):
+    """Change the setting with which the goals were seen to be met, and use that take"""
+
+    bl_idname = "plausible.apply_cure"
+    bl_label = "Apply Cure"
+
+    def work(self, context: Any) -> Work[list[str]]:
+        return curing.apply_cure(context.scene, context.object)
 
 
 class PLAUSIBLE_OT_free(DrivenOperator):

@@ -1,12 +1,15 @@
 """The body's line in the table of systems."""
 
 from dataclasses import replace
+from functools import partial
+from typing import Any
 from weakref import WeakSet
 
 import numpy as np
 from bpy.types import Object
 
 from ....core.bodies.audit import audited
+from ....core.bodies.cures import Cure, with_cure
 from ....core.bodies.drag import BodyDrag
 from ....core.bodies.engine_choice import as_in_take
 from ....core.bodies.goals.objective import BODY_MEASURES
@@ -19,12 +22,15 @@ from ....core.maths.vectors import Floats
 from ....core.model.digest import digest
 from ....core.model.miss import FAULT
 from ....core.model.take import Take
-from ....core.work import Work
+from ....core.search.drag import Drag
+from ....core.search.workers import Chunk
+from ....core.work import Work, finish
 from ...baking.transform import Span
+from ...host.workers import farm
 from ...rapier import engine_factory
 from ...scene.shot import Shot
 from ...verbs.sketch import Sketch
-from ...verbs.system import Drag, System
+from ...verbs.system import System
 from . import examples, guides, panels
 from .dice.examples import EXAMPLES as DICE_EXAMPLES
 from .dice.interface import draw_face_goal
@@ -55,6 +61,7 @@ class BodySystem(System[BodySetup]):
     draw_takes = staticmethod(panels.draw_takes)
     draw_goal = staticmethod(draw_face_goal)
     outlines = staticmethod(outlines_of)
+    look_ahead = staticmethod(guides.look_ahead)
     update_guides = staticmethod(guides.update_guides)
 
     def groups(self, shot: Shot, objects: list[Object]) -> list[list[Object]]:
@@ -68,8 +75,12 @@ class BodySystem(System[BodySetup]):
         )
         return read_setup(shot, members)
 
-    def solve(self, setup: BodySetup, previous: Take | None) -> Work[Take]:
-        return solve_props(setup, previous.variations if previous else None, engine_factory())
+    def solver(self, setup: BodySetup, previous: Take | None) -> Chunk[Take]:
+        start = previous.variations if previous else None
+        return partial(solve_props, setup, start, engine_factory())
+
+    def adviser(self, setup: BodySetup, take: Take) -> Chunk[Take]:
+        return partial(with_cure, setup, take, engine_factory())
 
     def review(self, setup: BodySetup, take: Take) -> Work[Take]:
         if take in _sound_takes or self.could_search(take):
@@ -97,8 +108,12 @@ class BodySystem(System[BodySetup]):
         poses = [each.sample(np.linspace(each.start, each.end, 100)) for each in motions]
         return digest([(e.positions.round(5), np.abs(e.orientations).round(2)) for e in poses])
 
-    def start_drag(self, setup: BodySetup, take: Take, member: int) -> Drag[BodySetup]:
-        return BodyDrag(as_in_take(setup, take, engine_factory()), take, member)
+    def start_drag(self, setup: BodySetup, take: Take, member: int, goal: int) -> Drag[BodySetup]:
+        tree, own = (
+            finish(guides.kept_tree(setup, take, member)),
+            as_in_take(setup, take, engine_factory()),
+        )
+        return BodyDrag(own, take, member, goal, tree, farm.for_background())
 
     def catchment(
         self, setup: BodySetup, member: int, place: Floats
@@ -106,6 +121,10 @@ class BodySystem(System[BodySetup]):
         body = setup.bodies[member]
         peg = find_peg(setup.scenery, body, place, setup.up, setup.end)
         return (peg.foot + body.inner_radius * setup.up, peg.width / 2) if peg else None
+
+    def draw_remedy(self, layout: Any, take: Take) -> None:
+        if (cure := Cure.of(take)) is not None:
+            layout.operator("plausible.apply_cure", text=cure.label, icon="CHECKMARK")
 
     def handle_radius(self, take: Take, member: int) -> float:
         return BodyRecord.of(take, member).radius

@@ -9,6 +9,7 @@ from ....core.characters.records import CharacterRecord
 from ....core.characters.setup import GOAL_KINDS, FlockSetup
 from ....core.model.digest import digest
 from ....core.model.take import Take
+from ....core.search.workers import Chunk, in_one_piece
 from ....core.work import Work
 from ...host.props import settings_of
 from ...scene.shot import Shot
@@ -34,8 +35,8 @@ class CharacterSystem(System[FlockSetup]):
     def read(self, shot: Shot, members: list[Object]) -> FlockSetup:
         return read_setup(shot, members)
 
-    def solve(self, setup: FlockSetup, previous: Take | None) -> Work[Take]:
-        return solve_flock(setup, previous)
+    def solver(self, setup: FlockSetup, previous: Take | None) -> Chunk[Take]:
+        return in_one_piece(solve_flock, setup, previous)
 
     def bake(self, shot: Shot, members: list[Object], take: Take) -> Work[Write]:
         return bake_flock(shot, members, take)

@@ -1,5 +1,6 @@
 """The faller's line in the table of systems."""
 
+from functools import partial
 from typing import Any
 
 from bpy.types import Object
@@ -12,12 +13,14 @@ from ....core.geometry.placing import first_cut
 from ....core.maths import rotations
 from ....core.model.records import InstancesRecord
 from ....core.model.take import Take
+from ....core.search.drag import Drag
+from ....core.search.workers import Chunk, in_one_piece
 from ....core.work import Work
 from ...baking.instances import Copies, write_copies, write_instances
 from ...scene.shot import Shot
 from ...storage.ledger import Ledger
 from ...verbs.sketch import PATH, Sketch
-from ...verbs.system import AddCommand, Drag, System, Write
+from ...verbs.system import AddCommand, System, Write
 from . import examples, panels
 from .commands import add_commands
 from .reading import read_setup
@@ -35,10 +38,10 @@ class FallerSystem(System[FallSetup]):
     def read(self, shot: Shot, members: list[Object]) -> FallSetup:
         return read_setup(shot, members[0])
 
-    def solve(self, setup: FallSetup, previous: Take | None) -> Work[Take]:
+    def solver(self, setup: FallSetup, previous: Take | None) -> Chunk[Take]:
         if setup.frames is not None:
-            return solve_swarm(setup)
-        return solve_leaf(setup, previous.variations if previous else None)
+            return in_one_piece(solve_swarm, setup)
+        return partial(solve_leaf, setup, previous.variations if previous else None)
 
     def bake(self, shot: Shot, members: list[Object], take: Take) -> Work[Write]:
         if (swarm := InstancesRecord.find(take)) is None:
@@ -69,7 +72,7 @@ class FallerSystem(System[FallSetup]):
     def bake_inputs(self, shot: Shot, obj: Object, take: Take, members: list[int]) -> object:
         return self.transform_inputs(shot, obj, take, members), getattr(obj.data, "name", "")
 
-    def start_drag(self, setup: FallSetup, take: Take, member: int) -> Drag[FallSetup]:
+    def start_drag(self, setup: FallSetup, take: Take, member: int, goal: int) -> Drag[FallSetup]:
         return LeafDrag(setup, take)
 
     def handle_radius(self, take: Take, member: int) -> float:

@@ -13,12 +13,14 @@ from ....core.hopper.solving import HopDrag, solve_hops
 from ....core.maths.vectors import dot
 from ....core.model.records import FootfallRecord
 from ....core.model.take import Take
+from ....core.search.drag import Drag
+from ....core.search.workers import Chunk, in_one_piece
 from ....core.work import Work, one_by_one
 from ...baking.transform import Span, plan_transform_keys
 from ...host.props import settings_of
 from ...scene.shot import Shot
 from ...verbs.sketch import PATH, Sketch
-from ...verbs.system import Drag, System, Write, in_turn
+from ...verbs.system import System, Write, in_turn
 from . import examples, panels
 from .leg_keys import FOOT_SLIP, leg_inputs, plan_leg_keys
 from .reading import read_setup
@@ -33,8 +35,8 @@ class Hoppers(System[HopSetup]):
     def read(self, shot: Shot, members: list[Object]) -> HopSetup:
         return read_setup(shot, members[0])
 
-    def solve(self, setup: HopSetup, previous: Take | None) -> Work[Take]:
-        return solve_hops(setup)
+    def solver(self, setup: HopSetup, previous: Take | None) -> Chunk[Take]:
+        return in_one_piece(solve_hops, setup)
 
     def bake(self, shot: Shot, members: list[Object], take: Take) -> Work[Write]:
         obj, legs = members[0], read_legs(members[0])
@@ -51,7 +53,7 @@ class Hoppers(System[HopSetup]):
         legs = read_legs(obj)
         return (own, leg_inputs(shot, obj, take, legs)) if legs else own
 
-    def start_drag(self, setup: HopSetup, take: Take, member: int) -> Drag[HopSetup]:
+    def start_drag(self, setup: HopSetup, take: Take, member: int, goal: int) -> Drag[HopSetup]:
         return HopDrag(setup)
 
     def handle_radius(self, take: Take, member: int) -> float:

@@ -1,6 +1,7 @@
 """The puppet's line in the table of systems."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import bpy
@@ -12,6 +13,7 @@ from ....core.puppet.objective import GOAL_KINDS
 from ....core.puppet.records import ControlChangeRecord
 from ....core.puppet.setup import PuppetSetup
 from ....core.puppet.solving import solve
+from ....core.search.workers import Chunk
 from ....core.work import Work
 from ...host.props import scene_unit, settings_of
 from ...host.session import session
@@ -38,8 +40,8 @@ class Puppets(System[PuppetSetup]):
     def read(self, shot: Shot, members: list[Object]) -> PuppetSetup:
         return read_setup(shot, members[0])
 
-    def solve(self, setup: PuppetSetup, previous: Take | None) -> Work[Take]:
-        return solve(setup, previous)
+    def solver(self, setup: PuppetSetup, previous: Take | None) -> Chunk[Take]:
+        return partial(solve, setup, previous)
 
     def could_search(self, take: Take) -> bool:
         return bool(take.misses) and ControlChangeRecord.find(take) is None

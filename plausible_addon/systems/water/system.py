@@ -6,6 +6,7 @@ import numpy as np
 from bpy.types import Object
 
 from ....core.model.take import Take
+from ....core.search.workers import Chunk, in_one_piece
 from ....core.water.records import WaterRecord
 from ....core.water.setup import WaterSetup
 from ....core.water.simulate import simulate
@@ -36,8 +37,8 @@ class WaterSystem(System[WaterSetup]):
     def read(self, shot: Shot, members: list[Object]) -> WaterSetup:
         return read_setup(shot, members[0])
 
-    def solve(self, setup: WaterSetup, previous: Take | None) -> Work[Take]:
-        return simulate(setup)
+    def solver(self, setup: WaterSetup, previous: Take | None) -> Chunk[Take]:
+        return in_one_piece(simulate, setup)
 
     def bake(self, shot: Shot, members: list[Object], take: Take) -> Work[Write]:
         obj, record = members[0], WaterRecord.of(take)

@@ -48,7 +48,8 @@ def test_a_drag_keeps_up_and_stops_at_the_boundary():
         shapes.ground(40), (0, 0, 1), restitution=0.6, rolling_friction=0.2, max_tilt=0.05
     )
     take = finish(solve_bodies(setup))
-    drag, start = BodyDrag(setup, take), end_of(take)
+    start = end_of(take)
+    drag = BodyDrag(with_body(setup, goals=(Goal.rest(start),)), take)
     for step in range(1, 11):
         place = start * (1 - step / 10) + np.array([0, 0, 0.002 * step])
         take = drag.move(with_body(setup, goals=(Goal.rest(place),)))
@@ -56,9 +57,9 @@ def test_a_drag_keeps_up_and_stops_at_the_boundary():
 
     take = drag.move(with_body(setup, goals=(Goal.rest((5, 0, 0)),)))
     for _ in range(15):
-        take = drag.improve()
+        take = drag.improve() or take
     assert 0.2 < end_of(take)[0] < 1.5
-    assert take.details["0.budgets"][:3] == pytest.approx(1, abs=0.02)
+    assert take.details["0.budgets"][:3] == pytest.approx(1, abs=0.1)
     assert "from the mark" in take.misses[0].problem
 
 

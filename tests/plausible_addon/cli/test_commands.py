@@ -85,7 +85,7 @@ def test_enabling_loads_no_system():
     script += "; print(*sys.modules, flush=True); os._exit(0)"
     loaded = subprocess.check_output([sys.executable, "-P", "-c", script], text=True).split()
     assert "plausible.plausible_addon.systems.bodies.registration" in loaded
-    heavy = ("system", "simulate", "simulation", "solving", "search", "flock")
+    heavy = ("system", "simulate", "simulation", "solving", "solver", "cone_search", "flock")
     own = [
         e for e in loaded if e.startswith(("plausible.core.", "plausible.plausible_addon.systems."))
     ]

@@ -97,7 +97,7 @@ def test_a_miss_is_baked_only_on_request(scene, ball):
     add_goal(ball, "REST", (9, 0, 0))
     before = snapshot()
     with pytest.raises(
-        RuntimeError, match=r"'Ball' misses Rest At 'Mark': it stops \d.* m from the mark. Raise"
+        RuntimeError, match=r"'Ball' misses Rest At 'Mark': it stops \d.* m from the mark. Wider"
     ):
         ops.bake()
     assert snapshot() == before

@@ -5,13 +5,14 @@ from typing import Any
 from bpy.types import Object, Scene
 
 from .....core.bodies.pool.problem import Limits, ShotProblem
-from .....core.bodies.pool.shots import PoolShot, confirm, plan_shots, ranked
+from .....core.bodies.pool.shots import PoolShot, confirm, planning, ranked
 from .....core.bodies.pool.table import Table
 from .....core.errors import SetupError, require, required
 from .....core.geometry.parts import prepare
 from .....core.goals.goal import Goal
 from .....core.goals.kinds import GoalKind
 from .....core.maths.vectors import Floats, floats
+from .....core.search.workers import in_one_piece
 from .....core.work import Work, at, portion
 from ....host.props import settings_of
 from ....scene.marks import new_mark
@@ -19,6 +20,7 @@ from ....scene.shot import Shot
 from ....settings.roles import unlocked
 from ....verbs import shelf
 from ....verbs.jobs import Job, job_of
+from ....verbs.searching import search
 
 _SPARE = 3  # plans that are confirmed for each shot that is listed
 _RACKED = 2.2  # radii between the centres of neighbours in a rack
@@ -71,12 +73,13 @@ def find_shots(scene: Scene, cue: Object) -> Work[list[str]]:
     problem = _problem(shot, job, cue)
     yield from at(prepare(job.setup.colliders), 0.0)
     try:
-        plans = plan_shots(problem)
+        plans = yield from at(search(in_one_piece(planning, problem)), 0.0)
     except SetupError as error:
         warnings = yield from shelf.offer(scene, [cue], min(settings.count, 3))
         return [f"{error} Meanwhile, takes are sampled around its Velocity.", *warnings]
     wanted = plans.around(settings.remarkable, _SPARE * settings.count)
-    shots = ranked((yield from portion(confirm(problem, wanted), 0.0, 0.8)), settings.remarkable)
+    confirming = search(in_one_piece(confirm, problem, wanted))
+    shots = ranked((yield from portion(confirming, 0.0, 0.8)), settings.remarkable)
     require(shots, f"No shot takes '{aimed_ball(cue).name}' to its goal. {_cure(problem)}")
     offers: list[shelf.Offer] = []
     for each in shots[: settings.count]:

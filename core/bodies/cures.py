@@ -1,0 +1,184 @@
+"""Tries changes of settings on a shot that misses, to name one that was seen to work."""
+
+import math
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from functools import partial
+
+import numpy as np
+
+from ..goals.kinds import GoalKind
+from ..maths.vectors import norm
+from ..model.miss import FAULT, Miss
+from ..model.take import Take
+from ..model.variations import Variations
+from ..search.workers import Workers
+from ..work import Work, at
+from .engine import EngineFactory
+from .engine_choice import as_in_take
+from .goals.objective import Objective
+from .islands import moves_only_when_hit
+from .records import CureRecord
+from .setup import Body, BodySetup
+from .simulate import simulation
+from .steering import Steering
+from .takes import WIDEN
+
+_MOST_BODIES = 20  # with more, the trials would take minutes
+_MOST_TILT = 24.0  # degrees; more looks like gravel
+_NO_CURE = "Wider spreads did not help. Move the mark nearer, or change the throw"
+
+
+class CureKind(StrEnum):
+    """Takes store these."""
+
+    FREE = "free"  # what is kept
+    VARIABILITY = "variability"
+    ANY_FACE = "any face"
+    LAST_FRAME = "last frame"
+    VELOCITY_SPREAD = "velocity spread"
+    TILT = "tilt"
+    SPIN_SPREAD = "spin spread"
+
+
+@dataclass(frozen=True)
+class Cure:
+    kind: CureKind
+    member: int  # whose setting it is
+    value: float = 0.0  # in SI units, or a frame
+
+    @staticmethod
+    def of(take: Take) -> "Cure | None":
+        record = CureRecord.find(take)
+        return None if record is None else Cure(CureKind(record.kind), record.member, record.value)
+
+    @property
+    def label(self) -> str:
+        value, degrees = f"{self.value:.3g}", f"{math.degrees(self.value):.0f}"
+        return {
+            CureKind.FREE: "Free the Kept Part",
+            CureKind.VARIABILITY: f"Raise Variability to {value}",
+            CureKind.ANY_FACE: "Allow Any Starting Face",
+            CureKind.LAST_FRAME: f"End the Shot on Frame {self.value:.0f}",
+            CureKind.VELOCITY_SPREAD: f"Raise Velocity Spread to {value} m/s",
+            CureKind.TILT: f"Raise Max Tilt to {degrees} degrees",
+            CureKind.SPIN_SPREAD: f"Raise Spin Spread to {degrees} degrees",
+        }[self.kind]
+
+    def applied(self, setup: BodySetup) -> BodySetup:
+        value = float(np.float32(self.value))  # as Blender will hold it, so that the take replays
+        if self.kind == CureKind.VARIABILITY:
+            return replace(setup, variability=value)
+        if self.kind == CureKind.LAST_FRAME:
+            return replace(setup, end=setup.clock.second(value + 1))
+        own = setup.bodies[self.member]
+        changes = {
+            CureKind.FREE: partial(replace, kept=()),
+            CureKind.ANY_FACE: partial(replace, free_pose=True),
+            CureKind.VELOCITY_SPREAD: partial(replace, velocity_spread=value),
+            CureKind.TILT: partial(replace, surface=replace(own.surface, max_tilt=value)),
+            CureKind.SPIN_SPREAD: partial(replace, spin_spread=value),
+        }
+        bodies = [changes[self.kind](e) if e.identity == own.identity else e for e in setup.bodies]
+        return replace(setup, bodies=tuple(bodies))
+
+
+def with_cure(
+    setup: BodySetup, take: Take, factory: EngineFactory | None, workers: Workers
+) -> Work[Take]:
+    """Returns the take with the first cure that meets all the goals of the first body that misses."""
+    miss = next((each for each in take.misses if each.goal != FAULT), None)
+    if miss is None or len(setup.bodies) > _MOST_BODIES:
+        return take
+    setup = as_in_take(setup, take, factory)
+    cures = list(_cures(setup, take, miss, (yield from _thrower(setup, miss.member))))
+    excused = frozenset((e.member, e.goal) for e in take.misses if e.member != miss.member)
+    chunks = (partial(_trial, setup, each, take.variations, excused) for each in cures)
+    with closing(workers.in_order(chunks)) as trials:
+        for index, trial in enumerate(trials):
+            if workers.is_stopping:
+                return take
+            if (found := (yield from at(trial, index / len(cures)))) is not None:
+                return _advised(take, miss, setup, *found)
+    misses = [replace(e, advice=_NO_CURE) if e.advice == WIDEN else e for e in take.misses]
+    return replace(take, misses=tuple(misses))
+
+
+def _advised(take: Take, miss: Miss, setup: BodySetup, cure: Cure, found: Variations) -> Take:
+    whose = "" if cure.member == miss.member else f", on '{setup.bodies[cure.member].name}'"
+    advice = f"This was tried, and works: {cure.label}{whose}"
+    misses = [
+        replace(each, advice=advice) if each.member == miss.member and each.goal != FAULT else each
+        for each in take.misses
+    ]
+    record = CureRecord(str(cure.kind), cure.member, cure.value, found.addresses, found.values)
+    return replace(take, misses=tuple(misses), details={**take.details, **record.details()})
+
+
+def _thrower(setup: BodySetup, member: int) -> Work[int]:
+    """Returns the body whose throw matters most to one: itself, unless it must be hit."""
+    if not (yield from moves_only_when_hit(setup, member)):
+        return member
+    speeds = norm(setup.column("velocity"))
+    return int(speeds.argmax()) if speeds.any() else member
+
+
+def _cures(setup: BodySetup, take: Take, miss: Miss, thrower: int) -> Iterator[Cure]:
+    """Yields those that could help: the least intrusive first, and each by rising value."""
+    body, motion = setup.bodies[miss.member], take.motions[miss.member]
+    kinds = {each.kind for each in body.goals}
+    if body.kept:
+        yield Cure(CureKind.FREE, miss.member)
+    if setup.variability < 1:
+        yield Cure(CureKind.VARIABILITY, miss.member, 1.0)
+    faces = kinds & {GoalKind.FACE_UP, GoalKind.HEADING}
+    if faces and not body.free_pose and len(body.shape.symmetries) > 1:
+        yield Cure(CureKind.ANY_FACE, miss.member)
+    is_moving = norm(motion.velocities_at(motion.end - 1e-3)) > 1e-6
+    if is_moving and (faces or GoalKind.REST in kinds) and body.handover is None:
+        first, last = setup.clock.frame(body.release), setup.clock.frame(setup.end)
+        yield Cure(CureKind.LAST_FRAME, miss.member, round(first + 3 * (last - first)))
+    if setup.variability:
+        yield from _spreads(setup, setup.bodies[thrower], thrower, take, miss)
+
+
+def _spreads(setup: BodySetup, own: Body, member: int, take: Take, miss: Miss) -> Iterator[Cure]:
+    motion = take.motions[miss.member]
+    lasts = max(motion.events.times.max(initial=motion.start) - motion.start, 0.3)
+    gap = max(miss.shortfall.distance, 4 * own.radius)
+    # A change of velocity goes on acting until the last bounce, and should be an ordinary one.
+    guess = own.velocity_spread + 2 * gap / lasts / setup.variability
+    yield Cure(CureKind.VELOCITY_SPREAD, member, _rounded(guess))
+    surfaces = [own.surface, *setup.scenery.surfaces]
+    tilt = math.degrees(max(each.max_tilt for each in surfaces))
+    if tilt < _MOST_TILT and setup.colliders:
+        yield Cure(CureKind.TILT, member, math.radians(min(round(2 * tilt) + 4, _MOST_TILT)))
+    if own.hull is not None:
+        degrees = _rounded(2 * math.degrees(own.spin_spread) + 360)
+        yield Cure(CureKind.SPIN_SPREAD, member, math.radians(degrees))
+    yield Cure(CureKind.VELOCITY_SPREAD, member, _rounded(3 * guess))
+
+
+def _rounded(value: float) -> float:
+    return float(f"{value:.2g}")
+
+
+def _trial(
+    setup: BodySetup, cure: Cure, start: Variations, excused: frozenset[tuple[int, int]],
+    workers: Workers,
+) -> Work[tuple[Cure, Variations] | None]:  # fmt: skip
+    """A chunk. `excused` are the members and numbers of goals that need not be met."""
+    run = yield from simulation(cure.applied(setup), start.world())
+    goals = [e for e in Objective(run.setup).goals if (e[0], e[1].number) not in excused]
+    objective = Objective(run.setup, goals)
+    if len(run.uses):
+        run = yield from Steering(run, workers, briefly=True).steer(objective)
+    if not objective.score(run).met[0]:
+        return None
+    if cure.kind == CureKind.LAST_FRAME:
+        rests = run.rest_times[0, [body for body, _ in goals]]
+        last = np.where(np.isfinite(rests), rests, setup.end).max(initial=setup.end)
+        cure = replace(cure, value=min(math.ceil(setup.clock.frame(last)), cure.value))
+    return cure, run.variations(0)

@@ -1,0 +1,176 @@
+"""Searches for bodies' accidents: island by island, and goal by goal where their frames allow."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from ..goals.goal import Goal
+from ..goals.kinds import GoalTiming
+from ..model.motion import Motion
+from ..model.take import Take
+from ..model.variations import Variations, stream_of
+from ..search.attempts import Attempts, Finding
+from ..search.score import SearchProblem
+from ..search.solver import SearchBudget, VariationSearch, refine, solve
+from ..search.workers import Workers
+from ..work import Work, portion
+from .goals.objective import BodyGoal, Objective
+from .islands import find_islands, keep_clear
+from .rollouts import Rollouts
+from .setup import BodySetup
+from .shooting.cold import shoot, shoot_from_branches
+from .shooting.solver import can_shoot
+from .simulate import simulation
+from .takes import build_take
+
+_BRIEF_BUDGET = SearchBudget(worlds=5000, patience=4)
+_GROUP_BUDGET = SearchBudget(samples=240, local_solvers=1, columns=12)
+# A tumble is too chaotic for slopes to help, so it is all stepping stones.
+_TUMBLE_BUDGET = SearchBudget(
+    local_solvers=0, parents=8, gentleness=3.0, lateness=1.0, restart_after=3
+)
+# Another engine takes a hundred times as long over a world, but shares the start of each.
+_STEPPED_BUDGET = SearchBudget(
+    worlds=2400, samples=20, parents=4, lateness=1.0, columns=6, second_chances=1
+)
+_MOST_SHARE = 8  # parts into which that is cut for many bodies
+_FEWEST_SAMPLES = 4  # a quarter of a round's samples are fresh, and no round may be empty
+_PASSES = 3  # over the islands, or over the goals in order
+_STRAGGLERS = 0.06  # share of a batch's slowest worlds that may be cut short
+_OVERRUN = 0.25  # seconds that are simulated past a goal's frame
+
+
+class Steering:
+    """One search, from a run of one world."""
+
+    def __init__(self, run: Rollouts, workers: Workers, briefly: bool = False) -> None:
+        self._run, self._briefly = run, briefly
+        self._variations = run.variations(0)  # of all the bodies, so far
+        self._attempts = Attempts(workers, self._preview)
+
+    def steer(self, objective: Objective) -> Work[Rollouts]:
+        """Returns a run that meets the goals, or else the nearest miss."""
+        run, setup, goals = self._run, self._run.setup, objective.goals
+        islands = yield from find_islands(run, goals)
+        # Those without goals first, so that the others can steer round them.
+        islands.sort(key=lambda each: bool(each.objective(goals).goals))
+        settled: dict[int, Motion] = {}
+        for attempt in range(_PASSES if len(islands) > 1 else 0):
+            reached = True
+            missing = [goals[index][0] for index in objective.missed(run)] if attempt else []
+            for done, island in enumerate(islands):
+                own = island.objective(goals)
+                if own.goals:
+                    own = island.objective(goals, keep_clear(setup, island, settled, goals))
+                spoiled = any(body in island.members for body in missing)
+                start = self._variations.redrawn(attempt) if spoiled else self._variations
+                work = self._in_order(own, (yield from simulation(island.setup, start.world())))
+                found = yield from portion(work, done / len(islands), (done + 1) / len(islands))
+                self._variations = self._variations.overlaid(found.variations(0))
+                reached = reached and bool(own.score(found).met[0])
+                settled |= {m: found.motion(0, i) for i, m in enumerate(island.members)}
+            run = yield from simulation(setup, self._variations.world())
+            if objective.score(run).met[0] or not reached or self._attempts.workers.is_stopping:
+                return run
+        return (yield from self._in_order(objective, run))
+
+    def can_meet(self, goals: list[BodyGoal]) -> Work[bool]:
+        """Whether some goals of one body can be met, if there are no others."""
+        islands = yield from find_islands(self._run, goals)
+        island = next(each for each in islands if goals[0][0] in each.members)
+        objective = island.objective(goals)
+        start = yield from simulation(island.setup, self._variations.world())
+        unseen = replace(self._attempts, preview=None)
+        return (yield from _search(objective, start, self._budget(island.setup), unseen)).met
+
+    def _in_order(self, objective: Objective, start: Rollouts) -> Work[Rollouts]:
+        """Meets the goals on frames one after another, unless a small change meets them all."""
+        if objective.score(start).met[0]:
+            return start
+        setup, budget = objective.setup, self._budget(objective.setup)
+        times = sorted({_due(goal) for _, goal in objective.goals})
+        if len(times) == 1:
+            found = yield from _search(objective, start, budget, self._attempts)
+            return (yield from simulation(setup, found.value.world()))
+        found = yield from _nearby(objective, start, budget)
+        for attempt in range(0 if found.met else _PASSES):
+            so_far = start.variations(0).redrawn(attempt) if attempt else start.variations(0)
+            for time in times:
+                early = [(body, goal) for body, goal in objective.goals if _due(goal) <= time]
+                # Nothing later matters yet, so it need not be simulated.
+                part = setup if time == times[-1] else setup.until(time + _OVERRUN)
+                first = yield from simulation(part, so_far.world())
+                own = Objective(part, early, objective.constraints)
+                work = _search(own, first, budget.share(_PASSES), self._attempts, attempt)
+                reached = yield from portion(work, attempt / _PASSES, (attempt + 1) / _PASSES)
+                so_far = so_far.overlaid(reached.value)
+            is_stopping = self._attempts.workers.is_stopping
+            found = reached if is_stopping or reached.rank < found.rank else found
+            if found.met or is_stopping:
+                break
+        return (yield from simulation(setup, found.value.world()))
+
+    def _preview(self, variations: Variations) -> Work[Take]:
+        run = yield from simulation(self._run.setup, self._variations.overlaid(variations).world())
+        return (yield from build_take(run, 0, Objective(run.setup)))
+
+    def _budget(self, setup: BodySetup) -> SearchBudget:
+        """A world of many bodies costs more, so there are fewer."""
+        whole, count = _BRIEF_BUDGET if self._briefly else SearchBudget(), len(setup.bodies)
+        if not setup.is_exact:
+            budget = _STEPPED_BUDGET.share(min(count, _MOST_SHARE) * (4 if self._briefly else 1))
+            samples = max(_STEPPED_BUDGET.samples // count, 2 * _FEWEST_SAMPLES)
+            return replace(budget, samples=samples, local_solvers=int(count < 4))
+        if setup.tumbles.any():
+            worlds, samples = whole.worlds // (2 * count), max(240 // count, _FEWEST_SAMPLES)
+            patience = max(whole.patience // 2, _TUMBLE_BUDGET.restart_after)
+            return replace(_TUMBLE_BUDGET, worlds=worlds, samples=samples, patience=patience)
+        if count < 4:
+            return whole
+        return replace(_GROUP_BUDGET, worlds=2 * whole.worlds // count, patience=whole.patience)
+
+
+def _due(goal: Goal) -> float:
+    """Returns when a goal is decided: never before the end, unless it is on a frame."""
+    on_the_way = goal.kind.traits.timing == GoalTiming.ON_FRAME
+    return goal.time if on_the_way and goal.time is not None else np.inf
+
+
+def _nearby(
+    objective: Objective, start: Rollouts, budget: SearchBudget
+) -> Work[Finding[Variations]]:
+    """Returns the best that slopes alone can find."""
+    if can_shoot(objective.setup):
+        found = yield from shoot(start, 0, objective.score)
+        if found.met:
+            return found.finding()
+    search = VariationSearch(_problem(objective), start, _seed(objective, 0), budget.columns)
+    if budget.local_solvers:
+        yield from refine(search)
+    return search.best.finding()
+
+
+def _search(
+    objective: Objective, start: Rollouts, budget: SearchBudget,
+    attempts: Attempts[Variations], attempt: int = 0,
+) -> Work[Finding[Variations]]:  # fmt: skip
+    seed = _seed(objective, attempt)
+    if can_shoot(objective.setup) and not attempts.workers.is_stopping:
+        found = yield from shoot_from_branches(start, objective.score, seed)
+        if found is not None:
+            return found.finding()
+    return (yield from solve(_problem(objective), start, seed, budget, attempts))
+
+
+def _problem(objective: Objective) -> SearchProblem[Rollouts]:
+    setup = objective.setup
+    # A ball that rattles in a cup is slow, and may well be what is wanted.
+    stragglers = 0.0 if can_shoot(setup) else _STRAGGLERS
+    simulating = partial(simulation, setup, stragglers=stragglers)
+    return SearchProblem(simulating, objective.score, setup.nudge)
+
+
+def _seed(objective: Objective, attempt: int) -> int:
+    bodies = objective.setup.bodies
+    return stream_of(*(bodies[body].stream for body in dict(objective.goals)), attempt)
