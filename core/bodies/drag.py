@@ -27,6 +27,7 @@ from .takes import build_take
 
 _TOLERANCE = 0.0005  # metres; tighter than a goal's own, so that the path stays under the cursor
 _BEHIND = 0.15  # radii from the cursor, from which a follower has lost it
+_LEAP = 5.0  # radii from the cursor, as after a step down, from which the tree is asked first
 _WORTH_A_JUMP = 0.6  # the share of its cost that another branch must leave, so as not to flicker
 _MOST_IDLE_STEPS, _MOST_IDLE_BUNDLES = 30, 24  # under a cursor that rests
 _CHECK_EVERY = 6  # of those steps, a forward run takes the place of the prediction
@@ -60,15 +61,17 @@ class BodyDrag(Drag[BodySetup]):
         self._endings = Endings(tree, self._dragged, Objective(own, others))
         self._growth = DirectedGrowth(own, workers)
         self._tried: set[tuple[int, int]] = set()  # endings that have not led to the cursor
-        self._take_up(finish(simulation(own, take.variations.world())))
+        self._take_up(replace(finish(tree.run_of(take.variations)), setup=own))
 
     def move(self, setup: BodySetup) -> Take:
         self._aim(setup)
-        if self._follower is None:
+        follower = self._follower
+        if follower is None or self._gap > _LEAP * self._radius:
             self._best = self._scored(self._best.batch, self._best.world)
-        else:
-            self._best, self._is_true = self._follower.follow(self._score), False
-        self._look_further()
+            self._look_further()
+        if follower is not None and follower is self._follower:
+            self._best, self._is_true = follower.follow(self._score), False
+            self._look_further()
         return self._take()
 
     def improve(self) -> Take | None:

@@ -145,7 +145,7 @@ class BodySetup:
         return {body: index for index, body in enumerate(self.bodies)}
 
     def with_same_bodies(self, bodies: Sequence[Body]) -> "BodySetup":
-        """Returns a copy whose bodies differ only in their engines, without preparing it again."""
+        """Returns a copy whose bodies differ only in engines or goals, without preparing it again."""
         other = replace(self, bodies=tuple(bodies))
         vars(other).update({k: v for k, v in vars(self).items() if k not in vars(other)})
         vars(other).pop("_places", None)

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from ..goals.goal import Goal
-from ..goals.kinds import GoalTiming
+from ..goals.kinds import GoalKind, GoalTiming
 from ..model.motion import Motion
 from ..model.take import Take
 from ..model.variations import Variations, stream_of
@@ -23,13 +23,14 @@ from .shooting.cold import shoot, shoot_from_branches
 from .shooting.solver import can_shoot
 from .simulate import simulation
 from .takes import build_take
+from .tumbles import tumble_features
 
 _BRIEF_BUDGET = SearchBudget(worlds=5000, patience=4)
 _GROUP_BUDGET = SearchBudget(samples=240, local_solvers=1, columns=12)
-# A tumble is too chaotic for slopes to help, so it is all stepping stones.
 _TUMBLE_BUDGET = SearchBudget(
-    local_solvers=0, parents=8, gentleness=3.0, lateness=1.0, restart_after=3
-)
+    samples=32, scouts=500, local_solvers=7, parents=8, gentleness=3.0, lateness=1.0, columns=60,
+    restart_after=3,
+)  # fmt: skip
 # Another engine takes a hundred times as long over a world, but shares the start of each.
 _STEPPED_BUDGET = SearchBudget(
     worlds=2400, samples=20, parents=4, lateness=1.0, columns=6, second_chances=1
@@ -38,6 +39,9 @@ _MOST_SHARE = 8  # parts into which that is cut for many bodies
 _FEWEST_SAMPLES = 4  # a quarter of a round's samples are fresh, and no round may be empty
 _PASSES = 3  # over the islands, or over the goals in order
 _STRAGGLERS = 0.06  # share of a batch's slowest worlds that may be cut short
+_TUMBLE_STRAGGLERS = 0.2
+_TUMBLE_NUDGE = 1e-5  # above the noise of the contact solver
+_MARKED = (GoalKind.REST, GoalKind.PASS)
 _OVERRUN = 0.25  # seconds that are simulated past a goal's frame
 
 
@@ -123,9 +127,14 @@ class Steering:
             samples = max(_STEPPED_BUDGET.samples // count, 2 * _FEWEST_SAMPLES)
             return replace(budget, samples=samples, local_solvers=int(count < 4))
         if setup.tumbles.any():
-            worlds, samples = whole.worlds // (2 * count), max(240 // count, _FEWEST_SAMPLES)
-            patience = max(whole.patience // 2, _TUMBLE_BUDGET.restart_after)
-            return replace(_TUMBLE_BUDGET, worlds=worlds, samples=samples, patience=patience)
+            own = _TUMBLE_BUDGET
+            has_mark = any(goal.kind in _MARKED for body in setup.bodies for goal in body.goals)
+            scouts = own.scouts // count**2 // (1 if has_mark else 4)  # a face alone is soon found
+            return replace(
+                own, worlds=whole.worlds // count, patience=max(whole.patience // 2, own.restart_after),
+                samples=own.samples if count == 1 else max(240 // count, _FEWEST_SAMPLES), scouts=scouts,
+                local_solvers=own.local_solvers // count**2, nearby=3 * setup.column("radius").max(),
+            )  # fmt: skip
         if count < 4:
             return whole
         return replace(_GROUP_BUDGET, worlds=2 * whole.worlds // count, patience=whole.patience)
@@ -165,9 +174,11 @@ def _search(
 
 def _problem(objective: Objective) -> SearchProblem[Rollouts]:
     setup = objective.setup
-    # A ball that rattles in a cup is slow, and may well be what is wanted.
-    stragglers = 0.0 if can_shoot(setup) else _STRAGGLERS
-    simulating = partial(simulation, setup, stragglers=stragglers)
+    # Several bodies can make a pile in a pocket, which would outlast any search.
+    simulating = partial(simulation, setup, stragglers=_STRAGGLERS * (len(setup.bodies) > 1))
+    if setup.is_exact and setup.tumbles.any():
+        hasty = partial(simulation, setup, stragglers=_TUMBLE_STRAGGLERS)
+        return SearchProblem(simulating, objective.score, _TUMBLE_NUDGE, hasty, tumble_features)
     return SearchProblem(simulating, objective.score, setup.nudge)
 
 

@@ -8,7 +8,7 @@ from typing import Generic, Protocol, TypeVar
 import numpy as np
 
 from ..goals.measures import Measure
-from ..maths.vectors import Bools, Floats, norm
+from ..maths.vectors import Bools, Floats, Ints, norm
 from ..model.variations import Variations, Worlds
 from ..work import Work
 from .attempts import Finding
@@ -54,6 +54,10 @@ class SearchProblem(Generic[AnyBatch]):
     score: Callable[[AnyBatch], Score]
     # Of a variation's bound, for finite differences; above the noise of `simulate`
     nudge: float = 1e-6
+    # As `simulate`, but it gives up on its slowest worlds
+    hasty: Callable[[Worlds], Work[AnyBatch]] | None = None
+    # For chaotic motion: what a local step must leave as it is; see `steadied.Features`
+    features: Callable[[AnyBatch, Ints], Floats] | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,8 +15,12 @@ from .attempts import PROGRESS, Attempts, Finding
 from .local import GaussNewton
 from .sampling import offspring
 from .score import AnyBatch, Candidate, Score, SearchProblem
+from .steadied import SteadiedNewton
 from .workers import Workers
 
+_THOROUGH_EVERY = (
+    3  # attempts; a slow world, such as one that rattles in a cup, may be what is wanted
+)
 _MOST_REFINEMENTS = 8  # rounds of the local solver alone
 
 
@@ -26,6 +30,7 @@ class SearchBudget:
 
     worlds: int = 60_000  # in all
     samples: int = 400  # in each round
+    scouts: int = 0  # in the first round of an attempt, if that is more
     local_solvers: int = 4  # that run side by side
     parents: int = 12  # takes that the next round's samples branch from
     gentleness: float = 2.0  # as in `offspring`
@@ -33,6 +38,7 @@ class SearchBudget:
     columns: int = 48  # about how many finite differences a local solver takes in each round
     patience: int = 30  # rounds without progress after which nothing is going to reach
     restart_after: int = 6  # rounds without progress that end an attempt
+    nearby: float = np.inf  # the cost up to which a start is worth staying near
     second_chances: int = 6  # rounds spent looking for a take that seems less rigged
 
     @property
@@ -57,7 +63,7 @@ class VariationSearch(Generic[AnyBatch]):
         self._is_near = True  # whether its next samples should branch from its best
         self.best = Candidate.of(batch, problem.score(batch), world)
         self.solutions = [self.best] if self.best.met else []
-        self._local_solvers = [GaussNewton(self.best)]
+        self._local_solvers = [self._local_solver(self.best)]
         self._parents: list[Candidate[AnyBatch]] = []
 
     @property
@@ -68,7 +74,7 @@ class VariationSearch(Generic[AnyBatch]):
         """Goes on from the best take so far, towards other goals."""
         self._problem = replace(self._problem, score=score)
         leader = next((each for each in self._local_solvers if each.found is self.best), None)
-        leader = leader or GaussNewton(self.best)
+        leader = leader or self._local_solver(self.best)
         leader.aim(score(leader.found.batch))
         self.best, self._local_solvers, self._parents = leader.found, [leader], []
         self._is_near = True
@@ -100,12 +106,18 @@ class VariationSearch(Generic[AnyBatch]):
         """Leaves the take that it started from, to look for others."""
         self._local_solvers, self._parents, self._is_near = [], [], False
 
+    def _local_solver(
+        self, found: Candidate[AnyBatch]
+    ) -> GaussNewton[AnyBatch] | SteadiedNewton[AnyBatch]:
+        features = self._problem.features
+        return GaussNewton(found) if features is None else SteadiedNewton(found, features)
+
     def _samples(self, budget: SearchBudget, far: bool) -> list[Worlds]:
         seed = stream_of(self._seed, self.rounds)
         near_best = not far or (self._is_near and not budget.local_solvers)
         parents, self._is_near = self._parents or [self.best] * near_best, False
-        fresh = budget.samples if not parents else budget.samples // 4 * far
-        each = (budget.samples - fresh) // max(len(parents), 1)
+        fresh = max(budget.samples, budget.scouts) if not parents else budget.samples // 4 * far
+        each = max(budget.samples - fresh, 0) // max(len(parents), 1)
         mutation = budget.gentleness, budget.lateness
         return [Worlds.random(fresh, seed)] + [
             offspring(parent.variations, each, stream_of(seed, index), *mutation)
@@ -119,7 +131,7 @@ class VariationSearch(Generic[AnyBatch]):
         ranked = sorted([*self._parents, *retired], key=lambda each: each.rank)
         elite = ranked[: budget.parents // 4]
         self._parents = [each for each in (*elite, *sampled) if not each.met][: budget.parents]
-        newcomers = [GaussNewton(each) for each in sampled if not each.met]
+        newcomers = [self._local_solver(each) for each in sampled if not each.met]
         if going and len(going) == budget.local_solvers and newcomers:
             going.sort(key=lambda each: each.found.cost)
             if newcomers[0].found.cost < 0.5 * going[-1].found.cost:
@@ -155,8 +167,10 @@ def _attempt(
     index: int, workers: Workers,
 ) -> Work[Finding[Variations]]:  # fmt: skip
     """The first stays near the start, and the others begin anywhere."""
+    if problem.hasty and index % _THOROUGH_EVERY != _THOROUGH_EVERY - 1:
+        problem = replace(problem, simulate=problem.hasty)
     search = VariationSearch(problem, start, stream_of(seed, index), budget.columns)
-    if index:
+    if index or search.best.cost > budget.nearby:
         search.restart()
     elif budget.local_solvers:
         yield from refine(search)

@@ -11,7 +11,7 @@ WAITING_REDRAW = 0.15  # seconds between redraws, while only the workers are bus
 def advance(work: Work[Result], seconds: float) -> float:
     """Takes at least one step, and returns the progress. The work's end raises StopIteration.
 
-    The slice ends early on a step that sets `session.is_waiting`.
+    The slice ends early on a step that only polls the workers.
     """
     deadline, outer = time.perf_counter() + seconds, session.is_sliced
     session.is_sliced, session.is_waiting = True, False

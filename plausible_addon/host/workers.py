@@ -13,6 +13,7 @@ from bpy.types import AddonPreferences
 from ...core.errors import require
 from ...core.search.workers import IN_PLACE, Workers
 from .lazy import LazyModule
+from .session import session
 
 if TYPE_CHECKING:
     from ..workers import pool as pools
@@ -67,7 +68,7 @@ class _Farm:
 
     @property
     def pool(self) -> "pools.ProcessPool":
-        self._pool = self._pool or pools.ProcessPool(self.count)
+        self._pool = self._pool or pools.ProcessPool(self.count, _note_waiting)
         self._pool.count = self.count
         return self._pool
 
@@ -97,6 +98,10 @@ class _Farm:
 
 
 farm = _Farm()
+
+
+def _note_waiting() -> None:
+    session.is_waiting = True
 
 
 @persistent

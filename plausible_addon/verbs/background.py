@@ -7,8 +7,9 @@ import bpy
 from ...core.errors import PlausibleError
 from ...core.work import Work
 from ..host.session import redraw, session
+from ..host.slicing import advance
 
-_INTERVAL = 0.01  # seconds between its steps
+_SLICE, _INTERVAL = 0.005, 0.015  # seconds of work, and between those
 _work: list[Work[None]] = []  # at most one
 
 
@@ -27,7 +28,7 @@ def _tick() -> float | None:
         return None
     shown = session.reach
     with suppress(StopIteration, PlausibleError):  # Solve meets the error too, and says so
-        next(_work[0])
+        advance(_work[0], _SLICE)
         if session.reach is not shown and session.handle is not None:
             redraw()
         return _INTERVAL

@@ -62,6 +62,7 @@ class Dragging:
         ponds = shot.ponds(obj) if job.system.lands_in_water else []
         self._colliders = list(dict.fromkeys(shot.collider_objects(obj) + ponds))
         self._scenery = shot.scenery(self._colliders)
+        self._setup: Any = None  # with the dragged goal, once that has been read
         self._drag: Drag[Any] | None = None
 
     def begin(self) -> "Drag[Any]":
@@ -164,10 +165,11 @@ class Dragging:
         self.target, mark = place, Motion.still(place)
         if self._scenery.moves and (support := self._support_under(place)) is not None:
             mark = self._scenery.colliders[support].carrying(place, self._deadline)
-        self.shot.dragged[self.obj, self.index] = replace(
-            self.goal, target=mark, tolerance=self._tolerance
-        )
-        return self.job.system.read(self.shot, self.job.members)
+        goal = replace(self.goal, target=mark, tolerance=self._tolerance)
+        system, self.shot.dragged[self.obj, self.index] = self.job.system, goal
+        quick = self._setup and system.retargeted(self._setup, self.member, goal)
+        self._setup = quick or system.read(self.shot, self.job.members)
+        return self._setup
 
     @property
     def _radius(self) -> float:

@@ -28,9 +28,7 @@ def search(chunk: Chunk[Result], listener: Listener | None = None) -> Work[Resul
                 own.is_stopping = session.keep_best
                 if is_remote and session.keep_best:
                     farm.pool.stop_leads()
-                done = next(work)
-                session.is_waiting = is_remote
-                yield done
+                yield next(work)
     except StopIteration as stop:
         return stop.value
     finally:

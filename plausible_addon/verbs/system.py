@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 from bpy.types import Object, Scene
 
 from ...core.geometry.placing import first_cut
+from ...core.goals.goal import Goal
 from ...core.goals.kinds import GoalKind
 from ...core.maths.vectors import Floats
 from ...core.model.records import MemberRecord
@@ -123,6 +124,10 @@ class System(ABC, Generic[Setup]):
     def start_drag(self, setup: Setup, take: Take, member: int, goal: int) -> Drag[Setup]:
         """The setup has the goal that will move, under that number."""
         return _ResolvingDrag(self, take)
+
+    def retargeted(self, setup: Setup, member: int, goal: Goal) -> Setup | None:
+        """Returns the setup with a goal's new mark and tolerance, if that is quicker than `read`."""
+        return None
 
     def catchment(self, setup: Setup, member: int, place: Floats) -> tuple[Floats, float] | None:
         """Returns a mark and a tolerance in metres, if a place means more than itself, as a peg does."""

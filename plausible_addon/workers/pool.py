@@ -38,7 +38,9 @@ class _Task:
 
 
 class ProcessPool:
-    def __init__(self, count: int) -> None:
+    def __init__(self, count: int, on_poll: Callable[[], None] = lambda: None) -> None:
+        """`on_poll` is called whenever some work has done nothing but wait for the pool."""
+        self._on_poll = on_poll
         self.count = count  # of chunks that run at once
         self.processes: list[WorkerProcess] = []
         self._tasks: list[_Task] = []  # in the order in which they came
@@ -73,6 +75,7 @@ class ProcessPool:
                     self._hear(worker, message)
             seconds = 0.0
         self._dispatch()
+        self._on_poll()
 
     def close(self) -> None:
         """Ends every process. Whatever still waits is told that it failed."""

@@ -1,6 +1,6 @@
 """The takes of a cone tree, indexed by where they put the moment that is dragged."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -82,7 +82,8 @@ class Endings:
         return [TreeEnding(self._runs[some.runs[e]], some.worlds[e], distances[e]) for e in order]
 
     def _rows_of(self, bundle: Bundle) -> _EndingRows:
-        run, time = bundle.run, self._dragged.time
+        # The tree knows no goals, but a free pose is chosen by those of the run's own setup.
+        run, time = replace(bundle.run, setup=self._others.setup), self._dragged.time
         fit = self._others.score(run).met
         # On a set that moves, resting is relative, so only the goal's own measure can judge it.
         if self._dragged.kind == GoalKind.REST and not run.setup.scenery.moves:

@@ -21,7 +21,6 @@ from ...search.workers import IN_PLACE, Workers
 from ...work import Work
 from ..rollouts import Rollouts
 from ..setup import BodySetup
-from ..simulate import simulation
 from .bundles import Bundle, simulate_bundle
 
 NOTHING = -1  # in place of a patch: it bounces no more
@@ -83,6 +82,7 @@ class ConeTreeSampler:
         self.bundles: list[Bundle] = []
         self.kept_bytes = 0
         self._routes, self._ends = np.zeros((0, depth), dtype=np.int64), np.zeros((0, 3))
+        self._current: tuple[Variations, Rollouts] | None = None
         self._patches: Ints | None = None  # of each triangle of the set
         self._even = np.zeros(0, dtype=np.uint64)  # the accidents that are spread evenly
 
@@ -101,13 +101,19 @@ class ConeTreeSampler:
     def grow(self, count: int, total: int, workers: Workers = IN_PLACE) -> Work[None]:
         """Adds bundles of `count` worlds, up to a total. It can be closed, and started again."""
         if self._patches is None:
-            yield from self._prepare()
+            yield from self._prepare(workers)
         starts = range(self.worlds, total, count)
         chunks = (partial(simulate_bundle, self.setup, self._worlds(e, count)) for e in starts)
         with closing(workers.in_order(chunks)) as works:
             for work in works:
                 self._add(self.bundle_of((yield from work)(self.setup)))
                 yield self.worlds / total
+
+    def run_of(self, variations: Variations, workers: Workers = IN_PLACE) -> Work[Rollouts]:
+        """Returns the run of one take. The last is remembered, since a drag starts from it."""
+        if self._current is None or self._current[0] is not variations:
+            self._current = variations, (yield from self._run(variations, workers))
+        return self._current[1]
 
     def tree(self) -> ConeTree:
         return ConeTree(self._branches((), np.arange(self.worlds)), self.region(), self.worlds)
@@ -142,6 +148,10 @@ class ConeTreeSampler:
     def _triangles(self) -> int:
         return len(self.setup.scenery.collider_of)
 
+    def _run(self, variations: Variations, workers: Workers) -> Work[Rollouts]:
+        chunk = partial(simulate_bundle, self.setup, variations.world())
+        return (yield from workers.start(chunk))(self.setup)
+
     def _add(self, bundle: Bundle) -> None:
         resting = np.isfinite(bundle.run.rest_times[:, self.body])
         self._routes = np.concatenate([self._routes, bundle.routes])
@@ -152,8 +162,8 @@ class ConeTreeSampler:
             self.bundles.append(bundle)
             self.kept_bytes += bundle.size
 
-    def _prepare(self) -> Work[None]:
-        natural = yield from simulation(self.setup, Variations().world())
+    def _prepare(self, workers: Workers) -> Work[None]:
+        natural = yield from self._run(Variations(), workers)
         self._even = natural.variations(0).addresses[:_EVEN_ACCIDENTS]
         patches, first = [np.zeros(0, dtype=np.int64)], 0
         for each in self.setup.colliders:

@@ -14,6 +14,7 @@ from .paths import RolloutMeasure
 
 COCKED = np.radians(3)  # any further from level, and a die does not count
 _OTHER_FACE = 0.5  # radians from level
+_WRONG_FACE = 4.0  # radii that it weighs: about as far as slopes can shift a tumble
 _WEIGHT = 0.012  # metres that a radian weighs
 
 
@@ -50,12 +51,12 @@ def facing(setup: BodySetup, index: int, goal: Goal) -> RolloutMeasure:
             wording = "lies cocked" if angles[world] < _OTHER_FACE else "shows another face"
             return Shortfall(wording, angle=angles[world])
 
-        errors = angles
+        errors = _WEIGHT * angles
         if goal.kind == GoalKind.FACE_UP:
             # A wrong face is as wrong as any other, and a slight lean is no nearer than level.
-            errors = np.minimum(angles, 1.5) * (angles > allowed)
+            errors = _WRONG_FACE * body.radius * np.minimum(angles, 1.0) * (angles > allowed)
         misses = _WEIGHT * np.maximum(angles - allowed, 0.0) + lateness
-        return Measure(np.column_stack([_WEIGHT * errors, 0.1 * lateness]), misses, shortfall)
+        return Measure(np.column_stack([errors, 0.1 * lateness]), misses, shortfall)
 
     return measure
 

@@ -1,5 +1,7 @@
 """Goals on where and how a body comes to rest."""
 
+from functools import partial
+
 import numpy as np
 
 from ...goals.goal import Goal
@@ -27,7 +29,7 @@ def rest(setup: BodySetup, index: int, goal: Goal) -> RolloutMeasure:
     deadline = end if goal.time is None else min(goal.time, end)
     mark = vector(goal.place(deadline))
     peg = find_peg(setup.scenery, body, floats(mark), setup.up, deadline)
-    container = peg or find_mouth(setup.scenery, mark, body.radius, vector(setup.up), deadline)
+    mouth = partial(find_mouth, setup.scenery, mark, body.radius, vector(setup.up), deadline)
     set_moves = setup.scenery.moves_until.max(initial=-np.inf) >= deadline
     assert goal.target is not None
     mark_velocity = goal.target.velocities_at(deadline - 1e-5)
@@ -46,6 +48,10 @@ def rest(setup: BodySetup, index: int, goal: Goal) -> RolloutMeasure:
         if goal.stop_on_time:
             lateness = _PACE * np.where(np.isinf(stops), lateness + end - deadline, overrun)
         residuals = np.column_stack([found.residuals, lateness])
+        # No wall fits between a body and a mark this near, and a drag seldom gets further.
+        container = peg or (
+            mouth() if norm(places - floats(mark)).max() > body.inner_radius else None
+        )
         outside = np.zeros(len(run), dtype=bool) if container is None else ~container.holds(places)
         if peg is not None and run.frames is not None:
             outside = ~peg.threads(places, run.frames[:, index])

@@ -1,6 +1,7 @@
 """Corrects all the events of a take at once, until it meets its goals."""
 
 from collections.abc import Callable
+from functools import lru_cache
 
 import numpy as np
 
@@ -30,6 +31,10 @@ def can_shoot(setup: BodySetup) -> bool:
     return len(setup.bodies) == 1 and setup.is_exact and not setup.tumbles[0]
 
 
+def _score_nudged(take: LinearTake, score: Scorer) -> Score:
+    return score(take.nudged)
+
+
 class MultipleShooting:
     def __init__(self, take: LinearTake, effort: Effort) -> None:
         self.take, self._effort = take, effort
@@ -37,6 +42,7 @@ class MultipleShooting:
         # One small bounce more or less makes the end jump, so a step may leave it this much worse.
         self._slack = _SLACK * take.setup.bodies[0].radius
         self._is_blocked = False  # whether its last step showed its slopes to be wrong
+        self._scored = lru_cache(maxsize=2)(_score_nudged)
         self._reach = 1.0  # the share of a full step that it dares
         self._holds: list[tuple[float, Floats]] = []  # a node's time, and a weighted direction
 
@@ -51,21 +57,23 @@ class MultipleShooting:
 
     def found(self, score: Scorer) -> Candidate[Rollouts]:
         """Returns its take, which is true to within the take's `defect`, squared."""
-        return Candidate.of(self.take.nudged, score(self.take.nudged), 0)
+        return Candidate.of(self.take.nudged, self._scored(self.take, score), 0)
 
     def ahead(self, score: Scorer, furthest: float) -> Candidate[Rollouts]:
         """Returns what its next step should give, if that moves no bounce by over some metres."""
         take = self.take
-        change = self._change_for(score(take.nudged))
-        run = take.predict(change * (not self._is_blocked and take.move_by(change) <= furthest))
+        if self._is_blocked or self._scored(take, score).met[0]:
+            return self.found(score)
+        change = self._change_for(self._scored(take, score))
+        run = take.predict(change * (take.move_by(change) <= furthest))
         return Candidate.of(run, score(run), 0)
 
     def step(self, score: Scorer) -> None:
-        take, scored = self.take, score(self.take.nudged)
+        take, scored = self.take, self._scored(self.take, score)
         change = self._reach * self._change_for(scored)
         tried = linearise(take.setup, *take.changed(change), self._effort)
         if isinstance(tried, LinearTake):
-            cost = score(tried.nudged).costs[0]
+            cost = self._scored(tried, score).costs[0]
             if cost < scored.costs[0] + self._slack:
                 self.take, self._reach, self._is_blocked = tried, min(2 * self._reach, 1.0), False
                 self._holds = [(time, _HOLD_FADING * axis) for time, axis in self._holds[-6:]]

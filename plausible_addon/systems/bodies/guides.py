@@ -21,7 +21,8 @@ from ...rapier import engine_factory
 from ...verbs.sketch import Sketch
 from .sketching import sketch_region, sketch_tree
 
-WORLDS, _STEPPED_WORLDS = 8000, 400  # of one body, in a grown tree
+WORLDS, _STEPPED_WORLDS = 8000, 300  # in a grown tree of one body
+_FEWEST_WORLDS = 80
 _MOST_BODIES = 30  # in an island whose tree is grown unasked
 _LEAST_PROBABILITY = 0.002  # of a cone that is drawn
 _PURPOSE = "reach"
@@ -38,7 +39,9 @@ def look_ahead(setup: BodySetup, take: Take, member: int) -> Work[None]:
         return
     tree = yield from kept_tree(setup, take, member)
     if len(tree.setup.bodies) <= _MOST_BODIES:
-        with closing(_growth(tree, farm.for_background())) as growth:
+        workers = farm.for_background()
+        yield from tree.run_of(take.variations, workers)
+        with closing(_growth(tree, workers)) as growth:
             for has_grown in growth:
                 if has_grown:
                     sketch = Sketch()
@@ -70,7 +73,6 @@ def update_guides(members: list[Object], setup: BodySetup, take: Take) -> Work[N
                     if show_tree:
                         sketch_tree(sketch, tree.tree())
                     session.guides[place] = (None, sketch)
-                session.is_waiting = bool(farm.count)
                 yield 0.0
         session.guides[place] = (wanted, sketch)
 
@@ -93,7 +95,9 @@ def _new_tree(setup: BodySetup, take: Take, member: int) -> Work[tuple[object, C
 def _growth(tree: ConeTreeSampler, workers: Workers) -> Work[None]:
     """Yields 1 when it is worth drawing again, which is whenever it has doubled, and at the end."""
     setup, drawn = tree.setup, 0
-    total = WORLDS // len(setup.bodies) if setup.is_exact else _STEPPED_WORLDS
+    total = max(
+        (WORLDS if setup.is_exact else _STEPPED_WORLDS) // len(setup.bodies), _FEWEST_WORLDS
+    )
     with closing(tree.grow(bundle_size(setup), total, workers)) as growth:
         for _ in growth:
             has_doubled = tree.worlds > 2 * drawn

@@ -18,6 +18,7 @@ from ....core.bodies.records import BodiesRecord, BodyRecord
 from ....core.bodies.setup import BodySetup
 from ....core.bodies.solve import solve_props
 from ....core.errors import require
+from ....core.goals.goal import Goal
 from ....core.maths.vectors import Floats
 from ....core.model.digest import digest
 from ....core.model.miss import FAULT
@@ -114,6 +115,17 @@ class BodySystem(System[BodySetup]):
             as_in_take(setup, take, engine_factory()),
         )
         return BodyDrag(own, take, member, goal, tree, farm.for_background())
+
+    def retargeted(self, setup: BodySetup, member: int, goal: Goal) -> BodySetup:
+        bodies = list(setup.bodies)
+        goals = [
+            replace(e, target=goal.target, tolerance=goal.tolerance)
+            if e.number == goal.number
+            else e
+            for e in bodies[member].goals
+        ]
+        bodies[member] = replace(bodies[member], goals=tuple(goals))
+        return setup.with_same_bodies(bodies)
 
     def catchment(
         self, setup: BodySetup, member: int, place: Floats
