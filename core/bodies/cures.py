@@ -1,7 +1,7 @@
 """Tries changes of settings on a shot that misses, to name one that was seen to work."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -15,7 +15,7 @@ from ..model.miss import FAULT, Miss
 from ..model.take import Take
 from ..model.variations import Variations
 from ..search.workers import Workers
-from ..work import Work, at
+from ..work import Work, at, portion
 from .engine import EngineFactory
 from .engine_choice import as_in_take
 from .goals.objective import Objective
@@ -85,6 +85,9 @@ class Cure:
         return replace(setup, bodies=tuple(bodies))
 
 
+_Proof = tuple[Cure, Variations]  # with which the goals were met
+
+
 def with_cure(
     setup: BodySetup, take: Take, factory: EngineFactory | None, workers: Workers
 ) -> Work[Take]:
@@ -95,15 +98,40 @@ def with_cure(
     setup = as_in_take(setup, take, factory)
     cures = list(_cures(setup, take, miss, (yield from _thrower(setup, miss.member))))
     excused = frozenset((e.member, e.goal) for e in take.misses if e.member != miss.member)
-    chunks = (partial(_trial, setup, each, take.variations, excused) for each in cures)
-    with closing(workers.in_order(chunks)) as trials:
-        for index, trial in enumerate(trials):
-            if workers.is_stopping:
-                return take
-            if (found := (yield from at(trial, index / len(cures)))) is not None:
-                return _advised(take, miss, setup, *found)
+    first = partial(_first_that_works, partial(_trial, setup, take.variations, excused), workers)
+    if found := (yield from portion(first(cures), 0.0, 0.7)):
+        gentler = yield from portion(first(_gentler(found[0], setup)), 0.7, 1.0)
+        return _advised(take, miss, setup, *(gentler or found))
+    if workers.is_stopping:
+        return take
     misses = [replace(e, advice=_NO_CURE) if e.advice == WIDEN else e for e in take.misses]
     return replace(take, misses=tuple(misses))
+
+
+def _first_that_works(
+    trial: Callable[[Cure, Workers], Work[_Proof | None]], workers: Workers, cures: list[Cure]
+) -> Work[_Proof | None]:
+    with closing(workers.in_order(partial(trial, each) for each in cures)) as trials:
+        for index, work in enumerate(() if workers.is_stopping else trials):
+            if (found := (yield from at(work, index / len(cures)))) or workers.is_stopping:
+                return found
+    return None
+
+
+def _gentler(cure: Cure, setup: BodySetup) -> list[Cure]:
+    """Returns smaller changes of the same spread, the smallest first."""
+    own, shares = setup.bodies[cure.member], np.array([0.2, 0.5])
+    if cure.kind == CureKind.VELOCITY_SPREAD:
+        values = own.velocity_spread + shares * (cure.value - own.velocity_spread)
+        return [replace(cure, value=_rounded(each)) for each in values]
+    now = {CureKind.TILT: _tilt(setup, own), CureKind.SPIN_SPREAD: own.spin_spread}.get(cure.kind)
+    degrees = [] if now is None else np.ceil(np.degrees(now + shares * (cure.value - now)))
+    return [replace(cure, value=math.radians(each)) for each in degrees]
+
+
+def _tilt(setup: BodySetup, body: Body) -> float:
+    """Returns the largest on any of its bounces. Its own counts only above that."""
+    return max(each.max_tilt for each in (body.surface, *setup.scenery.surfaces))
 
 
 def _advised(take: Take, miss: Miss, setup: BodySetup, cure: Cure, found: Variations) -> Take:
@@ -151,8 +179,7 @@ def _spreads(setup: BodySetup, own: Body, member: int, take: Take, miss: Miss) -
     # A change of velocity goes on acting until the last bounce, and should be an ordinary one.
     guess = own.velocity_spread + 2 * gap / lasts / setup.variability
     yield Cure(CureKind.VELOCITY_SPREAD, member, _rounded(guess))
-    surfaces = [own.surface, *setup.scenery.surfaces]
-    tilt = math.degrees(max(each.max_tilt for each in surfaces))
+    tilt = math.degrees(_tilt(setup, own))
     if tilt < _MOST_TILT and setup.colliders:
         yield Cure(CureKind.TILT, member, math.radians(min(round(2 * tilt) + 4, _MOST_TILT)))
     if own.hull is not None:
@@ -166,9 +193,9 @@ def _rounded(value: float) -> float:
 
 
 def _trial(
-    setup: BodySetup, cure: Cure, start: Variations, excused: frozenset[tuple[int, int]],
+    setup: BodySetup, start: Variations, excused: frozenset[tuple[int, int]], cure: Cure,
     workers: Workers,
-) -> Work[tuple[Cure, Variations] | None]:  # fmt: skip
+) -> Work[_Proof | None]:  # fmt: skip
     """A chunk. `excused` are the members and numbers of goals that need not be met."""
     run = yield from simulation(cure.applied(setup), start.world())
     goals = [e for e in Objective(run.setup).goals if (e[0], e[1].number) not in excused]

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 FAULT = -2  # in place of a goal's number, for what the audit found impossible
+CUT_SHORT = "The search was ended early. Press Solve to go on with it"  # as advice
 
 
 @dataclass(frozen=True)

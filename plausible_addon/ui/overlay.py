@@ -91,7 +91,10 @@ class Overlay:
             selected = obj.select_get()
             if settings.show_paths:
                 detailed = selected and settings.show_cones
-                alpha = 0.25 if obj.session_uid in session.stale else 1.0 if selected else 0.55
+                is_stale = (
+                    obj.session_uid in session.stale and obj.session_uid not in session.previews
+                )
+                alpha = 0.25 if is_stale else 1.0 if selected else 0.55
                 sketching = partial(sketch_of, obj, take, members, detailed)
                 width = _THICK if selected else _THIN
                 self._draw_sketch((take, *members, detailed), sketching, alpha, width)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,6 +10,7 @@ from bpy.types import Object
 
 from ...core.errors import PlausibleError, require
 from ...core.model.digest import digest
+from ...core.model.miss import CUT_SHORT, FAULT
 from ...core.model.take import Take
 from ...core.work import Work, portion
 from ..host.props import settings_of
@@ -57,7 +58,10 @@ class Job:
     def advised(self, take: Take) -> Work[Take]:
         """Returns the take, with a cure for its misses if one is found."""
         chunk = self.system.adviser(self.setup, take) if take.misses else None
-        if chunk is None or session.keep_best:
+        if session.keep_best:
+            misses = [e if e.goal == FAULT else replace(e, advice=CUT_SHORT) for e in take.misses]
+            return replace(take, misses=tuple(misses))
+        if chunk is None:
             return take
         if session.busy:
             self.preview(take)
@@ -150,7 +154,8 @@ def current_take(job: Job, searching: bool = False) -> Work[Take]:
         job.reused = take
         if job.digests.rules < job.system.rules:
             take = yield from job.system.review(job.setup, take)
-        if not (searching and job.system.could_search(take)):
+        was_cut_short = any(each.advice == CUT_SHORT for each in take.misses)
+        if not (searching and (was_cut_short or job.system.could_search(take))):
             return take
     take = yield from portion(job.solve(job.previous), 0.0, 0.9)
     return (yield from portion(job.advised(take), 0.9, 1.0))

@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import runpy
+import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -18,6 +19,9 @@ _ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM
 
 class WorkerProcess:
     def __init__(self) -> None:
+        if hasattr(signal, "SIGPIPE"):
+            # Python does this when it runs alone. In Blender, writing to a dead worker would be fatal.
+            signal.signal(signal.SIGPIPE, signal.SIG_IGN)
         context = multiprocessing.get_context("spawn")
         self.connection, theirs = context.Pipe()
         arguments = (_BOOTSTRAP, {"connection": theirs}, "__main__")

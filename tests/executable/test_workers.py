@@ -12,6 +12,7 @@ def test_escape_changes_nothing(shot):
 
 def test_the_best_so_far_is_kept_although_every_worker_was_killed(shot):
     shown, kept = shot["shown and kept"]
+    assert shot["pressed"]
     assert kept < max(2 * shown, 0.02)
 
 

@@ -212,7 +212,10 @@ class ConeTreeSampler:
         if not len(ends):
             return RestRegion(np.zeros((0, 4, 3)), np.zeros(0))
         radius, axes = setup.bodies[self.body].radius, np.array(tangents(setup.up))
-        flat, heights = ends @ axes.T, dot(ends, setup.up) - 0.9 * radius
+        flat, heights = (
+            ends @ axes.T,
+            dot(ends, setup.up) - 0.9 * setup.bodies[self.body].inner_radius,
+        )
         extent = np.ptp(np.percentile(flat, [2, 98], axis=0), axis=0).max()
         size = max(extent / _CELLS, radius / 2)
         # A step above another cell is a cell of its own.

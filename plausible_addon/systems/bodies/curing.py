@@ -19,7 +19,9 @@ from ...verbs.jobs import commit, job_of
 def apply_cure(scene: Scene, obj: Object) -> Work[list[str]]:
     """Changes the setting, and solves from the take that showed it to work."""
     job = yield from job_of(Shot(scene), obj)
-    none = f"No cure is known for '{obj.name}'. Press Solve, which looks for one if it misses."
+    none = (
+        f"No cure is known for '{obj.name}'. One is looked for whenever a new take misses a goal."
+    )
     require(job.is_fresh, none)
     take = required(job.stored, none).take
     cure, record = required(Cure.of(take), none), CureRecord.of(take)

@@ -1,8 +1,8 @@
 """A die's long search in a window: its best so far, Keep Best, Esc, a worker's death, and a cure."""
 
-import time
-
 import bpy
+
+_KEEP_BEST = 126  # pixels from the top of the sidebar to the button
 
 
 def model(window):
@@ -46,10 +46,11 @@ def drive(window):
         worker.process.kill()
     session.previews.clear()
     yield from window.until(lambda: session.previews)
-    yield from window.tap("RET")
-    start = time.perf_counter()
+    sidebar = window.region("UI")
+    yield from window.move((sidebar.x + 120, sidebar.y + sidebar.height - _KEEP_BEST))
+    yield from window.tap("LEFTMOUSE")
+    report["pressed"] = session.keep_best
     yield from window.idle()
-    report["seconds to keep"] = time.perf_counter() - start
     kept, mark = window.take(die).motions[0].positions[-1], die.plausible.goals[0].target
     report["shown and kept"] = [float(sum((e - mark.location) ** 2) ** 0.5) for e in (shown, kept)]
 
