@@ -28,6 +28,7 @@ from .takes import WIDEN
 
 _MOST_BODIES = 20  # with more, the trials would take minutes
 _MOST_TILT = 24.0  # degrees; more looks like gravel
+_LONGER = 8.0  # seconds that are tried, at the least; the cure names only those that it needs
 _NO_CURE = "Wider spreads did not help. Move the mark nearer, or change the throw"
 
 
@@ -166,8 +167,8 @@ def _cures(setup: BodySetup, take: Take, miss: Miss, thrower: int) -> Iterator[C
         yield Cure(CureKind.ANY_FACE, miss.member)
     is_moving = norm(motion.velocities_at(motion.end - 1e-3)) > 1e-6
     if is_moving and (faces or GoalKind.REST in kinds) and body.handover is None:
-        first, last = setup.clock.frame(body.release), setup.clock.frame(setup.end)
-        yield Cure(CureKind.LAST_FRAME, miss.member, round(first + 3 * (last - first)))
+        end = setup.end + max(2 * (setup.end - body.release), _LONGER)
+        yield Cure(CureKind.LAST_FRAME, miss.member, round(setup.clock.frame(end)))
     if setup.variability:
         yield from _spreads(setup, setup.bodies[thrower], thrower, take, miss)
 

@@ -14,7 +14,7 @@ from ..host.slicing import WAITING_REDRAW, advance
 from ..settings.roles import is_driven
 from .viewport import is_for_sidebar, is_navigation
 
-_SLICE = 0.025  # seconds of work between redraws
+SLICE = 0.02  # seconds of work between redraws
 _LONGEST_SLICE = 0.2
 
 
@@ -109,7 +109,7 @@ class WorkingOperator(ReportingOperator):
             now = time.perf_counter()
             # A view that is slow to draw would otherwise take most of the time.
             redrawing = now - (self._paused or now)
-            session.done = advance(self._work, min(max(_SLICE, 3 * redrawing), _LONGEST_SLICE))
+            session.done = advance(self._work, min(max(SLICE, 3 * redrawing), _LONGEST_SLICE))
             self._paused = time.perf_counter()
             if not session.is_waiting or now > self._drawn + WAITING_REDRAW:
                 session.progress = f"{self.bl_label}: {session.done:.0%}. Esc stops"

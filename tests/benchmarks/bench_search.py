@@ -1,5 +1,8 @@
 """Solving from cold, on the default workers; two workers beside one; and giving up."""
 
+import time
+from contextlib import suppress
+
 import bpy
 import numpy as np
 from plausible.core.bodies.simulate import simulate
@@ -7,11 +10,15 @@ from plausible.core.bodies.solve import solve_props
 from plausible.core.goals.goal import Goal
 from plausible.core.model.variations import Worlds
 from plausible.core.work import finish
+from plausible.plausible_addon import verbs
+from plausible.plausible_addon.host.session import session
+from plausible.plausible_addon.host.slicing import advance
 from plausible.plausible_addon.host.workers import farm
 from plausible.plausible_addon.rapier import engine_factory
+from plausible.plausible_addon.ui.base_operators import SLICE
 from plausible.plausible_addon.workers.pool import PooledWorkers, ProcessPool
 from support.blender import add_goal
-from support.figures import Figure, example_without_goals, row_of, setup_of, timed
+from support.figures import Figure, empty_scene, example_without_goals, row_of, setup_of, timed
 from support.sets import with_body
 
 
@@ -79,7 +86,33 @@ def hopeless(name, obj, place):
     )
 
 
+def stalls():
+    """The longest slice of a search, as a window runs it, from before any worker has started."""
+    for name in (
+        "staircase",
+        "dice_row",
+        "ring_toss",
+        "leaf_in_hand",
+        "flock",
+        "frog",
+        "pond",
+        "backflip",
+    ):
+        scene, longest = empty_scene(), 0.0
+        bpy.ops.plausible.add_example(name=name)
+        work, session.busy = verbs.new_take(scene, scene.objects), 1
+        while work.gi_frame is not None:
+            start = time.perf_counter()
+            with suppress(StopIteration):
+                advance(work, SLICE)
+            longest = max(longest, time.perf_counter() - start)
+            time.sleep(0.005)
+        session.busy = 0
+        yield Figure(f"Longest stall, {name}", 1000 * longest, "ms", at_most=50)
+
+
 def measure():
+    yield from stalls()
     yield from cold_solves()
     for count, limit in ((1, 1), (2, 2), (6, 8)):
         yield from dice(count, limit)
