@@ -73,7 +73,7 @@ class Cure:
         if self.kind == CureKind.VARIABILITY:
             return replace(setup, variability=value)
         if self.kind == CureKind.LAST_FRAME:
-            return replace(setup, end=setup.clock.second(value + 1))
+            return _ending_on(setup, value)
         own = setup.bodies[self.member]
         changes = {
             CureKind.FREE: partial(replace, kept=()),
@@ -84,6 +84,18 @@ class Cure:
         }
         bodies = [changes[self.kind](e) if e.identity == own.identity else e for e in setup.bodies]
         return replace(setup, bodies=tuple(bodies))
+
+
+def _ending_on(setup: BodySetup, frame: float) -> BodySetup:
+    def longer(body: Body) -> Body:
+        time = setup.clock.second(frame)
+        return replace(
+            body, goals=tuple(replace(e, time=time) if e.by_the_end else e for e in body.goals)
+        )
+
+    return replace(
+        setup, bodies=tuple(map(longer, setup.bodies)), end=setup.clock.second(frame + 1)
+    )
 
 
 _Proof = tuple[Cure, Variations]  # with which the goals were met

@@ -29,6 +29,7 @@ class Goal:
     slack: float = 1 / 60  # seconds either way within which something happens "on" its frame
     number: int | None = field(default=None, metadata=COSMETIC)  # among its object's goals
     label: str = field(default="its goal", metadata=COSMETIC)  # such as "Rest at 'Cup'"
+    by_the_end: bool = field(default=False, metadata=COSMETIC)  # `time` is only the shot's last
 
     def __post_init__(self) -> None:
         require(self.kind in GoalKind.__members__, f"'{self.kind}' is no kind of goal.")

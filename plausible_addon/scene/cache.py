@@ -15,7 +15,8 @@ from ..host.slicing import advance
 
 Value = TypeVar("Value")
 
-_SLICE = 0.1  # seconds of new reading, after which a reader is interrupted
+# Seconds of new reading after which a reader is interrupted: more where starting again is slow.
+_SLICE, _LONGEST_SLICE = 0.015, 0.1
 
 
 class _Interruption(Exception):
@@ -37,12 +38,17 @@ class ReadCache:
     def in_steps(self, read: Callable[[], Value]) -> Work[Value]:
         """Runs a reader as long work. A reader that is called directly is never interrupted."""
         parts: dict[Any, Any] = {}
+        seconds = _SLICE
         while True:
-            self._parts, self._seconds_left = parts, _SLICE
+            self._parts, self._seconds_left, start = parts, seconds, time.perf_counter()
             try:
                 return read()
             except _Interruption as interruption:
                 work = interruption.work
+                repeating = time.perf_counter() - start - (seconds - self._seconds_left)
+                seconds = (
+                    min(max(_SLICE, 4 * repeating), _LONGEST_SLICE) if work is None else _SLICE
+                )
             finally:
                 self._parts, self._seconds_left = None, math.inf
             yield from [0.0] if work is None else work

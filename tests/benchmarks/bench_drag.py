@@ -121,15 +121,18 @@ def die():
 
 
 def first_answer(name, obj):
-    """From the press of the button until the path has halved its way to a cursor on another ending."""
+    """From the press of the button until the path is within 2 cm of the mark, or half as far."""
     yield Figure(f"The tree is grown, {name}", selected(obj), "s")
     seconds = []
     for place in np.random.default_rng(0).choice(endings(), 10) + np.array([0.01, 0.01, 0]):
         start = time.perf_counter()
         dragging = finish(start_dragging(bpy.context.scene, obj))
-        gap = np.linalg.norm(dragging.handle - place)
+        before = dragging.handle
         dragging.move(place)
-        while np.linalg.norm(dragging.handle - place) > gap / 2 and time.perf_counter() < start + 5:
+        near = max(np.linalg.norm(before - dragging.target) / 2, 0.02)
+        while np.linalg.norm(dragging.handle - dragging.target) > near and not dragging.reaches:
+            if time.perf_counter() > start + 5:
+                break
             time.sleep(0.005)
             dragging.improve()
         seconds.append(time.perf_counter() - start)
