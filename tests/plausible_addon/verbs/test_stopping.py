@@ -21,6 +21,7 @@ ops = bpy.ops.plausible
 def impatient(monkeypatch):
     """Every reader is interrupted wherever it can be."""
     monkeypatch.setattr(cache, "_SLICE", -1.0)
+    monkeypatch.setattr(cache, "_LONGEST_SLICE", -1.0)
 
 
 @pytest.fixture
