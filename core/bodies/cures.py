@@ -24,12 +24,12 @@ from .records import CureRecord
 from .setup import Body, BodySetup
 from .simulate import simulation
 from .steering import Steering
-from .takes import WIDEN
+from .takes import MID_AIR, WIDEN
 
 _MOST_BODIES = 20  # with more, the trials would take minutes
 _MOST_TILT = 24.0  # degrees; more looks like gravel
 _LONGER = 8.0  # seconds that are tried, at the least; the cure names only those that it needs
-_NO_CURE = "Wider spreads did not help. Move the mark nearer, or change the throw"
+_NO_CURE = "Wider spreads did not help. Ease the goal, or change the throw"
 
 
 class CureKind(StrEnum):
@@ -106,7 +106,7 @@ def with_cure(
 ) -> Work[Take]:
     """Returns the take with the first cure that meets all the goals of the first body that misses."""
     miss = next((each for each in take.misses if each.goal != FAULT), None)
-    if miss is None or len(setup.bodies) > _MOST_BODIES:
+    if miss is None or miss.advice == MID_AIR or len(setup.bodies) > _MOST_BODIES:
         return take
     setup = as_in_take(setup, take, factory)
     cures = list(_cures(setup, take, miss, (yield from _thrower(setup, miss.member))))

@@ -4,6 +4,7 @@ While the cursor is out of reach of both, workers grow the tree towards it.
 """
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -82,7 +83,7 @@ class BodyDrag(Drag[BodySetup]):
                 self._take_up(finish(simulation(before.batch.setup, before.variations.world())))
             elif not (before.met and (self._is_true or follower.is_settled)):
                 found = follower.follow(self._score)
-                if found.met or found.rank < before.rank:
+                if found.met or (found.rank < before.rank and follower.is_settled):
                     self._best, self._is_true = found, False
         self._look_further()
         return None if self._best is before else self._take()
@@ -116,7 +117,9 @@ class BodyDrag(Drag[BodySetup]):
         own = (goal for body, goal in objective.goals if body == self._body)
         self._dragged = next(each for each in own if each.number == self._goal)
         is_smooth = has_slopes(self._island.setup)
-        self._score = (objective.tightened(_TOLERANCE) if is_smooth else objective).score
+        tight = objective.tightened(_TOLERANCE) if is_smooth else objective
+        moved = objective.goals.index((self._body, self._dragged))
+        self._score = partial(tight.score_keeping, moved)
         time = self._dragged.time
         self._mark = self._dragged.place(setup.end if time is None else time)
         self._idle_steps = self._idle_bundles = 0

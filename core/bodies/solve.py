@@ -1,5 +1,7 @@
 """Solves bodies: chooses their engines, steers them to their goals, and audits the take."""
 
+from dataclasses import replace
+
 from ..audit.subjects import Fault
 from ..geometry.parts import prepare
 from ..goals.conflicts import conflicting_goals, contradictions
@@ -11,11 +13,13 @@ from .audit import audited
 from .engine import EngineFactory
 from .engine_choice import escalated, natural_run
 from .goals.objective import Objective
+from .goals.resting import is_in_mid_air
+from .records import CureRecord
 from .rollouts import Rollouts
 from .setup import BodySetup
 from .simulate import simulate, simulation
 from .steering import Steering
-from .takes import build_take
+from .takes import MID_AIR, build_take
 
 _ESCALATIONS = 3
 
@@ -59,10 +63,12 @@ def solve_from(run: Rollouts) -> Work[Take]:
 def _solve_and_audit(run: Rollouts, workers: Workers) -> Work[tuple[Take, list[Fault]]]:
     objective = Objective(run.setup)
     conflicts = {index: [goal] for index, goal in contradictions(objective.goals).items()}
+    floating = [i for i, each in enumerate(objective.goals) if is_in_mid_air(run.setup, *each)]
+    is_hopeless = bool(conflicts or floating)
     if len(run.uses) and not objective.score(run).met[0]:
-        run = yield from portion(Steering(run, workers, bool(conflicts)).steer(objective), 0.0, 0.9)
+        run = yield from portion(Steering(run, workers, is_hopeless).steer(objective), 0.0, 0.9)
     missed = objective.missed(run)
-    if missed and len(run.uses) and not (conflicts or workers.is_stopping):
+    if missed and len(run.uses) and not (is_hopeless or workers.is_stopping):
         first = objective.goals[missed[0]]
         own = [entry for entry in objective.goals if entry[0] == first[0]]
         diagnosis = conflicting_goals(own, own.index(first), Steering(run, workers, True).can_meet)
@@ -71,9 +77,23 @@ def _solve_and_audit(run: Rollouts, workers: Workers) -> Work[tuple[Take, list[F
         index: f"It conflicts with {' and '.join(each.label for each in goals)}: ease or remove one"
         for index, goals in conflicts.items()
         if goals
-    }
+    } | dict.fromkeys(floating, MID_AIR)
     take = yield from build_take(run, 0, objective, advice)
     return (yield from at(audited(run.setup, take), 1.0))
+
+
+def confirm(setup: BodySetup, shown: Take, before: Take) -> Work[Take]:
+    """Returns the audited forward run of a drag's take, with no search.
+
+    What other bodies missed before the drag they still miss, and the advice for that stands.
+    """
+    run = yield from simulation(setup, shown.variations.world())
+    take, _ = yield from audited(setup, (yield from build_take(run, 0, Objective(setup))))
+    advice = {(each.member, each.goal): each.advice for each in before.misses}
+    misses = [replace(e, advice=advice.get((e.member, e.goal), e.advice)) for e in take.misses]
+    cure = CureRecord.find(before) if misses else None
+    details = {**take.details, **(cure.details() if cure else {})}
+    return replace(take, misses=tuple(misses), details=details)
 
 
 def plain_take(setup: BodySetup, variations: Variations) -> Take:

@@ -33,8 +33,9 @@ _TUMBLE_BUDGET = SearchBudget(
 )  # fmt: skip
 # Another engine takes a hundred times as long over a world, but shares the start of each.
 _STEPPED_BUDGET = SearchBudget(
-    worlds=2400, samples=20, parents=4, lateness=1.0, columns=6, second_chances=1
-)
+    worlds=2400, samples=20, parents=4, lateness=1.0, columns=6, patience=16, restart_after=4,
+    second_chances=1,
+)  # fmt: skip
 _MOST_SHARE = 8  # parts into which that is cut for many bodies
 _FEWEST_SAMPLES = 4  # a quarter of a round's samples are fresh, and no round may be empty
 _PASSES = 3  # over the islands, or over the goals in order
@@ -42,6 +43,7 @@ _STRAGGLERS = 0.06  # share of a batch's slowest worlds that may be cut short
 _TUMBLE_STRAGGLERS = 0.2
 _TUMBLE_NUDGE = 1e-5  # above the noise of the contact solver
 _MARKED = (GoalKind.REST, GoalKind.PASS)
+_NEARBY, _FAR = 3.0, 5.0  # radii; a tumble that shows another face is 4 away
 _OVERRUN = 0.25  # seconds that are simulated past a goal's frame
 
 
@@ -122,10 +124,12 @@ class Steering:
     def _budget(self, setup: BodySetup) -> SearchBudget:
         """A world of many bodies costs more, so there are fewer."""
         whole, count = _BRIEF_BUDGET if self._briefly else SearchBudget(), len(setup.bodies)
+        # Where worlds are dear, a mark that none comes near is given up at once.
+        size = float(setup.column("radius").max())
         if not setup.is_exact:
             budget = _STEPPED_BUDGET.share(min(count, _MOST_SHARE) * (4 if self._briefly else 1))
             samples = max(_STEPPED_BUDGET.samples // count, 2 * _FEWEST_SAMPLES)
-            return replace(budget, samples=samples, local_solvers=int(count < 4))
+            return replace(budget, samples=samples, local_solvers=int(count < 4), far=_FAR * size)
         if setup.tumbles.any():
             own = _TUMBLE_BUDGET
             has_mark = any(goal.kind in _MARKED for body in setup.bodies for goal in body.goals)
@@ -133,7 +137,7 @@ class Steering:
             return replace(
                 own, worlds=whole.worlds // count, patience=max(whole.patience // 2, own.restart_after),
                 samples=own.samples if count == 1 else max(240 // count, _FEWEST_SAMPLES), scouts=scouts,
-                local_solvers=own.local_solvers // count**2, nearby=3 * setup.column("radius").max(),
+                local_solvers=own.local_solvers // count**2, nearby=_NEARBY * size, far=2 * _FAR * size,
             )  # fmt: skip
         if count < 4:
             return whole

@@ -24,6 +24,7 @@ from .rollouts import Rollouts
 from .setup import Body
 
 WIDEN = "Raise Variability, Max Tilt or Velocity Spread, or move the mark"
+MID_AIR = "Nothing is there to rest on. Put the mark on a collider"
 ONLY_VISUAL = (
     "Only visually plausible: it does what real physics would not, where that is hard to see."
 )

@@ -24,6 +24,8 @@ _FEW_EDGES = 400
 _FEW_PARTS = 3  # with fewer, asking each is quicker than choosing
 _Found = TypeVar("_Found", Proximity, Faces, Edges)
 _STAGES = np.array([[0.0], [0.5], [1.0]])  # of a span, through which a parabola is fitted
+_CHECKS = np.linspace(0, 1, 9)[:, None]  # of a span, at which that parabola is checked
+_LONG_SPANS = (32 * MOVING_STEP, 12 * MOVING_STEP, 4 * MOVING_STEP)
 
 
 @dataclass(frozen=True, eq=False)
@@ -253,6 +255,33 @@ class Scenery:
             poses = motion.sample(times[rows] + _STAGES * spans)
             paths[rows] = _parabola(poses.to_world(poses.to_local(points[rows])[0]), spans)
         return paths
+
+    def steady_paths(
+        self, triangles: Ints, points: Floats, times: Floats, slack: Floats
+    ) -> tuple[Floats, Floats]:
+        """As `surface_paths`, with the seconds for which each is good to within some metres.
+
+        That is long for a collider that glides without turning, so what rides on it takes few steps.
+        """
+        paths, spans = (
+            self.surface_paths(triangles, points, times),
+            np.full(len(times), MOVING_STEP),
+        )
+        colliders = self.collider_of[triangles]
+        for index in np.unique(colliders[self.moving[colliders]]):
+            rows, motion = np.flatnonzero(colliders == index), self.colliders[index].motion
+            assert motion is not None
+            for span in _LONG_SPANS:
+                poses = motion.sample(times[rows] + _CHECKS * span)
+                moves, own = poses.positions - poses.positions[0], np.full(len(rows), span)
+                fitted = _parabola(moves[:: len(_CHECKS) // 2], own)
+                errors = norm(moves - [along(fitted, share * own) for share in _CHECKS])
+                turns = norm(poses.orientations - poses.orientations[0])
+                holds = ((errors < slack[rows]) & (turns < 1e-6)).all(axis=0)
+                paths[rows[holds], 1:], spans[rows[holds]] = fitted[holds, 1:], span
+                if not len(rows := rows[~holds]):
+                    break
+        return paths, spans
 
     def _parts_along(self, arcs: Arcs) -> list[RigidPart]:
         if len(self._parts) < _FEW_PARTS or not len(arcs.radii):

@@ -77,7 +77,8 @@ def find_change(
     """Returns a (knots, 2) change that meets the goals, or the nearest. It begins near `start`."""
     chunks = (partial(_attempt, setup, run, start, index) for index in count())
     first = Finding(start, np.inf, met=False)
-    return (yield from attempts.best_of(chunks, first, _GENERATIONS, _GENERATIONS // 2)).value
+    found = yield from attempts.best_of(chunks, first, _GENERATIONS, lambda _: _GENERATIONS // 2)
+    return found.value
 
 
 def _attempt(

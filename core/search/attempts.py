@@ -38,9 +38,12 @@ class Attempts(Generic[Value]):
 
     def best_of(
         self, chunks: Iterable[Chunk[Finding[Value]]], start: Finding[Value],
-        rounds: int, patience: int,
+        rounds: int, patience: Callable[[float], int],
     ) -> Work[Finding[Value]]:  # fmt: skip
-        """Returns the first success, or the nearest miss once it has stopped getting nearer."""
+        """Returns the first success, or the nearest miss once it has stopped getting nearer.
+
+        `patience` gives the rounds that may pass without that, from the least cost so far.
+        """
         best, spent, idle = start, 0, 0
         watch = _Watch(self, start)
         listener = watch.hear if self.workers.listener and self.preview else None
@@ -51,11 +54,9 @@ class Attempts(Generic[Value]):
                     return watch.shown
                 spent += found.rounds
                 idle = 0 if found.cost < PROGRESS * best.cost else idle + found.rounds
-                best, watch.done = (
-                    min(best, found, key=lambda e: e.rank),
-                    max(done, idle / (patience + 1)),
-                )
-                if best.met or spent >= rounds or idle >= patience:
+                best = min(best, found, key=lambda each: each.rank)
+                watch.done = max(done, idle / (patience(best.cost) + 1))
+                if best.met or spent >= rounds or idle >= patience(best.cost):
                     break
         return best
 

@@ -21,6 +21,7 @@ from .workers import Workers
 _THOROUGH_EVERY = (
     3  # attempts; a slow world, such as one that rattles in a cup, may be what is wanted
 )
+_FAR_PROGRESS = 0.8
 _MOST_REFINEMENTS = 8  # rounds of the local solver alone
 
 
@@ -39,11 +40,19 @@ class SearchBudget:
     patience: int = 30  # rounds without progress after which nothing is going to reach
     restart_after: int = 6  # rounds without progress that end an attempt
     nearby: float = np.inf  # the cost up to which a start is worth staying near
+    far: float = np.inf  # the cost from which there is so little hope that it has no patience
     second_chances: int = 6  # rounds spent looking for a take that seems less rigged
 
     @property
     def rounds(self) -> int:
         return max(self.worlds // (self.samples + self.local_solvers * self.columns), 1)
+
+    def patience_at(self, cost: float) -> int:
+        return self.patience if cost < self.far else 1
+
+    def progress_at(self, cost: float) -> float:
+        """Returns the cost that counts as getting nearer than another."""
+        return cost * (PROGRESS if cost < self.far else _FAR_PROGRESS)
 
     def share(self, parts: int) -> "SearchBudget":
         return replace(self, worlds=self.worlds // parts, patience=max(self.patience // parts, 4))
@@ -159,7 +168,7 @@ def solve(
     if first.met:
         return first
     chunks = (partial(_attempt, problem, start, seed, budget, index) for index in count())
-    return (yield from attempts.best_of(chunks, first, budget.rounds, budget.patience))
+    return (yield from attempts.best_of(chunks, first, budget.rounds, budget.patience_at))
 
 
 def _attempt(
@@ -170,19 +179,19 @@ def _attempt(
     if problem.hasty and index % _THOROUGH_EVERY != _THOROUGH_EVERY - 1:
         problem = replace(problem, simulate=problem.hasty)
     search = VariationSearch(problem, start, stream_of(seed, index), budget.columns)
-    if index or search.best.cost > budget.nearby:
+    if index or search.best.cost > min(budget.nearby, budget.far):
         search.restart()
     elif budget.local_solvers:
         yield from refine(search)
     rounds, record, idle, second_chances = 0, np.inf, 0, budget.second_chances
-    while rounds < budget.rounds and idle < min(budget.restart_after, budget.patience):
+    while rounds < budget.rounds and idle < min(budget.restart_after, budget.patience_at(record)):
         for solution in search.solutions:
             if not plausibility_of(solution.variations).looks_rigged:
                 return solution.finding(rounds)
         if search.solutions and (second_chances := second_chances - 1) < 0:
             break
         yield from search.step(budget)
-        rounds, idle = rounds + 1, 0 if search.latest < PROGRESS * record else idle + 1
+        rounds, idle = rounds + 1, 0 if search.latest < budget.progress_at(record) else idle + 1
         record = record if idle else search.latest
         if workers.listener:
             workers.listener(search.best.finding())

@@ -96,7 +96,7 @@ def _demo(options: Any) -> int:
 
 def _bake(options: Any) -> int:
     """Solve whatever is stale in a file, and bake it."""
-    require(options.jobs is None or options.jobs > 0, "The number of jobs must be 1 or more.")
+    require(options.jobs is None or options.jobs >= 0, "The number of jobs must be 0 or more.")
     scenes = _open(options.file)
     require(scenes, f"Nothing in '{options.file}' is driven by Plausible. Give an object a role.")
     connection = nullcontext() if options.cluster is None else cluster_at(options.cluster)

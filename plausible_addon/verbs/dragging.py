@@ -1,7 +1,8 @@
 """A drag, from the first move to the mark that it leaves. The scene changes only at the end."""
 
+import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -14,7 +15,8 @@ from ...core.geometry.ground import ground_below
 from ...core.geometry.placing import on_plane, resting_place
 from ...core.goals.goal import Goal
 from ...core.goals.kinds import GoalKind
-from ...core.maths.vectors import Floats
+from ...core.maths.vectors import Floats, norm
+from ...core.model.miss import Miss, Shortfall
 from ...core.model.motion import Motion
 from ...core.model.take import Take
 from ...core.search.drag import Drag
@@ -28,8 +30,12 @@ from ..settings.roles import is_driven
 from ..storage import ledger
 from .background import run_in_background
 from .jobs import Job, commit, current_take, job_of, member_at, read_job
+from .searching import search
 
 _TOLERANCE = 0.005  # metres, of a goal that a drag makes
+# Seconds for which letting go may search: anywhere, and on something that catches it, as a peg does
+_PATIENCE, _CAUGHT_PATIENCE = 3.0, 20.0
+_OTHER_GOALS = "Its other goals hold it back"
 _CAST_LIFT = 0.002  # metres above a mark from which the set under it is looked for
 
 
@@ -50,6 +56,17 @@ def start_dragging(scene: Scene, obj: Object, frame: int | None = None) -> "Work
     return (yield from shot.in_steps(lambda: Dragging(shot, obj, job, take, frame)))
 
 
+def _within(seconds: float, work: Work[Take]) -> Work[Take | None]:
+    deadline = time.perf_counter() + seconds
+    with closing(work):
+        while time.perf_counter() < deadline:
+            try:
+                yield next(work)
+            except StopIteration as stop:
+                return stop.value
+    return None
+
+
 class Dragging:
     """Moves the end of an object's take or, given a frame, where it is on that frame."""
 
@@ -62,6 +79,7 @@ class Dragging:
         ponds = shot.ponds(obj) if job.system.lands_in_water else []
         self._colliders = list(dict.fromkeys(shot.collider_objects(obj) + ponds))
         self._scenery = shot.scenery(self._colliders)
+        self._first = self._sound = take  # before the drag; the last to keep the other goals
         self._setup: Any = None  # with the dragged goal, once that has been read
         self._drag: Drag[Any] | None = None
 
@@ -81,10 +99,7 @@ class Dragging:
 
     @property
     def reaches(self) -> bool:
-        return not any(
-            self.job.members[m.member] == self.obj and m.goal == self.index
-            for m in self.take.misses
-        )
+        return self._own_miss is None
 
     def place_under(self, origin: Floats, direction: Floats) -> Floats | None:
         """Where a view ray puts the handle, in metres: on the set for the end, and for a pin in the
@@ -110,8 +125,7 @@ class Dragging:
         system, place, warnings = self.job.system, self._caught(place), []
         if not stop_short:
             self._show((yield from self.job.solve(self.take, self._setup_for(place))))
-        elif not (yield from self._let_go(place)):
-            miss = next(each for each in self.take.misses if each.goal == self.index)
+        elif miss := (yield from self._let_go(place)):
             warnings = [f"'{self.obj.name}' goes no further: it {miss.problem}. {miss.advice}."]
             place, self._tolerance = self.handle, self.goal.tolerance
         with self._leaving_mark(place) as mark:
@@ -119,7 +133,7 @@ class Dragging:
             shot = Shot(self.shot.scene, replay=reading.may_move(mark))
             job = yield from read_job(shot, system, self.job.members)
             is_solvable = self.reaches or stop_short
-            take = yield from job.solve(self.take) if is_solvable else job.advised(self.take)
+            take = yield from self._confirmed(job) if is_solvable else job.advised(self.take)
         misses = commit(shot, [(job, take)])
         self.cancel()
         return warnings or misses
@@ -130,28 +144,55 @@ class Dragging:
         session.previews.clear()
         session.handle = None
 
-    def _let_go(self, place: Floats) -> Work[bool]:
-        """Returns whether the take reaches the place."""
+    def _let_go(self, place: Floats) -> Work[Miss | None]:
+        """Settles on a take, and returns how that falls short of the place, if it does."""
         setup, drag = self._setup_for(place), self.begin()
         seen = (yield from drag.settle()) or self.take
         self._show(seen)
-        if not (self.reaches or drag.is_hopeless):
-            self._show((yield from self.job.solve(seen, setup)))
-            if not self.reaches:
-                self._show(seen)
-        return self.reaches
+        if (not self.reaches and not drag.is_hopeless) or self._breaks_others(seen):
+            is_caught = self._tolerance != self.goal.tolerance
+            work = self.job.solve(seen, setup)
+            found = yield from _within(_CAUGHT_PATIENCE if is_caught else _PATIENCE, work)
+            self._show(found or seen)
+            if not self.reaches or self._breaks_others(self.take):
+                self._show(self._sound if self._breaks_others(seen) else seen)
+                gap = Shortfall("stops {distance} from the mark", float(norm(self.handle - place)))
+                return self._own_miss or Miss(self.member, self.index, gap, _OTHER_GOALS)
+        return self._own_miss
+
+    def _confirmed(self, job: Job) -> Work[Take]:
+        """Returns the take of the whole group. It is searched for only if something now misses."""
+        if chunk := job.system.confirmer(job.setup, self.take, self._first):
+            take = yield from search(chunk)
+            if not (self._breaks_others(take) or any(map(self._is_own, take.misses))):
+                return take
+        return (yield from job.solve(self.take))
+
+    def _is_own(self, miss: Miss) -> bool:
+        return self.job.members[miss.member] == self.obj and miss.goal == self.index
+
+    @property
+    def _own_miss(self) -> Miss | None:
+        return next(filter(self._is_own, self.take.misses), None)
+
+    def _breaks_others(self, take: Take) -> bool:
+        """Whether it misses any other goal that was met before the drag."""
+        before = {(each.member, each.goal) for each in self._first.misses}
+        return any(not self._is_own(e) and (e.member, e.goal) not in before for e in take.misses)
 
     def _goal_to_move(self) -> tuple[int, Goal]:
-        kind, time = (GoalKind.REST, None) if self.frame is None else (GoalKind.PASS, self.time)
+        kind, second = (GoalKind.REST, None) if self.frame is None else (GoalKind.PASS, self.time)
         require(
             kind in self.job.system.goal_kinds,
             f"The path of '{self.obj.name}' cannot be pinned there.",
         )
         goals = self.shot.goals(self.obj)
         for index, goal in reversed(list(enumerate(goals))):
-            if goal.kind == kind and time in (None, goal.time):
+            if goal.kind == kind and second in (None, goal.time):
                 return index, goal
-        return len(goals), Goal(kind, None, _TOLERANCE, time, number=len(goals), label="the handle")
+        return len(goals), Goal(
+            kind, None, _TOLERANCE, second, number=len(goals), label="the handle"
+        )
 
     def _caught(self, place: Floats) -> Floats:
         """Returns where the mark goes for a place under the cursor, and sets its tolerance."""
@@ -187,6 +228,7 @@ class Dragging:
 
     def _show(self, take: Take) -> None:
         self.take = take
+        self._sound = self._sound if self._breaks_others(take) else take
         self.job.preview(take)
         session.handle = DraggedHandle(self.target, self.handle, self.reaches, self.frame is None)
 

@@ -125,6 +125,10 @@ class System(ABC, Generic[Setup]):
         """The setup has the goal that will move, under that number."""
         return _ResolvingDrag(self, take)
 
+    def confirmer(self, setup: Setup, shown: Take, before: Take) -> Chunk[Take] | None:
+        """Returns the check of a drag's take, if that can be done without a search."""
+        return None
+
     def retargeted(self, setup: Setup, member: int, goal: Goal) -> Setup | None:
         """Returns the setup with a goal's new mark and tolerance, if that is quicker than `read`."""
         return None

@@ -119,5 +119,6 @@ def measure():
     yield from scaling()
     yield from hopeless("a ball, in mid-air", example_without_goals("staircase")["Ball"], (1, 0, 3))
     yield from hopeless("a ball, 30 m off", example_without_goals("staircase")["Ball"], (0, 30, 0))
+    yield from hopeless("a ring, 3 m off", example_without_goals("ring_toss")["Ring"], (0, 3, 0.01))
     yield from hopeless("a die, in mid-air", row_of(1)[0], (0, 0, 1))
     yield from hopeless("a die, 1 m off", row_of(1)[0], (1, 0, 0.008))

@@ -30,6 +30,7 @@ BODY_MEASURES: dict[GoalKind, MeasureFactory] = {
 HANDOVER = -1  # the number of the goal that a body has because it is handed back
 _HANDOVER_TOLERANCE = 0.002  # metres
 _GIVEN_UP = 1e3  # metres that a world weighs if it was not simulated to its end
+_KEEPING = 30.0  # times that a goal which must hold outweighs one that is dragged
 _REACHING = (GoalKind.REST, GoalKind.PASS)
 
 BodyGoal = tuple[int, Goal]  # a body's index, and one of its goals, numbered
@@ -85,7 +86,16 @@ class Objective:
         return [index for index, each in enumerate(self.measure(run)) if each.misses[0] > 0]
 
     def score(self, run: Rollouts) -> Score:
-        measures = self.measure(run) + [each(run) for each in self.constraints]
+        return self._score(self.measure(run), run)
+
+    def score_keeping(self, moved: int, run: Rollouts) -> Score:
+        """As `score`, but all goals but one weigh far more, so that they hold while it is moved."""
+        measures = self.measure(run)
+        others = [replace(e, residuals=_KEEPING * e.residuals) for e in measures]
+        return self._score([*others[:moved], measures[moved], *others[moved + 1 :]], run)
+
+    def _score(self, measures: list[Measure], run: Rollouts) -> Score:
+        measures = measures + [each(run) for each in self.constraints]
         given_up = np.where(run.cut_short, _GIVEN_UP, 0.0)
         unfinished = Measure(given_up[:, None], given_up, lambda _: Shortfall("was cut short"))
         return Score.of([*measures, unfinished], len(run))

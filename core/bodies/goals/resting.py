@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 
 from ...goals.goal import Goal
+from ...goals.kinds import GoalKind
 from ...goals.measures import Measure, measure_rest
 from ...goals.paths import Ending
 from ...maths.vectors import floats, norm, vector
@@ -20,6 +21,16 @@ _RIDING = 1e-3  # m/s from a moving mark, within which a body rests on what carr
 _LATE = 0.2  # radii that being late at all weighs
 _NEVER = 0.2  # m/s that are added to the speed of a body that never stops
 _PACE = 0.3  # m/s; stopping early or late weighs as this much travel
+
+
+def is_in_mid_air(setup: BodySetup, index: int, goal: Goal) -> bool:
+    """Whether a goal asks a body to rest where nothing can bear it."""
+    is_borne = len(setup.bodies) > 1 or setup.joints or setup.fields or not any(setup.gravity)
+    if goal.kind != GoalKind.REST or is_borne:
+        return False
+    time = setup.end if goal.time is None else goal.time
+    reach = 3 * setup.bodies[index].radius + 2 * goal.tolerance
+    return not setup.scenery.nearest(goal.place(time)[None], reach, time).found[0]
 
 
 def rest(setup: BodySetup, index: int, goal: Goal) -> RolloutMeasure:

@@ -15,7 +15,7 @@ from .nodes import TIME, Nodes
 
 Scorer = Callable[[Rollouts], Score]
 
-MOST_NODES = 200  # a longer take is of a ball that rattles, and its slopes are of no use
+_MOST_NODES = 300  # a longer take is of a ball that rattles, and its slopes are of no use
 _STEEPEST = 1e3  # metres for each bound, beyond which a residual has jumped
 _PATH_WEIGHT = 3.0  # bounds that a metre's move of one bounce counts as
 _HOLD_WEIGHT = 300.0  # the same for a bounce that is about to leave its surface
@@ -50,7 +50,7 @@ class MultipleShooting:
     def start(run: Rollouts, world: int, effort: Effort) -> "MultipleShooting | None":
         """Returns None for a take that it cannot follow, such as one that ends wedged."""
         nodes = Nodes.along(run, world)
-        if len(nodes) > MOST_NODES or run.cut_short[world]:
+        if len(nodes) > _MOST_NODES or run.cut_short[world]:
             return None
         take = linearise(run.setup, run.variations(world), nodes[np.arange(1, len(nodes))], effort)
         return MultipleShooting(take, effort) if isinstance(take, LinearTake) else None

@@ -12,6 +12,8 @@ from .state import SphereStates, StepPlans
 from .support import Supports, find_supports, split_between
 
 _UNLOADED = 1e-6  # m/s^2
+_FIT = 0.02  # skins by which a moving support may leave the parabola that stands for it
+_CREEP = 0.01  # settling speeds
 _SLIDING = 1e-3  # m/s of slip, from which a change of friction matters
 
 
@@ -32,8 +34,15 @@ def plan_on_ground(
     if not len(rows):
         return
     holds, radii = holds[rows], spheres.radii[rows]
-    frame = np.zeros((len(rows), 3, 3)) if surface_paths is None else surface_paths[holds.first]
+    frame, spans = np.zeros((len(rows), 3, 3)), np.full(len(rows), MOVING_STEP)
+    if surface_paths is not None:
+        frame, spans = scenery.steady_paths(
+            close.triangles[holds.first], surface_paths[holds.first, 0], spheres.times[rows],
+            _FIT * skin(radii),
+        )  # fmt: skip
     arrival, weight = spheres.paths[rows, 1] - frame[:, 1], gravity[rows] - frame[:, 2]
+    # What is left of the last fit's error is no motion of its own.
+    arrival[(spans > MOVING_STEP) & (norm(arrival) < _CREEP * spheres.settling_speeds[rows])] = 0.0
     seats = _Seats(close, holds, radii, arrival, spheres.spins.take(rows, 0), weight)
     spheres.paths[rows, 0] += seats.shifts
     spheres.paths[rows, 1] = seats.velocities + frame[:, 1]
@@ -58,7 +67,7 @@ def plan_on_ground(
         durations[holds.cornered & (norm(arrival) > 1e-9)] = 0.0
     if surface_paths is not None:
         riding = times < scenery.moves_until[scenery.collider_of[seats.triangles]]
-        durations = np.where(riding, np.minimum(durations, MOVING_STEP), durations)
+        durations = np.where(riding, np.minimum(durations, spans), durations)
 
     borne = slice(None) if seats.loads.min() > _UNLOADED else seats.loads > _UNLOADED
     rows = rows[borne]

@@ -24,6 +24,7 @@ def apply_cure(scene: Scene, obj: Object) -> Work[list[str]]:
     )
     require(job.is_fresh, none)
     take = required(job.stored, none).take
+    require(take.misses, f"'{obj.name}' meets its goals already.")
     cure, record = required(Cure.of(take), none), CureRecord.of(take)
     owner, name, value = _setting(Shot(scene), job.members[cure.member], cure)
     with ExitStack() as undo:
@@ -32,7 +33,7 @@ def apply_cure(scene: Scene, obj: Object) -> Work[list[str]]:
         shot = Shot(scene)
         job = yield from job_of(shot, obj)
         start = replace(take, variations=Variations(record.addresses, record.values))
-        solved = yield from job.solve(start)
+        solved = yield from job.advised((yield from job.solve(start)))
         undo.pop_all()
     return commit(shot, [(job, solved)])
 

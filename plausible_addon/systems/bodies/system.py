@@ -16,7 +16,7 @@ from ....core.bodies.goals.objective import BODY_MEASURES
 from ....core.bodies.goals.peg import find_peg
 from ....core.bodies.records import BodiesRecord, BodyRecord
 from ....core.bodies.setup import BodySetup
-from ....core.bodies.solve import solve_props
+from ....core.bodies.solve import confirm, solve_props
 from ....core.errors import require
 from ....core.goals.goal import Goal
 from ....core.maths.vectors import Floats
@@ -24,7 +24,7 @@ from ....core.model.digest import digest
 from ....core.model.miss import FAULT
 from ....core.model.take import Take
 from ....core.search.drag import Drag
-from ....core.search.workers import Chunk
+from ....core.search.workers import Chunk, in_one_piece
 from ....core.work import Work, finish
 from ...baking.transform import Span
 from ...host.workers import farm
@@ -115,6 +115,9 @@ class BodySystem(System[BodySetup]):
             as_in_take(setup, take, engine_factory()),
         )
         return BodyDrag(own, take, member, goal, tree, farm.for_background())
+
+    def confirmer(self, setup: BodySetup, shown: Take, before: Take) -> Chunk[Take]:
+        return in_one_piece(confirm, as_in_take(setup, before, engine_factory()), shown, before)
 
     def retargeted(self, setup: BodySetup, member: int, goal: Goal) -> BodySetup:
         bodies = list(setup.bodies)

@@ -54,6 +54,6 @@ def test_a_cluster_that_cannot_be_reached_gets_a_sentence(bake, capsys, monkeypa
     assert not (tmp_path / "out.blend").exists()
 
 
-def test_no_jobs_is_refused(bake, capsys):
-    assert bake("--jobs", "0") == 1
-    assert "must be 1 or more" in capsys.readouterr().err
+def test_a_negative_number_of_jobs_is_refused(bake, capsys):
+    assert bake("--jobs", "-1") == 1
+    assert "must be 0 or more" in capsys.readouterr().err

@@ -61,7 +61,7 @@ def test_a_cube_that_is_set_down_needs_another_starting_face():
 def test_no_cure_is_promised_for_a_mark_in_the_sky(ball):
     add_goal(ball, "REST", (1, 0, 5))
     ops.solve()
-    assert "did not help" in take_of(ball).misses[0].advice
+    assert "Nothing is there to rest on" in take_of(ball).misses[0].advice
     with pytest.raises(RuntimeError, match="No cure is known for 'Ball'"):
         ops.apply_cure()
 
