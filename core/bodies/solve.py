@@ -69,10 +69,12 @@ def _solve_and_audit(run: Rollouts, workers: Workers) -> Work[tuple[Take, list[F
         run = yield from portion(Steering(run, workers, is_hopeless).steer(objective), 0.0, 0.9)
     missed = objective.missed(run)
     if missed and len(run.uses) and not (is_hopeless or workers.is_stopping):
-        first = objective.goals[missed[0]]
+        measures = objective.measure(run)
+        worst = max(missed, key=lambda index: measures[index].misses[0])
+        first = objective.goals[worst]
         own = [entry for entry in objective.goals if entry[0] == first[0]]
         diagnosis = conflicting_goals(own, own.index(first), Steering(run, workers, True).can_meet)
-        conflicts[missed[0]] = yield from portion(diagnosis, 0.9, 1.0)
+        conflicts[worst] = yield from portion(diagnosis, 0.9, 1.0)
     advice = {
         index: f"It conflicts with {' and '.join(each.label for each in goals)}: ease or remove one"
         for index, goals in conflicts.items()

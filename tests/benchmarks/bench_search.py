@@ -54,9 +54,9 @@ def dice(count, limit):
 
 
 def scaling():
-    """A die that must show its face within 0.3 mm of its mark, over three seeds."""
+    """A die that must show its face within a micrometre of its mark, over three seeds."""
     objects = row_of(1)
-    objects[0].plausible.goals[-1].tolerance = 0.0003
+    objects[0].plausible.goals[-1].tolerance = 1e-6
     seconds, takes = [], []
     for count in (1, 2):
         pool = ProcessPool(count)
@@ -118,7 +118,9 @@ def measure():
         yield from dice(count, limit)
     yield from scaling()
     yield from hopeless("a ball, in mid-air", example_without_goals("staircase")["Ball"], (1, 0, 3))
-    yield from hopeless("a ball, 30 m off", example_without_goals("staircase")["Ball"], (0, 30, 0))
+    yield from hopeless(
+        "a ball, behind the stairs", example_without_goals("staircase")["Ball"], (-6, 3, 0)
+    )
     yield from hopeless("a ring, 3 m off", example_without_goals("ring_toss")["Ring"], (0, 3, 0.01))
     yield from hopeless("a die, in mid-air", row_of(1)[0], (0, 0, 1))
     yield from hopeless("a die, 1 m off", row_of(1)[0], (1, 0, 0.008))
