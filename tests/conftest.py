@@ -4,6 +4,7 @@ import sys
 
 # pytest has a process on each core already. Tests of the workers ask for their own.
 os.environ.setdefault("PLAUSIBLE_JOBS", "0")
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 def pytest_sessionfinish(session, exitstatus):

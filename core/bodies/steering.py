@@ -1,5 +1,6 @@
 """Searches for bodies' accidents: island by island, and goal by goal where their frames allow."""
 
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
 
@@ -11,12 +12,12 @@ from ..model.motion import Motion
 from ..model.take import Take
 from ..model.variations import Variations, stream_of
 from ..search.attempts import Attempts, Finding
-from ..search.score import SearchProblem
+from ..search.score import Candidate, SearchProblem
 from ..search.solver import SearchBudget, VariationSearch, refine, solve
 from ..search.workers import Workers
-from ..work import Work, portion
+from ..work import Work, at, portion
 from .goals.objective import BodyGoal, Objective
-from .islands import find_islands, keep_clear
+from .islands import Island, find_islands, keep_clear
 from .rollouts import Rollouts
 from .setup import BodySetup
 from .shooting.cold import shoot, shoot_from_branches
@@ -62,6 +63,7 @@ class Steering:
         # Those without goals first, so that the others can steer round them.
         islands.sort(key=lambda each: bool(each.objective(goals).goals))
         settled: dict[int, Motion] = {}
+        lost = yield from portion(self._side_by_side(islands, goals), 0.0, 0.5)
         for attempt in range(_PASSES if len(islands) > 1 else 0):
             reached = True
             missing = [goals[index][0] for index in objective.missed(run)] if attempt else []
@@ -71,15 +73,18 @@ class Steering:
                     own = island.objective(goals, keep_clear(setup, island, settled, goals))
                 spoiled = any(body in island.members for body in missing)
                 start = self._variations.redrawn(attempt) if spoiled else self._variations
-                work = self._in_order(own, (yield from simulation(island.setup, start.world())))
-                found = yield from portion(work, done / len(islands), (done + 1) / len(islands))
+                found = yield from at(simulation(island.setup, start.world()), 0.5)
+                if island not in lost:
+                    share = 0.5 / len(islands)
+                    work = self.in_order(own, found)
+                    found = yield from portion(work, 0.5 + done * share, 0.5 + (done + 1) * share)
                 self._variations = self._variations.overlaid(found.variations(0))
                 reached = reached and bool(own.score(found).met[0])
                 settled |= {m: found.motion(0, i) for i, m in enumerate(island.members)}
             run = yield from simulation(setup, self._variations.world())
             if objective.score(run).met[0] or not reached or self._attempts.workers.is_stopping:
                 return run
-        return (yield from self._in_order(objective, run))
+        return (yield from self.in_order(objective, run))
 
     def can_meet(self, goals: list[BodyGoal]) -> Work[bool]:
         """Whether some goals of one body can be met, if there are no others."""
@@ -90,7 +95,29 @@ class Steering:
         unseen = replace(self._attempts, preview=None)
         return (yield from _search(objective, start, self._budget(island.setup), unseen)).met
 
-    def _in_order(self, objective: Objective, start: Rollouts) -> Work[Rollouts]:
+    def _side_by_side(self, islands: list[Island], goals: list[BodyGoal]) -> Work[list[Island]]:
+        """Solves each island as if only the others' marks were in its way, which is often enough.
+
+        Returns those that miss even so.
+        """
+        setup, workers, lost = self._run.setup, self._attempts.workers, list[Island]()
+        directed = [each for each in islands if each.objective(goals).goals]
+        if len(directed) < 2:
+            return lost
+        objectives = (e.objective(goals, keep_clear(setup, e, {}, goals)) for e in directed)
+        chunks = (partial(_alone, each, self._variations, self._briefly) for each in objectives)
+        with closing(workers.in_order(chunks)) as works:
+            for done, (island, work) in enumerate(zip(directed, works, strict=True)):
+                found = yield from at(workers.unless_stopped(work), done / len(directed))
+                if found is None:
+                    break
+                self._variations = self._variations.overlaid(found.value)
+                lost += [] if found.met else [island]
+                if workers.listener:
+                    workers.listener((yield from self._preview(self._variations)))
+        return lost
+
+    def in_order(self, objective: Objective, start: Rollouts) -> Work[Rollouts]:
         """Meets the goals on frames one after another, unless a small change meets them all."""
         if objective.score(start).met[0]:
             return start
@@ -124,7 +151,6 @@ class Steering:
     def _budget(self, setup: BodySetup) -> SearchBudget:
         """A world of many bodies costs more, so there are fewer."""
         whole, count = _BRIEF_BUDGET if self._briefly else SearchBudget(), len(setup.bodies)
-        # Where worlds are dear, a mark that none comes near is given up at once.
         size = float(setup.column("radius").max())
         if not setup.is_exact:
             budget = _STEPPED_BUDGET.share(min(count, _MOST_SHARE) * (4 if self._briefly else 1))
@@ -140,8 +166,18 @@ class Steering:
                 local_solvers=own.local_solvers // count**2, nearby=_NEARBY * size, far=2 * _FAR * size,
             )  # fmt: skip
         if count < 4:
-            return whole
+            extent = float(np.ptp(self._run.pieces.paths[:, 0], axis=0).max())
+            return replace(whole, far=max(4 * _FAR * size, extent / 4))
         return replace(_GROUP_BUDGET, worlds=2 * whole.worlds // count, patience=whole.patience)
+
+
+def _alone(
+    objective: Objective, start: Variations, briefly: bool, workers: Workers
+) -> Work[Finding[Variations]]:
+    """A chunk: the whole search of one island."""
+    run = yield from simulation(objective.setup, start.world())
+    run = yield from Steering(run, workers, briefly).in_order(objective, run)
+    return Candidate.of(run, objective.score(run), 0).finding()
 
 
 def _due(goal: Goal) -> float:

@@ -50,7 +50,8 @@ class Attempts(Generic[Value]):
         with closing(self.workers.in_order(chunks, listener)) as attempts:
             for attempt in () if self.workers.is_stopping else attempts:
                 done = max(spent / rounds, watch.done)
-                if (found := (yield from at(watch.wait(attempt), done))) is None:
+                waiting = self.workers.unless_stopped(watch.showing(attempt))
+                if (found := (yield from at(waiting, done))) is None:
                     return watch.shown
                 spent += found.rounds
                 idle = 0 if found.cost < PROGRESS * best.cost else idle + found.rounds
@@ -62,7 +63,7 @@ class Attempts(Generic[Value]):
 
 
 class _Watch(Generic[Value]):
-    """Shows the best that any attempt has reported, and hears the call to keep it."""
+    """Shows the best that any attempt has reported."""
 
     def __init__(self, attempts: Attempts[Value], start: Finding[Value]) -> None:
         self._workers, self._preview = attempts.workers, attempts.preview
@@ -73,13 +74,13 @@ class _Watch(Generic[Value]):
         if found.rank < (not self._heard.met, PROGRESS * self._heard.cost):
             self._heard = found
 
-    def wait(self, attempt: Work[Finding[Value]]) -> Work[Finding[Value] | None]:
-        while not self._workers.is_stopping:
+    def showing(self, attempt: Work[Finding[Value]]) -> Work[Finding[Value]]:
+        while True:
             if self._heard is not self.shown and self._workers.listener and self._preview:
-                self.shown = self._heard
-                self._workers.listener((yield from self._preview(self.shown.value)))
+                found = self._heard
+                self._workers.listener((yield from self._preview(found.value)))
+                self.shown = found
             try:
                 yield next(attempt)
             except StopIteration as stop:
                 return stop.value
-        return None

@@ -25,6 +25,14 @@ class Workers:
         """Returns the work of waiting for a chunk. Closing that gives the chunk up."""
         return chunk(Workers(listener))
 
+    def unless_stopped(self, work: Work[Result]) -> Work[Result | None]:
+        while not self.is_stopping:
+            try:
+                yield next(work)
+            except StopIteration as stop:
+                return stop.value
+        return None
+
     def in_order(
         self, chunks: Iterable[Chunk[Result]], listener: Listener | None = None
     ) -> Generator[Work[Result], None, None]:

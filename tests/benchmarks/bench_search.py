@@ -54,9 +54,10 @@ def dice(count, limit):
 
 
 def scaling():
-    """A die that must show its face within a micrometre of its mark, over three seeds."""
+    """A die that must show its face on its mark, and stop on a late frame, over three seeds."""
     objects = row_of(1)
-    objects[0].plausible.goals[-1].tolerance = 1e-6
+    goal = objects[0].plausible.goals[-1]
+    goal.use_frame, goal.stop_on_frame, goal.frame = True, True, 29
     seconds, takes = [], []
     for count in (1, 2):
         pool = ProcessPool(count)
