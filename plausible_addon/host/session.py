@@ -51,12 +51,26 @@ class Session:
     can_keep_best: bool = False  # whether a search is running that can be ended early
     keep_best: bool = False  # whether that has been asked for
     rebake: Any = None  # the `ledger.Rebake` that is being written
+    _drawn: object = None
     on_touch: Callable[[], None] | None = None
 
     def touch(self) -> None:
         self.dirty = True
         if self.on_touch is not None:
             self.on_touch()
+
+    def has_news(self) -> bool:
+        """Whether a redraw is due. One with nothing new would only take a core from the workers."""
+        takes = [take for take, _ in self.previews.values()]
+        state = (
+            self.progress,
+            round(self.done, 2),
+            self.can_keep_best,
+            takes,
+            [*self.guides.values()],
+        )
+        was, self._drawn = self._drawn, state
+        return not self.is_waiting or state != was
 
     def forget(self) -> None:
         self.stale, self.unwatched = set(), set()

@@ -5,8 +5,6 @@ import time
 from ...core.work import Result, Work
 from .session import session
 
-WAITING_REDRAW = 0.15  # seconds between redraws, while only the workers are busy
-
 
 def advance(work: Work[Result], seconds: float) -> float:
     """Takes at least one step, and returns the progress. The work's end raises StopIteration.

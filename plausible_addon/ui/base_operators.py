@@ -10,7 +10,7 @@ from ...core.errors import PlausibleError, require
 from ...core.work import Work, finish
 from ..host.evaluation import require_idle_blender
 from ..host.session import redraw, session
-from ..host.slicing import WAITING_REDRAW, advance
+from ..host.slicing import advance
 from ..settings.roles import is_driven
 from .viewport import is_for_sidebar, is_navigation
 
@@ -63,7 +63,7 @@ class WorkingOperator(ReportingOperator):
     bl_options = {"UNDO"}
     _work: Work[Any] | None = None
     _timer: Any = None
-    _paused = _drawn = 0.0
+    _paused = 0.0
 
     def work(self, context: Any) -> Work[list[str]]:
         raise NotImplementedError
@@ -111,11 +111,10 @@ class WorkingOperator(ReportingOperator):
             redrawing = now - (self._paused or now)
             session.done = advance(self._work, min(max(SLICE, 3 * redrawing), _LONGEST_SLICE))
             self._paused = time.perf_counter()
-            if not session.is_waiting or now > self._drawn + WAITING_REDRAW:
-                session.progress = f"{self.bl_label}: {session.done:.0%}. Esc stops"
+            session.progress = f"{self.bl_label}: {session.done:.0%}. Esc stops"
+            if session.has_news():
                 also = ". Enter keeps the best so far" * session.can_keep_best
                 context.workspace.status_text_set(session.progress + also)
-                self._drawn = now
                 redraw()
         return {"RUNNING_MODAL"}
 

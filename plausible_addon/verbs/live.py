@@ -15,7 +15,7 @@ from ...core.work import Work
 from ..host.evaluation import is_blender_busy
 from ..host.props import settings_of
 from ..host.session import Problem, redraw, session
-from ..host.slicing import WAITING_REDRAW, advance
+from ..host.slicing import advance
 from ..scene import reading
 from ..scene.shot import Shot
 from ..settings.roles import is_driven, takes_part
@@ -40,7 +40,7 @@ _WATCHED = attrgetter(
 class _Refresher:
     def __init__(self) -> None:
         self.work: Work[None] | None = None
-        self.started = self.paused = self.drawn = 0.0
+        self.started = self.paused = 0.0
         self.selected = 0  # the last driven object to have been
         self.scene_state: tuple[Any, ...] = ()
 
@@ -60,8 +60,7 @@ class _Refresher:
                 advance(self.work, min(max(redrawing, _SLICES[0]), _SLICES[1]))
         except (StopIteration, ReferenceError):  # the second if an object has just been deleted
             self.work, session.progress = None, ""
-        if not session.is_waiting or now > self.drawn + WAITING_REDRAW or self.work is None:
-            self.drawn = now
+        if session.has_news() or self.work is None:
             redraw()
         self.paused = time.perf_counter()
         return 0.005 if self.work is not None or session.dirty else None

@@ -54,15 +54,14 @@ def dice(count, limit):
 
 
 def scaling():
-    """A die that must show its face on its mark, and stop on a late frame, over three seeds."""
-    objects = row_of(1)
-    goal = objects[0].plausible.goals[-1]
-    goal.use_frame, goal.stop_on_frame, goal.frame = True, True, 29
+    """A die that must show its face exactly on its mark, so that it searches until it gives up."""
     seconds, takes = [], []
     for count in (1, 2):
         pool = ProcessPool(count)
         workers = PooledWorkers(pool, 0.02)
-        solved(seeded(objects, 9), workers)  # starts them
+        solved(setup_of(*row_of(1)), workers)  # starts them
+        objects = row_of(1)
+        objects[0].plausible.goals[-1].tolerance = 0.0
         runs = [timed(solved, seeded(objects, seed), workers) for seed in range(3)]
         seconds.append(sum(each[0] for each in runs))
         takes.append([each[1][1].to_bytes() for each in runs])
