@@ -33,8 +33,7 @@ from .jobs import Job, commit, current_take, job_of, member_at, read_job
 from .searching import search
 
 _TOLERANCE = 0.005  # metres, of a goal that a drag makes
-# Seconds for which letting go may search: anywhere, and on something that catches it, as a peg does
-_PATIENCE, _CAUGHT_PATIENCE = 3.0, 20.0
+_PATIENCE = 3.0  # seconds for which letting go may search, unless the mark is on a peg
 _OTHER_GOALS = "Its other goals hold it back"
 _CAST_LIFT = 0.002  # metres above a mark from which the set under it is looked for
 
@@ -54,17 +53,6 @@ def start_dragging(scene: Scene, obj: Object, frame: int | None = None) -> "Work
     require(job.system.has_handle, f"'{obj.name}' has no path to drag.")
     take = yield from current_take(job)
     return (yield from shot.in_steps(lambda: Dragging(shot, obj, job, take, frame)))
-
-
-def _within(seconds: float, work: Work[Take]) -> Work[Take | None]:
-    deadline = time.perf_counter() + seconds
-    with closing(work):
-        while time.perf_counter() < deadline:
-            try:
-                yield next(work)
-            except StopIteration as stop:
-                return stop.value
-    return None
 
 
 class Dragging:
@@ -151,14 +139,27 @@ class Dragging:
         self._show(seen)
         if (not self.reaches and not drag.is_hopeless) or self._breaks_others(seen):
             is_caught = self._tolerance != self.goal.tolerance
-            work = self.job.solve(seen, setup)
-            found = yield from _within(_CAUGHT_PATIENCE if is_caught else _PATIENCE, work)
+            found = yield from self._finish(seen, setup, np.inf if is_caught else _PATIENCE)
             self._show(found or seen)
             if not self.reaches or self._breaks_others(self.take):
                 self._show(self._sound if self._breaks_others(seen) else seen)
                 gap = Shortfall("stops {distance} from the mark", float(norm(self.handle - place)))
                 return self._own_miss or Miss(self.member, self.index, gap, _OTHER_GOALS)
         return self._own_miss
+
+    def _finish(self, seen: Take, setup: object, seconds: float) -> Work[Take | None]:
+        """Searches for a while. Unlike Solve, it takes whichever worker's success comes first."""
+        deadline = time.perf_counter() + seconds
+        with closing(self.job.solve(seen, setup)) as work:
+            while time.perf_counter() < deadline:
+                try:
+                    yield next(work)
+                except StopIteration as stop:
+                    return stop.value
+                best = session.previews[self.obj.session_uid][0]
+                if not (best.misses or best.plausibility.looks_rigged):
+                    return best
+        return None
 
     def _confirmed(self, job: Job) -> Work[Take]:
         """Returns the take of the whole group. It is searched for only if something now misses."""

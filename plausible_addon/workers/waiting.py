@@ -12,14 +12,14 @@ from .messages import Message, Subject, unpack
 class Ticket:
     listener: Listener | None
     progress: float = 0.0
-    report: bytes | None = None  # the last that its listener has not heard
     outcome: Message | None = None
 
     def hear(self, message: Message) -> None:
         if message.subject == Subject.PROGRESS:
             self.progress = message.payload
         elif message.subject == Subject.REPORT:
-            self.report = message.payload
+            if self.listener is not None:
+                self.listener(unpack(message.payload))
         else:
             self.outcome = message
 
@@ -34,9 +34,6 @@ class Ticket:
             yield 0.0
             while self.outcome is None:
                 poll()
-                report, self.report = self.report, None
-                if report is not None and self.listener is not None:
-                    self.listener(unpack(report))
                 if self.outcome is None:
                     yield self.progress
         finally:
