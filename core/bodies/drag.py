@@ -6,8 +6,6 @@ While the cursor is out of reach of both, workers grow the tree towards it.
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
-
 from ..maths.vectors import Floats, norm
 from ..model.motion import Motion
 from ..model.take import Take
@@ -129,7 +127,7 @@ class BodyDrag(Drag[BodySetup]):
         if (grown := self._growth.poll()) is not None:
             self._endings.add_grown(grown)
             score = self._score(grown)
-            world = int(np.lexsort((score.costs, ~score.met))[0])
+            world = int(score.ranked()[0])
             if not self._best.met and (score.met[world] or score.costs[world] < self._best.cost):
                 self._consider(grown, world)
         if self._best.met:

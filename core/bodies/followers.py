@@ -34,7 +34,7 @@ class Follower(Protocol):
 
 
 def has_slopes(setup: BodySetup) -> bool:
-    """A tumble is too chaotic for slopes to help."""
+    """Whether slopes are quick and sound enough to follow a cursor, which a tumble's are not."""
     return setup.is_exact and not setup.tumbles.any()
 
 

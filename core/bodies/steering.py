@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from ..goals.goal import Goal
-from ..goals.kinds import GoalKind, GoalTiming
+from ..goals.kinds import GoalTiming
 from ..model.motion import Motion
 from ..model.take import Take
 from ..model.variations import Variations, stream_of
@@ -16,7 +16,7 @@ from ..search.score import Candidate, SearchProblem
 from ..search.solver import SearchBudget, VariationSearch, refine, solve
 from ..search.workers import Workers
 from ..work import Work, at, portion
-from .goals.objective import BodyGoal, Objective
+from .goals.objective import REACHING, BodyGoal, Objective
 from .islands import Island, find_islands, keep_clear
 from .rollouts import Rollouts
 from .setup import BodySetup
@@ -43,7 +43,6 @@ _PASSES = 3  # over the islands, or over the goals in order
 _STRAGGLERS = 0.06  # share of a batch's slowest worlds that may be cut short
 _TUMBLE_STRAGGLERS = 0.2
 _TUMBLE_NUDGE = 1e-5  # above the noise of the contact solver
-_MARKED = (GoalKind.REST, GoalKind.PASS)
 _NEARBY, _FAR = 3.0, 5.0  # radii; a tumble that shows another face is 4 away
 _OVERRUN = 0.25  # seconds that are simulated past a goal's frame
 
@@ -158,7 +157,7 @@ class Steering:
             return replace(budget, samples=samples, local_solvers=int(count < 4), far=_FAR * size)
         if setup.tumbles.any():
             own = _TUMBLE_BUDGET
-            has_mark = any(goal.kind in _MARKED for body in setup.bodies for goal in body.goals)
+            has_mark = any(goal.kind in REACHING for body in setup.bodies for goal in body.goals)
             scouts = own.scouts // count**2 // (1 if has_mark else 4)  # a face alone is soon found
             return replace(
                 own, worlds=whole.worlds // count, patience=max(whole.patience // 2, own.restart_after),

@@ -45,6 +45,10 @@ class Score:
     def met(self) -> Bools:
         return ~np.any(self.misses > 0, axis=1)
 
+    def ranked(self, first: int = 0, end: int | None = None) -> Ints:
+        """Returns a range of its worlds: those that meet the goals first, and then by cost."""
+        return first + np.lexsort((self.costs[first:end], ~self.met[first:end]))
+
 
 @dataclass(frozen=True, eq=False)
 class SearchProblem(Generic[AnyBatch]):

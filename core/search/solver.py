@@ -103,7 +103,7 @@ class VariationSearch(Generic[AnyBatch]):
             solver.tell(batch, score, int(start))
         found = [each.found for each in self._local_solvers if each.found.batch is batch]
         if budget:
-            order = np.lexsort((score.costs[starts[-1] :], ~score.met[starts[-1] :])) + starts[-1]
+            order = score.ranked(starts[-1])
             sampled = [Candidate.of(batch, score, world) for world in order[: budget.parents]]
             found += sampled
             self._select(sampled, budget)

@@ -50,9 +50,7 @@ class SteadiedNewton(Generic[AnyBatch]):
         if self._steps is None:
             self._steps = self._steps_from(score.residuals[worlds], self._features(batch, worlds))
             return
-        best = Candidate.of(
-            batch, score, worlds[np.lexsort((score.costs[worlds], ~score.met[worlds]))[0]]
-        )
+        best = Candidate.of(batch, score, score.ranked(first, first + self._asked)[0])
         gained = best.met or best.cost < _PROGRESS * self.found.cost
         self.found = min(self.found, best, key=lambda each: each.rank)
         self._steps, self.failures = None, 0 if gained else _GIVEN_UP

@@ -31,7 +31,7 @@ HANDOVER = -1  # the number of the goal that a body has because it is handed bac
 _HANDOVER_TOLERANCE = 0.002  # metres
 _GIVEN_UP = 1e3  # metres that a world weighs if it was not simulated to its end
 _KEEPING = 30.0  # times that a goal which must hold outweighs one that is dragged
-_REACHING = (GoalKind.REST, GoalKind.PASS)
+REACHING = (GoalKind.REST, GoalKind.PASS)  # goals with a mark to get to
 
 BodyGoal = tuple[int, Goal]  # a body's index, and one of its goals, numbered
 
@@ -72,7 +72,7 @@ class Objective:
         """Returns a copy with at most this tolerance on every mark that is to be reached."""
         goals = [
             (body, replace(goal, tolerance=min(goal.tolerance, tolerance)))
-            if goal.kind in _REACHING
+            if goal.kind in REACHING
             else (body, goal)
             for body, goal in self.goals
         ]

@@ -9,6 +9,7 @@ from ...maths.rows import Rows
 from ...maths.vectors import Floats, Ints, Keys
 from ...model.stored_names import AccidentKind
 from ...model.variations import Variations, Worlds, is_of_kind
+from ..accidents import AT_RELEASE, PARTNERED
 from ..recorder import Impacts, Pieces, UsedVariations
 from ..sampler import AccidentSampler
 from ..setup import BodySetup
@@ -23,9 +24,7 @@ OUTPUT_SIZE = AFTER.stop
 
 _NUDGE = 1e-6
 _JUMP = 5e-3  # a nudge that changes any output by more has changed the kind of step
-_ON_IMPACT = (AccidentKind.TILT, AccidentKind.RESTITUTION)
 _IN_AIR = (AccidentKind.GUST, AccidentKind.HANG_TIME)
-_AT_RELEASE = (AccidentKind.RELEASE_VELOCITY, AccidentKind.RELEASE_SPIN, AccidentKind.RELEASE_TIME)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +65,7 @@ class NodeStepper:
 
     def release(self) -> tuple[Nodes, Floats, UsedVariations]:
         """Returns the first node, its (STATE_SIZE, 3 x variations) slopes, and its accidents."""
-        nudges = self._nudges(_AT_RELEASE)
+        nudges = self._nudges(AT_RELEASE)
         sampler = AccidentSampler(self.setup, self._worlds(nudges))
         nodes = Nodes.of(release(sampler), sampler.bounce_counts)
         changes = (nodes.states[1:] - nodes.states[0]).T / _NUDGE
@@ -105,7 +104,7 @@ class NodeStepper:
 
     @cached_property
     def _in_flight(self) -> Floats:
-        return self._nudges((*_ON_IMPACT, *(_IN_AIR if self.setup.feels_air[0] else ())))
+        return self._nudges((*PARTNERED, *(_IN_AIR if self.setup.feels_air[0] else ())))
 
     def _nudges(self, kinds: tuple[AccidentKind, ...]) -> Floats:
         """Returns (nudges, variations, 3) signs: one nudge for each lane of each kind."""
