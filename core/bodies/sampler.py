@@ -33,11 +33,13 @@ class ImpactQueries(Rows):
 
 @dataclass(frozen=True, eq=False)
 class Launches:
-    """Each world's own velocity and spin for one body, in place of the setup's."""
+    """Each world's own start for one body, in place of the setup's."""
 
     body: int
     velocities: Floats  # (worlds, 3)
     spins: Floats
+    positions: Floats | None = None  # (worlds, 3), which must be clear of the set
+    orientations: Floats | None = None  # (worlds, 4); `Rollouts.motion` starts from the setup's
 
 
 def tilt_fade(approach: Floats, settling_speeds: Floats | float) -> Floats:

@@ -61,7 +61,7 @@ def _exactly(
         require(False, f"The joint '{joint.name}' needs Rapier, which the add-on has. Remove it.")
     interacting, hulls = setup.meets.any(), setup.tumbles
     require(
-        launches is None or not hulls.any(),
+        launches is None or len(hulls) == 1 or not hulls.any(),
         "Only balls can be struck. Turn Collides off on the other bodies.",
     )
     parts, past, pressing = [], Meetings.none(), Meetings.none()

@@ -14,7 +14,7 @@ from ...core.bodies.resampling import CHUNK, PieceFitter
 from ...core.bodies.rollouts import Rollouts
 from ...core.bodies.sampler import AccidentSampler
 from ...core.bodies.setup import BodySetup
-from ...core.bodies.spheres.release import release
+from ...core.bodies.spheres.release import orientations_at, release
 from ...core.geometry.sweep import skin
 from ...core.maths import rotations
 from ...core.maths.vectors import Floats, Ints, floats, norm, unit
@@ -101,9 +101,7 @@ class RapierStepper:
     def _launches(self) -> tuple[Floats, Floats]:
         """Returns each row's second of release, and its state then."""
         start = release(self.sampler)
-        turned = np.empty((len(start), 4))
-        for index, body in enumerate(self.setup.bodies):
-            turned[index :: self.count] = body.orientation_at(start.times[index :: self.count])
+        turned = orientations_at(self.sampler, start.times)
         return start.times, np.hstack([start.paths[:, 0], turned, start.paths[:, 1], start.spins])
 
     def _release_and_withdraw(self, step: int) -> None:

@@ -11,7 +11,7 @@ from ...work import Work
 from ..recorder import Impacts, Pieces, Recorder, UsedVariations
 from ..rollouts import Rollouts
 from ..sampler import AccidentSampler
-from ..spheres.release import release
+from ..spheres.release import orientations_at, release
 from ..spheres.stepper import AT_END
 from .rotation import matrices_of
 from .state import RigidStates, any_of
@@ -20,10 +20,8 @@ from .stepper import HullStepper
 
 def released(sampler: AccidentSampler) -> RigidStates:
     """Returns every body's first state in every world, each in a group of its own."""
-    start, count = release(sampler), len(sampler.setup.bodies)
-    orientations = np.empty((len(start), 4))
-    for index, body in enumerate(sampler.setup.bodies):
-        orientations[index::count] = body.orientation_at(start.times[index::count])
+    start = release(sampler)
+    orientations = orientations_at(sampler, start.times)
     return RigidStates(
         start.ids, start.bodies, start.ids.copy(), start.times, start.ends, start.paths[:, 0].copy(),
         rotations.to_matrix(orientations), np.hstack([start.paths[:, 1], start.spins]), start.carried,

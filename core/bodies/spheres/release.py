@@ -20,6 +20,8 @@ def release(sampler: AccidentSampler) -> SphereStates:
     if sampler.launches is not None:
         own = bodies == sampler.launches.body
         paths[own, 1], spins[own] = sampler.launches.velocities, sampler.launches.spins
+        if sampler.launches.positions is not None:
+            paths[own, 0] = sampler.launches.positions
     _vary_times(sampler, times, paths)
     _vary_throws(sampler, times, paths[:, 1], spins)
 
@@ -33,6 +35,17 @@ def release(sampler: AccidentSampler) -> SphereStates:
         instants=2 * skin(radii) / settling_speeds,
         settling_speeds=settling_speeds,
     )  # fmt: skip
+
+
+def orientations_at(sampler: AccidentSampler, releases: Floats) -> Floats:
+    """Returns the (ids, 4) quaternions with which bodies start, at their (ids,) seconds."""
+    count, launches = len(sampler.setup.bodies), sampler.launches
+    orientations = np.empty((len(releases), 4))
+    for index, body in enumerate(sampler.setup.bodies):
+        orientations[index::count] = body.orientation_at(releases[index::count])
+    if launches is not None and launches.orientations is not None:
+        orientations[launches.body :: count] = launches.orientations
+    return orientations
 
 
 def _vary_times(sampler: AccidentSampler, times: Floats, paths: Floats) -> None:
