@@ -23,9 +23,11 @@ _FLUSH = 1e-5  # metres by which pieces that only touch may seem to overlap
 _MOST_LIFT = 0.12  # of its radius
 
 
-def audited(setup: BodySetup, take: Take) -> Work[tuple[Take, list[Fault]]]:
+def audited(
+    setup: BodySetup, take: Take, subjects: list[Subject] | None = None
+) -> Work[tuple[Take, list[Fault]]]:
     """Returns the take, lifted out of soft contacts and with a miss for each island's first fault."""
-    subjects = [_subject(setup, *each) for each in enumerate(take.motions)]
+    subjects = subjects or [_subject(setup, *each) for each in enumerate(take.motions)]
     first, last = setup.clock.frames([min(each.start for each in take.motions), setup.end])
     times = setup.clock.seconds(np.arange(np.ceil(first - 1e-6), last + 1e-6))
     report = yield from audit(subjects, setup.scenery, times, _exempt_pairs(setup), setup.up)
@@ -70,24 +72,24 @@ def _allowed_passages(
 
 def _subject(setup: BodySetup, index: int, motion: Motion) -> Subject:
     body = setup.bodies[index]
-    pieces = _pieces_of(body)
-    thickness = 2 * (body.inner_radius if len(pieces) == 1 else max(e.halves.min() for e in pieces))
-    return Subject(
-        name=body.name,
-        motion=motion,
-        pieces=pieces,
-        tolerance=allowed_depth(thickness),
+    return replace(
+        subject_of(body, motion, body.parts if body.engine else ()),
         end=setup.end_of(body),
         ignores=(*body.ignores, *setup.joined_colliders.get(index, ())),
-        carriers=body.carriers,
         most_lift=_MOST_LIFT * body.radius * (body.engine is not None),
         pinned=tuple(setup.end if each.time is None else each.time for each in body.goals),
     )
 
 
-def _pieces_of(body: Body) -> tuple[ConvexPiece, ...]:
-    if body.parts and body.engine:
-        return tuple(map(_piece_of, body.parts))
+def subject_of(body: Body, motion: Motion, parts: tuple[Part, ...]) -> Subject:
+    """Returns a body as some parts or, with none, as its sphere or hull."""
+    pieces = tuple(map(_piece_of, parts)) or _whole(body)
+    thickness = 2 * (body.inner_radius if len(pieces) == 1 else max(e.halves.min() for e in pieces))
+    depth = allowed_depth(thickness)
+    return Subject(body.name, motion, pieces, depth, ignores=body.ignores, carriers=body.carriers)
+
+
+def _whole(body: Body) -> tuple[ConvexPiece, ...]:
     if body.shape.is_sphere:
         return (ConvexPiece.ball(body.radius),)
     return (_polytope(body.shape.corners.tobytes()),)

@@ -32,3 +32,15 @@ class CureRecord(Record):
     value: float
     addresses: Keys  # of the variations that then met them
     values: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class TossRecord(Record):
+    """The frame in which a body that ends here was simulated, and how that run was moved."""
+
+    per_member = True
+    start: Floats  # (13,) position, orientation, velocity and spin, at second 0
+    held: Floats  # (4,) a symmetry of its shape, which it is held turned by
+    turn: Floats  # (4,) about the vertical through the origin, and then
+    shift: Floats  # (3,) metres
+    release: float  # the second to which second 0 was moved

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 FAULT = -2  # in place of a goal's number, for what the audit found impossible
+NEEDED = -1  # likewise, for something that the system needs
 CUT_SHORT = "The search was ended early. Press Solve to go on with it"  # as advice
 
 
@@ -43,7 +44,7 @@ class Miss:
     """A goal that a take does not meet."""
 
     member: int  # which of the take's objects
-    goal: int  # which of that object's goals; -1 for something that the system needs, or `FAULT`
+    goal: int  # which of that object's goals, or `NEEDED` or `FAULT`
     shortfall: Shortfall  # what is wrong, and by how much
     advice: str  # such as "Raise Variability"
 

@@ -148,6 +148,29 @@ class Motion:
             self.orientation, spins * rates, turns, events,
         )  # fmt: skip
 
+    def moved(self, turn: Floats, shift: Floats) -> "Motion":
+        """Returns all of it turned by a quaternion about the origin, and then shifted."""
+        axes, own = rotations.to_matrix(turn).T, self.events
+        return Motion(
+            self.times, self.positions @ axes + shift, self.velocities @ axes,
+            rotations.multiply(turn, self.orientation), self.spins @ axes, self.turns @ axes,
+            replace(own, points=own.points @ axes + shift, normals=own.normals @ axes),
+        )  # fmt: skip
+
+    def delayed(self, seconds: float) -> "Motion":
+        events = replace(self.events, times=self.events.times + seconds)
+        return replace(self, times=self.times + seconds, events=events)
+
+    def held(self, start: float, end: float) -> "Motion":
+        """Returns it with pieces at rest added, so that it lasts from one time to another."""
+        sides = (int(start < self.start), int(end > self.end))
+        times = np.concatenate([[start][: sides[0]], self.times, [end][: sides[1]]])
+        velocities, spins, turns = (
+            np.pad(each, (sides, (0, 0))) for each in (self.velocities, self.spins, self.turns)
+        )
+        positions = np.pad(self.positions, (sides, (0, 0)), "edge")
+        return Motion(times, positions, velocities, self.orientation, spins, turns, self.events)
+
     def displaced(self, times: Floats, offsets: Floats) -> "Motion":
         """Returns it moved by (times, 3) offsets, which change at a steady rate between the times."""
         changes = np.diff(offsets, axis=0).any(axis=1)

@@ -67,7 +67,12 @@ _FIELDS = {
         radius position velocity! spin! orientation! pivot! mass inertia_factor hull free_pose
         surface! velocity_spread spin_spread release release_window held handover air! kept!
         passes! ignores! carriers! goals! identity stream parts insists_on_parts starts_asleep
+        arrival
     """,
+    "Arrival": "vertices triangles fall_height liveliness time source view unseen",
+    "ThrowSource": "motion halves",
+    "CameraView": "normals offsets",
+    "TossRecord": "start=toss held=toss_held turn=toss_turn shift=toss_shift release=toss_release",
     "Air": "drag wind! gust hang field_weight",
     "ForceField": """
         kind times places axes strengths dampings flows shape spread falloff radial_falloff side

@@ -10,7 +10,7 @@ from ...core.geometry.parts import prepare
 from ...core.geometry.scenery import Scenery
 from ...core.goals.goal import Goal
 from ..host.props import settings_of
-from ..settings.roles import role_of
+from ..settings.roles import role_of, stage_of
 from .colliders import read_collider
 from .goals import read_goal
 from .objects import ObjectReader
@@ -32,7 +32,7 @@ class Shot(ObjectReader):
             colliding = [each for each in self.objects if settings_of(each).collides]
             return [each for each in colliding if self.is_settled_before(each, obj)]
 
-        found = _allowed(obj, self.remember(("colliding", settings_of(obj).role), settled))
+        found = _allowed(obj, self.remember(("colliding", stage_of(obj)), settled))
         solid = [each for each in found if obj not in self.transform_sources_of(each)]
         return list(dict.fromkeys(solid + self.ponds(obj))) if settings_of(obj).floats else solid
 

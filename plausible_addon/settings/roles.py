@@ -66,6 +66,10 @@ class RoleSettings(PropertyGroup):
         """The frame from which this object needs moving colliders to be known."""
         return first_frame
 
+    def ends_here(self) -> bool:
+        """Whether nothing may push it off its way, so that the rest of its role must come after."""
+        return False
+
     def pushed_objects(self) -> list[Any]:
         """The objects without a role that this object's bake moves."""
         return []
@@ -97,8 +101,12 @@ def solving_role(obj: Any) -> str:
     return role_of(obj).shares_takes_of or settings_of(obj).role
 
 
-def stage_of(obj: Any) -> int:
-    return ROLES[solving_role(obj)].stage
+def stage_of(obj: Any) -> float:
+    return ROLES[solving_role(obj)].stage - 0.5 * ends_here(obj)
+
+
+def ends_here(obj: Any) -> bool:
+    return is_driven(obj) and role_settings(obj).ends_here()
 
 
 def unlocked(obj: Any) -> Any:

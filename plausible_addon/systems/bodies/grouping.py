@@ -41,7 +41,15 @@ class CollisionFilter:
 
 
 def group_bodies(scene: Scene, objects: list[Object]) -> list[list[Object]]:
-    """Returns the connected groups. An object is listed once for each of its throws."""
+    """Returns the connected groups. An object is listed once for each of its throws.
+
+    Those that end here come first, and the others meet them as colliders.
+    """
+    kinds = ([e for e in objects if settings_of(e).body.arranged == own] for own in (True, False))
+    return [group for own in kinds if own for group in _connected(scene, own)]
+
+
+def _connected(scene: Scene, objects: list[Object]) -> list[list[Object]]:
     places: dict[Object | None, int] = {obj: index for index, obj in enumerate(objects)}
     ends = joint_ends(scene).values()
     joined = np.array([(places[a], places[b]) for a, b in ends if a in places and b in places], int)

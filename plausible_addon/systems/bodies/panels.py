@@ -4,16 +4,21 @@ from typing import Any
 
 import bpy
 
+from ....core.bodies.arranging.arrival import SEAT_CURE
 from ....core.bodies.engine import EXACT
 from ....core.bodies.records import BodyRecord
 from ...host.props import settings_of
 from ...host.session import session
 from ...storage.store import stored_take
 from ...ui.layout import RolePanel, fields, form, optional, sentence
+from .arranging.interface import draw_arrival
 
 
 def draw_body(layout: Any, obj: Any) -> None:
     body = settings_of(obj).body
+    draw_arrival(layout, obj)
+    if body.arranged:
+        return
     fields(layout, body, "velocity")
     layout.prop(body, "velocity_spread", text="Spread")
     scene: Any = bpy.context.scene
@@ -24,8 +29,15 @@ def draw_body(layout: Any, obj: Any) -> None:
         row.label(text=f"Engine: {record.engine or EXACT}")
 
 
+def draw_cure(layout: Any, obj: Any) -> None:
+    if SEAT_CURE in getattr(session.problems.get(obj.session_uid), "sentence", ""):
+        layout.operator("plausible.seat", icon="IMPORT")
+
+
 def draw_takes(layout: Any, obj: Any) -> None:
     body, column = settings_of(obj).body, layout.column(align=True)
+    if body.arranged:
+        return
     column.operator("plausible.keep_until", icon="TRACKING_REFINE_FORWARDS")
     column.operator("plausible.construct", icon="IPO_BOUNCE")
     if body.kept:
@@ -45,6 +57,8 @@ class PLAUSIBLE_PT_body_release(RolePanel):
     def draw_settings(self, layout: Any, obj: Any) -> None:
         body = settings_of(obj).body
         optional(layout, body, "use_release_frame", "release_frame", "On Frame")
+        if body.arranged:
+            return
         layout.prop(body, "release_window", text="Give or Take")
         layout.prop(body, "starts_asleep")
         layout.prop(body, "spin", text="Spin/s")

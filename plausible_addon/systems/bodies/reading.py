@@ -21,7 +21,9 @@ from ...scene.assemblies import owner_of
 from ...scene.cameras import cameras_on, half_sizes
 from ...scene.colliders import deforms
 from ...scene.shot import Shot
+from ...settings.roles import ends_here
 from ...settings.surface import read_surface
+from .arranging.reading import as_arranged, with_omissions
 from .force_fields import read_fields
 from .grouping import CollisionFilter
 from .joints import read_joints
@@ -40,7 +42,8 @@ def read_setup(shot: Shot, members: list[Object]) -> BodySetup:
     bodies, passing = list[Body](), shot.part("filter", partial(CollisionFilter, objects))
 
     def read(index: int, obj: Object) -> list[Body]:
-        return _read_throws(shot, obj, colliders, met[obj], passing.passed_by(index))
+        throws = _read_throws(shot, obj, colliders, met[obj], passing.passed_by(index))
+        return [as_arranged(shot, obj, throws[0])] if ends_here(obj) else throws
 
     for index, obj in enumerate(objects):
         bodies += shot.part(obj, partial(read, index, obj))
@@ -55,7 +58,7 @@ def read_setup(shot: Shot, members: list[Object]) -> BodySetup:
         notes.append(
             f"'{objects[0].name}' has no collider to hit. Any floor needs the role Collider."
         )
-    return BodySetup(
+    setup = BodySetup(
         bodies=tuple(bodies),
         colliders=tuple(shot.collider(each) for each in colliders),
         # One frame more than the shot, so that motion blur on its last has something to see.
@@ -70,6 +73,7 @@ def read_setup(shot: Shot, members: list[Object]) -> BodySetup:
         fields=tuple(fields),
         omissions=tuple(map(Omission, notes)),
     )
+    return with_omissions(setup) if ends_here(objects[0]) else setup
 
 
 def _ignored(shot: Shot, objects: list[Object], colliders: list[Object]) -> list[str]:
@@ -79,6 +83,10 @@ def _ignored(shot: Shot, objects: list[Object], colliders: list[Object]) -> list
 
     notes = [line for obj in objects for line in shot.part(("ignored", obj), partial(of_body, obj))]
     notes += [line for each in colliders for line in unseen_modifiers(each)]
+    for each in [e for e in colliders if ends_here(e) and not shot.is_frozen(e)][:1]:
+        notes.append(
+            f"'{each.name}' ends here, so it does not give way if '{objects[0].name}' hits it."
+        )
     return notes + shot.remember("unmet rigid bodies", partial(unmet_rigid_bodies, shot))
 
 

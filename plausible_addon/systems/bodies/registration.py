@@ -2,6 +2,8 @@
 
 from ...host.props import classes_in
 from . import joint_operators, operators, panels
+from .arranging import interface as arranging
+from .arranging.settings import ArrivalSettings
 from .dice import interface as dice
 from .dice.numbers import DieSettings
 from .pool import interface as pool
@@ -12,6 +14,7 @@ SETTINGS = {"body": BodySettings, "die": DieSettings, "pool": PoolSettings}
 CLASSES = (
     AirSettings,
     ThrowSettings,
+    ArrivalSettings,
     *SETTINGS.values(),
-    *classes_in(operators, panels, joint_operators, dice, pool),
+    *classes_in(operators, panels, joint_operators, arranging, dice, pool),
 )

@@ -5,6 +5,7 @@ from bpy.types import PropertyGroup
 from ....core.bodies.shapes.hull import MOST_FACES
 from ...host import props
 from ...settings.roles import RoleSettings
+from .arranging.settings import ArrivalSettings
 
 _SHAPES = (
     ("AUTO", "Automatic", "A sphere, a cylinder, a hull or convex parts: whichever fits", 0),
@@ -96,6 +97,13 @@ class BodySettings(RoleSettings):
         max=100,
     )
     throws: props.collection(ThrowSettings)
+    arranged: props.switch(
+        "Ends Here", "Its own transform is where it must end. Solve finds how it gets there"
+    )
+    fall_height: props.number(
+        "Fall Height", "About how far above its place it starts", 1.0, min=1e-4, subtype="DISTANCE"
+    )
+    arrival: props.group(ArrivalSettings)
     air: props.group(AirSettings)
     kept: props.text("Kept", "Accidents that are fixed; see `kept_accidents`", options={"HIDDEN"})
     show_region: props.switch("Where It Can Rest", "Shade where it can come to rest, by likelihood")
@@ -104,6 +112,9 @@ class BodySettings(RoleSettings):
 
     def first_release(self, first_frame: int) -> int:
         return self.release_frame if self.use_release_frame else first_frame
+
+    def ends_here(self) -> bool:
+        return self.arranged
 
     def earliest_frame(self, first_frame: int) -> float:
         return self.first_release(first_frame) - self.release_window

@@ -61,10 +61,7 @@ _cache = _ShapeCache()
 
 def read_shape(shot: Shot, obj: Object, frame: int) -> CollisionShape:
     """Copies of one mesh, at one scale and with the same settings, share one shape."""
-    is_assembly = bool(shot.rules) and obj in shot.assemblies
-    source = obj.data if not is_assembly and _shows_its_data(obj) else obj
-    read = partial(_read_mesh, shot, obj, is_assembly, frame)
-    (vertices, triangles), content = shot.remember(("body mesh", source, shot.rules), read)
+    (vertices, triangles), content = _shared_mesh(shot, obj, frame)
     stretch = shot.source(obj, [frame]).stretches[0]
     stretch = _without_noise(stretch) if shot.rules else stretch
     options = _read_options(shot, obj, stretch)
@@ -77,6 +74,20 @@ def read_shape(shot: Shot, obj: Object, frame: int) -> CollisionShape:
     return (
         shape._replace(free_pose=True) if shape.hull and settings_of(obj).body.free_pose else shape
     )
+
+
+def body_mesh(shot: Shot, obj: Object, frame: int) -> Mesh:
+    """Returns a body with its parts, in metres from its origin: scaled, but not turned."""
+    (vertices, triangles), _ = _shared_mesh(shot, obj, frame)
+    stretch = _without_noise(shot.source(obj, [frame]).stretches[0])
+    return vertices @ stretch.T * shot.unit, triangles
+
+
+def _shared_mesh(shot: Shot, obj: Object, frame: int) -> tuple[Mesh, bytes]:
+    is_assembly = bool(shot.rules) and obj in shot.assemblies
+    source = obj.data if not is_assembly and _shows_its_data(obj) else obj
+    read = partial(_read_mesh, shot, obj, is_assembly, frame)
+    return shot.remember(("body mesh", source, shot.rules), read)
 
 
 def _shows_its_data(obj: Any) -> bool:

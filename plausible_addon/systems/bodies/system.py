@@ -8,6 +8,7 @@ from weakref import WeakSet
 import numpy as np
 from bpy.types import Object
 
+from ....core.bodies.arranging.solve import solve_arranged
 from ....core.bodies.audit import audited
 from ....core.bodies.cures import Cure, with_cure
 from ....core.bodies.drag import BodyDrag
@@ -31,8 +32,9 @@ from ...host.workers import farm
 from ...rapier import engine_factory
 from ...scene.shot import Shot
 from ...verbs.sketch import Sketch
-from ...verbs.system import System
+from ...verbs.system import System, Write, in_turn
 from . import examples, guides, panels
+from .arranging.keys import first_seen, plan_appearances
 from .dice.examples import EXAMPLES as DICE_EXAMPLES
 from .dice.interface import draw_face_goal
 from .grouping import group_bodies
@@ -53,13 +55,16 @@ class BodySystem(System[BodySetup]):
     examples = examples.EXAMPLES | PROP_EXAMPLES | DICE_EXAMPLES | POOL_EXAMPLES
     generators = ("plausible.add_prop", "plausible.add_pool_table")
     take_settings = ("seed", "body.velocity", "body.spin", "body.kept")
-    shot_settings = ("body.velocity", "body.spin", "pool")
+    shot_settings = (
+        "body.velocity", "body.spin", "body.arranged", "body.fall_height", "body.arrival", "pool",
+    )  # fmt: skip
     rules = 1  # 0 knew a body only as a sphere or its own hull, with no joints and no fields
     has_surface = True
     takes_direction = True
 
     draw = staticmethod(panels.draw_body)
     draw_takes = staticmethod(panels.draw_takes)
+    draw_cure = staticmethod(panels.draw_cure)
     draw_goal = staticmethod(draw_face_goal)
     outlines = staticmethod(outlines_of)
     look_ahead = staticmethod(guides.look_ahead)
@@ -77,11 +82,13 @@ class BodySystem(System[BodySetup]):
         return read_setup(shot, members)
 
     def solver(self, setup: BodySetup, previous: Take | None) -> Chunk[Take]:
+        if _is_arranged(setup):
+            return partial(solve_arranged, setup)
         start = previous.variations if previous else None
         return partial(solve_props, setup, start, engine_factory())
 
-    def adviser(self, setup: BodySetup, take: Take) -> Chunk[Take]:
-        return partial(with_cure, setup, take, engine_factory())
+    def adviser(self, setup: BodySetup, take: Take) -> Chunk[Take] | None:
+        return None if _is_arranged(setup) else partial(with_cure, setup, take, engine_factory())
 
     def review(self, setup: BodySetup, take: Take) -> Work[Take]:
         if take in _sound_takes or self.could_search(take):
@@ -95,8 +102,14 @@ class BodySystem(System[BodySetup]):
     def could_search(self, take: Take) -> bool:
         return any(each.goal == FAULT for each in take.misses)
 
+    def bake(self, shot: Shot, members: list[Object], take: Take) -> Work[Write]:
+        keys = yield from super().bake(shot, members, take)
+        return in_turn([keys, *plan_appearances(shot, members, take)])
+
     def bake_inputs(self, shot: Shot, obj: Object, take: Take, members: list[int]) -> object:
-        return self.transform_inputs(shot, obj, take, members)
+        inputs = self.transform_inputs(shot, obj, take, members)
+        frame = first_seen(shot, obj, take, members[0])
+        return inputs if frame is None else (inputs, frame)
 
     def span(self, take: Take, member: int) -> Span:
         span = super().span(take, member)
@@ -148,6 +161,10 @@ class BodySystem(System[BodySetup]):
         sketch_body(sketch, take, member)
         if sketch.detailed and (cones := BodiesRecord.of(take).shot_cones) is not None:
             sketch.quads(cones, _POOL_CONE)
+
+
+def _is_arranged(setup: BodySetup) -> bool:
+    return setup.bodies[0].arrival is not None
 
 
 SYSTEM = BodySystem()

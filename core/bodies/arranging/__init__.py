@@ -1,0 +1,1 @@
+"""Ends Here: from bodies laid out as they must end, to forward runs that end so."""

@@ -1,0 +1,1 @@
+"""Ends Here: bodies that are laid out as they must end."""

@@ -1,0 +1,116 @@
+"""What the Ends Here and Seat buttons do to the objects of a layout."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from bpy.types import Object, Scene
+from mathutils import Vector
+
+from .....core.bodies.arranging.layout import Layout
+from .....core.bodies.arranging.seating import seating_shifts
+from .....core.errors import require
+from .....core.maths.vectors import Floats, floats
+from .....core.model.variations import combine, uniform
+from .....core.work import Work
+from ....host.props import scene_unit, settings_of
+from ....scene import reading
+from ....scene.shot import Shot
+from ....settings.presets import apply_preset, find_preset
+from ....storage import ledger
+from ....verbs.jobs import job_of
+
+_PRESET = "box"
+_FALL = 4.0  # times the size of the largest piece
+
+
+@dataclass(frozen=True)
+class Landing:
+    """What one press of Ends Here asks for."""
+
+    origin: str
+    source: Object | None
+    order: str  # "TOGETHER", "IN_ORDER" or "RANDOM"
+    first_frame: int
+    last_frame: int
+    liveliness: float
+    fall_height: float  # Blender units; 0 to suit their size
+
+
+def require_layable(scene: Scene, objects: list[Object], landing: Landing) -> None:
+    require(objects, "Select the objects that are laid out as they must end.")
+    for obj in objects:
+        require(obj.library is None, f"'{obj.name}' is linked. Make it local, or an override.")
+        require(not settings_of(obj).locked, f"'{obj.name}' is locked. Unlock it first.")
+    first, last = landing.first_frame, landing.last_frame
+    require(
+        scene.frame_start
+        < (last if landing.order == "TOGETHER" else first)
+        <= last
+        <= scene.frame_end,
+        f"'{objects[0].name}' must land within the shot, and the first frame before the last.",
+    )
+    require(
+        landing.origin != "OBJECT" or landing.source,
+        f"'{objects[0].name}' comes from no object in the scene. Pick its Source, or choose Above.",
+    )
+
+
+def lay_out(scene: Scene, objects: list[Object], landing: Landing) -> None:
+    """Makes the objects bodies that end where they are."""
+    size = max(max(each.dimensions) for each in objects)
+    for obj, frame in zip(objects, _land_frames(scene, objects, landing), strict=True):
+        if settings_of(obj).role != "BODY":
+            apply_preset(obj, find_preset(_PRESET), scene_unit(scene))
+        body = settings_of(obj).body
+        body.arranged, body.fall_height = True, landing.fall_height or _FALL * size or 1.0
+        own = body.arrival
+        own.origin, own.source, own.liveliness = landing.origin, landing.source, landing.liveliness
+        own.use_land_frame, own.land_frame = True, frame
+
+
+def seat(scene: Scene, obj: Object) -> Work[list[str]]:
+    """Moves the pieces of a layout straight up or down, on to what is under them."""
+    shot = Shot(scene)
+    require(settings_of(obj).body.arranged, f"'{obj.name}' is in no layout. Press Ends Here first.")
+    job = yield from job_of(shot, obj)
+    shifts = yield from seating_shifts((yield from Layout.of(job.setup)))
+    moved = {each: shift for each, shift in zip(job.members, shifts, strict=True) if shift.any()}
+    for each in moved:
+        require(
+            not (ledger.is_baked(each) or reading.may_move(each)),
+            f"'{each.name}' has keys. Clear its bake, or move it yourself.",
+        )
+    matrices: dict[Any, Any] = {each: each.matrix_world.copy() for each in moved}
+    for each, matrix in matrices.items():
+        matrix.translation += Vector((moved[each] / shot.unit).tolist())
+        each.matrix_world = matrix
+    return []
+
+
+def _land_frames(scene: Scene, objects: list[Object], landing: Landing) -> list[int]:
+    """In order is as one reads them in the camera. Either way, a stack is built from the bottom."""
+    if landing.order == "TOGETHER" or len(objects) == 1:
+        return [landing.last_frame] * len(objects)
+    boxes = floats([_box_of(scene, each) for each in objects])
+    middles, sizes = boxes.mean(axis=1), np.ptp(boxes, axis=1)
+    tiers = _rows(boxes[..., 2].min(axis=1), sizes[:, 2].min() / 2)
+    if landing.order == "RANDOM":
+        keys = [uniform(combine(settings_of(scene).seed, np.arange(len(objects))))]
+    else:
+        right = floats(scene.camera.matrix_world.col[0][:3] if scene.camera else (1, 0, 0))
+        across = middles @ right, middles @ np.cross(right, (0, 0, 1))
+        keys = [across[0], _rows(across[1], np.median(sizes[:, :2].max(axis=1)) / 2)]
+    ranks = np.argsort(np.lexsort([*keys, tiers]))
+    frames = np.linspace(landing.first_frame, landing.last_frame, len(objects))
+    return [round(each) for each in frames[ranks].tolist()]
+
+
+def _box_of(scene: Scene, obj: Object) -> Floats:
+    return reading.transformed(floats(obj.bound_box), reading.still_source(scene, obj))
+
+
+def _rows(values: Floats, gap: float) -> Floats:
+    """Numbers the runs of sorted values that are less than a gap apart."""
+    order = np.argsort(values)
+    return np.append(0.0, np.diff(values[order]) > gap).cumsum()[np.argsort(order)]
