@@ -44,3 +44,4 @@ class TossRecord(Record):
     turn: Floats  # (4,) about the vertical through the origin, and then
     shift: Floats  # (3,) metres
     release: float  # the second to which second 0 was moved
+    unseen: int = 0  # 1 if it is not to be seen before that

@@ -72,7 +72,9 @@ _FIELDS = {
     "Arrival": "vertices triangles fall_height liveliness time source view unseen",
     "ThrowSource": "motion halves",
     "CameraView": "normals offsets",
-    "TossRecord": "start=toss held=toss_held turn=toss_turn shift=toss_shift release=toss_release",
+    "TossRecord": """
+        start=toss held=toss_held turn=toss_turn shift=toss_shift release=toss_release unseen
+    """,
     "Air": "drag wind! gust hang field_weight",
     "ForceField": """
         kind times places axes strengths dampings flows shape spread falloff radial_falloff side

@@ -13,7 +13,6 @@ from ...geometry.collider import Collider
 from ...geometry.convex import Solid
 from ...geometry.scenery import Scenery
 from ...geometry.shapes import ground
-from ...geometry.sweep import skin
 from ...maths import rotations
 from ...maths.vectors import Floats, dot, floats, norm, tangents, vector
 from ...model.motion import Motion
@@ -40,6 +39,7 @@ class Arena:
     setup: BodySetup  # of that body alone, from second 0
     bearers: Scenery  # what really bears it, as that ends
     normal: Floats | None = None  # of the plane that stands in for those, if one can
+    is_firm: bool = False  # whether those would stay where they are if it tumbled on them
 
     @staticmethod
     def of(layout: Layout, index: int, footing: Footing) -> "Arena":
@@ -57,17 +57,22 @@ class Arena:
         )
         body = _alone(piece, whole.up, normal if is_flat else None)
         surface = _one_surface(whole.scenery, footing, stacked)
-        is_light = all(body.mass <= _LIGHT * each.body.mass for each in stacked)
         own = BodySetup((body,), bearers.colliders, _LONGEST, whole.gravity, whole.variability)
-        if not (is_flat and surface and is_light):
-            vars(own)["scenery"] = bearers
-            return Arena(piece, own, bearers)
+        if not (is_flat and surface):
+            return Arena(piece, own, bearers).in_place()
         owner = whole.scenery.collider_of[footing.triangles]
         identity = whole.colliders[owner[0]].identity if len(owner) else stacked[0].body.identity
         vertices, triangles = ground(_PLANE * (body.radius + piece.arrival.fall_height))
         vertices = point + vertices[:, :2] @ floats(tangents(normal))
         plane = Collider("", vertices, triangles, (surface,), identity=identity)
-        return Arena(piece, replace(own, colliders=(plane,)), bearers, normal)
+        is_firm = all(body.mass <= _LIGHT * each.body.mass for each in stacked)
+        return Arena(piece, replace(own, colliders=(plane,)), bearers, normal, is_firm)
+
+    def in_place(self) -> "Arena":
+        """Returns the arena of what really bears it."""
+        setup = replace(self.setup, colliders=self.bearers.colliders)
+        vars(setup)["scenery"] = self.bearers
+        return Arena(self.piece, setup, self.bearers)
 
     @property
     def body(self) -> Body:
@@ -87,15 +92,22 @@ class Arena:
             turns = turns[gaps < _SAME_CORNER]
         return rotations.from_matrix(turns)
 
+    @cached_property
+    def has_room_to_tumble(self) -> bool:
+        """Not if it overhangs what bears it, for the plane would bear it there too."""
+        pose = self.piece.pose
+        return self.is_firm and self.is_borne_throughout(
+            Motion.still(pose.positions, pose.orientations)
+        )
+
     def is_borne_throughout(self, motion: Motion) -> bool:
         """Whether the real set is there, and alike, wherever a moved motion touches the plane."""
-        if self.normal is None:
-            return True
+        assert self.normal is not None
         plane, shape = self.setup.colliders[0], self.body.shape
         arms = shape.corners if len(shape.corners) else np.zeros((1, 3))
         points = rotations.rotate(motion.orientations[:, None], arms) + motion.positions[:, None]
         heights = dot(points - plane.vertices[0], self.normal)
-        reach = 2 * float(skin(floats(shape.radius))) + shape.radius * shape.is_sphere
+        reach = self.piece.slack + shape.radius * shape.is_sphere
         feet = (points - heights[..., None] * self.normal)[heights < reach]
         hits = self.bearers.cast(feet + SEATED * self.normal, -self.normal, 2 * SEATED)
         surfaces = np.unique(self.bearers.surface_of[hits.triangles])

@@ -9,7 +9,6 @@ from ...geometry.scenery import Scenery
 from ...maths.rows import Rows
 from ...maths.vectors import Floats, Ints, dot
 from ..setup import BodySetup
-from .arrival import SEATED
 from .pieces import LaidPiece
 
 _BEARING = 0.2  # the upward share of a normal, from which a surface can bear anything
@@ -24,10 +23,6 @@ class Footing(Rows):
     normals: Floats  # (places, 3) of that surface, upwards
     gaps: Floats  # metres up to the piece; negative where that has sunk in
     bearers: Ints  # another piece's index, or -1 - the number of a triangle of the set
-
-    @property
-    def touching(self) -> "Footing":
-        return self.where(self.gaps < SEATED)
 
     @property
     def pieces(self) -> list[int]:

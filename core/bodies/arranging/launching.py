@@ -13,7 +13,7 @@ from .arena import Arena
 
 _LADDER = np.array([1.0, 1.0, 0.7, 0.45, 0.25, 0.1])  # shares of the liveliness that was asked for
 _CALMEST = 0.05  # of a throw, which cannot be a flat drop
-_TWIRLS = 8  # worlds that land flat, turning only about the vertical
+_TWIRLS = 6
 _MOST_TURNS = 2.0  # in its flight, at a liveliness of 1
 _DRIFT = 0.35  # of its landing speed, across
 _BOUNCES = 24  # whose accidents are as calm as the toss
@@ -44,19 +44,26 @@ class Starts(Rows):
         return Worlds.around(addresses, values * self.calm[:, None, None], salts)
 
 
-def flat_drops(arena: Arena, seed: int) -> Starts:
-    """The first falls straight into place, and so needs no room. The others twirl as they fall."""
-    arrival, up = arena.piece.arrival, arena.setup.up
-    count = 1 + _TWIRLS * (arrival.liveliness > 0)
-    randoms = _randoms(seed, count)
-    shares = np.append(0.0, np.geomspace(0.1, 1.0, count - 1))
-    heights = arrival.fall_height * np.ones(count)
+def flat_drop(arena: Arena) -> Starts:
+    """It falls straight into its place, and so needs no more room than it has there."""
+    return _spinning_drops(arena, np.zeros(1))
+
+
+def twirls(arena: Arena, seed: int) -> Starts:
+    """They land flat too, but turning about the vertical; the fastest is first."""
+    shares = np.geomspace(0.5, 0.05, _TWIRLS) * np.sign(_randoms(seed, _TWIRLS)[:, 0])
+    return _spinning_drops(arena, shares * arena.piece.arrival.liveliness)
+
+
+def _spinning_drops(arena: Arena, shares: Floats) -> Starts:
+    """`shares` are of the fastest spin."""
+    up, pose, count = arena.setup.up, arena.piece.pose, len(shares)
+    heights = np.full(count, arena.piece.arrival.fall_height)
     seconds = np.sqrt(2 * heights / norm(floats(arena.setup.gravity)))
-    rates = shares * arrival.liveliness * _fastest_spin(arena, seconds) * np.sign(randoms[:, 0]) / 2
-    spins, pose = rates[:, None] * up, arena.piece.pose
+    spins = (shares * _fastest_spin(arena, seconds))[:, None] * up
     turned = rotations.multiply(rotations.from_turn(-seconds[:, None] * spins), pose.orientations)
     return Starts(
-        0.05 * arrival.liveliness * shares, np.zeros(count), np.zeros(count, dtype=np.uint64),
+        0.1 * np.abs(shares), np.zeros(count), np.zeros(count, dtype=np.uint64),
         pose.positions + heights[:, None] * up, turned, np.zeros((count, 3)), spins,
     )  # fmt: skip
 

@@ -52,15 +52,16 @@ class Layout:
         return floats([dot(each.points, self.setup.up).min() for each in self.pieces])
 
     def lower_than(self, index: int) -> list[int]:
-        return [e for e in self.neighbours[index] if self.bottoms[e] < self.bottoms[index] - SEATED]
+        level = self.bottoms[index] - self.pieces[index].slack
+        return [each for each in self.neighbours[index] if self.bottoms[each] < level]
 
-    def footing(self, index: int, depth: float = 3 * SEATED) -> Footing:
+    def footing(self, index: int) -> Footing:
         others = [(each, self.pieces[each]) for each in self.lower_than(index)]
-        return find_footing(self.setup, self.pieces[index], others, depth)
+        return find_footing(self.setup, self.pieces[index], others, 3 * self.pieces[index].slack)
 
     def beneath(self, index: int, footing: Footing) -> list[int]:
         """Returns the pieces that must be down before one: it rests on them, or roofs them over."""
-        up, found = self.setup.up, footing.touching.pieces
+        up, found = self.setup.up, footing.pieces
         for other in set(self.lower_than(index)).difference(found):
             own, below = (self.pieces[each].body for each in (index, other))
             outlines = [reject(self.pieces[e].probes[0], up) for e in (index, other)]
@@ -81,8 +82,8 @@ def checked_footings(layout: Layout) -> Work[list[Footing]]:
         yield index / len(pieces)
     _refuse(overlapping, "Move them apart")
     _refuse(list(_floating(layout, footings)), f"{SEAT_CURE} {{it}} on to a collider")
-    footings = [each.touching for each in footings]
-    _refuse(list(_unsteady(layout, footings)), "Lay {it} flatter, or put something under {it}")
+    footings = [e.where(e.gaps < own.slack) for e, own in zip(footings, pieces, strict=True)]
+    _refuse(list(_unsteady(layout, footings)), f"{SEAT_CURE} {{it}} to stand more firmly")
     return footings
 
 
@@ -108,11 +109,11 @@ def _sunk(layout: Layout) -> Work[list[str]]:
 def _overlaps(layout: Layout, index: int) -> Iterator[str]:
     def pierces(one: LaidPiece, other: LaidPiece) -> bool:
         points, normals = one.probes
-        inner = points - min(SEATED, one.body.inner_radius / 2) * normals
+        inner = points - one.slack * normals
         inner = inner[other.contains(inner)]
         # Along an edge, the inside of one face may be just outside the next.
         return bool(len(inner)) and bool(
-            (one.contains(inner) & ~one.scenery.nearest(inner, 0.9 * SEATED).found).any()
+            (one.contains(inner) & ~one.scenery.nearest(inner, 0.9 * one.slack).found).any()
         )
 
     own = layout.pieces[index]
@@ -125,7 +126,7 @@ def _floating(layout: Layout, footings: list[Footing]) -> Iterator[str]:
     for piece, footing in zip(layout.pieces, footings, strict=True):
         if not len(footing):
             yield f"'{piece.name}' has nothing under it"
-        elif footing.gaps.min() >= SEATED:
+        elif footing.gaps.min() >= piece.slack:
             yield f"'{piece.name}' floats by {length_text(footing.gaps.min())}"
 
 

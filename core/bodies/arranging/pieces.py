@@ -17,7 +17,7 @@ from ...work import finish
 from ..audit import subject_of
 from ..setup import Body
 from ..shapes.parts import Polytope
-from .arrival import Arrival
+from .arrival import SEATED, Arrival
 
 _ACROSS = 10  # probes along an edge as long as the piece's radius
 _MOST_PROBES = 4000
@@ -33,6 +33,11 @@ class LaidPiece:
     @property
     def name(self) -> str:
         return self.body.name
+
+    @property
+    def slack(self) -> float:
+        """Metres by which it may float or sink. What is thin has less."""
+        return min(SEATED, self.body.inner_radius / 3)
 
     @cached_property
     def pose(self) -> Poses:

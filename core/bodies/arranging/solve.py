@@ -92,7 +92,8 @@ def _take(
         partners = np.array(arena.setup.addresses.identities)[impacts.partners]
         details |= BodyRecord(arena.body.inner_radius, impacts.cones, budgets).details(index)
         details |= MemberRecord(partners=partners).details(index)
-        details |= replace(toss.record, release=release).details(index)
+        unseen = int(arena.piece.arrival.unseen)
+        details |= replace(toss.record, release=release, unseen=unseen).details(index)
     used = UsedVariations.join(uses)
     variations = Variations(used.addresses, used.values)
     take = Take(
@@ -117,6 +118,7 @@ def _misses(arenas: list[Arena], chosen: list[Toss], motions: list[Motion]) -> I
     for index, (arena, toss, motion) in enumerate(zip(arenas, chosen, motions, strict=True)):
         if not toss.is_exact:
             wording = "stops {distance} and {angle} from where it was laid"
+            wording = wording if toss.rests else "never comes to rest"
             advice = "Lower Fall Height or Bounce, or lay it on something flat"
             yield Miss(index, NEEDED, Shortfall(wording, toss.distance, angle=toss.angle), advice)
         elif not _starts_well(arena, motion):
@@ -140,7 +142,7 @@ def _notes(
         return f"'{names[0]}'{others}" if names else ""
 
     yield from (each.sentence for each in layout.setup.omissions)
-    wanted = [each.piece.arrival.liveliness * (each.normal is not None) for each in arenas]
+    wanted = [each.piece.arrival.liveliness * each.has_room_to_tumble for each in arenas]
     if names := named([e.level < _CRAMPED * w for e, w in zip(chosen, wanted, strict=True)]):
         yield (
             f"{names} had no room to tumble. Leave wider gaps, or let neighbours land "

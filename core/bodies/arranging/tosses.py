@@ -17,13 +17,16 @@ from ..rollouts import Rollouts
 from ..simulate import simulation
 from .arena import Arena
 from .arrival import END_ANGLE, END_DISTANCE
-from .launching import Starts, corrected, flat_drops, tumbles
+from .launching import Starts, corrected, flat_drop, tumbles, twirls
 
 _WORLDS = 120  # in a batch of tumbles
-_STRAGGLERS = 0.4  # the slowest have mostly rolled too far to be of use
+# The slowest have mostly rolled too far to be of use.
+_STRAGGLERS, _MOST_STEPS = 0.4, 160
+_LONGEST_DROP = 1500  # steps
+_RESTLESS = 1e9  # the error of a run that does not stop
 _ROUNDS = 4
 _ENOUGH = 12  # tumbles, after which no more are corrected
-_MOST = 64  # that are offered
+_MOST = 48  # that are offered
 _WAYS = 4  # symmetries for which one run is offered
 _ANGLE = 0.6 * END_ANGLE  # the keys need the rest
 _RIGHT_WAY_UP = np.radians(8)  # within which a run is worth correcting
@@ -40,12 +43,13 @@ class Toss:
     impacts: Impacts  # these and the uses are as they were simulated
     uses: UsedVariations
     record: TossRecord
+    rests: bool
     distance: float  # metres by which it misses its place
     angle: float
 
     @property
     def is_exact(self) -> bool:
-        return self.distance < END_DISTANCE and self.angle < END_ANGLE
+        return self.rests and self.distance < END_DISTANCE and self.angle < END_ANGLE
 
     @cached_property
     def settling(self) -> float:
@@ -91,9 +95,13 @@ class _Fits:
 def find_tosses(arena: Arena, attempt: int, _workers: Workers) -> Work[list[Toss]]:
     """A chunk. Returns the liveliest first. Those of attempt 0 end in the flat drop, right or not."""
     arrival, seed = arena.piece.arrival, stream_of(arena.body.stream, attempt)
-    may_tumble = arena.normal is not None and (arrival.liveliness > 0 or arrival.source)
-    found = (yield from _tumbles(arena, seed)) if may_tumble else []
-    return found + ([] if attempt else (yield from _drops(arena, seed)))
+    found = []
+    if arena.has_room_to_tumble and (arrival.liveliness > 0 or arrival.source):
+        found += yield from _tumbles(arena, seed)
+    elif arrival.liveliness > 0 and not (attempt or arrival.source):
+        twirling = _drops(arena.in_place(), twirls(arena, seed), _MOST_STEPS)
+        found += [each for each in (yield from twirling) if each.is_exact]
+    return found if attempt else found + (yield from _drops(arena, flat_drop(arena), _LONGEST_DROP))
 
 
 def strays_of(arena: Arena, places: Floats, releases: Floats) -> Floats:
@@ -108,31 +116,31 @@ def strays_of(arena: Arena, places: Floats, releases: Floats) -> Floats:
     return strays
 
 
-def _drops(arena: Arena, seed: int) -> Work[list[Toss]]:
-    starts = flat_drops(arena, seed)
+def _drops(arena: Arena, starts: Starts, most_steps: int) -> Work[list[Toss]]:
+    """Returns the nearest that each start can be corrected to."""
     best: dict[int, tuple[float, Toss]] = {}
-    for _ in range(2 * _ROUNDS):
-        run, ends = yield from _run(arena, starts, 0.0)
+    for _ in range(_ROUNDS):
+        run, ends = yield from _run(arena, starts, most_steps)
         fits = _Fits.of(arena, starts, run, ends)
-        errors = np.where(np.isfinite(run.rest_times), fits.errors, 1e9)
+        errors = np.where(np.isfinite(run.rest_times), fits.errors, _RESTLESS)
         ways = (errors.round(2) + norm(fits.twists)).argmin(axis=1)
         for world, way in enumerate(ways.tolist()):
-            if errors[world, way] < best.get(world, (1.0 if world else np.inf,))[0]:
+            if errors[world, way] < best.get(world, (np.inf,))[0]:
                 best[world] = errors[world, way], _toss(arena, starts, run, fits, world, way)
-        if best[0][0] < 1 and 2 * len(best) > len(starts):
+        if np.median([error for error, _ in best.values()]) < 1 or errors.min() == _RESTLESS:
             break
         starts = _corrected(arena, starts, run, fits, np.arange(len(starts)), ways)
-    twirls = [best[each][1] for each in sorted(best, reverse=True)[:-1]]
-    return [*(each for each in twirls if arena.is_borne_throughout(each.motion)), best[0][1]]
+    return [toss for _, toss in best.values()]
 
 
 def _tumbles(arena: Arena, seed: int) -> Work[list[Toss]]:
-    found, going = list[Toss](), list[Starts]()
+    found, is_dropped = list[Toss](), arena.piece.arrival.source is None
+    going = [twirls(arena, seed)] * is_dropped
     release = float(_release(arena, np.array(_FLIGHT)))
     for index in range(_ROUNDS):
         fresh = tumbles(arena, stream_of(seed, index), _WORLDS - sum(map(len, going)), release)
         starts = Starts.join([*going, fresh])
-        run, ends = yield from _run(arena, starts, _STRAGGLERS)
+        run, ends = yield from _run(arena, starts, _MOST_STEPS, _STRAGGLERS)
         fits, rests = _Fits.of(arena, starts, run, ends), np.isfinite(run.rest_times)
         fitting = np.argwhere(rests & (fits.errors < 1) & (fits.strays == 0))
         for world, way in _spread_over_levels(fitting, starts.levels).tolist():
@@ -150,7 +158,7 @@ def _tumbles(arena: Arena, seed: int) -> Work[list[Toss]]:
 
 def _spread_over_levels(fitting: Ints, levels: Floats) -> Ints:
     """Returns at most `_MOST` of (fits, 2) worlds and ways: each level's in turn, and each world's."""
-    own, ranks = levels[fitting[:, 0]], np.zeros(len(fitting))
+    own, ranks = (levels / levels.max()).round(1)[fitting[:, 0]], np.zeros(len(fitting))
     lateness = np.arange(len(fitting)) - fitting[:, 0].searchsorted(fitting[:, 0])
     order = np.argsort(lateness // 2, kind="stable")
     for level in np.unique(own):
@@ -158,10 +166,12 @@ def _spread_over_levels(fitting: Ints, levels: Floats) -> Ints:
     return fitting[np.argsort(ranks, kind="stable")[:_MOST]]
 
 
-def _run(arena: Arena, starts: Starts, stragglers: float) -> Work[tuple[Rollouts, Floats]]:
+def _run(
+    arena: Arena, starts: Starts, most_steps: int, stragglers: float = 0.0
+) -> Work[tuple[Rollouts, Floats]]:
     """Also returns the (worlds, 4) orientations in which they end."""
     worlds = starts.worlds(arena)
-    run = yield from simulation(arena.setup, worlds, None, starts.launches, stragglers)
+    run = yield from simulation(arena.setup, worlds, most_steps, starts.launches, stragglers)
     if run.frames is not None:
         return run, rotations.from_matrix(run.frames[:, 0])
     motions = [_motion(run, starts, each) for each in range(len(run))]
@@ -200,7 +210,9 @@ def _corrected(
 def _motion(run: Rollouts, starts: Starts, world: int) -> Motion:
     """Returns one world's motion, up to its rest."""
     whole = run.motion(world)
-    count = max(int(whole.times.searchsorted(run.rest_times[world, 0] - 1e-6)), 1)
+    count = int(
+        np.clip(whole.times.searchsorted(run.rest_times[world, 0] - 1e-6), 1, len(whole.turns))
+    )
     return Motion(
         whole.times[: count + 1], whole.positions[: count + 1], whole.velocities[:count],
         starts.orientations[world], whole.spins[:count], whole.turns[:count], whole.events,
@@ -216,6 +228,7 @@ def _toss(arena: Arena, starts: Starts, run: Rollouts, fits: _Fits, world: int, 
     return Toss(
         float(starts.levels[world]), motion, run.history(world, 0)[1], run.uses_in(world),
         TossRecord(np.concatenate([each[world] for each in columns]), held, turn, shift, 0.0),
+        bool(np.isfinite(run.rest_times[world, 0])),
         float(norm(motion.positions[-1] - pose.positions)),
         float(rotations.angle_between(motion.orientations[-1], pose.orientations)),
     )  # fmt: skip

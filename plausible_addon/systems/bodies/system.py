@@ -15,7 +15,7 @@ from ....core.bodies.drag import BodyDrag
 from ....core.bodies.engine_choice import as_in_take
 from ....core.bodies.goals.objective import BODY_MEASURES
 from ....core.bodies.goals.peg import find_peg
-from ....core.bodies.records import BodiesRecord, BodyRecord
+from ....core.bodies.records import BodiesRecord, BodyRecord, TossRecord
 from ....core.bodies.setup import BodySetup
 from ....core.bodies.solve import confirm, solve_props
 from ....core.errors import require
@@ -32,9 +32,9 @@ from ...host.workers import farm
 from ...rapier import engine_factory
 from ...scene.shot import Shot
 from ...verbs.sketch import Sketch
-from ...verbs.system import System, Write, in_turn
+from ...verbs.system import System
 from . import examples, guides, panels
-from .arranging.keys import first_seen, plan_appearances
+from .arranging.examples import EXAMPLES as ENDING_EXAMPLES
 from .dice.examples import EXAMPLES as DICE_EXAMPLES
 from .dice.interface import draw_face_goal
 from .grouping import group_bodies
@@ -46,13 +46,14 @@ from .sketching import sketch_body
 
 MOST_BODIES = 10_000
 _STEPPED_SPACING = 1 / 8  # frames between a fit's samples; Rapier's own steps are little finer
+_UNSEEN = 1e-4  # of its scale; at zero its rotation would be lost
 _POOL_CONE = (1.0, 0.9, 0.5, 0.12)
 _sound_takes: WeakSet[Take] = WeakSet()  # old ones that have passed the audit
 
 
 class BodySystem(System[BodySetup]):
     goal_kinds = tuple(BODY_MEASURES)
-    examples = examples.EXAMPLES | PROP_EXAMPLES | DICE_EXAMPLES | POOL_EXAMPLES
+    examples = examples.EXAMPLES | PROP_EXAMPLES | ENDING_EXAMPLES | DICE_EXAMPLES | POOL_EXAMPLES
     generators = ("plausible.add_prop", "plausible.add_pool_table")
     take_settings = ("seed", "body.velocity", "body.spin", "body.kept")
     shot_settings = (
@@ -102,17 +103,17 @@ class BodySystem(System[BodySetup]):
     def could_search(self, take: Take) -> bool:
         return any(each.goal == FAULT for each in take.misses)
 
-    def bake(self, shot: Shot, members: list[Object], take: Take) -> Work[Write]:
-        keys = yield from super().bake(shot, members, take)
-        return in_turn([keys, *plan_appearances(shot, members, take)])
-
     def bake_inputs(self, shot: Shot, obj: Object, take: Take, members: list[int]) -> object:
-        inputs = self.transform_inputs(shot, obj, take, members)
-        frame = first_seen(shot, obj, take, members[0])
-        return inputs if frame is None else (inputs, frame)
+        inputs, toss = (
+            self.transform_inputs(shot, obj, take, members),
+            TossRecord.find(take, members[0]),
+        )
+        return (inputs, toss.release) if toss and toss.unseen else inputs
 
     def span(self, take: Take, member: int) -> Span:
-        span = super().span(take, member)
+        span, toss = super().span(take, member), TossRecord.find(take, member)
+        if toss and toss.unseen:
+            return replace(span, squash=partial(_unseen_until, toss.release))
         is_stepped = BodyRecord.of(take, member).engine is not None
         return replace(span, spacing=_STEPPED_SPACING) if is_stepped else span
 
@@ -161,6 +162,11 @@ class BodySystem(System[BodySetup]):
         sketch_body(sketch, take, member)
         if sketch.detailed and (cones := BodiesRecord.of(take).shot_cones) is not None:
             sketch.quads(cones, _POOL_CONE)
+
+
+def _unseen_until(release: float, seconds: Floats) -> Floats:
+    """A scale hides its children too, leaves it selected, and survives an export."""
+    return np.where(seconds < release - 1e-6, _UNSEEN, 1.0)[:, None] * np.ones(3)
 
 
 def _is_arranged(setup: BodySetup) -> bool:

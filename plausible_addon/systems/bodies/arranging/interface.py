@@ -109,7 +109,7 @@ def _is_a_part(obj: Any) -> bool:
 
 
 class PLAUSIBLE_OT_seat(DrivenOperator):
-    """Move the pieces of this layout straight up or down, so that each rests on what is under it"""
+    """Lift, lower and tip the pieces of this layout, so that each rests on what is under it"""
 
     bl_idname = "plausible.seat"
     bl_label = "Seat"
@@ -129,5 +129,5 @@ def draw_arrival(layout: Any, obj: Any) -> None:
         layout.prop(*((own, "source") if own.origin == "OBJECT" else (body, "fall_height")))
         layout.prop(own, "liveliness")
         optional(layout, own, "use_land_frame", "land_frame", "Stop On")
-        if own.origin != "OBJECT":
+        if own.origin == "ABOVE":
             layout.prop(own, "unseen")

@@ -1,14 +1,14 @@
 """What the Ends Here and Seat buttons do to the objects of a layout."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from bpy.types import Object, Scene
-from mathutils import Vector
+from mathutils import Matrix, Quaternion
 
 from .....core.bodies.arranging.layout import Layout
-from .....core.bodies.arranging.seating import seating_shifts
+from .....core.bodies.arranging.pieces import LaidPiece
+from .....core.bodies.arranging.seating import seated
 from .....core.errors import require
 from .....core.maths.vectors import Floats, floats
 from .....core.model.variations import combine, uniform
@@ -20,7 +20,7 @@ from ....settings.presets import apply_preset, find_preset
 from ....storage import ledger
 from ....verbs.jobs import job_of
 
-_PRESET = "box"
+_PRESET = "block"
 _FALL = 4.0  # times the size of the largest piece
 
 
@@ -70,22 +70,30 @@ def lay_out(scene: Scene, objects: list[Object], landing: Landing) -> None:
 
 
 def seat(scene: Scene, obj: Object) -> Work[list[str]]:
-    """Moves the pieces of a layout straight up or down, on to what is under them."""
+    """Moves the pieces of a layout on to what is under them."""
     shot = Shot(scene)
     require(settings_of(obj).body.arranged, f"'{obj.name}' is in no layout. Press Ends Here first.")
     job = yield from job_of(shot, obj)
-    shifts = yield from seating_shifts((yield from Layout.of(job.setup)))
-    moved = {each: shift for each, shift in zip(job.members, shifts, strict=True) if shift.any()}
+    layout = yield from Layout.of(job.setup)
+    rows = zip(job.members, layout.pieces, (yield from seated(layout)), strict=True)
+    moved = {
+        each: _matrix(new, shot) @ _matrix(old, shot).inverted()
+        for each, old, new in rows
+        if new is not old
+    }
     for each in moved:
         require(
             not (ledger.is_baked(each) or reading.may_move(each)),
             f"'{each.name}' has keys. Clear its bake, or move it yourself.",
         )
-    matrices: dict[Any, Any] = {each: each.matrix_world.copy() for each in moved}
-    for each, matrix in matrices.items():
-        matrix.translation += Vector((moved[each] / shot.unit).tolist())
-        each.matrix_world = matrix
+    for each, move in moved.items():
+        each.matrix_world = move @ each.matrix_world
     return []
+
+
+def _matrix(piece: LaidPiece, shot: Shot) -> Matrix:
+    place = (piece.pose.positions / shot.unit).tolist()
+    return Matrix.LocRotScale(place, Quaternion(piece.body.orientation), None)
 
 
 def _land_frames(scene: Scene, objects: list[Object], landing: Landing) -> list[int]:

@@ -23,9 +23,10 @@ class ArrivalSettings(PropertyGroup):
     use_land_frame: props.switch("Stop On", "It stops on a given frame, and is released to suit")
     land_frame: props.whole("Land Frame", "The frame on which it comes to rest", 48)
     unseen: props.switch(
-        "Unseen Until Released", "It is not rendered while it waits. What is thrown never is"
+        "Unseen Until Released",
+        "It is scaled to nothing while it waits",
     )
 
     @property
     def is_unseen(self) -> bool:
-        return bool(self.unseen or self.origin == "OBJECT")
+        return bool(self.unseen or self.origin != "ABOVE")
