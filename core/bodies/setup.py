@@ -23,7 +23,7 @@ from ..model.variations import Variations
 from ..work import Work, finish
 from .accidents import Accident, AddressBook
 from .air import Air
-from .arranging.arrival import Arrival
+from .arranging.arrival import PlannedArrival
 from .depenetration import depenetrated, in_open_space
 from .engine import Engine
 from .force_fields import ForceField, field_accelerations
@@ -72,7 +72,7 @@ class Body:
     insists_on_parts: bool = False  # whether to refuse an engine that would use `hull` instead
     engine: Engine | None = field(default=None, metadata=COSMETIC)  # None for the core's own
     starts_asleep: bool = False  # whether it waits, even in the air, until it is touched
-    arrival: Arrival | None = None  # with one it is laid out as it ends; see `arranging`
+    arrival: PlannedArrival | None = None  # with one it is laid out as it ends; see `arranging`
 
     def __post_init__(self) -> None:
         numbers = [self.radius, self.mass, *self.position, *self.velocity, *self.spin]

@@ -69,7 +69,7 @@ _FIELDS = {
         passes! ignores! carriers! goals! identity stream parts insists_on_parts starts_asleep
         arrival
     """,
-    "Arrival": "vertices triangles fall_height liveliness time source view unseen",
+    "PlannedArrival": "vertices triangles fall_height liveliness time source view unseen",
     "ThrowSource": "motion halves",
     "CameraView": "normals offsets",
     "TossRecord": """

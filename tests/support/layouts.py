@@ -2,6 +2,7 @@
 
 import bpy
 import numpy as np
+from mathutils import Vector
 from plausible.core.geometry import shapes
 from plausible.core.maths import rotations
 
@@ -19,6 +20,12 @@ def select(objects):
 
 def add_table(size=20.0):
     return with_preset(add_mesh("Table", shapes.ground(size)), "wood")
+
+
+def add_camera(place=(0.1, -1.6, 0.9), aim=(0.1, 0, 0.1)):
+    camera = bpy.context.scene.camera = link("Camera", bpy.data.cameras.new("Camera"), place)
+    camera.rotation_euler = (Vector(aim) - Vector(place)).to_track_quat("-Z", "Y").to_euler()
+    return camera
 
 
 def blocks(places, size=(0.1, 0.1, 0.1), turns=None):

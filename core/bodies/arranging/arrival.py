@@ -42,7 +42,7 @@ class CameraView:
 
 
 @dataclass(frozen=True, eq=False)
-class Arrival:
+class PlannedArrival:
     """With one of these, a body's position and orientation are its last, and not its first."""
 
     vertices: Floats  # (vertices, 3) of its mesh, in metres from its centre of mass, in its frame

@@ -22,7 +22,7 @@ _LEAST_ARC = 0.3  # of a throw's range, by which it rises above its place
 
 
 @dataclass(frozen=True, eq=False)
-class Starts(Rows):
+class TossStarts(Rows):
     levels: Floats  # how lively each is; 0 is the flat drop
     calm: Floats  # the share of their usual size that its accidents have
     salts: Keys
@@ -44,31 +44,31 @@ class Starts(Rows):
         return Worlds.around(addresses, values * self.calm[:, None, None], salts)
 
 
-def flat_drop(arena: Arena) -> Starts:
+def flat_drop(arena: Arena) -> TossStarts:
     """It falls straight into its place, and so needs no more room than it has there."""
     return _spinning_drops(arena, np.zeros(1))
 
 
-def twirls(arena: Arena, seed: int) -> Starts:
+def twirls(arena: Arena, seed: int) -> TossStarts:
     """They land flat too, but turning about the vertical; the fastest is first."""
     shares = np.geomspace(0.5, 0.05, _TWIRLS) * np.sign(_randoms(seed, _TWIRLS)[:, 0])
     return _spinning_drops(arena, shares * arena.piece.arrival.liveliness)
 
 
-def _spinning_drops(arena: Arena, shares: Floats) -> Starts:
+def _spinning_drops(arena: Arena, shares: Floats) -> TossStarts:
     """`shares` are of the fastest spin."""
     up, pose, count = arena.setup.up, arena.piece.pose, len(shares)
     heights = np.full(count, arena.piece.arrival.fall_height)
     seconds = np.sqrt(2 * heights / norm(floats(arena.setup.gravity)))
     spins = (shares * _fastest_spin(arena, seconds))[:, None] * up
     turned = rotations.multiply(rotations.from_turn(-seconds[:, None] * spins), pose.orientations)
-    return Starts(
+    return TossStarts(
         0.1 * np.abs(shares), np.zeros(count), np.zeros(count, dtype=np.uint64),
         pose.positions + heights[:, None] * up, turned, np.zeros((count, 3)), spins,
     )  # fmt: skip
 
 
-def tumbles(arena: Arena, seed: int, count: int, release: float) -> Starts:
+def tumbles(arena: Arena, seed: int, count: int, release: float) -> TossStarts:
     """Returns tosses on a ladder of liveliness. `release` says where a source that moves is."""
     arrival, up, pose = arena.piece.arrival, arena.setup.up, arena.piece.pose
     randoms = _randoms(seed, count)
@@ -100,12 +100,12 @@ def tumbles(arena: Arena, seed: int, count: int, release: float) -> Starts:
     turned = rotations.multiply(rotations.from_turn(leans), pose.orientations)
     calm = np.minimum(2 * levels, 1.0) * (0.3 + 0.7 * strays[:, 0] ** (1 / 3))
     salts = combine(seed, np.arange(count))
-    return Starts(levels, calm, salts, positions, turned, velocities, spins)
+    return TossStarts(levels, calm, salts, positions, turned, velocities, spins)
 
 
 def corrected(
-    arena: Arena, starts: Starts, twists: Floats, gaps: Floats, flights: Floats
-) -> Starts:
+    arena: Arena, starts: TossStarts, twists: Floats, gaps: Floats, flights: Floats
+) -> TossStarts:
     """Returns tosses that ended (tosses, 3) turns and gaps short, changed so as to make those up."""
     held = rotations.multiply(rotations.from_turn(twists), starts.orientations)
     gaps = reject(gaps, arena.setup.up)

@@ -17,7 +17,7 @@ from ...work import finish
 from ..audit import subject_of
 from ..setup import Body
 from ..shapes.parts import Polytope
-from .arrival import SEATED, Arrival
+from .arrival import SEATED, PlannedArrival
 
 _ACROSS = 10  # probes along an edge as long as the piece's radius
 _MOST_PROBES = 4000
@@ -28,7 +28,7 @@ _AT_ONCE = 1 << 18  # pairs of a point and a triangle
 @dataclass(frozen=True, eq=False)
 class LaidPiece:
     body: Body
-    arrival: Arrival
+    arrival: PlannedArrival
 
     @property
     def name(self) -> str:

@@ -12,7 +12,7 @@ from functools import partial
 import numpy as np
 
 from ...geometry.parts import prepare
-from ...maths.vectors import floats, norm
+from ...maths.vectors import Array, floats, norm
 from ...model.miss import FAULT, NEEDED, Miss, Shortfall
 from ...model.motion import Motion
 from ...model.plausibility import plausibility_of
@@ -67,7 +67,7 @@ def solve_arranged(setup: BodySetup, workers: Workers = IN_PLACE) -> Work[Take]:
 def _offers(
     arenas: list[Arena], indices: list[int], attempt: int, workers: Workers
 ) -> Work[dict[int, list[Toss]]]:
-    offers = {}
+    offers: dict[int, list[Toss]] = {}
     with closing(
         workers.in_order(partial(find_tosses, arenas[e], attempt) for e in indices)
     ) as works:
@@ -83,7 +83,7 @@ def _starts_well(arena: Arena, motion: Motion) -> bool:
 def _take(
     layout: Layout, arenas: list[Arena], chosen: list[Toss], traffic: Traffic, timetable: Timetable
 ) -> Work[Take]:
-    setup, details, uses = layout.setup, {}, []
+    setup, details, uses = layout.setup, dict[str, Array](), []
     for index, (arena, toss) in enumerate(zip(arenas, chosen, strict=True)):
         release, impacts = traffic.motions[index].start, toss.impacts
         uses.append(replace(toss.uses, times=toss.uses.times + release))

@@ -17,7 +17,7 @@ from ..rollouts import Rollouts
 from ..simulate import simulation
 from .arena import Arena
 from .arrival import END_ANGLE, END_DISTANCE
-from .launching import Starts, corrected, flat_drop, tumbles, twirls
+from .launching import TossStarts, corrected, flat_drop, tumbles, twirls
 
 _WORLDS = 120  # in a batch of tumbles
 # The slowest have mostly rolled too far to be of use.
@@ -71,7 +71,7 @@ class _Fits:
     strays: Floats  # metres by which it would start outside where it may
 
     @staticmethod
-    def of(arena: Arena, starts: Starts, run: Rollouts, ends: Floats) -> "_Fits":
+    def of(arena: Arena, starts: TossStarts, run: Rollouts, ends: Floats) -> "_Fits":
         pose, up, places = arena.piece.pose, arena.setup.up, run.positions
         axis = up if arena.normal is None else arena.normal
         held = _ways_to_hold(arena, ends, axis)
@@ -116,7 +116,7 @@ def strays_of(arena: Arena, places: Floats, releases: Floats) -> Floats:
     return strays
 
 
-def _drops(arena: Arena, starts: Starts, most_steps: int) -> Work[list[Toss]]:
+def _drops(arena: Arena, starts: TossStarts, most_steps: int) -> Work[list[Toss]]:
     """Returns the nearest that each start can be corrected to."""
     best: dict[int, tuple[float, Toss]] = {}
     for _ in range(_ROUNDS):
@@ -139,7 +139,7 @@ def _tumbles(arena: Arena, seed: int) -> Work[list[Toss]]:
     release = float(_release(arena, np.array(_FLIGHT)))
     for index in range(_ROUNDS):
         fresh = tumbles(arena, stream_of(seed, index), _WORLDS - sum(map(len, going)), release)
-        starts = Starts.join([*going, fresh])
+        starts = TossStarts.join([*going, fresh])
         run, ends = yield from _run(arena, starts, _MOST_STEPS, _STRAGGLERS)
         fits, rests = _Fits.of(arena, starts, run, ends), np.isfinite(run.rest_times)
         fitting = np.argwhere(rests & (fits.errors < 1) & (fits.strays == 0))
@@ -167,7 +167,7 @@ def _spread_over_levels(fitting: Ints, levels: Floats) -> Ints:
 
 
 def _run(
-    arena: Arena, starts: Starts, most_steps: int, stragglers: float = 0.0
+    arena: Arena, starts: TossStarts, most_steps: int, stragglers: float = 0.0
 ) -> Work[tuple[Rollouts, Floats]]:
     """Also returns the (worlds, 4) orientations in which they end."""
     worlds = starts.worlds(arena)
@@ -199,15 +199,15 @@ def _release(arena: Arena, durations: Floats) -> Floats:
 
 
 def _corrected(
-    arena: Arena, starts: Starts, run: Rollouts, fits: _Fits, worlds: Ints, ways: Ints
-) -> Starts:
+    arena: Arena, starts: TossStarts, run: Rollouts, fits: _Fits, worlds: Ints, ways: Ints
+) -> TossStarts:
     flights = np.full(len(run), arena.setup.end)
     np.minimum.at(flights, run.impacts.ids, run.impacts.times)
     gaps = arena.piece.pose.positions - run.positions[worlds, 0]
     return corrected(arena, starts[worlds], fits.twists[worlds, ways], gaps, flights[worlds])
 
 
-def _motion(run: Rollouts, starts: Starts, world: int) -> Motion:
+def _motion(run: Rollouts, starts: TossStarts, world: int) -> Motion:
     """Returns one world's motion, up to its rest."""
     whole = run.motion(world)
     count = int(
@@ -219,7 +219,9 @@ def _motion(run: Rollouts, starts: Starts, world: int) -> Motion:
     )  # fmt: skip
 
 
-def _toss(arena: Arena, starts: Starts, run: Rollouts, fits: _Fits, world: int, way: int) -> Toss:
+def _toss(
+    arena: Arena, starts: TossStarts, run: Rollouts, fits: _Fits, world: int, way: int
+) -> Toss:
     held, turn, shift = (each[world, way] for each in (fits.held, fits.turns, fits.shifts))
     motion, pose = _motion(run, starts, world), arena.piece.pose
     motion = replace(motion, orientation=rotations.multiply(motion.orientation, held))

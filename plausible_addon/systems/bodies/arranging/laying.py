@@ -58,7 +58,7 @@ def require_layable(scene: Scene, objects: list[Object], landing: Landing) -> No
 
 def lay_out(scene: Scene, objects: list[Object], landing: Landing) -> None:
     """Makes the objects bodies that end where they are."""
-    size = max(max(each.dimensions) for each in objects)
+    size = max(max(each.dimensions[:]) for each in objects)
     for obj, frame in zip(objects, _land_frames(scene, objects, landing), strict=True):
         if settings_of(obj).role != "BODY":
             apply_preset(obj, find_preset(_PRESET), scene_unit(scene))
@@ -106,9 +106,9 @@ def _land_frames(scene: Scene, objects: list[Object], landing: Landing) -> list[
     if landing.order == "RANDOM":
         keys = [uniform(combine(settings_of(scene).seed, np.arange(len(objects))))]
     else:
-        right = floats(scene.camera.matrix_world.col[0][:3] if scene.camera else (1, 0, 0))
+        right = floats(scene.camera.matrix_world if scene.camera else np.eye(4))[:3, 0]
         across = middles @ right, middles @ np.cross(right, (0, 0, 1))
-        keys = [across[0], _rows(across[1], np.median(sizes[:, :2].max(axis=1)) / 2)]
+        keys = [across[0], _rows(across[1], 0.6 * np.median(sizes[:, :2].max(axis=1)))]
     ranks = np.argsort(np.lexsort([*keys, tiers]))
     frames = np.linspace(landing.first_frame, landing.last_frame, len(objects))
     return [round(each) for each in frames[ranks].tolist()]
@@ -118,7 +118,9 @@ def _box_of(scene: Scene, obj: Object) -> Floats:
     return reading.transformed(floats(obj.bound_box), reading.still_source(scene, obj))
 
 
-def _rows(values: Floats, gap: float) -> Floats:
-    """Numbers the runs of sorted values that are less than a gap apart."""
-    order = np.argsort(values)
-    return np.append(0.0, np.diff(values[order]) > gap).cumsum()[np.argsort(order)]
+def _rows(values: Floats, depth: float) -> Floats:
+    """Returns the least value of each one's row, which holds all that are within a depth of that."""
+    rows, least = np.zeros(len(values)), -np.inf
+    for index in np.argsort(values):
+        rows[index] = least = values[index] if values[index] > least + depth else least
+    return rows

@@ -17,7 +17,7 @@ from ....scene import reading
 from ....scene.marks import home_of
 from ....settings import preset_values
 
-_ACCENT_GAP = 0.2  # of the font's size, within which a dot or an accent belongs to its letter
+_ACCENT = 0.25  # of the font's size; what is so small and so near belongs to the letter beside it
 
 
 def require_solid(text: Any) -> None:
@@ -34,7 +34,7 @@ def split_letters(scene: Scene, text: Any) -> list[Object]:
         whole, vertices = bmesh.new(), reading.read_vertices(mesh)
         whole.from_mesh(mesh)
         triangles = reading.read_triangles(mesh)
-    glyphs, typed = _glyphs(vertices, triangles, text.data.size), "".join(text.data.body.split())
+    glyphs, typed = _glyphs(vertices, triangles, text.data), "".join(text.data.body.split())
     names = typed if len(typed) == len(glyphs) else map(str, range(1, 1 + len(glyphs)))
     letters = []
     for name, own in zip(names, glyphs, strict=True):
@@ -69,17 +69,21 @@ def _part(whole: Any, vertices: Ints, name: str, middle: Matrix) -> Any:
     return mesh
 
 
-def _glyphs(vertices: Floats, triangles: Ints, size: float) -> list[Ints]:
-    """Returns the vertices of each letter, in the order in which they were typed."""
+def _glyphs(vertices: Floats, triangles: Ints, font: Any) -> list[Ints]:
+    """Returns the vertices of each letter, in the order in which one reads them."""
     islands = [np.unique(triangles[e]) for e in finish(mesh_islands(vertices, triangles))]
     lows, highs = (floats([f(vertices[e, :2], axis=0) for e in islands]) for f in (np.min, np.max))
-    shared = np.minimum(highs[:, None], highs) - np.maximum(lows[:, None], lows)
-    smaller = np.minimum((highs - lows)[:, None], highs - lows)
-    is_over = (shared[..., 0] > 0.5 * smaller[..., 0]) & (shared[..., 1] < 0)
-    is_accent = (smaller[..., 1] < 1.5 * _ACCENT_GAP * size) & (
-        -shared[..., 1] < _ACCENT_GAP * size
+    sizes, shared = (
+        highs - lows,
+        np.minimum(highs[:, None], highs) - np.maximum(lows[:, None], lows),
     )
-    labels = components(len(islands), np.argwhere(is_over & is_accent))
-    members = (np.flatnonzero(labels == each) for each in np.unique(labels))
-    glyphs = [np.concatenate([islands[each] for each in own]) for own in members]
-    return sorted(glyphs, key=np.min)
+    is_in_line = shared[..., 0] > 0.5 * np.minimum(sizes[:, None, 0], sizes[:, 0])
+    gaps = np.where(is_in_line & (shared[..., 1] < 0), -shared[..., 1], np.inf)
+    accents = np.flatnonzero(np.maximum(sizes[:, 1], gaps.min(axis=1)) < _ACCENT * font.size)
+    labels = components(len(islands), np.column_stack([accents, gaps.argmin(axis=1)[accents]]))
+    members = [np.flatnonzero(labels == each) for each in np.unique(labels)]
+    middles = floats([lows[each].min(axis=0) + highs[each].max(axis=0) for each in members]) / 2
+    lines = np.round((middles[:, 1].max() - middles[:, 1]) / (font.size * font.space_line) - 0.1)
+    return [
+        np.concatenate([islands[e] for e in members[n]]) for n in np.lexsort([middles[:, 0], lines])
+    ]

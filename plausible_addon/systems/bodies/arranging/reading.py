@@ -1,11 +1,11 @@
-"""From a body that ends here to its `Arrival`."""
+"""From a body that ends here to its `PlannedArrival`."""
 
 from dataclasses import replace
 
 import numpy as np
 from bpy.types import Object
 
-from .....core.bodies.arranging.arrival import Arrival, CameraView, ThrowSource
+from .....core.bodies.arranging.arrival import CameraView, PlannedArrival, ThrowSource
 from .....core.bodies.setup import Body, BodySetup, Omission
 from .....core.errors import require, required
 from .....core.maths import rotations
@@ -46,7 +46,7 @@ def as_arranged(shot: Shot, obj: Object, body: Body) -> Body:
     orientation, pivot = source.orientations[0], floats(body.pivot)
     place = source.positions[0] + rotations.rotate(orientation, pivot)
     vertices, triangles = body_mesh(shot, obj, shot.last_frame)
-    arrival = Arrival(
+    arrival = PlannedArrival(
         vertices - pivot, triangles, settings.body.fall_height * shot.unit, own.liveliness,
         time=shot.clock.second(own.land_frame) if own.use_land_frame else None,
         source=_read_source(shot, obj, body.radius) if own.origin == "OBJECT" else None,
@@ -99,7 +99,7 @@ def _read_source(shot: Shot, obj: Object, radius: float) -> ThrowSource:
     return ThrowSource(track, np.maximum(np.ptp(corners, axis=0) / 2, _HAND * radius))
 
 
-def _off_camera(shot: Shot, body: Body, place: Floats, arrival: Arrival) -> Arrival:
+def _off_camera(shot: Shot, body: Body, place: Floats, arrival: PlannedArrival) -> PlannedArrival:
     view = shot.remember("camera views", lambda: _read_view(shot))
     view = required(view, f"'{body.name}' comes from off camera. Give the scene a camera.")
     heights = arrival.fall_height + body.radius * np.arange(_HIGHEST)
