@@ -16,8 +16,8 @@ from .arranging.interface import draw_arrival
 
 def draw_body(layout: Any, obj: Any) -> None:
     body = settings_of(obj).body
-    draw_arrival(layout, obj)
     if body.arranged:
+        draw_arrival(layout, obj)
         return
     fields(layout, body, "velocity")
     layout.prop(body, "velocity_spread", text="Spread")

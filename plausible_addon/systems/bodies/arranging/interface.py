@@ -7,9 +7,10 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, St
 from .....core.work import Work
 from ....host.lazy import LazyModule
 from ....host.props import settings_of
+from ....host.session import session
 from ....scene.reading import MESH_LIKE
 from ....ui.base_operators import DrivenOperator, ReportingOperator
-from ....ui.layout import fields, form, optional
+from ....ui.layout import SidebarPanel, fields, form, optional
 from .settings import LIVELINESS, ORIGINS
 
 if TYPE_CHECKING:
@@ -49,9 +50,7 @@ class PLAUSIBLE_OT_ends_here(ReportingOperator):
     )
 
     def invoke(self, context: Any, event: Any) -> set[Any]:
-        self._choose_frames(context.scene)
-        if context.scene.camera and not self.properties.is_property_set("origin"):
-            self.origin = "OFF_CAMERA"
+        self._fill_in(context.scene)
         return context.window_manager.invoke_props_dialog(self)
 
     def draw(self, context: Any) -> None:
@@ -66,7 +65,7 @@ class PLAUSIBLE_OT_ends_here(ReportingOperator):
 
     def run(self, context: Any) -> None:
         scene, layer = context.scene, context.view_layer
-        self._choose_frames(scene)
+        self._fill_in(scene)
         source = scene.objects.get(self.source)
         chosen = [e for e in layer.objects.selected if e != source and _could_land(e)]
         landing = laying.Landing(
@@ -88,9 +87,12 @@ class PLAUSIBLE_OT_ends_here(ReportingOperator):
         if layer.objects.active not in chosen:
             layer.objects.active = chosen[0]
 
-    def _choose_frames(self, scene: Any) -> None:
+    def _fill_in(self, scene: Any) -> None:
+        """Gives whatever was not asked for a value that suits the scene."""
         rate, is_set = scene.render.fps / scene.render.fps_base, self.properties.is_property_set
         first, last = (scene.frame_start + round(each * rate) for each in _SECONDS)
+        if scene.camera and not is_set("origin"):
+            self.origin = "OFF_CAMERA"
         if not is_set("last_frame"):
             self.last_frame = min(max(last, self.first_frame), scene.frame_end)
         if not is_set("first_frame"):
@@ -119,15 +121,26 @@ class PLAUSIBLE_OT_seat(DrivenOperator):
 
 
 def draw_arrival(layout: Any, obj: Any) -> None:
-    body = settings_of(obj).body
-    row = layout.row(align=True)
-    row.prop(body, "arranged")
-    row.operator("plausible.ends_here", text="", icon="PREFERENCES")
-    if body.arranged:
-        own = body.arrival
-        layout.prop(own, "origin")
-        layout.prop(*((own, "source") if own.origin == "OBJECT" else (body, "fall_height")))
-        layout.prop(own, "liveliness")
-        optional(layout, own, "use_land_frame", "land_frame", "Stop On")
-        if own.origin == "ABOVE":
-            layout.prop(own, "unseen")
+    body, own = settings_of(obj).body, settings_of(obj).body.arrival
+    layout.prop(body, "arranged")
+    layout.prop(own, "origin")
+    layout.prop(*((own, "source") if own.origin == "OBJECT" else (body, "fall_height")))
+    layout.prop(own, "liveliness")
+    optional(layout, own, "use_land_frame", "land_frame", "Stop On")
+    if own.origin == "ABOVE":
+        layout.prop(own, "unseen")
+
+
+class PLAUSIBLE_PT_layout(SidebarPanel):
+    bl_label = "Layout"
+    bl_parent_id = "PLAUSIBLE_PT_main"
+    bl_options = {"HIDE_HEADER"}
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return context.object is not None and _could_land(context.object)
+
+    def draw(self, context: Any) -> None:
+        row = self.layout.row()
+        row.enabled = not (settings_of(context.object).locked or session.can_keep_best)
+        row.operator("plausible.ends_here", text="Ends Here...", icon="IMPORT")

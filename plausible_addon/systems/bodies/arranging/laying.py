@@ -66,7 +66,7 @@ def lay_out(scene: Scene, objects: list[Object], landing: Landing) -> None:
         body.arranged, body.fall_height = True, landing.fall_height or _FALL * size or 1.0
         own = body.arrival
         own.origin, own.source, own.liveliness = landing.origin, landing.source, landing.liveliness
-        own.use_land_frame, own.land_frame = True, frame
+        own.use_land_frame, own.land_frame, own.unseen = True, frame, True
 
 
 def seat(scene: Scene, obj: Object) -> Work[list[str]]:
