@@ -19,9 +19,9 @@ class Goal:
     target: Motion | None = None  # the mark, which may move
     tolerance: float = 0.01  # metres; a tighter one takes longer to meet, and may be missed
     time: float | None = None  # seconds; None for any time, or for REST by the end
-    stop_on_time: bool = False  # REST: stop at `time`, not merely by it
+    stop_on_time: bool = False  # REST, POSE: stop at `time`, not merely by it
     axis: Vector = (0.0, 0.0, 1.0)  # FACE_UP, HEADING: a direction in the object's own frame
-    angle: float = 0.1  # HEADING: radians by which `axis` may miss the direction of the mark
+    angle: float = 0.1  # radians by which a HEADING's `axis`, or a POSE, may be off
     travel: Vector | None = None  # PASS: the way that it must be going, within `angle`
     state: str = ""  # STATE: the name of a character's state
     collider: int = 0  # TOUCH, NEVER_TOUCH: the other object's identity; BOUNCES: count until it

@@ -36,6 +36,7 @@ class GoalTraits:
     timing: GoalTiming = GoalTiming.BY_FRAME
     settings: tuple[str, ...] = ()  # those that the panel shows
     forbids: bool = False  # whether it says what must never happen
+    stops: bool = False  # whether it says where the object stops, and may say exactly when
 
 
 class GoalKind(StrEnum):
@@ -50,7 +51,7 @@ class GoalKind(StrEnum):
 
     REST = "REST", GoalTraits(
         0, "Rest At", "It comes to rest at the mark", "ANCHOR_BOTTOM",
-        GoalTarget.MARK, settings=("tolerance",),
+        GoalTarget.MARK, settings=("tolerance",), stops=True,
     )  # fmt: skip
     PASS = "PASS", GoalTraits(
         1, "Pass Through", "Its centre passes through the mark", "CURVE_PATH",
@@ -83,6 +84,10 @@ class GoalKind(StrEnum):
     HEADING = "HEADING", GoalTraits(
         8, "Heading", "It rests with one of its own directions towards the mark", "FORWARD",
         GoalTarget.MARK, settings=("axis", "angle"),
+    )  # fmt: skip
+    POSE = "POSE", GoalTraits(
+        9, "Pose", "It comes to rest where its ghost is, and turned as that is", "GHOST_ENABLED",
+        GoalTarget.MARK, settings=("tolerance", "angle"), stops=True,
     )  # fmt: skip
     BACKFLIP = "BACKFLIP", GoalTraits(
         20, "Backflip", "The puppet turns over backwards in its jump", "LOOP_BACK",

@@ -6,12 +6,14 @@ from ...errors import require
 from ...goals.goal import Goal
 from ...goals.kinds import GoalKind
 from ...goals.measures import Measure
+from ...maths import rotations
 from ...maths.vectors import Floats, dot, reject, unit
 from ...model.miss import Shortfall
 from ..rollouts import Rollouts
 from ..setup import BodySetup
 from .paths import RolloutMeasure
 
+TURNING = (GoalKind.FACE_UP, GoalKind.HEADING, GoalKind.POSE)  # goals on how it is turned
 COCKED = np.radians(3)  # any further from level, and a die does not count
 _OTHER_FACE = 0.5  # radians from level
 _WRONG_FACE = 4.0  # radii that it weighs: about as far as slopes can shift a tumble
@@ -64,7 +66,7 @@ def facing(setup: BodySetup, index: int, goal: Goal) -> RolloutMeasure:
 def starting_turns(run: Rollouts, index: int) -> Floats:
     """Returns the (worlds, 3, 3) symmetry that best suits the goals of a body with a free pose."""
     body = run.setup.bodies[index]
-    goals = [each for each in body.goals if each.kind in (GoalKind.FACE_UP, GoalKind.HEADING)]
+    goals = [each for each in body.goals if each.kind in TURNING]
     if not (body.free_pose and goals and run.frames is not None):
         return np.tile(np.eye(3), (len(run), 1, 1))
     frames = run.frames[:, index] @ body.shape.symmetries[:, None]
@@ -77,6 +79,11 @@ def starting_turns(run: Rollouts, index: int) -> Floats:
 
 def _angles(run: Rollouts, index: int, goal: Goal, frames: Floats) -> Floats:
     """Returns the radians by which each of (..., worlds, 3, 3) rotations misses the goal."""
+    if goal.kind == GoalKind.POSE:
+        assert goal.target is not None
+        time = run.setup.end if goal.time is None else goal.time
+        ghost = rotations.to_matrix(goal.target.sample(time).orientations)
+        return np.arccos(np.clip(((frames * ghost).sum(axis=(-2, -1)) - 1) / 2, -1.0, 1.0))
     own, wanted, up = frames @ goal.direction, run.setup.up, run.setup.up
     if goal.kind == GoalKind.HEADING:
         # Measured from the mark's bearing, so that an axis that stands upright is far off.

@@ -14,11 +14,12 @@ from ...model.miss import Shortfall
 from ...search.score import Score
 from ..rollouts import Rollouts
 from ..setup import Body, BodySetup
-from . import contacts, facing, resting
+from . import contacts, facing, pose, resting
 from .paths import MeasureFactory, RolloutMeasure, on_paths
 
 BODY_MEASURES: dict[GoalKind, MeasureFactory] = {
     GoalKind.REST: resting.rest,
+    GoalKind.POSE: pose.pose,
     GoalKind.FACE_UP: facing.face_up,
     GoalKind.HEADING: facing.facing,
     GoalKind.PASS: on_paths(measure_pass),
@@ -31,7 +32,7 @@ HANDOVER = -1  # the number of the goal that a body has because it is handed bac
 _HANDOVER_TOLERANCE = 0.002  # metres
 _GIVEN_UP = 1e3  # metres that a world weighs if it was not simulated to its end
 _KEEPING = 30.0  # times that a goal which must hold outweighs one that is dragged
-REACHING = (GoalKind.REST, GoalKind.PASS)  # goals with a mark to get to
+REACHING = (GoalKind.REST, GoalKind.POSE, GoalKind.PASS)  # goals with a mark to get to
 
 BodyGoal = tuple[int, Goal]  # a body's index, and one of its goals, numbered
 

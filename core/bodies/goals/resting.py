@@ -8,7 +8,7 @@ from ...goals.goal import Goal
 from ...goals.kinds import GoalKind
 from ...goals.measures import Measure, measure_rest
 from ...goals.paths import Ending
-from ...maths.vectors import floats, norm, vector
+from ...maths.vectors import Floats, floats, norm, vector
 from ...model.miss import Shortfall
 from ..rollouts import Rollouts
 from ..setup import BodySetup
@@ -33,11 +33,23 @@ def is_in_mid_air(setup: BodySetup, index: int, goal: Goal) -> bool:
     return not setup.scenery.nearest(goal.place(time)[None], reach, time).found[0]
 
 
+def deadline_of(setup: BodySetup, index: int, goal: Goal) -> float:
+    """Returns the second at which a goal about a body's ending is judged."""
+    end = setup.end_of(setup.bodies[index])
+    return end if goal.time is None else min(goal.time, end)
+
+
+def states_by(run: Rollouts, index: int, deadline: float) -> tuple[Floats, Floats]:
+    """Returns a body's (worlds, 3) places and velocities at a deadline."""
+    if deadline < run.setup.ends[index]:
+        return run.states_at(index, deadline)
+    return run.positions[:, index], run.velocities[:, index]
+
+
 def rest(setup: BodySetup, index: int, goal: Goal) -> RolloutMeasure:
     """Returns the shared measure, with residuals that lead into a container and on to the frame."""
-    body = setup.bodies[index]
+    body, deadline = setup.bodies[index], deadline_of(setup, index, goal)
     end = setup.end_of(body)
-    deadline = end if goal.time is None else min(goal.time, end)
     mark = vector(goal.place(deadline))
     peg = find_peg(setup.scenery, body, floats(mark), setup.up, deadline)
     mouth = partial(find_mouth, setup.scenery, mark, body.radius, vector(setup.up), deadline)
@@ -46,10 +58,7 @@ def rest(setup: BodySetup, index: int, goal: Goal) -> RolloutMeasure:
     mark_velocity = goal.target.velocities_at(deadline - 1e-5)
 
     def measure(run: Rollouts) -> Measure:
-        stops = run.rest_times[:, index]
-        places, velocities = run.positions[:, index], run.velocities[:, index]
-        if deadline < end:
-            places, velocities = run.states_at(index, deadline)
+        stops, (places, velocities) = run.rest_times[:, index], states_by(run, index, deadline)
         drift = norm(velocities - mark_velocity)
         settled = np.where((drift < _RIDING) & set_moves, np.minimum(stops, deadline), stops)
         found = measure_rest(goal, Ending(deadline, places, settled, setup.up, 2 * body.radius))

@@ -7,7 +7,6 @@ from bpy.types import Object
 
 from ....core.errors import require
 from ....core.goals.goal import Goal
-from ....core.goals.kinds import GoalKind
 from ....core.maths import rotations
 from ....core.maths.vectors import Floats, floats
 from ....core.model.motion import Motion
@@ -59,7 +58,7 @@ def goals_of(shot: Shot, obj: Object, throws: list[Throw], throw: Throw) -> tupl
         else:
             own = throw.is_last or goal.kind.traits.forbids
         if own:
-            by_the_end = goal.kind == GoalKind.REST and goal.time is None
+            by_the_end = goal.kind.traits.stops and goal.time is None
             goals.append(replace(goal, time=shot.end, by_the_end=True) if by_the_end else goal)
     return tuple(goals)
 
