@@ -18,6 +18,7 @@ from .setup import BodySetup
 
 _SHORTEST_PIECE = 1e-6  # seconds
 _MOST_WOBBLE = 0.01  # radians by which a piece's turn may differ from the sum of its spins
+_CREEPING = 0.02  # m/s
 _Table = TypeVar("_Table", Pieces, Impacts, UsedVariations)
 
 
@@ -48,10 +49,26 @@ class Rollouts:
     def pieces(self) -> Pieces:
         return _whole(self.recorder.pieces)
 
-    def pieces_of(self, body: int) -> tuple[Pieces, Ints]:
-        """Returns one body's pieces in every world, in no order, and the world of each."""
+    @cached_property
+    def moving_pieces(self) -> Pieces:
+        return self.pieces.where(norm(self.pieces.paths[:, 1]) > _CREEPING)
+
+    def pieces_of(self, body: int, since: Floats | None = None) -> tuple[Pieces, Ints]:
+        """Returns one body's pieces in every world, in no order, and the world of each.
+
+        With (worlds,) seconds, their paths start no earlier. Each world keeps at least its end.
+        """
         count = len(self.setup.bodies)
         pieces = self.pieces if count == 1 else self.pieces.where(self.pieces.ids % count == body)
+        if since is not None:
+            worlds, ends = pieces.ids // count, pieces.times + pieces.durations
+            since = np.minimum(since, ends[least_of_each(worlds, -ends, len(self))])
+            pieces = pieces.where(ends >= since[worlds])
+            past = np.maximum(since[pieces.ids // count] - pieces.times, 0.0)
+            pieces = replace(
+                pieces, times=pieces.times + past, durations=np.maximum(pieces.durations - past, 0),
+                paths=advanced(pieces.paths.copy(), past),
+            )  # fmt: skip
         return pieces, pieces.ids // count
 
     def impacts_of(self, body: int) -> tuple[Impacts, Ints]:
@@ -163,10 +180,10 @@ class Rollouts:
         return order, (self.pieces.ids * stride + (self.pieces.times - first))[order], first, stride
 
     def closest_approach(
-        self, body: int, mark: Callable[[Floats], Floats]
+        self, body: int, mark: Callable[[Floats], Floats], since: Floats | None = None
     ) -> tuple[Floats, Floats]:
         """Returns the least (worlds, 3) offsets from a moving mark, and the second of each."""
-        pieces, worlds = self.pieces_of(body)
+        pieces, worlds = self.pieces_of(body, since)
         # Only a piece that could come nearer than its world's nearest knot needs a closer look.
         starts = norm(pieces.paths[:, 0] - mark(pieces.times))
         speeds, pulls = norm(pieces.paths[:, 1:]).T

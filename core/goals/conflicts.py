@@ -12,16 +12,30 @@ MemberGoal = tuple[int, Goal]  # which of a take's objects, and one of its goals
 _MOST_SUSPECTS = 4
 
 
-def contradictions(goals: list[MemberGoal]) -> dict[int, Goal]:
-    """Returns, by index, the goals that no motion could meet beside another, with that other."""
-    found = {}
-    for (index, (body, goal)), (rival, (same, other)) in permutations(enumerate(goals), 2):
-        if body == same and _excludes(goal, other):
-            found[index], found[rival] = other, goal
+def contradictions(
+    goals: list[MemberGoal], also: Callable[[int, Goal, Goal], bool] | None = None
+) -> dict[int, Goal]:
+    """Returns, by index, the goals that no motion could meet beside another, with that other.
+
+    `also` says whether two goals of a member exclude each other for a system's own reasons.
+    """
+    found, by_member = {}, dict[int, list[tuple[int, Goal]]]()
+    for index, (member, goal) in enumerate(goals):
+        by_member.setdefault(member, []).append((index, goal))
+    for member, own in by_member.items():
+        for (index, goal), (rival, other) in permutations(own, 2):
+            if _excludes(goal, other) or (also and also(member, goal, other)):
+                found[index], found[rival] = other, goal
     return found
 
 
+def _must_follow(a: Goal, b: Goal) -> bool:
+    return a.after is not None and (a.after.number == b.number or _must_follow(a.after, b))
+
+
 def _excludes(a: Goal, b: Goal) -> bool:
+    if a.time is not None and b.time is not None and a.time <= b.time and _must_follow(a, b):
+        return True
     if (a.kind, b.kind) == (GoalKind.TOUCH, GoalKind.NEVER_TOUCH):
         return a.collider == b.collider
     if a.kind == b.kind == GoalKind.BOUNCES:

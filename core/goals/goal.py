@@ -21,12 +21,14 @@ class Goal:
     time: float | None = None  # seconds; None for any time, or for REST by the end
     stop_on_time: bool = False  # REST, POSE: stop at `time`, not merely by it
     axis: Vector = (0.0, 0.0, 1.0)  # FACE_UP, HEADING: a direction in the object's own frame
-    angle: float = 0.1  # radians by which a HEADING's `axis`, or a POSE, may be off
+    angle: float = 0.1  # radians by which a HEADING's `axis`, a POSE or a STAY may be off
     travel: Vector | None = None  # PASS: the way that it must be going, within `angle`
     state: str = ""  # STATE: the name of a character's state
     collider: int = 0  # TOUCH, NEVER_TOUCH: the other object's identity; BOUNCES: count until it
-    count: int = 0  # BOUNCES, BACKFLIP, FRONT_FLIP: how many
+    count: int = 0  # BOUNCES, BACKFLIP, FRONT_FLIP: how many; HEIGHT: after which bounce
     slack: float = 1 / 60  # seconds either way within which something happens "on" its frame
+    region: Floats | None = None  # INSIDE: (points, 3) whose hull it is, in the mark's own frame
+    after: "Goal | None" = None  # TOUCH, PASS: another such goal, which must happen first
     number: int | None = field(default=None, metadata=COSMETIC)  # among its object's goals
     label: str = field(default="its goal", metadata=COSMETIC)  # such as "Rest at 'Cup'"
     by_the_end: bool = field(default=False, metadata=COSMETIC)  # `time` is only the shot's last

@@ -37,6 +37,8 @@ class GoalTraits:
     settings: tuple[str, ...] = ()  # those that the panel shows
     forbids: bool = False  # whether it says what must never happen
     stops: bool = False  # whether it says where the object stops, and may say exactly when
+    is_ending: bool = False  # whether, without a frame, it is judged on the shot's last
+    is_moment: bool = False  # whether it happens at one moment, and so can come after another
 
 
 class GoalKind(StrEnum):
@@ -51,11 +53,11 @@ class GoalKind(StrEnum):
 
     REST = "REST", GoalTraits(
         0, "Rest At", "It comes to rest at the mark", "ANCHOR_BOTTOM",
-        GoalTarget.MARK, settings=("tolerance",), stops=True,
+        GoalTarget.MARK, settings=("tolerance",), stops=True, is_ending=True,
     )  # fmt: skip
     PASS = "PASS", GoalTraits(
         1, "Pass Through", "Its centre passes through the mark", "CURVE_PATH",
-        GoalTarget.MARK, GoalTiming.ON_FRAME, ("tolerance",),
+        GoalTarget.MARK, GoalTiming.ON_FRAME, ("tolerance",), is_moment=True,
     )  # fmt: skip
     AVOID = "AVOID", GoalTraits(
         2, "Avoid", "Its centre stays away from the mark", "CANCEL",
@@ -71,7 +73,7 @@ class GoalKind(StrEnum):
     )  # fmt: skip
     TOUCH = "TOUCH", GoalTraits(
         5, "Touch", "It touches another object", "SNAP_FACE",
-        GoalTarget.PARTNER, GoalTiming.ON_FRAME,
+        GoalTarget.PARTNER, GoalTiming.ON_FRAME, is_moment=True,
     )  # fmt: skip
     NEVER_TOUCH = "NEVER_TOUCH", GoalTraits(
         6, "Never Touch", "It never touches another object", "SNAP_OFF",
@@ -87,7 +89,23 @@ class GoalKind(StrEnum):
     )  # fmt: skip
     POSE = "POSE", GoalTraits(
         9, "Pose", "It comes to rest where its ghost is, and turned as that is", "GHOST_ENABLED",
-        GoalTarget.MARK, settings=("tolerance", "angle"), stops=True,
+        GoalTarget.MARK, settings=("tolerance", "angle"), stops=True, is_ending=True,
+    )  # fmt: skip
+    STAY = "STAY", GoalTraits(
+        10, "Stay", "It ends where it started, and still upright", "PINNED",
+        timing=GoalTiming.NONE, settings=("tolerance", "angle"), is_ending=True,
+    )  # fmt: skip
+    TOPPLE = "TOPPLE", GoalTraits(
+        11, "Topple", "It ends tipped by over 45 degrees", "DRIVER_ROTATIONAL_DIFFERENCE",
+        is_ending=True,
+    )  # fmt: skip
+    INSIDE = "INSIDE", GoalTraits(
+        12, "End Inside", "Its centre ends inside the convex shape around a mesh", "MESH_CUBE",
+        GoalTarget.MARK, is_ending=True,
+    )  # fmt: skip
+    HEIGHT = "HEIGHT", GoalTraits(
+        13, "Bounce Height", "After a bounce, its centre tops out at the mark's height",
+        "EMPTY_SINGLE_ARROW", GoalTarget.MARK, GoalTiming.NONE, ("count", "tolerance"),
     )  # fmt: skip
     BACKFLIP = "BACKFLIP", GoalTraits(
         20, "Backflip", "The puppet turns over backwards in its jump", "LOOP_BACK",

@@ -2,18 +2,24 @@
 
 from typing import Any
 
+import numpy as np
 from bpy.types import Object
 
 from ...core.errors import require
+from ...core.geometry.convex import thickness
 from ...core.goals.goal import Goal
 from ...core.goals.kinds import GoalKind, GoalTarget, GoalTiming, GoalTraits
-from ...core.maths.vectors import floats, unit, vector
+from ...core.maths.vectors import Floats, floats, unit, vector
+from ...core.model.motion import Motion
 from ..host.props import settings_of
-from ..settings.roles import role_of
+from ..settings.roles import is_driven, role_of
+from ..storage import ledger
 from .objects import ObjectReader
 from .reading import transform_sources
+from .transforms import decompose
 
 _SLACK = 0.4  # frames either way within which something happens on its frame
+_FLATTEST = 1e-3  # of its size; a region must be thicker
 
 
 def traits_of(item: Any) -> GoalTraits:
@@ -51,10 +57,10 @@ def read_goal(shot: ObjectReader, obj: Object, index: int) -> Goal:
         and (not item.use_direction or any(item.direction)),
         f"The goal {label} of '{obj.name}' has no axis or direction. Give it one.",
     )
-    second = shot.clock.second(item.frame)
+    second, above = shot.clock.second(item.frame), moment_above(obj, index)
     return Goal(
         kind=GoalKind[item.kind],
-        target=shot.track(item.target) if has_mark(item) else None,
+        target=_track(shot, obj, item) if has_mark(item) else None,
         tolerance=item.tolerance * shot.unit,
         time=second if timed else None,
         stop_on_time=timed and item.stop_on_frame,
@@ -65,13 +71,61 @@ def read_goal(shot: ObjectReader, obj: Object, index: int) -> Goal:
         collider=shot.identity(item.target) if _has_partner(item) else 0,
         count=item.flips if "flips" in settings else item.count,
         slack=shot.clock.second(item.frame + _SLACK) - second if timed else 0.0,
+        region=_region(shot, obj, item) if item.kind == GoalKind.INSIDE else None,
+        after=read_goal(shot, obj, above) if item.after_previous and above is not None else None,
         number=index,
         label=label,
     )
 
 
+def moment_above(obj: Object, index: int) -> int | None:
+    """Returns the goal that one could be made to follow: the nearest above, if both are moments."""
+    goals = settings_of(obj).goals
+    earlier = reversed(range(index if traits_of(goals[index]).is_moment else 0))
+    return next((each for each in earlier if traits_of(goals[each]).is_moment), None)
+
+
+def _track(shot: ObjectReader, obj: Object, item: Any) -> Motion:
+    """Returns how a mark moves. That of a pose is turned as its object would be to look like it."""
+    track = shot.track(item.target)
+    if item.kind not in (GoalKind.POSE, GoalKind.INSIDE):
+        return track
+    if is_driven(item.target) and (found := shot.take_of(item.target)):
+        poses = track.sample(times := track.outline())
+        origins = poses.to_world(-floats(found[0].pivot(found[1])))
+        return Motion.through(times, origins, poses.orientations)
+    times, matrices = shot.matrices(item.target)
+    signs = ledger.source_signs(obj if item.kind == GoalKind.POSE else item.target)
+    placed = decompose(matrices, item.target.name, signs)
+    return Motion.through(times, placed.positions * shot.unit, placed.orientations)
+
+
+def _region(shot: ObjectReader, obj: Object, item: Any) -> Floats:
+    """Returns the points of a mesh in metres from its origin: scaled as at the end, but not turned."""
+    target, frame = item.target, item.frame if _is_timed(item) else shot.last_frame
+
+    def read() -> Floats:
+        if is_driven(target):
+            return shot.shape(target, frame)
+        times, matrices = shot.matrices(target)
+        matrix = matrices[np.abs(times - shot.clock.second(frame)).argmin()]
+        stretch = decompose(matrix, target.name, ledger.source_signs(target)).stretches
+        return shot.mesh(target).vertices @ stretch.T * shot.unit
+
+    points = shot.remember(("region", target, frame), read)
+    require(
+        len(points) > 3 and np.isfinite(points).all() and thickness(points) > _FLATTEST,
+        f"'{obj.name}' cannot end inside '{target.name}', which has no volume. "
+        "Pick a mesh such as a cube or a bin.",
+    )
+    return points
+
+
 def _is_timed(item: Any) -> bool:
-    return item.use_frame or traits_of(item).timing == GoalTiming.ALWAYS
+    traits = traits_of(item)
+    if traits.timing == GoalTiming.NONE and not traits.forbids:
+        return False
+    return item.use_frame or traits.timing == GoalTiming.ALWAYS
 
 
 def _has_partner(item: Any) -> bool:

@@ -42,6 +42,9 @@ class GoalSettings(PropertyGroup):
     direction: props.vector("Direction", "The way that it must be going", (1, 0, 0), subtype="XYZ")
     state: props.text("State", "The name of one of the character's states")
     count: props.whole("Count", "How many bounces", 3, min=0)
+    after_previous: props.switch(
+        "After the One Above", "It must happen after the Touch or Pass Through above it"
+    )
     flips: props.whole("Flips", "How many whole turns in the air", 1, min=0, max=10)
 
 

@@ -1,4 +1,4 @@
-"""Small operators that set a scene up: presets, colliders and goals."""
+"""Small operators that set a scene up: presets, colliders and marks."""
 
 import os
 from contextlib import suppress
@@ -7,20 +7,16 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
+from bpy.props import BoolProperty, IntProperty, StringProperty
 from mathutils import Matrix
 
 from ...core.errors import FormatError, require, required
-from ...core.goals.kinds import GoalKind, GoalTarget
 from ..host.props import path_argument, scene_unit, settings_of
 from ..scene import reading
-from ..scene.marks import attach_mark, new_mark, owner_of
-from ..scene.timing import read_clock
-from ..settings.common import GOAL_ITEMS
+from ..scene.marks import attach_mark, is_wire_mark, owner_of
 from ..settings.presets import apply_preset, find_preset, read_preset, save_preset, user_folder
 from ..settings.roles import is_driven, unlocked
 from ..storage import ledger
-from ..storage.store import stored_take
 from ..verbs.registry import settings_groups, system_of
 from .base_operators import ReportingOperator
 
@@ -68,7 +64,8 @@ class PLAUSIBLE_OT_apply_preset(ObjectOperator):
     def run(self, context: Any) -> None:
         preset = find_preset(self.name)
         for obj in {context.object, *context.view_layer.objects.selected}:
-            if obj.library is None and not settings_of(obj).locked:
+            is_swept_up = obj != context.object and is_wire_mark(obj)
+            if obj.library is None and not (settings_of(obj).locked or is_swept_up):
                 apply_preset(obj, preset, scene_unit(context.scene))
 
 
@@ -155,34 +152,6 @@ class PLAUSIBLE_OT_add_colliders(ObjectOperator):
         for obj in found:
             settings_of(obj).role = "COLLIDER"
         self.report({"INFO"}, f"Colliders: {', '.join(each.name for each in found)}")
-
-
-class PLAUSIBLE_OT_add_goal(ObjectOperator):
-    """Add a goal. A mark starts on the path, so nothing changes until you move it"""
-
-    bl_idname = "plausible.add_goal"
-    bl_label = "Add Goal"
-    kind: EnumProperty(name="Goal", items=GOAL_ITEMS)
-
-    def run(self, context: Any) -> None:
-        scene, obj, unit = context.scene, context.object, scene_unit(context.scene)
-        system, goals = system_of(obj), settings_of(obj).goals
-        for kind in (self.kind, *(system.goals_implied(obj, self.kind) if system else ())):
-            item = goals.add()
-            item.kind, item.frame, item.tolerance = kind, scene.frame_current, 0.01 / unit
-            if system is not None:
-                system.start_goal(scene, obj, item)
-        if GoalKind[self.kind].traits.target != GoalTarget.MARK:
-            return
-        place, stored = np.array(scene.cursor.location), stored_take(scene, obj)
-        if stored is not None and self.kind in ("REST", "PASS"):
-            now = read_clock(scene).second(scene.frame_current)
-            motion = stored.take.motions[stored.member]
-            place = motion.positions_at(np.inf if self.kind == "REST" else now) / unit
-        size = max(0.25 * max(obj.dimensions), item.tolerance)
-        item.target = new_mark(scene, obj, place, size)
-        if self.kind == "AVOID":
-            item.tolerance = item.target.empty_display_size = 8 * size
 
 
 class PLAUSIBLE_OT_remove_goal(RemovingOperator):

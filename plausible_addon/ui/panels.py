@@ -7,11 +7,11 @@ import bpy
 
 from ...core.goals.kinds import GoalKind, GoalTarget, GoalTiming
 from ..host.props import settings_of
-from ..scene.goals import traits_of
-from ..scene.marks import owner_of
+from ..scene.goals import moment_above, traits_of
+from ..scene.marks import is_wire_mark, owner_of
 from ..settings.common import GOAL_ITEMS
 from ..settings.presets import shipped_presets, user_presets
-from ..settings.roles import DRIVEN_ROLES, ROLES
+from ..settings.roles import DRIVEN_ROLES, ROLES, is_driven
 from ..storage import ledger
 from ..storage.store import stored_take
 from ..verbs.registry import driving_system, system_for, system_of
@@ -77,7 +77,8 @@ class PLAUSIBLE_MT_goals(SidebarMenu):
         system = system_of(context.object)
         for kind, label, _, icon, _ in GOAL_ITEMS:
             if system is not None and kind in system.goal_kinds:
-                self.layout.operator("plausible.add_goal", text=label, icon=icon).kind = kind
+                button = self.layout.operator("plausible.add_goal", text=label, icon=icon)
+                button.kind, button.to_selected = kind, True
 
 
 class PLAUSIBLE_PT_main(SidebarPanel):
@@ -90,9 +91,11 @@ class PLAUSIBLE_PT_main(SidebarPanel):
             layout.menu("PLAUSIBLE_MT_examples")
             return
         settings = settings_of(obj)
-        may_be_mark = obj.type == "EMPTY" and settings.role == "NONE"
+        may_be_mark = (obj.type == "EMPTY" or is_wire_mark(obj)) and settings.role == "NONE"
         if may_be_mark and (owner := owner_of(context.scene, obj)):
             draw_mark(layout, context.scene, owner)
+            if any(e.kind == GoalKind.POSE and e.target == obj for e in settings_of(owner).goals):
+                _draw_posing(layout, seats=True)
             return
         column = layout.column()
         column.enabled = not settings.locked
@@ -117,23 +120,53 @@ class PLAUSIBLE_PT_goals(SidebarPanel):
 
     def draw(self, context: Any) -> None:
         obj, system = context.object, driving_system(context.object)
-        layout = form(self.layout, obj)
-        for index, goal in enumerate(settings_of(obj).goals):
+        layout, goals = form(self.layout, obj), settings_of(obj).goals
+        others = sum(is_driven(each) and each != obj for each in context.selected_objects)
+        for index, goal in enumerate(goals):
             box = layout.box().column()
-            row = box.row(align=True)
-            row.use_property_split = False
-            row.prop(goal, "kind", text="")
-            row.operator("plausible.remove_goal", text="", icon="X").index = index
+            _draw_header(box, goals, index, others)
             if not system.draw_goal(box, obj, index):
                 _draw_goal(box, system, goal, index)
-        if system.has_handle and not settings_of(obj).goals and stored_take(context.scene, obj):
+            is_followable = system.takes_order and moment_above(obj, index) is not None
+            if is_followable or (goal.after_previous and not system.takes_order):
+                _switch(box, goal, "after_previous")
+        if system.has_handle and not goals and stored_take(context.scene, obj):
             also = ", or the path itself" * ("PASS" in system.goal_kinds)
             sentence(layout, f"Drag the ring at the end of the path{also}.")
-        layout.menu("PLAUSIBLE_MT_goals", icon="ADD")
+        text = f"Add Goal to {others + 1} Objects" if others else "Add Goal"
+        layout.menu("PLAUSIBLE_MT_goals", text=text, icon="ADD")
+        if GoalKind.POSE in system.goal_kinds:
+            _draw_posing(layout, seats=any(each.kind == GoalKind.POSE for each in goals))
 
 
 _PARTNER_LABELS = {GoalTarget.PARTNER: "Object", GoalTarget.OPTIONAL_PARTNER: "Before"}
 _FRAME_LABELS = {GoalTiming.ON_FRAME: "On Frame", GoalTiming.BY_FRAME: "By Frame"}
+
+
+def _draw_header(layout: Any, goals: Any, index: int, others: int) -> None:
+    row = layout.row(align=True)
+    row.use_property_split = False
+    row.prop(goals[index], "kind", text="")
+    if index and traits_of(goals[index]).is_moment:
+        row.operator("plausible.move_goal", text="", icon="TRIA_UP").index = index
+    if others:
+        row.operator("plausible.copy_goal", text="", icon="DUPLICATE").index = index
+    row.operator("plausible.remove_goal", text="", icon="X").index = index
+
+
+def _switch(layout: Any, owner: Any, name: str) -> None:
+    """Draws a checkbox across the whole width, for a label that is too long for half of it."""
+    row = layout.row()
+    row.use_property_split = False
+    row.prop(owner, name)
+
+
+def _draw_posing(layout: Any, seats: bool) -> None:
+    row = layout.row(align=True)
+    row.operator("plausible.face_camera", icon="CAMERA_DATA").to_selected = True
+    row.operator_menu_enum("plausible.face_camera", "front", text="", icon="DOWNARROW_HLT")
+    if seats:
+        layout.operator("plausible.seat_ghost", icon="TRIA_DOWN_BAR").to_selected = True
 
 
 def _draw_goal(layout: Any, system: System[Any], goal: Any, index: int) -> None:
@@ -142,7 +175,9 @@ def _draw_goal(layout: Any, system: System[Any], goal: Any, index: int) -> None:
         mark(layout, goal, index)
     elif traits.target in _PARTNER_LABELS:
         layout.prop(goal, "target", text=_PARTNER_LABELS[traits.target])
-    fields(layout, goal, *traits.settings)
+    for name in traits.settings:
+        is_ordinal = (goal.kind, name) == (GoalKind.HEIGHT, "count")
+        layout.prop(goal, name, **({"text": "After Bounce"} if is_ordinal else {}))
     if traits.timing in _FRAME_LABELS:
         optional(layout, goal, "use_frame", "frame", _FRAME_LABELS[traits.timing])
     if goal.kind == GoalKind.PASS and system.takes_direction:

@@ -5,10 +5,12 @@ from typing import Any
 import bpy
 
 from ..host import props
-from . import editing, handle, impacts, operators, panels, surface_panel, takes
+from . import editing, goals, handle, impacts, operators, panels, surface_panel, takes
 
 # A panel comes after its parent.
-_CLASSES = props.classes_in(operators, editing, handle, panels, takes, surface_panel, impacts)
+_CLASSES = props.classes_in(
+    operators, editing, goals, handle, panels, takes, surface_panel, impacts
+)
 
 
 def _in_add_menu(menu: Any, _context: Any = None) -> None:

@@ -4,36 +4,41 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
 from bpy.types import Object, Scene
 
-from ...core.errors import require
+from ...core.errors import require, required
 from ...core.geometry.ground import ground_below
 from ...core.geometry.placing import on_plane, resting_place
 from ...core.goals.goal import Goal
 from ...core.goals.kinds import GoalKind
-from ...core.maths.vectors import Floats, norm
+from ...core.maths import rotations
+from ...core.maths.vectors import Floats, floats, norm
 from ...core.model.miss import Miss, Shortfall
 from ...core.model.motion import Motion
 from ...core.model.take import Take
 from ...core.search.drag import Drag
+from ...core.search.workers import IN_PLACE
 from ...core.work import Work
 from ..host.props import settings_of
 from ..host.session import session
+from ..host.slicing import advance
 from ..scene import reading
-from ..scene.marks import attach_mark, attachment_of, new_mark
+from ..scene.ghosts import Ghost, pose_goal_of
+from ..scene.marks import attach_mark, attachment_of, is_own_mark, new_mark
 from ..scene.shot import Shot
 from ..settings.roles import is_driven
-from ..storage import ledger
 from .background import run_in_background
 from .jobs import Job, commit, current_take, job_of, member_at, read_job
 from .searching import search
 
 _TOLERANCE = 0.005  # metres, of a goal that a drag makes
 _PATIENCE = 3.0  # seconds for which letting go may search, unless the mark is on a peg
+_SLICE = 0.04  # seconds of search between redraws, while a ghost is dragged
 _OTHER_GOALS = "Its other goals hold it back"
 _CAST_LIFT = 0.002  # metres above a mark from which the set under it is looked for
 
@@ -52,7 +57,8 @@ def start_dragging(scene: Scene, obj: Object, frame: int | None = None) -> "Work
     job = yield from job_of(shot, obj, upgrade=True)
     require(job.system.has_handle, f"'{obj.name}' has no path to drag.")
     take = yield from current_take(job)
-    return (yield from shot.in_steps(lambda: Dragging(shot, obj, job, take, frame)))
+    kind = GhostDragging if frame is None and pose_goal_of(obj) is not None else Dragging
+    return (yield from shot.in_steps(lambda: kind(shot, obj, job, take, frame)))
 
 
 class Dragging:
@@ -203,10 +209,13 @@ class Dragging:
         )
         return place
 
-    def _setup_for(self, place: Floats) -> object:
-        self.target, mark = place, Motion.still(place)
+    def _mark_for(self, place: Floats) -> Motion:
         if self._scenery.moves and (support := self._support_under(place)) is not None:
-            mark = self._scenery.colliders[support].carrying(place, self._deadline)
+            return self._scenery.colliders[support].carrying(place, self._deadline)
+        return Motion.still(place)
+
+    def _setup_for(self, place: Floats) -> object:
+        self.target, mark = place, self._mark_for(place)
         goal = replace(self.goal, target=mark, tolerance=self._tolerance)
         system, self.shot.dragged[self.obj, self.index] = self.job.system, goal
         quick = self._setup and system.retargeted(self._setup, self.member, goal)
@@ -221,9 +230,9 @@ class Dragging:
     def _deadline(self) -> float:
         return self.shot.end if self.goal.time is None else self.goal.time
 
-    def _support_under(self, place: Floats) -> int | None:
+    def _support_under(self, place: Floats, depth: float = 0.0) -> int | None:
         """The index of the collider that the end of the path is put on."""
-        reach, up = 1.5 * self._radius + _TOLERANCE, self.shot.up
+        reach, up = max(1.5 * self._radius, depth) + _TOLERANCE, self.shot.up
         hit = ground_below(self._scenery, place + _CAST_LIFT * up, up, reach, self._deadline)
         return int(hit.colliders) if self.frame is None and hit.found else None
 
@@ -248,7 +257,7 @@ class Dragging:
             if self._tolerance != self.goal.tolerance:
                 undo.callback(setattr, item, "tolerance", item.tolerance)
                 item.tolerance = self._tolerance / shot.unit
-            if self._owns(mark := item.target):
+            if is_own_mark(shot.scene, mark := item.target):
                 undo.callback(attach_mark, mark, *attachment_of(mark))
             else:
                 size = 0.5 * max(self._radius, 0.01) / shot.unit
@@ -259,9 +268,9 @@ class Dragging:
             yield item.target
             undo.pop_all()
 
-    def _parent_for(self, place: Floats) -> tuple[Object | None, Floats]:
+    def _parent_for(self, place: Floats, depth: float = 0.0) -> tuple[Object | None, Floats]:
         """The collider that a mark is dropped on, if any, and its world matrix at that moment."""
-        support = self._support_under(place)
+        support = self._support_under(place, depth)
         if support is not None and not is_driven(self._colliders[support]):
             times, matrices = self.shot.matrices(self._colliders[support])
             last = matrices[np.abs(times - self._deadline).argmin()]
@@ -269,13 +278,83 @@ class Dragging:
                 return self._colliders[support], last
         return None, np.eye(4)
 
-    def _owns(self, mark: Object | None) -> bool:
-        """Whether the drag may move a mark. A goal may also point at the cup itself, or share a mark."""
-        users = sum(g.target == mark for each in self.shot.objects for g in settings_of(each).goals)
-        return (
-            mark is not None
-            and mark.type == "EMPTY"
-            and mark.library is None
-            and users == 1
-            and not (mark.children or mark.instance_collection or ledger.is_animated_by_hand(mark))
-        )
+
+class GhostDragging(Dragging):
+    """Slides the ghost of a Pose goal over the set. The handle is its centre.
+
+    No slope leads from one such ending to the next, so each place is solved for afresh, and the
+    ghost stays where it is let go even if that is missed.
+    """
+
+    def begin(self) -> "Drag[Any]":
+        self._drag = self._drag or _RestartingDrag(self.job, self.take)
+        return self._drag
+
+    def drop(self, place: Floats, stop_short: bool) -> Work[list[str]]:
+        self.cancel()
+        with self._leaving_mark(self._caught(place)) as mark:
+            shot = Shot(self.shot.scene, replay=reading.may_move(mark))
+            job = yield from read_job(shot, self.job.system, self.job.members)
+            take = yield from job.advised((yield from job.solve(self.take)))
+        misses = commit(shot, [(job, take)])
+        self.cancel()
+        return misses
+
+    def _goal_to_move(self) -> tuple[int, Goal]:
+        index = required(pose_goal_of(self.obj), f"'{self.obj.name}' has no Pose goal.")
+        return index, self.shot.goals(self.obj)[index]
+
+    @cached_property
+    def _orientation(self) -> Floats:
+        assert self.goal.target is not None
+        return self.goal.target.sample(self._deadline).orientations
+
+    @cached_property
+    def _ghost(self) -> Ghost:
+        return Ghost(self.shot, self.obj, self._deadline)
+
+    def _origin_for(self, place: Floats) -> Floats:
+        return place - rotations.rotate(self._orientation, floats(self.take.pivot(self.member)))
+
+    def _caught(self, place: Floats) -> Floats:
+        origin = self._origin_for(place)
+        return place - origin + self._ghost.seated(origin, self._orientation)
+
+    def _mark_for(self, place: Floats) -> Motion:
+        return Motion.still(self._origin_for(place), self._orientation)
+
+    @contextmanager
+    def _leaving_mark(self, place: Floats) -> Iterator[Object]:
+        item, origin = settings_of(self.obj).goals[self.index], self._origin_for(place)
+        with ExitStack() as undo:
+            parent = self._parent_for(place, 1.01 * self._ghost.size)
+            self._ghost.put(item, origin, self._orientation, undo, parent)
+            yield item.target
+            undo.pop_all()
+
+
+class _RestartingDrag(Drag[Any]):
+    """Gives up its search at each move, and goes on with it between redraws."""
+
+    def __init__(self, job: Job, take: Take) -> None:
+        self._job, self._take = job, take
+        self._work: Work[Take] | None = None
+
+    def move(self, setup: object) -> Take:
+        self.close()
+        self._work = self._job.system.solver(setup, self._take)(IN_PLACE)
+        return self.improve() or self._take
+
+    def improve(self) -> Take | None:
+        try:
+            if self._work is not None:
+                advance(self._work, _SLICE)
+        except StopIteration as stop:
+            self._work, self._take = None, stop.value
+            return self._take
+        return None
+
+    def close(self) -> None:
+        if self._work is not None:
+            self._work.close()
+        self._work = None

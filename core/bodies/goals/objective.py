@@ -9,12 +9,12 @@ import numpy as np
 from ...errors import SetupError
 from ...goals.goal import Goal
 from ...goals.kinds import GoalKind
-from ...goals.measures import Measure, measure_avoid, measure_pass
+from ...goals.measures import Measure, measure_avoid
 from ...model.miss import Shortfall
 from ...search.score import Score
 from ..rollouts import Rollouts
 from ..setup import Body, BodySetup
-from . import contacts, facing, pose, resting
+from . import contacts, facing, height, moments, pose, region, resting, standing
 from .paths import MeasureFactory, RolloutMeasure, on_paths
 
 BODY_MEASURES: dict[GoalKind, MeasureFactory] = {
@@ -22,11 +22,15 @@ BODY_MEASURES: dict[GoalKind, MeasureFactory] = {
     GoalKind.POSE: pose.pose,
     GoalKind.FACE_UP: facing.face_up,
     GoalKind.HEADING: facing.facing,
-    GoalKind.PASS: on_paths(measure_pass),
+    GoalKind.PASS: moments.passing,
     GoalKind.AVOID: on_paths(measure_avoid),
-    GoalKind.TOUCH: contacts.touch,
+    GoalKind.TOUCH: moments.touch,
     GoalKind.NEVER_TOUCH: contacts.never_touch,
     GoalKind.BOUNCES: contacts.bounces,
+    GoalKind.STAY: standing.stay,
+    GoalKind.TOPPLE: standing.topple,
+    GoalKind.INSIDE: region.inside,
+    GoalKind.HEIGHT: height.height,
 }
 HANDOVER = -1  # the number of the goal that a body has because it is handed back
 _HANDOVER_TOLERANCE = 0.002  # metres

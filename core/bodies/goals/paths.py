@@ -20,6 +20,7 @@ MeasureFactory = Callable[[BodySetup, int, Goal], RolloutMeasure]  # for the bod
 class BodyPaths:
     rollouts: Rollouts
     body: int
+    since: Floats | None = None  # (worlds,) seconds before which no approach counts
 
     def __len__(self) -> int:
         return len(self.rollouts)
@@ -28,7 +29,7 @@ class BodyPaths:
         return self.rollouts.states_at(self.body, times)
 
     def closest_approach(self, mark: Mark) -> tuple[Floats, Floats]:
-        return self.rollouts.closest_approach(self.body, mark)
+        return self.rollouts.closest_approach(self.body, mark, self.since)
 
 
 def on_paths(measure: Callable[[Goal, Paths], Measure]) -> MeasureFactory:

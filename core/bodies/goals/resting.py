@@ -26,11 +26,14 @@ _PACE = 0.3  # m/s; stopping early or late weighs as this much travel
 def is_in_mid_air(setup: BodySetup, index: int, goal: Goal) -> bool:
     """Whether a goal asks a body to rest where nothing can bear it."""
     is_borne = len(setup.bodies) > 1 or setup.joints or setup.fields or not any(setup.gravity)
-    if goal.kind != GoalKind.REST or is_borne:
+    if not goal.kind.traits.stops or is_borne:
         return False
-    time = setup.end if goal.time is None else goal.time
-    reach = 3 * setup.bodies[index].radius + 2 * goal.tolerance
-    return not setup.scenery.nearest(goal.place(time)[None], reach, time).found[0]
+    body, time = setup.bodies[index], setup.end if goal.time is None else goal.time
+    place, reach = goal.place(time), 3 * body.radius + 2 * goal.tolerance
+    if goal.kind == GoalKind.POSE and goal.target is not None:
+        place = goal.target.sample(time).to_world(floats(body.pivot))
+        reach = 1.05 * body.radius + goal.tolerance + goal.angle * float(norm(floats(body.pivot)))
+    return not setup.scenery.nearest(place[None], reach, time).found[0]
 
 
 def deadline_of(setup: BodySetup, index: int, goal: Goal) -> float:

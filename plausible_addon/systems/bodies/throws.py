@@ -58,7 +58,7 @@ def goals_of(shot: Shot, obj: Object, throws: list[Throw], throw: Throw) -> tupl
         else:
             own = throw.is_last or goal.kind.traits.forbids
         if own:
-            by_the_end = goal.kind.traits.stops and goal.time is None
+            by_the_end = goal.kind.traits.is_ending and goal.time is None
             goals.append(replace(goal, time=shot.end, by_the_end=True) if by_the_end else goal)
     return tuple(goals)
 
