@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from ..audit.subjects import Fault
 from ..geometry.parts import prepare
-from ..goals.conflicts import conflicting_goals, contradictions
+from ..goals.conflicts import conflicting_goals
 from ..model.take import Take
 from ..model.variations import Variations
 from ..search.workers import IN_PLACE, Workers
@@ -12,6 +12,7 @@ from ..work import Work, at, finish, portion
 from .audit import audited
 from .engine import EngineFactory
 from .engine_choice import escalated, natural_run
+from .goals.conflicts import body_contradictions
 from .goals.objective import Objective
 from .goals.resting import is_in_mid_air
 from .records import CureRecord
@@ -62,7 +63,8 @@ def solve_from(run: Rollouts) -> Work[Take]:
 
 def _solve_and_audit(run: Rollouts, workers: Workers) -> Work[tuple[Take, list[Fault]]]:
     objective = Objective(run.setup)
-    conflicts = {index: [goal] for index, goal in contradictions(objective.goals).items()}
+    contradicted = body_contradictions(run.setup, objective.goals)
+    conflicts = {index: [goal] for index, goal in contradicted.items()}
     floating = [i for i, each in enumerate(objective.goals) if is_in_mid_air(run.setup, *each)]
     is_hopeless = bool(conflicts or floating)
     if len(run.uses) and not objective.score(run).met[0]:
