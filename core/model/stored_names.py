@@ -47,7 +47,10 @@ _FIELDS = {
     # Shared
     "Motion": "times positions velocities orientation spins turns events!",
     "Events": "times! points! normals! speeds!",
-    "Goal": "kind target tolerance time stop_on_time axis! angle travel state collider count slack",
+    "Goal": """
+        kind target tolerance time stop_on_time axis! angle travel state collider count slack
+        region after
+    """,
     "Surface": """
         restitution friction tangential_restitution rolling_friction max_tilt restitution_spread
         kick backscatter cushion tilt_quantiles!

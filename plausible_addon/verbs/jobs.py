@@ -113,6 +113,11 @@ def read_job(
                 f"'{obj.name}' cannot have the goal {describe(item)} in its role. "
                 "Change or remove the goal.",
             )
+            require(
+                not item.after_previous or driving_system(obj).takes_order,
+                f"'{obj.name}' cannot have goals in order in its role. Turn After the One Above "
+                f"off for {describe(item)}, and give each a frame.",
+            )
     takes = store.stored_takes(shot.scene)
     stored = next((takes[each] for each in members if each in takes), None)
     if stored and stored.digests.rules < system.rules and not upgrade:

@@ -50,6 +50,7 @@ class System(ABC, Generic[Setup]):
     rules = 0
     has_surface = False
     takes_direction = False  # whether Pass Through can also say which way it is going
+    takes_order = False  # whether a goal can be made to happen after another
 
     def groups(self, shot: Shot, objects: list[Object]) -> list[list[Object]]:
         """Returns the objects that share each take. An object is listed once for each of its motions."""

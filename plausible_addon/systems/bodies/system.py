@@ -61,7 +61,7 @@ class BodySystem(System[BodySetup]):
     )  # fmt: skip
     rules = 1  # 0 knew a body only as a sphere or its own hull, with no joints and no fields
     has_surface = True
-    takes_direction = True
+    takes_direction = takes_order = True
 
     draw = staticmethod(panels.draw_body)
     draw_takes = staticmethod(panels.draw_takes)
