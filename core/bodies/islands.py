@@ -1,6 +1,6 @@
 """Bodies are solved apart for as long as they do not touch. Each search is then a small one."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -16,6 +16,7 @@ from ..model.variations import Variations
 from ..work import Work
 from .goals.objective import BodyGoal, Objective
 from .goals.paths import RolloutMeasure
+from .reach import Reach
 from .rollouts import Rollouts
 from .setup import BodySetup
 from .simulate import simulation
@@ -44,26 +45,28 @@ class Island:
 def find_islands(run: Rollouts, goals: list[BodyGoal]) -> Work[list[Island]]:
     """Returns the groups that have to be solved together, judging by a run's first world.
 
-    A body that only moves when hit needs everybody. Bodies that each have goals of their own are
-    easier to steer clear of each other than through each other.
+    A body that only moves when hit needs all that could hit it. Bodies that each have goals of their
+    own are easier to steer clear of each other than through each other.
     """
     setup, count = run.setup, len(run.setup.bodies)
     if count == 1:
         return [Island.of(setup, [0])]
     directed = np.isin(np.arange(count), [body for body, _ in goals])
+    islands, reach, strikers = run.islands(0), Reach(run), list[tuple[int, int]]()
     for body in np.flatnonzero(directed):
         if (yield from moves_only_when_hit(setup, body)):
-            return [Island.of(setup, range(count))]
-    islands = run.islands(0)
+            if len(others := reach.could_strike(body)) == count:
+                return [Island.of(setup, range(count))]
+            strikers += [(body, each) for each in others]
     loose = np.array([not directed[islands == each].all() for each in islands])
     loose |= np.array([body.engine is not None for body in setup.bodies])  # these lean or hang
     links = [(body, islands[body]) for body in np.flatnonzero(loose)] + [
         (body, other)
         for body, goal in goals
-        for other, each in enumerate(setup.bodies)
-        if goal.collider and each.identity == goal.collider
+        for other, each in enumerate(setup.bodies if goal.collider else ())
+        if each.identity == goal.collider
     ]
-    labels = components(count, np.array(links, dtype=np.int64).reshape(-1, 2))
+    labels = components(count, np.array(links + strikers, dtype=np.int64).reshape(-1, 2))
     return [Island.of(setup, np.flatnonzero(labels == each).tolist()) for each in np.unique(labels)]
 
 
@@ -79,14 +82,16 @@ def moves_only_when_hit(setup: BodySetup, index: int) -> Work[bool]:
 
 
 def keep_clear(
-    whole: BodySetup, island: Island, settled: dict[int, Motion], goals: list[BodyGoal]
-) -> list[RolloutMeasure]:
+    whole: BodySetup, island: Island, settled: Mapping[int, Callable[[], Motion]],
+    goals: list[BodyGoal], reach: Reach,
+) -> list[RolloutMeasure]:  # fmt: skip
     """Returns constraints that keep an island off the others' paths, and off their marks."""
     marks = {body: goal for body, goal in goals if goal.kind == GoalKind.REST}
+    outside = ~np.isin(np.arange(len(whole.bodies)), island.members)
     constraints: list[RolloutMeasure] = []
     for index, member in enumerate(island.members):
-        for other in np.flatnonzero(whole.meets[member]).tolist():
-            if other in island.members or not (other in settled or other in marks):
+        for other in np.flatnonzero(whole.meets[member] & outside & reach.of(member)).tolist():
+            if not (other in settled or other in marks):
                 continue
             a, b = whole.bodies[member], whole.bodies[other]
             at_release = float(norm(np.subtract(a.position, b.position)))
@@ -94,7 +99,11 @@ def keep_clear(
             if member in marks and other in marks:
                 between = marks[member].place(whole.end) - marks[other].place(whole.end)
                 spacings.append(0.8 * float(norm(between)))
-            path = settled.get(other) or Motion.still(marks[other].place(whole.end))
+            path = (
+                settled[other]()
+                if other in settled
+                else Motion.still(marks[other].place(whole.end))
+            )
             constraints.append(partial(_clear_of, index, path, min(spacings)))
     return constraints
 

@@ -1,8 +1,9 @@
 """Searches for bodies' accidents: island by island, and goal by goal where their frames allow."""
 
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
-from functools import partial
+from functools import cache, cached_property, partial
 
 import numpy as np
 
@@ -16,9 +17,13 @@ from ..search.score import Candidate, SearchProblem
 from ..search.solver import SearchBudget, VariationSearch, refine, solve
 from ..search.workers import Workers
 from ..work import Work, at, portion
+from .engine_choice import with_engines
+from .goals.conflicts import body_contradictions
 from .goals.objective import REACHING, BodyGoal, Objective
 from .islands import Island, find_islands, keep_clear
+from .reach import FEW, Reach
 from .rollouts import Rollouts
+from .screening import search_crowd
 from .setup import BodySetup
 from .shooting.cold import shoot, shoot_from_branches
 from .shooting.solver import can_shoot
@@ -37,7 +42,10 @@ _STEPPED_BUDGET = SearchBudget(
     worlds=2400, samples=20, parents=4, lateness=1.0, columns=6, patience=16, restart_after=4,
     second_chances=1,
 )  # fmt: skip
-_MOST_SHARE = 8  # parts into which that is cut for many bodies
+# A crowd's search reads only its rounds and its patience, and sizes each round by the bodies.
+_CROWD_BUDGET = SearchBudget(worlds=8, samples=1, local_solvers=0, patience=3)
+_BRIEF_CROWD_BUDGET = replace(_CROWD_BUDGET, worlds=1)
+_STEPPED_CROWD = 4  # bodies
 _FEWEST_SAMPLES = 4  # a quarter of a round's samples are fresh, and no round may be empty
 _PASSES = 3  # over the islands, or over the goals in order
 _STRAGGLERS = 0.06  # share of a batch's slowest worlds that may be cut short
@@ -55,21 +63,35 @@ class Steering:
         self._variations = run.variations(0)  # of all the bodies, so far
         self._attempts = Attempts(workers, self._preview)
 
+    @cached_property
+    def _reach(self) -> Reach:
+        return Reach(self._run)
+
     def steer(self, objective: Objective) -> Work[Rollouts]:
         """Returns a run that meets the goals, or else the nearest miss."""
-        run, setup, goals = self._run, self._run.setup, objective.goals
-        islands = yield from find_islands(run, goals)
-        # Those without goals first, so that the others can steer round them.
-        islands.sort(key=lambda each: bool(each.objective(goals).goals))
-        settled: dict[int, Motion] = {}
+        run, setup = self._run, self._run.setup
+        if contradicted := body_contradictions(setup, objective.goals):  # no search can help those
+            sound = [each for at, each in enumerate(objective.goals) if at not in contradicted]
+            objective = Objective(setup, sound, objective.constraints)
+            if objective.score(run).met[0]:
+                return run
+        goals, settled = objective.goals, dict[int, Callable[[], Motion]]()
+        islands, directed = (yield from find_islands(run, goals)), {body for body, _ in goals}
+        if len(islands) == 1:
+            return (yield from self.in_order(objective, run))
+        # Those without goals stay as they are, and the others steer round them.
+        for island in (each for each in islands if directed.isdisjoint(each.members)):
+            settled |= {each: cache(partial(run.motion, 0, each)) for each in island.members}
+        islands = [each for each in islands if not directed.isdisjoint(each.members)]
+        untouched = _without_engines(run, [body for each in islands for body in each.members])
         lost = yield from portion(self._side_by_side(islands, goals), 0.0, 0.5)
-        for attempt in range(_PASSES if len(islands) > 1 else 0):
+        for attempt in range(_PASSES):
             reached = True
             missing = [goals[index][0] for index in objective.missed(run)] if attempt else []
             for done, island in enumerate(islands):
-                own = island.objective(goals)
-                if own.goals:
-                    own = island.objective(goals, keep_clear(setup, island, settled, goals))
+                own = island.objective(
+                    goals, keep_clear(setup, island, settled, goals, self._reach)
+                )
                 spoiled = any(body in island.members for body in missing)
                 start = self._variations.redrawn(attempt) if spoiled else self._variations
                 found = yield from at(simulation(island.setup, start.world()), 0.5)
@@ -79,8 +101,10 @@ class Steering:
                     found = yield from portion(work, 0.5 + done * share, 0.5 + (done + 1) * share)
                 self._variations = self._variations.overlaid(found.variations(0))
                 reached = reached and bool(own.score(found).met[0])
-                settled |= {m: found.motion(0, i) for i, m in enumerate(island.members)}
-            run = yield from simulation(setup, self._variations.world())
+                settled |= {
+                    m: cache(partial(found.motion, 0, i)) for i, m in enumerate(island.members)
+                }
+            run = yield from simulation(setup, self._variations.world(), known=untouched)
             if objective.score(run).met[0] or not reached or self._attempts.workers.is_stopping:
                 return run
         return (yield from self.in_order(objective, run))
@@ -100,14 +124,15 @@ class Steering:
         Returns those that miss even so.
         """
         setup, workers, lost = self._run.setup, self._attempts.workers, list[Island]()
-        directed = [each for each in islands if each.objective(goals).goals]
-        if len(directed) < 2:
+        if len(islands) < 2:
             return lost
-        objectives = (e.objective(goals, keep_clear(setup, e, {}, goals)) for e in directed)
+        objectives = (
+            e.objective(goals, keep_clear(setup, e, {}, goals, self._reach)) for e in islands
+        )
         chunks = (partial(_alone, each, self._variations, self._briefly) for each in objectives)
         with closing(workers.in_order(chunks)) as works:
-            for done, (island, work) in enumerate(zip(directed, works, strict=True)):
-                found = yield from at(workers.unless_stopped(work), done / len(directed))
+            for done, (island, work) in enumerate(zip(islands, works, strict=True)):
+                found = yield from at(workers.unless_stopped(work), done / len(islands))
                 if found is None:
                     break
                 self._variations = self._variations.overlaid(found.value)
@@ -151,10 +176,12 @@ class Steering:
         """A world of many bodies costs more, so there are fewer."""
         whole, count = _BRIEF_BUDGET if self._briefly else SearchBudget(), len(setup.bodies)
         size = float(setup.column("radius").max())
+        if _is_crowd(setup):
+            return _BRIEF_CROWD_BUDGET if self._briefly else _CROWD_BUDGET
         if not setup.is_exact:
-            budget = _STEPPED_BUDGET.share(min(count, _MOST_SHARE) * (4 if self._briefly else 1))
+            budget = _STEPPED_BUDGET.share(count * (4 if self._briefly else 1))
             samples = max(_STEPPED_BUDGET.samples // count, 2 * _FEWEST_SAMPLES)
-            return replace(budget, samples=samples, local_solvers=int(count < 4), far=_FAR * size)
+            return replace(budget, samples=samples, local_solvers=1, far=_FAR * size)
         if setup.tumbles.any():
             own = _TUMBLE_BUDGET
             has_mark = any(goal.kind in REACHING for body in setup.bodies for goal in body.goals)
@@ -168,6 +195,18 @@ class Steering:
             extent = float(np.ptp(self._run.pieces.paths[:, 0], axis=0).max())
             return replace(whole, far=max(4 * _FAR * size, extent / 4))
         return replace(_GROUP_BUDGET, worlds=2 * whole.worlds // count, patience=whole.patience)
+
+
+def _without_engines(run: Rollouts, changing: list[int]) -> Rollouts:
+    """Returns a run as `known` to `simulation`: it serves only the engines of no changing body."""
+    engines = [body.engine for body in run.setup.bodies]
+    for body in changing:
+        engines[body] = None
+    return replace(run, setup=with_engines(run.setup, engines))
+
+
+def _is_crowd(setup: BodySetup) -> bool:
+    return len(setup.bodies) > FEW or (not setup.is_exact and len(setup.bodies) >= _STEPPED_CROWD)
 
 
 def _alone(
@@ -204,6 +243,8 @@ def _search(
     attempts: Attempts[Variations], attempt: int = 0,
 ) -> Work[Finding[Variations]]:  # fmt: skip
     seed = _seed(objective, attempt)
+    if _is_crowd(objective.setup):
+        return (yield from search_crowd(objective, start, seed, budget, attempts))
     if can_shoot(objective.setup) and not attempts.workers.is_stopping:
         found = yield from shoot_from_branches(start, objective.score, seed)
         if found is not None:

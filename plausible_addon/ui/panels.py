@@ -183,6 +183,8 @@ def _draw_goal(layout: Any, system: System[Any], goal: Any, index: int) -> None:
     if goal.kind == GoalKind.PASS and system.takes_direction:
         layout.prop(goal, "use_direction")
         fields(layout, goal, *("direction", "angle") * goal.use_direction)
+    if goal.kind == GoalKind.POSE:
+        layout.prop(settings_of(goal.id_data).body, "free_pose")
     if traits.stops and goal.use_frame:
         layout.prop(goal, "stop_on_frame")
 

@@ -12,6 +12,7 @@ from ...model.miss import Shortfall
 from ..rollouts import Rollouts
 from ..setup import BodySetup
 from .paths import RolloutMeasure
+from .resting import deadline_of
 
 TURNING = (GoalKind.FACE_UP, GoalKind.HEADING, GoalKind.POSE)  # goals on how it is turned
 COCKED = np.radians(3)  # any further from level, and a die does not count
@@ -37,7 +38,7 @@ def facing(setup: BodySetup, index: int, goal: Goal) -> RolloutMeasure:
         not body.shape.is_sphere,
         f"'{body.name}' is a sphere, which has no faces for {goal.label}. Set its Shape to Hull.",
     )
-    deadline = min(setup.end_of(body), np.inf if goal.time is None else goal.time)
+    deadline = deadline_of(setup, index, goal)
     allowed = COCKED if goal.kind == GoalKind.FACE_UP else goal.angle
 
     def measure(run: Rollouts) -> Measure:
@@ -67,6 +68,11 @@ def starting_turns(run: Rollouts, index: int) -> Floats:
     """Returns the (worlds, 3, 3) symmetry that best suits the goals of a body with a free pose."""
     body = run.setup.bodies[index]
     goals = [each for each in body.goals if each.kind in TURNING]
+    if body.free_pose and goals and body.shape.is_sphere:  # any turn at all is a symmetry
+        assert goals[-1].target is not None
+        time = deadline_of(run.setup, index, goals[-1])
+        ghost = rotations.to_matrix(goals[-1].target.sample(time).orientations)
+        return rolled_frames(run, index, time).swapaxes(1, 2) @ ghost
     if not (body.free_pose and goals and run.frames is not None):
         return np.tile(np.eye(3), (len(run), 1, 1))
     frames = run.frames[:, index] @ body.shape.symmetries[:, None]
@@ -75,6 +81,12 @@ def starting_turns(run: Rollouts, index: int) -> Floats:
         for each in goals
     ]
     return body.shape.symmetries[np.sum(errors, axis=0).round(6).argmin(axis=0)]
+
+
+def rolled_frames(run: Rollouts, index: int, time: float) -> Floats:
+    """Returns a ball's (worlds, 3, 3) axes at a time. The exact engine follows only its spin."""
+    turned = [run.motion(each, index).sample(time).orientations for each in range(len(run))]
+    return rotations.to_matrix(np.array(turned))
 
 
 def _angles(run: Rollouts, index: int, goal: Goal, frames: Floats) -> Floats:

@@ -13,7 +13,7 @@ from ...model.miss import Shortfall
 from ...model.motion import Motion
 from ..rollouts import Rollouts
 from ..setup import BodySetup
-from .facing import starting_turns
+from .facing import rolled_frames, starting_turns
 from .paths import RolloutMeasure
 from .resting import deadline_of, rest, states_by
 
@@ -33,7 +33,11 @@ def pose(setup: BodySetup, index: int, goal: Goal) -> RolloutMeasure:
     ghost_up = rotations.rotate(rotations.inverse(ghost.orientations), up)
 
     def measure(run: Rollouts) -> Measure:
-        stopped, frames = stopping(run), frames_by(run, index, deadline)
+        stopped = stopping(run)
+        if body.free_pose and body.shape.is_sphere:  # it starts turned so as to end thus
+            frames = np.tile(rotations.to_matrix(ghost.orientations), (len(run), 1, 1))
+        else:
+            frames = frames_by(run, index, deadline)
         offsets = states_by(run, index, deadline)[0] - frames @ pivot - ghost.positions
         turns = rotations.turn_between(ghost.orientations, rotations.from_matrix(frames))
         distances, angles = norm(offsets), norm(turns)
@@ -77,9 +81,8 @@ def centre_track(origin: Motion, pivot: Floats) -> Motion:
 def frames_by(run: Rollouts, index: int, deadline: float) -> Floats:
     """Returns a body's (worlds, 3, 3) axes at a deadline, from the starting pose that it is given."""
     body, worlds = run.setup.bodies[index], np.arange(len(run))
-    if body.shape.is_sphere:  # the exact engine follows only a ball's spin
-        turned = [run.motion(each, index).sample(deadline).orientations for each in worlds]
-        return rotations.to_matrix(np.array(turned))
+    if body.shape.is_sphere:
+        return rolled_frames(run, index, deadline)
     if deadline < run.setup.ends[index] or run.frames is None:
         frames = run.frames_at(index, worlds, np.full(len(run), deadline))[0]
     else:

@@ -51,7 +51,7 @@ def stay(setup: BodySetup, index: int, goal: Goal) -> RolloutMeasure:
 
         blows = _hardest_blows(run, index) / toppling_speed
         harm = (_levelled(blows) + _levelled(misses / body.radius)) / 2
-        return Measure((body.radius * (misses > 0) * (0.5 + harm))[:, None], misses, shortfall)
+        return Measure((body.radius * (misses > 0) * (1 + harm))[:, None], misses, shortfall)
 
     return measure
 
