@@ -15,6 +15,7 @@ from ..model.take import Take
 from ..model.variations import Variations
 from ..work import Work
 from .engine import Engine, EngineFactory
+from .reach import Reach
 from .records import BodyRecord
 from .rollouts import Rollouts
 from .setup import BodySetup
@@ -155,9 +156,10 @@ def _islands(run: Rollouts) -> Ints:
     places = {body.identity: index for index, body in enumerate(setup.bodies)}
     links = [np.column_stack([np.arange(count), run.islands(0)])]
     moved = norm(run.positions[0] - setup.column("position")) > setup.column("radius")
+    reach = Reach(run)
     for index, body in enumerate(setup.bodies):
         partners = [places[e.collider] for e in body.goals if e.collider and e.collider in places]
         if body.goals and not moved[index]:  # only a blow from another body can help it
-            partners = list(range(count))
+            partners += reach.could_strike(index).tolist()
         links.append(np.array([(index, each) for each in partners], dtype=np.int64).reshape(-1, 2))
     return components(count, np.concatenate(links))
