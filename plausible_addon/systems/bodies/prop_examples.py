@@ -114,6 +114,32 @@ def ring_toss(stage: Stage) -> None:
     stage.select(ring)
 
 
+def spare(stage: Stage) -> None:
+    """A bowling ball takes nine pins, and leaves the red one standing."""
+    stage.frames(60, picture=24)
+    stage.floor("carpet", (0.03, 0.035, 0.05), size=30)
+    lane = shapes.box((-4, -0.75, 0), (1.15, 0.75, 0.15))
+    stage.mesh("Lane", lane, (0.55, 0.33, 0.14), preset="wood", roughness=0.25)
+    walls = [shapes.box((-0.4, y - 0.03, 0), (2.0, y + 0.03, 0.6)) for y in (-1.05, 1.05)]
+    walls.append(shapes.box((2.0, -1.08, 0), (2.06, 1.08, 0.9)))
+    stage.mesh("Pit", shapes.join(walls), (0.04, 0.07, 0.14), preset="carpet")
+    profile = [(0, 0), (0.026, 0), (0.052, 0.06), (0.06, 0.115), (0.052, 0.17), (0.024, 0.25)]
+    shape = shapes.lathe([*profile, (0.032, 0.34), (0.02, 0.374), (0, 0.38)], 16)
+    places = [
+        (0.264 * row, 0.305 * (row / 2 - at), 0.15) for row in range(4) for at in range(row + 1)
+    ]
+    for number, place in enumerate(places, start=1):
+        stays = number == 10
+        colour = (0.8, 0.05, 0.04) if stays else (0.9, 0.88, 0.82)
+        pin = stage.mesh(f"Pin {number}", shape, colour, place, "pin", True, 0.25)
+        stage.goal(pin, "STAY" if stays else "TOPPLE")
+    ball = stage.ball("Ball", 0.108, (-2, 0.06, 0.258), "bowling_ball", (0.03, 0.1, 0.5))
+    settings_of(ball).body.velocity = (6, 0, 0)
+    stage.camera((-2.3, -0.75, 1.15), (0.45, 0, 0.28))
+    stage.scene["paths"] = False
+    stage.select(ball)
+
+
 def _block(*sides: float) -> Mesh:
     return shapes.box(-floats(sides) / 2, floats(sides) / 2)
 
@@ -161,4 +187,6 @@ def _frustum(face: Floats, apex: Floats) -> tuple[Floats, list[Any]]:
     return np.vstack([face, face + 0.2 * (apex - face)]), [outer, inner, *walls]
 
 
-EXAMPLES = {each.__name__: each for each in (dominoes, wrecking_ball, shattering_vase, ring_toss)}
+EXAMPLES = {
+    each.__name__: each for each in (dominoes, wrecking_ball, shattering_vase, ring_toss, spare)
+}
