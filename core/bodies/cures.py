@@ -174,8 +174,8 @@ def _cures(setup: BodySetup, take: Take, miss: Miss, thrower: int) -> Iterator[C
         yield Cure(CureKind.FREE, miss.member)
     if setup.variability < 1:
         yield Cure(CureKind.VARIABILITY, miss.member, 1.0)
-    faces = kinds & {GoalKind.FACE_UP, GoalKind.HEADING}
-    if faces and not body.free_pose and len(body.shape.symmetries) > 1:
+    faces = kinds & {GoalKind.FACE_UP, GoalKind.HEADING, GoalKind.POSE}
+    if faces and not body.free_pose and (len(body.shape.symmetries) > 1 or body.shape.is_sphere):
         yield Cure(CureKind.ANY_FACE, miss.member)
     is_moving = norm(motion.velocities_at(motion.end - 1e-3)) > 1e-6
     if is_moving and (faces or GoalKind.REST in kinds) and body.handover is None:

@@ -83,7 +83,7 @@ def _own_record(body: Body, impacts: Impacts, accidents: Worlds) -> BodyRecord:
 def _finished(run: Rollouts, world: int, index: int, motion: Motion) -> Motion:
     """Returns the motion from the starting pose that suits its goals, and with its hand-back."""
     body = run.setup.bodies[index]
-    if body.free_pose and not body.shape.is_sphere:
+    if body.free_pose:
         turn = rotations.from_matrix(starting_turns(run, index)[world])
         motion = replace(motion, orientation=rotations.multiply(motion.orientation, turn))
     return motion if body.handover is None else handed_back(motion, body.handover)
@@ -142,7 +142,9 @@ def _advice(run: Rollouts, world: int, body: int) -> str:
         if not (setup.bodies[body].velocity_spread and setup.variability):
             return "It meets no collider: put one in its way, or give it a Velocity Spread"
         return "Raise Velocity Spread, change the Velocity, or put a collider in its way"
-    resting = {goal.kind for goal in setup.bodies[body].goals} & {GoalKind.REST, GoalKind.FACE_UP}
+    resting = any(
+        e.kind.traits.stops or e.kind == GoalKind.FACE_UP for e in setup.bodies[body].goals
+    )
     if resting and np.isinf(run.rest_times[world, body]):
         return "Keep it on the set, lengthen the shot, or lower Bounce and raise Rolling Friction"
     if not setup.variability:

@@ -71,8 +71,9 @@ def read_shape(shot: Shot, obj: Object, frame: int) -> CollisionShape:
         shot.work_through(_cache.add(key, _find_shape(obj.name, mesh, options, shot.rules)))
     _cache.shapes.move_to_end(key)
     shape = _cache.shapes[key]
+    has_sides = shape.hull or any(each.kind == "POSE" for each in settings_of(obj).goals)
     return (
-        shape._replace(free_pose=True) if shape.hull and settings_of(obj).body.free_pose else shape
+        shape._replace(free_pose=True) if has_sides and settings_of(obj).body.free_pose else shape
     )
 
 
