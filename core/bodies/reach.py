@@ -27,7 +27,9 @@ class Reach:
         spreads = setup.shared_throws.velocity_spreads * setup.variability
         room = _ROOM * setup.column("radius") + _STRAYING * norm(high - low) + _SPREADING * spreads
         self._low, self._high = low - room[:, None], high + room[:, None]
-        self._islands, self._starts = run.islands(0), setup.column("position")
+        islands, self._starts = run.islands(0), setup.column("position")
+        is_alone = np.bincount(islands)[islands] == 1
+        self._idle = np.flatnonzero(is_alone & (norm(high - low) < setup.column("radius")))
 
     def of(self, body: int) -> Bools:
         """Returns a (bodies,) mask of those that one could meet."""
@@ -37,9 +39,8 @@ class Reach:
     def could_strike(self, body: int) -> Ints:
         """Returns those that could move a body that waits to be hit.
 
-        The nearest few that are in no crowd count wherever they are, since they cost little.
+        The nearest few that lie alone count wherever they are, since they may yet be thrown.
         """
-        loners = np.flatnonzero(np.bincount(self._islands)[self._islands] < FEW // 2)
-        distances = norm(self._starts[loners] - self._starts[body])
-        nearest = loners[np.argsort(distances, kind="stable")[:FEW]]
+        distances = norm(self._starts[self._idle] - self._starts[body])
+        nearest = self._idle[np.argsort(distances, kind="stable")[:FEW]]
         return np.union1d(np.flatnonzero(self.of(body)), nearest)

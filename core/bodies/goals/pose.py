@@ -13,13 +13,14 @@ from ...model.miss import Shortfall
 from ...model.motion import Motion
 from ..rollouts import Rollouts
 from ..setup import BodySetup
+from ..shapes.parts import Polytope
 from .facing import rolled_frames, starting_turns
 from .paths import RolloutMeasure
 from .resting import deadline_of, rest, states_by
 
 _OTHER_SIDE = 0.5  # radians of tilt, from which it lies on another side than its ghost
 _WRONG_SIDE = 4.0  # radii that this weighs: about as far as slopes can shift a tumble
-_LEVER = 1.0  # radii that a radian weighs
+_LEVERS = (0.5, 4.0)  # radii that a radian weighs, at the least and at the most
 
 
 def pose(setup: BodySetup, index: int, goal: Goal) -> RolloutMeasure:
@@ -32,6 +33,10 @@ def pose(setup: BodySetup, index: int, goal: Goal) -> RolloutMeasure:
     stopping = rest(setup, index, replace(goal, kind=GoalKind.REST, target=centre, tolerance=1e9))
     ghost_up = rotations.rotate(rotations.inverse(ghost.orientations), up)
 
+    # Being off by the whole angle should weigh as much as by the whole tolerance.
+    lever = float(np.clip(goal.tolerance / max(goal.angle, 1e-6) / body.radius, *_LEVERS))
+    has_sides = not (body.shape.is_sphere or any(not isinstance(e, Polytope) for e in body.parts))
+
     def measure(run: Rollouts) -> Measure:
         stopped = stopping(run)
         if body.free_pose and body.shape.is_sphere:  # it starts turned so as to end thus
@@ -43,8 +48,8 @@ def pose(setup: BodySetup, index: int, goal: Goal) -> RolloutMeasure:
         distances, angles = norm(offsets), norm(turns)
         tilts = np.arccos(np.clip(dot(frames @ ghost_up, up), -1.0, 1.0))
         # One wrong side is as wrong as any other, whichever way it then points.
-        is_over = (tilts > max(_OTHER_SIDE, goal.angle)) & (not body.shape.is_sphere)
-        askew = _LEVER * body.radius * turns * ~is_over[:, None]
+        is_over = (tilts > max(_OTHER_SIDE, goal.angle)) & has_sides
+        askew = lever * body.radius * turns * ~is_over[:, None]
         heights = dot(offsets, up)
 
         def shortfall(world: int) -> Shortfall:
@@ -66,7 +71,7 @@ def pose(setup: BodySetup, index: int, goal: Goal) -> RolloutMeasure:
 
         misses = stopped.misses + np.maximum(distances - goal.tolerance, 0.0)
         misses += body.radius * np.maximum(angles - goal.angle, 0.0)
-        over = _WRONG_SIDE * body.radius * is_over
+        over = max(_WRONG_SIDE, 2 * lever) * body.radius * is_over
         residuals = np.column_stack([stopped.residuals, heights * ~is_over, askew, over])
         return Measure(residuals, misses, shortfall)
 
