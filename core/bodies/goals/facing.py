@@ -6,12 +6,15 @@ from ...errors import require
 from ...goals.goal import Goal
 from ...goals.kinds import GoalKind
 from ...goals.measures import Measure
+from ...maths import rotations
 from ...maths.vectors import Floats, dot, reject, unit
 from ...model.miss import Shortfall
 from ..rollouts import Rollouts
 from ..setup import BodySetup
 from .paths import RolloutMeasure
+from .resting import deadline_of
 
+TURNING = (GoalKind.FACE_UP, GoalKind.HEADING, GoalKind.POSE)  # goals on how it is turned
 COCKED = np.radians(3)  # any further from level, and a die does not count
 _OTHER_FACE = 0.5  # radians from level
 _WRONG_FACE = 4.0  # radii that it weighs: about as far as slopes can shift a tumble
@@ -35,7 +38,7 @@ def facing(setup: BodySetup, index: int, goal: Goal) -> RolloutMeasure:
         not body.shape.is_sphere,
         f"'{body.name}' is a sphere, which has no faces for {goal.label}. Set its Shape to Hull.",
     )
-    deadline = min(setup.end_of(body), np.inf if goal.time is None else goal.time)
+    deadline = deadline_of(setup, index, goal)
     allowed = COCKED if goal.kind == GoalKind.FACE_UP else goal.angle
 
     def measure(run: Rollouts) -> Measure:
@@ -64,7 +67,12 @@ def facing(setup: BodySetup, index: int, goal: Goal) -> RolloutMeasure:
 def starting_turns(run: Rollouts, index: int) -> Floats:
     """Returns the (worlds, 3, 3) symmetry that best suits the goals of a body with a free pose."""
     body = run.setup.bodies[index]
-    goals = [each for each in body.goals if each.kind in (GoalKind.FACE_UP, GoalKind.HEADING)]
+    goals = [each for each in body.goals if each.kind in TURNING]
+    if body.free_pose and goals and body.shape.is_sphere:  # any turn at all is a symmetry
+        assert goals[-1].target is not None
+        time = deadline_of(run.setup, index, goals[-1])
+        ghost = rotations.to_matrix(goals[-1].target.sample(time).orientations)
+        return rolled_frames(run, index, time).swapaxes(1, 2) @ ghost
     if not (body.free_pose and goals and run.frames is not None):
         return np.tile(np.eye(3), (len(run), 1, 1))
     frames = run.frames[:, index] @ body.shape.symmetries[:, None]
@@ -75,8 +83,19 @@ def starting_turns(run: Rollouts, index: int) -> Floats:
     return body.shape.symmetries[np.sum(errors, axis=0).round(6).argmin(axis=0)]
 
 
+def rolled_frames(run: Rollouts, index: int, time: float) -> Floats:
+    """Returns a ball's (worlds, 3, 3) axes at a time. The exact engine follows only its spin."""
+    turned = [run.motion(each, index).sample(time).orientations for each in range(len(run))]
+    return rotations.to_matrix(np.array(turned))
+
+
 def _angles(run: Rollouts, index: int, goal: Goal, frames: Floats) -> Floats:
     """Returns the radians by which each of (..., worlds, 3, 3) rotations misses the goal."""
+    if goal.kind == GoalKind.POSE:
+        assert goal.target is not None
+        time = run.setup.end if goal.time is None else goal.time
+        ghost = rotations.to_matrix(goal.target.sample(time).orientations)
+        return np.arccos(np.clip(((frames * ghost).sum(axis=(-2, -1)) - 1) / 2, -1.0, 1.0))
     own, wanted, up = frames @ goal.direction, run.setup.up, run.setup.up
     if goal.kind == GoalKind.HEADING:
         # Measured from the mark's bearing, so that an axis that stands upright is far off.
