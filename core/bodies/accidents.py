@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..maths.vectors import Bools, Ints, Keys, Vector, floats, vector
-from ..model.stored_names import AccidentKind
+from ..model.stored_names import AIM_KINDS, AccidentKind
 from ..model.variations import Variations, address, later, ordinals_between
 
 PARTNERED = (AccidentKind.TILT, AccidentKind.RESTITUTION)  # these happen on a partner
 AT_RELEASE = (AccidentKind.RELEASE_VELOCITY, AccidentKind.RELEASE_SPIN, AccidentKind.RELEASE_TIME)
-KINDS = (*PARTNERED, *AT_RELEASE, AccidentKind.GUST, AccidentKind.HANG_TIME)
+KINDS = (*PARTNERED, *AT_RELEASE, AccidentKind.GUST, AccidentKind.HANG_TIME, *AIM_KINDS)
 _MOST_ORDINALS = 1 << 20
 
 
@@ -19,7 +19,7 @@ _MOST_ORDINALS = 1 << 20
 class Accident:
     """One variation by name instead of by address, so that it outlives a change of seed."""
 
-    kind: str  # "tilt", "rebound", "throw", "twirl", "delay", "gust" or "hang"
+    kind: str  # "tilt", "rebound", "throw", "twirl", "delay", "gust", "hang", or a part of an aim
     partner: int  # the identity of what was hit, or 0
     ordinal: int  # which bounce on that partner, or which gust, from 0
     value: Vector  # in the unit ball, as shares of its bound; unused dimensions are 0
@@ -29,14 +29,18 @@ class AddressBook:
     """The addresses of a setup's accidents. Partners are the colliders, the bodies, then nobody."""
 
     def __init__(
-        self, streams: Sequence[int], colliders: Sequence[int], bodies: Sequence[int]
-    ) -> None:
-        """`colliders` and `bodies` are identities."""
+        self, streams: Sequence[int], colliders: Sequence[int], bodies: Sequence[int],
+        aims: Sequence[str] = (),
+    ) -> None:  # fmt: skip
+        """`colliders` and `bodies` are identities. `aims` are digests, or "" for a body without one."""
         self.identities = [*colliders, *bodies, 0]
         self._streams, self._colliders = np.array(streams, dtype=np.uint64), len(colliders)
         own = self._streams[:, None]
         # (kinds, bodies, colliders + 1); a table of the pairs of bodies would grow too large
         self._firsts = np.stack([address(own, kind, [*colliders, 0]) for kind in KINDS])
+        for body, aim in enumerate(aims):
+            for kind in AIM_KINDS if aim else ():
+                self._firsts[KINDS.index(kind), body] = address(own[body], kind, int(aim[:15], 16))
 
     def first(self, kind: AccidentKind) -> Keys:
         """Returns each body's first address of a kind that involves no partner."""

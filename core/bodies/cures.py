@@ -6,16 +6,18 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from ..goals.kinds import GoalKind
-from ..maths.vectors import norm
+from ..maths.vectors import floats, norm
 from ..model.miss import FAULT, Miss
 from ..model.take import Take
 from ..model.variations import Variations
 from ..search.workers import Workers
 from ..work import Work, at, portion
+from .aiming.search import find_throws
 from .engine import EngineFactory
 from .engine_choice import as_in_take
 from .goals.objective import Objective
@@ -24,7 +26,7 @@ from .records import CureRecord
 from .setup import Body, BodySetup
 from .simulate import simulation
 from .steering import Steering
-from .takes import MID_AIR, WIDEN
+from .takes import BEYOND, MID_AIR, WIDEN
 
 _MOST_BODIES = 20  # with more, the trials would take minutes
 _MOST_TILT = 24.0  # degrees; more looks like gravel
@@ -38,6 +40,8 @@ class CureKind(StrEnum):
     FREE = "free"  # what is kept
     VARIABILITY = "variability"
     ANY_FACE = "any face"
+    AIM = "aim"
+    HARDEST_THROW = "hardest throw"
     LAST_FRAME = "last frame"
     VELOCITY_SPREAD = "velocity spread"
     TILT = "tilt"
@@ -62,6 +66,8 @@ class Cure:
             CureKind.FREE: "Free the Kept Part",
             CureKind.VARIABILITY: f"Raise Variability to {value}",
             CureKind.ANY_FACE: "Allow Any Starting Face",
+            CureKind.AIM: "Find the Throw",
+            CureKind.HARDEST_THROW: f"Raise Hardest Throw to {value} m/s",
             CureKind.LAST_FRAME: f"End the Shot on Frame {self.value:.0f}",
             CureKind.VELOCITY_SPREAD: f"Raise Velocity Spread to {value} m/s",
             CureKind.TILT: f"Raise Max Tilt to {degrees} degrees",
@@ -75,9 +81,11 @@ class Cure:
         if self.kind == CureKind.LAST_FRAME:
             return _ending_on(setup, value)
         own = setup.bodies[self.member]
-        changes = {
+        changes: dict[CureKind, Callable[[Any], Body]] = {
             CureKind.FREE: partial(replace, kept=()),
             CureKind.ANY_FACE: partial(replace, free_pose=True),
+            CureKind.AIM: lambda body: replace(body, aim=body.limits),
+            CureKind.HARDEST_THROW: lambda body: replace(body, aim=replace(body.aim, speed=value)),
             CureKind.VELOCITY_SPREAD: partial(replace, velocity_spread=value),
             CureKind.TILT: partial(replace, surface=replace(own.surface, max_tilt=value)),
             CureKind.SPIN_SPREAD: partial(replace, spin_spread=value),
@@ -117,7 +125,7 @@ def with_cure(
         return _advised(take, miss, setup, *(gentler or found))
     if workers.is_stopping:
         return take
-    misses = [replace(e, advice=_NO_CURE) if e.advice == WIDEN else e for e in take.misses]
+    misses = [replace(e, advice=e.advice.replace(WIDEN, _NO_CURE)) for e in take.misses]
     return replace(take, misses=tuple(misses))
 
 
@@ -134,6 +142,9 @@ def _first_that_works(
 def _gentler(cure: Cure, setup: BodySetup) -> list[Cure]:
     """Returns smaller changes of the same spread, the smallest first."""
     own, shares = setup.bodies[cure.member], np.array([0.2, 0.5])
+    if cure.kind == CureKind.HARDEST_THROW and own.aim:
+        values = own.aim.speed + shares * (cure.value - own.aim.speed)
+        return [replace(cure, value=_rounded(each)) for each in values]
     if cure.kind == CureKind.VELOCITY_SPREAD:
         values = own.velocity_spread + shares * (cure.value - own.velocity_spread)
         return [replace(cure, value=_rounded(each)) for each in values]
@@ -150,6 +161,8 @@ def _tilt(setup: BodySetup, body: Body) -> float:
 def _advised(take: Take, miss: Miss, setup: BodySetup, cure: Cure, found: Variations) -> Take:
     whose = "" if cure.member == miss.member else f", on '{setup.bodies[cure.member].name}'"
     advice = f"This was tried, and works: {cure.label}{whose}"
+    if cure.kind == CureKind.HARDEST_THROW:
+        advice = f"{BEYOND}. {advice}"
     misses = [
         replace(each, advice=advice) if each.member == miss.member and each.goal != FAULT else each
         for each in take.misses
@@ -162,6 +175,8 @@ def _thrower(setup: BodySetup, member: int) -> Work[int]:
     """Returns the body whose throw matters most to one: itself, unless it must be hit."""
     if not (yield from moves_only_when_hit(setup, member)):
         return member
+    if setup.aimed:
+        return member if member in setup.aimed else setup.aimed[0]
     speeds = norm(setup.column("velocity"))
     return int(speeds.argmax()) if speeds.any() else member
 
@@ -172,17 +187,33 @@ def _cures(setup: BodySetup, take: Take, miss: Miss, thrower: int) -> Iterator[C
     kinds = {each.kind for each in body.goals}
     if body.kept:
         yield Cure(CureKind.FREE, miss.member)
+    aim = setup.bodies[thrower].aim
+    if aim and miss.advice.startswith(BEYOND):
+        least = max(aim.speed, _least_speed(setup, miss) / 2)
+        yield from (Cure(CureKind.HARDEST_THROW, thrower, _rounded(e * least)) for e in (2, 4))
+        return
+    # From a standstill, only a far wider spread would help, and that would be a throw in disguise.
+    is_unthrown = not aim and not any(setup.bodies[thrower].velocity)
+    if is_unthrown and kinds - {GoalKind.FACE_UP, GoalKind.HEADING} and not body.kept:
+        yield Cure(CureKind.AIM, thrower)
     if setup.variability < 1:
         yield Cure(CureKind.VARIABILITY, miss.member, 1.0)
     faces = kinds & {GoalKind.FACE_UP, GoalKind.HEADING}
     if faces and not body.free_pose and len(body.shape.symmetries) > 1:
         yield Cure(CureKind.ANY_FACE, miss.member)
+    if is_unthrown and kinds == faces and not body.kept:
+        yield Cure(CureKind.AIM, thrower)
     is_moving = norm(motion.velocities_at(motion.end - 1e-3)) > 1e-6
     if is_moving and (faces or GoalKind.REST in kinds) and body.handover is None:
         end = setup.end + max(2 * (setup.end - body.release), _LONGER)
         yield Cure(CureKind.LAST_FRAME, miss.member, round(setup.clock.frame(end)))
-    if setup.variability:
+    if setup.variability and not aim:
         yield from _spreads(setup, setup.bodies[thrower], thrower, take, miss)
+
+
+def _least_speed(setup: BodySetup, miss: Miss) -> float:
+    """Returns the m/s that would carry a body as far as it falls short, in a vacuum."""
+    return math.sqrt(float(norm(floats(setup.gravity))) * miss.shortfall.distance)
 
 
 def _spreads(setup: BodySetup, own: Body, member: int, take: Take, miss: Miss) -> Iterator[Cure]:
@@ -213,7 +244,8 @@ def _trial(
     run = yield from simulation(cure.applied(setup), start.world())
     goals = [e for e in Objective(run.setup).goals if (e[0], e[1].number) not in excused]
     objective = Objective(run.setup, goals)
-    if len(run.uses):
+    run = yield from find_throws(run, objective, workers)
+    if len(run.uses) and not objective.score(run).met[0]:
         run = yield from Steering(run, workers, briefly=True).steer(objective)
     if not objective.score(run).met[0]:
         return None

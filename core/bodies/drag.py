@@ -9,11 +9,14 @@ from functools import partial
 from ..maths.vectors import Floats, norm
 from ..model.motion import Motion
 from ..model.take import Take
+from ..model.variations import Worlds, is_aim
 from ..search.drag import Drag
 from ..search.score import Candidate
 from ..search.workers import IN_PLACE, Workers
 from ..work import Work, finish
-from .cones.bundles import DirectedGrowth
+from .aiming.search import current_throw, guessed_worlds
+from .aiming.starts import aim_of, is_aim_of
+from .cones.bundles import DirectedGrowth, bundle_size
 from .cones.endings import Endings, TreeEnding
 from .cones.tree import ConeTreeSampler
 from .followers import Follower, follower_of, has_slopes
@@ -56,11 +59,21 @@ class BodyDrag(Drag[BodySetup]):
         self._radius, self._goal = own.bodies[self._body].radius, goal
         self._aim(setup)
         others = [each for each in self._objective.goals if each[1] is not self._dragged]
-        tree = tree or ConeTreeSampler(own, self._body)
+        variations = take.variations
+        tree = tree or ConeTreeSampler(
+            own, self._body, aim=variations[is_aim(variations.addresses)]
+        )
         self._endings = Endings(tree, self._dragged, Objective(own, others))
         self._growth = DirectedGrowth(own, workers)
         self._tried: set[tuple[int, int]] = set()  # endings that have not led to the cursor
-        self._take_up(replace(finish(tree.run_of(take.variations)), setup=own))
+        aimed = [
+            each for each in own.aimed if aim_of(own, each).speed and not own.bodies[each].kept
+        ]
+        self._thrower = self._body if self._body in aimed else next(iter(aimed), None)
+        self._guessed = 0  # bundles
+        if self._thrower is not None and not is_aim_of(own, self._thrower, variations).any():
+            variations = variations.overlaid(current_throw(own, self._thrower, variations))
+        self._take_up(replace(finish(tree.run_of(variations)), setup=own))
 
     def move(self, setup: BodySetup) -> Take:
         self._aim(setup)
@@ -101,6 +114,8 @@ class BodyDrag(Drag[BodySetup]):
 
     @property
     def is_hopeless(self) -> bool:
+        if self._thrower is not None:  # the tree knows only one of its throws
+            return False
         return len(self._endings) >= _ENOUGH_ENDINGS and self._gap > _NEARLY * self._radius
 
     def close(self) -> None:
@@ -137,10 +152,24 @@ class BodyDrag(Drag[BodySetup]):
             near = self._endings.near(self._mark, self._best, self._slack)
             self._change_branch(near)
             is_wanted = not self._best.met and self._idle_bundles < _MOST_IDLE_BUNDLES
-            if is_wanted and self._growth.has_room and (self._idle_steps or not self._follower):
+            is_lost = self._thrower is not None and self._gap > _LEAP * self._radius
+            if (
+                is_wanted
+                and self._growth.has_room
+                and (self._idle_steps or not self._follower or is_lost)
+            ):
                 self._idle_bundles += 1
                 parents = [each.run.variations(each.world) for each in near[: _PARENTS - 1]]
-                self._growth.start([self._best.variations, *parents])
+                self._growth.start([self._best.variations, *parents], self._other_throws())
+
+    def _other_throws(self) -> list[Worlds]:
+        """Returns guesses at the cursor, which no branch of the throw that is shown may be near."""
+        if self._thrower is None:
+            return []
+        self._guessed += 1
+        setup, shown = self._island.setup, self._best.variations
+        count, turn = bundle_size(setup) // 3 + 1, self._idle_bundles - 1
+        return [guessed_worlds(self._objective, self._thrower, shown, count, turn, self._guessed)]
 
     def _change_branch(self, near: list[TreeEnding]) -> None:
         is_smooth = has_slopes(self._island.setup)

@@ -155,9 +155,11 @@ def _islands(run: Rollouts) -> Ints:
     places = {body.identity: index for index, body in enumerate(setup.bodies)}
     links = [np.column_stack([np.arange(count), run.islands(0)])]
     moved = norm(run.positions[0] - setup.column("position")) > setup.column("radius")
+    has_goals = any(body.goals for body in setup.bodies)
     for index, body in enumerate(setup.bodies):
         partners = [places[e.collider] for e in body.goals if e.collider and e.collider in places]
-        if body.goals and not moved[index]:  # only a blow from another body can help it
+        # Only a blow from another body can help it, or it may be thrown at any of them.
+        if (body.goals and not moved[index]) or (body.aim and has_goals):
             partners = list(range(count))
         links.append(np.array([(index, each) for each in partners], dtype=np.int64).reshape(-1, 2))
     return components(count, np.concatenate(links))

@@ -9,6 +9,7 @@ from ..maths.vectors import Array, Floats, Ints, dot, norm, tangents
 from ..model.stored_names import AccidentKind
 from ..model.surface import MAX_TILT
 from ..model.variations import Worlds, address, later
+from .aiming.starts import Starts, aimed_starts
 from .air import GUST_LENGTH, flight_accelerations, longest_steps
 from .materials import ContactMaterials
 from .recorder import Impacts, Recorder, UsedVariations
@@ -57,6 +58,12 @@ class AccidentSampler:
         self.bounce_counts: Array = np.zeros((rows, len(setup.addresses.identities)), np.int32)
         self._gusts = np.full(rows, -1)  # the ordinal of the last that each has felt
         self._winds, self._hangs = np.zeros((rows, 3)), np.zeros(rows)
+        self._starts: dict[int, Starts] = {}
+
+    def aimed_starts(self, body: int) -> Starts:
+        if body not in self._starts:
+            self._starts[body] = aimed_starts(self.setup, body, self.worlds)
+        return self._starts[body]
 
     def draw(
         self, kind: AccidentKind, ids: Ints, times: Floats, ordinals: Ints | int = 0

@@ -9,12 +9,14 @@ from ..model.take import Take
 from ..model.variations import Variations
 from ..search.workers import IN_PLACE, Workers
 from ..work import Work, at, finish, portion
+from .aiming.search import find_throws, is_out_of_range
+from .aiming.styles import ThrowStyle
 from .audit import audited
 from .engine import EngineFactory
 from .engine_choice import escalated, natural_run
 from .goals.objective import Objective
 from .goals.resting import is_in_mid_air
-from .records import CureRecord
+from .records import CureRecord, ThrowRecord
 from .rollouts import Rollouts
 from .setup import BodySetup
 from .simulate import simulate, simulation
@@ -55,6 +57,23 @@ def solve_props(
     return take
 
 
+def solve_in_style(
+    setup: BodySetup, take: Take, members: list[int], style: ThrowStyle, workers: Workers
+) -> Work[Take | None]:
+    """Returns a take in which some aimed bodies are thrown another way. It may miss, or be of
+    another style after all. The bodies must have their engines."""
+    if all((own := ThrowRecord.find(take, each)) and own.style == style for each in members):
+        return take
+    run, objective = (yield from simulation(setup, take.variations.world())), Objective(setup)
+    before, run = run, (yield from find_throws(run, objective, workers, style, members))
+    if run is before:  # such as a bank shot, where there is no wall
+        return None
+    is_chaotic = setup.is_exact and setup.tumbles.any()
+    if is_chaotic and not objective.score(run).met[0] and not is_out_of_range(run, objective):
+        run = yield from Steering(run, workers, briefly=True).steer(objective)
+    return (yield from audited(setup, (yield from build_take(run, 0, objective))))[0]
+
+
 def solve_from(run: Rollouts) -> Work[Take]:
     """Returns the take nearest to a run of one world. Its bodies keep their engines."""
     return (yield from _solve_and_audit(run, IN_PLACE))[0]
@@ -65,8 +84,11 @@ def _solve_and_audit(run: Rollouts, workers: Workers) -> Work[tuple[Take, list[F
     conflicts = {index: [goal] for index, goal in contradictions(objective.goals).items()}
     floating = [i for i, each in enumerate(objective.goals) if is_in_mid_air(run.setup, *each)]
     is_hopeless = bool(conflicts or floating)
+    aimed = 0.4 * bool(run.setup.aimed)  # of the progress
+    run = yield from portion(find_throws(run, objective, workers), 0.0, aimed)
+    is_hopeless |= is_out_of_range(run, objective)
     if len(run.uses) and not objective.score(run).met[0]:
-        run = yield from portion(Steering(run, workers, is_hopeless).steer(objective), 0.0, 0.9)
+        run = yield from portion(Steering(run, workers, is_hopeless).steer(objective), aimed, 0.9)
     missed = objective.missed(run)
     if missed and len(run.uses) and not (is_hopeless or workers.is_stopping):
         measures = objective.measure(run)

@@ -15,15 +15,20 @@ from ..model.records import MemberRecord
 from ..model.take import Take
 from ..model.variations import Variations, Worlds
 from ..work import Work
+from .aiming.starts import aimed_starts, is_aim_of
+from .aiming.summary import is_at_hardest, throw_record
 from .goals.facing import starting_turns
 from .goals.objective import HANDOVER, Objective
 from .recorder import Impacts
 from .records import BodiesRecord, BodyRecord
 from .retiming import frame_warp, handed_back
 from .rollouts import Rollouts
-from .setup import Body
+from .setup import Body, BodySetup
 
 WIDEN = "Raise Variability, Max Tilt or Velocity Spread, or move the mark"
+NO_THROW = "No throw was found. Ease the goal, clear the way, widen the limits, or press New Take"
+BEYOND = "That is beyond the hardest throw"
+NOT_THROWN = "Or, since it has no velocity, set its Aim to Find the Throw"
 MID_AIR = "Nothing is there to rest on. Put the mark on a collider"
 ONLY_VISUAL = (
     "Only visually plausible: it does what real physics would not, where that is hard to see."
@@ -37,6 +42,7 @@ def build_take(
     setup, uses, islands = run.setup, run.uses_in(world), run.islands(world)
     variations = Variations(uses.addresses, uses.values)
     details, motions = BodiesRecord(uses.times).details(), []
+    throws = {index: throw_record(run, world, index) for index in setup.aimed}
     accidents, identities = variations.world(), np.array(setup.addresses.identities)
     for index, body in enumerate(setup.bodies):
         impacts = run.history(world, index)[1]
@@ -47,6 +53,10 @@ def build_take(
             handed_back=None if body.handover is None else np.array([body.handover.start]),
         ).details(index)
         motions.append(run.motion(world, index))
+        if (throw := throws.get(index)) is not None:
+            details |= throw.details(index)
+            held = aimed_starts(setup, index, accidents).orientations[0]
+            motions[-1] = replace(motions[-1], orientation=held)
         yield 1.0
     if setup.frames is not None:
         motions = yield from _on_frames(run, world, objective, motions, islands)
@@ -107,7 +117,15 @@ def _misses(
                 wording = "is {distance} from where your animation takes it back"
                 shortfall = replace(shortfall, wording=wording)
                 usual = "Move your animation to the end of the path, or raise Variability"
+            body = run.setup.bodies[owner]
+            if not (run.setup.aimed or any(body.velocity) or _awaits_a_blow(run.setup, owner)):
+                usual = f"{usual}. {NOT_THROWN}"
             yield Miss(owner, goal.number, shortfall, advice.get(index, usual))
+
+
+def _awaits_a_blow(setup: BodySetup, body: int) -> bool:
+    """Whether another body might be meant to move it."""
+    return bool((setup.meets[body] & setup.column("velocity").any(axis=1)).any())
 
 
 def _on_frames(
@@ -135,8 +153,24 @@ def _on_frames(
     return retimed
 
 
+def _aiming_advice(run: Rollouts, world: int, index: int) -> str:
+    """The throw is the body's own or, if it has none, any other that was found."""
+    setup, body, variations = run.setup, run.setup.bodies[index], run.variations(world)
+    found = [each for each in setup.aimed if is_aim_of(setup, each, variations).any()]
+    for thrower in [index] if body.aim else [] if any(body.velocity) else found:
+        own = setup.bodies[thrower]
+        if own.aim and (not own.aim.speed or is_at_hardest(setup, thrower, variations)):
+            whose = "" if thrower == index else f" of '{own.name}'"
+            return f"{BEYOND}{whose}, {own.aim.speed:.3g} m/s. Raise that, or move the mark nearer"
+        if not own.kept and np.isfinite(run.rest_times[world, index]):
+            return NO_THROW
+    return ""
+
+
 def _advice(run: Rollouts, world: int, body: int) -> str:
     setup, own = run.setup, world * len(run.setup.bodies) + body
+    if advice := _aiming_advice(run, world, body):
+        return advice
     supported = run.pieces.support_triangles[run.pieces.ids == own].max() >= 0
     if not (supported or (run.impacts.ids == own).any()):
         if not (setup.bodies[body].velocity_spread and setup.variability):

@@ -13,7 +13,7 @@ from functools import cache
 import numpy as np
 
 from ..maths.vectors import Floats, Ints, norm, unit
-from .variations import Variations, dimensions_of, rank_of_radius
+from .variations import Variations, dimensions_of, is_aim, rank_of_radius
 
 RIGGED_BELOW = 0.05
 _LUCKY_UP_TO = 0.2
@@ -49,6 +49,7 @@ class Plausibility:
 
 
 def plausibility_of(variations: Variations) -> Plausibility:
+    variations = variations[~is_aim(variations.addresses)]
     if not len(variations):
         return Plausibility()
     dimensions = dimensions_of(variations.addresses)

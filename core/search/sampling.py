@@ -2,7 +2,11 @@
 
 import numpy as np
 
-from ..model.variations import Variations, Worlds, bounded, combine, uniform
+from ..maths.vectors import Floats, Keys, norm
+from ..model.variations import Variations, Worlds, bounded, combine, is_aim, uniform
+
+_AIM_SPREAD = 0.1  # of an aim's own size, by which a branch may change it
+_LEAST_AIM = 0.05
 
 
 def offspring(
@@ -20,4 +24,21 @@ def offspring(
     loose = np.arange(len(parent)) >= cuts[:, None]
     mix = (amounts[:, None] * loose)[..., None]
     values = bounded(np.sqrt(1 - mix * mix) * parent.values + mix * parent.draws(salts))
+    if (aims := is_aim(parent.addresses)).any():
+        values[:, aims] = _varied(parent[aims], salts, mix[:, aims])
     return Worlds.around(parent.addresses, values, salts)
+
+
+def strangers(parent: Variations, count: int, seed: int) -> Worlds:
+    """Returns worlds with accidents all of their own, which are aimed much as the parent is."""
+    worlds, aim = Worlds.random(count, seed), parent[is_aim(parent.addresses)]
+    if not len(aim):
+        return worlds
+    amounts = 10.0 ** -uniform(worlds.salts)[:, None, None]
+    return Worlds.around(aim.addresses, _varied(aim, worlds.salts, amounts), worlds.salts)
+
+
+def _varied(aim: Variations, salts: Keys, amounts: Floats) -> Floats:
+    """An aim has no bell to be drawn from, so it is only moved."""
+    sizes = _AIM_SPREAD * np.maximum(norm(aim.values), _LEAST_AIM)[:, None]
+    return bounded(aim.values + amounts * sizes * aim.draws(salts))

@@ -13,7 +13,7 @@ from ..model.variations import Variations, Worlds, stream_of
 from ..work import Work
 from .attempts import PROGRESS, Attempts, Finding
 from .local import GaussNewton
-from .sampling import offspring
+from .sampling import offspring, strangers
 from .score import AnyBatch, Candidate, Score, SearchProblem
 from .steadied import SteadiedNewton
 from .workers import Workers
@@ -128,7 +128,7 @@ class VariationSearch(Generic[AnyBatch]):
         fresh = max(budget.samples, budget.scouts) if not parents else budget.samples // 4 * far
         each = max(budget.samples - fresh, 0) // max(len(parents), 1)
         mutation = budget.gentleness, budget.lateness
-        return [Worlds.random(fresh, seed)] + [
+        return [strangers(self.best.variations, fresh, seed)] + [
             offspring(parent.variations, each, stream_of(seed, index), *mutation)
             for index, parent in enumerate(parents)
         ]

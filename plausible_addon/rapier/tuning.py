@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...core.bodies.aiming.marks import likely_speed
 from ...core.bodies.joints import Joint
 from ...core.bodies.setup import BodySetup
 from ...core.maths.vectors import Floats, Ints, Vector, floats, norm, vector
@@ -84,6 +85,8 @@ def _top_speed(setup: BodySetup) -> float:
     """Returns about the fastest that any point of a body gets, if it falls to the set's bottom."""
     throws = norm(setup.column("velocity")) + setup.column("velocity_spread") * setup.variability
     spins = norm(setup.column("spin")) * setup.column("radius") * setup.tumbles
+    for index in setup.aimed:
+        throws[index] = max(throws[index], likely_speed(setup, index))
     heights = setup.column("position") @ setup.up
     bottom = setup.scenery.extent(setup.up)[0] if setup.colliders else -np.inf
     drops = np.clip(heights - bottom, 0.0, _HIGHEST_DROP if setup.colliders else 2.0)

@@ -12,6 +12,7 @@ from ...core.errors import require, required
 from ...core.maths.vectors import norm
 from ...core.model.digest import digest
 from ...core.model.take import Take
+from ...core.search.workers import Chunk
 from ...core.work import Work, at, portion
 from ..host.props import settings_of
 from ..scene.shot import Shot
@@ -19,6 +20,7 @@ from ..storage import store
 from ..storage.store import Digests
 from .jobs import Job, Solved, commit, current_take, driven_among, groups_of, job_of, read_job
 from .registry import driving_system
+from .searching import search
 
 _SHOWN = 5  # more ghosts than this are a tangle
 _SEEDS_PER_TAKE = 6  # the most that are tried
@@ -50,7 +52,12 @@ def offer(scene: Scene, objects: Iterable[Object], count: int) -> Work[list[str]
         start, end = index / len(wanted), (index + 1) / len(wanted)
         job = yield from at(read_job(shot, system, members), start)
         take = yield from at(current_take(job), start)
-        found.append((yield from portion(_try_seeds(shot, job, take, chosen, count), start, end)))
+        own = [place for place, each in enumerate(members) if each in chosen]
+        if variants := () if take.misses else system.variants(job.setup, take, own):
+            work = _try_variants(shot, job, take, own, variants, count)
+        else:
+            work = _try_seeds(shot, job, take, chosen, count)
+        found.append((yield from portion(work, start, end)))
         solved.append((job, take))
     warnings = commit(shot, solved)
     for (job, _), offers in zip(solved, found, strict=True):
@@ -68,6 +75,28 @@ def replace_offers(scene: Scene, members: list[Object], offers: list[Offer]) -> 
             settings_of(scene).shelf.remove(index)
     for rank, each in enumerate(offers):
         _shelve(scene, members, each).shown = rank < _SHOWN
+
+
+def _try_variants(
+    shot: Shot,
+    job: Job,
+    first: Take,
+    own: list[int],
+    variants: Sequence[Chunk[Take | None]],
+    count: int,
+) -> Work[list[Offer]]:
+    """The take that it has already comes last, unless it is one of the variants."""
+    found = dict[str, Take]()
+    for done, chunk in enumerate([*variants, None]):
+        if len(found) == count:
+            break
+        take = first if chunk is None else (yield from at(search(chunk), done / len(variants)))
+        if take and not take.misses and all(_differ(take, each, own) for each in found.values()):
+            found.setdefault(job.system.kind_of(take, own), take)
+    return [
+        Offer.of(f"{kind}  {take.plausibility.score:.0%}", take, shot, job)
+        for kind, take in found.items()
+    ]
 
 
 def _try_seeds(

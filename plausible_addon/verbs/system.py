@@ -67,6 +67,16 @@ class System(ABC, Generic[Setup]):
         """Returns the search for a cure, which gives a take that misses better advice."""
         return None
 
+    def variants(
+        self, setup: Setup, take: Take, members: list[int]
+    ) -> Sequence[Chunk[Take | None]]:
+        """Returns searches for takes of other kinds, which Solve Several uses in place of seeds."""
+        return ()
+
+    def kind_of(self, take: Take, members: list[int]) -> str:
+        """What the shelf calls a take, if it has variants. The shelf holds one of each kind."""
+        return ""
+
     def review(self, setup: Setup, take: Take) -> Work[Take]:
         """Returns a take from older rules as it is, or with misses for what the audit finds in it."""
         yield from ()

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 
 from ...maths.vectors import Floats, Ints
 from ...model.variations import Variations, Worlds, stream_of
-from ...search.sampling import offspring
+from ...search.sampling import offspring, strangers
 from ...search.workers import Workers
 from ...work import Work
 from ..rollouts import Rollouts
@@ -61,7 +61,7 @@ class DirectedGrowth:
     def has_room(self) -> bool:
         return len(self._growing) < self._workers.count
 
-    def start(self, parents: Sequence[Variations]) -> None:
+    def start(self, parents: Sequence[Variations], guesses: Sequence[Worlds] = ()) -> None:
         self._started += 1
         count, seed = bundle_size(self._setup), stream_of(self._started)
         each = max(count // (len(parents) + 1), 1)
@@ -69,7 +69,7 @@ class DirectedGrowth:
             offspring(parent, each, stream_of(seed, index), _GENTLENESS, lateness=1.0)
             for index, parent in enumerate(parents)
         ]
-        worlds.append(Worlds.random(each, seed))
+        worlds += [strangers(parents[0], each, seed), *guesses]
         chunk = partial(simulate_bundle, self._setup, Worlds.join(worlds), stragglers=_STRAGGLERS)
         self._growing.append(self._workers.start(chunk))
 

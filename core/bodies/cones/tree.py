@@ -16,7 +16,7 @@ import numpy as np
 from ...geometry.patches import smooth_patches
 from ...maths.vectors import Floats, Ints, dot, norm, tangents, unit
 from ...model.motion import SEEN_BOUNCE
-from ...model.variations import Variations, Worlds, dimensions_of, from_ranks
+from ...model.variations import Variations, Worlds, dimensions_of, from_ranks, is_aim
 from ...search.workers import IN_PLACE, Workers
 from ...work import Work
 from ..rollouts import Rollouts
@@ -75,9 +75,14 @@ class ConeTreeSampler:
     """
 
     def __init__(
-        self, setup: BodySetup, body: int = 0, depth: int = 6, threshold: float = 0.02
-    ) -> None:
-        """Cones less likely than `threshold`, or more than `depth` bounces on, are pruned."""
+        self, setup: BodySetup, body: int = 0, depth: int = 6, threshold: float = 0.02,
+        aim: Variations | None = None,
+    ) -> None:  # fmt: skip
+        """Cones less likely than `threshold`, or more than `depth` bounces on, are pruned.
+
+        All its takes start with `aim`, which is the throw that Solve has found.
+        """
+        self._aim = aim or Variations()
         self.setup, self.body, self._depth, self.threshold = setup, body, depth, threshold
         self.bundles: list[Bundle] = []
         self.kept_bytes = 0
@@ -163,8 +168,9 @@ class ConeTreeSampler:
             self.kept_bytes += bundle.size
 
     def _prepare(self, workers: Workers) -> Work[None]:
-        natural = yield from self._run(Variations(), workers)
-        self._even = natural.variations(0).addresses[:_EVEN_ACCIDENTS]
+        natural = yield from self._run(self._aim, workers)
+        addresses = natural.variations(0).addresses
+        self._even = addresses[~is_aim(addresses)][:_EVEN_ACCIDENTS]
         patches, first = [np.zeros(0, dtype=np.int64)], 0
         for each in self.setup.colliders:
             patches.append(first + (yield from smooth_patches(each.vertices, each.triangles)))
@@ -177,7 +183,9 @@ class ConeTreeSampler:
         strides = np.sqrt(_PRIMES[: 3 * accidents]).reshape(accidents, 3)
         ranks = (np.arange(done + 1, done + count + 1)[:, None, None] * strides) % 1
         values = from_ranks(ranks, dimensions_of(self._even))
-        return Worlds.around(self._even, values, Worlds.random(count, done).salts)
+        return Worlds.around(self._even, values, Worlds.random(count, done).salts).holding(
+            self._aim
+        )
 
     def _branches(self, route: tuple[int, ...], worlds: Ints) -> tuple[Cone, ...]:
         if len(route) == self._depth or route[-1:] == (NOTHING,):

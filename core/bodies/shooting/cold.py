@@ -4,7 +4,7 @@ import numpy as np
 
 from ...model.plausibility import plausibility_of
 from ...model.variations import Worlds, stream_of
-from ...search.sampling import offspring
+from ...search.sampling import offspring, strangers
 from ...search.score import Candidate
 from ...work import Work
 from ..rollouts import Rollouts
@@ -61,7 +61,7 @@ def shoot_from_branches(
     parents = [start.variations(0)]
     worlds = [offspring(parents[0], _SCOUTS // 4, seed, gentleness=1.0, lateness=1.0)]
     for generation in range(1, 1 + _GENERATIONS):
-        fresh = Worlds.random(_SCOUTS - sum(map(len, worlds)), stream_of(seed, generation))
+        fresh = strangers(parents[0], _SCOUTS - sum(map(len, worlds)), stream_of(seed, generation))
         scouts = yield from simulation(
             start.setup, Worlds.join([*worlds, fresh]), stragglers=_STRAGGLERS
         )

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...maths.rows import Rows
 from ...maths.vectors import Floats, Ints, Keys
-from ...model.stored_names import AccidentKind
+from ...model.stored_names import AIM_KINDS, AccidentKind
 from ...model.variations import Variations, Worlds, is_of_kind
 from ..accidents import AT_RELEASE, PARTNERED
 from ..recorder import Impacts, Pieces, UsedVariations
@@ -65,7 +65,7 @@ class NodeStepper:
 
     def release(self) -> tuple[Nodes, Floats, UsedVariations]:
         """Returns the first node, its (STATE_SIZE, 3 x variations) slopes, and its accidents."""
-        nudges = self._nudges(AT_RELEASE)
+        nudges = self._nudges((*AT_RELEASE, *(AIM_KINDS if self.setup.aimed else ())))
         sampler = AccidentSampler(self.setup, self._worlds(nudges))
         nodes = Nodes.of(release(sampler), sampler.bounce_counts)
         changes = (nodes.states[1:] - nodes.states[0]).T / _NUDGE

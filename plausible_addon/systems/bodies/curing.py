@@ -45,6 +45,8 @@ def _setting(shot: Shot, obj: Object, cure: Cure) -> tuple[Any, str, object]:
         CureKind.FREE: (own.body, "kept", ""),
         CureKind.VARIABILITY: (shot.settings, "variability", cure.value),
         CureKind.ANY_FACE: (own.body, "free_pose", True),
+        CureKind.AIM: (own.body, "aim", "THROW"),
+        CureKind.HARDEST_THROW: (own.body.limits, "speed", cure.value),
         CureKind.LAST_FRAME: (shot.scene, "frame_end", round(cure.value)),
         CureKind.VELOCITY_SPREAD: (own.body, "velocity_spread", cure.value / shot.unit),
         CureKind.TILT: (own.surface, "max_tilt", cure.value),

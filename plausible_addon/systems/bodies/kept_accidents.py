@@ -9,9 +9,10 @@ from typing import Any
 
 from bpy.types import Object
 
-from ....core.bodies.accidents import Accident
+from ....core.bodies.accidents import AT_RELEASE, Accident
 from ....core.errors import FormatError
 from ....core.maths.vectors import floats, vector
+from ....core.model.stored_names import AIM_KINDS
 from ....core.model.variations import bounded
 from ...scene.shot import Shot
 
@@ -34,6 +35,18 @@ class KeptAccidents:
     def draft(self, shot: Shot, obj: Object) -> None:
         steps = [[[throw, *astuple(each)] for throw, each in step] for step in self.steps]
         shot.drafts[obj, PATH] = json.dumps(steps) if steps else ""
+
+    def without_aim(self) -> "KeptAccidents":
+        """Returns them for settings that give the throw, which no spread may then change."""
+        aims = {kind.stored_name for kind in AIM_KINDS}
+        still = [Accident(kind.stored_name, 0, 0, (0.0, 0.0, 0.0)) for kind in AT_RELEASE]
+
+        def settled(step: Step) -> Step:
+            thrown = {throw for throw, each in step if each.kind in aims}
+            others = [(throw, each) for throw, each in step if each.kind not in aims]
+            return (*others, *((throw, each) for throw in sorted(thrown) for each in still))
+
+        return KeptAccidents(tuple(map(settled, self.steps)))
 
     def of_throw(self, number: int) -> tuple[Accident, ...]:
         return tuple(each for step in self.steps for throw, each in step if throw == number)

@@ -1,0 +1,245 @@
+"""Finds the throws of a setup's aimed bodies, from no guess at all."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from ...goals.kinds import GoalKind, GoalTiming
+from ...maths.vectors import Floats, dot, floats, norm
+from ...model.stored_names import AIM_KINDS, AccidentKind
+from ...model.take import Take
+from ...model.variations import Variations, Worlds, is_of_kind, stream_of
+from ...search.attempts import Attempts, Finding
+from ...search.score import Candidate
+from ...search.workers import Chunk, Workers
+from ...work import Work, portion
+from ..goals.objective import BodyGoal, Objective
+from ..islands import Island, moves_only_when_hit
+from ..rollouts import Rollouts
+from ..setup import BodySetup
+from ..simulate import simulation
+from ..takes import build_take
+from .guesses import Approach, guesses
+from .marks import Course, distance_to
+from .refining import ThrowProblem, ThrowRefiner
+from .starts import addresses_of, aim_of, floors_under, is_aim_of, unthrown, values_of
+from .styles import ThrowStyle
+from .summary import is_at_hardest
+
+_MOST_ROUNDS = 200
+_FAR = 5.0  # radii
+_OVERRUN = 0.1  # seconds that are simulated past the last goal's frame
+_PASSES = 2  # over the approaches, for balls; a tumble is better finished by steering
+_LONG_FLIGHT = 2.0  # gentlest flights; with more time than that until a mark, a delay is natural
+_STYLED = {
+    ThrowStyle.TOSS: {"flights": (-0.2, 0.2)},
+    ThrowStyle.LOB: {"flights": (0.25, 0.9)},
+    ThrowStyle.LINE_DRIVE: {"flights": (-1.5, -0.2)},
+    ThrowStyle.BOUNCE_SHOT: {"short": 1.0},
+    ThrowStyle.BANK_SHOT: {"banks": 1.0},
+}
+
+
+def find_throws(
+    run: Rollouts, objective: Objective, workers: Workers, style: ThrowStyle | None = None,
+    only: Sequence[int] | None = None,
+) -> Work[Rollouts]:  # fmt: skip
+    """Returns the run of one world with the best throw of each aimed body that has goals to meet.
+
+    A throw that meets them already stays, unless a `style` is asked for.
+    """
+    aimed = [each for each in run.setup.aimed if only is None or each in only]
+    for done, index in enumerate(aimed):
+        work = _throw_of(run, index, objective, workers, style)
+        run = yield from portion(work, done / len(aimed), (done + 1) / len(aimed))
+    return run
+
+
+def is_out_of_range(run: Rollouts, objective: Objective) -> bool:
+    """Whether a run of one world is far from its goals, although it is thrown as hard as may be."""
+    setup, variations = run.setup, run.variations(0)
+    radii = [setup.bodies[e].radius for e in setup.aimed if is_at_hardest(setup, e, variations)]
+    return bool(radii) and objective.score(run).costs[0] > _FAR * max(radii)
+
+
+def goals_served(setup: BodySetup, index: int, goals: list[BodyGoal]) -> Work[list[BodyGoal]]:
+    """Returns the goals that a throw is for: the body's own, and those of what it has to hit."""
+    identity, waiting = setup.bodies[index].identity, set[int]()
+    for other in {body for body, _ in goals if setup.meets[index, body]}:
+        if setup.bodies[other].aim is None and (yield from moves_only_when_hit(setup, other)):
+            waiting.add(other)
+    return [
+        (body, goal)
+        for body, goal in goals
+        if body == index or body in waiting or (identity and goal.collider == identity)
+    ]
+
+
+def _throw_of(
+    run: Rollouts, index: int, objective: Objective, workers: Workers, style: ThrowStyle | None
+) -> Work[Rollouts]:
+    setup, variations = run.setup, run.variations(0)
+    goals = yield from goals_served(setup, index, objective.goals)
+    is_aim = is_aim_of(setup, index, variations)
+    if setup.bodies[index].kept or not aim_of(setup, index).speed:
+        return run
+    if not goals:  # the settings hold again
+        return (yield from simulation(setup, variations[~is_aim].world())) if is_aim.any() else run
+    own = Objective(setup, goals)
+    missing = {goals[each][0] for each in own.missed(run)}
+    if not (missing or style):
+        return run
+    # Alone at first, but for what it must hit. Then with all, if something was in the way.
+    partners = {goal.collider for _, goal in goals if goal.collider}
+    needed = {index} | {at for at, body in enumerate(setup.bodies) if body.identity in partners}
+    is_alone = missing <= {index} and index not in setup.jointed_pairs
+    if is_alone and not is_aim.any():
+        labels = run.islands(0)
+        needed |= set(np.flatnonzero(np.isin(labels, labels[list(needed)])).tolist())
+    everybody = range(len(setup.bodies))
+    for members in [sorted(needed)] * (is_alone and len(needed) < len(everybody)) + [everybody]:
+        island = Island.of(setup, members)
+        found = yield from _search(run, island, index, goals, workers, style)
+        if found is None:
+            break
+        theirs = (
+            found.value
+            if len(members) == len(everybody)
+            else variations[~is_aim].overlaid(found.value)
+        )
+        tried = yield from simulation(setup, theirs.world())
+        ranks = [Candidate.of(each, own.score(each), 0).rank for each in (tried, run)]
+        if style or ranks[0] < ranks[1]:
+            run, variations = tried, tried.variations(0)
+            is_aim = is_aim_of(setup, index, variations)
+        if not found.met or not ranks[0][0] or workers.is_stopping:
+            break
+    return run
+
+
+def _search(
+    run: Rollouts, island: Island, index: int, goals: list[BodyGoal], workers: Workers,
+    style: ThrowStyle | None,
+) -> Work[Finding[Variations] | None]:  # fmt: skip
+    """Returns None if it was stopped before it had tried anything."""
+    setup, body, variations = island.setup, island.members.index(index), run.variations(0)
+    yield from setup.prepare()
+    objective, is_aim = island.objective(goals), is_aim_of(run.setup, index, variations)
+    movers = [at for at, each in enumerate(setup.bodies) if each.aim or any(each.velocity)]
+    falling = [] if is_aim.any() else range(len(setup.bodies))
+    paths = {at: run.motion(0, island.members[at]) for at in {*movers, *falling} - {body}}
+    course = Course.of(setup, body, objective.goals, paths)
+    ends = [e.time if e.kind.traits.timing == GoalTiming.ON_FRAME else None for _, e in goals]
+    if all(ends):  # nothing later matters, so it need not be simulated
+        longest = max(each for each in ends if each) + _OVERRUN
+        objective = Objective(setup.until(longest), objective.goals)
+    others = variations[~run.setup.addresses.belong_to(index, variations)]
+    problem = ThrowProblem(objective, body, course, others, style)
+    seed = setup.bodies[body].stream
+    ways = list(approaches(setup, body, course, style))
+    is_smooth = setup.is_exact and not setup.tumbles.any()
+    chunks: list[Chunk[Finding[Variations]]] = [
+        partial(_attempt, problem, way, None, stream_of(seed, number))
+        for number, way in enumerate(ways * (_PASSES if is_smooth and not style else 1))
+    ]
+    if not style and len(current := current_throw(setup, body, variations)):
+        kinds = tuple(kind for kind in AIM_KINDS if is_of_kind(current.addresses, kind).any())
+        values = current.world().given(addresses_of(setup, body, kinds))[0]
+        near = replace(problem, given=variations[~is_aim])
+        chunks.insert(0, partial(_attempt, near, Approach(kinds), values, seed))
+
+    def preview(found: Variations) -> Work[Take]:
+        shown = yield from simulation(run.setup, variations[~is_aim].overlaid(found).world())
+        return (yield from build_take(shown, 0, Objective(run.setup)))
+
+    nothing = Finding(variations, np.inf, False)
+    found = yield from Attempts(workers, preview).best_of(
+        chunks, nothing, _MOST_ROUNDS, lambda _: _MOST_ROUNDS
+    )
+    return None if found is nothing else found
+
+
+def _attempt(
+    problem: ThrowProblem, approach: Approach, start: Floats | None, seed: int, workers: Workers
+) -> Work[Finding[Variations]]:
+    """A chunk."""
+    return ThrowRefiner(problem, approach, seed).attempt(start, workers)
+
+
+def current_throw(setup: BodySetup, index: int, variations: Variations) -> Variations:
+    """Returns the aim that a take has, or else one like its settings; nothing for a standstill."""
+    own, body = variations[is_aim_of(setup, index, variations)], setup.bodies[index]
+    if len(own) or not any(body.velocity):
+        return own
+    floor, velocity = floor_of(setup, index), floats(body.velocity)
+    is_rolled = floor.any() and abs(dot(floor, velocity)) < setup.settling_speeds[index]
+    kind = AccidentKind.AIM_ROLL if is_rolled else AccidentKind.AIM_VELOCITY
+    return Variations(
+        addresses_of(setup, index, (kind,)), values_of(setup, index, kind, velocity[None])
+    )
+
+
+def guessed_worlds(
+    objective: Objective, index: int, shown: Variations, count: int, turn: int, seed: int
+) -> Worlds:
+    """Returns worlds with guesses at a throw, by each approach in turn, and a take's other accidents."""
+    setup = objective.setup
+    course = Course.of(setup, index, objective.goals)
+    ways = list(approaches(setup, index, course))
+    way = ways[turn // 2 % len(ways)]
+    values = guesses(setup, index, course, way, count, seed)
+    worlds = Worlds.around(addresses_of(setup, index, way.kinds), values)
+    return worlds.holding(shown[~is_aim_of(setup, index, shown)])
+
+
+def floor_of(setup: BodySetup, index: int) -> Floats:
+    return floors_under(setup, index, unthrown(setup, index, np.zeros(1, dtype=np.int64)))[0]
+
+
+def approaches(
+    setup: BodySetup, index: int, course: Course, style: ThrowStyle | None = None
+) -> Iterator[Approach]:
+    """Yields the ways to try, the most natural first: each later one chooses more."""
+    body, aim = setup.bodies[index], aim_of(setup, index)
+    is_free = index not in setup.jointed_pairs
+    spin = (AccidentKind.AIM_SPIN,) * bool(aim.spin)
+    delay = (AccidentKind.AIM_DELAY,) * bool(aim.delays and is_free)
+    hold = (AccidentKind.AIM_PLACE,) * bool(aim.reach and is_free)
+    hold += (AccidentKind.AIM_TURN,) * (aim.turns and is_free and not body.shape.is_sphere)
+    is_timed = setup.scenery.moves or any(e.time is not None or e.path.moves for e in course.marks)
+    is_timed |= len(setup.bodies) > 1 and any(any(each.velocity) for each in setup.bodies)
+    is_timed |= aim.held is not None or bool(setup.fields)
+    on_time = any(each.stop_on_time for each in body.goals)
+    first = delay * (on_time or _has_time_to_spare(setup, index, course))
+    later = delay * (is_timed or on_time)
+    tumble = spin * (not body.shape.is_sphere and not any(body.spin))
+    is_turned = any(each.kind == GoalKind.FACE_UP for each in body.goals) and not body.free_pose
+    rolled = [(AccidentKind.AIM_ROLL, *first), (AccidentKind.AIM_ROLL, *later)]
+    thrown = [
+        (AccidentKind.AIM_VELOCITY, *tumble, *first),
+        (AccidentKind.AIM_VELOCITY, *spin, *later),
+        (AccidentKind.AIM_VELOCITY, *spin, *later, *hold),
+    ]
+    ways = thrown
+    if floor_of(setup, index).any() and not course.is_aloft:
+        moved = (AccidentKind.AIM_ROLL, *later, *hold[: bool(aim.reach)])
+        ways = [*thrown, *rolled] if is_turned else [*rolled, *thrown[:2], moved, thrown[2]]
+    options = _STYLED.get(style, {}) if style else {}
+    for kinds in dict.fromkeys(ways):
+        is_rolled = kinds[0] == AccidentKind.AIM_ROLL
+        if style == ThrowStyle.BANK_SHOT and not course.walls:
+            return
+        if style in (None, ThrowStyle.BANK_SHOT) or is_rolled == (style not in _STYLED):
+            yield Approach(kinds, **options)
+
+
+def _has_time_to_spare(setup: BodySetup, index: int, course: Course) -> bool:
+    pull, start = max(float(norm(floats(setup.gravity))), 1.0), setup.seated_positions[index]
+    return any(
+        each.time - setup.bodies[index].release
+        > _LONG_FLIGHT * np.sqrt(2 * distance_to(each, start, setup.end) / pull)
+        for each in course.marks
+        if each.time is not None
+    )

@@ -1,0 +1,80 @@
+"""What a take says of a throw that was found."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...maths import rotations
+from ...maths.vectors import norm
+from ...model.stored_names import AccidentKind
+from ...model.take import Take
+from ...model.variations import Variations
+from ..accidents import AT_RELEASE
+from ..goals.objective import goals_of
+from ..records import BodiesRecord, ThrowRecord
+from ..rollouts import Rollouts
+from ..sampler import AccidentSampler
+from ..setup import BodySetup
+from ..spheres.release import orientations_at, release
+from .marks import Course
+from .starts import (
+    addresses_of,
+    aimed_starts,
+    delay_steps,
+    is_aim_of,
+    listed_aims,
+    unthrown,
+)
+from .styles import STYLES, manner_of
+
+_AT_LIMIT = 0.95  # of the hardest throw
+
+
+def throw_record(run: Rollouts, world: int, index: int) -> ThrowRecord | None:
+    """Returns None for a body that is released as its settings say."""
+    setup, variations = run.setup, run.variations(world)
+    if not is_aim_of(setup, index, variations).any():
+        return None
+    accidents = variations.world()
+    sampler = AccidentSampler(setup, accidents)
+    states = release(sampler)
+    delay = listed_aims(setup, index, accidents).get(AccidentKind.AIM_DELAY, np.zeros((1, 3)))
+    steps = delay_steps(setup, index, delay[:, 0])
+    home, orientation = unthrown(setup, index, steps), orientations_at(sampler, states.times)[index]
+    goals = goals_of(setup.bodies)
+    course = Course.of(setup, index, [each for each in goals if each[0] == index] or goals)
+    starts = aimed_starts(setup, index, accidents)[np.zeros(len(run), dtype=np.int64)]
+    return ThrowRecord(
+        style=str(STYLES[manner_of(run, index, course, starts).styles[world]]),
+        velocity=states.paths[index, 1],
+        push=states.paths[index, 1] - home.velocities[0],
+        twist=states.spins[index] - home.spins[0],
+        delay=int(steps[0]),
+        shift=starts.places[0] - home.places[0],
+        turn=rotations.turn_between(home.orientations[0], orientation),
+    )
+
+
+def without_aim(setup: BodySetup, take: Take, members: list[int]) -> Take:
+    """Returns the same take, for settings that give some members' throws with no spread at all."""
+    variations, record, details = take.variations, BodiesRecord.of(take), dict(take.details)
+    times = record.accident_times
+    for index in members:
+        if (throw := ThrowRecord.find(take, index)) is not None:
+            spreads = addresses_of(setup, index, AT_RELEASE)
+            stays = ~is_aim_of(setup, index, variations) & ~np.isin(variations.addresses, spreads)
+            variations = Variations.join(
+                Variations(spreads, np.zeros((len(spreads), 3))), variations[stays]
+            )
+            times = np.append(np.full(len(spreads), take.motions[index].start), times[stays])
+            for name in throw.details(index):
+                del details[name]
+    order = np.argsort(times, kind="stable")
+    details |= replace(record, accident_times=times[order]).details()
+    return replace(take, variations=variations[order], details=details)
+
+
+def is_at_hardest(setup: BodySetup, index: int, variations: Variations) -> bool:
+    listed = listed_aims(setup, index, variations.world())
+    kinds = (AccidentKind.AIM_VELOCITY, AccidentKind.AIM_ROLL)
+    return any(norm(listed[kind][0]) > _AT_LIMIT for kind in kinds if kind in listed)
