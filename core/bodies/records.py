@@ -24,6 +24,20 @@ class BodyRecord(Record):
 
 
 @dataclass(frozen=True, eq=False)
+class ThrowRecord(Record):
+    """A throw that Solve found, and how it differs from the body's settings."""
+
+    per_member = True
+    style: str  # a `ThrowStyle`
+    velocity: Floats  # (3,) m/s at release
+    push: Floats  # (3,) m/s more than the settings give
+    twist: Floats  # (3,) rad/s more
+    delay: int  # frames later
+    shift: Floats  # (3,) metres by which its centre starts elsewhere
+    turn: Floats  # (3,) the rotation vector by which it is held otherwise
+
+
+@dataclass(frozen=True, eq=False)
 class CureRecord(Record):
     """A change of one setting with which a take that misses was seen to meet its goals."""
 

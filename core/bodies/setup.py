@@ -16,12 +16,13 @@ from ..geometry.sweep import skin
 from ..goals.goal import Goal
 from ..maths.vectors import Bools, Floats, Ints, Vector, dot, floats, norm, up_from
 from ..model.clock import Clock
-from ..model.digest import COSMETIC
+from ..model.digest import COSMETIC, digest
 from ..model.motion import Motion
 from ..model.surface import Surface
 from ..model.variations import Variations
 from ..work import Work, finish
 from .accidents import Accident, AddressBook
+from .aiming.limits import Aim
 from .air import Air
 from .arranging.arrival import PlannedArrival
 from .depenetration import depenetrated, in_open_space
@@ -73,6 +74,8 @@ class Body:
     engine: Engine | None = field(default=None, metadata=COSMETIC)  # None for the core's own
     starts_asleep: bool = False  # whether it waits, even in the air, until it is touched
     arrival: PlannedArrival | None = None  # with one it is laid out as it ends; see `arranging`
+    aim: Aim | None = None  # what Solve may choose of its release; None for nothing
+    limits: Aim = field(default=Aim(), metadata=COSMETIC)  # the aim that a cure may offer it
 
     def __post_init__(self) -> None:
         numbers = [self.radius, self.mass, *self.position, *self.velocity, *self.spin]
@@ -183,7 +186,13 @@ class BodySetup:
     @cached_property
     def addresses(self) -> AddressBook:
         identities = ([each.identity for each in group] for group in (self.colliders, self.bodies))
-        return AddressBook([body.stream for body in self.bodies], *identities)
+        # A throw that was found for other settings is forgotten.
+        aims = [digest((e.aim.key, e.velocity, e.spin)) if e.aim else "" for e in self.bodies]
+        return AddressBook([body.stream for body in self.bodies], *identities, aims)
+
+    @cached_property
+    def aimed(self) -> list[int]:
+        return [index for index, body in enumerate(self.bodies) if body.aim]
 
     @cached_property
     def kept(self) -> Variations:

@@ -19,6 +19,12 @@ class AccidentKind(Enum):
     RELEASE_VELOCITY = "throw", 3
     RELEASE_SPIN = "twirl", 3
     RELEASE_TIME = "delay", 1
+    AIM_VELOCITY = "aim", 3
+    AIM_ROLL = "aim along", 2  # a velocity along the floor, in place of AIM_VELOCITY
+    AIM_SPIN = "aim spin", 3
+    AIM_DELAY = "aim delay", 1
+    AIM_PLACE = "aim place", 3
+    AIM_TURN = "aim turn", 3
     GUST = "gust", 2  # on a body, across gravity; one for each second
     HANG_TIME = "hang", 1  # the easing of gravity at the top of an arc
     FALL_HEADING = "heading", 2  # only its direction counts
@@ -39,6 +45,9 @@ class AccidentKind(Enum):
         # Addresses carry the tag, so they tell their own kind and dimensions.
         self.tag = (zlib.crc32(stored_name.encode()) & 0xFFFC) | dimensions
 
+
+# These are chosen and never drawn, so they are no accidents to the meter.
+AIM_KINDS = tuple(kind for kind in AccidentKind if kind.name.startswith("AIM_"))
 
 # The fields of each setup class and `Record`. `code=stored` is a field that has been
 # renamed. A digest leaves out a field at its default, so that adding one leaves stored takes
@@ -67,7 +76,12 @@ _FIELDS = {
         radius position velocity! spin! orientation! pivot! mass inertia_factor hull free_pose
         surface! velocity_spread spin_spread release release_window held handover air! kept!
         passes! ignores! carriers! goals! identity stream parts insists_on_parts starts_asleep
-        arrival
+        arrival aim
+    """,
+    "Aim": "speed spin delays reach turns held",
+    "ThrowRecord": """
+        style=throw_style velocity=throw_velocity push=throw_push twist=throw_twist
+        delay=throw_delay shift=throw_shift turn=throw_turn
     """,
     "PlannedArrival": "vertices triangles fall_height liveliness time source view unseen",
     "ThrowSource": "motion halves",

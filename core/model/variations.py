@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..maths.vectors import Bools, Floats, Ints, Keys, dot, norm
-from .stored_names import AccidentKind
+from .stored_names import AIM_KINDS, AccidentKind
 
 # The bell's standard deviation, as a fraction of the hard bound at which it is cut off.
 SPREAD = 0.5
@@ -65,6 +65,11 @@ def dimensions_of(addresses: Keys) -> Ints:
 
 def is_of_kind(addresses: Keys, kind: AccidentKind) -> Bools:
     return addresses & _TAG_BITS == _U(kind.tag)
+
+
+def is_aim(addresses: Keys) -> Bools:
+    tags = np.array([kind.tag for kind in AIM_KINDS], dtype=np.uint64)
+    return ((addresses & _TAG_BITS)[..., None] == tags).any(axis=-1)
 
 
 def uniform(keys: Keys) -> Floats:
@@ -152,7 +157,11 @@ class Variations:
         return float(-np.sum(dot(self.values, self.values) / (2 * SPREAD**2) + np.log(masses)))
 
     def redrawn(self, seed: int) -> "Variations":
-        return Variations(self.addresses, self.draws(combine(seed))[0])
+        """Returns other accidents, after the same aim."""
+        fresh = self.draws(combine(seed))[0]
+        return Variations(
+            self.addresses, np.where(is_aim(self.addresses)[:, None], self.values, fresh)
+        )
 
     def draws(self, salts: Keys) -> Floats:
         """Returns (salts, count, 3) other values for the same accidents."""

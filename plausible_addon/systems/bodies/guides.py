@@ -12,6 +12,7 @@ from ....core.bodies.engine_choice import as_in_take
 from ....core.bodies.setup import BodySetup
 from ....core.model.digest import digest
 from ....core.model.take import Take
+from ....core.model.variations import is_aim
 from ....core.search.workers import Workers
 from ....core.work import Work
 from ...host.props import settings_of
@@ -89,7 +90,9 @@ def _new_tree(setup: BodySetup, take: Take, member: int) -> Work[tuple[object, C
     yield from island.setup.prepare()
     part = island.setup.with_same_bodies([replace(e, goals=()) for e in island.setup.bodies])
     body = island.members.index(member)
-    return (digest(part), body, [e.engine for e in part.bodies]), ConeTreeSampler(part, body)
+    aim = take.variations[is_aim(take.variations.addresses)]
+    key = (digest(part), body, [e.engine for e in part.bodies], aim.values.tobytes())
+    return key, ConeTreeSampler(part, body, aim=aim)
 
 
 def _growth(tree: ConeTreeSampler, workers: Workers) -> Work[None]:

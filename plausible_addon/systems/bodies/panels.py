@@ -11,6 +11,7 @@ from ...host.props import settings_of
 from ...host.session import session
 from ...storage.store import stored_take
 from ...ui.layout import RolePanel, fields, form, optional, sentence
+from .aim_interface import draw_aim
 from .arranging.interface import draw_arrival
 
 
@@ -19,9 +20,10 @@ def draw_body(layout: Any, obj: Any) -> None:
     if body.arranged:
         draw_arrival(layout, obj)
         return
+    scene: Any = bpy.context.scene
+    draw_aim(layout, obj, scene)
     fields(layout, body, "velocity")
     layout.prop(body, "velocity_spread", text="Spread")
-    scene: Any = bpy.context.scene
     stored = stored_take(scene, obj)
     if stored and stored.is_readable and (record := BodyRecord.find(stored.take, stored.member)):
         row = layout.row()

@@ -23,6 +23,7 @@ from ...scene.colliders import deforms
 from ...scene.shot import Shot
 from ...settings.roles import ends_here
 from ...settings.surface import read_surface
+from .aim_limits import read_aim, read_limits
 from .arranging.reading import as_arranged, with_omissions
 from .force_fields import read_fields
 from .grouping import CollisionFilter
@@ -152,6 +153,8 @@ def _read_throws(
             goals=goals_of(shot, obj, throws, throw),
             identity=shot.identity(obj),
             stream=stream_of(shot.stream(obj), throw.number) if throw.number else shot.stream(obj),
+            aim=read_aim(shot, obj, throws, throw, pivot),
+            limits=read_limits(obj, throws),
             **shape._asdict(),
         )
 

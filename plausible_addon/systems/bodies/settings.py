@@ -15,6 +15,33 @@ _SHAPES = (
 )
 
 
+_AIMS = (
+    ("NONE", "As Set", "It is released as its settings say, give or take the spreads", 0),
+    (
+        "THROW",
+        "Find the Throw",
+        "Solve may also choose its velocity, its spin and a later release",
+        1,
+    ),
+    ("START", "Find the Start", "Solve may also choose where and how it is held", 2),
+)
+
+
+class LimitSettings(PropertyGroup):
+    """In metres whatever the scene's unit, so that the defaults suit any scene."""
+
+    speed: props.amount(
+        "Hardest Throw", "The most speed that Solve may give it, in m/s", 15.0, max=1e4
+    )
+    spin: props.angle(
+        "Most Spin", "The most spin that Solve may give it, each second", 1080, max=1e4
+    )
+    delay: props.whole(
+        "Longest Wait", "Frames by which Solve may release it later", 100, min=0, max=2000
+    )
+    reach: props.amount("Reach", "How far Solve may move its start, in metres", 1.0, max=1e4)
+
+
 class AirSettings(PropertyGroup):
     use_drag: props.switch("Air Drag", "The air slows it, and the wind carries it")
     coefficient: props.amount("Drag Coefficient", "0.47 for a smooth ball", 0.47, soft_max=2.0)
@@ -69,6 +96,8 @@ class BodySettings(RoleSettings):
         "Any Starting Face",
         "It may start turned by one of its own symmetries, which gives the last face for nothing",
     )
+    aim: props.choice("Aim", "What Solve may choose of its release", _AIMS)
+    limits: props.group(LimitSettings)
     velocity: props.vector("Velocity", _VELOCITY, subtype="VELOCITY")
     spin: props.vector("Spin", "At release, each second, about the world's axes", subtype="EULER")
     velocity_spread: props.speed(

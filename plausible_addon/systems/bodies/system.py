@@ -34,6 +34,7 @@ from ...scene.shot import Shot
 from ...verbs.sketch import Sketch
 from ...verbs.system import System
 from . import examples, guides, panels
+from .aim_examples import EXAMPLES as AIM_EXAMPLES
 from .arranging.examples import EXAMPLES as ENDING_EXAMPLES
 from .dice.examples import EXAMPLES as DICE_EXAMPLES
 from .dice.interface import draw_face_goal
@@ -43,6 +44,7 @@ from .pool.examples import EXAMPLES as POOL_EXAMPLES
 from .prop_examples import EXAMPLES as PROP_EXAMPLES
 from .reading import read_setup
 from .sketching import sketch_body
+from .variants import name_of_throw, other_throws
 
 MOST_BODIES = 10_000
 _STEPPED_SPACING = 1 / 8  # frames between a fit's samples; Rapier's own steps are little finer
@@ -53,11 +55,19 @@ _sound_takes: WeakSet[Take] = WeakSet()  # old ones that have passed the audit
 
 class BodySystem(System[BodySetup]):
     goal_kinds = tuple(BODY_MEASURES)
-    examples = examples.EXAMPLES | PROP_EXAMPLES | ENDING_EXAMPLES | DICE_EXAMPLES | POOL_EXAMPLES
+    examples = (
+        examples.EXAMPLES
+        | PROP_EXAMPLES
+        | ENDING_EXAMPLES
+        | AIM_EXAMPLES
+        | DICE_EXAMPLES
+        | POOL_EXAMPLES
+    )
     generators = ("plausible.add_prop", "plausible.add_pool_table")
-    take_settings = ("seed", "body.velocity", "body.spin", "body.kept")
+    take_settings = ("seed", "body.velocity", "body.spin", "body.kept", "body.aim")
     shot_settings = (
         "body.velocity", "body.spin", "body.arranged", "body.fall_height", "body.arrival", "pool",
+        "body.aim", "body.limits",
     )  # fmt: skip
     rules = 1  # 0 knew a body only as a sphere or its own hull, with no joints and no fields
     has_surface = True
@@ -68,6 +78,8 @@ class BodySystem(System[BodySetup]):
     draw_cure = staticmethod(panels.draw_cure)
     draw_goal = staticmethod(draw_face_goal)
     outlines = staticmethod(outlines_of)
+    variants = staticmethod(other_throws)
+    kind_of = staticmethod(name_of_throw)
     look_ahead = staticmethod(guides.look_ahead)
     update_guides = staticmethod(guides.update_guides)
 
