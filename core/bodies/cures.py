@@ -17,7 +17,7 @@ from ..model.take import Take
 from ..model.variations import Variations
 from ..search.workers import Workers
 from ..work import Work, at, portion
-from .aiming.search import find_throws
+from .aiming.search import find_throws, is_out_of_range
 from .engine import EngineFactory
 from .engine_choice import as_in_take
 from .goals.objective import Objective
@@ -245,7 +245,7 @@ def _trial(
     goals = [e for e in Objective(run.setup).goals if (e[0], e[1].number) not in excused]
     objective = Objective(run.setup, goals)
     run = yield from find_throws(run, objective, workers)
-    if len(run.uses) and not objective.score(run).met[0]:
+    if len(run.uses) and not (objective.score(run).met[0] or is_out_of_range(run, objective)):
         run = yield from Steering(run, workers, briefly=True).steer(objective)
     if not objective.score(run).met[0]:
         return None

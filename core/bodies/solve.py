@@ -86,8 +86,9 @@ def _solve_and_audit(run: Rollouts, workers: Workers) -> Work[tuple[Take, list[F
     is_hopeless = bool(conflicts or floating)
     aimed = 0.4 * bool(run.setup.aimed)  # of the progress
     run = yield from portion(find_throws(run, objective, workers), 0.0, aimed)
-    is_hopeless |= is_out_of_range(run, objective)
-    if len(run.uses) and not objective.score(run).met[0]:
+    is_too_far = is_out_of_range(run, objective)
+    is_hopeless |= is_too_far
+    if len(run.uses) and not (is_too_far or objective.score(run).met[0]):
         run = yield from portion(Steering(run, workers, is_hopeless).steer(objective), aimed, 0.9)
     missed = objective.missed(run)
     if missed and len(run.uses) and not (is_hopeless or workers.is_stopping):

@@ -17,6 +17,7 @@ from .starts import Starts, aim_of, delay_steps, unthrown, values_of
 
 _LEAST_PULL = 1.0  # m/s^2; it sets the pace of a throw without gravity
 _SHORTEST_FLIGHT = 0.04  # seconds
+_ROLLING = 1.5  # octaves by which a roll takes longer than a flight
 _STEADYING_SPIN = 7.0  # rad/s that keep a ring level
 
 
@@ -98,7 +99,7 @@ class _Guesser:
         aim = aim_of(setup, index)
         spots = np.zeros((1, 3)) if mark.spots is None else mark.spots
         spots = spots[dice.below(len(spots))]
-        octaves = dice.between(*self.approach.flights)
+        octaves = dice.between(*self.approach.flights) + _ROLLING * self.approach.is_rolled
         delays = self._delays(mark, spots, octaves)
         starts = unthrown(setup, index, delay_steps(setup, index, delays))
         shifts = turns = np.zeros_like(spots)
@@ -108,7 +109,7 @@ class _Guesser:
             shifts = aim.reach * ways * np.sqrt(dice.between())[:, None]
             starts.places[:] += reject(shifts, setup.up) if self.approach.is_rolled else shifts
         if AccidentKind.AIM_TURN in kinds:
-            turns = self._righting(mark, starts) * (dice.between() < 0.7)[:, None]
+            turns = self._righting(mark, starts, setup.up) * (dice.between() < 0.7)[:, None]
             turns = turns + dice.vectors() * dice.between_logs(0.02, 1.0)[:, None]
             starts.orientations[:] = rotations.multiply(
                 rotations.from_turn(turns), starts.orientations
@@ -134,7 +135,7 @@ class _Guesser:
     def _pull(self) -> float:
         return max(float(norm(floats(self.setup.gravity))), _LEAST_PULL)
 
-    def _natural_flights(self, chords: Floats, octaves: Floats) -> Floats:
+    def _natural_flights(self, chords: Floats, octaves: Floats | float = 0.0) -> Floats:
         """A throw is gentlest if gravity alone would carry it as far as its mark in that time."""
         lengths = np.maximum(norm(chords), 4 * self.setup.bodies[self.index].radius)
         return np.sqrt(2 * lengths / self._pull) * 2**octaves
@@ -149,7 +150,7 @@ class _Guesser:
         chords = (
             mark.path.sample(mark.time).to_world(spots) - self.setup.seated_positions[self.index]
         )
-        flights = self._natural_flights(chords, octaves + 1.5 * self.approach.is_rolled)
+        flights = self._natural_flights(chords, octaves)
         steps = np.searchsorted(aim.delays, mark.time - release - flights)
         return steps * (self.dice.between() < 0.7) / len(aim.delays)
 
@@ -159,9 +160,7 @@ class _Guesser:
         flights = np.zeros(len(starts))
         for _ in range(1 + 2 * mark.path.moves):  # a moving mark is led
             ends = mark.path.sample(starts.times + flights).to_world(spots)
-            flights = self._natural_flights(
-                ends - starts.places, octaves + 1.5 * self.approach.is_rolled
-            )
+            flights = self._natural_flights(ends - starts.places, octaves)
         return flights
 
     def _mirrored(self, starts: Floats, ends: Floats) -> Floats:
@@ -170,9 +169,8 @@ class _Guesser:
         asked = [each for each in walls if each.is_asked_for]
         if not (walls := tuple(asked) or walls):
             return ends
-        chosen = np.where(
-            dice.between() < (0.9 if asked else self.approach.banks), dice.below(len(walls)), -1
-        )
+        is_banked = dice.between() < (0.9 if asked else self.approach.banks)
+        chosen = np.where(is_banked, dice.below(len(walls)), -1)
         grips, ends = dice.between(0.55, 1.0), ends.copy()
         for number, wall in enumerate(walls):
             before, after = (
@@ -203,9 +201,7 @@ class _Guesser:
             is_short &= ground.found
             drops = np.where(is_short, ground.drops, 0.0) - body.inner_radius
             landings = above - drops[:, None] * setup.up - starts.places
-            scales = self._natural_flights(landings, 0 * flights) / self._natural_flights(
-                chords, 0 * flights
-            )
+            scales = self._natural_flights(landings) / self._natural_flights(chords)
             # To bounce up to a mark, it must be thrown higher or harder down.
             scales *= 1.0 if mark.arrival == Arrival.STOP else dice.between_logs(0.4, 1.7)
             chords = np.where(is_short[:, None], landings, chords)
@@ -221,9 +217,8 @@ class _Guesser:
         setup, dice, body = self.setup, self.dice, self.setup.bodies[self.index]
         chords = reject(ends - starts.places, setup.up)
         lengths = np.maximum(norm(chords), body.radius)
-        ground = ground_below(
-            setup.scenery, setup.seated_positions[[self.index]], setup.up, times=body.release
-        )
+        home = setup.seated_positions[[self.index]]
+        ground = ground_below(setup.scenery, home, setup.up, times=body.release)
         materials, _ = setup.materials.on_set(
             np.array([self.index]),
             np.maximum(ground.triangles, 0),
@@ -238,10 +233,8 @@ class _Guesser:
         left = np.maximum((mark.time or setup.end_of(body)) - starts.times, _SHORTEST_FLIGHT)
         speeds = skid * np.maximum(np.sqrt(2 * work), lengths / left)
         if mark.time is not None:
-            speeds = np.maximum(
-                speeds,
-                skid * (lengths / left + braking * left / 2) * (speeds > skid * braking * left),
-            )
+            in_time = skid * (lengths / left + braking * left / 2)
+            speeds = np.where(speeds > skid * braking * left, in_time, speeds)
         is_blow = mark.arrival == Arrival.PASS and mark.time is None
         hardest = (
             np.maximum(2 * speeds, np.sqrt(2 * self._pull * lengths)) if is_blow else 1.45 * speeds
@@ -254,13 +247,13 @@ class _Guesser:
         ways = rotations.rotate(rotations.from_turn(angles[:, None] * setup.up), unit(chords))
         return speeds[:, None] * ways
 
-    def _righting(self, mark: Mark, starts: Starts) -> Floats:
-        """Returns the least (worlds, 3) turns that bring up what must end up, if anything must."""
+    def _righting(self, mark: Mark, starts: Starts, up: Floats) -> Floats:
+        """Returns the least (worlds, 3) turns that point what must end up, if anything must, some way."""
         goals = self.setup.bodies[self.index].goals
         own = next((each.direction for each in goals if each.kind == GoalKind.FACE_UP), mark.axis)
         if own is None:
             return np.zeros((len(starts), 3))
-        now, up = rotations.rotate(starts.orientations, own), self.setup.up
+        now = rotations.rotate(starts.orientations, own)
         if mark.axis is not None:
             now = now * np.copysign(1.0, dot(now, up))[:, None]
         axes = unit(cross(now, up) + 1e-6 * reject(self.dice.vectors(), up))
@@ -274,12 +267,14 @@ class _Guesser:
         spins = sizes[:, None] * unit(forwards * dice.normal()[:, None] + 0.4 * dice.vectors())
         if self.approach.is_rolled or is_ball:
             return spins
-        righting = self._righting(mark, starts) / flights[:, None]
         if mark.axis is not None:
+            righting = self._righting(mark, starts, up) / flights[:, None]
             axes = rotations.rotate(starts.orientations, mark.axis)
             is_level = np.abs(dot(axes, up)) > 0.8
             return np.where(is_level[:, None], _STEADYING_SPIN * axes, righting) + 0.05 * spins
-        is_righted = (dice.between() < 0.6) & righting.any(axis=1)
-        # It goes on turning as it lands, so it should come down a little short of upright.
-        righting *= dice.between(0.6, 1.1)[:, None]
-        return np.where(is_righted[:, None], righting + 0.1 * spins, spins)
+        # It is not tripped if it comes down base first, leaning back along its path.
+        backwards = -unit(velocities + flights[:, None] * floats(self.setup.gravity))
+        leaning = unit(up + dice.between(0.3, 1.3)[:, None] * (backwards - up))
+        righting = self._righting(mark, starts, leaning) / flights[:, None]
+        is_righted = (dice.between() < 0.7) & righting.any(axis=1)
+        return np.where(is_righted[:, None], righting + 0.02 * spins, spins)

@@ -22,7 +22,7 @@ class Aim:
 
     @property
     def key(self) -> tuple[float, ...]:
-        """What gives the values of an aim their meaning. Another number of delays only shifts a guess."""
+        """What gives the values of an aim their meaning. Other delays only shift a first guess."""
         return (self.speed, self.spin, self.reach, self.turns)
 
     def __post_init__(self) -> None:

@@ -83,9 +83,8 @@ def likely_speed(setup: BodySetup, index: int) -> float:
 
 def distance_to(mark: Mark, start: Floats, end: float) -> float:
     pose = mark.path.sample(end if mark.time is None else mark.time)
-    return float(
-        norm((pose.positions if mark.spots is None else pose.to_world(mark.spots)) - start).min()
-    )
+    places = pose.positions if mark.spots is None else pose.to_world(mark.spots)
+    return float(norm(places - start).min())
 
 
 def marks_of(

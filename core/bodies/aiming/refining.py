@@ -5,7 +5,7 @@ slopes at each are fitted to its neighbours, so no batch is spent on finite diff
 a faceted green nor single precision misleads them. Its children are Newton steps and a scatter.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -23,6 +23,7 @@ from ..setup import BodySetup
 from ..simulate import simulation
 from .guesses import Approach, Dice, guesses
 from .marks import Course
+from .standing import StandingGuide
 from .starts import addresses_of, aim_of, aimed_starts, delay_steps, limit_of
 from .styles import STYLES, ThrowStyle, manner_of
 from .summary import is_at_hardest
@@ -35,6 +36,7 @@ _OTHER_ACCIDENTS = 0.01  # the relative difference that these count as
 _LONGEST_STEP, _WIDEST_SCATTER = 0.4, 0.15  # relative
 _PROGRESS = 0.85  # the share of the cost that counts as getting nearer
 _EASIER = 0.25  # effort by which a throw must be more natural, to be waited for
+_LUCK = 0.1  # effort that accidents which are not ordinary count as
 _SHORTLIST = 8
 
 
@@ -57,6 +59,9 @@ class ThrowBudget:
         if setup.tumbles.any():
             return ThrowBudget(max(240 // count, 24), max(160 // count, 24), 4, 0.15, 6, 2)
         return ThrowBudget(max(240 // count, 48), max(200 // count, 48), 6, 0.05)
+
+
+_STANDING_BUDGET = ThrowBudget(64, 48, 3, 0.0, rounds=12)
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +92,14 @@ class ThrowRefiner:
         self._budget, self._aim = ThrowBudget.of(setup), aim_of(setup, problem.body)
         self._addresses = addresses_of(setup, problem.body, approach.kinds)
         self._lanes: Bools = np.arange(3) < np.array([[e.dimensions] for e in approach.kinds])
+        is_prompt = AccidentKind.AIM_DELAY not in approach.kinds and not approach.is_rolled
+        self._guide = (
+            StandingGuide.of(problem.objective, problem.body, problem.course) if is_prompt else None
+        )
+        if self._guide is not None and setup.is_exact:
+            self._budget = _STANDING_BUDGET
+        if self._guide is not None and problem.style is None:  # it must come down steeply
+            self._approach = replace(approach, flights=(0.0, 0.8))
         self._tables: list[_Tried] = []
         self._solutions: list[tuple[float, Finding[Variations]]] = []  # with their efforts
         self._nearest: Finding[Variations] | None = None  # or one that meets them but looks rigged
@@ -100,9 +113,8 @@ class ThrowRefiner:
             elif start is None:
                 values, salts = self._guesses(budget.guesses, 0)
             else:
-                values = self._scattered(
-                    start, budget.worlds, 1e-3, _WIDEST_SCATTER, Dice(self._seed, budget.worlds)
-                )
+                dice = Dice(self._seed, budget.worlds)
+                values = self._scattered(start, 1e-3, _WIDEST_SCATTER, dice)
                 values[0], salts = start, np.zeros(len(values), dtype=np.uint64)
             least = yield from self._try(values, salts)
             record, idle = (least, 0) if least < _PROGRESS * record else (record, idle + 1)
@@ -136,36 +148,42 @@ class ThrowRefiner:
         held = np.broadcast_to(given.values, (len(values), len(given), 3))
         addresses = np.concatenate([self._addresses, given.addresses])
         worlds = Worlds.around(addresses, np.concatenate([values, held], axis=1), salts)
-        run = yield from simulation(self._setup, worlds, stragglers=self._budget.stragglers)
-        score, starts = (
-            problem.objective.score(run),
-            aimed_starts(self._setup, problem.body, worlds),
-        )
+        setup, guide = self._setup, self._guide
+        setup = setup if guide is None else setup.until(guide.horizon)
+        run = yield from simulation(setup, worlds, stragglers=self._budget.stragglers)
+        starts = aimed_starts(setup, problem.body, worlds)
         manner = manner_of(run, problem.body, problem.course, starts, problem.style)
         fits = np.ones(len(run), dtype=bool)
         if problem.style is not None:
             fits = manner.styles == STYLES.index(problem.style)
-        costs, efforts, handicaps = score.costs, manner.efforts, _OTHER_STYLE * ~fits
-        self._tables = [
-            _Tried.join(
-                [*self._tables, _Tried(values, salts, score.residuals, costs, efforts, handicaps)]
-            )
-        ]
-        self._note(run, np.flatnonzero(score.met & fits), costs, efforts)
-        nearest = int(np.lexsort((costs, ~score.met, ~fits))[0])
-        found = Finding(
-            run.variations(nearest), float(costs[nearest]), bool(score.met[nearest] & fits[nearest])
-        )
-        self._nearest = min(self._nearest or found, found, key=lambda each: each.rank)
+        if guide is None:
+            score, rows = problem.objective.score(run), np.arange(len(run))
+            residuals = score.residuals
+        else:
+            residuals, is_hopeful = guide.judge(run)
+            rows = np.argsort(norm(residuals), kind="stable")
+            if len(rows := rows[(is_hopeful & fits)[rows]][:_SHORTLIST]):
+                run = yield from simulation(self._setup, worlds[rows])
+            else:
+                rows = np.arange(len(run))
+            score = problem.objective.score(run)
+        costs, handicaps = norm(residuals), _OTHER_STYLE * ~fits
+        tried = _Tried(values, salts, residuals, costs, manner.efforts, handicaps)
+        self._tables = [_Tried.join([*self._tables, tried])]
+        self._note(run, score.met & fits[rows], tried[rows])
         return float(costs[fits].min(initial=np.inf))
 
-    def _note(self, run: Rollouts, met: Floats, costs: Floats, efforts: Floats) -> None:
-        for world in met[np.argsort(efforts[met], kind="stable")[:_SHORTLIST]].tolist():
+    def _note(self, run: Rollouts, met: Bools, tried: _Tried) -> None:
+        """Keeps the best worlds of a run."""
+        nearest = int(np.lexsort((tried.costs, ~met, tried.handicaps))[0])
+        found = Finding(run.variations(nearest), float(tried.costs[nearest]), bool(met[nearest]))
+        self._nearest = min(self._nearest or found, found, key=lambda each: each.rank)
+        worlds = np.flatnonzero(met)
+        for world in worlds[np.argsort(tried.efforts[met], kind="stable")[:_SHORTLIST]].tolist():
             variations = run.variations(world)
-            meter = plausibility_of(variations)
-            if not meter.looks_rigged:
-                effort = efforts[world] + 0.1 * (meter.label != "Ordinary")
-                self._solutions.append((effort, Finding(variations, float(costs[world]), True)))
+            if not (meter := plausibility_of(variations)).looks_rigged:
+                effort = tried.efforts[world] + _LUCK * (meter.label != "Ordinary")
+                self._solutions.append((effort, Finding(variations, tried.costs[world], True)))
 
     def _is_easier_in_sight(self) -> bool:
         tried, effort = self._tables[0], min(each[0] for each in self._solutions)
@@ -223,9 +241,9 @@ class ThrowRefiner:
         steps *= self._scales(own)
         error = float(np.clip(error, 3e-4, _WIDEST_SCATTER))
         # Most follow a step, a little apart so that the next slopes are fitted to them.
-        children = self._scattered(own, count, 0.03 * error, 0.5 * error, dice)
+        children = self._scattered(own, 0.03 * error, 0.5 * error, dice)
         children += steps[np.arange(count) % 2] * dice.between(0.6, 1.2)[:, None, None]
-        wide = self._scattered(own, count, 0.3 * error, min(10 * error, _WIDEST_SCATTER), dice)
+        wide = self._scattered(own, 0.3 * error, min(10 * error, _WIDEST_SCATTER), dice)
         children[2::3], children[:2] = wide[2::3], own + steps
         return children
 
@@ -246,8 +264,8 @@ class ThrowRefiner:
         damping = (residual @ residual) / _LONGEST_STEP**2 / 4 + 1e-5 * (slopes**2).sum() + TINY
         return -floats(np.linalg.solve(slopes @ slopes.T + damping * identity, slopes @ residual))
 
-    def _scattered(self, own: Floats, count: int, least: float, most: float, dice: Dice) -> Floats:
-        """Returns (count, kinds, 3) values that differ from some by a relative size in a range."""
+    def _scattered(self, own: Floats, least: float, most: float, dice: Dice) -> Floats:
+        """Returns (dice, kinds, 3) values that differ from some by a relative size in a range."""
         noise = np.stack([dice.vectors() for _ in own], axis=1)
         # How hard it is thrown is the least sure, since a cup stops more than one speed.
         noise[:, 0] += 2 * dice.normal()[:, None] * unit(own[0])

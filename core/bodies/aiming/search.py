@@ -22,7 +22,7 @@ from ..setup import BodySetup
 from ..simulate import simulation
 from ..takes import build_take
 from .guesses import Approach, guesses
-from .marks import Course, distance_to
+from .marks import Course, distance_to, likely_speed
 from .refining import ThrowProblem, ThrowRefiner
 from .starts import addresses_of, aim_of, floors_under, is_aim_of, unthrown, values_of
 from .styles import ThrowStyle
@@ -58,9 +58,14 @@ def find_throws(
 
 
 def is_out_of_range(run: Rollouts, objective: Objective) -> bool:
-    """Whether a run of one world is far from its goals, although it is thrown as hard as may be."""
+    """Whether a run of one world falls well short of far marks, though thrown as hard as may be."""
     setup, variations = run.setup, run.variations(0)
-    radii = [setup.bodies[e].radius for e in setup.aimed if is_at_hardest(setup, e, variations)]
+    radii = [
+        setup.bodies[each].radius
+        for each in setup.aimed
+        if is_at_hardest(setup, each, variations)
+        and likely_speed(setup, each) >= aim_of(setup, each).speed
+    ]
     return bool(radii) and objective.score(run).costs[0] > _FAR * max(radii)
 
 
@@ -81,84 +86,98 @@ def _throw_of(
     run: Rollouts, index: int, objective: Objective, workers: Workers, style: ThrowStyle | None
 ) -> Work[Rollouts]:
     setup, variations = run.setup, run.variations(0)
-    goals = yield from goals_served(setup, index, objective.goals)
-    is_aim = is_aim_of(setup, index, variations)
     if setup.bodies[index].kept or not aim_of(setup, index).speed:
         return run
-    if not goals:  # the settings hold again
-        return (yield from simulation(setup, variations[~is_aim].world())) if is_aim.any() else run
+    goals = yield from goals_served(setup, index, objective.goals)
+    if not goals and is_aim_of(setup, index, variations).any():  # the settings hold again
+        others = variations[~setup.addresses.belong_to(index, variations)]
+        return (yield from simulation(setup, others.world()))
     own = Objective(setup, goals)
     missing = {goals[each][0] for each in own.missed(run)}
-    if not (missing or style):
-        return run
-    # Alone at first, but for what it must hit. Then with all, if something was in the way.
-    partners = {goal.collider for _, goal in goals if goal.collider}
-    needed = {index} | {at for at, body in enumerate(setup.bodies) if body.identity in partners}
-    is_alone = missing <= {index} and index not in setup.jointed_pairs
-    if is_alone and not is_aim.any():
-        labels = run.islands(0)
-        needed |= set(np.flatnonzero(np.isin(labels, labels[list(needed)])).tolist())
-    everybody = range(len(setup.bodies))
-    for members in [sorted(needed)] * (is_alone and len(needed) < len(everybody)) + [everybody]:
-        island = Island.of(setup, members)
-        found = yield from _search(run, island, index, goals, workers, style)
-        if found is None:
+    for island in _islands(run, index, goals, missing) if missing or (goals and style) else ():
+        if (found := (yield from _search(run, island, index, goals, workers, style))) is None:
             break
-        theirs = (
-            found.value
-            if len(members) == len(everybody)
-            else variations[~is_aim].overlaid(found.value)
-        )
-        tried = yield from simulation(setup, theirs.world())
-        ranks = [Candidate.of(each, own.score(each), 0).rank for each in (tried, run)]
-        if style or ranks[0] < ranks[1]:
-            run, variations = tried, tried.variations(0)
-            is_aim = is_aim_of(setup, index, variations)
-        if not found.met or not ranks[0][0] or workers.is_stopping:
+        thrown = yield from simulation(setup, _rethrown(run, index, found.value).world())
+        new, old = (Candidate.of(each, own.score(each), 0) for each in (thrown, run))
+        run = thrown if style or new.rank < old.rank else run
+        if new.met or not found.met or workers.is_stopping:
             break
     return run
+
+
+def _islands(
+    run: Rollouts, index: int, goals: list[BodyGoal], missing: set[int]
+) -> Iterator[Island]:
+    """Yields the body with what it must hit or lies on, and then with all that may be in its way."""
+    setup, labels = run.setup, run.islands(0)
+    partners = {goal.collider for _, goal in goals if goal.collider}
+    needed = {index} | {at for at, body in enumerate(setup.bodies) if body.identity in partners}
+    if not is_aim_of(setup, index, run.variations(0)).any():
+        needed |= set(np.flatnonzero(np.isin(labels, labels[list(needed)])).tolist())
+    is_enough = missing <= {index} and not np.isin(setup.jointed_pairs, list(needed)).any()
+    if is_enough and len(needed) < len(labels):
+        yield Island.of(setup, sorted(needed))
+    yield Island.of(setup, range(len(labels)))
+
+
+def _rethrown(run: Rollouts, index: int, found: Variations) -> Variations:
+    variations = run.variations(0)
+    return variations[~is_aim_of(run.setup, index, variations)].overlaid(found)
 
 
 def _search(
     run: Rollouts, island: Island, index: int, goals: list[BodyGoal], workers: Workers,
     style: ThrowStyle | None,
 ) -> Work[Finding[Variations] | None]:  # fmt: skip
-    """Returns None if it was stopped before it had tried anything."""
-    setup, body, variations = island.setup, island.members.index(index), run.variations(0)
-    yield from setup.prepare()
-    objective, is_aim = island.objective(goals), is_aim_of(run.setup, index, variations)
-    movers = [at for at, each in enumerate(setup.bodies) if each.aim or any(each.velocity)]
-    falling = [] if is_aim.any() else range(len(setup.bodies))
-    paths = {at: run.motion(0, island.members[at]) for at in {*movers, *falling} - {body}}
-    course = Course.of(setup, body, objective.goals, paths)
-    ends = [e.time if e.kind.traits.timing == GoalTiming.ON_FRAME else None for _, e in goals]
-    if all(ends):  # nothing later matters, so it need not be simulated
-        longest = max(each for each in ends if each) + _OVERRUN
-        objective = Objective(setup.until(longest), objective.goals)
-    others = variations[~run.setup.addresses.belong_to(index, variations)]
-    problem = ThrowProblem(objective, body, course, others, style)
-    seed = setup.bodies[body].stream
-    ways = list(approaches(setup, body, course, style))
-    is_smooth = setup.is_exact and not setup.tumbles.any()
-    chunks: list[Chunk[Finding[Variations]]] = [
-        partial(_attempt, problem, way, None, stream_of(seed, number))
-        for number, way in enumerate(ways * (_PASSES if is_smooth and not style else 1))
-    ]
+    """Returns None if it has tried nothing: there is no such style, or it was stopped."""
+    yield from island.setup.prepare()
+    problem, variations = _problem(run, island, index, goals, style), run.variations(0)
+    setup, body = island.setup, problem.body
+    ways, seed = list(approaches(setup, body, problem.course, style)), setup.bodies[body].stream
+    first = list[Chunk[Finding[Variations]]]()
     if not style and len(current := current_throw(setup, body, variations)):
         kinds = tuple(kind for kind in AIM_KINDS if is_of_kind(current.addresses, kind).any())
         values = current.world().given(addresses_of(setup, body, kinds))[0]
-        near = replace(problem, given=variations[~is_aim])
-        chunks.insert(0, partial(_attempt, near, Approach(kinds), values, seed))
+        near = replace(problem, given=_rethrown(run, index, Variations()))
+        first.append(partial(_attempt, near, Approach(kinds), values, seed))
 
     def preview(found: Variations) -> Work[Take]:
-        shown = yield from simulation(run.setup, variations[~is_aim].overlaid(found).world())
+        shown = yield from simulation(run.setup, _rethrown(run, index, found).world())
         return (yield from build_take(shown, 0, Objective(run.setup)))
 
-    nothing = Finding(variations, np.inf, False)
-    found = yield from Attempts(workers, preview).best_of(
-        chunks, nothing, _MOST_ROUNDS, lambda _: _MOST_ROUNDS
-    )
+    found = nothing = Finding(variations, np.inf, False)
+    is_smooth = setup.is_exact and not setup.tumbles.any()
+    for number in range(_PASSES if is_smooth and not style else 1):
+        fresh = [
+            partial(_attempt, problem, way, None, stream_of(seed, number, turn))
+            for turn, way in enumerate(ways)
+        ]
+        chunks = fresh if number else [*first, *fresh]
+        attempts = Attempts(workers, preview)
+        found = yield from attempts.best_of(chunks, found, _MOST_ROUNDS, lambda _: _MOST_ROUNDS)
+        if found.met or workers.is_stopping or is_at_hardest(setup, body, found.value):
+            break
     return None if found is nothing else found
+
+
+def _problem(
+    run: Rollouts, island: Island, index: int, goals: list[BodyGoal], style: ThrowStyle | None
+) -> ThrowProblem:
+    setup, body, variations = island.setup, island.members.index(index), run.variations(0)
+    objective, was_thrown = island.objective(goals), is_aim_of(run.setup, index, variations).any()
+    paths = {
+        place: run.motion(0, island.members[place])
+        for place, each in enumerate(setup.bodies)
+        # The path of one that was only knocked away by the last throw is nothing to aim at.
+        if place != body and (each.aim or any(each.velocity) or not was_thrown)
+    }
+    course = Course.of(setup, body, objective.goals, paths)
+    ends = [e.time if e.kind.traits.timing == GoalTiming.ON_FRAME else None for _, e in goals]
+    if all(ends) and not any(goal.kind.traits.forbids for _, goal in goals):
+        last = max(each for each in ends if each)  # nothing later matters
+        objective = Objective(setup.until(last + _OVERRUN), objective.goals)
+    others = variations[~run.setup.addresses.belong_to(index, variations)]
+    return ThrowProblem(objective, body, course, others, style)
 
 
 def _attempt(

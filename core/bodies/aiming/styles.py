@@ -88,7 +88,7 @@ def _elevations(vectors: Floats, up: Floats) -> Floats:
 
 
 def _on_the_way(run: Rollouts, index: int, course: Course) -> tuple[Ints, Ints]:
-    """Returns how often each world bounces before it gets to its first mark: not on walls, and on them."""
+    """Returns the bounces of each world before its first mark: those not on walls, and those on them."""
     if not course.marks:
         return np.zeros(len(run), dtype=np.int64), np.zeros(len(run), dtype=np.int64)
     mark, radius = course.marks[0], run.setup.bodies[index].radius

@@ -63,9 +63,8 @@ def without_aim(setup: BodySetup, take: Take, members: list[int]) -> Take:
         if (throw := ThrowRecord.find(take, index)) is not None:
             spreads = addresses_of(setup, index, AT_RELEASE)
             stays = ~is_aim_of(setup, index, variations) & ~np.isin(variations.addresses, spreads)
-            variations = Variations.join(
-                Variations(spreads, np.zeros((len(spreads), 3))), variations[stays]
-            )
+            zeros = Variations(spreads, np.zeros((len(spreads), 3)))
+            variations = Variations.join(zeros, variations[stays])
             times = np.append(np.full(len(spreads), take.motions[index].start), times[stays])
             for name in throw.details(index):
                 del details[name]

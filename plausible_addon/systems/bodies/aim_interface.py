@@ -172,7 +172,7 @@ class PLAUSIBLE_OT_edit_throw(ReportingOperator):
         return {"RUNNING_MODAL"}
 
     def _under(self, context: Any, event: Any) -> Floats:
-        """A level throw stays level, unless it is seen from the side. Any other moves across the view."""
+        """A level throw stays level, unless seen from the side. Any other moves across the view."""
         origin, sight = view_ray(context, (event.mouse_region_x, event.mouse_region_y))
         metres, up = scene_unit(context.scene), up_from(context.scene.gravity)
         view = floats(context.region_data.view_rotation @ Vector((0, 0, 1)))

@@ -24,7 +24,7 @@ def read_aim(
     shot: Shot, obj: Object, throws: list[Throw], throw: Throw, pivot: Floats
 ) -> Aim | None:
     body, choice = settings_of(obj).body, shot.setting(obj, "body.aim")
-    if choice == "NONE":
+    if choice == "NONE" or body.arranged:
         return None
     last = int((throw.end or shot.last_frame) - body.release_window) - 1
     frames = range(throw.release + 1, min(throw.release + body.limits.delay, last) + 1)

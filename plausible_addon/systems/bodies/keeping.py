@@ -68,9 +68,8 @@ def keep_throw(scene: Scene, obj: Object) -> Work[list[str]]:
             seating = centre - floats(job.setup.bodies[members[0]].position) / shot.unit
             matrix[:3, 3] += seating
             undo.callback(setattr, obj, "matrix_basis", obj.matrix_basis.copy())
-            obj.matrix_world = Matrix(
-                _held(matrix, centre, first.shift / shot.unit, first.turn).tolist()
-            )
+            held = _held(matrix, centre, first.shift / shot.unit, first.turn)
+            obj.matrix_world = Matrix(held.tolist())
             layer_of(scene).update()
         shot = Shot(scene)
         if shot.setting(obj, KEPT):

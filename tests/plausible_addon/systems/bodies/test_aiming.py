@@ -69,8 +69,7 @@ def test_without_a_goal_it_does_what_its_settings_say(ball):
     assert not take_of(ball).misses
     ball.plausible.goals.clear()
     ops.solve()
-    assert motion_of(ball).velocities[0] == pytest.approx([1, 0, 0], abs=0.11)
-    assert motion_of(ball).positions[-1] == pytest.approx(plain, abs=0.3)
+    assert motion_of(ball).positions[-1] == pytest.approx(plain)
 
 
 def test_a_late_moving_mark_is_met_by_waiting_and_not_by_a_moonshot(ball):
