@@ -1,6 +1,7 @@
 """The drag of a body: a local solver follows the cursor, and the cone tree takes over at its limits.
 
-While the cursor is out of reach of both, workers grow the tree towards it.
+While the cursor is out of reach of both, workers grow the tree towards it or, for an aimed
+body, look for another throw.
 """
 
 from dataclasses import replace
@@ -9,14 +10,15 @@ from functools import partial
 from ..maths.vectors import Floats, norm
 from ..model.motion import Motion
 from ..model.take import Take
-from ..model.variations import Worlds, is_aim
+from ..model.variations import is_aim
 from ..search.drag import Drag
 from ..search.score import Candidate
 from ..search.workers import IN_PLACE, Workers
 from ..work import Work, finish
-from .aiming.search import current_throw, guessed_worlds
-from .aiming.starts import aim_of, is_aim_of
-from .cones.bundles import DirectedGrowth, bundle_size
+from .aiming.rethrowing import Rethrowing
+from .aiming.search import current_throw
+from .aiming.starts import is_aim_of
+from .cones.bundles import DirectedGrowth
 from .cones.endings import Endings, TreeEnding
 from .cones.tree import ConeTreeSampler
 from .followers import Follower, follower_of, has_slopes
@@ -66,13 +68,11 @@ class BodyDrag(Drag[BodySetup]):
         self._endings = Endings(tree, self._dragged, Objective(own, others))
         self._growth = DirectedGrowth(own, workers)
         self._tried: set[tuple[int, int]] = set()  # endings that have not led to the cursor
-        aimed = [
-            each for each in own.aimed if aim_of(own, each).speed and not own.bodies[each].kept
-        ]
-        self._thrower = self._body if self._body in aimed else next(iter(aimed), None)
-        self._guessed = 0  # bundles
-        if self._thrower is not None and not is_aim_of(own, self._thrower, variations).any():
-            variations = variations.overlaid(current_throw(own, self._thrower, variations))
+        throwers = [each for each in own.aimed if not own.bodies[each].kept]
+        self._rethrowing = Rethrowing(workers) if throwers else None
+        for each in throwers:  # so that a follower has an aim to change
+            if not is_aim_of(own, each, variations).any():
+                variations = variations.overlaid(current_throw(own, each, variations))
         self._take_up(replace(finish(tree.run_of(variations)), setup=own))
 
     def move(self, setup: BodySetup) -> Take:
@@ -114,12 +114,14 @@ class BodyDrag(Drag[BodySetup]):
 
     @property
     def is_hopeless(self) -> bool:
-        if self._thrower is not None:  # the tree knows only one of its throws
+        if self._rethrowing is not None:  # the tree knows only one of its throws
             return False
         return len(self._endings) >= _ENOUGH_ENDINGS and self._gap > _NEARLY * self._radius
 
     def close(self) -> None:
         self._growth.close()
+        if self._rethrowing is not None:
+            self._rethrowing.close()
 
     def _take_up(self, run: Rollouts) -> None:
         self._best, self._follower = self._scored(run, 0), follower_of(run, 0, self._score)
@@ -145,31 +147,25 @@ class BodyDrag(Drag[BodySetup]):
             world = int(score.ranked()[0])
             if not self._best.met and (score.met[world] or score.costs[world] < self._best.cost):
                 self._consider(grown, world)
+        if self._rethrowing is not None and (thrown := self._rethrowing.poll()) is not None:
+            self._endings.add_grown(thrown)
+            if not self._best.met:
+                self._consider(thrown, 0)
         if self._best.met:
             self._tried.clear()
         # A follower has its chance first: it is quicker, and changes the path less.
         elif not self._follower or self._idle_steps > 2 or self._gap > _BEHIND * self._radius:
             near = self._endings.near(self._mark, self._best, self._slack)
             self._change_branch(near)
+            if self._rethrowing is not None:
+                if not self._best.met:
+                    self._rethrowing.start(self._objective, self._best.variations)
+                return
             is_wanted = not self._best.met and self._idle_bundles < _MOST_IDLE_BUNDLES
-            is_lost = self._thrower is not None and self._gap > _LEAP * self._radius
-            if (
-                is_wanted
-                and self._growth.has_room
-                and (self._idle_steps or not self._follower or is_lost)
-            ):
+            if is_wanted and self._growth.has_room and (self._idle_steps or not self._follower):
                 self._idle_bundles += 1
                 parents = [each.run.variations(each.world) for each in near[: _PARENTS - 1]]
-                self._growth.start([self._best.variations, *parents], self._other_throws())
-
-    def _other_throws(self) -> list[Worlds]:
-        """Returns guesses at the cursor, which no branch of the throw that is shown may be near."""
-        if self._thrower is None:
-            return []
-        self._guessed += 1
-        setup, shown = self._island.setup, self._best.variations
-        count, turn = bundle_size(setup) // 3 + 1, self._idle_bundles - 1
-        return [guessed_worlds(self._objective, self._thrower, shown, count, turn, self._guessed)]
+                self._growth.start([self._best.variations, *parents])
 
     def _change_branch(self, near: list[TreeEnding]) -> None:
         is_smooth = has_slopes(self._island.setup)

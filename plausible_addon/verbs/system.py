@@ -151,6 +151,10 @@ class System(ABC, Generic[Setup]):
         """How far above the set the end of the path rests, in metres."""
         return 0.0
 
+    def has_handle_at(self, context: Any, pixel: Any) -> bool:
+        """Whether a gizmo of its own is under the mouse, to which the path then gives way."""
+        return False
+
     def first_cut(
         self, shot: Shot, obj: Object, take: Take, member: int
     ) -> tuple[float, str] | None:

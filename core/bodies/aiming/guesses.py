@@ -248,7 +248,7 @@ class _Guesser:
         return speeds[:, None] * ways
 
     def _righting(self, mark: Mark, starts: Starts, up: Floats) -> Floats:
-        """Returns the least (worlds, 3) turns that point what must end up, if anything must, some way."""
+        """Returns the least (worlds, 3) turns that point some way whatever must end up."""
         goals = self.setup.bodies[self.index].goals
         own = next((each.direction for each in goals if each.kind == GoalKind.FACE_UP), mark.axis)
         if own is None:

@@ -10,7 +10,7 @@ from ...goals.kinds import GoalKind, GoalTiming
 from ...maths.vectors import Floats, dot, floats, norm
 from ...model.stored_names import AIM_KINDS, AccidentKind
 from ...model.take import Take
-from ...model.variations import Variations, Worlds, is_of_kind, stream_of
+from ...model.variations import Variations, is_of_kind, stream_of
 from ...search.attempts import Attempts, Finding
 from ...search.score import Candidate
 from ...search.workers import Chunk, Workers
@@ -21,7 +21,7 @@ from ..rollouts import Rollouts
 from ..setup import BodySetup
 from ..simulate import simulation
 from ..takes import build_take
-from .guesses import Approach, guesses
+from .guesses import Approach
 from .marks import Course, distance_to, likely_speed
 from .refining import ThrowProblem, ThrowRefiner
 from .starts import addresses_of, aim_of, floors_under, is_aim_of, unthrown, values_of
@@ -29,6 +29,7 @@ from .styles import ThrowStyle
 from .summary import is_at_hardest
 
 _MOST_ROUNDS = 200
+_NEAR = 0.2  # of the length of the course
 _FAR = 5.0  # radii
 _OVERRUN = 0.1  # seconds that are simulated past the last goal's frame
 _PASSES = 2  # over the approaches, for balls; a tumble is better finished by steering
@@ -135,7 +136,10 @@ def _search(
     setup, body = island.setup, problem.body
     ways, seed = list(approaches(setup, body, problem.course, style)), setup.bodies[body].stream
     first = list[Chunk[Finding[Variations]]]()
-    if not style and len(current := current_throw(setup, body, variations)):
+    # The animator's own guess is always tried, but the last answer only while it is nearly right.
+    is_far = Objective(run.setup, goals).score(run).costs[0] > _NEAR * problem.course.length
+    is_outworn = is_far and is_aim_of(run.setup, index, variations).any()
+    if not (style or is_outworn) and len(current := current_throw(setup, body, variations)):
         kinds = tuple(kind for kind in AIM_KINDS if is_of_kind(current.addresses, kind).any())
         values = current.world().given(addresses_of(setup, body, kinds))[0]
         near = replace(problem, given=_rethrown(run, index, Variations()))
@@ -198,19 +202,6 @@ def current_throw(setup: BodySetup, index: int, variations: Variations) -> Varia
     return Variations(
         addresses_of(setup, index, (kind,)), values_of(setup, index, kind, velocity[None])
     )
-
-
-def guessed_worlds(
-    objective: Objective, index: int, shown: Variations, count: int, turn: int, seed: int
-) -> Worlds:
-    """Returns worlds with guesses at a throw, by each approach in turn, and a take's other accidents."""
-    setup = objective.setup
-    course = Course.of(setup, index, objective.goals)
-    ways = list(approaches(setup, index, course))
-    way = ways[turn // 2 % len(ways)]
-    values = guesses(setup, index, course, way, count, seed)
-    worlds = Worlds.around(addresses_of(setup, index, way.kinds), values)
-    return worlds.holding(shown[~is_aim_of(setup, index, shown)])
 
 
 def floor_of(setup: BodySetup, index: int) -> Floats:

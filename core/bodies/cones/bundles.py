@@ -46,7 +46,11 @@ def simulate_bundle(
     setup: BodySetup, worlds: Worlds, _workers: Workers, stragglers: float = 0.0
 ) -> Work[LooseRun]:
     """A chunk. Unlike those of a search it returns the whole run, so that a drag can show it at once."""
-    run = (yield from simulation(setup, worlds, stragglers=stragglers)).joined()
+    return loosened((yield from simulation(setup, worlds, stragglers=stragglers)))
+
+
+def loosened(run: Rollouts) -> LooseRun:
+    run = run.joined()
     return partial(Rollouts, **{each.name: getattr(run, each.name) for each in fields(run)[1:]})
 
 
@@ -61,7 +65,7 @@ class DirectedGrowth:
     def has_room(self) -> bool:
         return len(self._growing) < self._workers.count
 
-    def start(self, parents: Sequence[Variations], guesses: Sequence[Worlds] = ()) -> None:
+    def start(self, parents: Sequence[Variations]) -> None:
         self._started += 1
         count, seed = bundle_size(self._setup), stream_of(self._started)
         each = max(count // (len(parents) + 1), 1)
@@ -69,7 +73,7 @@ class DirectedGrowth:
             offspring(parent, each, stream_of(seed, index), _GENTLENESS, lateness=1.0)
             for index, parent in enumerate(parents)
         ]
-        worlds += [strangers(parents[0], each, seed), *guesses]
+        worlds.append(strangers(parents[0], each, seed))
         chunk = partial(simulate_bundle, self._setup, Worlds.join(worlds), stragglers=_STRAGGLERS)
         self._growing.append(self._workers.start(chunk))
 

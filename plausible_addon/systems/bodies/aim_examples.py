@@ -4,7 +4,7 @@ import numpy as np
 
 from ....core.geometry import shapes
 from ....core.geometry.shapes import Mesh
-from ....core.maths.vectors import Floats
+from ....core.maths.vectors import Floats, area_vectors, norm, unit, vector
 from ...building.stage import Stage
 from ...host.props import settings_of
 
@@ -27,19 +27,22 @@ def putt(stage: Stage) -> None:
     cup = stage.mesh(
         "Cup", shapes.lathe(wall, _SIDES), (0.85, 0.85, 0.8), preset="pocket", smooth=True
     )
-    x, y = -2.3, -0.35
-    place = (x, y, float(_height(np.array(x), np.array(y))) + _BALL_RADIUS)
+    vertices, triangles = _green()
+    facets = vertices[triangles]
+    facet = facets[norm(facets.mean(axis=1) - (-2.3, -0.2, 0)).argmin()]
+    normal = unit(area_vectors(facet))
+    place = vector(facet.mean(axis=0) + _BALL_RADIUS * np.sign(normal[2]) * normal)
     ball = stage.ball("Ball", _BALL_RADIUS, place, "golf", (0.95, 0.95, 0.92))
     settings_of(ball).body.aim = "THROW"
     stage.goal(ball, "REST", (0, 0, _BALL_RADIUS - _CUP_DEPTH), cup, tolerance=0.04)
-    stage.camera((1.15, -0.75, 0.75), (-0.8, 0.05, -0.08), lens=40)
+    stage.camera((0.85, -0.3, 0.6), (-0.75, 0.05, -0.05), lens=40)
     stage.select(ball)
 
 
 def _height(x: Floats, y: Floats) -> Floats:
     """A side slope with a swell in it, which is level at the cup and falls away at its fringe."""
     away = np.hypot(x, y)
-    slope = 0.035 * y + 0.02 * np.sin(1.3 * x) + 0.012 * x * np.sin(1.1 * y)
+    slope = 0.07 * y + 0.015 * np.sin(1.3 * x) - 0.008 * x * np.sin(1.1 * y)
     return (
         slope * (1 - np.exp(-(((away - _CUP_RADIUS) / 0.25) ** 2)))
         - 0.4 * np.maximum(away - 3.3, 0) ** 2

@@ -33,7 +33,7 @@ else:
     keeping = LazyModule(".keeping", __package__)
 
 _SECONDS = 0.25  # the arrow is as long as the way that its velocity covers in these
-_HEAD, _GRIP = 14.0, 11.0  # pixels: the length of its head, and how near a click must be
+_HEAD, _GRIP = 18.0, 11.0  # pixels: the length of its head, and how near a click must be
 _PARKED = 3.0  # heads
 _LEVEL = 0.1  # the upward share of a throw, or of a line of sight, below which it is level
 _FINE = 0.1  # of the mouse's move, with Shift
@@ -183,6 +183,23 @@ class PLAUSIBLE_OT_edit_throw(ReportingOperator):
         return getattr(self, "_last", self._arrow.tip) if place is None else place / metres
 
 
+def _head_of(context: Any, arrow: Arrow) -> tuple[Floats, float]:
+    """Returns its place and its length. At a standstill it waits just above the body."""
+    view = context.region_data
+    depth = abs((view.perspective_matrix @ Vector((*arrow.tip, 1.0))).w)
+    length = _HEAD * ui_scale() * 2 * depth / (context.region.width * view.window_matrix[0][0])
+    lift = 0.0 if arrow.velocity.any() else _PARKED * length
+    return arrow.tip + lift * up_from(context.scene.gravity), length
+
+
+def is_over_arrow(context: Any, pixel: Any) -> bool:
+    if not PLAUSIBLE_GGT_throw.poll(context):
+        return False
+    head = _head_of(context, arrow_of(context.scene, context.object))[0]
+    seen = location_3d_to_region_2d(context.region, context.region_data, head.tolist())
+    return seen is not None and bool(norm(floats(seen) - floats(pixel)) < _GRIP * ui_scale())
+
+
 class PLAUSIBLE_GT_throw(Gizmo):
     bl_idname = "PLAUSIBLE_GT_throw"
 
@@ -191,34 +208,16 @@ class PLAUSIBLE_GT_throw(Gizmo):
         self.shaft = self.new_custom_shape("LINES", [(0, 0, 0), (0, 0, 1)])
 
     def test_select(self, context: Any, location: Any) -> int:
-        tip = self._on_screen(
-            context, self._head(context, arrow_of(context.scene, context.object))[0]
-        )
-        return 0 if tip is not None and norm(tip - floats(location)) < _GRIP * ui_scale() else -1
+        return 0 if is_over_arrow(context, location) else -1
 
     def draw(self, context: Any) -> None:
         arrow = arrow_of(context.scene, context.object)
-        tip, head = self._head(context, arrow)
+        tip, head = _head_of(context, arrow)
         turn = Vector((tip - arrow.tail).tolist()).to_track_quat("Z", "Y")
         length = float(norm(tip - arrow.tail))
         for shape, place, size in ((self.shaft, arrow.tail, length), (self.head, tip, head)):
-            self.draw_custom_shape(
-                shape, matrix=Matrix.LocRotScale(place.tolist(), turn, (size,) * 3)
-            )
-
-    @staticmethod
-    def _head(context: Any, arrow: Arrow) -> tuple[Floats, float]:
-        """Returns its place and its length. At a standstill it waits just above the body."""
-        view = context.region_data
-        depth = abs((view.perspective_matrix @ Vector((*arrow.tip, 1.0))).w)
-        length = _HEAD * ui_scale() * 2 * depth / (context.region.width * view.window_matrix[0][0])
-        lift = 0.0 if arrow.velocity.any() else _PARKED * length
-        return arrow.tip + lift * up_from(context.scene.gravity), length
-
-    @staticmethod
-    def _on_screen(context: Any, place: Floats) -> Floats | None:
-        pixel = location_3d_to_region_2d(context.region, context.region_data, place.tolist())
-        return None if pixel is None else floats(pixel)
+            matrix = Matrix.LocRotScale(place.tolist(), turn, (size,) * 3)
+            self.draw_custom_shape(shape, matrix=matrix)
 
 
 class PLAUSIBLE_GGT_throw(GizmoGroup):
