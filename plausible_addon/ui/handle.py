@@ -162,6 +162,8 @@ class PLAUSIBLE_GT_path(Gizmo):
         found = moment_under(context, location, _PICK_REACH * ui_scale())
         if found is None or system is None or GoalKind.PASS not in system.goal_kinds:
             return -1
+        if system.has_handle_at(context, location):
+            return -1
         self.matrix_basis = Matrix.Translation(found[1].tolist())
         context.area.tag_redraw()
         return 0

@@ -35,6 +35,7 @@ from ...verbs.sketch import Sketch
 from ...verbs.system import System
 from . import examples, guides, panels
 from .aim_examples import EXAMPLES as AIM_EXAMPLES
+from .aim_interface import is_over_arrow
 from .arranging.examples import EXAMPLES as ENDING_EXAMPLES
 from .dice.examples import EXAMPLES as DICE_EXAMPLES
 from .dice.interface import draw_face_goal
@@ -78,6 +79,7 @@ class BodySystem(System[BodySetup]):
     draw_cure = staticmethod(panels.draw_cure)
     draw_goal = staticmethod(draw_face_goal)
     outlines = staticmethod(outlines_of)
+    has_handle_at = staticmethod(is_over_arrow)
     variants = staticmethod(other_throws)
     kind_of = staticmethod(name_of_throw)
     look_ahead = staticmethod(guides.look_ahead)
