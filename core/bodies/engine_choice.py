@@ -156,10 +156,12 @@ def _islands(run: Rollouts) -> Ints:
     places = {body.identity: index for index, body in enumerate(setup.bodies)}
     links = [np.column_stack([np.arange(count), run.islands(0)])]
     moved = norm(run.positions[0] - setup.column("position")) > setup.column("radius")
-    reach = Reach(run)
+    reach, has_goals = Reach(run), any(body.goals for body in setup.bodies)
     for index, body in enumerate(setup.bodies):
         partners = [places[e.collider] for e in body.goals if e.collider and e.collider in places]
-        if body.goals and not moved[index]:  # only a blow from another body can help it
+        if body.aim and has_goals:  # it may be thrown at any of them
+            partners = list(range(count))
+        elif body.goals and not moved[index]:  # only a blow from another body can help it
             partners += reach.could_strike(index).tolist()
         links.append(np.array([(index, each) for each in partners], dtype=np.int64).reshape(-1, 2))
     return components(count, np.concatenate(links))

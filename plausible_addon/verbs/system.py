@@ -68,6 +68,16 @@ class System(ABC, Generic[Setup]):
         """Returns the search for a cure, which gives a take that misses better advice."""
         return None
 
+    def variants(
+        self, setup: Setup, take: Take, members: list[int]
+    ) -> Sequence[Chunk[Take | None]]:
+        """Returns searches for takes of other kinds, which Solve Several uses in place of seeds."""
+        return ()
+
+    def kind_of(self, take: Take, members: list[int]) -> str:
+        """What the shelf calls a take, if it has variants. The shelf holds one of each kind."""
+        return ""
+
     def review(self, setup: Setup, take: Take) -> Work[Take]:
         """Returns a take from older rules as it is, or with misses for what the audit finds in it."""
         yield from ()
@@ -141,6 +151,10 @@ class System(ABC, Generic[Setup]):
     def handle_radius(self, take: Take, member: int) -> float:
         """How far above the set the end of the path rests, in metres."""
         return 0.0
+
+    def has_handle_at(self, context: Any, pixel: Any) -> bool:
+        """Whether a gizmo of its own is under the mouse, to which the path then gives way."""
+        return False
 
     def first_cut(
         self, shot: Shot, obj: Object, take: Take, member: int

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 
 from ...maths.vectors import Floats, Ints
 from ...model.variations import Variations, Worlds, stream_of
-from ...search.sampling import offspring
+from ...search.sampling import offspring, strangers
 from ...search.workers import Workers
 from ...work import Work
 from ..rollouts import Rollouts
@@ -46,7 +46,11 @@ def simulate_bundle(
     setup: BodySetup, worlds: Worlds, _workers: Workers, stragglers: float = 0.0
 ) -> Work[LooseRun]:
     """A chunk. Unlike those of a search it returns the whole run, so that a drag can show it at once."""
-    run = (yield from simulation(setup, worlds, stragglers=stragglers)).joined()
+    return loosened((yield from simulation(setup, worlds, stragglers=stragglers)))
+
+
+def loosened(run: Rollouts) -> LooseRun:
+    run = run.joined()
     return partial(Rollouts, **{each.name: getattr(run, each.name) for each in fields(run)[1:]})
 
 
@@ -69,7 +73,7 @@ class DirectedGrowth:
             offspring(parent, each, stream_of(seed, index), _GENTLENESS, lateness=1.0)
             for index, parent in enumerate(parents)
         ]
-        worlds.append(Worlds.random(each, seed))
+        worlds.append(strangers(parents[0], each, seed))
         chunk = partial(simulate_bundle, self._setup, Worlds.join(worlds), stragglers=_STRAGGLERS)
         self._growing.append(self._workers.start(chunk))
 
