@@ -86,7 +86,7 @@ _FIELDS = {
         style=throw_style velocity=throw_velocity push=throw_push twist=throw_twist
         delay=throw_delay shift=throw_shift turn=throw_turn
     """,
-    "PlannedArrival": "vertices triangles fall_height liveliness time source view unseen",
+    "PlannedArrival": "vertices triangles fall_height liveliness time deadline source view unseen",
     "ThrowSource": "motion halves",
     "CameraView": "normals offsets",
     "TossRecord": """

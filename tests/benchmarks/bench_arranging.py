@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 from plausible.plausible_addon.systems.bodies import shape
 from support.figures import Figure, empty_scene, timed
-from support.layouts import add_table, add_text, end_errors, ends_here, mosaic
+from support.layouts import add_table, add_text, end_errors, ends_here, mosaic, posed_can
 from support.mesh_check import worst_overlap
 
 
@@ -36,4 +36,5 @@ def ninth_of_ten(name, build, last_frame, limit):
 
 def measure():
     yield from ninth_of_ten("12 letters", letters, 96, 15)
+    yield from ninth_of_ten("A can on its mark, on frame 60", posed_can, 72, 5)
     yield from ninth_of_ten("100 blocks", blocks, 144, 120)

@@ -6,7 +6,7 @@ from mathutils import Vector
 from plausible.core.geometry import shapes
 from plausible.core.maths import rotations
 
-from .blender import add_mesh, link
+from .blender import add_goal, add_mesh, link
 from .prop_scenes import copies, with_preset
 
 
@@ -41,6 +41,16 @@ def add_text(words, size=0.3, depth=0.04):
     curve = bpy.data.curves.new("Title", "FONT")
     curve.body, curve.size, curve.extrude = words, size, depth / 2
     return select([link("Title", curve, (0, 0, depth / 2))])[0]
+
+
+def posed_can(frame=60):
+    """A can that must stop upright on a mark on a frame, turned as that is."""
+    profile = [(0, 0), (0.033, 0), (0.033, 0.115), (0, 0.115)]
+    can = with_preset(add_mesh("Can", shapes.lathe(profile, 32), (-0.6, 0.2, 0.5)), "can")
+    can.plausible.body.aim = "START"
+    goal = add_goal(can, "POSE", (0.1, 0, 0), frame=frame, stop_on_frame=True)
+    goal.tolerance, goal.angle, goal.target.rotation_euler.z = 0.001, np.radians(1), 0.7
+    return {can: laid_out([goal.target])[goal.target]}
 
 
 def ends_here(**options):

@@ -50,6 +50,7 @@ class PlannedArrival:
     fall_height: float = 1.0  # metres; about how far above its place it starts
     liveliness: float = 0.5  # from 0, a flat drop, to 1, a wild tumble
     time: float | None = None  # the second at which it stops; None to go at its own release
+    deadline: float | None = None  # the second by which it stops, if not the shot's last
     source: ThrowSource | None = None  # from which it is thrown, rather than dropped
     view: CameraView | None = None  # outside which it must start
     unseen: bool = False  # until its release, so that it may wait where others pass

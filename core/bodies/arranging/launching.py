@@ -82,6 +82,9 @@ def tumbles(arena: Arena, seed: int, count: int, release: float) -> TossStarts:
         velocities = speeds[:, None] * ways
     else:
         positions = arrival.source.places(0.7 * randoms[:, :3], np.full(count, release))
+        # A region may reach into the floor.
+        lifts = np.maximum(arena.body.radius - dot(positions - pose.positions, up), 0.0)
+        positions += lifts[:, None] * up
         across = reject(pose.positions - positions, up)
         ways, above = unit(across + 1e-9), dot(positions - pose.positions, up)
         # A calm throw is a high one, since that lands with the least speed across.
@@ -123,7 +126,9 @@ def _randoms(seed: int, count: int) -> Floats:
 def _fastest_spin(arena: Arena, flights: Floats) -> Floats:
     """Its rim goes no faster than it falls, or it would be flung away as it lands."""
     falling = norm(floats(arena.setup.gravity)) * flights
-    return np.minimum(2 * np.pi * _MOST_TURNS / flights, 0.8 * falling / arena.body.radius)
+    aim = arena.piece.body.aim
+    fastest = np.minimum(2 * np.pi * _MOST_TURNS / flights, 0.8 * falling / arena.body.radius)
+    return fastest if aim is None else np.minimum(fastest, aim.spin)
 
 
 def _ways_in(arena: Arena, choices: Floats, angles: Floats) -> Floats:

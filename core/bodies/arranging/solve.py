@@ -77,7 +77,14 @@ def _offers(
 
 
 def _starts_well(arena: Arena, motion: Motion) -> bool:
-    return not strays_of(arena, motion.positions[0], floats(motion.start)) > 0
+    """Whether it starts where it may, and within the limits of any aim."""
+    body = arena.piece.body
+    is_allowed = body.aim is None or (
+        norm(motion.velocities[0]) <= body.aim.speed
+        and norm(motion.spins[0]) <= body.aim.spin
+        and -1e-6 <= motion.start - body.release <= max(body.aim.delays, default=0.0) + 1e-6
+    )
+    return bool(is_allowed and not strays_of(arena, motion.positions[0], floats(motion.start)) > 0)
 
 
 def _take(

@@ -35,7 +35,8 @@ class Timetable:
             lasts = drop.motion.end if beneath[index] else max(e.motion.end for e in offers[index])
             natural = setup.bodies[index].release + lasts if is_bearing or beneath[index] else last
             cleared = self._stops[beneath[index]].max(initial=-np.inf) + _PAUSE + settling[index]
-            self._stops[index] = min(max(natural, cleared) if time is None else time, last)
+            deadline = min(layout.pieces[index].arrival.deadline or last, last)
+            self._stops[index] = min(max(natural, cleared) if time is None else time, deadline)
         for index in reversed(layout.order):
             arriving = self._stops[index] - settling[index] - _PAUSE
             self._stops[beneath[index]] = np.minimum(self._stops[beneath[index]], arriving)

@@ -9,6 +9,7 @@ from ....core.bodies.cones.bundles import bundle_size
 from ....core.bodies.cones.tree import ConeTreeSampler
 from ....core.bodies.drag import dragged_island
 from ....core.bodies.engine_choice import as_in_take
+from ....core.bodies.records import TossRecord
 from ....core.bodies.setup import BodySetup
 from ....core.model.digest import digest
 from ....core.model.take import Take
@@ -36,7 +37,7 @@ def kept_tree(setup: BodySetup, take: Take, member: int) -> Work[ConeTreeSampler
 
 def look_ahead(setup: BodySetup, take: Take, member: int) -> Work[None]:
     """Grows the kept tree, and shades where its body can rest."""
-    if len(take.island_of(member)) > _MOST_BODIES or setup.bodies[member].arrival:
+    if len(take.island_of(member)) > _MOST_BODIES or TossRecord.find(take):
         return
     tree = yield from kept_tree(setup, take, member)
     if len(tree.setup.bodies) <= _MOST_BODIES:

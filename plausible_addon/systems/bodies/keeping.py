@@ -8,7 +8,7 @@ from bpy.types import Object, Scene
 from mathutils import Matrix
 
 from ....core.bodies.aiming.summary import without_aim
-from ....core.bodies.records import ThrowRecord
+from ....core.bodies.records import ThrowRecord, TossRecord
 from ....core.errors import require
 from ....core.maths import rotations
 from ....core.maths.vectors import Floats, floats
@@ -32,6 +32,10 @@ def keep_throw(scene: Scene, obj: Object) -> Work[list[str]]:
     )
     job = yield from job_of(shot, obj)
     take, members = (yield from current_take(job)), job.indices_of(obj)
+    require(
+        not TossRecord.find(take),
+        f"The take of '{obj.name}' was moved as a whole, so no settings give it again. Lock it instead.",
+    )
     records = [ThrowRecord.find(take, each) for each in members]
     require(
         any(records), f"'{obj.name}' is already thrown as its settings say. Give it a goal first."

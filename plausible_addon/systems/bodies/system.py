@@ -8,6 +8,7 @@ from weakref import WeakSet
 import numpy as np
 from bpy.types import Object
 
+from ....core.bodies.arranging.posing import solve_posed
 from ....core.bodies.arranging.solve import solve_arranged
 from ....core.bodies.audit import audited
 from ....core.bodies.cures import Cure, with_cure
@@ -100,7 +101,7 @@ class BodySystem(System[BodySetup]):
         if _is_arranged(setup):
             return partial(solve_arranged, setup)
         start = previous.variations if previous else None
-        return partial(solve_props, setup, start, engine_factory())
+        return partial(solve_posed, setup, partial(solve_props, setup, start, engine_factory()))
 
     def adviser(self, setup: BodySetup, take: Take) -> Chunk[Take] | None:
         return None if _is_arranged(setup) else partial(with_cure, setup, take, engine_factory())
@@ -138,13 +139,17 @@ class BodySystem(System[BodySetup]):
         return digest([(e.positions.round(5), np.abs(e.orientations).round(2)) for e in poses])
 
     def start_drag(self, setup: BodySetup, take: Take, member: int, goal: int) -> Drag[BodySetup]:
+        if TossRecord.find(take):  # its variations alone do not replay it
+            return super().start_drag(setup, take, member, goal)
         tree, own = (
             finish(guides.kept_tree(setup, take, member)),
             as_in_take(setup, take, engine_factory()),
         )
         return BodyDrag(own, take, member, goal, tree, farm.for_background())
 
-    def confirmer(self, setup: BodySetup, shown: Take, before: Take) -> Chunk[Take]:
+    def confirmer(self, setup: BodySetup, shown: Take, before: Take) -> Chunk[Take] | None:
+        if TossRecord.find(shown):
+            return None
         return in_one_piece(confirm, as_in_take(setup, before, engine_factory()), shown, before)
 
     def retargeted(self, setup: BodySetup, member: int, goal: Goal) -> BodySetup:

@@ -4,7 +4,7 @@ from functools import partial
 
 from ....core.bodies.aiming.styles import ThrowStyle
 from ....core.bodies.engine_choice import as_in_take
-from ....core.bodies.records import ThrowRecord
+from ....core.bodies.records import ThrowRecord, TossRecord
 from ....core.bodies.setup import BodySetup
 from ....core.bodies.solve import solve_in_style
 from ....core.model.take import Take
@@ -19,7 +19,8 @@ _OFFERED = (
 def other_throws(setup: BodySetup, take: Take, members: list[int]) -> list[Chunk[Take | None]]:
     """Returns nothing unless one of the members is aimed, and some goal gives it a reason to be."""
     aimed = [each for each in members if setup.bodies[each].aim and not setup.bodies[each].kept]
-    if not (aimed and any(each.goals or each.handover for each in setup.bodies)):
+    is_directed = any(each.goals or each.handover for each in setup.bodies)
+    if not (aimed and is_directed) or TossRecord.find(take):
         return []
     rolled = ThrowStyle.SLIDE if setup.tumbles[aimed[0]] else ThrowStyle.PUTT
     own = as_in_take(setup, take, engine_factory())

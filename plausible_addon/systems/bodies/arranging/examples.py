@@ -1,6 +1,7 @@
 """Examples that start from their last frame."""
 
 import colorsys
+import math
 
 import bpy
 import numpy as np
@@ -35,6 +36,27 @@ def title(stage: Stage) -> None:
     stage.select(blocks[0])
 
 
+def product_spot(stage: Stage) -> None:
+    """A can is tossed in, and stops on its mark on frame 32, with its label to the camera."""
+    stage.frames(48, strobe=2)
+    stage.floor("wood", (0.75, 0.45, 0.08), size=12)
+    wall = [(0.033, height) for height in (0.0, 0.03, 0.085, 0.115)]
+    shape = shapes.lathe([(0, 0), *wall, (0, 0.115)], 32)
+    can = stage.mesh("Can", shape, (0.7, 0.02, 0.03), (-0.75, 0.15, 0.3), "can", True, 0.25)
+    can.data.materials.append(stage.material("Label", (0.95, 0.93, 0.85), 0.3))
+    can.data.materials.append(stage.material("Lid", (0.6, 0.62, 0.65), 0.2))
+    for face in can.data.polygons:
+        is_label = face.center.y < -0.022 and 0.03 < face.center.z < 0.085
+        face.material_index = 2 if abs(face.normal.z) > 0.5 else int(is_label)
+    own = settings_of(can)
+    own.body.aim, own.surface.restitution = "START", 0.4
+    camera = stage.camera((0.05, -0.85, 0.25), (-0.1, 0, 0.15), lens=42)
+    pose = stage.goal(can, "POSE", (0, 0, 0), frame=32, stop_on_frame=True, tolerance=0.002)
+    pose.angle = math.radians(2)
+    pose.target.rotation_euler.z = math.atan2(camera.location.x, -camera.location.y)
+    stage.select(can)
+
+
 def _block(letter: str) -> shapes.Mesh:
     """A cube with a letter printed on its front."""
     curve = bpy.data.curves.new("Letter", "FONT")
@@ -48,4 +70,4 @@ def _block(letter: str) -> shapes.Mesh:
     return shapes.join([shapes.box([-_SIDE / 2] * 3, [_SIDE / 2] * 3), (printed, triangles)])
 
 
-EXAMPLES = {each.__name__: each for each in (title,)}
+EXAMPLES = {each.__name__: each for each in (title, product_spot)}

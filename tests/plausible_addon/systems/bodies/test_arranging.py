@@ -7,7 +7,17 @@ from bpy_extras.object_utils import world_to_camera_view
 from plausible.core.bodies.records import TossRecord
 from plausible.core.geometry import shapes
 from plausible.plausible_addon.storage.store import stored_take
-from support.blender import add_ball, add_goal, add_mesh, key, link, matrices, positions, reopen
+from support.blender import (
+    add_ball,
+    add_goal,
+    add_mesh,
+    key,
+    link,
+    matrices,
+    positions,
+    reopen,
+    take_of,
+)
 from support.layouts import (
     add_camera,
     add_table,
@@ -16,6 +26,7 @@ from support.layouts import (
     end_errors,
     ends_here,
     laid_out,
+    posed_can,
     select,
 )  # fmt: skip
 from support.mesh_check import worst_overlap
@@ -123,6 +134,30 @@ def test_it_is_thrown_from_where_a_moving_hand_then_is(scene):
     release = TossRecord.of(stored.take).release
     start = stored.take.motions[0].positions_at(release)
     assert np.abs(start - positions(hand, [1 + 24 * release])[0]).max() < 0.135
+
+
+def test_a_can_with_a_free_start_stops_in_its_pose_on_its_frame():
+    table, layout = add_table(), posed_can(60)
+    bake_and_check(layout, table)
+    (can,) = layout
+    assert 58 <= last_moving_frame(can) <= 60
+    assert (
+        np.linalg.norm(positions(can, [1])[0] - (-0.6, 0.2, 0.5)) < can.plausible.body.limits.reach
+    )
+
+
+def test_a_face_a_heading_and_a_mark_are_a_pose_too():
+    add_table()
+    (block,) = blocks([(-0.5, 0, 0.5)], (0.1, 0.06, 0.04))
+    block.plausible.body.aim = "START"
+    add_goal(block, "REST", (0.2, 0.1, 0), tolerance=0.001)
+    add_goal(block, "FACE_UP", axis=(0, 0, -1))
+    add_goal(block, "HEADING", (0.2, -3, 0), axis=(1, 0, 0), angle=0.02)
+    bpy.ops.plausible.bake()
+    (end,) = matrices(block, [72])
+    assert TossRecord.find(take_of(block))
+    assert end[:3, 3] == pytest.approx((0.2, 0.1, 0.02), abs=0.001)
+    assert end[:3, :3] == pytest.approx(np.array([(0, -1, 0), (-1, 0, 0), (0, 0, -1)]), abs=0.02)
 
 
 def test_a_ball_bounces_off_what_has_landed():
