@@ -42,7 +42,7 @@ def product_spot(stage: Stage) -> None:
     stage.floor("wood", (0.75, 0.45, 0.08), size=12)
     wall = [(0.033, height) for height in (0.0, 0.03, 0.085, 0.115)]
     shape = shapes.lathe([(0, 0), *wall, (0, 0.115)], 32)
-    can = stage.mesh("Can", shape, (0.7, 0.02, 0.03), (-0.75, 0.15, 0.3), "can", True, 0.25)
+    can = stage.mesh("Can", shape, (0.7, 0.02, 0.03), (-1.1, 0.0, 0.3), "can", True, 0.25)
     can.data.materials.append(stage.material("Label", (0.95, 0.93, 0.85), 0.3))
     can.data.materials.append(stage.material("Lid", (0.6, 0.62, 0.65), 0.2))
     for face in can.data.polygons:
