@@ -17,6 +17,7 @@ from .starts import Starts, aim_of, delay_steps, unthrown, values_of
 
 _LEAST_PULL = 1.0  # m/s^2; it sets the pace of a throw without gravity
 _SHORTEST_FLIGHT = 0.04  # seconds
+_FURTHEST_TOSS = 300.0  # radii, of a body that has no mark
 _ROLLING = 1.5  # octaves by which a roll takes longer than a flight
 _STEADYING_SPIN = 7.0  # rad/s that keep a ring level
 
@@ -78,11 +79,15 @@ def guesses(
 
 
 def _on_the_spot(setup: BodySetup, index: int) -> Mark:
-    """Returns the mark of a body whose goals name no place: the floor beside it."""
+    """Returns the mark of a body whose goals name no place: the floor round it."""
     start, body = setup.seated_positions[index], setup.bodies[index]
     ground = ground_below(setup.scenery, start, setup.up, times=body.release)
     drop = max(float(ground.drops) - body.radius, 0.0) if ground.found else 0.0
-    spots = 2 * body.radius * reject(Dice(0, 32).vectors(), setup.up)
+    dice = Dice(0, 64)
+    # A face can be turned up on the spot, but bounces may need a high throw.
+    is_turned = any(each.kind == GoalKind.FACE_UP for each in body.goals)
+    sizes = dice.between_logs(2.0, 3.0 if is_turned else _FURTHEST_TOSS)
+    spots = body.radius * sizes[:, None] * reject(dice.vectors(), setup.up)
     return Mark(Motion.still(start - drop * setup.up), Arrival.DROP, None, spots)
 
 

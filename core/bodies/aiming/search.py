@@ -3,14 +3,16 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from ...goals.kinds import GoalKind, GoalTiming
 from ...maths.vectors import Floats, dot, floats, norm
+from ...model.plausibility import plausibility_of
 from ...model.stored_names import AIM_KINDS, AccidentKind
 from ...model.take import Take
-from ...model.variations import Variations, is_of_kind, stream_of
+from ...model.variations import Variations, Worlds, is_of_kind, stream_of
 from ...search.attempts import Attempts, Finding
 from ...search.score import Candidate
 from ...search.workers import Chunk, Workers
@@ -29,12 +31,13 @@ from .styles import ThrowStyle
 from .summary import is_at_hardest
 
 _MOST_ROUNDS = 200
+_ENDINGS = 4
 _NEAR = 0.2  # of the length of the course
 _FAR = 5.0  # radii
 _OVERRUN = 0.1  # seconds that are simulated past the last goal's frame
 _PASSES = 2  # over the approaches, for balls; a tumble is better finished by steering
 _LONG_FLIGHT = 2.0  # gentlest flights; with more time than that until a mark, a delay is natural
-_STYLED = {
+_STYLED: dict[ThrowStyle, dict[str, Any]] = {
     ThrowStyle.TOSS: {"flights": (-0.2, 0.2)},
     ThrowStyle.LOB: {"flights": (0.25, 0.9)},
     ThrowStyle.LINE_DRIVE: {"flights": (-1.5, -0.2)},
@@ -99,11 +102,27 @@ def _throw_of(
         if (found := (yield from _search(run, island, index, goals, workers, style))) is None:
             break
         thrown = yield from simulation(setup, _rethrown(run, index, found.value).world())
+        if found.met and plausibility_of(thrown.variations(0)).looks_rigged:
+            thrown = yield from _with_other_ending(thrown, index, found.value, own)
         new, old = (Candidate.of(each, own.score(each), 0) for each in (thrown, run))
         run = thrown if style or new.rank < old.rank else run
         if new.met or not found.met or workers.is_stopping:
             break
     return run
+
+
+def _with_other_ending(
+    run: Rollouts, index: int, found: Variations, own: Objective
+) -> Work[Rollouts]:
+    """Draws again the accidents after the last goal, which the search did not see."""
+    variations = run.variations(0)
+    held = variations[~run.setup.addresses.belong_to(index, variations)].overlaid(found)
+    if np.isin(variations.addresses, held.addresses).all():
+        return run
+    runs = yield from simulation(run.setup, Worlds.random(_ENDINGS).holding(held))
+    met = [runs.variations(each) for each in np.flatnonzero(own.score(runs).met)]
+    best = max([variations, *met], key=lambda each: plausibility_of(each).score)
+    return (yield from simulation(run.setup, best.world()))
 
 
 def _islands(
@@ -152,7 +171,7 @@ def _search(
     found = nothing = Finding(variations, np.inf, False)
     is_smooth = setup.is_exact and not setup.tumbles.any()
     for number in range(_PASSES if is_smooth and not style else 1):
-        fresh = [
+        fresh: list[Chunk[Finding[Variations]]] = [
             partial(_attempt, problem, way, None, stream_of(seed, number, turn))
             for turn, way in enumerate(ways)
         ]

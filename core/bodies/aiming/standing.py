@@ -66,7 +66,7 @@ class StandingGuide:
         captures = (before + after) / 2 + self.time_scale * rates
         stands = norm(self._leans(run, np.full(len(run), setup.end))) < _STANDING
         places = run.trace(self.body, worlds, np.where(stands, setup.end, moments))
-        offsets, is_near = np.zeros_like(places), True
+        offsets, is_near = np.zeros_like(places), np.ones(len(run), dtype=bool)
         if self.rest is not None:
             offsets = reject(places - self.rest.place(self.rest.time or setup.end), setup.up)
             is_near = norm(offsets) < _NEAR * self.rest.tolerance + 0.1 * self.height

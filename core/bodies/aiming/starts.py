@@ -160,7 +160,7 @@ def _hold_elsewhere(
     close = setup.scenery.near(places, 1.02 * body.radius, starts.times, skipped)
     # What is rolled may touch its floor, but no wall.
     is_borne = is_rolled[close.owners] & (dot(close.normals, setup.up) > _STEEP)
-    is_borne &= close.distances > body.inner_radius - skin(body.radius)
+    is_borne &= close.distances > body.inner_radius - skin(floats(body.radius))
     is_free = ~np.isin(np.arange(len(starts)), close.owners[~is_borne])
     is_free &= ~setup.scenery.cast(starts.places, unit(shifts), norm(shifts), starts.times).found
     others = np.flatnonzero(setup.meets[index])
