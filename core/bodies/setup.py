@@ -185,10 +185,10 @@ class BodySetup:
 
     @cached_property
     def addresses(self) -> AddressBook:
-        identities = ([each.identity for each in group] for group in (self.colliders, self.bodies))
+        colliders, bodies = ([e.identity for e in group] for group in (self.colliders, self.bodies))
         # A throw that was found for other settings is forgotten.
         aims = [digest((e.aim.key, e.velocity, e.spin)) if e.aim else "" for e in self.bodies]
-        return AddressBook([body.stream for body in self.bodies], *identities, aims)
+        return AddressBook([body.stream for body in self.bodies], colliders, bodies, aims)
 
     @cached_property
     def aimed(self) -> list[int]:
