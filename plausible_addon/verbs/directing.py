@@ -120,7 +120,7 @@ class Director:
             ghost.put(item, *self._pose(ghost, item), self._undo)
             return
         places = floats([self._place(each, item) for each in sharers]) / unit
-        size = max(0.25 * max(obj.dimensions), item.tolerance)
+        size = max(0.25 * floats(obj.dimensions).max(), item.tolerance)
         if item.kind == GoalKind.INSIDE:
             low, high = places.min(axis=0), places.max(axis=0)
             halves = (high - low) / 2 + 4 * _REGION * size

@@ -5,7 +5,7 @@ import numpy as np
 from ...geometry.sweep import along
 from ...goals.goal import Goal
 from ...goals.measures import Measure
-from ...maths.vectors import Floats, dot, least_of_each
+from ...maths.vectors import Floats, Ints, dot, least_of_each
 from ...model.miss import Shortfall
 from ...model.motion import SEEN_BOUNCE
 from ..rollouts import Rollouts
@@ -40,7 +40,7 @@ def height(setup: BodySetup, index: int, goal: Goal) -> RolloutMeasure:
     return measure
 
 
-def _bounces(run: Rollouts, index: int, number: int) -> tuple[Floats, Floats]:
+def _bounces(run: Rollouts, index: int, number: int) -> tuple[Ints, Floats]:
     """Returns how many bounces each world has, and when it leaves the one with a number, or its last."""
     impacts, worlds = run.impacts_of(index)
     order = np.lexsort((impacts.times, worlds))
@@ -51,7 +51,7 @@ def _bounces(run: Rollouts, index: int, number: int) -> tuple[Floats, Floats]:
     is_past = totals - totals[worlds.searchsorted(worlds)] < number
     leaves = np.full(len(run), -np.inf)
     np.maximum.at(leaves, worlds[is_past], times[is_past])
-    return np.bincount(worlds, is_new, len(run)), leaves
+    return np.bincount(worlds[is_new], minlength=len(run)), leaves
 
 
 def _tops(run: Rollouts, index: int, since: Floats) -> tuple[Floats, Floats]:

@@ -84,7 +84,8 @@ def inside(setup: BodySetup, index: int, goal: Goal) -> RolloutMeasure:
         def shortfall(world: int) -> Shortfall:
             if is_late[world] and region.beyond(at_last[world]) < -margin:
                 return Shortfall("gets there too late")
-            return Shortfall("ends {distance} outside it", max(norm(offsets[world]), misses[world]))
+            distance = max(float(norm(offsets[world])), misses[world])
+            return Shortfall("ends {distance} outside it", distance)
 
         return Measure(residuals, misses, shortfall)
 

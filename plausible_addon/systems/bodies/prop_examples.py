@@ -116,7 +116,7 @@ def ring_toss(stage: Stage) -> None:
 
 def spare(stage: Stage) -> None:
     """A bowling ball takes nine pins, and leaves the red one standing."""
-    stage.frames(60, picture=24)
+    stage.frames(60, picture=15)
     stage.floor("carpet", (0.03, 0.035, 0.05), size=30)
     lane = shapes.box((-4, -0.75, 0), (1.15, 0.75, 0.15))
     stage.mesh("Lane", lane, (0.55, 0.33, 0.14), preset="wood", roughness=0.25)
