@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from .bodies.engine import Engine
     from .bodies.force_fields import Falloff, ForceField
     from .bodies.joints import Joint, JointAxis
+    from .bodies.pouring.emitter import Emitter
     from .bodies.rollouts import Rollouts
     from .bodies.setup import Body, BodySetup, Omission
     from .bodies.shapes.hull import Hull
@@ -35,9 +36,9 @@ if TYPE_CHECKING:
     from .work import Work, finish
 
 __all__ = [
-    "Accident", "Air", "Body", "BodySetup", "Capsule", "Clock", "Collider", "Cylinder", "Engine",
-    "Events", "Falloff", "ForceField", "Goal", "GoalKind", "Hull", "Joint", "JointAxis", "Miss",
-    "Motion", "Omission", "Plausibility", "PlausibleError", "Polytope", "Poses", "Relief",
+    "Accident", "Air", "Body", "BodySetup", "Capsule", "Clock", "Collider", "Cylinder", "Emitter",
+    "Engine", "Events", "Falloff", "ForceField", "Goal", "GoalKind", "Hull", "Joint", "JointAxis",
+    "Miss", "Motion", "Omission", "Plausibility", "PlausibleError", "Polytope", "Poses", "Relief",
     "Rollouts", "Shortfall", "Solid", "Surface", "SurfaceMap", "Take", "Texture", "Variations",
     "Viewpoint", "Work", "Worlds", "finish", "simulate", "solve_bodies",
 ]  # fmt: skip
@@ -47,7 +48,8 @@ _HOMES = (
     "model.surface", "model.take", "model.clock", "goals.kinds", "goals.goal", "geometry.texture",
     "geometry.collider", "geometry.convex", "bodies.accidents", "bodies.air", "bodies.engine",
     "bodies.force_fields", "bodies.joints", "bodies.shapes.hull", "bodies.shapes.parts",
-    "bodies.viewpoint", "bodies.setup", "bodies.rollouts", "bodies.simulate", "bodies.solve",
+    "bodies.viewpoint", "bodies.pouring.emitter", "bodies.setup",
+    "bodies.rollouts", "bodies.simulate", "bodies.solve",
 )  # fmt: skip
 
 

@@ -114,6 +114,7 @@ def _require_engine(setup: BodySetup, factory: EngineFactory | None) -> None:
                 not body.starts_asleep,
                 f"To wait until it is hit, '{body.name}' needs {cure}, or turn that off.",
             )
+            require(not body.emitter, f"To be poured, '{body.name}' needs {cure}.")
     require(
         factory or setup.engine != "RAPIER",
         f"'{setup.bodies[0].name}' is set to be simulated by {missing}, or set Engine to Automatic.",
@@ -123,7 +124,7 @@ def _require_engine(setup: BodySetup, factory: EngineFactory | None) -> None:
 def _need_parts_or_joints(setup: BodySetup) -> Bools:
     needy = np.array([bool(body.parts) or body.starts_asleep for body in setup.bodies])
     needy[setup.jointed_pairs] = True
-    return needy
+    return needy | setup.poured
 
 
 def _are_spread_balls(setup: BodySetup) -> bool:

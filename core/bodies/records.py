@@ -21,6 +21,7 @@ class BodyRecord(Record):
     hull_edges: Floats | None = None  # (edges, 2, 3) of the hull that stands in for a concave mesh
     engine: str | None = None  # the name of the engine that moved it; None for the exact one
     engine_settings: Floats | None = None
+    size: float | None = None  # as in `Body`; None unless it is poured
 
 
 @dataclass(frozen=True, eq=False)

@@ -36,6 +36,10 @@ class PieceFitter:
         self.is_held = norm(starts[:, 7:]) == 0
         self._supports = np.full(len(releases), -1)
 
+    def start(self, rows: Ints, time: float, poses: Floats) -> None:
+        """Gives some rows their release, if that is settled only during the run."""
+        self._fitted_until[rows], self.poses[rows], self.is_held[rows] = time, poses, False
+
     def add(self, first_step: int, step: float, spans: Ints, poses: Floats, supports: Ints) -> None:
         """Fits (CHUNK + 1, rows, 7) poses, each row between the (2, rows) steps of `spans`.
 

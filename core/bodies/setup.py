@@ -30,6 +30,7 @@ from .engine import Engine
 from .force_fields import ForceField, field_accelerations
 from .joints import Joint
 from .materials import MaterialTable
+from .pouring.emitter import Emitter
 from .shapes.hull import Hull
 from .shapes.parts import Part
 from .shapes.shape import Shape
@@ -76,6 +77,8 @@ class Body:
     arrival: PlannedArrival | None = None  # with one it is laid out as it ends; see `arranging`
     aim: Aim | None = None  # what Solve may choose of its release; None for nothing
     limits: Aim = field(default=Aim(), metadata=COSMETIC)  # the aim that a cure may offer it
+    emitter: Emitter | None = None  # if poured: it starts wherever this has room, once it is due
+    size: float | None = None  # of a poured copy, over that of its object
 
     def __post_init__(self) -> None:
         numbers = [self.radius, self.mass, *self.position, *self.velocity, *self.spin]
@@ -222,6 +225,10 @@ class BodySetup:
         return self.column("shape.is_sphere") == 0
 
     @cached_property
+    def poured(self) -> Bools:
+        return np.array([body.emitter is not None for body in self.bodies])
+
+    @cached_property
     def inertias(self) -> Floats:
         """The (bodies, 3, 3) inertia tensors, each in its own frame, kg m^2."""
         return self.column("shape.inertia") * self.column("mass")[:, None, None]
@@ -327,7 +334,7 @@ class BodySetup:
             places.copy(),
             in_open_space(self.scenery, self.up, places, radii, releases),
         )
-        for index in np.flatnonzero(~is_clear):
+        for index in np.flatnonzero(~(is_clear | self.poured)):
             body, skipped = self.bodies[index], self.skipped_at_first[index]
             if body.parts:
                 places[index] = yield from seated_by_parts(self.scenery, self.up, body, skipped)

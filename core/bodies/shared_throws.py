@@ -78,9 +78,10 @@ def find_shared_throws(setup: "BodySetup") -> Work[SharedThrows]:
 def _clusters(setup: "BodySetup", joined: Ints) -> Work[Ints]:
     """Returns, for each body, the first of its cluster."""
     bodies = setup.bodies
-    if len(bodies) == 1:
-        return np.zeros(1, dtype=np.int64)
-    pairs = yield from PlacedShapes(bodies, setup.seated_positions).touching_pairs()
+    if len(placed := np.flatnonzero(~setup.poured)) < 2:
+        return np.arange(len(bodies))
+    shapes = PlacedShapes([bodies[each] for each in placed], setup.seated_positions[placed])
+    pairs = placed[(yield from shapes.touching_pairs())]
     # Balls side by side on a floor, as in a rack, do not bear each other.
     racked = ~setup.tumbles & setup.floors.any(axis=1)
     pairs = pairs[_move_as_one(setup, pairs) & ~racked[pairs].all(axis=1)]

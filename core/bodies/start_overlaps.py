@@ -43,7 +43,7 @@ class _PlacedParts:
         rows = [
             (index, points @ turn.T + body.position, margin)
             for index, (body, turn) in enumerate(zip(bodies, turns, strict=True))
-            for points, margin in _skeletons(body)
+            for points, margin in skeletons_of(body)
         ]
         owners, clouds, margins = zip(*rows, strict=True)
         points, starts = np.concatenate(clouds), np.cumsum([0, *map(len, clouds[:-1])])
@@ -57,8 +57,10 @@ class _PlacedParts:
 
 def refuse_overlaps(bodies: Sequence["Body"], jointed: Ints) -> Work[None]:
     """Raises if two bodies start deep in each other, unless they are one of (joints, 2) pairs."""
-    if len(bodies) < 2:
+    placed = np.flatnonzero([each.emitter is None for each in bodies])
+    if len(placed) < 2:
         return
+    bodies, jointed = [bodies[each] for each in placed], placed.searchsorted(jointed)
     parts = _PlacedParts.of(bodies)
     tree = yield from BoundingVolumeTree.of(parts.lows, parts.highs)
     pairs = np.array(tree.overlaps(parts.lows, parts.highs))
@@ -105,7 +107,8 @@ def _start_together(one: "Body", other: "Body") -> bool:
     return one.release == other.release and not passes
 
 
-def _skeletons(body: "Body") -> list[tuple[Floats, float]]:
+def skeletons_of(body: "Body") -> list[tuple[Floats, float]]:
+    """Returns the `skeleton` of each of its convex parts."""
     if body.parts:
         return [each.skeleton for each in body.parts]
     return [(np.zeros((1, 3)), body.radius) if body.shape.is_sphere else (body.shape.corners, 0.0)]

@@ -86,7 +86,9 @@ def _own_record(body: Body, impacts: Impacts, accidents: Worlds) -> BodyRecord:
         impacts.cones,
         norm(accidents.given(impacts.addresses)[0]),
         None if body.engine and body.parts else body.shape.stand_in_edges,
-        *((body.engine.name, body.engine.settings) if body.engine else ()),
+        body.engine.name if body.engine else None,
+        body.engine.settings if body.engine else None,
+        body.size,
     )
 
 

@@ -79,7 +79,7 @@ _FIELDS = {
         radius position velocity! spin! orientation! pivot! mass inertia_factor hull free_pose
         surface! velocity_spread spin_spread release release_window held handover air! kept!
         passes! ignores! carriers! goals! identity stream parts insists_on_parts starts_asleep
-        arrival aim
+        arrival aim emitter size
     """,
     "Aim": "speed spin delays reach turns held",
     "ThrowRecord": """
@@ -105,7 +105,7 @@ _FIELDS = {
     "CureRecord": """
         kind=cure member=cure_member value=cure_value addresses=cure_addresses values=cure_values
     """,
-    "BodyRecord": "radius cone_angles=cones budgets hull_edges=hull engine engine_settings",
+    "BodyRecord": "radius cone_angles=cones budgets hull_edges=hull engine engine_settings size",
     "Polytope": "vertices",
     "Cylinder": "centre axis radius half_length",
     "Capsule": "centre axis radius=cap_radius half_length",

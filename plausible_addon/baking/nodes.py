@@ -60,13 +60,15 @@ class Nodes:
         share = self.math("FRACT", elapsed)
         return self.add("ShaderNodeMix", share, *ends, data_type=kind.removeprefix("FLOAT_"))[0]
 
-    def frame_reader(self, geometry: Any, elapsed: Any, count: int) -> Callable[[str, str], Any]:
+    def frame_reader(self, geometry: Any, elapsed: Any, count: int) -> Callable[..., Any]:
         """Returns a reader of attributes, by name and kind, from `count` points for each frame."""
         index = self.add("GeometryNodeInputIndex")[0]
         row = self.math("MULTIPLY_ADD", self.math("FLOOR", elapsed), count, index)
         rows = (row, self.math("ADD", row, count))
 
-        def read(name: str, kind: str) -> Any:
+        def read(name: str, kind: str, stepped: bool = False) -> Any:
+            if stepped:
+                return self.stored(geometry, name, row, kind)
             return self.mix(elapsed, [self.stored(geometry, name, at, kind) for at in rows], kind)
 
         return read

@@ -81,6 +81,11 @@ def use_nodes(owner: Any) -> Any:
     return owner.node_tree
 
 
+def uses_nodes(material: Any) -> bool:
+    """Before 5.0, a material's nodes can be switched off."""
+    return bpy.app.version >= (5, 0, 0) or material.use_nodes
+
+
 def strip_frames(strip: Any) -> tuple[float, float, float]:
     """Where a sound strip's file would start, and where its left and right handles are."""
     if hasattr(strip, "content_start"):

@@ -43,11 +43,24 @@ def hardest_contact(
 
 
 def pressing_partners(
-    native: rapier.PhysicsWorld, infos: list[ColliderInfo], collider: rapier.ColliderHandle
+    native: rapier.PhysicsWorld,
+    infos: list[ColliderInfo],
+    collider: rapier.ColliderHandle,
+    with_places: bool,
 ) -> list[Contact]:
-    """Returns every contact that pushed on a body's collider in the last step."""
-    pairs = native.narrow_phase.contact_pairs_with(collider)
-    return [contact for pair in pairs if (contact := _contact(pair, infos, collider))]
+    """Returns every contact that pushed on a body's collider in the last step.
+
+    Points and impulses are slow to read, so on other bodies they are empty unless asked for.
+    """
+    found = []
+    for pair in native.narrow_phase.contact_pairs_with(collider):
+        if pair.total_impulse_magnitude():
+            other = infos[pair.collider1.index + pair.collider2.index - collider.index]
+            if other.triangles is None and not with_places:
+                found.append(Contact(other.partner, -1, (), (), 0.0))
+            elif contact := _contact(pair, infos, collider):
+                found.append(contact)
+    return found
 
 
 def _contact(

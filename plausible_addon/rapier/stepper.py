@@ -24,6 +24,7 @@ from ...core.work import Work
 from .branches import Branch, BranchTree
 from .contacts import Contact
 from .force_fields import FieldForces
+from .pours import Pours
 from .supports import Supports
 from .tuning import Tuning
 from .world import Blueprint, decode
@@ -66,25 +67,28 @@ class RapierStepper:
         self.tree = BranchTree(self.blueprint.build(), len(worlds))
         self.supports = Supports(self.sampler, self.tree, tuning)
         self.fields = FieldForces(setup, self.tree, tuning, self.spans)
+        self.pours = Pours(setup, tuning, self.spans, self.launches, self.fitter)
         self._is_jointed = np.isin(bodies, setup.jointed_pairs)  # so loaded, even in the air
         fall = 3 * float(norm(self.gravity)) * tuning.step
         self.jolts = np.maximum(_JOLT * setup.settling_speeds, fall)[bodies]
 
     def run(self) -> Work[Rollouts]:
-        setup, last_step, last_release = self.setup, int(self.spans[1].max()), self.spans[0].max()
+        setup, last_step = self.setup, int(self.spans[1].max())
+        last_release = self.spans[0].max()  # the last step, for as long as a pour goes on
         changes, effort = set(np.unique(self.spans).tolist()), 0
         busy_until = setup.scenery.moves_until[self.blueprint.moving].max(
             initial=self.blueprint.joints.last_change
         )
         busy_until = max([busy_until, *(each.times[-1] + 1 / FIELD_RATE for each in setup.fields)])
-        # After this nothing wakes a sleeping world.
-        quiet_from = max(last_release, busy_until * self.tuning.rate)
         for chunk in range(self.first_step, last_step, CHUNK):
             times = (chunk + 1 + np.arange(CHUNK)) * self.tuning.step
             tracks = [self.blueprint.poses_of(each, times) for each in self.blueprint.motions]
             for step in range(chunk, chunk + CHUNK):
-                if step in changes:
+                if self.pours.update(step, self.states[step % CHUNK]) or step in changes:
                     self._release_and_withdraw(step)
+                    last_release = self.spans[0].max()
+                # After this nothing wakes a sleeping world.
+                quiet_from = max(last_release, busy_until * self.tuning.rate)
                 self.fields.update(step, self.states[step % CHUNK])
                 live = [e for e in self.tree.branches if e.world.awake or step <= quiet_from]
                 effort += self._step(live, step, [each[step - chunk] for each in tracks])
@@ -237,6 +241,7 @@ class RapierStepper:
                 -1, 2
             )
             recorder.meetings += [world * self.count + pairs for world in branch.members]
+        recorder.meetings += self.pours.links()
         ends, poses = np.tile(setup.ends, len(self.tree.leaders)), self.fitter.poses
         overshoot = (self.spans[1] * self.tuning.step - ends)[:, None] * self.final_velocities
         rests = np.where(self.last_moving <= ends - _SETTLED, self.last_moving, np.inf)

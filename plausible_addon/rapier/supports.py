@@ -46,6 +46,10 @@ class Supports:
         rolls = np.array(is_round) | ~setup.tumbles
         # Asking Rapier is slow, so it is asked only about those for which it matters.
         self._asked = rolls | np.array([bool(body.goals) for body in setup.bodies])
+        # Where the set stands still, a copy learns nothing from partners that roll no worse than it.
+        own = setup.column("surface.rolling_friction")
+        roughest = max([own.max(), *(each.rolling_friction for each in setup.scenery.surfaces)])
+        self._asked &= ~setup.poured | (own < roughest) | setup.scenery.moves
         self._watched = np.array([any(e.collider for e in body.goals) for body in setup.bodies])
         radii = np.where(rolls, setup.column("inner_radius"), setup.column("radius"))
         moments = np.linalg.eigvalsh(setup.column("shape.inertia"))[:, 0]
@@ -99,7 +103,7 @@ class Supports:
         """Returns a triangle that bears a body, or -1, and notes what else follows from its contacts."""
         setup, (world, body) = self._setup, divmod(row, self._count)
         branch = self._tree.branch_of(world)
-        contacts = branch.world.pressing_partners(body)
+        contacts = branch.world.pressing_partners(body, with_places=self._watched[body])
         surfaces = [setup.bodies[body].surface, *map(self._surface_of, contacts)]
         self._friction[row] = max(each.rolling_friction for each in surfaces)
         for each in contacts if self._watched[body] else ():

@@ -65,8 +65,8 @@ class Blueprint:
         turning = any(each.turns.any() for each in self.motions[: len(self.moving)])
         native.integration_parameters.contact_recycling = not turning
         handles = [
-            native.add_body(_held_body(pose), [collider])
-            for pose, collider in zip(self._starts(), self._bodies, strict=True)
+            native.add_body(_held_body(pose).enabled(body.emitter is None), [collider])
+            for body, pose, collider in zip(setup.bodies, self._starts(), self._bodies, strict=True)
         ]
         for collider, builders in zip(setup.colliders, self._set, strict=True):
             builder = rapier.RigidBody.fixed()
@@ -102,7 +102,9 @@ class Blueprint:
         builder = _collider(whole, body.surface).mass_properties(mass)
         if body.passes or body.ignores or body.carriers:
             builder = builder.active_hooks(rapier.ActiveHooks.FILTER_CONTACT_PAIRS)
-        return builder.active_events(rapier.ActiveEvents.COLLISION_EVENTS).enabled(False)
+        if body.emitter is None:  # copies are one island whether or not they meet
+            builder = builder.active_events(rapier.ActiveEvents.COLLISION_EVENTS)
+        return builder.enabled(False)
 
     def _set_colliders(self, index: int) -> list[rapier.ColliderBuilder]:
         """Returns one for each of its surfaces."""
@@ -185,6 +187,8 @@ class World:
 
     def release(self, index: int, state: Floats) -> None:
         tuning, body = self.blueprint.tuning, self.bodies[index]
+        if not body.is_enabled:  # a copy, which has cost nothing so far
+            body.is_enabled = True
         body.body_type = rapier.RigidBodyType.DYNAMIC
         body.position = isometry(tuning.to_rapier(state[:3]), state[3:7])
         body.linvel, body.angvel = (state[7:10] * tuning.scale).tolist(), state[10:].tolist()
@@ -219,8 +223,9 @@ class World:
     def hardest_contact(self, index: int) -> Contact | None:
         return hardest_contact(self.native, self.blueprint.infos, self.colliders[index])
 
-    def pressing_partners(self, index: int) -> list[Contact]:
-        return pressing_partners(self.native, self.blueprint.infos, self.colliders[index])
+    def pressing_partners(self, index: int, with_places: bool) -> list[Contact]:
+        infos, collider = self.blueprint.infos, self.colliders[index]
+        return pressing_partners(self.native, infos, collider, with_places)
 
     def step(self, time: float, poses: list[rapier.Isometry3]) -> list[bytes]:
         """Steps to a time, at which the moving colliders have some poses.

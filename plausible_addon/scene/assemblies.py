@@ -26,14 +26,18 @@ def find_assemblies(objects: Iterable[Object]) -> dict[Object, list[Object]]:
 
 def owner_of(obj: Object) -> Object | None:
     """Returns the body that an object is a part of, if any."""
-    if obj.parent is None or obj.hide_render or ledger.is_ours(obj):
+    if obj.parent is None or ledger.is_ours(obj):
         return None
     if obj.type not in reading.MESH_LIKE and not obj.is_instancer:
         return None
     owner: Any = obj
     while owner is not None and settings_of(owner).role == "NONE":
         owner = owner.parent
-    return owner if owner not in (None, obj) and settings_of(owner).role == "BODY" else None
+    if owner in (None, obj) or settings_of(owner).role != "BODY":
+        return None
+    return (
+        None if obj.hide_render and not ledger.is_changed_by(owner, obj, "hide_render") else owner
+    )
 
 
 def assembled(body: Object, parts: list[Object], mesh_of: Callable[[Object], MeshData]) -> MeshData:

@@ -10,7 +10,7 @@ from ...core.geometry.parts import prepare
 from ...core.geometry.scenery import Scenery
 from ...core.goals.goal import Goal
 from ..host.props import settings_of
-from ..settings.roles import role_of, stage_of
+from ..settings.roles import is_poured, role_of, stage_of
 from .colliders import read_collider
 from .goals import read_goal
 from .objects import ObjectReader
@@ -30,6 +30,7 @@ class Shot(ObjectReader):
 
         def settled() -> list[Object]:
             colliding = [each for each in self.objects if settings_of(each).collides]
+            colliding = [each for each in colliding if not is_poured(each)]
             return [each for each in colliding if self.is_settled_before(each, obj)]
 
         found = _allowed(obj, self.remember(("colliding", stage_of(obj)), settled))

@@ -70,6 +70,11 @@ class RoleSettings(PropertyGroup):
         """Whether nothing may push it off its way, so that the rest of its role must come after."""
         return False
 
+    @property
+    def is_poured(self) -> bool:
+        """Whether its take moves many copies of it, and not the object itself."""
+        return False
+
     def pushed_objects(self) -> list[Any]:
         """The objects without a role that this object's bake moves."""
         return []
@@ -113,3 +118,7 @@ def unlocked(obj: Any) -> Any:
     """Returns the object, unless it is locked."""
     require(not settings_of(obj).locked, f"'{obj.name}' is locked. Unlock it first.")
     return obj
+
+
+def is_poured(obj: Any) -> bool:
+    return is_driven(obj) and role_settings(obj).is_poured

@@ -23,6 +23,7 @@ from ..host.session import session
 from ..scene import reading
 from ..scene.timing import read_clock
 from ..scene.transforms import compose, decompose
+from ..settings.roles import is_poured
 from ..storage import ledger
 from ..storage.store import shelved, stored_takes
 from ..verbs.dragging import DraggedHandle
@@ -54,9 +55,8 @@ def shown_takes(scene: Scene) -> dict[Object, tuple[Take, list[int]]]:
 
 
 def sketch_of(obj: Object, take: Take, members: list[int], detailed: bool) -> Sketch:
-    sketch, system = Sketch(detailed), driving_system(obj)
-    for member in members:
-        system.sketch(sketch, take, member)
+    sketch = Sketch(detailed)
+    driving_system(obj).sketch_all(sketch, take, members)
     return sketch
 
 
@@ -97,7 +97,9 @@ class Overlay:
                 alpha = 0.25 if is_stale else 1.0 if selected else 0.55
                 sketching = partial(sketch_of, obj, take, members, detailed)
                 width = _THICK if selected else _THIN
-                self._draw_sketch((take, *members, detailed), sketching, alpha, width)
+                self._draw_sketch(
+                    (take, members[0], len(members), detailed), sketching, alpha, width
+                )
             if settings.show_ghosts or obj.session_uid in session.previews:
                 self._draw_ghost(obj, take, members, PATH)
             if settings.show_paths and selected and obj in stored_takes(scene):
@@ -164,6 +166,8 @@ class Overlay:
 
     def _draw_ghost(self, obj: Object, take: Take, members: list[int], colour: Colour) -> None:
         second = self._second
+        if is_poured(obj):
+            return
         if (ghost := driving_system(obj).ghost(obj, take, second, colour)) is not None:
             self._draw_sketch(ghost, lambda: ghost, width=_THICK)
             return

@@ -41,9 +41,9 @@ def draw_verbs(layout: Any, scene: Any, obj: Any, system: System[Any]) -> None:
     if baked:
         _draw_bake_state(layout, scene, obj, stale)
     elif not (problem or session.progress):
-        if take is None and not (system.live and settings_of(scene).auto_solve):
+        if take is None and (stale or not (system.live and settings_of(scene).auto_solve)):
             sentence(layout, "Nothing shows until you press Solve or Bake.")
-        elif take is not None and stale:
+        elif stale:
             sentence(layout, "The scene has changed. Press Solve.")
     if obj.session_uid in session.unwatched:
         sentence(layout, _UNWATCHED)

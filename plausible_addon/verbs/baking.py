@@ -1,6 +1,7 @@
 """Bake and Clear."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from bpy.types import Object, Scene
 
@@ -9,13 +10,14 @@ from ...core.work import Work, at, finish, portion
 from ..host.props import settings_of
 from ..host.session import session
 from ..scene.shot import Shot
-from ..settings.roles import stage_of
+from ..settings.roles import is_driven, stage_of
 from ..storage import ledger, store
 from ..storage.snapshots import snapshot_takes
 from . import keying
 from .freshness import Freshness
 from .jobs import Solved, commit, describe_misses, driven_among
 from .old_bakes import verify_old_bakes
+from .registry import driving_system
 from .solving import solve_jobs, warnings_for
 
 
@@ -37,7 +39,7 @@ def bake(scene: Scene, objects: Iterable[Object], allow_miss: bool = False) -> W
         raise
     warnings += rebake.commit()
     keying.show_keys(scene)
-    return warnings
+    return warnings + _after_keys(scene, scene.objects)
 
 
 def clear(scene: Scene, objects: Iterable[Object]) -> list[str]:
@@ -51,7 +53,14 @@ def clear(scene: Scene, objects: Iterable[Object]) -> list[str]:
             bobbing.enabled = False  # it fits only the path that it was baked to
     store.prune(scene)
     keying.show_keys(scene)
-    return warnings
+    return warnings + _after_keys(scene, baked)
+
+
+def _after_keys(scene: Scene, objects: Iterable[Object]) -> list[str]:
+    by_system: dict[Any, list[Object]] = {}
+    for obj in filter(is_driven, objects):
+        by_system.setdefault(driving_system(obj), []).append(obj)
+    return [line for system, own in by_system.items() for line in system.after_keys(scene, own)]
 
 
 def _bake_pass(

@@ -11,6 +11,7 @@ from ..settings.roles import is_driven
 from ..storage import ledger
 from .freshness import Freshness
 from .jobs import groups, read_job
+from .registry import driving_system
 
 _STALE = "The bake of '{}' is stale: {}. Bake again."
 
@@ -46,6 +47,8 @@ def check(scene: Scene) -> list[str]:
             faults.append(_STALE.format(obj.name, "its scale, parent or rotation mode has changed"))
         elif not freshness.is_current(obj):
             faults.append(_STALE.format(obj.name, "it is not of the current take"))
+        else:
+            faults += driving_system(obj).render_faults(obj)
     return faults
 
 

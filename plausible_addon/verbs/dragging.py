@@ -31,7 +31,7 @@ from ..scene import reading
 from ..scene.ghosts import Ghost, pose_goal_of
 from ..scene.marks import attach_mark, attachment_of, is_own_mark, new_mark
 from ..scene.shot import Shot
-from ..settings.roles import is_driven
+from ..settings.roles import is_driven, is_poured
 from .background import run_in_background
 from .jobs import Job, commit, current_take, job_of, member_at, read_job
 from .searching import search
@@ -55,7 +55,7 @@ class DraggedHandle(NamedTuple):
 def start_dragging(scene: Scene, obj: Object, frame: int | None = None) -> "Work[Dragging]":
     shot = Shot(scene)
     job = yield from job_of(shot, obj, upgrade=True)
-    require(job.system.has_handle, f"'{obj.name}' has no path to drag.")
+    require(job.system.has_handle and not is_poured(obj), f"'{obj.name}' has no path to drag.")
     take = yield from current_take(job)
     kind = GhostDragging if frame is None and pose_goal_of(obj) is not None else Dragging
     return (yield from shot.in_steps(lambda: kind(shot, obj, job, take, frame)))

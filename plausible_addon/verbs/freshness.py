@@ -40,7 +40,7 @@ class Freshness:
         return bool(stored and stored.is_readable and settings_of(obj).baked == self.signature(obj))
 
     def current_among(self, objects: Iterable[Object]) -> list[Object]:
-        return [each for each in objects if self.is_current(each)]
+        return [each for each in dict.fromkeys(objects) if self.is_current(each)]
 
     def condition(self, obj: Object) -> ledger.Condition:
         return ledger.condition_of(obj, self._objects)

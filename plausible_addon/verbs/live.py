@@ -28,6 +28,7 @@ from .sketch import Outline
 
 _SLICES = (0.03, 0.2)  # seconds of work between redraws: as long as a redraw takes, within these
 _LONGEST_AUTO_SOLVE = 10.0  # seconds of solving, after which it waits for the Solve button
+_MOST_COPIES = 150  # of a pour; a larger one always waits for the Solve button
 _LONGEST_PLAYBACK = 2.0  # seconds for which playing the shot may hold the window up
 _RESTART_DELAY = 0.2  # seconds for which a refresh goes on although the scene has changed again
 # The scene's settings that a take depends on, beside gravity.
@@ -151,9 +152,11 @@ def _auto_solve(shot: Shot, job: Job) -> Work[bool]:
     approved = {}
     if stored and (stored.members != job.members or stored.digests.goals == job.digests.goals):
         baked = Freshness(shot.scene).current_among(job.members)
-        if stored.members == job.members == baked:
+        if stored.members == job.members and len(baked) == len(set(job.members)):
             return False
         approved = {each: system.signature(stored.take, stored.indices_of(each)) for each in baked}
+    if len(job.members) - len(set(job.members)) > _MOST_COPIES:
+        return False
     take = yield from _solve_within_limit(job)
     for obj, before in approved.items():
         if not before or before != system.signature(take, job.indices_of(obj)):

@@ -95,6 +95,14 @@ class System(ABC, Generic[Setup]):
         plans = [plan_transform_keys(shot, *each) for each in spans.items()]
         return in_turn((yield from one_by_one(plans)))
 
+    def after_keys(self, scene: Scene, objects: list[Object]) -> list[str]:
+        """Called once some objects have been baked or cleared. Returns warnings, and never fails."""
+        return []
+
+    def render_faults(self, obj: Object) -> list[str]:
+        """Returns the system's own reasons for which a current bake is not ready to render."""
+        return []
+
     def bake_inputs(self, shot: Shot, obj: Object, take: Take, members: list[int]) -> object:
         """Plain data for all that `bake` reads of one object, beside its motions and the clock.
 
@@ -166,6 +174,11 @@ class System(ABC, Generic[Setup]):
     def sketch(self, sketch: Sketch, take: Take, member: int) -> None:
         """Adds one object's part of a take to the overlay."""
         sketch.path(take.motions[member])
+
+    def sketch_all(self, sketch: Sketch, take: Take, members: list[int]) -> None:
+        """Adds all of one object's motions."""
+        for member in members:
+            self.sketch(sketch, take, member)
 
     def ghost(self, obj: Object, take: Take, second: float, colour: Colour) -> Sketch | None:
         """A sketch of one moment of a take, or None if a rigid copy of the object will do."""

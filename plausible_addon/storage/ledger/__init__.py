@@ -5,11 +5,13 @@ nothing is known by its name. The ledger lives on the object, and goes with it w
 duplicated or appended.
 """
 
+from .actions import disown
 from .condition import Condition, condition_of, fits_placement, fits_rotation_mode, inputs_of
+from .contents import has_edited_contents, seal_contents
 from .curves import has_keys_by_hand, vouch_for
-from .entries import Purpose, is_baked, is_ours, made_objects
+from .entries import Purpose, is_baked, is_changed_by, is_ours, made_objects, purpose_of
 from .items import SWITCH, bobbing_constraints, mark_as_bobbing, own_constraints, own_tracks
-from .paths import resolves
+from .paths import detached, resolves
 from .rebake import Rebake, clear
 from .sealing import register, unregister
 from .source import (
@@ -39,13 +41,17 @@ __all__ = [
     "bobbing_constraints",
     "clear",
     "condition_of",
+    "detached",
+    "disown",
     "fits_placement",
     "fits_rotation_mode",
     "has_deltas",
+    "has_edited_contents",
     "has_keys_by_hand",
     "inputs_of",
     "is_animated_by_hand",
     "is_baked",
+    "is_changed_by",
     "is_ours",
     "is_unverified",
     "made_objects",
@@ -53,11 +59,13 @@ __all__ = [
     "muted",
     "own_constraints",
     "own_tracks",
+    "purpose_of",
     "register",
     "reproduced_actions",
     "require_keyable",
     "resolves",
     "rotation_path",
+    "seal_contents",
     "source_data",
     "source_matrix",
     "source_signs",

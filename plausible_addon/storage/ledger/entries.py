@@ -77,6 +77,12 @@ def own_entry(obj: Object, kind: Kind, path: str = "") -> Any:
     return next((e for e in settings_of(obj).ledger if e.kind == kind and e.path == path), None)
 
 
+def is_changed_by(obj: Object, owner: Any, path: str) -> bool:
+    """Whether an object's bake has changed a property of something else."""
+    kind = _ELSEWHERE + Kind.VALUE
+    return any((e.kind, e.path, e.owner) == (kind, path, owner) for e in settings_of(obj).ledger)
+
+
 def append_entry(obj: Object, entry: Entry) -> None:
     entries = settings_of(obj).ledger
     stored = entries.add()

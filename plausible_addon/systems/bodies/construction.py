@@ -17,7 +17,7 @@ from ... import verbs
 from ...host.props import settings_of
 from ...rapier import engine_factory
 from ...scene.shot import Shot
-from ...settings.roles import ends_here
+from ...settings.roles import ends_here, is_poured
 from ...storage.store import stored_take
 from ...verbs.jobs import Job, commit, current_take, job_of, touching
 from .kept_accidents import KeptAccidents, Step
@@ -98,7 +98,12 @@ def _job(shot: Shot, obj: Object) -> Work[Job]:
     is_body = settings_of(obj).role == "BODY"
     require(is_body, f"'{obj.name}' is not a Body, so it has no bounces to keep.")
     require(not ends_here(obj), f"'{obj.name}' ends here, so its bounces follow from its ending.")
-    return job_of(shot, obj, upgrade=True)
+    job = yield from job_of(shot, obj, upgrade=True)
+    for each in filter(is_poured, set(job.members)):
+        require(
+            False, f"Bounces cannot be kept while '{each.name}' is poured. Lock the take instead."
+        )
+    return job
 
 
 def _step(job: Job, obj: Object, variations: Variations) -> Step:

@@ -41,7 +41,7 @@ class CollisionFilter:
 
 
 def group_bodies(scene: Scene, objects: list[Object]) -> list[list[Object]]:
-    """Returns the connected groups. An object is listed once for each of its throws.
+    """Returns the connected groups. An object is listed once for each throw or copy.
 
     Those that end here come first, and the others meet them as colliders.
     """
@@ -57,5 +57,5 @@ def _connected(scene: Scene, objects: list[Object]) -> list[list[Object]]:
     labels = components(len(objects), np.vstack([meeting, joined.reshape(-1, 2)]))
     groups: dict[int, list[Object]] = {label: [] for label in np.unique(labels).tolist()}
     for obj, label in zip(objects, labels.tolist(), strict=True):
-        groups[label] += [obj] * (1 + len(settings_of(obj).body.throws))
+        groups[label] += [obj] * settings_of(obj).body.motion_count
     return list(groups.values())

@@ -37,7 +37,7 @@ def kept_tree(setup: BodySetup, take: Take, member: int) -> Work[ConeTreeSampler
 
 def look_ahead(setup: BodySetup, take: Take, member: int) -> Work[None]:
     """Grows the kept tree, and shades where its body can rest."""
-    if len(take.island_of(member)) > _MOST_BODIES or TossRecord.find(take):
+    if len(take.island_of(member)) > _MOST_BODIES or TossRecord.find(take) or setup.poured.any():
         return
     tree = yield from kept_tree(setup, take, member)
     if len(tree.setup.bodies) <= _MOST_BODIES:
@@ -56,7 +56,7 @@ def update_guides(members: list[Object], setup: BodySetup, take: Take) -> Work[N
     for obj, index in {obj: index for index, obj in enumerate(members)}.items():
         own, place = settings_of(obj).body, (obj.session_uid, _PURPOSE)
         show_region, show_tree, prune_below = own.show_region, own.show_tree, own.prune_below
-        if own.arranged or not (show_region or show_tree):
+        if own.arranged or own.is_poured or not (show_region or show_tree):
             session.guides.pop(place, None)
             continue
         key, tree = yield from _new_tree(setup, take, index)

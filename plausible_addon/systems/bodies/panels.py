@@ -21,7 +21,8 @@ def draw_body(layout: Any, obj: Any) -> None:
         draw_arrival(layout, obj)
         return
     scene: Any = bpy.context.scene
-    draw_aim(layout, obj, scene)
+    if not body.is_poured:
+        draw_aim(layout, obj, scene)
     fields(layout, body, "velocity")
     layout.prop(body, "velocity_spread", text="Spread")
     stored = stored_take(scene, obj)
@@ -38,7 +39,7 @@ def draw_cure(layout: Any, obj: Any) -> None:
 
 def draw_takes(layout: Any, obj: Any) -> None:
     body, column = settings_of(obj).body, layout.column(align=True)
-    if body.arranged:
+    if body.arranged or body.is_poured:
         return
     column.operator("plausible.keep_until", icon="TRACKING_REFINE_FORWARDS")
     column.operator("plausible.construct", icon="IPO_BOUNCE")

@@ -29,6 +29,7 @@ from .force_fields import read_fields
 from .grouping import CollisionFilter
 from .joints import read_joints
 from .kept_accidents import KeptAccidents
+from .pouring.reading import poured_copies, pouring_notes
 from .rigidity import ignored_changes, unmet_rigid_bodies, unseen_modifiers
 from .shape import read_shape
 from .throws import Throw, animated_motion, goals_of, throws_of
@@ -44,6 +45,8 @@ def read_setup(shot: Shot, members: list[Object]) -> BodySetup:
 
     def read(index: int, obj: Object) -> list[Body]:
         throws = _read_throws(shot, obj, colliders, met[obj], passing.passed_by(index))
+        if settings_of(obj).body.is_poured:
+            return poured_copies(shot, obj, throws[0])
         return [as_arranged(shot, obj, throws[0])] if ends_here(obj) else throws
 
     for index, obj in enumerate(objects):
@@ -51,6 +54,7 @@ def read_setup(shot: Shot, members: list[Object]) -> BodySetup:
     frames = np.arange(shot.first_frame, shot.last_frame + 1)
     joints, notes = read_joints(shot, objects) if shot.rules else ([], [])
     notes += _ignored(shot, objects, colliders) if shot.rules else []
+    notes += pouring_notes(shot, objects)
     fields: list[ForceField] = []
     if shot.rules and any(each.air.field_weight for each in bodies):
         fields, unfelt = read_fields(shot)
@@ -96,6 +100,7 @@ def _colliders_of(shot: Shot, obj: Object) -> list[Object]:
         each
         for each in shot.collider_objects(obj)
         if obj not in reading.transform_sources(each)
+        and each != settings_of(obj).body.pour.emitter
         and not (shot.rules and owner_of(each))
         and not (_carries(each, obj) and deforms(shot, each))
     ]

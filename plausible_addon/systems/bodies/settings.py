@@ -6,6 +6,7 @@ from ....core.bodies.shapes.hull import MOST_FACES
 from ...host import props
 from ...settings.roles import RoleSettings
 from .arranging.settings import ArrivalSettings
+from .pouring.settings import PourSettings
 
 _SHAPES = (
     ("AUTO", "Automatic", "A sphere, a cylinder, a hull or convex parts: whichever fits", 0),
@@ -134,6 +135,7 @@ class BodySettings(RoleSettings):
     )
     arrival: props.group(ArrivalSettings)
     air: props.group(AirSettings)
+    pour: props.group(PourSettings)
     kept: props.text("Kept", "Accidents that are fixed; see `kept_accidents`", options={"HIDDEN"})
     show_region: props.switch("Where It Can Rest", "Shade where it can come to rest, by likelihood")
     show_tree: props.switch("Cone Tree", "Draw every likely way that it can go")
@@ -144,6 +146,14 @@ class BodySettings(RoleSettings):
 
     def ends_here(self) -> bool:
         return self.arranged
+
+    @property
+    def is_poured(self) -> bool:
+        return self.pour.emitter is not None
+
+    @property
+    def motion_count(self) -> int:
+        return self.pour.count if self.is_poured else 1 + len(self.throws)
 
     def earliest_frame(self, first_frame: int) -> float:
         return self.first_release(first_frame) - self.release_window

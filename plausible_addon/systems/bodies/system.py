@@ -27,13 +27,15 @@ from ....core.model.miss import FAULT
 from ....core.model.take import Take
 from ....core.search.drag import Drag
 from ....core.search.workers import Chunk, in_one_piece
-from ....core.work import Work, finish
+from ....core.work import Work, finish, one_by_one
 from ...baking.transform import Span
 from ...host.workers import farm
 from ...rapier import engine_factory
 from ...scene.shot import Shot
+from ...storage.store import indices_by_object
+from ...verbs.keying import Pending
 from ...verbs.sketch import Sketch
-from ...verbs.system import System
+from ...verbs.system import System, Write, in_turn
 from . import examples, guides, panels
 from .aim_examples import EXAMPLES as AIM_EXAMPLES
 from .aim_interface import is_over_arrow
@@ -42,7 +44,11 @@ from .dice.examples import EXAMPLES as DICE_EXAMPLES
 from .dice.interface import draw_face_goal
 from .grouping import group_bodies
 from .outlines import outlines_of
+from .painting import painting
 from .pool.examples import EXAMPLES as POOL_EXAMPLES
+from .pouring.baking import is_copy, plan_pour, pour_inputs
+from .pouring.examples import EXAMPLES as POUR_EXAMPLES
+from .pouring.sketching import sketch_pour
 from .prop_examples import EXAMPLES as PROP_EXAMPLES
 from .reading import read_setup
 from .sketching import sketch_body
@@ -64,12 +70,13 @@ class BodySystem(System[BodySetup]):
         | AIM_EXAMPLES
         | DICE_EXAMPLES
         | POOL_EXAMPLES
+        | POUR_EXAMPLES
     )
     generators = ("plausible.add_prop", "plausible.add_pool_table")
     take_settings = ("seed", "body.velocity", "body.spin", "body.kept", "body.aim")
     shot_settings = (
         "body.velocity", "body.spin", "body.arranged", "body.fall_height", "body.arrival", "pool",
-        "body.aim", "body.limits",
+        "body.aim", "body.limits", "body.pour", "paint",
     )  # fmt: skip
     rules = 1  # 0 knew a body only as a sphere or its own hull, with no joints and no fields
     has_surface = True
@@ -85,6 +92,8 @@ class BodySystem(System[BodySetup]):
     kind_of = staticmethod(name_of_throw)
     look_ahead = staticmethod(guides.look_ahead)
     update_guides = staticmethod(guides.update_guides)
+    after_keys = staticmethod(painting.repaint)
+    render_faults = staticmethod(painting.paint_faults)
 
     def groups(self, shot: Shot, objects: list[Object]) -> list[list[Object]]:
         return group_bodies(shot.scene, objects)
@@ -118,7 +127,16 @@ class BodySystem(System[BodySetup]):
     def could_search(self, take: Take) -> bool:
         return any(each.goal == FAULT for each in take.misses)
 
+    def bake(self, shot: Shot, members: list[Object], take: Take) -> Work[Write]:
+        pours = {e: own for e, own in indices_by_object(members).items() if is_copy(take, own[0])}
+        plans = [plan_pour(shot, obj, take, own) for obj, own in pours.items()]
+        if others := set(members).difference(pours):
+            plans.append(super().bake(shot, *Pending(members, take).only(others)))
+        return in_turn((yield from one_by_one(plans)))
+
     def bake_inputs(self, shot: Shot, obj: Object, take: Take, members: list[int]) -> object:
+        if is_copy(take, members[0]):
+            return pour_inputs(shot, obj)
         inputs, toss = (
             self.transform_inputs(shot, obj, take, members),
             TossRecord.find(take, members[0]),
@@ -134,6 +152,8 @@ class BodySystem(System[BodySetup]):
 
     def signature(self, take: Take, members: list[int]) -> str:
         """Hashes sampled poses, since where a path is cut into pieces depends on the other bodies."""
+        if is_copy(take, members[0]):
+            return ""  # any change to the take changes a pour
         motions = [take.motions[each] for each in members]
         poses = [each.sample(np.linspace(each.start, each.end, 100)) for each in motions]
         return digest([(e.positions.round(5), np.abs(e.orientations).round(2)) for e in poses])
@@ -176,6 +196,9 @@ class BodySystem(System[BodySetup]):
 
     def handle_radius(self, take: Take, member: int) -> float:
         return BodyRecord.of(take, member).radius
+
+    def sketch_all(self, sketch: Sketch, take: Take, members: list[int]) -> None:
+        (sketch_pour if is_copy(take, members[0]) else super().sketch_all)(sketch, take, members)
 
     def sketch(self, sketch: Sketch, take: Take, member: int) -> None:
         sketch_body(sketch, take, member)

@@ -16,11 +16,11 @@ from ....core.model.take import Take
 from ....core.search.drag import Drag
 from ....core.search.workers import Chunk, in_one_piece
 from ....core.work import Work
-from ...baking.instances import Copies, write_copies, write_instances
+from ...baking.instances import Copies, copy_writers, write_instances
 from ...scene.shot import Shot
 from ...storage.ledger import Ledger
 from ...verbs.sketch import PATH, Sketch
-from ...verbs.system import AddCommand, System, Write
+from ...verbs.system import AddCommand, System, Write, in_turn
 from . import examples, panels
 from .commands import add_commands
 from .reading import read_setup
@@ -60,14 +60,16 @@ class FallerSystem(System[FallSetup]):
             "the scene's Keys to Few.",
         )
 
+        copies = Copies(obj, origins / shot.unit, turns, scale)
+
         def write() -> None:
             ledger = Ledger(obj)
-            write_swarm = write_copies if as_objects else write_instances
-            write_swarm(ledger, shot, Copies(obj, origins / shot.unit, turns, scale))
+            if not as_objects:
+                write_instances(ledger, shot, copies)
             ledger.keep("hide_render")
             obj.hide_render = True
 
-        return write
+        return in_turn([*(copy_writers(shot, copies) if as_objects else ()), write])
 
     def bake_inputs(self, shot: Shot, obj: Object, take: Take, members: list[int]) -> object:
         return self.transform_inputs(shot, obj, take, members), getattr(obj.data, "name", "")

@@ -1,0 +1,1 @@
+"""Many copies of a body, which leave an emitter one after another."""

@@ -1,0 +1,1 @@
+"""Pictures in piles: painting pieces by where they end, and trading their starts."""

@@ -1,0 +1,1 @@
+"""Pour: many copies of a body, from an emitter."""
