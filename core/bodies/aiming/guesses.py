@@ -12,7 +12,7 @@ from ...model.motion import Motion
 from ...model.stored_names import AccidentKind
 from ...model.variations import combine, uniform
 from ..setup import BodySetup
-from .marks import Arrival, Course, Mark
+from .marks import Course, Finish, Mark
 from .starts import Starts, aim_of, delay_steps, unthrown, values_of
 
 _LEAST_PULL = 1.0  # m/s^2; it sets the pace of a throw without gravity
@@ -88,7 +88,7 @@ def _on_the_spot(setup: BodySetup, index: int) -> Mark:
     is_turned = any(each.kind == GoalKind.FACE_UP for each in body.goals)
     sizes = dice.between_logs(2.0, 3.0 if is_turned else _FURTHEST_TOSS)
     spots = body.radius * sizes[:, None] * reject(dice.vectors(), setup.up)
-    return Mark(Motion.still(start - drop * setup.up), Arrival.DROP, None, spots)
+    return Mark(Motion.still(start - drop * setup.up), Finish.DROP, None, spots)
 
 
 @dataclass(frozen=True, eq=False)
@@ -197,7 +197,7 @@ class _Guesser:
         """Returns velocities, and the seconds until they land."""
         setup, dice, body = self.setup, self.dice, self.setup.bodies[self.index]
         chords, gravity = ends - starts.places, floats(setup.gravity)
-        is_short = dice.between() < (0.9 if mark.arrival == Arrival.STOP else self.approach.short)
+        is_short = dice.between() < (0.9 if mark.finish == Finish.STOP else self.approach.short)
         if gravity.any() and mark.time is None:
             shares = dice.between(0.1 if body.shape.is_sphere else 0.45, 1.0)
             above = starts.places + shares[:, None] * reject(chords, setup.up)
@@ -208,7 +208,7 @@ class _Guesser:
             landings = above - drops[:, None] * setup.up - starts.places
             scales = self._natural_flights(landings) / self._natural_flights(chords)
             # To bounce up to a mark, it must be thrown higher or harder down.
-            scales *= 1.0 if mark.arrival == Arrival.STOP else dice.between_logs(0.4, 1.7)
+            scales *= 1.0 if mark.finish == Finish.STOP else dice.between_logs(0.4, 1.7)
             chords = np.where(is_short[:, None], landings, chords)
             flights = np.where(is_short, scales * flights, flights)
         velocities = chords / flights[:, None] - 0.5 * gravity * flights[:, None]
@@ -240,7 +240,7 @@ class _Guesser:
         if mark.time is not None:
             in_time = skid * (lengths / left + braking * left / 2)
             speeds = np.where(speeds > skid * braking * left, in_time, speeds)
-        is_blow = mark.arrival == Arrival.PASS and mark.time is None
+        is_blow = mark.finish == Finish.PASS and mark.time is None
         hardest = (
             np.maximum(2 * speeds, np.sqrt(2 * self._pull * lengths)) if is_blow else 1.45 * speeds
         )

@@ -23,7 +23,7 @@ _FLAT = 0.995  # the cosine between normals of one wall
 _UPRIGHT = 0.5  # the upward share of a wall's normal, at the most
 
 
-class Arrival(Enum):
+class Finish(Enum):
     STOP = auto()  # it comes to rest there, in the open
     DROP = auto()  # it falls into a container or over a peg
     PASS = auto()  # it goes through, or hits what is there
@@ -32,7 +32,7 @@ class Arrival(Enum):
 @dataclass(frozen=True, eq=False)
 class Mark:
     path: Motion
-    arrival: Arrival
+    finish: Finish
     time: float | None = None  # at which it must be there
     spots: Floats | None = None  # (spots, 3) in the path's frame, of which any will do
     axis: Floats | None = None  # of the hole that must go over a peg, in the body's frame
@@ -66,7 +66,7 @@ class Course:
         is_aloft = any(
             not ground_below(setup.scenery, e.path.positions[0], setup.up, 3 * radius).found
             for e in marks
-            if e.arrival == Arrival.PASS and e.spots is None and not e.path.moves
+            if e.finish == Finish.PASS and e.spots is None and not e.path.moves
         )
         touched = {goal.collider for body, goal in goals if body == index and _is_to_hit(goal)}
         walls = _walls(setup, index, marks[0], touched, length) if marks else ()
@@ -97,7 +97,7 @@ def marks_of(
     def of_body(other: int, time: float | None) -> Mark:
         path = paths.get(other) or Motion.still(setup.seated_positions[other])
         size = setup.bodies[other].inner_radius + setup.bodies[index].inner_radius
-        return Mark(path, Arrival.PASS, time, 0.5 * size * level_vectors(_AROUND, setup.up))
+        return Mark(path, Finish.PASS, time, 0.5 * size * level_vectors(_AROUND, setup.up))
 
     for body, goal in goals:
         traits = goal.kind.traits
@@ -112,13 +112,13 @@ def marks_of(
             spots = scatter(collider.vertices, collider.triangles, _SPOTS, 0)
             path = collider.motion or Motion.still(np.zeros(3))
             away = norm(path.sample(time or 0.0).to_world(spots) - setup.seated_positions[index])
-            others.append(Mark(path, Arrival.PASS, time, spots[away <= 2 * away.min()]))
+            others.append(Mark(path, Finish.PASS, time, spots[away <= 2 * away.min()]))
         elif goal.target is not None and goal.kind != GoalKind.HEADING:
             is_on_the_way = traits.timing == GoalTiming.ON_FRAME
             own.append(
-                Mark(goal.target, Arrival.PASS, time) if is_on_the_way else _end(setup, index, goal)
+                Mark(goal.target, Finish.PASS, time) if is_on_the_way else _end(setup, index, goal)
             )
-    own.sort(key=lambda each: (each.arrival != Arrival.PASS, each.time or np.inf))
+    own.sort(key=lambda each: (each.finish != Finish.PASS, each.time or np.inf))
     return (*own, *others)
 
 
@@ -135,10 +135,10 @@ def _end(setup: BodySetup, index: int, goal: Goal) -> Mark:
         setup.scenery, vector(place), body.radius, vector(setup.up), time
     )
     if way_in is None or norm(way_in.mouth - setup.seated_positions[index]) < way_in.width / 2:
-        return Mark(goal.target, Arrival.STOP)
+        return Mark(goal.target, Finish.STOP)
     spot = goal.target.sample(time).to_local(way_in.mouth)
     axis = way_in.axis if isinstance(way_in, Peg) else None
-    return Mark(goal.target, Arrival.DROP, None, spot[None], axis)
+    return Mark(goal.target, Finish.DROP, None, spot[None], axis)
 
 
 def middle_of(mark: Mark, times: Floats) -> Floats:
@@ -154,7 +154,7 @@ def _walls(
     body, scenery, up = setup.bodies[index], setup.scenery, setup.up
     time = setup.end if mark.time is None else mark.time
     start, spokes = setup.seated_positions[index], level_vectors(_AROUND, up)
-    lifts = body.radius * floats([0.0 if mark.arrival == Arrival.STOP else 0.7, 2.5])
+    lifts = body.radius * floats([0.0 if mark.finish == Finish.STOP else 0.7, 2.5])
     eyes = np.repeat(middle_of(mark, floats(time)) + lifts[:, None] * up, len(spokes), axis=0)
     rays = np.tile(spokes, (len(lifts), 1))
     hits = scenery.cast(eyes, rays, 2 * length, time)

@@ -9,7 +9,7 @@ import numpy as np
 from ...maths.vectors import Floats, Ints, dot, floats, norm, reject, unit
 from ...model.motion import SEEN_BOUNCE
 from ..rollouts import Rollouts
-from .marks import Arrival, Course, middle_of
+from .marks import Course, Finish, middle_of
 from .starts import Starts, aim_of, floors_under, unthrown
 
 _LEANING = np.radians(7)  # from the gentlest elevation, beyond which it is a lob or a line drive
@@ -57,7 +57,7 @@ def manner_of(
     slopes, is_open = np.zeros(len(run)), True
     if course.marks:
         chords = middle_of(course.marks[0], starts.times) - starts.places
-        slopes, is_open = _elevations(chords, setup.up), course.marks[0].arrival == Arrival.STOP
+        slopes, is_open = _elevations(chords, setup.up), course.marks[0].finish == Finish.STOP
     leaning = _elevations(starts.velocities, setup.up) - (np.pi / 4 + slopes / 2)
     pace = np.sqrt(pull * course.length)
     cases = {
