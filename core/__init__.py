@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .bodies.accidents import Accident
+    from .bodies.aiming.limits import Aim
     from .bodies.air import Air
+    from .bodies.arranging.arrival import CameraView, PlannedArrival, ThrowSource
     from .bodies.engine import Engine
     from .bodies.force_fields import Falloff, ForceField
     from .bodies.joints import Joint, JointAxis
@@ -36,11 +38,12 @@ if TYPE_CHECKING:
     from .work import Work, finish
 
 __all__ = [
-    "Accident", "Air", "Body", "BodySetup", "Capsule", "Clock", "Collider", "Cylinder", "Emitter",
-    "Engine", "Events", "Falloff", "ForceField", "Goal", "GoalKind", "Hull", "Joint", "JointAxis",
-    "Miss", "Motion", "Omission", "Plausibility", "PlausibleError", "Polytope", "Poses", "Relief",
-    "Rollouts", "Shortfall", "Solid", "Surface", "SurfaceMap", "Take", "Texture", "Variations",
-    "Viewpoint", "Work", "Worlds", "finish", "simulate", "solve_bodies",
+    "Accident", "Aim", "Air", "Body", "BodySetup", "CameraView", "Capsule", "Clock", "Collider",
+    "Cylinder", "Emitter", "Engine", "Events", "Falloff", "ForceField", "Goal", "GoalKind", "Hull",
+    "Joint", "JointAxis", "Miss", "Motion", "Omission", "PlannedArrival", "Plausibility",
+    "PlausibleError", "Polytope", "Poses", "Relief", "Rollouts", "Shortfall", "Solid", "Surface",
+    "SurfaceMap", "Take", "Texture", "ThrowSource", "Variations", "Viewpoint", "Work", "Worlds",
+    "finish", "simulate", "solve_bodies",
 ]  # fmt: skip
 
 _HOMES = (
@@ -48,8 +51,8 @@ _HOMES = (
     "model.surface", "model.take", "model.clock", "goals.kinds", "goals.goal", "geometry.texture",
     "geometry.collider", "geometry.convex", "bodies.accidents", "bodies.air", "bodies.engine",
     "bodies.force_fields", "bodies.joints", "bodies.shapes.hull", "bodies.shapes.parts",
-    "bodies.viewpoint", "bodies.pouring.emitter", "bodies.setup",
-    "bodies.rollouts", "bodies.simulate", "bodies.solve",
+    "bodies.viewpoint", "bodies.pouring.emitter", "bodies.aiming.limits", "bodies.arranging.arrival",
+    "bodies.setup", "bodies.rollouts", "bodies.simulate", "bodies.solve",
 )  # fmt: skip
 
 

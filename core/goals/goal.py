@@ -27,11 +27,11 @@ class Goal:
     collider: int = 0  # TOUCH, NEVER_TOUCH: the other object's identity; BOUNCES: count until it
     count: int = 0  # BOUNCES, BACKFLIP, FRONT_FLIP: how many; HEIGHT: after which bounce
     slack: float = 1 / 60  # seconds either way within which something happens "on" its frame
-    region: Floats | None = None  # INSIDE: (points, 3) whose hull it is, in the mark's own frame
-    after: "Goal | None" = None  # TOUCH, PASS: another such goal, which must happen first
     number: int | None = field(default=None, metadata=COSMETIC)  # among its object's goals
     label: str = field(default="its goal", metadata=COSMETIC)  # such as "Rest at 'Cup'"
     by_the_end: bool = field(default=False, metadata=COSMETIC)  # `time` is only the shot's last
+    region: Floats | None = None  # INSIDE: (points, 3) whose hull it is, in the mark's own frame
+    after: "Goal | None" = None  # TOUCH, PASS: another such goal, which must happen first
 
     def __post_init__(self) -> None:
         require(self.kind in GoalKind.__members__, f"'{self.kind}' is no kind of goal.")

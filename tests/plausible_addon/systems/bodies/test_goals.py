@@ -185,7 +185,7 @@ def test_marks_are_passed_in_order(scene):
 
 def test_frames_that_are_out_of_order_are_named(scene):
     ball, walls = between_walls(scene, "EXACT")
-    add_goal(ball, "TOUCH", target=walls[0], frame=20)
+    add_goal(ball, "TOUCH", target=walls[0], frame=16)
     add_goal(ball, "TOUCH", target=walls[1], frame=10, after_previous=True)
     assert all("conflicts with Touch" in advice for _, advice in misses_of(ball))
     assert take_of(ball).misses
