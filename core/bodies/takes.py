@@ -16,7 +16,7 @@ from ..model.take import Take
 from ..model.variations import Variations, Worlds
 from ..work import Work
 from .aiming.starts import aimed_starts, is_aim_of
-from .aiming.summary import is_at_hardest, throw_record
+from .aiming.summary import is_at_hardest, throw_record, waiting_notes
 from .goals.facing import starting_turns
 from .goals.objective import HANDOVER, Objective
 from .recorder import Impacts
@@ -66,6 +66,9 @@ def build_take(
         for body in setup.bodies
         if body.shape.stand_in_edges is not None and not (body.engine and body.parts)
     ]
+    for index in (each for each, throw in throws.items() if throw and throw.delay):
+        start = aimed_starts(setup, index, accidents)
+        notes += waiting_notes(setup, index, start.times[0], start.places[0])
     notes += [each.sentence for each in setup.omissions]
     if (np.concatenate(run.recorder.unphysical) // len(setup.bodies) == world).any():
         notes.append(ONLY_VISUAL)

@@ -122,3 +122,7 @@ def unlocked(obj: Any) -> Any:
 
 def is_poured(obj: Any) -> bool:
     return is_driven(obj) and role_settings(obj).is_poured
+
+
+def may_have_goals(obj: Any) -> bool:
+    return not (ends_here(obj) or is_poured(obj))

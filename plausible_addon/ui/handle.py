@@ -16,7 +16,7 @@ from ...core.work import Work
 from ..host.props import scene_unit, settings_of
 from ..host.session import redraw
 from ..scene.timing import read_clock
-from ..settings.roles import ends_here, is_poured
+from ..settings.roles import may_have_goals
 from ..verbs.dragging import Dragging, start_dragging
 from ..verbs.registry import system_of
 from ..verbs.sketch import MISS, PATH
@@ -191,7 +191,7 @@ class PLAUSIBLE_GGT_handle(GizmoGroup):
         return (
             system is not None
             and system.has_handle
-            and not (ends_here(obj) or is_poured(obj))
+            and may_have_goals(obj)
             and context.mode == "OBJECT"
             and obj.select_get()
             and settings_of(context.scene).show_paths

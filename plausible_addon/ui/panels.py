@@ -11,7 +11,7 @@ from ..scene.goals import moment_above, traits_of
 from ..scene.marks import is_wire_mark, owner_of
 from ..settings.common import GOAL_ITEMS
 from ..settings.presets import shipped_presets, user_presets
-from ..settings.roles import DRIVEN_ROLES, ROLES, is_driven, is_poured
+from ..settings.roles import DRIVEN_ROLES, ROLES, is_driven, may_have_goals
 from ..storage import ledger
 from ..storage.store import stored_take
 from ..verbs.registry import driving_system, system_for, system_of
@@ -118,7 +118,7 @@ class PLAUSIBLE_PT_goals(SidebarPanel):
         system = system_of(context.object)
         if system is None:
             return False
-        may_have = system.goal_kinds and not is_poured(context.object)
+        may_have = system.goal_kinds and may_have_goals(context.object)
         return bool(may_have or settings_of(context.object).goals)
 
     def draw(self, context: Any) -> None:

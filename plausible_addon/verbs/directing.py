@@ -19,6 +19,7 @@ from ..scene.ghosts import Ghost
 from ..scene.marks import new_mark, new_wire_mark, remove_mark
 from ..scene.shot import Shot
 from ..scene.transforms import decompose
+from ..settings.roles import role_settings
 from ..storage import ledger
 from ..storage.store import stored_take
 from .registry import system_of
@@ -111,6 +112,10 @@ class Director:
                 item.count = 1
             if system is not None:
                 system.start_goal(scene, obj, item)
+        own = role_settings(obj)
+        for name, value in (system.settings_implied(scene, obj, kind) if system else {}).items():
+            self._undo.callback(setattr, own, name, getattr(own, name))
+            setattr(own, name, value)
         return goals[index]
 
     def _give_mark(self, obj: Object, item: Any, sharers: list[Object]) -> None:

@@ -188,6 +188,10 @@ class System(ABC, Generic[Setup]):
         """The kinds of goal, all without marks, that the panel adds along with one of `kind`."""
         return ()
 
+    def settings_implied(self, scene: Scene, obj: Object, kind: str) -> dict[str, object]:
+        """The settings of its role that the panel changes, for a new goal to stand a chance."""
+        return {}
+
     def start_goal(self, scene: Scene, obj: Object, item: Any) -> None:
         """Adjusts a goal that the panel has just added."""
         return

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...maths import rotations
-from ...maths.vectors import norm
+from ...maths.vectors import Floats, norm
 from ...model.stored_names import AccidentKind
 from ...model.take import Take
 from ...model.variations import Variations
@@ -19,8 +19,10 @@ from ..spheres.release import orientations_at, release
 from .marks import Course
 from .starts import (
     addresses_of,
+    aim_of,
     aimed_starts,
     delay_steps,
+    floors_under,
     is_aim_of,
     listed_aims,
     unthrown,
@@ -53,6 +55,19 @@ def throw_record(run: Rollouts, world: int, index: int) -> ThrowRecord | None:
         shift=starts.places[0] - home.places[0],
         turn=rotations.turn_between(home.orientations[0], orientation),
     )
+
+
+def waiting_notes(setup: BodySetup, index: int, release: float, place: Floats) -> list[str]:
+    """Says so if a later release leaves a body hanging in the air, which nothing in the set explains."""
+    body, start = setup.bodies[index], unthrown(setup, index, np.zeros(1, dtype=np.int64))
+    start = replace(start, places=place[None])
+    is_borne = aim_of(setup, index).held is not None or floors_under(setup, index, start).any()
+    if is_borne or release < body.release + 1e-6 or not any(setup.gravity):
+        return []
+    return [
+        f"'{body.name}' waits in mid-air until frame {setup.clock.frame(release):.0f}. "
+        "Keep that out of the picture, or lower Longest Wait."
+    ]
 
 
 def without_aim(setup: BodySetup, take: Take, members: list[int]) -> Take:

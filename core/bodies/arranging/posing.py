@@ -15,7 +15,9 @@ from ...model.motion import Motion, Poses
 from ...model.take import Take
 from ...search.workers import Chunk, Workers
 from ...work import Work, portion
+from ..aiming.summary import waiting_notes
 from ..goals.facing import COCKED
+from ..records import TossRecord
 from ..setup import Body, BodySetup
 from .arrival import PlannedArrival, ThrowSource
 from .layout import Layout
@@ -61,8 +63,10 @@ def _as_layout(setup: BodySetup, workers: Workers) -> Work[Take | None]:
     if not _meets(setup, goals, pose, piece.pose):
         return None
     take = yield from solve_arranged(setup.with_bodies([piece.body]), workers)
-    is_met = not take.misses and _meets(setup, goals, pose, take.motions[0].sample(deadline))
-    return take if is_met else None
+    if take.misses or not _meets(setup, goals, pose, take.motions[0].sample(deadline)):
+        return None
+    waiting = waiting_notes(setup, 0, TossRecord.of(take, 0).release, take.motions[0].positions[0])
+    return replace(take, notes=(*take.notes, *waiting))
 
 
 def _wanted_pose(setup: BodySetup, body: Body, goals: dict[GoalKind, Goal], time: float) -> Poses:

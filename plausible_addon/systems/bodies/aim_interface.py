@@ -19,6 +19,7 @@ from ...host.lazy import LazyModule
 from ...host.props import scene_unit, settings_of
 from ...host.session import redraw, session
 from ...scene.reading import may_move
+from ...settings.roles import may_have_goals
 from ...storage.store import stored_take
 from ...ui.base_operators import DrivenOperator, ReportingOperator
 from ...ui.handle import view_ray
@@ -95,7 +96,9 @@ class PLAUSIBLE_PT_body_limits(RolePanel):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return super().poll(context) and settings_of(context.object).body.aim != "NONE"
+        if not (super().poll(context) and may_have_goals(context.object)):
+            return False
+        return settings_of(context.object).body.aim != "NONE"
 
     def draw_settings(self, layout: Any, obj: Any) -> None:
         body = settings_of(obj).body
@@ -234,6 +237,7 @@ class PLAUSIBLE_GGT_throw(GizmoGroup):
             obj is not None
             and context.mode == "OBJECT"
             and settings_of(obj).role == "BODY"
+            and not settings_of(obj).body.arranged
             and obj.select_get()
             and settings_of(context.scene).show_paths
             and not settings_of(obj).locked

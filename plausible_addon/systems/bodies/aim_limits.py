@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from bpy.types import Object
+from bpy.types import Object, Scene
 
 from ....core.bodies.aiming.limits import Aim
 from ....core.maths import rotations
@@ -12,6 +12,16 @@ from ...host.props import settings_of
 from ...scene import reading
 from ...scene.shot import Shot
 from .throws import Throw
+
+
+def aim_implied(scene: Scene, obj: Object, kind: str) -> dict[str, object]:
+    """A mere drop reaches few poses. With other bodies about, one of them may be meant to hit it."""
+    body = settings_of(obj).body
+    is_dropped = body.aim == "NONE" and not (any(body.velocity) or reading.may_move(obj))
+    if kind != "POSE" or not is_dropped:
+        return {}
+    is_alone = sum(settings_of(each).role == "BODY" for each in scene.objects) == 1
+    return {"aim": "START"} if is_alone else {}
 
 
 def read_limits(obj: Object, throws: list[Throw]) -> Aim:

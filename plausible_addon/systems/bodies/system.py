@@ -39,6 +39,7 @@ from ...verbs.system import System, Write, in_turn
 from . import examples, guides, panels
 from .aim_examples import EXAMPLES as AIM_EXAMPLES
 from .aim_interface import is_over_arrow
+from .aim_limits import aim_implied
 from .arranging.examples import EXAMPLES as ENDING_EXAMPLES
 from .dice.examples import EXAMPLES as DICE_EXAMPLES
 from .dice.interface import draw_face_goal
@@ -88,6 +89,7 @@ class BodySystem(System[BodySetup]):
     draw_goal = staticmethod(draw_face_goal)
     outlines = staticmethod(outlines_of)
     has_handle_at = staticmethod(is_over_arrow)
+    settings_implied = staticmethod(aim_implied)
     variants = staticmethod(other_throws)
     kind_of = staticmethod(name_of_throw)
     look_ahead = staticmethod(guides.look_ahead)

@@ -13,6 +13,7 @@ from ....building.stage import Stage
 from ....host.lazy import LazyModule
 from ....host.props import scene_unit, settings_of
 from ....scene.shot import Shot
+from ....settings.roles import may_have_goals
 from ....storage.store import stored_take
 from ....ui.base_operators import DrivenOperator, ReportingOperator, location_property
 from ....ui.layout import RolePanel, fields
@@ -92,7 +93,7 @@ class PLAUSIBLE_PT_pool(RolePanel):
     @classmethod
     def poll(cls, context: Any) -> bool:
         """It is hidden for dice and other hulls."""
-        if not super().poll(context):
+        if not (super().poll(context) and may_have_goals(context.object)):
             return False
         stored = stored_take(context.scene, context.object)
         if stored is None or not stored.is_readable:

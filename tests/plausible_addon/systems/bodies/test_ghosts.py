@@ -159,6 +159,17 @@ def test_a_box_lands_facing_the_camera(scene):
     assert_ends_as(box, box.plausible.goals[0].target)
 
 
+def test_a_lone_box_with_no_velocity_is_given_a_free_start(scene):
+    box = tossed_box(scene)
+    scene.frame_end, box.plausible.body.velocity = 48, (0, 0, 0)
+    with pytest.raises(RuntimeError, match="no camera to face"):
+        bpy.ops.plausible.face_camera()
+    assert box.plausible.body.aim == "NONE"
+    ghost = with_ghost(box)
+    ghost.location.x += 0.4
+    assert_ends_as(box, ghost, 0.001, 1)
+
+
 @pytest.mark.parametrize("by_hand", [False, True])
 def test_dragging_the_end_moves_the_ghost(scene, by_hand):
     box = tossed_box(scene)
