@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import bpy
+import numpy as np
 import plausible
 
 FOLDER = Path(__file__).parent / "images"
@@ -32,7 +33,8 @@ def film(scene: Any, path: Path) -> None:
             render(scene, Path(folder) / "frame.png", FILM_WIDTH, samples=8)
             pictures.append(Image.open(Path(folder) / "frame.png").convert("RGB"))
     # One palette and no dither, so that what stands still takes no room.
-    palette = pictures[len(pictures) // 2].quantize(96, Image.Quantize.MAXCOVERAGE, kmeans=3)
+    samples = Image.fromarray(np.vstack([pictures[len(pictures) // 2], pictures[-1]]))
+    palette = samples.quantize(96, Image.Quantize.MAXCOVERAGE, kmeans=3)
     frames = [each.quantize(palette=palette, dither=Image.Dither.NONE) for each in pictures]
     duration = 1000 * step / scene.render.fps
     frames[0].save(path, save_all=True, append_images=frames[1:], duration=duration, loop=0)

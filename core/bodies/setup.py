@@ -224,6 +224,13 @@ class BodySetup:
         """A (bodies,) mask of those that are not spheres."""
         return self.column("shape.is_sphere") == 0
 
+    @property
+    def is_arranged(self) -> bool:
+        """Whether its bodies are laid out as they must end."""
+        laid = [body.arrival is not None for body in self.bodies]
+        require(all(laid) or not any(laid), "Either all bodies of a setup end here, or none.")
+        return all(laid)
+
     @cached_property
     def poured(self) -> Bools:
         return np.array([body.emitter is not None for body in self.bodies])

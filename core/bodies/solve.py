@@ -11,6 +11,7 @@ from ..search.workers import IN_PLACE, Workers
 from ..work import Work, at, finish, portion
 from .aiming.search import find_throws, is_out_of_range
 from .aiming.styles import ThrowStyle
+from .arranging.solve import solve_arranged
 from .audit import audited
 from .engine import EngineFactory
 from .engine_choice import escalated, natural_run
@@ -32,6 +33,8 @@ def solve_bodies(setup: BodySetup, start: Variations | None = None) -> Work[Take
 
     Whatever finds the variations, a plain forward run of them all is what gets baked.
     """
+    if setup.is_arranged:
+        return (yield from solve_arranged(setup))
     yield from prepare(setup.colliders)
     return (yield from solve_from((yield from simulation(setup, (start or Variations()).world()))))
 

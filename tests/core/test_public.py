@@ -27,3 +27,16 @@ def test_methods_keep_the_names_that_they_were_released_with():
     assert core.simulate(setup).cliques(0).tolist() == [0]
     assert core.finish(core.solve_bodies(setup)).clique_of(0) == [0]
     assert setup.pairing is setup.materials
+
+
+def test_a_body_with_an_arrival_ends_where_it_is_given():
+    vertices, triangles = shapes.box((-0.05,) * 3, (0.05,) * 3)
+    hull, _ = core.finish(core.Hull.of("Block", vertices, triangles))
+    block = core.Body(
+        "Block", 0.05 * 3**0.5, (0.2, 0.1, 0.05), hull=hull,
+        arrival=core.PlannedArrival(vertices, triangles, fall_height=0.4),
+    )  # fmt: skip
+    setup = core.BodySetup((block,), (core.Collider("Floor", *shapes.ground(4)),), end=3.0)
+    (motion,) = core.finish(core.solve_bodies(setup)).motions
+    assert motion.positions[0, 2] > 0.3
+    assert motion.positions_at(3.0) == pytest.approx(block.position, abs=0.001)

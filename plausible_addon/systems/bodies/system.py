@@ -109,13 +109,13 @@ class BodySystem(System[BodySetup]):
         return read_setup(shot, members)
 
     def solver(self, setup: BodySetup, previous: Take | None) -> Chunk[Take]:
-        if _is_arranged(setup):
+        if setup.is_arranged:
             return partial(solve_arranged, setup)
         start = previous.variations if previous else None
         return partial(solve_posed, setup, partial(solve_props, setup, start, engine_factory()))
 
     def adviser(self, setup: BodySetup, take: Take) -> Chunk[Take] | None:
-        return None if _is_arranged(setup) else partial(with_cure, setup, take, engine_factory())
+        return None if setup.is_arranged else partial(with_cure, setup, take, engine_factory())
 
     def review(self, setup: BodySetup, take: Take) -> Work[Take]:
         if take in _sound_takes or self.could_search(take):
@@ -211,10 +211,6 @@ class BodySystem(System[BodySetup]):
 def _unseen_until(release: float, seconds: Floats) -> Floats:
     """A scale hides its children too, leaves it selected, and survives an export."""
     return np.where(seconds < release - 1e-6, _UNSEEN, 1.0)[:, None] * np.ones(3)
-
-
-def _is_arranged(setup: BodySetup) -> bool:
-    return setup.bodies[0].arrival is not None
 
 
 SYSTEM = BodySystem()
