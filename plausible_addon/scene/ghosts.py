@@ -7,6 +7,7 @@ import numpy as np
 from bpy.types import Object
 from mathutils import Matrix
 
+from ...core.bodies.arranging.seating import lowest_lean
 from ...core.errors import require, required
 from ...core.geometry.ground import ground_below
 from ...core.geometry.outline import arrow, creases
@@ -29,6 +30,8 @@ from .shot import Shot
 from .transforms import compose
 
 _MOST_PROBES = 400  # of its points, from which the ground is looked for
+_MOST_TIPS = 30
+_STEADY = 5e-4  # of its size; a tip that lowers it by less is not made
 _LEVEL = 0.85  # cosine of the steepest ground that it is stood square on
 _OVERHEAD = 0.05  # sine of the angle from the vertical within which a camera has no bearing
 
@@ -62,6 +65,26 @@ class Ghost:
 
     def seated(self, origin: Floats, orientation: Floats) -> Floats:
         """Returns the origin raised or lowered until it stands on the set, if any is below."""
+        gaps = self._gaps(origin, orientation)[1]
+        return origin - gaps.min() * self.shot.up if len(gaps) else origin
+
+    def steadied(self, origin: Floats, orientation: Floats) -> tuple[Floats, Floats]:
+        """Returns a pose seated, and tipped for as long as that lowers its middle."""
+        up, upright = self.shot.up, self.seated(origin, orientation)
+        middle, turned = upright + rotations.rotate(orientation, self.middle), orientation
+        for _ in range(_MOST_TIPS):
+            arms, gaps = self._gaps(middle - rotations.rotate(turned, self.middle), turned)
+            if not len(gaps):
+                break
+            slope, drop = lowest_lean(reject(arms, up), gaps, up)
+            if drop - gaps.min() < _STEADY * self.size:
+                break
+            turned = rotations.multiply(rotations.from_turn(cross(slope, up)), turned)
+            middle = middle - drop * up
+        return self.seated(middle - rotations.rotate(turned, self.middle), turned), turned
+
+    def _gaps(self, origin: Floats, orientation: Floats) -> tuple[Floats, Floats]:
+        """Returns some of its points that have ground below, from its middle, and their heights."""
         up, middle = self.shot.up, origin + rotations.rotate(orientation, self.middle)
         points = origin + rotations.rotate(orientation, self._points)
         order = np.argsort(dot(points, up))
@@ -72,8 +95,8 @@ class Ghost:
             climbs = dot(middle - points, up) + lift
             hits = ground_below(self._scenery, points + climbs[:, None] * up, up, times=self.time)
             if hits.found.any():
-                return origin - (hits.drops - climbs).min() * up
-        return origin
+                break
+        return (points - middle)[hits.found], (hits.drops - climbs)[hits.found]
 
     def has_ground(self, origin: Floats, orientation: Floats) -> bool:
         return bool(self._ground_normal(origin, orientation).any())

@@ -36,7 +36,7 @@ def shown(scene: Scene, objects: Iterable[Object], on_every_frame: bool = False)
     hidden = [
         each
         for each in dict.fromkeys(objects)
-        if is_hidden(scene, each) or (on_every_frame and _visibility_curves(each))
+        if is_hidden(scene, each) or (on_every_frame and visibility_curves(each))
     ]
     with ExitStack() as undo:
         if hidden:
@@ -79,7 +79,7 @@ def _unnoticed(scene: Scene) -> Iterator[None]:
 
 
 def _show(scene: Any, obj: Object, undo: ExitStack) -> None:
-    for curve in _visibility_curves(obj):
+    for curve in visibility_curves(obj):
         undo.callback(setattr, curve, "mute", False)
         curve.mute = True
     if obj.hide_viewport:
@@ -94,12 +94,12 @@ def _show(scene: Any, obj: Object, undo: ExitStack) -> None:
         undo.callback(scene.collection.objects.unlink, obj)
 
 
-def _visibility_curves(obj: Any) -> list[Any]:
-    """The keys and drivers that disable an object in viewports on some frames."""
+def visibility_curves(obj: Any, switch: str = "hide_viewport") -> list[Any]:
+    """The keys and drivers that hide an object on some frames."""
     data = obj.animation_data
     if data is None:
         return []
     strips = [strip for track in data.nla_tracks for strip in track.strips if strip.action]
     stacked = [curve for strip in strips for curve in fcurves_of(strip.action)]
     curves = (*assigned_fcurves(obj), *data.drivers, *stacked)
-    return [each for each in curves if each.data_path == "hide_viewport" and not each.mute]
+    return [each for each in curves if each.data_path == switch and not each.mute]

@@ -88,8 +88,7 @@ class Director:
         item = self._existing(obj, GoalKind.POSE)
         require(item, f"'{obj.name}' has no ghost. Give it a Pose goal.")
         ghost = self._ghost(obj, item)
-        origin, orientation = self._pose(ghost, item)
-        seated = ghost.seated(origin, orientation)
+        seated, orientation = ghost.steadied(*self._pose(ghost, item))
         require(
             ghost.has_ground(seated, orientation),
             f"There is no collider under the ghost of '{obj.name}'. Move it over one.",
@@ -170,7 +169,7 @@ class Director:
                 return end.to_world(-pivot), end.orientations
             over_end = end.positions - rotations.rotate(orientation, pivot)
             origin = over_end if ghost.has_ground(over_end, orientation) else origin
-        return ghost.seated(origin, orientation), orientation
+        return ghost.steadied(origin, orientation)
 
 
 def _value(item: Any, name: str) -> Any:

@@ -74,17 +74,33 @@ class Layout:
 def checked_footings(layout: Layout) -> Work[list[Footing]]:
     """Returns where each piece is borne. Raises if the layout could not stand as it is."""
     pieces, footings = layout.pieces, []
+    only = "Only colliders and other pieces bear {it}"
     _refuse((yield from _sunk(layout)), f"{SEAT_CURE} {{it}} clear")
     overlapping: list[str] = []
     for index in range(len(pieces)):
-        overlapping += _overlaps(layout, index)
+        overlapping += overlaps(layout, index)
         footings.append(layout.footing(index))
         yield index / len(pieces)
     _refuse(overlapping, "Move them apart")
-    _refuse(list(_floating(layout, footings)), f"{SEAT_CURE} {{it}} on to a collider")
+    _refuse(list(_floating(layout, footings)), f"{only}. {SEAT_CURE} {{it}} on to one")
     footings = [e.where(e.gaps < own.slack) for e, own in zip(footings, pieces, strict=True)]
-    _refuse(list(_unsteady(layout, footings)), f"{SEAT_CURE} {{it}} to stand more firmly")
+    unsteady = [*_sliding(layout, footings), *_toppling(layout, footings, layout.order)]
+    _refuse(unsteady, f"{only}. {SEAT_CURE} {{it}} to stand more firmly")
+    early = [e for index in layout.order for e in _toppling(layout, footings, [index])]
+    _refuse([f"{each} before anything lands on it" for each in early], "Move {it} to stand alone")
     return footings
+
+
+def check_stages(layout: Layout, footings: list[Footing], stops: Floats) -> Work[None]:
+    """Raises if what is down at some time could not stand without what is still to come."""
+    stacked = [index for index in layout.order if footings[index].pieces]
+    borne = {*stacked, *(each for index in stacked for each in footings[index].pieces)}
+    for time in np.unique(stops[stacked])[:-1]:
+        down = [each for each in layout.order if each in borne and stops[each] <= time]
+        when = f" on frame {layout.setup.clock.frame(time):.0f}, until more has landed"
+        toppling = [each + when for each in _toppling(layout, footings, down)]
+        _refuse(toppling, "Let the pieces that balance each other stop on one frame")
+        yield 0.0
 
 
 def _refuse(problems: list[str], cure: str) -> None:
@@ -106,7 +122,9 @@ def _sunk(layout: Layout) -> Work[list[str]]:
     ]
 
 
-def _overlaps(layout: Layout, index: int) -> Iterator[str]:
+def overlaps(layout: Layout, index: int) -> Iterator[str]:
+    """Names the later pieces that one is inside."""
+
     def pierces(one: LaidPiece, other: LaidPiece) -> bool:
         points, normals = one.probes
         inner = points - one.slack * normals
@@ -130,20 +148,24 @@ def _floating(layout: Layout, footings: list[Footing]) -> Iterator[str]:
             yield f"'{piece.name}' floats by {length_text(footing.gaps.min())}"
 
 
-def _unsteady(layout: Layout, footings: list[Footing]) -> Iterator[str]:
-    """Hands each piece's weight down, with all that it carries, to the places that bear it."""
+def _sliding(layout: Layout, footings: list[Footing]) -> Iterator[str]:
+    for index, piece in enumerate(layout.pieces):
+        if _would_slide(layout, index, footings[index]):
+            yield f"'{piece.name}' would {'roll' if piece.body.hull is None else 'slide'} away"
+
+
+def _toppling(layout: Layout, footings: list[Footing], down: list[int]) -> Iterator[str]:
+    """Hands the weights of some pieces, listed from the bottom up, down to the places that bear them."""
     setup = layout.setup
     axes, loads = np.column_stack(tangents(setup.up)), setup.column("mass").copy()
     moments = loads[:, None] * (setup.column("position") @ axes)
     directions = np.hstack([np.cos(_AROUND), np.sin(_AROUND)])
-    for index in reversed(layout.order):
+    for index in reversed(down):
         piece, footing = layout.pieces[index], footings[index]
         places = footing.points @ axes
         arms = places - moments[index] / loads[index]
         overhang = -(arms @ directions.T).max(axis=0).min()
-        if _would_slide(layout, index, footing):
-            yield f"'{piece.name}' would {'roll' if piece.body.hull is None else 'slide'} away"
-        elif overhang > _OVERHANG * piece.body.radius and piece.body.hull is not None:
+        if overhang > _OVERHANG * piece.body.radius and piece.body.hull is not None:
             is_loaded = loads[index] > piece.body.mass
             yield f"'{piece.name}' would topple" + " under what it carries" * bool(is_loaded)
         forces, rows = loads[index] * _shares(arms), footing.bearers >= 0

@@ -19,6 +19,7 @@ from ..aiming.summary import waiting_notes
 from ..goals.facing import COCKED
 from ..records import TossRecord
 from ..setup import Body, BodySetup
+from ..takes import NO_THROW
 from .arrival import PlannedArrival, ThrowSource
 from .layout import Layout
 from .seating import seated
@@ -26,15 +27,22 @@ from .solve import solve_arranged
 
 _LEAST_DROP = 6.0  # radii above its mark, to which a low start is raised if it may be
 _NEAR = 3.0  # radii from the animator's own start, within which it stays
+_HEIGHTS = 2  # that are tried, if its bounces outlast the goal's frame
+_UNSTEADY = "Its ghost could not stand as it is. Press Seat the Ghost"
+_TOO_SOON = "Its bounces outlast that. Give it more frames, or lower its Bounce"
 
 
 def solve_posed(setup: BodySetup, search: Chunk[Take], workers: Workers) -> Work[Take]:
     """Returns a take that is moved to meet the goals, or else leaves them to a search."""
+    found: Take | str = NO_THROW
     if _is_posed(setup):
         with suppress(SetupError):  # the search measures what is wrong with the mark
-            if take := (yield from portion(_as_layout(setup, workers), 0.0, 0.3)):
-                return take
-    return (yield from search(workers))
+            found = yield from portion(_as_layout(setup, workers), 0.0, 0.3)
+    if isinstance(found, Take):
+        return found
+    take = yield from search(workers)
+    misses = [replace(e, advice=found) if e.advice == NO_THROW else e for e in take.misses]
+    return take if found == NO_THROW else replace(take, misses=tuple(misses))
 
 
 def _is_posed(setup: BodySetup) -> bool:
@@ -46,7 +54,8 @@ def _is_posed(setup: BodySetup) -> bool:
     return bool(is_alone and is_plain and is_stated and body.hull and body.aim and body.aim.turns)
 
 
-def _as_layout(setup: BodySetup, workers: Workers) -> Work[Take | None]:
+def _as_layout(setup: BodySetup, workers: Workers) -> Work[Take | str]:
+    """Returns the take, or else advice for a miss."""
     body = setup.bodies[0]
     goals = {each.kind: each for each in body.goals}
     main = goals.get(GoalKind.POSE) or goals[GoalKind.REST]
@@ -54,19 +63,28 @@ def _as_layout(setup: BodySetup, workers: Workers) -> Work[Take | None]:
     pose, corners = _wanted_pose(setup, body, goals, deadline), body.shape.corners
     arrival = PlannedArrival(
         corners, (yield from hull_triangles(corners)), _LEAST_DROP * body.radius,
-        time=deadline if main.stop_on_time else None,
-        source=_source(setup, body, pose.positions), deadline=deadline,
+        time=deadline if main.stop_on_time else None, deadline=deadline,
     )  # fmt: skip
     orientation = tuple(pose.orientations.tolist())
     laid = replace(body, position=vector(pose.positions), orientation=orientation, arrival=arrival)
     (piece,) = yield from seated((yield from Layout.of(setup.with_bodies([laid]))))
     if not _meets(setup, goals, pose, piece.pose):
-        return None
-    take = yield from solve_arranged(setup.with_bodies([piece.body]), workers)
-    if take.misses or not _meets(setup, goals, pose, take.motions[0].sample(deadline)):
-        return None
-    waiting = waiting_notes(setup, 0, TossRecord.of(take, 0).release, take.motions[0].positions[0])
-    return replace(take, notes=(*take.notes, *waiting))
+        return _UNSTEADY if GoalKind.POSE in goals else NO_THROW
+    height = max(arrival.fall_height, float(dot(floats(body.position) - pose.positions, setup.up)))
+    for _ in range(_HEIGHTS):
+        source = _source(setup, body, pose.positions, height)
+        arrival = replace(arrival, fall_height=min(height, arrival.fall_height), source=source)
+        alone = setup.with_bodies([replace(piece.body, arrival=arrival)])
+        take = yield from solve_arranged(alone, workers)
+        release, motion = TossRecord.of(take, 0).release, take.motions[0]
+        if not take.misses and _meets(setup, goals, pose, motion.sample(deadline)):
+            waiting = waiting_notes(setup, 0, release, motion.positions[0])
+            return replace(take, notes=(*take.notes, *waiting))
+        if release >= body.release:
+            return NO_THROW
+        # Its bounces last as long as the root of the height from which it falls.
+        height = 0.7 * arrival.fall_height * ((deadline - body.release) / (deadline - release)) ** 2
+    return _TOO_SOON
 
 
 def _wanted_pose(setup: BodySetup, body: Body, goals: dict[GoalKind, Goal], time: float) -> Poses:
@@ -110,10 +128,12 @@ def _meets(setup: BodySetup, goals: dict[GoalKind, Goal], wanted: Poses, found: 
     return bool(is_there and angle <= COCKED)
 
 
-def _source(setup: BodySetup, body: Body, mark: Floats) -> ThrowSource:
-    """Returns a box about the animator's own start, all of which is within the aim's reach."""
+def _source(setup: BodySetup, body: Body, mark: Floats, height: float) -> ThrowSource:
+    """Returns a box about the animator's start, moved towards a height, within the aim's reach."""
     assert body.aim is not None
     aim, start = body.aim, floats(body.position)
-    lift = np.clip(_LEAST_DROP * body.radius - dot(start - mark, setup.up), 0.0, aim.reach / 2)
-    half = min((aim.reach - lift) / np.sqrt(3), max(_NEAR * body.radius, norm(start - mark) / 5))
+    lift = np.clip(height - dot(start - mark, setup.up), -aim.reach / 2, aim.reach / 2)
+    half = min(
+        (aim.reach - abs(lift)) / np.sqrt(3), max(_NEAR * body.radius, norm(start - mark) / 5)
+    )
     return ThrowSource(Motion.still(start + lift * setup.up), np.full(3, half))

@@ -14,6 +14,7 @@ from .pieces import LaidPiece
 
 _NEGLIGIBLE = 0.02  # of the gap that a layout may have
 _MOST_TIPS = 40
+_FALLEN = np.radians(45)  # a piece that tips further would be in another pose altogether
 _LONGEST_TIP = 0.1  # radians; the gaps are taken to change evenly for so far
 _GRID = np.stack(np.meshgrid(*[np.linspace(-1, 1, 9)] * 2), axis=-1).reshape(-1, 2)
 
@@ -30,7 +31,7 @@ def seated(layout: Layout) -> Work[list[LaidPiece]]:
             footing = find_footing(layout.setup, piece, others, depth)
             require(len(footing), f"'{piece.name}' has nothing under it. Move it over a collider.")
             arms = reject(footing.points - piece.pose.positions, up)
-            slope, drop = _lowest_lean(arms, footing.gaps, up)
+            slope, drop = lowest_lean(arms, footing.gaps, up)
             if piece.body.hull is None or drop - footing.gaps.min() < _NEGLIGIBLE * piece.slack:
                 slope, drop = 0 * up, float(footing.gaps.min())
             if abs(drop) < _NEGLIGIBLE * piece.slack and not slope.any():
@@ -42,10 +43,15 @@ def seated(layout: Layout) -> Work[list[LaidPiece]]:
             body = replace(piece.body, position=place, orientation=tuple(turned.tolist()))
             pieces[index], depth = LaidPiece(body, piece.arrival), min(depth, 0.2 * body.radius)
             yield done / len(pieces)
+        turn = pieces[index].turn_from(layout.pieces[index].pose.orientations)
+        require(
+            norm(turn) < _FALLEN,
+            f"'{pieces[index].name}' cannot stand that way up. Lay it down, or put something under it.",
+        )
     return pieces
 
 
-def _lowest_lean(arms: Floats, gaps: Floats, up: Floats) -> tuple[Floats, float]:
+def lowest_lean(arms: Floats, gaps: Floats, up: Floats) -> tuple[Floats, float]:
     """Returns the slope to add to an underside that lets its centre drop furthest, and how far."""
     axes, best, reach = floats(tangents(up)), np.zeros(3), _LONGEST_TIP / 2
     for _ in range(12):

@@ -10,9 +10,10 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ...geometry.parts import prepare
-from ...maths.vectors import Array, floats, norm
+from ...maths.vectors import Array, Floats, floats, norm
 from ...model.miss import FAULT, NEEDED, Miss, Shortfall
 from ...model.motion import Motion
 from ...model.plausibility import plausibility_of
@@ -26,14 +27,14 @@ from ..recorder import UsedVariations
 from ..records import BodiesRecord, BodyRecord
 from ..setup import BodySetup
 from .arena import Arena
-from .layout import Layout, checked_footings
+from .layout import Layout, check_stages, checked_footings
 from .timetable import Timetable
 from .tosses import Toss, find_tosses, strays_of
 from .traffic import Traffic
 
 _ATTEMPTS = 5  # for a piece that still has no toss from its source
 _CRAMPED = 0.2  # of the liveliness that was asked for
-_IN_THE_WAY = "Lower Fall Height, let it come from somewhere else, or move what is in its way"
+_IN_THE_WAY = "Move what is in its way, lower Fall Height, or let it come from somewhere else"
 
 
 def solve_arranged(setup: BodySetup, workers: Workers = IN_PLACE) -> Work[Take]:
@@ -44,11 +45,14 @@ def solve_arranged(setup: BodySetup, workers: Workers = IN_PLACE) -> Work[Take]:
     arenas = [Arena.of(layout, *each) for each in enumerate(footings)]
     offers = yield from portion(_offers(arenas, layout.order, 0, workers), 0.05, 0.7)
     timetable = Timetable(layout, footings, offers)
+    yield from at(check_stages(layout, footings, timetable.stops), 0.7)
     chosen = [offers[each][-1] for each in range(len(arenas))]
     motions = [timetable.placed(*each) for each in enumerate(chosen)]
     traffic = Traffic(layout, motions, timetable.start, timetable.latest)
+    liveliest = np.zeros(len(arenas))  # of the tosses that were found, room or not
     for attempt in range(1, 1 + _ATTEMPTS):
         for done, (index, tosses) in enumerate(offers.items()):
+            liveliest[index] = max([liveliest[index], *(each.level for each in tosses)])
             for toss in timetable.suitable(index, [e for e in tosses if e is not chosen[index]]):
                 motion, share = timetable.placed(index, toss), 0.7 + 0.2 * done / len(offers)
                 if not _starts_well(arenas[index], motion):
@@ -58,10 +62,17 @@ def solve_arranged(setup: BodySetup, workers: Workers = IN_PLACE) -> Work[Take]:
                     break
                 yield share
         astray = [e for e in offers if not _starts_well(arenas[e], traffic.motions[e])]
+        astray = [e for e in astray if timetable.has_time_for(e, [chosen[e], *offers[e]])]
         if not astray or attempt == _ATTEMPTS or workers.is_stopping:
             break
         offers = yield from at(_offers(arenas, astray, attempt, workers), 0.9)
-    return (yield from at(_take(layout, arenas, chosen, traffic, timetable), 0.95))
+    take = yield from at(_take(layout, arenas, chosen, traffic, timetable), 0.95)
+    notes = [
+        *(each.sentence for each in setup.omissions),
+        *_liveliness_notes(layout, arenas, floats([each.level for each in chosen]), liveliest),
+        *_timing_notes(layout, traffic.motions, timetable),
+    ]
+    return replace(take, notes=(*notes, *take.notes))
 
 
 def _offers(
@@ -108,7 +119,6 @@ def _take(
         variations=variations,
         plausibility=plausibility_of(variations[norm(used.values) > 0]),
         misses=tuple(_misses(arenas, chosen, traffic.motions)),
-        notes=tuple(_notes(layout, arenas, chosen, traffic.motions, timetable)),
         pivots=tuple(each.pivot for each in setup.bodies),
         details=details | BodiesRecord(used.times).details(),
     )
@@ -129,33 +139,37 @@ def _misses(arenas: list[Arena], chosen: list[Toss], motions: list[Motion]) -> I
             advice = "Lower Fall Height or Bounce, or lay it on something flat"
             yield Miss(index, NEEDED, Shortfall(wording, toss.distance, angle=toss.angle), advice)
         elif not _starts_well(arena, motion):
-            wording = "cannot be thrown into its place, and is dropped from above"
+            wording = "cannot be thrown into its place"
             advice = "Give it more room or more time, widen where it comes from, or choose Above"
             if arena.piece.arrival.source is None:
                 wording, advice = "starts in the camera's view", "Raise Fall Height"
             yield Miss(index, NEEDED, Shortfall(wording), advice)
 
 
-def _notes(
-    layout: Layout,
-    arenas: list[Arena],
-    chosen: list[Toss],
-    motions: list[Motion],
-    timetable: Timetable,
-) -> Iterator[str]:
-    def named(mask: list[bool]) -> str:
-        names = [each.name for each, is_one in zip(layout.pieces, mask, strict=True) if is_one]
-        others = f" and {len(names) - 1} more" * (len(names) > 1)
-        return f"'{names[0]}'{others}" if names else ""
+def _named(layout: Layout, mask: ArrayLike) -> str:
+    names = [layout.pieces[each].name for each in np.flatnonzero(mask)]
+    others = f" and {len(names) - 1} more" * (len(names) > 1)
+    return f"'{names[0]}'{others}" if names else ""
 
-    yield from (each.sentence for each in layout.setup.omissions)
-    wanted = [each.piece.arrival.liveliness * each.has_room_to_tumble for each in arenas]
-    if names := named([e.level < _CRAMPED * w for e, w in zip(chosen, wanted, strict=True)]):
+
+def _liveliness_notes(
+    layout: Layout, arenas: list[Arena], levels: Floats, liveliest: Floats
+) -> Iterator[str]:
+    least = _CRAMPED * floats([e.piece.arrival.liveliness * e.has_room_to_tumble for e in arenas])
+    if names := _named(layout, liveliest < least):
         yield (
-            f"{names} had no room to tumble. Leave wider gaps, or let neighbours land "
-            "further apart in time."
+            f"{names} would not stay that way up after a tumble, and must come down nearly flat. "
+            "Lower Bounce, or lay the broad side down."
         )
-    if names := named([each.start < timetable.start - 1e-6 for each in motions]):
+    if names := _named(layout, (levels < least) & (liveliest >= least)):
+        yield (
+            f"{names} had no room or no time to tumble. Leave wider gaps, or let the landings be "
+            "later and further apart."
+        )
+
+
+def _timing_notes(layout: Layout, motions: list[Motion], timetable: Timetable) -> Iterator[str]:
+    if names := _named(layout, [each.start < timetable.start - 1e-6 for each in motions]):
         yield f"{names} must be on the way before the first frame. Land later, or lower Fall Height."
-    if names := named(timetable.hurried):
+    if names := _named(layout, timetable.hurried):
         yield f"{names} had to land early, to be down before what lies on top."

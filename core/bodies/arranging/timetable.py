@@ -26,7 +26,7 @@ class Timetable:
         beneath = [layout.beneath(*each) for each in enumerate(footings)]
         asked = [each.arrival.time for each in layout.pieces]
         self._is_free = [each is None and not own for each, own in zip(asked, beneath, strict=True)]
-        self._stops, settling = np.zeros(count), np.zeros(count)  # the latest; from its first touch
+        self.stops, settling = np.zeros(count), np.zeros(count)  # the latest; from its first touch
         for index in layout.order:
             drop, time = offers[index][-1], asked[index]
             usable = [e for e in offers[index] if e.settling <= max(_SLOWEST_STACK, drop.settling)]
@@ -34,14 +34,14 @@ class Timetable:
             is_bearing = any(index in each for each in beneath)
             lasts = drop.motion.end if beneath[index] else max(e.motion.end for e in offers[index])
             natural = setup.bodies[index].release + lasts if is_bearing or beneath[index] else last
-            cleared = self._stops[beneath[index]].max(initial=-np.inf) + _PAUSE + settling[index]
+            cleared = self.stops[beneath[index]].max(initial=-np.inf) + _PAUSE + settling[index]
             deadline = min(layout.pieces[index].arrival.deadline or last, last)
-            self._stops[index] = min(max(natural, cleared) if time is None else time, deadline)
+            self.stops[index] = min(max(natural, cleared) if time is None else time, deadline)
         for index in reversed(layout.order):
-            arriving = self._stops[index] - settling[index] - _PAUSE
-            self._stops[beneath[index]] = np.minimum(self._stops[beneath[index]], arriving)
+            arriving = self.stops[index] - settling[index] - _PAUSE
+            self.stops[beneath[index]] = np.minimum(self.stops[beneath[index]], arriving)
         self._earliest_touches = [
-            max(self._stops[own].max(initial=-np.inf), self._set_stops(index, footings[index]))
+            max(self.stops[own].max(initial=-np.inf), self._set_stops(index, footings[index]))
             for index, own in enumerate(beneath)
         ]
         for index, piece in enumerate(layout.pieces):
@@ -49,8 +49,8 @@ class Timetable:
                 self._allows(index, offers[index][-1]),
                 f"What '{piece.name}' rests on is still moving as it lands. Land it later.",
             )
-        self.latest = float(self._stops.max())
-        self.hurried = [(time or -np.inf) > self._stops[e] + 1e-6 for e, time in enumerate(asked)]
+        self.latest = float(self.stops.max())
+        self.hurried = [(time or -np.inf) > self.stops[e] + 1e-6 for e, time in enumerate(asked)]
 
     def placed(self, index: int, toss: Toss) -> Motion:
         """Returns a toss's motion at its time in the shot."""
@@ -60,10 +60,15 @@ class Timetable:
         """Returns those that its times allow, with any that begin before the shot last."""
         tosses = [each for each in tosses if each.is_exact and self._allows(index, each)]
         in_time = [e for e in tosses if self._release(index, e) > self.start - 1e-6]
-        return in_time or [e for e in tosses if self._stops[index] - e.settling > self.start]
+        return in_time or [e for e in tosses if self.stops[index] - e.settling > self.start]
+
+    def has_time_for(self, index: int, tosses: list[Toss]) -> bool:
+        """Whether any could be thrown in time. Only an aimed body may not leave before its release."""
+        body = self._layout.pieces[index].body
+        return body.aim is None or any(self._release(index, e) >= body.release for e in tosses)
 
     def _release(self, index: int, toss: Toss) -> float:
-        latest = float(self._stops[index]) - toss.motion.end
+        latest = float(self.stops[index]) - toss.motion.end
         if not self._is_free[index]:
             return latest
         return min(self._layout.setup.bodies[index].release, latest)

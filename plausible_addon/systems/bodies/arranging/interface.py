@@ -9,8 +9,10 @@ from ....host.lazy import LazyModule
 from ....host.props import settings_of
 from ....host.session import session
 from ....scene.reading import MESH_LIKE
+from ....settings.roles import ends_here
+from ....storage import ledger
 from ....ui.base_operators import DrivenOperator, ReportingOperator
-from ....ui.layout import SidebarPanel, fields, form, optional
+from ....ui.layout import SidebarPanel, fields, form, optional, sentence
 from .settings import LIVELINESS, ORIGINS
 
 if TYPE_CHECKING:
@@ -68,15 +70,15 @@ class PLAUSIBLE_OT_ends_here(ReportingOperator):
         self._fill_in(scene)
         source = scene.objects.get(self.source)
         chosen = [e for e in layer.objects.selected if e != source and _could_land(e)]
+        texts = [each for each in chosen if each.type == "FONT" and self.split_text]
         landing = laying.Landing(
             self.origin, source, self.order, self.first_frame, self.last_frame, self.liveliness,
-            self.fall_height,
+            self.fall_height, is_typed=len(chosen) == len(texts) == 1,
         )  # fmt: skip
         layer.update()
         laying.require_layable(scene, chosen, landing)
-        texts = [each for each in chosen if each.type == "FONT" and self.split_text]
         for each in texts:
-            letters.require_solid(each)
+            letters.require_splittable(each)
         for each in texts:
             chosen.remove(each)
             chosen += letters.split_letters(scene, each)
@@ -117,11 +119,14 @@ class PLAUSIBLE_OT_seat(DrivenOperator):
     bl_label = "Seat"
 
     def work(self, context: Any) -> Work[list[str]]:
-        return laying.seat(context.scene, context.object)
+        laid = filter(ends_here, (context.object, *context.view_layer.objects.selected))
+        return laying.seat(context.scene, next(laid, context.object))
 
 
 def draw_arrival(layout: Any, obj: Any) -> None:
     body, own = settings_of(obj).body, settings_of(obj).body.arrival
+    if ledger.is_baked(obj):
+        sentence(layout, "Press Clear to change the layout.")
     layout.prop(body, "arranged")
     layout.prop(own, "origin")
     layout.prop(*((own, "source") if own.origin == "OBJECT" else (body, "fall_height")))

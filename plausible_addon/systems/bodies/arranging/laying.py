@@ -6,7 +6,7 @@ import numpy as np
 from bpy.types import Object, Scene
 from mathutils import Matrix, Quaternion
 
-from .....core.bodies.arranging.layout import Layout
+from .....core.bodies.arranging.layout import Layout, overlaps
 from .....core.bodies.arranging.pieces import LaidPiece
 from .....core.bodies.arranging.seating import seated
 from .....core.errors import require
@@ -35,6 +35,7 @@ class Landing:
     last_frame: int
     liveliness: float
     fall_height: float  # Blender units; 0 to suit their size
+    is_typed: bool = False  # whether the objects are letters, given in the order of their text
 
 
 def require_layable(scene: Scene, objects: list[Object], landing: Landing) -> None:
@@ -75,7 +76,8 @@ def seat(scene: Scene, obj: Object) -> Work[list[str]]:
     require(settings_of(obj).body.arranged, f"'{obj.name}' is in no layout. Press Ends Here first.")
     job = yield from job_of(shot, obj)
     layout = yield from Layout.of(job.setup)
-    rows = zip(job.members, layout.pieces, (yield from seated(layout)), strict=True)
+    pieces = yield from seated(layout)
+    rows = zip(job.members, layout.pieces, pieces, strict=True)
     moved = {
         each: _matrix(new, shot) @ _matrix(old, shot).inverted()
         for each, old, new in rows
@@ -86,9 +88,11 @@ def seat(scene: Scene, obj: Object) -> Work[list[str]]:
             not (ledger.is_baked(each) or reading.may_move(each)),
             f"'{each.name}' has keys. Clear its bake, or move it yourself.",
         )
+    after = yield from Layout.of(job.setup.with_bodies([each.body for each in pieces]))
+    clashes = [each for index in range(len(pieces)) for each in overlaps(after, index)]
     for each, move in moved.items():
         each.matrix_world = move @ each.matrix_world
-    return []
+    return [f"{each}. Move them apart." for each in clashes[:1]]
 
 
 def _matrix(piece: LaidPiece, shot: Shot) -> Matrix:
@@ -105,6 +109,8 @@ def _land_frames(scene: Scene, objects: list[Object], landing: Landing) -> list[
     tiers = _rows(boxes[..., 2].min(axis=1), sizes[:, 2].min() / 2)
     if landing.order == "RANDOM":
         keys = [uniform(combine(settings_of(scene).seed, np.arange(len(objects))))]
+    elif landing.is_typed:
+        keys = [floats(range(len(objects)))]
     else:
         right = floats(scene.camera.matrix_world if scene.camera else np.eye(4))[:3, 0]
         across = middles @ right, middles @ np.cross(right, (0, 0, 1))

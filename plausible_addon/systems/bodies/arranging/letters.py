@@ -1,5 +1,6 @@
 """Splits a text object into one mesh object for each letter."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import bmesh
@@ -15,16 +16,22 @@ from .....core.work import finish
 from ....host.props import settings_of
 from ....scene import reading
 from ....scene.marks import home_of
+from ....scene.visibility import visibility_curves
 from ....settings import preset_values
 
-_ACCENT = 0.25  # of the font's size; what is so small and so near belongs to the letter beside it
+_APART = 0.5  # of the font's size; parts of a character that are so far apart are copies of it
 
 
-def require_solid(text: Any) -> None:
+def require_splittable(text: Any) -> None:
     require(text.data.body.strip(), f"'{text.name}' has no letters. Type some.")
     require(
         min(text.dimensions) > 0,
         f"'{text.name}' is flat. Give it some Extrude, under Geometry in its Data tab.",
+    )
+    require(
+        not any(visibility_curves(text, each) for each in ("hide_render", "hide_viewport")),
+        f"'{text.name}' has keys on its visibility, so it would show beside its letters. "
+        "Remove them, or turn off Split Text.",
     )
 
 
@@ -34,10 +41,8 @@ def split_letters(scene: Scene, text: Any) -> list[Object]:
         whole, vertices = bmesh.new(), reading.read_vertices(mesh)
         whole.from_mesh(mesh)
         triangles = reading.read_triangles(mesh)
-    glyphs, typed = _glyphs(vertices, triangles, text.data), "".join(text.data.body.split())
-    names = typed if len(typed) == len(glyphs) else map(str, range(1, 1 + len(glyphs)))
     letters = []
-    for name, own in zip(names, glyphs, strict=True):
+    for name, own in _glyphs(vertices, triangles, _characters_of(scene, text), text.data):
         middle = Matrix.Translation((vertices[own].min(axis=0) + vertices[own].max(axis=0)) / 2)
         letter = bpy.data.objects.new(f"{text.name} {name}", _part(whole, own, name, middle))
         letter.matrix_world, letter.color = text.matrix_world @ middle, text.color
@@ -69,21 +74,38 @@ def _part(whole: Any, vertices: Ints, name: str, middle: Matrix) -> Any:
     return mesh
 
 
-def _glyphs(vertices: Floats, triangles: Ints, font: Any) -> list[Ints]:
-    """Returns the vertices of each letter, in the order in which one reads them."""
-    islands = [np.unique(triangles[e]) for e in finish(mesh_islands(vertices, triangles))]
-    lows, highs = (floats([f(vertices[e, :2], axis=0) for e in islands]) for f in (np.min, np.max))
-    sizes, shared = (
-        highs - lows,
-        np.minimum(highs[:, None], highs) - np.maximum(lows[:, None], lows),
-    )
-    is_in_line = shared[..., 0] > 0.5 * np.minimum(sizes[:, None, 0], sizes[:, 0])
-    gaps = np.where(is_in_line & (shared[..., 1] < 0), -shared[..., 1], np.inf)
-    accents = np.flatnonzero(np.maximum(sizes[:, 1], gaps.min(axis=1)) < _ACCENT * font.size)
-    labels = components(len(islands), np.column_stack([accents, gaps.argmin(axis=1)[accents]]))
-    members = [np.flatnonzero(labels == each) for each in np.unique(labels)]
-    middles = floats([lows[each].min(axis=0) + highs[each].max(axis=0) for each in members]) / 2
-    lines = np.round((middles[:, 1].max() - middles[:, 1]) / (font.size * font.space_line) - 0.1)
-    return [
-        np.concatenate([islands[e] for e in members[n]]) for n in np.lexsort([middles[:, 0], lines])
-    ]
+def _characters_of(scene: Scene, text: Any) -> Ints:
+    """Returns the place in the text of each triangle's character, or -1 if a modifier has lost it.
+
+    A copy with a material slot for each character carries that through its modifiers.
+    """
+    twin = text.copy()
+    font = twin.data = text.data.copy()
+    try:
+        for index, character in enumerate(font.body_format):
+            font.materials.append(None)
+            character.material_index = index + 1
+        font.materials.append(None)
+        scene.collection.objects.link(twin)
+        with reading.evaluated_mesh(scene, twin) as mesh:
+            return reading.read_array(mesh.loop_triangles, "material_index", np.int32) - 1
+    finally:
+        bpy.data.batch_remove([twin, font])
+
+
+def _glyphs(
+    vertices: Floats, triangles: Ints, characters: Ints, font: Any
+) -> Iterator[tuple[str, Ints]]:
+    """Yields the name and the vertices of each letter, in the order of the text."""
+    faces = finish(mesh_islands(vertices, triangles))
+    islands = [np.unique(triangles[each]) for each in faces]
+    lows, highs = (floats([f(vertices[e], axis=0) for e in islands]) for f in (np.min, np.max))
+    gaps = (np.maximum(lows[:, None], lows) - np.minimum(highs[:, None], highs)).max(axis=2)
+    is_known = len(characters) == len(triangles) and characters.max() < len(font.body)
+    owners = np.array([characters[each[0]] if is_known else -1 for each in faces])
+    is_one = (owners[:, None] == owners) & (owners >= 0) & (gaps < _APART * font.size)
+    labels = components(len(islands), np.argwhere(is_one))
+    for label in dict.fromkeys(labels[np.lexsort([lows[:, 0], owners])]):
+        own = np.flatnonzero(labels == label)
+        name = font.body[owners[own[0]]] if owners[own[0]] >= 0 else "Piece"
+        yield name, np.concatenate([islands[each] for each in own])

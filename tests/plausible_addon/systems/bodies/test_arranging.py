@@ -78,14 +78,23 @@ def test_text_is_split_into_letters_that_land_in_order_from_off_camera(scene):
         )
 
 
-def test_letters_keep_their_dots_and_accents_and_are_read_line_by_line():
-    add_table(), add_text("Big jump!\n\N{LATIN CAPITAL LETTER E WITH ACUTE}a?")
+@pytest.mark.parametrize("modifiers", [[], ["BEVEL"], ["SOLIDIFY", "WELD"]])
+def test_letters_keep_their_dots_and_accents_and_are_read_line_by_line(modifiers):
+    add_table()
+    text = add_text('Big jump!\nfj"\N{LATIN CAPITAL LETTER E WITH ACUTE}a?')
+    for kind in modifiers:
+        text.modifiers.new(kind, kind)
     letters = sorted(ends_here(), key=lambda each: each.plausible.body.arrival.land_frame)
-    assert (
-        "".join(each.name[-1] for each in letters)
-        == "Bigjump!\N{LATIN CAPITAL LETTER E WITH ACUTE}a?"
-    )
+    assert "".join(each.name[6] for each in letters) == "".join(text.data.body.split())
     assert np.all(np.diff([each.location.x for each in letters[:8]]) > 0)
+    assert len(bpy.data.curves) == 1
+
+
+def test_a_text_that_keys_would_show_again_is_not_split(scene):
+    add_table(), add_text("A").keyframe_insert("hide_render")
+    with pytest.raises(RuntimeError, match="'Title' has keys on its visibility"):
+        bpy.ops.plausible.ends_here()
+    assert len(scene.objects) == 2
 
 
 def test_liveliness_sets_how_much_it_turns():
@@ -147,6 +156,15 @@ def test_a_can_with_a_free_start_stops_in_its_pose_on_its_frame():
     )
 
 
+def test_a_bouncy_can_starts_lower_to_stop_in_time():
+    table, layout = add_table(), posed_can(20)
+    (can,) = layout
+    can.location.xy = 0.1, 0
+    can.plausible.surface.restitution = table.plausible.surface.restitution = 0.8
+    bake_and_check(layout, table)
+    assert 18 <= last_moving_frame(can) <= 20
+
+
 def test_a_face_a_heading_and_a_mark_are_a_pose_too():
     add_table()
     (block,) = blocks([(-0.5, 0, 0.5)], (0.1, 0.06, 0.04))
@@ -179,6 +197,7 @@ def test_a_ball_bounces_off_what_has_landed():
         ([(0, 0, 0.047)], "'Block' is 3.0 mm into 'Table'"),
         ([(0, 0, 0.05), (0.06, 0, 0.15)], "'Block.001' would topple"),
         ([(0, 0, 0.05), (0.04, 0, 0.15), (0.08, 0, 0.25)], "'Block.001' would topple under"),
+        ([(0, 0, 0.05), (0.055, 0, 0.15), (0.015, 0, 0.25)], "'Block.001' would topple before"),
     ],
 )
 def test_a_layout_that_could_not_stand_is_refused(places, sentence):
@@ -187,6 +206,24 @@ def test_a_layout_that_could_not_stand_is_refused(places, sentence):
     with pytest.raises(RuntimeError, match=sentence):
         bpy.ops.plausible.bake()
     assert not any(each.animation_data for each in layout)
+
+
+def test_weights_that_balance_each_other_must_land_together():
+    add_table()
+    post, plank = blocks([(0, 0, 0.05)]), blocks([(0, 0, 0.11)], (0.6, 0.1, 0.02))
+    select([*post, *plank, *blocks([(-0.25, 0, 0.17), (0.25, 0, 0.17)])])
+    ends_here(first_frame=20, last_frame=70, liveliness=0)
+    with pytest.raises(RuntimeError, match="would topple under what it carries on frame 53"):
+        bpy.ops.plausible.solve()
+
+
+def test_seat_does_not_lay_down_what_cannot_stand():
+    add_table()
+    (rod,) = blocks([(0, 0, 0.2)], (0.01, 0.01, 0.3), [(0.2, 0, 0)])
+    ends_here()
+    with pytest.raises(RuntimeError, match="'Block' cannot stand that way up"):
+        bpy.ops.plausible.seat()
+    assert rod.location.z == pytest.approx(0.2)
 
 
 def test_a_slope_that_is_too_steep_and_a_second_goal_are_refused():

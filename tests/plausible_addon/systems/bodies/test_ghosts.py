@@ -159,6 +159,19 @@ def test_a_box_lands_facing_the_camera(scene):
     assert_ends_as(box, box.plausible.goals[0].target)
 
 
+def test_a_ghost_is_tipped_until_it_could_stand(scene):
+    box = tossed_box(scene)
+    box.rotation_euler.x = 0.3
+    bpy.context.view_layer.objects.active = box
+    bpy.ops.plausible.add_goal(kind="POSE")
+    ghost = box.plausible.goals[0].target
+    assert ghost.rotation_euler.x == pytest.approx(0, abs=0.005)
+    ghost.rotation_euler.x = 1.2
+    bpy.ops.plausible.seat_ghost()
+    assert ghost.rotation_euler.x == pytest.approx(np.pi / 2, abs=0.005)
+    assert lowest(ghost) == pytest.approx(0, abs=1e-5)
+
+
 def test_a_lone_box_with_no_velocity_is_given_a_free_start(scene):
     box = tossed_box(scene)
     scene.frame_end, box.plausible.body.velocity = 48, (0, 0, 0)
