@@ -29,6 +29,7 @@ _LEAST_DROP = 6.0  # radii above its mark, to which a low start is raised if it 
 _NEAR = 3.0  # radii from the animator's own start, within which it stays
 _HEIGHTS = 2  # that are tried, if its bounces outlast the goal's frame
 _UNSTEADY = "Its ghost could not stand as it is. Press Seat the Ghost"
+_TOO_FAR = "No toss from there ends that way up. Start it more nearly above its mark"
 _TOO_SOON = "Its bounces outlast that. Give it more frames, or lower its Bounce"
 
 
@@ -81,7 +82,7 @@ def _as_layout(setup: BodySetup, workers: Workers) -> Work[Take | str]:
             waiting = waiting_notes(setup, 0, release, motion.positions[0])
             return replace(take, notes=(*take.notes, *waiting))
         if release >= body.release:
-            return NO_THROW
+            return _TOO_FAR
         # Its bounces last as long as the root of the height from which it falls.
         height = 0.7 * arrival.fall_height * ((deadline - body.release) / (deadline - release)) ** 2
     return _TOO_SOON

@@ -158,8 +158,8 @@ def _liveliness_notes(
     least = _CRAMPED * floats([e.piece.arrival.liveliness * e.has_room_to_tumble for e in arenas])
     if names := _named(layout, liveliest < least):
         yield (
-            f"{names} would not stay that way up after a tumble, and must come down nearly flat. "
-            "Lower Bounce, or lay the broad side down."
+            f"{names} must come down nearly flat, since no tumble was found that ends that way up. "
+            "Press New Take, or lower Bounce."
         )
     if names := _named(layout, (levels < least) & (liveliest >= least)):
         yield (

@@ -134,8 +134,7 @@ def _drops(arena: Arena, starts: TossStarts, most_steps: int) -> Work[list[Toss]
 
 
 def _tumbles(arena: Arena, seed: int) -> Work[list[Toss]]:
-    found, is_dropped = list[Toss](), arena.piece.arrival.source is None
-    going = [twirls(arena, seed)] * is_dropped
+    found, going = list[Toss](), [twirls(arena, seed)]
     release = float(_release(arena, np.array(_FLIGHT)))
     for index in range(_ROUNDS):
         fresh = tumbles(arena, stream_of(seed, index), _WORLDS - sum(map(len, going)), release)
