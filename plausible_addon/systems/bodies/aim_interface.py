@@ -10,7 +10,7 @@ from bpy.types import Gizmo, GizmoGroup
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 from mathutils import Matrix, Vector
 
-from ....core.bodies.records import ThrowRecord
+from ....core.bodies.records import ThrowRecord, TossRecord
 from ....core.errors import require
 from ....core.geometry.placing import on_plane
 from ....core.maths.vectors import Floats, dot, floats, norm, unit, up_from
@@ -77,6 +77,13 @@ def _is_edited(obj: Any) -> bool:
     window: Any = bpy.context.window
     running = [each.bl_idname for each in window.modal_operators] if window else []
     return obj.session_uid in session.stale or PLAUSIBLE_OT_edit_throw.__name__ in running
+
+
+def is_placed_by_its_end(scene: Any, obj: Any) -> bool:
+    """Whether its take is moved as a whole, so that neither its throw nor its bounces can be edited."""
+    stored = stored_take(scene, obj)
+    is_moved = stored and stored.is_readable and TossRecord.find(stored.take, stored.member)
+    return bool(settings_of(obj).body.arranged or is_moved)
 
 
 def draw_aim(layout: Any, obj: Any, scene: Any) -> None:
@@ -237,7 +244,7 @@ class PLAUSIBLE_GGT_throw(GizmoGroup):
             obj is not None
             and context.mode == "OBJECT"
             and settings_of(obj).role == "BODY"
-            and not settings_of(obj).body.arranged
+            and not is_placed_by_its_end(context.scene, obj)
             and obj.select_get()
             and settings_of(context.scene).show_paths
             and not settings_of(obj).locked

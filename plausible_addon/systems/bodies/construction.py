@@ -17,9 +17,10 @@ from ... import verbs
 from ...host.props import settings_of
 from ...rapier import engine_factory
 from ...scene.shot import Shot
-from ...settings.roles import ends_here, is_poured
+from ...settings.roles import is_poured
 from ...storage.store import stored_take
 from ...verbs.jobs import Job, commit, current_take, job_of, touching
+from .aim_interface import is_placed_by_its_end
 from .kept_accidents import KeptAccidents, Step
 
 
@@ -97,7 +98,10 @@ class Construction:
 def _job(shot: Shot, obj: Object) -> Work[Job]:
     is_body = settings_of(obj).role == "BODY"
     require(is_body, f"'{obj.name}' is not a Body, so it has no bounces to keep.")
-    require(not ends_here(obj), f"'{obj.name}' ends here, so its bounces follow from its ending.")
+    require(
+        not is_placed_by_its_end(shot.scene, obj),
+        f"The bounces of '{obj.name}' follow from its ending. Lock the take, or press New Take.",
+    )
     job = yield from job_of(shot, obj, upgrade=True)
     for each in filter(is_poured, set(job.members)):
         require(

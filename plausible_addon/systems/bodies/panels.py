@@ -11,7 +11,7 @@ from ...host.props import settings_of
 from ...host.session import session
 from ...storage.store import stored_take
 from ...ui.layout import RolePanel, fields, form, optional, sentence
-from .aim_interface import draw_aim
+from .aim_interface import draw_aim, is_placed_by_its_end
 from .arranging.interface import draw_arrival
 
 
@@ -39,7 +39,7 @@ def draw_cure(layout: Any, obj: Any) -> None:
 
 def draw_takes(layout: Any, obj: Any) -> None:
     body, column = settings_of(obj).body, layout.column(align=True)
-    if body.arranged or body.is_poured:
+    if body.is_poured or is_placed_by_its_end(bpy.context.scene, obj):
         return
     column.operator("plausible.keep_until", icon="TRACKING_REFINE_FORWARDS")
     column.operator("plausible.construct", icon="IPO_BOUNCE")

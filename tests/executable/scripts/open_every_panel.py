@@ -69,6 +69,7 @@ def drive(window):
         cast["rabbit"] = bpy.context.view_layer.objects.active
         bpy.ops.mesh.primitive_cube_add(size=0.4, location=(5, -9, 0.2))
         cast["crate"] = bpy.context.view_layer.objects.active
+    cast["die"].plausible.body.aim = "THROW"
     crates = cast["skier"].plausible.puppet.loose = bpy.data.collections.new("Crates")
     crates.objects.link(cast["crate"])
     yield from visit(window, cast.values())

@@ -151,6 +151,9 @@ def test_a_can_with_a_free_start_stops_in_its_pose_on_its_frame():
     (can,) = layout
     assert 58 <= last_moving_frame(can) <= 60
     assert "waits in mid-air until frame" in take_of(can).notes[-1]
+    select([can])
+    with pytest.raises(RuntimeError, match="bounces of 'Can' follow from its ending"):
+        bpy.ops.plausible.keep_until(frame=50)
     assert (
         np.linalg.norm(positions(can, [1])[0] - (-0.6, 0.2, 0.5)) < can.plausible.body.limits.reach
     )
