@@ -8,6 +8,7 @@ import bpy
 import numpy as np
 from bpy.types import Object, Scene
 from mathutils import Matrix
+from mathutils.bvhtree import BVHTree
 
 from .....core.errors import require
 from .....core.geometry.topology import mesh_islands
@@ -42,7 +43,7 @@ def split_letters(scene: Scene, text: Any) -> list[Object]:
         whole.from_mesh(mesh)
         triangles = reading.read_triangles(mesh)
     letters = []
-    for name, own in _glyphs(vertices, triangles, _characters_of(scene, text), text.data):
+    for name, own in _glyphs(scene, text, vertices, triangles):
         middle = Matrix.Translation((vertices[own].min(axis=0) + vertices[own].max(axis=0)) / 2)
         letter = bpy.data.objects.new(f"{text.name} {name}", _part(whole, own, name, middle))
         letter.matrix_world, letter.color = text.matrix_world @ middle, text.color
@@ -74,8 +75,8 @@ def _part(whole: Any, vertices: Ints, name: str, middle: Matrix) -> Any:
     return mesh
 
 
-def _characters_of(scene: Scene, text: Any) -> Ints:
-    """Returns the place in the text of each triangle's character, or -1 if a modifier has lost it.
+def _characters_at(scene: Scene, text: Any, points: Floats) -> Ints:
+    """Returns the place in the text of each point's character, or -1 if a modifier has lost it.
 
     A copy with a material slot for each character carries that through its modifiers.
     """
@@ -88,21 +89,25 @@ def _characters_of(scene: Scene, text: Any) -> Ints:
         font.materials.append(None)
         scene.collection.objects.link(twin)
         with reading.evaluated_mesh(scene, twin) as mesh:
-            return reading.read_array(mesh.loop_triangles, "material_index", np.int32) - 1
+            slots = reading.read_array(mesh.loop_triangles, "material_index", np.int32)
+            tree = BVHTree.FromPolygons(
+                reading.read_vertices(mesh).tolist(), reading.read_triangles(mesh).tolist()
+            )
     finally:
         bpy.data.batch_remove([twin, font])
+    # Blender 5 lists the faces of the copy in another order.
+    found = slots[[tree.find_nearest(each)[2] for each in points.tolist()]] - 1
+    return np.where(found < len(text.data.body), found, -1)
 
 
 def _glyphs(
-    vertices: Floats, triangles: Ints, characters: Ints, font: Any
+    scene: Scene, text: Any, vertices: Floats, triangles: Ints
 ) -> Iterator[tuple[str, Ints]]:
     """Yields the name and the vertices of each letter, in the order of the text."""
-    faces = finish(mesh_islands(vertices, triangles))
-    islands = [np.unique(triangles[each]) for each in faces]
+    islands = [np.unique(triangles[each]) for each in finish(mesh_islands(vertices, triangles))]
     lows, highs = (floats([f(vertices[e], axis=0) for e in islands]) for f in (np.min, np.max))
     gaps = (np.maximum(lows[:, None], lows) - np.minimum(highs[:, None], highs)).max(axis=2)
-    is_known = len(characters) == len(triangles) and characters.max() < len(font.body)
-    owners = np.array([characters[each[0]] if is_known else -1 for each in faces])
+    font, owners = text.data, _characters_at(scene, text, vertices[[e[0] for e in islands]])
     is_one = (owners[:, None] == owners) & (owners >= 0) & (gaps < _APART * font.size)
     labels = components(len(islands), np.argwhere(is_one))
     for label in dict.fromkeys(labels[np.lexsort([lows[:, 0], owners])]):
