@@ -8,10 +8,11 @@ import numpy as np
 import rapier3d as rapier
 
 from ...core.bodies.setup import BodySetup
-from ...core.maths.vectors import Ints, floats
+from ...core.maths.vectors import Floats, Ints, area_vectors, dot, floats, norm, unit
 from .tuning import Tuning
 
 _LEVEL_WITH = 0.05  # units; points of a manifold within this of its deepest strike together
+_ON_FACE = 0.5  # units within which a contact may be on a face
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +22,16 @@ class ColliderInfo:
     partner: int  # a collider's index in the setup, or the number of those plus a body's
     triangles: Ints | None = None  # of the scenery, for each of its subshapes
     part_poses: tuple[rapier.Isometry3, ...] = ()  # of a body's subshapes, in its own frame
+    planes: Floats | None = None  # (faces, 4) outward normals and offsets, of a still, convex solid
+
+
+def planes_of(corners: Floats) -> Floats:
+    """Returns the planes of the (triangles, 3, 3) of a convex solid."""
+    areas = area_vectors(corners)
+    is_sound = norm(areas) > 1e-9 * norm(areas).max()
+    normals, points = unit(areas[is_sound]), corners[is_sound, 0]
+    normals *= np.sign(dot(normals, points - corners.mean(axis=(0, 1))))[:, None]
+    return np.column_stack([normals, dot(normals, points)])
 
 
 class Contact(NamedTuple):
@@ -95,6 +106,11 @@ class ContactHooks:
         self, setup: BodySetup, infos: list[ColliderInfo], tuning: Tuning, carried: set[int]
     ) -> None:
         self._setup, self._infos, self._tuning, self._carried = setup, infos, tuning, carried
+        self._mapped = {
+            index
+            for index, collider in enumerate(setup.colliders)
+            if any(each and each.friction for each in collider.textures)
+        }
         self.time = 0.0
 
     def filter_contact_pair(self, context: Any) -> rapier.SolverFlags | None:
@@ -108,6 +124,15 @@ class ContactHooks:
         return None if passes else rapier.SolverFlags.COMPUTE_IMPULSES
 
     def modify_solver_contacts(self, context: Any) -> None:
+        first, second = self._infos[context.collider1.index], self._infos[context.collider2.index]
+        if first.planes is not None:
+            _square_to_face(context, first.planes, 1.0)
+        elif second.planes is not None:
+            _square_to_face(context, second.planes, -1.0)
+        elif min(first.partner, second.partner) in self._mapped:
+            self._map_friction(context)
+
+    def _map_friction(self, context: Any) -> None:
         """Gives a contact the friction of its place on a friction map."""
         setup, tuning, (collider, index) = self._setup, self._tuning, self._ends(context)
         if not (contacts := context.solver_contacts):
@@ -125,3 +150,17 @@ class ContactHooks:
         """Returns the lower of a pair's partner numbers, and the index of the body at its other end."""
         ends = [self._infos[each.index].partner for each in (context.collider1, context.collider2)]
         return min(ends), max(ends) - len(self._setup.colliders)
+
+
+def _square_to_face(context: Any, planes: Floats, sign: float) -> None:
+    """Gives a contact in the middle of a face that face's normal, which `sign` turns as Rapier has it.
+
+    Where a hull just grazes a face, Rapier's normal can be far off, and trips a body that slides.
+    """
+    normal = context.normal.to_tuple()
+    if abs(normal[2]) > 1 - 1e-7 or not (contacts := context.solver_contacts):
+        return
+    point = min(contacts, key=lambda each: each.dist).point.to_tuple()
+    near = planes[planes[:, :3] @ point - planes[:, 3] > -_ON_FACE, :3]
+    if len(near) and (near @ near[0]).min() > 1 - 1e-6:
+        context.normal = rapier.Vec3(*(sign * near[0]).tolist())

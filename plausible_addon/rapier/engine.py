@@ -27,15 +27,17 @@ class RapierEngine:
 
     @staticmethod
     def from_settings(settings: Floats) -> "RapierEngine":
-        rate, substeps, length, margin, owner, *origin = settings.tolist()
+        rate, substeps, length, margin, owner = settings[:5].tolist()
+        origin, flags = vector(settings[5:8]), [bool(each) for each in settings[8:]]
         return RapierEngine(
-            Tuning(int(rate), int(substeps), length, margin, vector(origin), int(owner))
+            Tuning(int(rate), int(substeps), length, margin, origin, int(owner), *flags)
         )
 
     @property
     def settings(self) -> Floats:
         own = self.tuning
-        return floats([own.rate, own.substeps, own.length, own.margin, own.owner, *own.origin])
+        sizes = [own.rate, own.substeps, own.length, own.margin]
+        return floats([*sizes, own.owner, *own.origin, own.twirls, own.has_edges])
 
     def simulate(self, setup: BodySetup, worlds: Worlds) -> Work[Rollouts]:
         """Moving colliders cost time on every step, so far ones join only if a path nears them."""
@@ -57,7 +59,8 @@ class RapierEngine:
 
     def refined(self) -> "RapierEngine":
         own = self.tuning
-        return RapierEngine(replace(own, rate=2 * own.rate, substeps=2 * own.substeps))
+        finer = replace(own, rate=2 * own.rate, substeps=2 * own.substeps, has_edges=True)
+        return RapierEngine(finer)
 
 
 def _colliders_beyond(setup: BodySetup, points: Floats, reach: float) -> set[int]:

@@ -11,13 +11,25 @@ from ...core.bodies.shapes.parts import Capsule, Cylinder, Part, Polytope
 from ...core.geometry.convex import as_box, hull_triangles
 from ...core.geometry.topology import subdivided
 from ...core.maths import rotations
-from ...core.maths.vectors import Floats, Ints, area_vectors, cross, floats, norm, tangents, unit
+from ...core.maths.vectors import (
+    Floats,
+    Ints,
+    area_vectors,
+    cross,
+    dot,
+    floats,
+    norm,
+    reject,
+    tangents,
+    unit,
+)
 from ...core.work import finish
 
 _ORIGIN = np.zeros(3)
 LONGEST_EDGE = 1024.0  # units, near the origin; single precision misplaces contacts on longer
 _CLEARANCE = 0.004  # units; between hulls that touch exactly, Rapier may find the normal reversed
 _OUTERMOST = 0.002  # of a body's size, within which a face is on its hull
+_SHARP = 0.1  # the cosine of the angle between two faces, from which their edge is sharp
 _LONG = 1.5  # the length over the diameter, from which a cylinder has room for a capsule
 _PROUD, _MOST_PROUD = 0.01, 0.0005  # by which that capsule stands out: of the radius, and metres
 _SEAT = 0.04  # of a hull's area; a face so large is one that it can be stacked on
@@ -76,6 +88,28 @@ def mesh_shape(corners: Floats) -> tuple[PlacedShape, Ints]:
     flags = rapier.TriMeshFlags.FIX_INTERNAL_EDGES_TWO_SIDED
     shape = rapier.SharedShape.trimesh(corners.reshape(-1, 3).astype(np.float32), triangles, flags)
     return PlacedShape(shape, isometry(_ORIGIN)), sources
+
+
+def edge_shapes(corners: Floats) -> tuple[list[PlacedShape], Ints]:
+    """Returns the edges of (triangles, 3, 3) that are sharper than square, and a triangle of each.
+
+    Rapier's cure for internal edges drops contacts with these, so a flat body can sink over a rim.
+    """
+    points, ids = np.unique(corners.reshape(-1, 3), axis=0, return_inverse=True)
+    ids = ids.reshape(-1, 3)
+    ends = np.sort(np.stack([ids, np.roll(ids, -1, axis=1)], axis=2).reshape(-1, 2), axis=1)
+    starts, stops = points[ends.T]
+    opposite = np.roll(corners, -2, axis=1).reshape(-1, 3)
+    inwards = unit(reject(opposite - starts, unit(stops - starts)))
+    order = np.lexsort(ends.T)
+    first, second = order[:-1], order[1:]
+    is_shared = (ends[first] == ends[second]).all(axis=1)
+    sharp = first[is_shared & (dot(inwards[first], inwards[second]) > _SHARP)]
+    shapes = [
+        rapier.SharedShape.capsule(starts[each].tolist(), stops[each].tolist(), _CLEARANCE)
+        for each in sharp
+    ]
+    return [PlacedShape(each, isometry(_ORIGIN)) for each in shapes], sharp // 3
 
 
 @lru_cache(maxsize=256)

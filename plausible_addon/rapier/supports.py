@@ -6,7 +6,7 @@ from ...core.bodies.recorder import Impacts
 from ...core.bodies.resampling import CHUNK
 from ...core.bodies.sampler import AccidentSampler
 from ...core.bodies.shapes.parts import Polytope
-from ...core.maths.vectors import Floats, Ints, floats, norm, unit
+from ...core.maths.vectors import TINY, Bools, Floats, Ints, floats, norm, reject, unit
 from ...core.model.motion import Poses
 from ...core.model.surface import Surface
 from .branches import BranchTree
@@ -23,6 +23,7 @@ _MOST_DAMPING = (
     300.0,
     2.0,
 )  # 1/s, of what rolls and of what has faces; more could hold a die on edge
+_SLIDING = 0.2  # of its speed; a body whose tumbling moves its rim by less only slides
 _STEEP = 0.3  # the upward share of a contact's normal, from which it bears a body
 
 
@@ -44,6 +45,8 @@ class Supports:
         self._friction = np.resize(setup.column("surface.rolling_friction"), rows)
         is_round = [any(not isinstance(e, Polytope) for e in body.parts) for body in setup.bodies]
         rolls = np.array(is_round) | ~setup.tumbles
+        # One with faces is asked only if it has a goal, and having one must not change its twirl.
+        self._feels_partners = rolls | (not tuning.twirls)
         # Asking Rapier is slow, so it is asked only about those for which it matters.
         self._asked = rolls | np.array([bool(body.goals) for body in setup.bodies])
         # Where the set stands still, a copy learns nothing from partners that roll no worse than it.
@@ -54,6 +57,8 @@ class Supports:
         radii = np.where(rolls, setup.column("inner_radius"), setup.column("radius"))
         moments = np.linalg.eigvalsh(setup.column("shape.inertia"))[:, 0]
         self._levers = np.where(rolls, 1 + radii**2 / moments, 1.0) / radii
+        self._radii = setup.column("radius")
+        self._is_pieced = np.array([len(body.parts) > 1 for body in setup.bodies]) & ~setup.poured
         self._most_damping = np.where(rolls, *_MOST_DAMPING)
         self._most_load = _MOST_LOAD * max(float(norm(floats(setup.gravity))), 1.0)
 
@@ -75,12 +80,32 @@ class Supports:
             braking = (
                 self._friction[rows] * np.minimum(loads, self._most_load) * self._levers[bodies]
             )
+            if self._tuning.twirls:
+                braking *= self._rolling_shares(bodies, states)
+                if (is_pieced := self._is_pieced[bodies]).any():
+                    self._note_sliding(rows[is_pieced], states[is_pieced], borne[is_pieced])
             rates = np.minimum(braking / (norm(states[:, 10:]) + 1e-9), self._most_damping[bodies])
             worlds = rows // self._count
             for world, body, value in zip(
                 worlds.tolist(), bodies.tolist(), (rates * borne).tolist(), strict=True
             ):
                 self._tree.branch_of(world).world.bodies[body].angular_damping = value
+
+    def _rolling_shares(self, bodies: Ints, states: Floats) -> Floats:
+        """Returns the share of rolling friction that acts on each: little, if it slides and twirls."""
+        spins, speeds = norm(states[:, 10:]) + TINY, norm(states[:, 7:10])
+        rolling, rims = norm(reject(states[:, 10:], self._setup.up)), spins * self._radii[bodies]
+        shares = np.maximum(rolling / spins, rims**2 / (rims**2 + speeds**2 + TINY))
+        return np.where(self._setup.tumbles[bodies], shares, 1.0)
+
+    def _note_sliding(self, rows: Ints, states: Floats, borne: Bools) -> None:
+        (worlds, bodies), speeds = np.divmod(rows, self._count), norm(states[:, 7:10])
+        rims = norm(reject(states[:, 10:], self._setup.up)) * self._radii[bodies]
+        slides = borne & (rims < _SLIDING * speeds) & (speeds > self._setup.settling_speeds[bodies])
+        for world, body, each in zip(
+            worlds.tolist(), bodies.tolist(), slides.tolist(), strict=True
+        ):
+            self._tree.branch_of(world).world.set_sliding(body, each)
 
     def take(self) -> Ints:
         """Returns the (CHUNK + 1, rows) triangles that bore each body, and starts the next chunk."""
@@ -105,7 +130,8 @@ class Supports:
         branch = self._tree.branch_of(world)
         contacts = branch.world.pressing_partners(body, with_places=self._watched[body])
         surfaces = [setup.bodies[body].surface, *map(self._surface_of, contacts)]
-        self._friction[row] = max(each.rolling_friction for each in surfaces)
+        if self._feels_partners[body]:
+            self._friction[row] = max(each.rolling_friction for each in surfaces)
         for each in contacts if self._watched[body] else ():
             if (body, each.partner) not in branch.touching:
                 branch.touching.add((body, each.partner))

@@ -39,6 +39,11 @@ class Tuning:
     # Contacts between many parts are dear, so an island that has them narrows its margin as it slows.
     # It then needs a world to itself: this is one of its bodies' identities, plus 1, and else 0.
     owner: int = 0
+    # Friction acts at each point of a contact, so that sliding and twirling end together. Rapier's
+    # own way brakes a twirl as hard as if the body stood still. Older takes were made with that.
+    twirls: bool = False
+    # Sharp edges of the set collide on their own. It costs time, so only pours have it at first.
+    has_edges: bool = False
 
     @staticmethod
     def of(setup: BodySetup) -> "Tuning":
@@ -62,6 +67,8 @@ class Tuning:
             margin=_power_above(max(whip * speed / rate, _LEAST_MARGIN * length)),
             origin=vector(_GRID * np.round(middle / _GRID) + 0.0),
             owner=next((e.identity + 1 for e in setup.bodies if len(e.parts) > 1), 0),
+            twirls=True,
+            has_edges=bool(setup.poured.any()),
         )
 
     @property

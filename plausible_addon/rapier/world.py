@@ -12,12 +12,20 @@ from ...core.maths.vectors import Floats, area_vectors, dot, floats, norm, unit
 from ...core.model.motion import Motion
 from ...core.model.surface import Surface
 from .breaking import BreakableJoints
-from .contacts import ColliderInfo, Contact, ContactHooks, hardest_contact, pressing_partners
+from .contacts import (
+    ColliderInfo,
+    Contact,
+    ContactHooks,
+    hardest_contact,
+    planes_of,
+    pressing_partners,
+)
 from .joints import JointPlan
 from .shapes import (
     LONGEST_EDGE,
     PlacedShape,
     body_shapes,
+    edge_shapes,
     isometry,
     mass_properties,
     mesh_shape,
@@ -107,7 +115,7 @@ class Blueprint:
         return builder.enabled(False)
 
     def _set_colliders(self, index: int) -> list[rapier.ColliderBuilder]:
-        """Returns one for each of its surfaces."""
+        """Returns one for each of its surfaces, and perhaps one for the sharp edges of each."""
         collider, scenery = self.setup.colliders[index], self.setup.scenery
         scaled = collider.vertices * self.tuning.scale
         vertices = scaled if collider.motion else self.tuning.to_rapier(collider.vertices)
@@ -115,16 +123,21 @@ class Blueprint:
         for surface in np.unique(scenery.surface_of[own]).tolist():
             triangles = own[scenery.surface_of[own] == surface]
             corners = vertices[collider.triangles[scenery.local_triangle_of[triangles]]]
+            planes = None
             if self._is_convex_solid(collider):
+                planes = None if collider.motion else planes_of(corners)
                 parts = polytope_shapes(np.unique(corners.reshape(-1, 3), axis=0).tobytes())
                 shape, triangles = united(parts), np.full(len(parts), triangles[0])
             else:
+                if self.tuning.has_edges and (edges := edge_shapes(corners))[0]:
+                    self.infos.append(ColliderInfo(index, triangles[edges[1]]))
+                    builders.append(_collider(united(edges[0]), scenery.surfaces[surface]))
                 shape, sources = mesh_shape(corners)
                 triangles = triangles[sources]
             builder = _collider(shape, scenery.surfaces[surface])
             if any(each and each.friction for each in collider.textures):
                 builder = builder.active_hooks(rapier.ActiveHooks.MODIFY_SOLVER_CONTACTS)
-            self.infos.append(ColliderInfo(index, triangles))
+            self.infos.append(ColliderInfo(index, triangles, planes=planes))
             builders.append(builder)
         return builders
 
@@ -172,6 +185,7 @@ class World:
         # Those that sleep after the next step. Any sooner, their first contacts would wake them.
         self._dozing: list[int] = []
         self.carried: set[int] = set()  # the bodies that are still inside what threw them
+        self._sliding: set[int] = set()
         self.hooks = ContactHooks(blueprint.setup, blueprint.infos, blueprint.tuning, self.carried)
         # The stubs ask for every method of both protocols, though Rapier does not.
         native.event_handler, native.physics_hooks = cast(Any, self.events), cast(Any, self.hooks)
@@ -183,6 +197,7 @@ class World:
         twin.awake, twin.released = self.awake, list(self.released)
         twin._dozing = list(self._dozing)
         twin.carried.update(self.carried)
+        twin._sliding.update(self._sliding)
         return twin
 
     def release(self, index: int, state: Floats) -> None:
@@ -215,6 +230,14 @@ class World:
         body, scale = self.bodies[index], self.blueprint.tuning.scale
         body.linvel += rapier.Vec3(*(change[:3] * scale).tolist())
         body.angvel += rapier.Vec3(*change[3:].tolist())
+
+    def set_sliding(self, index: int, slides: bool) -> None:
+        """While a body slides, the hooks check the normals of its contacts."""
+        if slides != (index in self._sliding):
+            self._sliding ^= {index}
+            self.native.colliders[
+                self.colliders[index]
+            ].active_hooks ^= rapier.ActiveHooks.MODIFY_SOLVER_CONTACTS
 
     def set_margin(self, metres: float) -> None:
         lengths = metres / self.blueprint.tuning.length
@@ -275,6 +298,8 @@ def _tune(parameters: rapier.IntegrationParameters, tuning: Tuning) -> None:
     # Contacts that are merged, or found afresh on every step, keep a pile trembling and awake.
     parameters.contact_clustering = False
     parameters.normalized_contact_recycle_distance = min(_RECYCLED, _MOST_RECYCLED / tuning.length)
+    if tuning.twirls:
+        parameters.friction_model = rapier.FrictionModel.COULOMB
     spring = rapier.SpringCoefficients(tuning.rate * tuning.substeps / _SUBSTEPS_A_PERIOD, _DAMPING)
     parameters.contact_softness = parameters.static_contact_softness = spring
 

@@ -2,13 +2,18 @@
 
 from dataclasses import replace
 
+import bpy
 import numpy as np
 import pytest
 from plausible.core import Air, Goal, Motion, Surface, SurfaceMap, Texture, Worlds, finish, simulate
 from plausible.core.bodies.solve import solve_from
 from plausible.core.geometry import shapes
+from plausible.plausible_addon.rapier.engine import RapierEngine
+from support import solids
+from support.blender import add_floor, add_mesh, matrices, motion_of, take_of
 from support.dice import on_table, thrown
 from support.engines import on_rapier
+from support.prop_scenes import add_slab, with_preset
 from support.sets import ball_on, collider, with_body
 
 FLOOR = shapes.ground(20)
@@ -130,3 +135,44 @@ def test_a_keyed_collider_far_from_the_start_still_counts():
     exact, stepped = both(replace(setup, colliders=(*setup.colliders, wall)))
     assert stepped.velocities[0, 0, 0] == pytest.approx(exact.velocities[0, 0, 0], rel=0.01)
     assert stepped.velocities[0, 0, 0] < 0
+
+
+def test_a_cylinder_twirls_for_as_long_as_it_slides(scene):
+    scene.plausible.engine, scene.plausible.variability, scene.frame_end = "RAPIER", 0, 36
+    add_floor()
+    mug = add_mesh("Mug", solids.cylinder(0.045, 0.03), (0, 0, 0.015), "BODY")
+    mug.plausible.body.velocity, mug.plausible.body.spin = (3, 0, 0), (0, 0, 4)
+    bpy.ops.plausible.bake()
+    poses = matrices(mug, range(1, 37))
+    turn = np.unwrap(np.arctan2(poses[:, 1, 0], poses[:, 0, 0]))[-1]
+    # On its rim, its spin falls in step with its speed.
+    assert turn == pytest.approx(4 / 3 * poses[-1, 0, 3], rel=0.2)
+
+
+def test_a_take_that_stores_no_way_of_friction_replays_with_the_old_one():
+    engine = RapierEngine.tuned_for(on_table(thrown()))
+    assert RapierEngine.from_settings(engine.settings) == engine
+    older = RapierEngine.from_settings(engine.settings[:8])
+    assert older.tuning == replace(engine.tuning, twirls=False)
+
+
+@pytest.mark.parametrize("spin", [-10, 5])
+def test_a_hollow_mug_is_not_tripped_as_it_twirls(scene, spin):
+    scene.plausible.variability, scene.frame_end = 0, 24
+    add_slab("Bar", (-0.5, -0.3, -0.1), (4.5, 0.3, 0))
+    mug = with_preset(add_mesh("Mug", solids.mug()), "glass")
+    mug.plausible.body.velocity, mug.plausible.body.spin = (3.4, 0, 0), (0, 0, spin)
+    bpy.ops.plausible.solve()
+    assert not len(motion_of(mug).events.times)
+
+
+def test_a_flat_box_does_not_sink_over_a_sharp_rim(scene):
+    scene.plausible.engine, scene.frame_end = "RAPIER", 10
+    profile = [(0, 0), (0.15, 0), (0.24, 0.12), (0.23, 0.12), (0.145, 0.01), (0, 0.01)]
+    add_mesh("Bowl", shapes.lathe(profile), role="COLLIDER")
+    halves, place = np.array([0.02, 0.011, 0.0055]), (-0.04995137, -0.23389374, 0.3)
+    box = add_mesh("Box", shapes.box(-halves, halves), place, "BODY")
+    box.rotation_euler = (5.88304806, 3.44734001, 5.9000082)
+    box.modifiers.new("Bevel", "BEVEL").width = 0.002
+    bpy.ops.plausible.solve()
+    assert not take_of(box).misses
