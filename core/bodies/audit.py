@@ -137,6 +137,12 @@ def _joined_pairs(setup: BodySetup) -> Ints:
 def _advice(setup: BodySetup, fault: Fault) -> str:
     if fault.collider is not None and setup.scenery.moving[fault.collider]:
         return "Slow that collider down, leave room so that it crushes nothing, or press New Take"
+    for each in (fault.subject, fault.partner):
+        if each is not None and (emitter := setup.bodies[each].emitter) is not None:
+            return (
+                f"Make '{emitter.name}' smaller or lower, so that the copies land gently and clear "
+                "of thin edges, or press New Take"
+            )
     if setup.engine == "EXACT":
         return "Set the scene's Engine to Automatic, or press New Take"
     return "Press New Take, throw it more gently, or make the masses more alike"
