@@ -7,7 +7,19 @@ import numpy as np
 from ...geometry.ground import ground_below
 from ...goals.kinds import GoalKind
 from ...maths import rotations
-from ...maths.vectors import TINY, Floats, Ints, Keys, cross, dot, floats, norm, reject, unit
+from ...maths.vectors import (
+    TINY,
+    Floats,
+    Ints,
+    Keys,
+    cross,
+    dot,
+    floats,
+    norm,
+    reject,
+    tangents,
+    unit,
+)
 from ...model.motion import Motion
 from ...model.stored_names import AccidentKind
 from ...model.variations import combine, uniform
@@ -31,6 +43,7 @@ class Approach:
     flights: tuple[float, float] = (-0.8, 0.7)
     banks: float = 0.1  # the share of guesses that go by a wall which no goal asks for
     short: float = 0.15  # the share that land short of a mark in the air, and bounce to it
+    stays_down: bool = False  # whether a start that moves is kept on its floor
 
     @property
     def is_rolled(self) -> bool:
@@ -112,7 +125,8 @@ class _Guesser:
             ahead = unit(mark.path.sample(starts.times).to_world(spots) - starts.places)
             ways = unit(dice.vectors() + ahead + 0.5 * setup.up)
             shifts = aim.reach * ways * np.sqrt(dice.between())[:, None]
-            starts.places[:] += reject(shifts, setup.up) if self.approach.is_rolled else shifts
+            is_level = self.approach.is_rolled or self.approach.stays_down
+            starts.places[:] += reject(shifts, setup.up) if is_level else shifts
         if AccidentKind.AIM_TURN in kinds:
             turns = self._righting(mark, starts, setup.up) * (dice.between() < 0.7)[:, None]
             turns = turns + dice.vectors() * dice.between_logs(0.02, 1.0)[:, None]
@@ -128,7 +142,7 @@ class _Guesser:
             velocities, flights = self._parabolas(mark, starts, ends, flights)
         vectors = {
             kinds[0]: velocities,
-            AccidentKind.AIM_SPIN: self._spins(mark, starts, velocities, flights),
+            AccidentKind.AIM_SPIN: self._spins(mark, starts, velocities, flights, ends),
             AccidentKind.AIM_PLACE: shifts,
             AccidentKind.AIM_TURN: turns,
         }
@@ -264,8 +278,31 @@ class _Guesser:
         axes = unit(cross(now, up) + 1e-6 * reject(self.dice.vectors(), up))
         return axes * np.arccos(np.clip(dot(now, up), -1, 1))[:, None]
 
-    def _spins(self, mark: Mark, starts: Starts, velocities: Floats, flights: Floats) -> Floats:
+    def _twirls(self, starts: Starts, velocities: Floats, ends: Floats) -> Floats:
+        """Returns spins that turn what slides about as far as its goal asks, by the time it stops."""
+        setup, up, body = self.setup, self.setup.up, self.setup.bodies[self.index]
+        goal = next(e for e in body.goals if e.kind in (GoalKind.POSE, GoalKind.HEADING))
+        assert goal.target is not None
+        pose = goal.target.sample(setup.end if goal.time is None else goal.time)
+        if goal.kind == GoalKind.POSE:
+            now = tangents(up)[0]
+            own = rotations.rotate(rotations.inverse(starts.orientations), now)
+            wanted = reject(rotations.rotate(pose.orientations, own), up)
+        else:
+            now = reject(rotations.rotate(starts.orientations, goal.direction), up)
+            wanted = reject(pose.positions - ends, up)
+        angles = np.arctan2(dot(cross(now, wanted), up), dot(now, wanted))
+        # Its spin falls about as its speed does, so it turns by so much for each metre.
+        lengths = np.maximum(norm(reject(ends - starts.places, up)), body.radius)
+        rates = angles * norm(velocities) / lengths * self.dice.between_logs(0.6, 2.0)
+        return rates[:, None] * up
+
+    def _spins(
+        self, mark: Mark, starts: Starts, velocities: Floats, flights: Floats, ends: Floats
+    ) -> Floats:
         dice, up, limit = self.dice, self.setup.up, aim_of(self.setup, self.index).spin
+        if self.approach.is_rolled and AccidentKind.AIM_SPIN in self.approach.kinds:
+            return self._twirls(starts, velocities, ends)
         forwards = unit(cross(up, velocities))
         is_ball = self.setup.bodies[self.index].shape.is_sphere
         sizes = dice.between_logs(0.01 if is_ball else 0.1, 1.0) * limit

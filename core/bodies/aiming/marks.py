@@ -20,6 +20,7 @@ from ..setup import BodySetup
 _AROUND = 1j ** np.arange(0, 4, 0.25)
 _SPOTS = 64  # on a collider that is to be touched
 _FLAT = 0.995  # the cosine between normals of one wall
+_STIR = 0.1  # radii within which a body only settles where it stands
 _UPRIGHT = 0.5  # the upward share of a wall's normal, at the most
 
 
@@ -95,14 +96,16 @@ def marks_of(
     colliders = {each.identity: each for each in setup.colliders}
 
     def of_body(other: int, time: float | None) -> Mark:
-        path = paths.get(other) or Motion.still(setup.seated_positions[other])
+        path, start = paths.get(other), setup.seated_positions[other]
+        if path is None or norm(path.positions - start).max() < _STIR * setup.bodies[other].radius:
+            path = Motion.still(start)
         size = setup.bodies[other].inner_radius + setup.bodies[index].inner_radius
         return Mark(path, Finish.PASS, time, 0.5 * size * level_vectors(_AROUND, setup.up))
 
     for body, goal in goals:
         traits = goal.kind.traits
         time = goal.time if traits.timing == GoalTiming.ON_FRAME else None
-        if traits.forbids:
+        if traits.forbids or goal.kind == GoalKind.STAY:
             continue
         if body != index:
             others.append(of_body(body, None))
@@ -119,7 +122,20 @@ def marks_of(
                 Mark(goal.target, Finish.PASS, time) if is_on_the_way else _end(setup, index, goal)
             )
     own.sort(key=lambda each: (each.finish != Finish.PASS, each.time or np.inf))
+    toppled = [body for body, goal in goals if goal.kind == GoalKind.TOPPLE and body != index]
+    if len(toppled) > 1 and not any(each.path.moves for each in others):
+        others[:0] = _seams(setup, index, toppled)
     return (*own, *others)
+
+
+def _seams(setup: BodySetup, index: int, bodies: list[int]) -> list[Mark]:
+    """Returns a mark on the places where one blow meets two of some bodies, if there are any."""
+    places, radii = setup.seated_positions[bodies], setup.column("radius")[bodies]
+    gaps = norm(places[:, None] - places) - radii[:, None] - radii
+    first, second = np.nonzero(np.triu(gaps < setup.bodies[index].radius, 1))
+    middle, shares = places.mean(axis=0), np.linspace(0.3, 0.7, 5)[:, None, None]
+    spots = (places[first] + shares * (places[second] - places[first])).reshape(-1, 3)
+    return [Mark(Motion.still(middle), Finish.PASS, None, spots - middle)] if len(spots) else []
 
 
 def _is_to_hit(goal: Goal) -> bool:

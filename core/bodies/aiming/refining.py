@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...maths.rows import Rows
-from ...maths.vectors import TINY, Bools, Floats, Keys, floats, norm, unit
+from ...maths.vectors import TINY, Bools, Floats, Keys, dot, floats, norm, reject, unit
 from ...model.plausibility import plausibility_of
 from ...model.stored_names import AccidentKind
 from ...model.variations import Variations, Worlds, bounded, stream_of
@@ -101,6 +101,7 @@ class ThrowRefiner:
         if self._guide is not None and problem.style is None:  # it must come down steeply
             self._approach = replace(approach, flights=(0.0, 0.8))
         self._tables: list[_Tried] = []
+        self._met: list[_Tried] = []
         self._solutions: list[tuple[float, Finding[Variations]]] = []  # with their efforts
         self._nearest: Finding[Variations] | None = None  # or one that meets them but looks rigged
 
@@ -126,7 +127,18 @@ class ThrowRefiner:
                 break
             if workers.listener:
                 workers.listener(self._best(rounds))
+        yield from self._try_without_waiting()
         return self._best(rounds)
+
+    def _try_without_waiting(self) -> Work[None]:
+        """What moves may have nothing to do with the throw, which is then as good at once."""
+        kinds, met = self._approach.kinds, self._met
+        if self._solutions and AccidentKind.AIM_DELAY in kinds:
+            values = np.concatenate([each.values for each in met])
+            delays = values[:, kinds.index(AccidentKind.AIM_DELAY)]
+            if delays[:, 0].all():
+                delays[:] = 0.0
+                yield from self._try(values, np.concatenate([each.salts for each in met]))
 
     @property
     def _is_at_hardest(self) -> bool:
@@ -183,6 +195,7 @@ class ThrowRefiner:
             variations = run.variations(world)
             if not (meter := plausibility_of(variations)).looks_rigged:
                 effort = tried.efforts[world] + _LUCK * (meter.label != "Ordinary")
+                self._met.append(tried[np.array([world])])
                 self._solutions.append((effort, Finding(variations, tried.costs[world], True)))
 
     def _is_easier_in_sight(self) -> bool:
@@ -193,7 +206,14 @@ class ThrowRefiner:
         return self._setup.is_exact and bool((is_easier & is_near).any())
 
     def _within_limits(self, values: Floats) -> Floats:
-        values, aim, setup = bounded(values * self._lanes), self._aim, self._setup
+        values, aim, setup = values * self._lanes, self._aim, self._setup
+        if self._approach.is_rolled and AccidentKind.AIM_SPIN in self._approach.kinds:
+            spins = values[:, self._approach.kinds.index(AccidentKind.AIM_SPIN)]
+            spins[:] = dot(spins, setup.up)[:, None] * setup.up  # the rest would do nothing
+        if self._approach.stays_down:
+            shifts = values[:, self._approach.kinds.index(AccidentKind.AIM_PLACE)]
+            shifts[:] = reject(shifts, setup.up)
+        values = bounded(values)
         if AccidentKind.AIM_DELAY in (kinds := self._approach.kinds):
             delays = values[:, kinds.index(AccidentKind.AIM_DELAY)]
             delays[:, 0] = delay_steps(setup, self._problem.body, delays[:, 0]) / len(aim.delays)

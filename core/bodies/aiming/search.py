@@ -238,22 +238,26 @@ def approaches(
     hold = (AccidentKind.AIM_PLACE,) * bool(aim.reach and is_free)
     hold += (AccidentKind.AIM_TURN,) * (aim.turns and is_free and not body.shape.is_sphere)
     is_timed = setup.scenery.moves or any(e.time is not None or e.path.moves for e in course.marks)
-    is_timed |= len(setup.bodies) > 1 and any(any(each.velocity) for each in setup.bodies)
+    is_timed |= any(any(each.velocity) for each in setup.bodies if each is not body)
     is_timed |= aim.held is not None or bool(setup.fields)
     on_time = any(each.stop_on_time for each in body.goals)
     first = delay * (on_time or _has_time_to_spare(setup, index, course))
     later = delay * (is_timed or on_time)
     tumble = spin * (not body.shape.is_sphere and not any(body.spin))
     is_turned = any(each.kind == GoalKind.FACE_UP for each in body.goals) and not body.free_pose
-    rolled = [(AccidentKind.AIM_ROLL, *first), (AccidentKind.AIM_ROLL, *later)]
+    is_headed = any(each.kind in (GoalKind.POSE, GoalKind.HEADING) for each in body.goals)
+    slide = (AccidentKind.AIM_ROLL, *spin * (is_headed and not body.shape.is_sphere))
+    rolled = [(*slide, *first), (*slide, *later)]
     thrown = [
         (AccidentKind.AIM_VELOCITY, *tumble, *first),
         (AccidentKind.AIM_VELOCITY, *spin, *later),
         (AccidentKind.AIM_VELOCITY, *spin, *later, *hold),
     ]
     ways = thrown
-    if floor_of(setup, index).any() and not course.is_aloft:
-        moved = (AccidentKind.AIM_ROLL, *later, *hold[: bool(aim.reach)])
+    lies = floor_of(setup, index).any()
+    waits_lying = lies and (body.release > 0 or bool(later or first))
+    if lies and not course.is_aloft:
+        moved = (*slide, *later, *hold[: bool(aim.reach)])
         ways = [*thrown, *rolled] if is_turned else [*rolled, *thrown[:2], moved, thrown[2]]
     options = _STYLED.get(style, {}) if style else {}
     for kinds in dict.fromkeys(ways):
@@ -261,6 +265,9 @@ def approaches(
         if style == ThrowStyle.BANK_SHOT and not course.walls:
             return
         if style in (None, ThrowStyle.BANK_SHOT) or is_rolled == (style not in _STYLED):
+            if waits_lying and not is_rolled and AccidentKind.AIM_PLACE in kinds:
+                unturned = tuple(each for each in kinds if each != AccidentKind.AIM_TURN)
+                yield Approach(unturned, stays_down=True, **options)
             yield Approach(kinds, **options)
 
 

@@ -99,6 +99,10 @@ def aimed_starts(setup: BodySetup, index: int, worlds: Worlds) -> Starts:
             starts.velocities[rows] = aim.speed * along_floors(values[rows], floors, setup.up)
         elif kind == AccidentKind.AIM_SPIN:
             starts.spins[rows] = aim.spin * values[rows]
+            if AccidentKind.AIM_ROLL in listed:  # what slides only twirls, about its floor's normal
+                rows &= ~np.isnan(listed[AccidentKind.AIM_ROLL][:, 0])
+                floors = floors_under(setup, index, starts.where(rows))
+                starts.spins[rows] = floors * dot(starts.spins[rows], floors)[:, None]
     return starts
 
 
@@ -147,19 +151,25 @@ def limit_of(aim: Aim, kind: AccidentKind) -> float:
 def _hold_elsewhere(
     setup: BodySetup, index: int, listed: dict[AccidentKind, Floats], starts: Starts
 ) -> None:
-    """Moves and turns the starts. One that would be in or behind something stays as it was."""
+    """Moves and turns the starts. One that would be in or behind something stays as it was.
+
+    One that lies on a floor is set down again, if it is rolled or its shift is exactly level.
+    """
     body, aim, zeros = setup.bodies[index], aim_of(setup, index), np.zeros((len(starts), 3))
     shifts = aim.reach * np.nan_to_num(listed.get(AccidentKind.AIM_PLACE, zeros))
     turns = np.pi * np.nan_to_num(listed.get(AccidentKind.AIM_TURN, zeros)) * aim.turns
     is_rolled = ~np.isnan(listed.get(AccidentKind.AIM_ROLL, zeros + np.nan)[:, 0])
-    places = starts.places + shifts
-    if is_rolled.any():
-        places[is_rolled] = _set_down(setup, index, starts.where(is_rolled), shifts[is_rolled])
-        turns[is_rolled] = 0.0
+    is_level = shifts.any(axis=1) & (np.abs(dot(shifts, setup.up)) < 1e-12)
+    if is_level.any():
+        is_level &= floors_under(setup, index, starts).any(axis=1)
+    places, lies = starts.places + shifts, is_rolled | is_level
+    if lies.any():
+        places[lies] = _set_down(setup, index, starts.where(lies), shifts[lies])
+        turns[lies] = 0.0
     shifts, skipped = places - starts.places, setup.collider_mask("ignores")[[index] * len(starts)]
     close = setup.scenery.near(places, 1.02 * body.radius, starts.times, skipped)
-    # What is rolled may touch its floor, but no wall.
-    is_borne = is_rolled[close.owners] & (dot(close.normals, setup.up) > _STEEP)
+    # What is set down may touch its floor, but no wall.
+    is_borne = lies[close.owners] & (dot(close.normals, setup.up) > _STEEP)
     is_borne &= close.distances > body.inner_radius - skin(floats(body.radius))
     is_free = ~np.isin(np.arange(len(starts)), close.owners[~is_borne])
     is_free &= ~setup.scenery.cast(starts.places, unit(shifts), norm(shifts), starts.times).found

@@ -15,6 +15,8 @@ from .starts import Starts, aim_of, floors_under, unthrown
 _LEANING = np.radians(7)  # from the gentlest elevation, beyond which it is a lob or a line drive
 _SKIMMING = 0.02  # the share of its speed that may leave the floor, for a roll
 _DROPPED = 0.15  # of the speed that would carry it the length of the course
+_FALLEN = 0.3  # of the speed that it gains by falling to its mark; any slower is a drop too
+_DRIVEN = 0.7  # of the gentlest speed that would fly to its mark; any slower is no line drive
 # What each of these adds to a throw's effort, which is otherwise the logarithm of its speed.
 _STRAY_BOUNCE, _FULL_SPIN, _ANY_DELAY, _EACH_SECOND, _FULL_REACH = 0.15, 0.3, 0.6, 0.1, 0.3
 _MOST_STRAY_BOUNCES = 3
@@ -54,19 +56,22 @@ def manner_of(
     bounces, banks = _on_the_way(run, index, course)
     floors = floors_under(setup, index, starts)
     is_rolled = floors.any(axis=1) & (dot(starts.velocities, floors) <= _SKIMMING * speeds)
-    slopes, is_open = np.zeros(len(run)), True
+    slopes, rises, is_open = np.zeros(len(run)), np.zeros(len(run)), True
     if course.marks:
         chords = middle_of(course.marks[0], starts.times) - starts.places
         slopes, is_open = _elevations(chords, setup.up), course.marks[0].finish == Finish.STOP
+        rises = dot(chords, setup.up)
     leaning = _elevations(starts.velocities, setup.up) - (np.pi / 4 + slopes / 2)
     pace = np.sqrt(pull * course.length)
+    gentlest = np.sqrt(pull * np.maximum(course.length + rises, 0.0))  # that flies all the way
+    falling = np.sqrt(2 * pull * np.maximum(-rises, 0.0))
     cases = {
         ThrowStyle.BANK_SHOT: banks > 0,
         ThrowStyle.PUTT if body.shape.is_sphere else ThrowStyle.SLIDE: is_rolled,
-        ThrowStyle.DROP: speeds < _DROPPED * pace,
+        ThrowStyle.DROP: speeds < np.maximum(_DROPPED * pace, _FALLEN * falling),
         ThrowStyle.BOUNCE_SHOT: (bounces > 0) & (not is_open),
         ThrowStyle.LOB: leaning > _LEANING,
-        ThrowStyle.LINE_DRIVE: leaning < -_LEANING,
+        ThrowStyle.LINE_DRIVE: (leaning < -_LEANING) & (speeds > _DRIVEN * gentlest),
     }
     numbers = [STYLES.index(each) for each in cases]
     styles = np.select(list(cases.values()), numbers, STYLES.index(ThrowStyle.TOSS))
@@ -96,6 +101,10 @@ def _on_the_way(run: Rollouts, index: int, course: Course) -> tuple[Ints, Ints]:
     if mark.time is None:
         arrivals = run.closest_approach(index, partial(middle_of, mark))[1]
     impacts, worlds = run.impacts_of(index)
+    if mark.finish == Finish.PASS and mark.spots is not None:  # a blow on any of a crowd arrives
+        is_blow = impacts.triangles < 0
+        arrivals = arrivals.copy()
+        np.minimum.at(arrivals, worlds[is_blow], impacts.times[is_blow])
     rows = (impacts.times < arrivals[worlds] - 1e-3) & (impacts.speeds >= SEEN_BOUNCE)
     impacts, worlds = impacts.where(rows), worlds[rows]
     on_wall = np.zeros(len(worlds), dtype=bool)

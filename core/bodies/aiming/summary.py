@@ -58,16 +58,21 @@ def throw_record(run: Rollouts, world: int, index: int) -> ThrowRecord | None:
 
 
 def waiting_notes(setup: BodySetup, index: int, release: float, place: Floats) -> list[str]:
-    """Says so if a later release leaves a body hanging in the air, which nothing in the set explains."""
-    body, start = setup.bodies[index], unthrown(setup, index, np.zeros(1, dtype=np.int64))
-    start = replace(start, places=place[None])
+    """Says so if a later release or another start leaves a body hanging in the air."""
+    body, home = setup.bodies[index], unthrown(setup, index, np.zeros(1, dtype=np.int64))
+    start = replace(home, places=place[None])
     is_borne = aim_of(setup, index).held is not None or floors_under(setup, index, start).any()
-    if is_borne or release < body.release + 1e-6 or not any(setup.gravity):
+    if is_borne or not any(setup.gravity):
         return []
-    return [
-        f"'{body.name}' waits in mid-air until frame {setup.clock.frame(release):.0f}. "
-        "Keep that out of the picture, or lower Longest Wait."
-    ]
+    waits = f"waits in mid-air until frame {setup.clock.frame(release):.0f}"
+    if body.release > 0 and floors_under(setup, index, home).any():
+        return [
+            f"'{body.name}' is lifted off what it lay on, and {waits}. Keep that out of the "
+            "picture, or set its Aim to Find the Throw."
+        ]
+    if release < body.release + 1e-6:
+        return []
+    return [f"'{body.name}' {waits}. Keep that out of the picture, or lower Longest Wait."]
 
 
 def without_aim(setup: BodySetup, take: Take, members: list[int]) -> Take:
