@@ -204,7 +204,7 @@ def _cures(setup: BodySetup, take: Take, miss: Miss, thrower: int) -> Iterator[C
     if is_unthrown and kinds == faces and not body.kept:
         yield Cure(CureKind.AIM, thrower)
     is_moving = norm(motion.velocities_at(motion.end - 1e-3)) > 1e-6
-    if is_moving and (faces or GoalKind.REST in kinds) and body.handover is None:
+    if is_moving and (faces or kinds & {GoalKind.REST, GoalKind.INSIDE}) and body.handover is None:
         end = setup.end + max(2 * (setup.end - body.release), _LONGER)
         yield Cure(CureKind.LAST_FRAME, miss.member, round(setup.clock.frame(end)))
     if setup.variability and not aim:
@@ -251,6 +251,8 @@ def _trial(
         return None
     if cure.kind == CureKind.LAST_FRAME:
         rests = run.rest_times[0, [body for body, _ in goals]]
-        last = np.where(np.isfinite(rests), rests, setup.end).max(initial=setup.end)
+        # What ends inside without stopping is known to be there only at the end that was tried.
+        ends = [run.setup.end if e.kind == GoalKind.INSIDE else setup.end for _, e in goals]
+        last = np.where(np.isfinite(rests), rests, ends).max(initial=setup.end)
         cure = replace(cure, value=min(math.ceil(setup.clock.frame(last)), cure.value))
     return cure, run.variations(0)

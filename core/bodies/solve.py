@@ -5,6 +5,7 @@ from dataclasses import replace
 from ..audit.subjects import Fault
 from ..geometry.parts import prepare
 from ..goals.conflicts import conflicting_goals
+from ..model.plausibility import plausibility_of
 from ..model.take import Take
 from ..model.variations import Variations
 from ..search.workers import IN_PLACE, Workers
@@ -17,6 +18,7 @@ from .engine import EngineFactory
 from .engine_choice import escalated, natural_run
 from .goals.conflicts import body_contradictions
 from .goals.objective import Objective
+from .goals.region import lingering
 from .goals.resting import is_in_mid_air
 from .records import CureRecord, ThrowRecord
 from .rollouts import Rollouts
@@ -56,9 +58,19 @@ def solve_props(
         careful = escalated(run.setup, take, faults, factory)
         run = yield from at(simulation(careful, take.variations.world()), 0.0)
         earlier, (take, faults) = faults, (yield from _solve_and_audit(run, workers))
-        if faults and faults[0].recurs(earlier[0]):  # the scene's own doing, such as a crush
+        if _is_stubborn(faults, earlier):
             break
     return take
+
+
+def _is_stubborn(faults: list[Fault], earlier: list[Fault]) -> bool:
+    """Whether more care has not helped with some fault, such as a crush, so that yet more will not."""
+    return bool(faults) and (
+        faults[0].recurs(earlier[0])
+        or any(
+            new.recurs(old) and new.distance > old.distance / 2 for new in faults for old in earlier
+        )
+    )
 
 
 def solve_in_style(
@@ -90,12 +102,15 @@ def _solve_and_audit(run: Rollouts, workers: Workers) -> Work[tuple[Take, list[F
     floating = [i for i, each in enumerate(objective.goals) if is_in_mid_air(run.setup, *each)]
     is_hopeless = bool(conflicts or floating)
     aimed = 0.4 * bool(run.setup.aimed)  # of the progress
+    was_met = objective.score(run).met[0]
     run = yield from portion(find_throws(run, objective, workers), 0.0, aimed)
     is_too_far = is_out_of_range(run, objective)
     is_hopeless |= is_too_far
     if len(run.uses) and not (is_too_far or objective.score(run).met[0]):
         run = yield from portion(Steering(run, workers, is_hopeless).steer(objective), aimed, 0.9)
     missed = objective.missed(run)
+    if not (was_met or missed or workers.is_stopping):
+        run = yield from at(_settled_inside(run, objective, workers), 0.9)
     if missed and len(run.uses) and not (is_hopeless or workers.is_stopping):
         measures = objective.measure(run)
         worst = max(missed, key=lambda index: measures[index].misses[0])
@@ -110,6 +125,21 @@ def _solve_and_audit(run: Rollouts, workers: Workers) -> Work[tuple[Take, list[F
     } | dict.fromkeys(floating, MID_AIR)
     take = yield from build_take(run, 0, objective, advice)
     return (yield from at(audited(run.setup, take), 1.0))
+
+
+def _settled_inside(run: Rollouts, objective: Objective, workers: Workers) -> Work[Rollouts]:
+    """Looks briefly for a run that meets the goals too, and is not inside only at the last moment."""
+    if not (more := lingering(run.setup, objective.goals)):
+        return run
+    strict = Objective(run.setup, [*objective.goals, *more])
+    if strict.score(run).met[0]:
+        return run
+    if run.setup.aimed:
+        other = yield from find_throws(run, strict, workers)
+    else:
+        other = yield from Steering(run, workers, briefly=True).steer(strict)
+    was_rigged, is_rigged = (plausibility_of(e.variations(0)).looks_rigged for e in (run, other))
+    return other if strict.score(other).met[0] and is_rigged <= was_rigged else run
 
 
 def confirm(setup: BodySetup, shown: Take, before: Take) -> Work[Take]:

@@ -19,6 +19,7 @@ from .aiming.starts import aimed_starts, is_aim_of
 from .aiming.summary import is_at_hardest, throw_record, waiting_notes
 from .goals.facing import starting_turns
 from .goals.objective import HANDOVER, Objective
+from .goals.region import passing_notes
 from .recorder import Impacts
 from .records import BodiesRecord, BodyRecord
 from .retiming import frame_warp, handed_back
@@ -66,9 +67,12 @@ def build_take(
         for body in setup.bodies
         if body.shape.stand_in_edges is not None and not (body.engine and body.parts)
     ]
-    for index in (each for each, throw in throws.items() if throw and throw.delay):
+    for index in (
+        each for each, throw in throws.items() if throw and (throw.delay or throw.shift.any())
+    ):
         start = aimed_starts(setup, index, accidents)
         notes += waiting_notes(setup, index, start.times[0], start.places[0])
+    notes += passing_notes(run, world, objective.goals)
     notes += [each.sentence for each in setup.omissions]
     if (np.concatenate(run.recorder.unphysical) // len(setup.bodies) == world).any():
         notes.append(ONLY_VISUAL)
@@ -167,9 +171,18 @@ def _aiming_advice(run: Rollouts, world: int, index: int) -> str:
         if own.aim and (not own.aim.speed or is_at_hardest(setup, thrower, variations)):
             whose = "" if thrower == index else f" of '{own.name}'"
             return f"{BEYOND}{whose}, {own.aim.speed:.3g} m/s. Raise that, or move the mark nearer"
-        if not own.kept and np.isfinite(run.rest_times[world, index]):
+        if not own.kept and not _needs_more_time(run, world, index):
             return NO_THROW
     return ""
+
+
+def _needs_more_time(run: Rollouts, world: int, index: int) -> bool:
+    """Whether a body still moves at the end, though its goals are about how it settles."""
+    settles = any(
+        e.kind.traits.stops or e.kind in (GoalKind.FACE_UP, GoalKind.HEADING, GoalKind.INSIDE)
+        for e in run.setup.bodies[index].goals
+    )
+    return settles and bool(np.isinf(run.rest_times[world, index]))
 
 
 def _advice(run: Rollouts, world: int, body: int) -> str:
@@ -181,10 +194,7 @@ def _advice(run: Rollouts, world: int, body: int) -> str:
         if not (setup.bodies[body].velocity_spread and setup.variability):
             return "It meets no collider: put one in its way, or give it a Velocity Spread"
         return "Raise Velocity Spread, change the Velocity, or put a collider in its way"
-    resting = any(
-        e.kind.traits.stops or e.kind == GoalKind.FACE_UP for e in setup.bodies[body].goals
-    )
-    if resting and np.isinf(run.rest_times[world, body]):
+    if _needs_more_time(run, world, body):
         return "Keep it on the set, lengthen the shot, or lower Bounce and raise Rolling Friction"
     if not setup.variability:
         return "Raise Variability above 0"

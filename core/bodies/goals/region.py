@@ -1,12 +1,13 @@
 """The goal that a body ends inside a convex region, such as a bin."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 
 import numpy as np
 
 from ...geometry.convex import hull_triangles
 from ...goals.goal import Goal
+from ...goals.kinds import GoalKind
 from ...goals.measures import Measure
 from ...maths import rotations
 from ...maths.vectors import Floats, area_vectors, dot, floats, norm, unit, vector
@@ -21,6 +22,9 @@ from .resting import deadline_of, states_by
 _CLEARLY = 0.02  # inner radii by which it must be inside, so that the keys of a bake are too
 _LEAD = 0.3  # of the region's own inner radius; a search aims this far inside
 _PROJECTIONS = 4
+_WHILE = 0.6  # seconds before the end, since when it had better be inside
+_LOOKS = 5  # in that time
+_FAST = 0.5  # m/s, or for a larger body the speed of a fall through half its radius
 _DETAIL = 1e-4  # of its size; what sticks out by less is left out
 
 
@@ -90,3 +94,34 @@ def inside(setup: BodySetup, index: int, goal: Goal) -> RolloutMeasure:
         return Measure(residuals, misses, shortfall)
 
     return measure
+
+
+def lingering(setup: BodySetup, goals: list[tuple[int, Goal]]) -> list[tuple[int, Goal]]:
+    """Returns further goals, by which what must end inside has been there for a while."""
+    more = []
+    for index, goal in goals:
+        if goal.kind == GoalKind.INSIDE and (goal.time is None or goal.by_the_end):
+            end = deadline_of(setup, index, goal)
+            span = min(_WHILE, (end - setup.bodies[index].release) / 4)
+            times = np.linspace(end - span, end, _LOOKS, endpoint=False).tolist()
+            more += [(index, replace(goal, time=each, by_the_end=False)) for each in times]
+    return more
+
+
+def passing_notes(run: Rollouts, world: int, goals: list[tuple[int, Goal]]) -> list[str]:
+    """Names the fastest body that ends inside its region only because the shot ends just then."""
+    setup, found = run.setup, list[tuple[float, str, str]]()
+    for index, goal in (each for each in goals if each[1].kind == GoalKind.INSIDE):
+        assert goal.target is not None
+        body = setup.bodies[index]
+        last = deadline_of(setup, index, goal) if goal.by_the_end else setup.end_of(body)
+        carried = goal.target.velocities_at(last - 1e-5)
+        speed = float(norm(states_by(run, index, last)[1][world] - carried))
+        fast = max(_FAST, float(np.sqrt(norm(floats(setup.gravity)) * body.radius)))
+        if speed > fast and not inside(setup, index, goal)(run).misses[world]:
+            found.append((speed, body.name, goal.label))
+    return [
+        f"'{name}' meets {label}, but still moves at {speed:.1f} m/s on the last frame, and may "
+        "not stay. Lengthen the shot, or give it a Rest At goal."
+        for speed, name, label in sorted(found)[-1:]
+    ]
