@@ -136,9 +136,10 @@ def _has_partner(item: Any) -> bool:
 def _check_target(shot: ObjectReader, obj: Object, item: Any) -> None:
     label, use, target = describe(item), traits_of(item).target, item.target
     if has_mark(item) or use == GoalTarget.PARTNER:
+        cure = "Press Seat the Ghost for a new one" if item.kind == GoalKind.POSE else "Pick one"
         require(
             target is not None and shot.scene in target.users_scene,  # a deleted one stays set
-            f"The goal {label} of '{obj.name}' has no mark in the scene. Pick one, or remove the goal.",
+            f"The goal {label} of '{obj.name}' has no mark in the scene. {cure}, or remove the goal.",
         )
         require(target != obj, f"'{obj.name}' is its own goal's mark. Pick another object.")
     for other in (target, *transform_sources(target)) if use == GoalTarget.MARK else ():

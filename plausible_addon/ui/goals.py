@@ -56,10 +56,11 @@ class PLAUSIBLE_OT_add_goal(ObjectOperator):
     def description(cls, _context: Any, properties: Any) -> str:
         return GoalKind[properties.kind].traits.description
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Any) -> list[str]:
         others = _others(context, self.kind) if self.to_selected else []
         with directing(context.scene) as director:
             director.add([context.object, *others], GoalKind[self.kind])
+        return director.warnings
 
 
 class GoalOperator(ObjectOperator):
@@ -77,7 +78,7 @@ class PLAUSIBLE_OT_copy_goal(GoalOperator):
     bl_idname = "plausible.copy_goal"
     bl_label = "Copy to Selected"
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Any) -> list[str]:
         goal = self.goal(context.object)
         others = _others(context, goal.kind)
         require(
@@ -87,6 +88,7 @@ class PLAUSIBLE_OT_copy_goal(GoalOperator):
         )
         with directing(context.scene) as director:
             director.copy(goal, others)
+        return director.warnings
 
 
 class PLAUSIBLE_OT_move_goal(GoalOperator):
@@ -114,11 +116,12 @@ class PLAUSIBLE_OT_face_camera(ObjectOperator):
     front: axis_choice("Front", "The object's own axis that must point at the camera")
     to_selected: _to_selected()
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Any) -> list[str]:
         objects = _posed(context, self.to_selected)
         with directing(context.scene) as director:
             for obj in objects:
                 director.face_camera(obj, AXES[self.front])
+        return director.warnings
 
 
 class PLAUSIBLE_OT_seat_ghost(ObjectOperator):
@@ -128,8 +131,9 @@ class PLAUSIBLE_OT_seat_ghost(ObjectOperator):
     bl_label = "Seat the Ghost"
     to_selected: _to_selected()
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Any) -> list[str]:
         first, *others = _posed(context, self.to_selected)
         with directing(context.scene) as director:
             for obj in (first, *(each for each in others if pose_goal_of(each) is not None)):
                 director.seat(obj)
+        return director.warnings

@@ -11,6 +11,7 @@ from ..storage import ledger
 from ..storage.store import stored_take
 from ..verbs.freshness import bake_is_current, known_condition
 from ..verbs.jobs import describe_misses
+from ..verbs.registry import system_of
 from ..verbs.system import System
 from .editing import could_be_set
 from .layout import sentence
@@ -18,6 +19,7 @@ from .layout import sentence
 _UNWATCHED = "The shot plays too slowly to check by itself. After an edit, press Solve."
 _EDITED = "Its keys are edited. Bake and Clear keep them as an action of their own."
 _INCOMPLETE = "Part of the bake is deleted or switched off. Bake again."
+_MOST_OTHERS = 3  # objects whose misses are shown in the panel of what is thrown at them
 _RIGID_BODY = "Its rigid body drives it until you bake."
 _RIGID_BODY_BAKED = "Plausible drives it, not its rigid body."
 
@@ -70,7 +72,12 @@ def _state_of(scene: Any, obj: Any) -> tuple[Take | None, Problem | None, list[s
         return None, Problem.of(error), []
     if take is None or stored is None or problem:
         return take, problem, []
-    return take, None, describe_misses(stored.members, take, obj)
+    misses, system = describe_misses(stored.members, take, obj), system_of(obj)
+    others = dict.fromkeys(stored.members[each.member] for each in take.misses if each.goal >= 0)
+    served = [e for e in others if e not in (None, obj) and system and system.answers_for(obj, e)]
+    for other in served[:_MOST_OTHERS]:
+        misses += describe_misses(stored.members, take, other)
+    return take, None, misses
 
 
 def _draw_messages(

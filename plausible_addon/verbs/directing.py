@@ -42,11 +42,25 @@ def directing(scene: Scene) -> Iterator["Director"]:
 class Director:
     def __init__(self, shot: Shot, undo: ExitStack) -> None:
         self._shot, self._scene, self._undo = shot, shot.scene, undo
+        self.warnings: list[str] = []
+
+    def able(self, objects: list[Object], kind: GoalKind) -> list[Object]:
+        """Returns those that can have a kind of goal, of which there must be one."""
+        refusals = {
+            obj: system.goal_refusal(self._shot, obj, kind) if (system := system_of(obj)) else ""
+            for obj in objects
+        }
+        reasons = [each for each in refusals.values() if each]
+        if reasons:
+            require(len(reasons) < len(refusals), reasons[0])
+            more = f", as were {len(reasons) - 1} more" * (len(reasons) > 1)
+            self.warnings.append(f"{reasons[0]} It was skipped{more}.")
+        return [obj for obj, reason in refusals.items() if not reason]
 
     def add(self, objects: list[Object], kind: GoalKind) -> None:
         """They share one mark, unless it says where each must stop."""
         items = {}
-        for obj in objects:
+        for obj in objects if len(objects) == 1 else self.able(objects, kind):
             if len(objects) == 1 or self._existing(obj, kind) is None:
                 items[obj] = self._new_goal(obj, kind)
         if kind.traits.target != GoalTarget.MARK or not items:
@@ -64,7 +78,7 @@ class Director:
         """Gives objects a goal's settings. One that has that goal already has it brought up to date."""
         kind = GoalKind[source.kind]
         names = [e.identifier for e in source.bl_rna.properties if not e.is_readonly]
-        for obj in (each for each in objects if each != source.target):
+        for obj in (each for each in self.able(objects, kind) if each != source.target):
             is_own = kind in _OWN_MARKS
             same = (
                 each
@@ -81,7 +95,7 @@ class Director:
     def face_camera(self, obj: Object, front: Floats) -> None:
         item = self._existing(obj, GoalKind.POSE) or self._new_goal(obj, GoalKind.POSE)
         ghost = self._ghost(obj, item)
-        ghost.put(item, *ghost.facing_camera(*self._pose(ghost, item), front), self._undo)
+        self._put(ghost, item, *ghost.facing_camera(*self._pose(ghost, item), front))
 
     def seat(self, obj: Object) -> None:
         """Stands the ghost of an object's Pose goal on the set, or makes it anew if it is gone."""
@@ -94,7 +108,16 @@ class Director:
             ghost.has_ground(seated, orientation),
             f"There is no collider under the ghost of '{obj.name}'. Move it over one.",
         )
-        ghost.put(item, seated, orientation, self._undo)
+        self._put(ghost, item, seated, orientation)
+
+    def _put(self, ghost: Ghost, item: Any, origin: Floats, orientation: Floats) -> None:
+        mark = item.target
+        ghost.put(item, origin, orientation, self._undo)
+        if mark not in (None, item.target) and self._scene in mark.users_scene:
+            self.warnings.append(
+                f"The Pose goal of '{ghost.obj.name}' now has the mark '{item.target.name}' in "
+                f"place of '{mark.name}', which was left as it is."
+            )
 
     def _existing(self, obj: Object, kind: GoalKind) -> Any:
         goals = settings_of(obj).goals if kind in _ONE_EACH else ()

@@ -184,6 +184,14 @@ class System(ABC, Generic[Setup]):
         """A sketch of one moment of a take, or None if a rigid copy of the object will do."""
         return None
 
+    def goal_refusal(self, shot: Shot, obj: Object, kind: str) -> str:
+        """Why an object cannot have one of `goal_kinds`, as a sentence; empty if it can."""
+        return ""
+
+    def answers_for(self, obj: Object, other: Object) -> bool:
+        """Whether an object's panel also shows the missed goals of another in its take."""
+        return False
+
     def goals_implied(self, obj: Object, kind: str) -> Sequence[str]:
         """The kinds of goal, all without marks, that the panel adds along with one of `kind`."""
         return ()

@@ -24,6 +24,12 @@ def aim_implied(scene: Scene, obj: Object, kind: str) -> dict[str, object]:
     return {"aim": "START"} if is_alone else {}
 
 
+def is_thrown_at(obj: Object, other: Object) -> bool:
+    """Whether one body's throw is found for the goals of another, which waits for it."""
+    own, theirs = settings_of(obj).body, settings_of(other).body
+    return own.aim != "NONE" and theirs.aim == "NONE" and not any(theirs.velocity)
+
+
 def read_limits(obj: Object, throws: list[Throw]) -> Aim:
     """Returns the limits of velocity and spin. Several throws share one spin, which so stays."""
     limits = settings_of(obj).body.limits

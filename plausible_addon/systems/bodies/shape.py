@@ -12,7 +12,7 @@ from ....core.bodies.shapes.fitting import FitOptions, fit_shape
 from ....core.bodies.shapes.hull import Hull
 from ....core.bodies.shapes.parts import Part
 from ....core.bodies.shapes.sphere import HOLLOW, SOLID
-from ....core.errors import require
+from ....core.errors import PlausibleError, require
 from ....core.geometry.convex import thickness
 from ....core.geometry.shapes import Mesh
 from ....core.maths.vectors import Floats, Ints, Vector, cross, dot, floats, norm, unit, vector
@@ -74,6 +74,19 @@ def read_shape(shot: Shot, obj: Object, frame: int) -> CollisionShape:
     has_sides = shape.hull or any(each.kind == "POSE" for each in settings_of(obj).goals)
     return (
         shape._replace(free_pose=True) if has_sides and settings_of(obj).body.free_pose else shape
+    )
+
+
+def is_sphere(shot: Shot, obj: Object) -> bool:
+    """Whether it collides as one. This is quick, since no other shape is fitted."""
+    if (kind := settings_of(obj).body.shape) != "AUTO":
+        return kind == "SPHERE"
+    try:
+        vertices, triangles = body_mesh(shot, obj, shot.first_frame)
+    except PlausibleError:  # Solve will say what is wrong with it
+        return False
+    return bool(np.isfinite(vertices).all()) and _is_round(
+        vertices - _sphere_around(vertices, triangles)[0], triangles
     )
 
 

@@ -21,6 +21,7 @@ from ....core.bodies.setup import BodySetup
 from ....core.bodies.solve import confirm, solve_props
 from ....core.errors import require
 from ....core.goals.goal import Goal
+from ....core.goals.kinds import GoalKind
 from ....core.maths.vectors import Floats
 from ....core.model.digest import digest
 from ....core.model.miss import FAULT
@@ -29,6 +30,7 @@ from ....core.search.drag import Drag
 from ....core.search.workers import Chunk, in_one_piece
 from ....core.work import Work, finish, one_by_one
 from ...baking.transform import Span
+from ...host.props import settings_of
 from ...host.workers import farm
 from ...rapier import engine_factory
 from ...scene.shot import Shot
@@ -39,7 +41,7 @@ from ...verbs.system import System, Write, in_turn
 from . import examples, guides, panels
 from .aim_examples import EXAMPLES as AIM_EXAMPLES
 from .aim_interface import is_over_arrow
-from .aim_limits import aim_implied
+from .aim_limits import aim_implied, is_thrown_at
 from .arranging.examples import EXAMPLES as ENDING_EXAMPLES
 from .dice.examples import EXAMPLES as DICE_EXAMPLES
 from .dice.interface import draw_face_goal
@@ -52,12 +54,14 @@ from .pouring.examples import EXAMPLES as POUR_EXAMPLES
 from .pouring.sketching import sketch_pour
 from .prop_examples import EXAMPLES as PROP_EXAMPLES
 from .reading import read_setup
+from .shape import is_sphere
 from .sketching import sketch_body
 from .variants import name_of_throw, other_throws
 
 MOST_BODIES = 10_000
 _STEPPED_SPACING = 1 / 8  # frames between a fit's samples; Rapier's own steps are little finer
 _UNSEEN = 1e-4  # of its scale; at zero its rotation would be lost
+_NEED_SIDES = (GoalKind.TOPPLE, GoalKind.FACE_UP, GoalKind.HEADING)
 _POOL_CONE = (1.0, 0.9, 0.5, 0.12)
 _sound_takes: WeakSet[Take] = WeakSet()  # old ones that have passed the audit
 
@@ -90,6 +94,7 @@ class BodySystem(System[BodySetup]):
     outlines = staticmethod(outlines_of)
     has_handle_at = staticmethod(is_over_arrow)
     settings_implied = staticmethod(aim_implied)
+    answers_for = staticmethod(is_thrown_at)
     variants = staticmethod(other_throws)
     kind_of = staticmethod(name_of_throw)
     look_ahead = staticmethod(guides.look_ahead)
@@ -107,6 +112,14 @@ class BodySystem(System[BodySetup]):
             "them another Colliders collection, or bake and lock them first.",
         )
         return read_setup(shot, members)
+
+    def goal_refusal(self, shot: Shot, obj: Object, kind: str) -> str:
+        if settings_of(obj).body.is_poured:
+            return f"'{obj.name}' is poured, so it can have no goal."
+        if kind in _NEED_SIDES and is_sphere(shot, obj):
+            label = GoalKind[kind].traits.label
+            return f"'{obj.name}' is a sphere, which cannot have the goal {label}."
+        return ""
 
     def solver(self, setup: BodySetup, previous: Take | None) -> Chunk[Take]:
         if setup.is_arranged:

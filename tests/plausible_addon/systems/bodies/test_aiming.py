@@ -4,8 +4,16 @@ import bpy
 import numpy as np
 import pytest
 from plausible.core import finish
+from plausible.core.bodies.aiming.marks import Course
+from plausible.core.bodies.aiming.search import approaches
+from plausible.core.bodies.goals.objective import goals_of
+from plausible.core.bodies.records import ThrowRecord
+from plausible.core.bodies.simulate import simulate
 from plausible.core.geometry import shapes
+from plausible.core.model.stored_names import AccidentKind
 from plausible.plausible_addon.storage.store import shelved
+from plausible.plausible_addon.ui.status import _state_of
+from plausible.plausible_addon.verbs.directing import directing
 from plausible.plausible_addon.verbs.dragging import start_dragging
 from support.blender import (
     add_ball,
@@ -18,6 +26,9 @@ from support.blender import (
     positions,
     take_of,
 )
+from support.engines import on_rapier
+from support.figures import setup_of
+from support.pours import select
 from support.prop_scenes import add_slab
 from support.throws import HOOP, aimed, basket
 
@@ -184,3 +195,91 @@ def test_the_end_is_dragged_from_a_standstill(scene, lying):
     assert finish(dragging.drop(place, True)) == []
     ops.bake()
     assert positions(lying, [72])[0] == pytest.approx(place, abs=0.006)
+
+
+def add_skittle(name, y, kind=None):
+    skittle = add_mesh(name, shapes.box((-0.03, -0.03, 0), (0.03, 0.03, 0.2)), (1, y, 0), "BODY")
+    if kind:
+        add_goal(skittle, kind)
+    return skittle
+
+
+def test_what_stands_still_is_not_waited_for_and_what_must_stay_is_not_aimed_at(scene, ball):
+    scene.frame_end = 12
+    for number, kind in enumerate(["STAY", "TOPPLE", "TOPPLE"]):
+        add_skittle(f"Skittle {number}", 0.07 * number, kind)
+    setup = on_rapier(setup_of(*(e for e in scene.objects if e.plausible.role == "BODY")))
+    run, (index,) = simulate(setup), setup.aimed
+    paths = {each: run.motion(0, each) for each in range(4)}
+    course = Course.of(setup, index, goals_of(setup.bodies), paths)
+    assert [e.path.positions[0, 1] for e in course.marks] == pytest.approx([0.105, 0.07, 0.14])
+    assert not any(AccidentKind.AIM_DELAY in e.kinds for e in approaches(setup, index, course))
+
+
+def test_a_slide_twirls_to_its_pose(scene):
+    scene.plausible.engine, scene.frame_end = "RAPIER", 20
+    add_floor()
+    shape = shapes.box((-0.05, -0.04, 0), (0.05, 0.04, 0.03))
+    box = aimed(add_mesh("Box", shape, role="BODY"))
+    add_goal(box, "POSE", (0.6, 0, 0), tolerance=0.02).target.rotation_euler.z = 1.5
+    ops.solve()
+    throw = ThrowRecord.find(take_of(box), 0)
+    assert (take_of(box).misses, throw.style) == ((), "Slide")
+    assert throw.twist[:2] == pytest.approx([0, 0], abs=1e-6)
+
+
+@pytest.mark.parametrize("height", [0.3, 1.2])
+def test_what_lies_and_waits_stays_down_or_is_said_to_hover(lying, height):
+    body = aimed(lying, "START").plausible.body
+    body.use_release_frame, body.release_frame, body.limits.speed = True, 20, 3.2
+    add_goal(lying, "PASS", (1.2 if height < 1 else 0.3, 0, height), tolerance=0.03)
+    ops.solve()
+    is_lifted = motion_of(lying).positions[0, 2] > 0.051
+    assert not take_of(lying).misses
+    assert is_lifted == (height > 1) == any("is lifted off" in e for e in take_of(lying).notes)
+
+
+@pytest.mark.parametrize("frames", [14, 72])
+def test_it_has_been_inside_for_a_while_or_is_said_to_be_passing(scene, ball, frames):
+    scene.frame_end = frames
+    region = add_mesh("Region", shapes.box((-0.1, -0.1, 0), (0.1, 0.1, 0.2)), (1.5, 0, 0))
+    add_goal(ball, "INSIDE", target=region)
+    ops.solve()
+    assert not take_of(ball).misses
+    assert any("still moves" in each for each in take_of(ball).notes) == (frames == 14)
+    if frames == 72:
+        assert abs(motion_of(ball).positions_at(2.4)[0] - 1.5) < 0.1
+
+
+def test_a_slow_throw_from_high_up_is_a_drop(scene, ball):
+    scene.frame_end, ball.location.z = 20, 2
+    ball.plausible.body.velocity = (1, 0, 0)
+    add_goal(ball, "PASS", (0.62, 0, 0.3))
+    ops.solve()
+    assert ThrowRecord.find(take_of(ball), 0).style == "Drop"
+
+
+def test_the_thrower_shows_the_miss_of_what_it_is_thrown_at(scene, ball):
+    scene.frame_end, ball.plausible.body.limits.speed = 3, 0
+    add_skittle("Skittle", 0, "TOPPLE")
+    ops.solve()
+    assert _state_of(scene, ball)[2][0].startswith("'Skittle' misses Topple")
+
+
+def test_a_ball_in_a_selection_is_not_told_to_topple(ball):
+    skittle = add_skittle("Skittle", 0)
+    select(ball, skittle)
+    ops.add_goal(kind="TOPPLE", to_selected=True)
+    assert (len(ball.plausible.goals), len(skittle.plausible.goals)) == (0, 1)
+
+
+def test_a_ghost_that_replaces_a_mark_is_named_and_so_is_the_cure_for_a_lost_one(scene):
+    add_floor()
+    skittle = add_skittle("Skittle", 0)
+    goal = add_goal(skittle, "POSE", target=add_mesh("Mine", shapes.sphere(0.05, 8), (2, 0, 0)))
+    with directing(scene) as director:
+        director.seat(skittle)
+    assert "in place of 'Mine'" in director.warnings[0]
+    bpy.data.objects.remove(goal.target)
+    with pytest.raises(RuntimeError, match="Seat the Ghost"):
+        ops.solve()
