@@ -5,7 +5,7 @@ from typing import Any, cast
 import numpy as np
 import rapier3d as rapier
 
-from ...core.bodies.setup import BodySetup
+from ...core.bodies.setup import Body, BodySetup
 from ...core.geometry.collider import Collider
 from ...core.geometry.convex import is_closed
 from ...core.maths.vectors import Floats, area_vectors, dot, floats, norm, unit
@@ -108,8 +108,7 @@ class Blueprint:
         self.infos.append(ColliderInfo(len(self.setup.colliders) + index, None, poses))
         mass = mass_properties(body, scale).transform_by(whole.pose.inverse())
         builder = _collider(whole, body.surface).mass_properties(mass)
-        if body.passes or body.ignores or body.carriers:
-            builder = builder.active_hooks(rapier.ActiveHooks.FILTER_CONTACT_PAIRS)
+        builder = builder.active_hooks(_hooks_of(body))
         if body.emitter is None:  # copies are one island whether or not they meet
             builder = builder.active_events(rapier.ActiveEvents.COLLISION_EVENTS)
         return builder.enabled(False)
@@ -235,9 +234,10 @@ class World:
         """While a body slides, the hooks check the normals of its contacts."""
         if slides != (index in self._sliding):
             self._sliding ^= {index}
-            self.native.colliders[
-                self.colliders[index]
-            ].active_hooks ^= rapier.ActiveHooks.MODIFY_SOLVER_CONTACTS
+            hooks = _hooks_of(self.blueprint.setup.bodies[index])
+            if slides:
+                hooks |= rapier.ActiveHooks.MODIFY_SOLVER_CONTACTS
+            self.native.colliders[self.colliders[index]].active_hooks = hooks
 
     def set_margin(self, metres: float) -> None:
         lengths = metres / self.blueprint.tuning.length
@@ -302,6 +302,11 @@ def _tune(parameters: rapier.IntegrationParameters, tuning: Tuning) -> None:
         parameters.friction_model = rapier.FrictionModel.COULOMB
     spring = rapier.SpringCoefficients(tuning.rate * tuning.substeps / _SUBSTEPS_A_PERIOD, _DAMPING)
     parameters.contact_softness = parameters.static_contact_softness = spring
+
+
+def _hooks_of(body: Body) -> rapier.ActiveHooks:
+    filters = body.passes or body.ignores or body.carriers
+    return rapier.ActiveHooks.FILTER_CONTACT_PAIRS if filters else rapier.ActiveHooks.empty()
 
 
 def _held_body(pose: rapier.Isometry3) -> rapier.RigidBodyBuilder:
