@@ -29,5 +29,5 @@ def basket(off_the_board=True, start=(-4.0, 1.5, 1.9)):
     ball = with_preset(add_mesh("Ball", shapes.sphere(0.12, 16), start), "basketball")
     if off_the_board:
         add_goal(ball, "TOUCH", target=board)
-    add_goal(ball, "PASS", HOOP, tolerance=0.08)
+    add_goal(ball, "PASS", HOOP, tolerance=0.08, after_previous=off_the_board)
     return aimed(ball)
