@@ -26,6 +26,7 @@ _GRID = 4.0  # metres; the origin is the nearest point of this grid
 _WHIP = (0.5, 2.0)
 _LEAST_MARGIN = 0.02  # lengths
 _SUBSTEPS = 6  # with four, the corners in a pile sink by a millimetre
+_MOST_TWIRLING = 8  # bodies
 _UNEVEN = (30, 300)  # ratios of mass from which the solver's effort doubles
 
 
@@ -40,7 +41,7 @@ class Tuning:
     # It then needs a world to itself: this is one of its bodies' identities, plus 1, and else 0.
     owner: int = 0
     # Friction acts at each point of a contact, so that sliding and twirling end together. Rapier's
-    # own way brakes a twirl as hard as if the body stood still. Older takes were made with that.
+    # own way brakes a twirl as hard as if the body stood still, but is a quarter quicker in a pile.
     twirls: bool = False
     # Sharp edges of the set collide on their own. It costs time, so only pours have it at first.
     has_edges: bool = False
@@ -67,7 +68,7 @@ class Tuning:
             margin=_power_above(max(whip * speed / rate, _LEAST_MARGIN * length)),
             origin=vector(_GRID * np.round(middle / _GRID) + 0.0),
             owner=next((e.identity + 1 for e in setup.bodies if len(e.parts) > 1), 0),
-            twirls=True,
+            twirls=len(radii) <= _MOST_TWIRLING,
             has_edges=bool(setup.poured.any()),
         )
 
