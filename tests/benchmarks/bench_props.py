@@ -5,7 +5,9 @@ from pathlib import Path
 import bpy
 import numpy as np
 import rapier3d as rapier
+from plausible.core.bodies.engine_choice import with_engines
 from plausible.core.bodies.simulate import simulate
+from plausible.plausible_addon.rapier.engine import RapierEngine
 from support.blender import add_ball, add_floor, take_of
 from support.bullet import make_rigid
 from support.dice import face_up, real_tosses
@@ -94,7 +96,14 @@ def far_colliders():
 
 def reality():
     setup, places, frames = real_tosses(TOSSES)
-    for name, run in (("exact", simulate(setup)), ("Rapier", simulate(on_rapier(setup)))):
+    alone = [RapierEngine.tuned_for(setup.with_bodies([each])) for each in setup.bodies]
+    setups = {
+        "exact": setup,
+        "Rapier, alone": with_engines(setup, alone),
+        "Rapier, with a pile's friction": on_rapier(setup),
+    }
+    for name, each in setups.items():
+        run = simulate(each)
         error = 1000 * np.median(np.linalg.norm(run.positions[0] - places, axis=1))
         right = 100 * (face_up(run.frames[0]) == face_up(frames)).mean()
         yield Figure(f"The real cube, {name}: median resting error", error, "mm")
