@@ -37,8 +37,10 @@ def lane_with(number, seed):
     return ball, pins
 
 
-def spare(number, seed):
+def spare(number, seed, find_the_throw=False):
     ball, pins = lane_with(number, seed)
+    if find_the_throw:
+        ball.plausible.body.aim = "THROW"
     if np.isfinite(seconds := solved(ball)):
         first, last = np.array([matrices(each, [1, 72]) for each in pins]).swapaxes(0, 1)
         tilts = np.degrees(np.arccos(last[:, 2, 2].clip(-1, 1)))
@@ -98,6 +100,8 @@ def measure():
     for number in NAMED_PINS:
         seconds = [spare(number, seed) for seed in SEEDS]
         yield from summary(f"Nine pins down and the {number} standing", seconds, 30)
+        seconds = [spare(number, seed, find_the_throw=True) for seed in SEEDS]
+        yield from summary("The same with Find the Throw", seconds, 30)
     elsewhere = pile(100)[1]
     seconds = [one_of_a_pile(seed, elsewhere) for seed in SEEDS]
     yield from summary("One of 200 cubes ends in a region of 15 cm", seconds)
