@@ -32,6 +32,8 @@ _MOST_BODIES = 20  # with more, the trials would take minutes
 _MOST_TILT = 24.0  # degrees; more looks like gravel
 _LONGER = 8.0  # seconds that are tried, at the least; the cure names only those that it needs
 _NO_CURE = "Wider spreads did not help. Ease the goal, or change the throw"
+# Among the bodies that it must hit, a trial of this would double the wait for the miss.
+_UNTRIED_AIM = "Wider spreads did not help. Try the Aim Find the Throw on '{}', or ease the goal"
 
 
 class CureKind(StrEnum):
@@ -117,7 +119,8 @@ def with_cure(
     if miss is None or miss.advice == MID_AIR or len(setup.bodies) > _MOST_BODIES:
         return take
     setup = as_in_take(setup, take, factory)
-    cures = list(_cures(setup, take, miss, (yield from _thrower(setup, miss.member))))
+    thrower = yield from _thrower(setup, miss.member)
+    cures = list(_cures(setup, take, miss, thrower))
     excused = frozenset((e.member, e.goal) for e in take.misses if e.member != miss.member)
     first = partial(_first_that_works, partial(_trial, setup, take.variations, excused), workers)
     if found := (yield from portion(first(cures), 0.0, 0.7)):
@@ -125,7 +128,10 @@ def with_cure(
         return _advised(take, miss, setup, *(gentler or found))
     if workers.is_stopping:
         return take
-    misses = [replace(e, advice=e.advice.replace(WIDEN, _NO_CURE)) for e in take.misses]
+    own, advice = setup.bodies[thrower], _NO_CURE
+    if thrower != miss.member and not own.aim and Cure(CureKind.AIM, thrower) not in cures:
+        advice = _UNTRIED_AIM.format(own.name)
+    misses = [replace(e, advice=e.advice.replace(WIDEN, advice)) for e in take.misses]
     return replace(take, misses=tuple(misses))
 
 
@@ -229,7 +235,8 @@ def _spreads(setup: BodySetup, own: Body, member: int, take: Take, miss: Miss) -
     if own.hull is not None:
         degrees = _rounded(2 * math.degrees(own.spin_spread) + 360)
         yield Cure(CureKind.SPIN_SPREAD, member, math.radians(degrees))
-    yield Cure(CureKind.VELOCITY_SPREAD, member, _rounded(3 * guess))
+    if member == miss.member:  # to hit another body, one so wide would be a throw in disguise
+        yield Cure(CureKind.VELOCITY_SPREAD, member, _rounded(3 * guess))
 
 
 def _rounded(value: float) -> float:

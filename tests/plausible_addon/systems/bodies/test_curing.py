@@ -75,3 +75,11 @@ def test_a_cure_that_is_stopped_puts_the_setting_back(scene, ball):
         advance(work, 0.0)
     work.close()
     assert scene.plausible.variability == 0
+
+
+def test_a_hit_that_no_spread_mends_points_to_the_throw(ball):
+    ball.plausible.body.velocity = (1, 0, 0)
+    still = add_ball(name="Still", location=(0, 2, 0.05), velocity=(0, 0, 0))
+    add_goal(still, "REST", (0, 2.5, 0.05))
+    ops.solve()
+    assert "Try the Aim Find the Throw on 'Ball'" in take_of(still).misses[0].advice
