@@ -1,12 +1,18 @@
-"""The audit of thin things that are very many: each is a centre, with spokes to its outline."""
+"""The audit of thin things that are very many.
+
+Each is a centre with spokes to its outline, which is all that a face can meet. Only one that is
+by an edge of the set is tried as a whole.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from ..geometry.parts import RigidPart
 from ..geometry.scenery import Scenery
+from ..geometry.shapes import Mesh
 from ..maths import rotations
 from ..maths.chunks import slices
 from ..maths.rows import Rows
@@ -14,6 +20,8 @@ from ..maths.vectors import Array, Floats, Ints, dot, least_of_each, norm, unit
 from ..work import Work
 from .against_set import cross_faces
 from .audit import HARDEST_PULL, SKIN_DEPTH, first_of_each
+from .cuts import Surfaces, find_cuts
+from .sheet_mesh import whole_mesh
 from .subjects import Fault, FaultKind
 
 _AT_ONCE = 8192
@@ -32,6 +40,10 @@ class SheetSubjects:
     starts: Floats  # (sheets,) the second before which each is not judged
     tolerance: float  # metres by which the outline may be inside anything
     leap: float = 0.0  # metres by which a step may be longer than those beside it allow
+
+    @cached_property
+    def mesh(self) -> Mesh:
+        return whole_mesh(self.points)
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,7 +143,7 @@ def _against(
         np.minimum(starts, ends - reach[:, None]),
         np.maximum(starts, ends + reach[:, None]),
     )
-    own, faces = part.features.candidates(lows, highs)[:2]
+    own, faces, by_edges, _ = part.features.candidates(lows, highs)
     features, posed = part.features.posed_faces(faces, until[own])
     offsets, normals = ends[own] - features.anchors[posed], features.normals[posed]
     heights = dot(offsets, normals)
@@ -159,6 +171,8 @@ def _against(
     tips = drops.argmax(axis=1)
     extents = drops[np.arange(len(tips)), tips] * sizes[some]
     deep = (extents - np.abs(heights[pairs]) > allowed).nonzero()[0]
+    is_crossed, is_by_edge = np.zeros((2, len(rows)), dtype=bool)
+    is_crossed[some[deep]], is_by_edge[by_edges] = True, True
     pairs, some, extents = pairs[deep], some[deep], extents[deep]
     spokes = rotations.rotate(turns[some], sheets.points[tips[deep]] * sizes[some, None])
     clear = np.abs(heights[pairs])
@@ -175,7 +189,21 @@ def _against(
         tips = sheets.positions[sunk.samples, sunk.sheets] + nudge * up + spokes
         inside = spokes * (depths / extents[pierces])[:, None]
         sunk = _by_nearest_way(sunk, scenery, tips - inside, inside, until[some], up)
-    return through, sunk.where(sunk.depths > allowed)
+    is_crossed[some[sunk.depths > allowed]] = False
+    sunk = sunk.where(sunk.depths > allowed)
+    if not len(some := (is_crossed & is_by_edge).nonzero()[0]):
+        return through, sunk
+
+    axes, (points, triangles) = rotations.to_matrix(turns[some]).swapaxes(1, 2), sheets.mesh
+    placed = ends[some, None] + points @ (axes * sizes[some, None, None])
+    surfaces, furthest = Surfaces(placed, ends[some], axes, until[some]), float(reach.max())
+    cuts = find_cuts(part.features, surfaces, triangles, allowed, furthest)
+    some, outward = some[cuts.sheets], cuts.normals
+    if part.motion is not None:
+        outward = rotations.rotate(after.orientations[some], outward)
+    depths = np.minimum(cuts.depths, furthest)
+    cut = SheetOverlaps(samples[some], rows[some], depths, outward, owners[cuts.faces])
+    return through, SheetOverlaps.join([sunk, cut])
 
 
 def _by_nearest_way(

@@ -16,6 +16,7 @@ from .curling import clear_shares, free_curls
 from .draping import Draper
 from .flexure import CURL_STEPS, SHARE_STEPS, BendRecord
 from .poses import PlacedSheets
+from .yielding import Bends, yield_to_set
 
 FEW = 50  # leaves; so many drape on every frame as they slide, and more only where they rest
 _MOST_SLIDING = 2000  # drapes, past which those few too drape only where they rest
@@ -61,12 +62,13 @@ def bend(
     drapes = _Drapes(setup, bounds, positions, orientations)
     if setup.colliders:
         yield from drapes.find(resting, released if len(releases) <= FEW else None)
+    record = BendRecord(outline.axes, bounds, outline.radius, drapes.lattices, {}, {})
+    if setup.colliders:
+        bends = Bends(curls, drapes.which, drapes.shares)
+        yield from yield_to_set(setup, record, bends, positions, orientations, len(releases) <= FEW)
     packed_curls = yield from Changes.of(list(curls))
     packed_drapes = yield from Changes.of([drapes.which, drapes.shares])
-    return BendRecord(
-        outline.axes, bounds, outline.radius, drapes.lattices,
-        packed_curls.arrays, packed_drapes.arrays,
-    )  # fmt: skip
+    return replace(record, packed_curls=packed_curls.arrays, packed_drapes=packed_drapes.arrays)
 
 
 class _Drapes:

@@ -108,12 +108,17 @@ def clear_shares(
             allowed = np.where(dips > 0, np.maximum(room, 0.0) / (np.abs(dips) + 1e-12), 1.0)
             lying = np.clip(10 * (heights - thickness), 0.0, 1.0)
             shares[own] = np.minimum(shares[own], np.minimum(allowed.min(axis=0), lying))
+    limit_flattening(times, shares)
+    return shares
+
+
+def limit_flattening(times: Floats, shares: Array) -> None:
+    """Lowers (frames, leaves) shares of a shape, so that none changes more quickly than a sheet can."""
     steps = (np.diff(times) / _FLATTENING).tolist()
     for frame, step in enumerate(steps):
         np.minimum(shares[frame + 1], shares[frame] + step, out=shares[frame + 1])
     for frame, step in reversed(list(enumerate(steps))):
         np.minimum(shares[frame], shares[frame + 1] + step, out=shares[frame])
-    return shares
 
 
 def _air(setup: FallSetup, times: Floats, positions: Array, flying: Bools) -> Array:

@@ -1,0 +1,105 @@
+"""Cluttered sets of convex solids, and a judge of baked meshes that shares no code with the audit."""
+
+import bpy
+import numpy as np
+from mathutils import Euler
+from plausible.core.geometry import shapes
+from plausible.plausible_addon.systems.falling.examples import leaf_shape
+
+from .blender import add_mesh, key, take_of
+from .figures import empty_scene
+from .sheets import add_page, make_swarm, shown
+
+_PRECISION = 5e-5  # metres
+_QUARTERS = [(0, 3, 5), (3, 1, 4), (5, 4, 2), (3, 4, 5)]  # of corners, and then middles of sides
+
+
+def _turned(mesh, angles, place):
+    return mesh[0] @ np.array(Euler(angles).to_matrix()).T + place, mesh[1]
+
+
+def _block(size, place, angles=(0, 0, 0)):
+    return _turned(shapes.box(-np.array(size) / 2, np.array(size) / 2), angles, place)
+
+
+def _yard():
+    return [
+        _block((0.4, 0.35, 0.4), (-0.3, 0.25, 0.1)),
+        _block((0.25, 0.25, 0.7), (0.3, 0.35, 0.15), (0, 0, 0.6)),
+        _block((1.4, 0.04, 0.04), (0, -0.15, 0.35)),
+        _turned(shapes.sphere(0.14, 16), (0, 0, 0), (0.25, -0.45, 0.14)),
+    ]
+
+
+def _table():
+    legs = [_block((0.04, 0.04, 0.6), (x, y, 0.2)) for x in (-0.5, 0) for y in (-0.2, 0.2)]
+    mug = shapes.lathe([(0, 0), (0.04, 0), (0.04, 0.1), (0, 0.1)], 12)
+    return [
+        *legs,
+        _block((0.6, 0.5, 0.03), (-0.25, 0, 0.5)),
+        _turned(mug, (0, 0, 0), (-0.2, 0.1, 0.51)),
+        _block((0.5, 0.2, 0.03), (0.4, 0, 0.15), (0, 0.7, 0.4)),
+    ]
+
+
+def _spikes():
+    cone = shapes.lathe([(0, -0.1), (0.1, -0.1), (0, 0.35)], 8)
+    return [
+        *(_turned(cone, (0, 0, 0), (x, 0.3, 0)) for x in (-0.4, 0, 0.4)),
+        *(_block((0.015, 0.015, 0.7), (x, -0.1, 0.15)) for x in (-0.45, -0.15, 0.15, 0.45)),
+        _block((0.2, 0.2, 0.2), (0, -0.45, 0.1), (0.8, 0.6, 0)),
+    ]
+
+
+SETS = {"yard": _yard, "table": _table, "spikes": _spikes}
+
+
+def drop_among(name, seed, is_page, bends, count=1, fps=24):
+    """Bakes four seconds of A4 pages or 6 cm leaves, in a gust if the seed is odd.
+
+    Returns the solids, the object that shows the sheets, and the take's misses.
+    """
+    scene = empty_scene(4 * fps)
+    scene.render.fps, scene.plausible.seed = fps, seed
+    solids = [_block((40, 40, 1), (0, 0, -0.5)), *SETS[name]()]
+    for each in solids:
+        add_mesh("Solid", each, role="COLLIDER")
+    place = (*np.random.default_rng(seed).uniform(-0.4, 0.4, 2), 1.2)
+    sheet = add_page(place) if is_page else add_mesh("Leaf", leaf_shape(0.1, 0.06), place, "FALLER")
+    sheet.plausible.faller.bends = bends
+    if count > 1:
+        make_swarm(sheet, count, height=1.2).scale = (2.5, 2.5, 1)
+    if seed % 2:
+        bpy.ops.object.effector_add(type="WIND", rotation=(0, np.pi / 2, seed))
+        key(bpy.context.object.field, "strength", {2 * fps: 0.0, 2.5 * fps: 7.0, 3 * fps: 0.0})
+    before = set(scene.objects)
+    bpy.ops.plausible.bake()
+    return solids, next(iter(set(scene.objects) - before), sheet), take_of(sheet).misses
+
+
+def baked_depths(solids, obj):
+    """Returns how many metres any point of the evaluated mesh is inside a solid, on each frame."""
+    scene, planes = bpy.context.scene, [_planes(*each) for each in solids]
+    meshes = (shown(frame, obj) for frame in range(scene.frame_start, scene.frame_end + 1))
+    return np.array([max(_deepest(v[t], *each) for each in planes) for v, t in meshes])
+
+
+def _planes(vertices, triangles):
+    a, b, c = vertices[triangles].swapaxes(0, 1)
+    normals = np.cross(b - a, c - a)
+    lengths = np.linalg.norm(normals, axis=1)
+    normals, a = (normals / np.maximum(lengths, 1e-12)[:, None])[lengths > 1e-9], a[lengths > 1e-9]
+    normals *= np.sign(((a - vertices.mean(axis=0)) * normals).sum(axis=1))[:, None]
+    return normals, (a * normals).sum(axis=1), vertices.min(axis=0), vertices.max(axis=0)
+
+
+def _deepest(corners, normals, levels, low, high):
+    """Branch and bound: no point of a triangle is further under a plane than a corner of it is."""
+    corners, best = corners[((corners.max(1) > low) & (corners.min(1) < high)).all(axis=1)], 0.0
+    while len(corners):
+        depths = levels - corners @ normals.T
+        best = max(best, depths.min(axis=2).max())
+        corners = corners[depths.max(axis=1).min(axis=1) > best + _PRECISION]
+        points = np.concatenate([corners, (corners + np.roll(corners, -1, axis=1)) / 2], axis=1)
+        corners = points[:, _QUARTERS].reshape(-1, 3, 3)
+    return best
