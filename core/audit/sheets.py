@@ -39,7 +39,10 @@ class SheetSubjects:
     sizes: Floats  # (sheets,) multiples of that
     starts: Floats  # (sheets,) the second before which each is not judged
     tolerance: float  # metres by which the outline may be inside anything
-    leap: float = 0.0  # metres by which a step may be longer than those beside it allow
+    # A step may be longer than both of those beside it by so many metres, and by what a change of
+    # speed by so many m/s adds.
+    leap: float = 0.0
+    surge: float = np.inf
 
     @cached_property
     def mesh(self) -> Mesh:
@@ -108,7 +111,8 @@ def sheet_findings(
 def _jumps(sheets: SheetSubjects, strides: Array) -> Iterator[Fault]:
     """A jump is a step that covers more ground than those on either side of it allow."""
     step = float(sheets.times[1] - sheets.times[0])
-    excess = strides[1:-1] - np.maximum(strides[:-2], strides[2:]) - HARDEST_PULL * step**2 / 2
+    allowed = min(HARDEST_PULL * step / 2, sheets.surge) * step
+    excess = strides[1:-1] - np.maximum(strides[:-2], strides[2:]) - allowed
     is_thrown = sheets.times[:-3, None] <= sheets.starts
     for sample, sheet in zip(
         *((excess > sheets.tolerance + sheets.leap) & ~is_thrown).nonzero(), strict=True

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..audit.sheets import SheetSubjects, sheet_faults
 from ..audit.subjects import Fault
+from ..maths.vectors import floats, norm
 from ..model.miss import FAULT, Miss, Shortfall
 from ..model.take import Take
 from ..work import Work
@@ -14,14 +15,19 @@ from .simulate import Falls
 
 TRIES = 7  # falls of one leaf, after which a fault is reported
 _DEPTH = 0.001  # metres
-_LEAP = 0.25  # of its radius
+MOST_LIFT = 0.25  # of its radius; a greater lift out of the set is a jolt, and is left as a fault
+_SURGE = 3.0  # times its speed of fall, by which a flutter may quicken for one step
 _CURE = "Release it clear of that, leave it room, or press New Take"
 
 
 def subjects_of(setup: FallSetup, releases: Releases, falls: Falls) -> SheetSubjects:
+    currents = [float(norm(floats(each.current))) for each in setup.waters]
+    drivers = setup.wind.top_speed + max(currents, default=0.0)
+    drivers += setup.scenery.top_speeds.max(initial=0.0)
     return SheetSubjects(
         falls.timeline.times, falls.positions, falls.orientations, setup.outline.points,
-        releases.sizes, releases.times, _DEPTH, _LEAP * setup.outline.radius,
+        releases.sizes, releases.times, _DEPTH, MOST_LIFT * setup.outline.radius * releases.sizes.max(),
+        _SURGE * setup.sheet.speed + drivers,
     )  # fmt: skip
 
 

@@ -12,12 +12,13 @@ from ..goals.kinds import GoalKind
 from ..goals.measures import Measure, measure_avoid, measure_pass, measure_rest
 from ..goals.paths import Ending, SampledPaths
 from ..maths import rotations
-from ..maths.vectors import reject, vector
-from ..model.miss import Miss
+from ..maths.vectors import Array, Floats, reject, vector
+from ..model.miss import FAULT, Miss
 from ..model.motion import Events, Motion
 from ..model.plausibility import plausibility_of
+from ..model.records import MemberRecord
 from ..model.take import Take
-from ..model.variations import Variations, Worlds
+from ..model.variations import Variations, Worlds, stream_of
 from ..search.attempts import Attempts
 from ..search.drag import Drag
 from ..search.score import Score, SearchProblem
@@ -27,7 +28,7 @@ from ..work import Work, at, finish
 from .arranging import arranged, longest_fall, notes_on, require_landing
 from .audit import TRIES, misses_of
 from .bending.bend import with_bending
-from .lifting import lift_out
+from .lifting import InBetweens, lift_out
 from .records import FallRecord
 from .setup import FallSetup, Releases
 from .simulate import Falls, simulate
@@ -41,6 +42,8 @@ _DRAG_BUDGET = SearchBudget(samples=8, local_solvers=1, parents=2, columns=20)
 _MOST_IDLE_STEPS = 60  # under a cursor that rests
 _LATENESS_SPEED = 0.4  # m/s; being early or late weighs as this much travel
 _TOUCHING = 0.5  # radii above the ground, at about which it first touches
+_CLOSE = 1.05  # radii from the set, within which the error of fitted keys could put it inside
+_SEARCHES = 3  # for its goals, after which a fault is reported
 _ADVICE = "Raise Gusts or Variability, release it higher, or move the mark"
 
 
@@ -76,15 +79,21 @@ def solve_leaf(
     if setup.fall_height:
         return (yield from _arranged(setup))
     around = surroundings_of(setup)
-    first = yield from fall(around, (start or Variations()).world())
-    attempts = Attempts(workers, partial(_confirmed, setup))
-    found = yield from solve(_problem(around), first, setup.stream, _BUDGET, attempts)
-    take = yield from _confirmed(setup, found.value)
-    for attempt in range(1, 1 if setup.goals else TRIES):
-        if take.misses:  # the audit's
-            other = yield from _confirmed(setup, take.variations.redrawn(attempt))
-            take = take if other.misses else other
+    take = yield from _searched(around, start or Variations(), setup.stream, workers)
+    for attempt in range(1, _SEARCHES if setup.goals else TRIES):
+        if {each.goal for each in take.misses} != {FAULT} or workers.is_stopping:
+            break
+        again, seed = take.variations.redrawn(attempt), stream_of(setup.stream, attempt)
+        other = yield from at(_searched(around, again, seed, workers), 1.0)
+        take = take if other.misses else other
     return take
+
+
+def _searched(around: Surroundings, start: Variations, seed: int, workers: Workers) -> Work[Take]:
+    first = yield from fall(around, start.world())
+    attempts = Attempts(workers, partial(_confirmed, around.setup))
+    found = yield from solve(_problem(around), first, seed, _BUDGET, attempts)
+    return (yield from _confirmed(around.setup, found.value))
 
 
 def _arranged(setup: FallSetup) -> Work[Take]:
@@ -102,11 +111,30 @@ def _confirmed(setup: FallSetup, variations: Variations) -> Work[Take]:
 
 
 def _audited(batch: LeafBatch, releases: Releases, notes: tuple[str, ...] = ()) -> Work[Take]:
-    setup = batch.setup
-    misses = misses_of(setup, (yield from lift_out(setup, releases, batch.falls)))
-    take = _build_take(batch, 0, setup.goals, float(releases.times[0]))
-    take = replace(take, misses=take.misses + misses, notes=notes + setup.notes)
+    setup, timeline, release = batch.setup, batch.falls.timeline, float(releases.times[0])
+    first, last = setup.clock.frames([release, setup.end])
+    frames = setup.clock.seconds(np.arange(np.ceil(first - 1e-3), last))
+    times = timeline.in_betweens(frames)
+    between = InBetweens(times, partial(_poses_at, batch.falls, times))
+    faults = yield from lift_out(setup, releases, batch.falls, between)
+    take = _build_take(batch, 0, setup.goals, release)
+    centres = take.motions[0].sample(frames).positions
+    is_close = setup.scenery.nearest(centres, _CLOSE * setup.outline.radius, frames).found
+    take = replace(
+        take, misses=take.misses + misses_of(setup, faults), notes=notes + setup.notes,
+        details={**take.details, **MemberRecord(close_calls=frames[is_close]).details(0)},
+    )  # fmt: skip
     return (yield from with_bending(setup, take))
+
+
+def _poses_at(
+    falls: Falls, times: Floats, positions: Array, orientations: Array
+) -> tuple[Array, Array]:
+    """Returns the poses of one leaf as its take will have them."""
+    corners = Events(falls.touches)
+    motion = Motion.through(falls.timeline.times, positions[:, 0], orientations[:, 0], corners)
+    poses = motion.sample(times[:, None])
+    return poses.positions, poses.orientations
 
 
 class LeafDrag(Drag[FallSetup]):

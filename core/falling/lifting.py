@@ -1,33 +1,47 @@
 """Lifts sampled poses out of the set, along the normals of what they overlap, and audits them."""
 
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..audit.sheets import SheetOverlaps, SheetSubjects, sheet_findings, with_overlaps
 from ..audit.subjects import Fault
-from ..maths.vectors import Array, Ints, least_of_each, norm
+from ..maths.vectors import Array, Floats, Ints, least_of_each, norm
 from ..work import Work
-from .audit import subjects_of
+from .audit import MOST_LIFT, subjects_of
 from .setup import FallSetup, Releases
 from .simulate import Falls
 
 _ROUNDS = 10  # in a corner, each face has its turn
-_MOST = 0.25  # of its radius; a greater lift would be seen as a jolt, so that is left as a fault
 _GRACE = 0.2  # seconds, in which one that starts partly in the set is lifted by any distance
 
 
-def lift_out(setup: FallSetup, releases: Releases, falls: Falls) -> Work[list[Fault]]:
+@dataclass(frozen=True, eq=False)
+class InBetweens:
+    """The frames that fall between samples, on which a sheet may cut what it clears on both."""
+
+    times: Floats  # seconds
+    # From the positions and the orientations on the samples, to those on these frames
+    poses: Callable[[Array, Array], tuple[Array, Array]]
+
+
+def lift_out(
+    setup: FallSetup, releases: Releases, falls: Falls, between: InBetweens | None = None
+) -> Work[list[Fault]]:
     """Changes the falls' positions. Returns the first fault that each leaf has after that."""
     sheets, leaves = subjects_of(setup, releases, falls), np.arange(len(releases))
     found: list[Fault] = []
     before = falls.positions
     for attempt in range(_ROUNDS + 1):
         faults, sunk = yield from sheet_findings(sheets, setup.scenery, setup.vertical)
+        if between is not None and len(between.times):
+            more = yield from _overlaps_between(setup, sheets, between)
+            sunk = SheetOverlaps.join([sunk, more])
         own = sunk.samples, leaves[sunk.sheets]
         lifts = sunk.depths + (norm(falls.positions[own] - before[own]) if attempt else 0.0)
         is_early = sheets.times[sunk.samples] < sheets.starts[sunk.sheets] + _GRACE
-        is_deep = (lifts > _MOST * setup.outline.radius * sheets.sizes[sunk.sheets]) & ~is_early
+        is_deep = (lifts > MOST_LIFT * setup.outline.radius * sheets.sizes[sunk.sheets]) & ~is_early
         slight = sunk.where(~np.isin(sunk.sheets, sunk.sheets[is_deep]))
         rows, columns = np.unique(slight.sheets, return_inverse=True)
         is_last = attempt == _ROUNDS or not len(rows)
@@ -46,6 +60,23 @@ def lift_out(setup: FallSetup, releases: Releases, falls: Falls) -> Work[list[Fa
         )
         falls.positions[:, leaves] = sheets.positions
     return sorted(found, key=lambda each: each.time)
+
+
+def _overlaps_between(
+    setup: FallSetup, sheets: SheetSubjects, between: InBetweens
+) -> Work[SheetOverlaps]:
+    """Returns each overlap twice, as if it were on the samples on both sides of its frame."""
+    positions, orientations = between.poses(sheets.positions, sheets.orientations)
+    rows = np.append(0, np.arange(len(between.times)))  # the first of any is not judged
+    positions = positions[rows]
+    positions[0] = sheets.positions[0]
+    frames = replace(
+        sheets, times=between.times[rows], positions=positions, orientations=orientations[rows]
+    )
+    _, sunk = yield from sheet_findings(frames, setup.scenery, setup.vertical)
+    afters = sheets.times.searchsorted(frames.times[sunk.samples])
+    both = SheetOverlaps.join([replace(sunk, samples=afters - each) for each in (0, 1)])
+    return both.where(sheets.times[both.samples] > sheets.starts[both.sheets])
 
 
 def _only(sheets: SheetSubjects, rows: Ints) -> SheetSubjects:

@@ -1,6 +1,7 @@
 """Thousands of leaves, each with its own accidents, sampled on the shot's frames."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from ..work import Work, at, portion
 from .arranging import arranged, longest_fall, notes_on, require_landing
 from .audit import TRIES, misses_of
 from .laying import LaidSwarm, laid
-from .lifting import lift_out
+from .lifting import InBetweens, lift_out
 from .piles import pile_up
 from .samples import FallSamples
 from .setup import FallSetup
@@ -61,6 +62,8 @@ class _SwarmSamples:
         if setup.fall_height:
             since, until = since - longest_fall(setup), float(times.max()) + longest_fall(setup)
         self.timeline = Timeline.through(setup.frames, since, until, setup.scenery.moves)
+        between = self.timeline.in_betweens(setup.frames)
+        self._between = InBetweens(between, partial(_poses_at, self.timeline, between))
         self._positions = np.empty((len(setup.frames), count, 3), dtype=np.float32)
         self._orientations = np.empty((len(setup.frames), count, 4), dtype=np.float32)
         self._phases = np.empty((len(setup.frames), count), dtype=np.int8)
@@ -75,7 +78,9 @@ class _SwarmSamples:
         self.astray += int(found.is_astray.sum())
         self.moved += int(found.is_moved.sum())
         self._releases[leaves] = found.releases.times
-        self.faults += yield from at(lift_out(setup, found.releases, found.falls), 1.0)
+        self.faults += yield from at(
+            lift_out(setup, found.releases, found.falls, self._between), 1.0
+        )
         self._keep(leaves, found.falls)
 
     def drop(self, setup: FallSetup, leaves: Ints) -> Work[None]:
@@ -85,7 +90,7 @@ class _SwarmSamples:
         for attempt in range(TRIES):
             falling = simulate(around, releases := setup.releases[leaves], worlds)
             falls = yield from at(falling, 1.0) if attempt else falling
-            faults = yield from at(lift_out(setup, releases, falls), 1.0)
+            faults = yield from at(lift_out(setup, releases, falls, self._between), 1.0)
             self._keep(leaves, falls)
             if not faults or attempt == TRIES - 1:
                 break
@@ -112,16 +117,28 @@ class _SwarmSamples:
         return FallSamples(frames, positions, turns, self._releases, self.landings)
 
     def _keep(self, leaves: Ints, falls: Falls) -> None:
-        places = (self._frames - self.timeline.start) / self.timeline.step
-        samples = np.minimum(np.floor(places + 1e-3), self.timeline.last).astype(np.int64)
-        positions, orientations = falls.positions[samples], falls.orientations[samples]
-        if (shares := places - samples).max() > 1e-3:
-            positions = _between(positions, falls.positions, samples, shares)
-            orientations = unit(_between(orientations, falls.orientations, samples, shares))
-        self._positions[:, leaves], self._orientations[:, leaves] = positions, orientations
+        poses = _poses_at(self.timeline, self._frames, falls.positions, falls.orientations)
+        self._positions[:, leaves], self._orientations[:, leaves] = poses
+        samples = _samples_before(self.timeline, self._frames)[0]
         self._phases[:, leaves], self.landings[leaves] = falls.phases[samples], falls.touches
 
 
-def _between(firsts: Array, values: Array, samples: Ints, shares: Floats) -> Array:
-    nexts = values[np.minimum(samples + 1, len(values) - 1)]
+def _samples_before(timeline: Timeline, times: Floats) -> tuple[Ints, Floats]:
+    """Returns them, and the share of a step by which each time is later."""
+    places = (times - timeline.start) / timeline.step
+    samples = np.minimum(np.floor(places + 1e-3), timeline.last).astype(np.int64)
+    return samples, places - samples
+
+
+def _poses_at(
+    timeline: Timeline, times: Floats, positions: Array, orientations: Array
+) -> tuple[Array, Array]:
+    samples, shares = _samples_before(timeline, times)
+    if shares.max() <= 1e-3:
+        return positions[samples], orientations[samples]
+    return _between(positions, samples, shares), unit(_between(orientations, samples, shares))
+
+
+def _between(values: Array, samples: Ints, shares: Floats) -> Array:
+    firsts, nexts = values[samples], values[np.minimum(samples + 1, len(values) - 1)]
     return firsts + shares.astype(firsts.dtype)[:, None, None] * (nexts - firsts)

@@ -32,6 +32,11 @@ class Timeline:
     def seconds(self, samples: Ints) -> Floats:
         return self.start + self.step * samples
 
+    def in_betweens(self, times: Floats) -> Floats:
+        """Returns those of some seconds that are within it, but on no sample."""
+        places = (times - self.start) / self.step
+        return times[(np.abs(places - places.round()) > 1e-3) & (places > 0) & (places < self.last)]
+
     def steps_in(self, seconds: float) -> int:
         return max(round(seconds / self.step), 1)
 

@@ -78,10 +78,15 @@ def drop_among(name, seed, is_page, bends, count=1, fps=24):
 
 
 def baked_depths(solids, obj):
-    """Returns how many metres any point of the evaluated mesh is inside a solid, on each frame."""
+    """Returns how many metres the evaluated mesh is inside a solid, where it moves on each frame."""
     scene, planes = bpy.context.scene, [_planes(*each) for each in solids]
-    meshes = (shown(frame, obj) for frame in range(scene.frame_start, scene.frame_end + 1))
-    return np.array([max(_deepest(v[t], *each) for each in planes) for v, t in meshes])
+    depths, before = [], np.inf
+    for frame in range(scene.frame_start, scene.frame_end + 1):
+        vertices, triangles = shown(frame, obj)
+        moved, before = (vertices != before).any(axis=1), vertices
+        corners = vertices[triangles[moved[triangles].any(axis=1)]]
+        depths.append(max(_deepest(corners, *each) for each in planes))
+    return np.array(depths)
 
 
 def _planes(vertices, triangles):
@@ -95,7 +100,11 @@ def _planes(vertices, triangles):
 
 def _deepest(corners, normals, levels, low, high):
     """Branch and bound: no point of a triangle is further under a plane than a corner of it is."""
-    corners, best = corners[((corners.max(1) > low) & (corners.min(1) < high)).all(axis=1)], 0.0
+    for axis in (2, 1, 0):
+        a, b, c = corners[..., axis].T
+        least, most = np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)
+        corners = corners[(most > low[axis]) & (least < high[axis])]
+    best = 0.0
     while len(corners):
         depths = levels - corners @ normals.T
         best = max(best, depths.min(axis=2).max())

@@ -72,7 +72,11 @@ class _BentSheets:
         assert setup.flexure is not None
         self._setup, self._record, self._bends = setup, record, bends
         self._positions, self._orientations = positions, orientations
-        self._times, self._sizes, points = setup.flexure.frames, setup.releases.sizes, setup.outline.points
+        self._times, self._sizes, points = (
+            setup.flexure.frames,
+            setup.releases.sizes,
+            setup.outline.points,
+        )
         self._meshes = [fine_mesh(points, e) for e in (_FINE if are_few else _COARSE, _FINE)]
         self._halves = np.abs(points).max(axis=0)
         x, y = self._halves[:2] / record.radius
@@ -82,7 +86,10 @@ class _BentSheets:
 
     def are_cut(self, leaves: Ints, frames: Ints) -> Work[Bools]:
         setup, is_cut = self._setup, np.zeros(len(leaves), dtype=bool)
-        centres, reach = self._positions[frames, leaves], 2 * self._record.radius * self._sizes.max()
+        centres, reach = (
+            self._positions[frames, leaves],
+            2 * self._record.radius * self._sizes.max(),
+        )
         near = np.arange(len(leaves))
         if not setup.scenery.moves:
             near = near[centres @ setup.vertical < setup.scenery.extent(setup.vertical)[1] + reach]
@@ -101,7 +108,10 @@ class _BentSheets:
             poses = part.motion.sample(times)
             centres = poses.to_local(centres)
             turns = rotations.multiply(rotations.inverse(poses.orientations), turns)
-        axes, curls = rotations.to_matrix(turns).swapaxes(1, 2), bends.curls[:, leaves, frames].T / CURL_STEPS
+        axes, curls = (
+            rotations.to_matrix(turns).swapaxes(1, 2),
+            bends.curls[:, leaves, frames].T / CURL_STEPS,
+        )
         which, shares = bends.which[leaves, frames], bends.shares[leaves, frames] / SHARE_STEPS
         halves = self._halves + np.zeros_like(centres)
         halves[:, 2] += np.abs(curls) @ self._rises
