@@ -3,10 +3,10 @@
 import numpy as np
 
 from ..model.motion import Motion
+from ..model.notes import ADD_A_FLOOR
 from .rollouts import Rollouts
 from .setup import BodySetup
 
-ADD_A_FLOOR = "Add a floor, or drag its ring to where it must stop"
 _NO_SET = 4.0  # radii that a body falls before it counts as gone, where there is nothing to hit
 
 

@@ -14,6 +14,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..geometry.surface_motion import surface_paths
 from ..maths import rotations
 from ..maths.rows import Rows
 from ..maths.vectors import Floats, Ints, cross, dot, norm, reject, unit
@@ -57,7 +58,7 @@ def rebound(sampler: AccidentSampler, impacts: ResolvedImpacts, time: float) -> 
         )
         bumps[rows] = 0.0 if leans is None else leans
         if setup.scenery.moves:
-            carry[rows] = setup.scenery.surface_paths(triangles, points, times[rows])[:, 1]
+            carry[rows] = surface_paths(setup.scenery, triangles, points, times[rows])[:, 1]
     # (2, impacts, 6) velocities and spins, as seen from the surface that is hit
     before, after = (e[..., 7:].transpose(1, 0, 2).copy() for e in (impacts.before, impacts.after))
     before[0, :, :3] -= carry

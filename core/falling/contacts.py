@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..geometry.features import INSIDE, Edges, Faces
+from ..geometry.surface_motion import riding
 from ..maths.rows import Rows
 from ..maths.vectors import (
     Bools,
@@ -112,8 +113,8 @@ class Neighbourhood:
         around, shifts = self._around, np.zeros((len(owners), 3))
         if around.movers and len(rows := around.moves[triangles].nonzero()[0]):
             ends = self._times[owners[rows]]
-            ridden = around.scenery.riding(
-                triangles[rows], points[rows], ends - around.timeline.step, ends
+            ridden = riding(
+                around.scenery, triangles[rows], points[rows], ends - around.timeline.step, ends
             )
             shifts[rows] = ridden.positions - points[rows]
         return shifts

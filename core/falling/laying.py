@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..geometry.scenery import Scenery
+from ..geometry.surface_motion import riding
 from ..maths import rotations
 from ..maths.vectors import Array, Bools, Floats, Ints, cross, dot, norm, reject, unit
 from ..model.variations import combine, uniform
@@ -118,6 +119,6 @@ def _take_back(setup: FallSetup, releases: Releases, rows: Ints, supports: Ints)
     times = releases.times[rows]
     line = Timeline.through(setup.frames, float(times.min()), setup.end, is_fine=True)
     earlier = line.seconds(np.floor((times - line.start) / line.step + 1e-4).astype(np.int64))
-    ride = setup.scenery.riding(supports, releases.places[rows], times, earlier)
+    ride = riding(setup.scenery, supports, releases.places[rows], times, earlier)
     releases.places[rows], releases.times[rows] = ride.positions, earlier
     releases.orientations[rows] = rotations.multiply(ride.orientations, releases.orientations[rows])

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..geometry.surface_motion import riding
 from ..maths import rotations
 from ..maths.vectors import Array, Bools, Floats, Ints, norm
 from .flight import stride_of
@@ -59,7 +60,7 @@ def _ride(around: Surroundings, state: LeafState, rows: Ints, count: int, log: P
     timeline, offsets, own = around.timeline, np.arange(count + 1), np.arange(len(state))
     each = np.repeat(own, count + 1)
     samples = state.samples[:, None] + offsets
-    ride = around.scenery.riding(
+    ride = riding(around.scenery,
         state.supports[each], state.positions[each], timeline.seconds(state.samples[each]),
         timeline.seconds(samples.ravel()),
     )  # fmt: skip

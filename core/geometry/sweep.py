@@ -18,6 +18,8 @@ _MOST_ITERATIONS = 40
 _IN_PLANE = 1e-4  # of the radius
 _NEARLY_LEVEL = 0.02  # of the radius
 _SIDES = np.array([[1.0], [-1.0]])
+MOVING_STEP = 1 / 120  # seconds for which a path, seen from a moving collider, is a parabola
+STAGES = np.array([[0.0], [0.5], [1.0]])  # of a span, through which a parabola is fitted
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +60,14 @@ class SweepContacts:
     times: Floats
     normals: Floats  # (touches, 3), towards the sphere; zero where it rolls off its plane instead
     faces: Ints
+
+
+def parabola_through(points: Floats, spans: Floats) -> Floats:
+    """Returns (count, 3, 3) paths through points at the start, middle and end of each span."""
+    start, middle, end = points
+    spans = np.maximum(spans, 1e-6)[:, None]
+    velocity = (4 * middle - 3 * start - end) / spans
+    return np.stack([start, velocity, 4 * (start + end - 2 * middle) / spans**2], axis=1)
 
 
 def along(paths: Floats, times: Floats) -> Floats:

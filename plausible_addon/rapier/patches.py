@@ -11,7 +11,7 @@ import rapier3d as rapier
 from ...core.bodies.resampling import CHUNK
 from ...core.bodies.setup import BodySetup
 from ...core.geometry.collider import Collider
-from ...core.geometry.scenery import MOVING_STEP
+from ...core.geometry.sweep import MOVING_STEP
 from ...core.maths.vectors import Floats, Ints, norm
 from .contacts import ColliderInfo
 from .shapes import isometry

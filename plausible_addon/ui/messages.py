@@ -1,6 +1,5 @@
 """What the animator should know about an object, most pressing first, each with its button."""
 
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -8,6 +7,7 @@ from typing import Any, NamedTuple
 
 from ...core.errors import FormatError
 from ...core.goals.kinds import GoalKind
+from ...core.model.notes import ADD_A_FLOOR, NO_COLLIDER, names_in
 from ...core.model.records import MemberRecord
 from ...core.model.take import Take
 from ..host.props import settings_of
@@ -29,7 +29,6 @@ _MOST_OTHERS = 3  # objects whose misses are shown in the panel of what is throw
 _RIGID_BODY = "Its rigid body drives it until you bake."
 _RIGID_BODY_BAKED = "Plausible drives it, not its rigid body."
 _NO_SET = "It has nothing to land on yet."
-_SAYS_SO = "has no collider to hit"  # a take's note, for scripts
 
 Button = Callable[[Any], object]  # draws into a layout
 
@@ -76,13 +75,14 @@ def messages_for(scene: Any, obj: Any, system: System[Any], state: TakeState) ->
         *(_of_the_bake(scene, obj) if is_baked else _of_solving(scene, obj, system, state)),
         *_of_the_take(scene, obj, state),
     ]
+    is_ready = not found and state.take is not None
     if not is_baked and (odd := odd_scale(scene, obj)):
         found.append(PanelMessage(odd.sentence, button=_button("real_size", "FULLSCREEN_EXIT")))
     if obj.session_uid in session.unwatched:
         found.append(PanelMessage(_UNWATCHED))
     if obj.rigid_body is not None:
         found.append(PanelMessage(_RIGID_BODY_BAKED if is_baked else _RIGID_BODY))
-    if not found and state.take is not None:
+    if is_ready:
         found.append(PanelMessage(_next_step(obj, system)))
     return list({each.text: each for each in found}.values())
 
@@ -156,10 +156,11 @@ def _of_the_take(scene: Any, obj: Any, state: TakeState) -> Iterator[PanelMessag
         yield PanelMessage(f"{take.plausibility.verdict}. Try New Take.")
     others = {each.name for each in stored.members if each not in (None, obj)} if stored else set()
     for note in take.notes:
-        named = re.findall(r"(?<!\w)'(.+?)'(?!\w)", note)
-        if _SAYS_SO in note or (named and named[0] in others and obj.name not in named):
+        named = names_in(note)
+        is_anothers = named and named[0] in others and obj.name not in named
+        if is_anothers or NO_COLLIDER in note:  # `_of_the_set` says that, with a button
             continue
-        needs_floor = "Add a floor" in note
+        needs_floor = ADD_A_FLOOR in note
         yield PanelMessage(note, button=_button("add_floor", "MESH_PLANE") if needs_floor else None)
 
 

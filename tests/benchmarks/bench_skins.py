@@ -3,6 +3,7 @@
 import bpy
 import numpy as np
 from plausible.core.geometry import shapes
+from plausible.core.geometry.surface_motion import surface_paths
 from plausible.plausible_addon.host.versions import assigned_fcurves
 from plausible.plausible_addon.scene.shot import Shot
 from support import deforming
@@ -88,7 +89,7 @@ def velocity_errors(add):
         start, end = shot.clock.seconds([frame, frame + 0.05])
         real, times = (after - before) / (end - start), np.full(len(before), start)
         hits = scenery.nearest(before, 0.03, times)
-        found = scenery.surface_paths(hits.triangles, before, times)[:, 1]
+        found = surface_paths(scenery, hits.triangles, before, times)[:, 1]
         errors += np.linalg.norm(found - real, axis=1).tolist()
         top = max(top, np.linalg.norm(real, axis=1).max())
     return 100 * np.percentile(errors, [50, 99, 100]) / top

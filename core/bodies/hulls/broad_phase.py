@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...geometry.features import Faces
+from ...geometry.surface_motion import surface_paths
 from ...maths.rows import Rows
 from ...maths.vectors import Bools, Floats, Ints, norm, ragged_range
 from ..setup import BodySetup
@@ -144,8 +145,11 @@ class BroadPhase:
         carries = np.zeros((len(found), 2, 3))
         if self.scenery.moves:
             rows = (found.others == SET).nonzero()[0]
-            carries[rows] = self.scenery.surface_paths(
-                found.triangles[rows], found.points[rows], rigids.times[found.rows[rows]]
+            carries[rows] = surface_paths(
+                self.scenery,
+                found.triangles[rows],
+                found.points[rows],
+                rigids.times[found.rows[rows]],
             )[:, 1:]
         ends = (found.rows, np.where(found.others == SET, found.rows, found.others))
         arms = [found.points - rigids.positions.take(each, 0) for each in ends]

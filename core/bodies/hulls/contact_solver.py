@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...geometry.surface_motion import surface_paths
 from ...maths.vectors import (
     Bools,
     Floats,
@@ -130,8 +131,8 @@ class ContactSolver:
         veers, which = np.zeros((len(touches), 3)), (touches.others == SET).nonzero()[0]
         rows = touches.rows[which]
         under = (touches.triangles[which], rigids.positions[rows], rigids.times[rows])
-        now = self.setup.scenery.surface_paths(*under)
-        ahead = self.setup.scenery.surface_paths(*under, np.maximum(steps[rows], 1e-4))
+        now = surface_paths(self.setup.scenery, *under)
+        ahead = surface_paths(self.setup.scenery, *under, np.maximum(steps[rows], 1e-4))
         veers[which] = ahead[:, 1] + 0.5 * steps[rows, None] * ahead[:, 2] - now[:, 1]
         return veers
 

@@ -3,8 +3,9 @@
 import numpy as np
 
 from ...geometry.features import Faces
-from ...geometry.scenery import MOVING_STEP, Scenery
-from ...geometry.sweep import closing_time, travel_time
+from ...geometry.scenery import Scenery
+from ...geometry.surface_motion import surface_paths
+from ...geometry.sweep import MOVING_STEP, closing_time, travel_time
 from ...maths.vectors import Floats, cross, dot, norm
 from .broad_phase import CLOSE, Neighbours
 from .constraints import ContactConstraints
@@ -126,8 +127,8 @@ def time_before_jolt(
     which = (touches.others == SET).nonzero()[0]
     ends = scenery.moves_until[scenery.collider_of[touches.triangles[which]]]
     some = touches[which[rigids.times[touches.rows[which]] < ends]]
-    later = scenery.surface_paths(
-        some.triangles, some.points, rigids.times[some.rows] + MOVING_STEP
+    later = surface_paths(
+        scenery, some.triangles, some.points, rigids.times[some.rows] + MOVING_STEP
     )
     jolts = np.maximum(dot(later[:, 1] - some.carries, some.normals), 1e-9)
     rooms = some.gaps.clip(0) + 0.5 * shapes.inner_radii[rigids.bodies[some.rows]]

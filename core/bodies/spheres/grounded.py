@@ -3,8 +3,8 @@
 import numpy as np
 
 from ...geometry.features import Proximity
-from ...geometry.scenery import MOVING_STEP
-from ...geometry.sweep import pivot_length, skin, travel_time
+from ...geometry.surface_motion import steady_paths, surface_paths
+from ...geometry.sweep import MOVING_STEP, pivot_length, skin, travel_time
 from ...maths.vectors import Bools, Floats, Ints, cross, dot, floats, norm, reject, unit
 from ..setup import BodySetup
 from .rolling import SupportedSpheres, roll
@@ -36,7 +36,7 @@ def plan_on_ground(
     holds, radii = holds[rows], spheres.radii[rows]
     frame, spans = np.zeros((len(rows), 3, 3)), np.full(len(rows), MOVING_STEP)
     if surface_paths is not None:
-        frame, spans = scenery.steady_paths(
+        frame, spans = steady_paths(scenery,
             close.triangles[holds.first], surface_paths[holds.first, 0], spheres.times[rows],
             _FIT * skin(radii),
         )  # fmt: skip
@@ -151,7 +151,7 @@ def _slow_touches(
     velocities = spheres.paths[close.owners, 1]
     if scenery.moves:
         points = places[close.owners] - close.distances[:, None] * close.normals
-        paths = scenery.surface_paths(close.triangles, points, spheres.times[close.owners])
+        paths = surface_paths(scenery, close.triangles, points, spheres.times[close.owners])
         velocities -= paths[:, 1]
     slow = dot(velocities, close.normals) > -1.01 * spheres.settling_speeds[close.owners]
     if slow.all():

@@ -7,7 +7,8 @@ comes to water.
 
 import numpy as np
 
-from ...geometry.scenery import Hits
+from ...geometry.casting import Hits
+from ...geometry.surface_motion import surface_paths
 from ...geometry.sweep import Arcs, advanced, skin, travel_time
 from ...maths.vectors import Bools, Floats, Ints, dot, floats, norm
 from ...model.force_fields import FIELD_RATE
@@ -180,7 +181,7 @@ class SphereStepper:
         points = paths[:, 0] - radii[:, None] * normals
         carry: Floats | float = 0.0
         if self.scenery.moves:
-            carry = self.scenery.surface_paths(triangles, points, times)[:, 1]
+            carry = surface_paths(self.scenery, triangles, points, times)[:, 1]
             self.stop_if_pushed(spheres, rows[carry.any(axis=1)])
         velocities, settling_speeds = paths[:, 1] - carry, spheres.settling_speeds[rows]
         materials, bumps = self.setup.materials.on_set(bodies, triangles, points, times)

@@ -16,6 +16,7 @@ from ....core.geometry.collider import caveats_of
 from ....core.maths import rotations
 from ....core.maths.vectors import cross, floats, vector
 from ....core.model.force_fields import ForceField
+from ....core.model.notes import NO_COLLIDER
 from ....core.model.variations import stream_of
 from ...host.props import settings_of
 from ...scene import reading
@@ -84,9 +85,7 @@ def read_setup(shot: Shot, members: list[Object]) -> BodySetup:
         fields, unfelt = read_fields(shot)
         notes += unfelt
     if any(shot.gravity) and not (colliders or is_hung or shot.ponds(objects[0])):
-        notes.append(
-            f"'{objects[0].name}' has no collider to hit. Any floor needs the role Collider."
-        )
+        notes.append(f"'{objects[0].name}' {NO_COLLIDER}. Any floor needs the role Collider.")
     setup = BodySetup(
         bodies=tuple(bodies),
         colliders=(*shot.as_colliders(colliders), *keyed),
