@@ -79,7 +79,7 @@ def find_cuts(
 def may_be_cut(
     features: Features, centres: Floats, halves: Floats, times: Floats, allowed: float
 ) -> Bools:
-    """Returns which of some boxes are crossed by a near face's plane. `halves` are (boxes, 3, 3) rows."""
+    """Returns which boxes a near face's plane crosses. `halves` are their (boxes, 3, 3) half sides."""
     reach = np.abs(halves).sum(axis=1)
     own, faces = features.candidates(centres - reach, centres + reach)[:2]
     posed, faces = features.posed_faces(faces, times[own])
