@@ -66,9 +66,8 @@ def find_cuts(
     while len(left) and move <= max(furthest, graze):
         moved = sheets[left.repeat(ways.shape[1])]
         points = moved.points + move * ways[left].reshape(-1, 1, 3)
-        is_clear = np.ones(len(moved), dtype=bool)
-        is_clear[_crossings(features, points, moved, triangles, graze).sheets] = False
-        is_clear = is_clear.reshape(len(left), -1)
+        is_clear = np.ones((len(left), ways.shape[1]), dtype=bool)
+        is_clear.flat[_crossings(features, points, moved, triangles, graze).sheets] = False
         is_out = is_clear.any(axis=1)
         cuts.depths[left[is_out]] = move + graze
         cuts.normals[left[is_out]] = ways[left[is_out], is_clear[is_out].argmax(axis=1)]

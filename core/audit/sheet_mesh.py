@@ -9,7 +9,7 @@ from ..maths.vectors import Floats, area_vectors, dot, from_segments, norm, unit
 from ..work import finish
 
 _THIN = 2e-4  # metres from face to face, under which it is one layer
-_ANGLES = np.arange(0.01, 2 * np.pi, np.pi / 48)  # none is square to a side of a rectangle
+_ANGLES = np.arange(0.01, 2 * np.pi, np.pi / 96)  # none is square to a side of a rectangle
 _STEEP = 0.05  # a cosine; a steeper face of the hull is part of the rim
 
 

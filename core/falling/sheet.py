@@ -1,6 +1,6 @@
 """A thin thing in a fluid: its measures, its two numbers, and its place in the phase diagram."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
 
@@ -9,12 +9,14 @@ from numpy.typing import ArrayLike
 
 from ..errors import require
 from ..geometry.convex import is_closed
-from ..maths.vectors import Floats, Ints, area_vectors, cross, floats, norm
+from ..maths.chunks import slices
+from ..maths.vectors import Floats, Ints, area_vectors, cross, floats, norm, unit
 
 _HEAVIEST = 1.0  # of the disk's inertia; beyond it the fluid hardly turns a thing
 _THICKEST = 0.3  # of the chord
 # Drag coefficients, on its whole area. Thrown, it streams edge first as a flag does.
 _THROWN_DRAG, _PLUNGING_DRAG = 0.1, 0.5
+_FIT, _MOST_ADDED = 0.00025, 64  # metres by which a mesh may stick out of its outline, and points
 _FLUTTER_LIMIT = (155, 200, 430, 600), (0.04, 0.018, 0.01, 0.009)  # Re, and the most I* there
 
 
@@ -77,6 +79,25 @@ class Outline:
         poles = np.array([(0.0, 0.0, 1.0), (0.0, 0.0, -1.0)])
         directions = np.concatenate([ring, poles, *(ring[::3] + 4 * each for each in poles)])
         return points[np.unique((points @ directions.T).argmax(axis=0))]
+
+    def holding(self, points: Floats) -> "Outline":
+        """Returns it with as many more of some points as it takes, which a round rim needs."""
+        angles = np.linspace(0, 2 * np.pi, 96, endpoint=False)
+        ring = np.column_stack([np.cos(angles), np.sin(angles), 0 * angles])
+        tilted = (ring[::4] + floats((0, 0, each)) for each in (-8, -2, 2, 8))
+        directions = unit(np.concatenate([ring, *tilted]))
+        points = np.concatenate(
+            [
+                points[e][(directions @ points[e].T).argmax(axis=1)]
+                for e in slices(len(points), 4096)
+            ]
+        )
+        reaches, added = points @ directions.T, list[int]()
+        excess = reaches - (self.points @ directions.T).max(axis=0)
+        while excess.max() > _FIT and len(added) < _MOST_ADDED:
+            added.append(int(excess.max(axis=1).argmax()))
+            excess = np.minimum(excess, reaches - reaches[added[-1]])
+        return replace(self, points=np.concatenate([self.points, points[added]]))
 
     @property
     def chord(self) -> float:

@@ -1,6 +1,7 @@
-"""Swarms beside Blender's particle system, and dragging one leaf."""
+"""Swarms beside Blender's particle system, dragging one leaf, and how deep sheets cut a set."""
 
 import tempfile
+from itertools import product
 from pathlib import Path
 
 import bpy
@@ -11,7 +12,18 @@ from plausible.plausible_addon.systems.falling.examples import leaf_shape
 from plausible.plausible_addon.ui.overlay import sketch_of
 from plausible.plausible_addon.verbs.dragging import start_dragging
 from support.blender import add_mesh, key
+from support.clutter import SETS, baked_depths, drop_among
 from support.figures import Figure, empty_scene, peak_megabytes, timed
+
+# Whether they are pages, whether they bend, how many fall together, the frame rate, and the seeds
+CLUTTER = {
+    "One flat A4 page, at 30 fps": (True, False, 1, 30, 20),
+    "One that bends": (True, True, 1, 24, 20),
+    "Swarms of 10 flat pages": (True, False, 10, 24, 20),
+    "Swarms of 5 that bend": (True, True, 5, 24, 4),
+    "Swarms of 60 leaves, 6 cm wide": (False, False, 60, 24, 4),
+    "Swarms of 60 leaves that bend": (False, True, 60, 24, 2),
+}
 
 
 def orchard():
@@ -86,9 +98,21 @@ def dragging():
     return Figure("Drag update, 95th percentile", 1000 * np.percentile(times, 95), "ms", at_most=33)
 
 
+def among_clutter():
+    for label, (*how, seeds) in CLUTTER.items():
+        deepest, missed = 0.0, 0
+        for name, seed in product(SETS, range(seeds)):
+            solids, baked, misses = drop_among(name, seed, *how)
+            missed += bool(misses)
+            deepest = max(deepest, 0.0 if misses else baked_depths(solids, baked).max())
+        yield Figure(f"{label}: the deepest with no miss", 1000 * deepest, "mm", at_most=1)
+        yield Figure(f"{label}: of {seeds * len(SETS)} takes, those with a miss", missed, at_most=0)
+
+
 def measure():
     yield dragging()
     yield from swarm(1000, 1)
     yield from swarm(10_000, 10)
     yield from bent_swarm()
     yield Figure("Peak memory, Blender included", peak_megabytes(), "MB", at_most=1000)
+    yield from among_clutter()

@@ -14,7 +14,7 @@ from ...host.props import settings_of
 from ...scene.reading import may_move
 from ...scene.shot import Shot
 from .emitter import read_releases
-from .sources import envelope, outline_of, read_sources, release_frame
+from .sources import envelope, outline_of, read_sources, release_frame, sheet_points
 from .water import ignored_waters, sinks, waters_of
 from .wind import read_wind
 
@@ -53,6 +53,8 @@ def read_setup(shot: Shot, obj: Object) -> FallSetup:
         outline, picks = (
             (outline, None) if own.meshes is None else (envelope(outline, sources), picks)
         )
+    if shot.rules >= 2:
+        outline = outline.holding(sheet_points(shot, obj))
     return FallSetup(
         obj.name, outline, sheet, releases,
         end=shot.clock.second(shot.last_frame + 1),

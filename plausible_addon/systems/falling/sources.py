@@ -70,6 +70,17 @@ def read_sources(shot: Shot, obj: Object) -> list[LeafSource]:
     return sources
 
 
+def sheet_points(shot: Shot, obj: Object) -> Floats:
+    """Returns the corners of all that it shows: in metres along its own axes, at its radius."""
+    frame, found = release_frame(shot, obj), []
+    for each in source_objects(obj):
+        own = outline_of(shot, each, frame)
+        corners = shot.shape(each, frame)[np.unique(shot.mesh(each).triangles)]
+        size = own.radius / outline_of(shot, obj, frame).radius
+        found.append((corners - own.centre) @ own.axes / size)
+    return np.concatenate(found)
+
+
 def envelope(outline: Outline, sources: list[LeafSource]) -> Outline:
     """Returns the faller's outline with extremes that hold all of some meshes, at its radius."""
     points = np.concatenate([each.outline.points / each.size for each in sources])

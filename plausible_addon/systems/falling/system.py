@@ -37,7 +37,7 @@ class FallerSystem(System[FallSetup]):
     goal_kinds = GOAL_KINDS
     examples = examples.EXAMPLES
     has_mass = False
-    rules = 1
+    rules = 2
 
     def read(self, shot: Shot, members: list[Object]) -> FallSetup:
         return read_setup(shot, members[0])
