@@ -16,11 +16,12 @@ from ..geometry.shapes import Mesh
 from ..maths import rotations
 from ..maths.chunks import slices
 from ..maths.rows import Rows
-from ..maths.vectors import Array, Floats, Ints, dot, least_of_each, norm, unit
+from ..maths.vectors import Array, Bools, Floats, Ints, dot, least_of_each, norm, unit
+from ..model.motion import Poses
 from ..work import Work
 from .against_set import cross_faces
 from .audit import HARDEST_PULL, SKIN_DEPTH, first_of_each
-from .cuts import Surfaces, find_cuts
+from .cuts import Cuts, Surfaces, find_cuts
 from .sheet_mesh import whole_mesh
 from .subjects import Fault, FaultKind
 
@@ -43,6 +44,7 @@ class SheetSubjects:
     # speed by so many m/s adds.
     leap: float = 0.0
     surge: float = np.inf
+    chosen: Bools | None = None  # (samples, sheets) if only some poses are to be tried in the set
 
     @cached_property
     def mesh(self) -> Mesh:
@@ -79,6 +81,8 @@ def sheet_findings(
     overlaps = [SheetOverlaps(none, none, np.zeros(0), np.zeros((0, 3)), none)]
     chords = np.diff(sheets.positions, axis=0)
     strides, is_judged = norm(chords), sheets.times[1:, None] > sheets.starts + 1e-6
+    if sheets.chosen is not None:
+        is_judged &= sheets.chosen[1:]
     faults = list(_jumps(sheets, strides))
     reach = (float(norm(sheets.points).max()) * sheets.sizes).astype(strides.dtype)
     low, high = sheets.positions.min(axis=0).min(axis=0), sheets.positions.max(axis=0).max(axis=0)
@@ -147,7 +151,7 @@ def _against(
         np.minimum(starts, ends - reach[:, None]),
         np.maximum(starts, ends + reach[:, None]),
     )
-    own, faces, by_edges, _ = part.features.candidates(lows, highs)
+    own, faces, by_edges, edges = part.features.candidates(lows, highs)
     features, posed = part.features.posed_faces(faces, until[own])
     offsets, normals = ends[own] - features.anchors[posed], features.normals[posed]
     heights = dot(offsets, normals)
@@ -175,8 +179,7 @@ def _against(
     tips = drops.argmax(axis=1)
     extents = drops[np.arange(len(tips)), tips] * sizes[some]
     deep = (extents - np.abs(heights[pairs]) > allowed).nonzero()[0]
-    is_crossed, is_by_edge = np.zeros((2, len(rows)), dtype=bool)
-    is_crossed[some[deep]], is_by_edge[by_edges] = True, True
+    is_crossed = np.bincount(some[deep], minlength=len(rows)) > 0  # by the plane of some face
     pairs, some, extents = pairs[deep], some[deep], extents[deep]
     spokes = rotations.rotate(turns[some], sheets.points[tips[deep]] * sizes[some, None])
     clear = np.abs(heights[pairs])
@@ -195,19 +198,48 @@ def _against(
         sunk = _by_nearest_way(sunk, scenery, tips - inside, inside, until[some], up)
     is_crossed[some[sunk.depths > allowed]] = False
     sunk = sunk.where(sunk.depths > allowed)
-    if not len(some := (is_crossed & is_by_edge).nonzero()[0]):
+    some, edges = by_edges[is_crossed[by_edges]], edges[is_crossed[by_edges]]
+    if not len(some):
         return through, sunk
-
-    axes, (points, triangles) = rotations.to_matrix(turns[some]).swapaxes(1, 2), sheets.mesh
-    placed = ends[some, None] + points @ (axes * sizes[some, None, None])
-    surfaces, furthest = Surfaces(placed, ends[some], axes, until[some]), float(reach.max())
-    cuts = find_cuts(part.features, surfaces, triangles, allowed, furthest)
-    some, outward = some[cuts.sheets], cuts.normals
+    cuts = _by_edges(sheets, part, Poses(ends, turns), sizes, until, some, edges, allowed)
+    some, outward = cuts.sheets, cuts.normals
     if part.motion is not None:
         outward = rotations.rotate(after.orientations[some], outward)
-    depths = np.minimum(cuts.depths, furthest)
-    cut = SheetOverlaps(samples[some], rows[some], depths, outward, owners[cuts.faces])
+    cut = SheetOverlaps(samples[some], rows[some], cuts.depths, outward, owners[cuts.faces])
     return through, SheetOverlaps.join([sunk, cut])
+
+
+def _by_edges(
+    sheets: SheetSubjects, part: RigidPart, poses: Poses, sizes: Floats, times: Floats,
+    rows: Ints, edges: Ints, allowed: float,
+) -> Cuts:  # fmt: skip
+    """`poses` are in the part's frame. Each of the `rows` of them is by one of the `edges`."""
+    features, _, edges = part.features.posed(edges[:0], times[:0], edges, times[rows])
+    spans = features.edge_directions[edges] * features.edge_lengths[edges, None]
+    lines = np.array([features.edge_starts[edges] - poses.positions[rows], spans])
+    lines = rotations.rotate(rotations.inverse(poses.orientations[rows]), lines / sizes[rows, None])
+    if not len(rows := np.unique(rows[_enter_bounds(lines[0], lines[1], sheets.points)])):
+        return Cuts(rows, rows, np.zeros(0), np.zeros((0, 3)))
+    centres, axes = (
+        poses.positions[rows],
+        rotations.to_matrix(poses.orientations[rows]).swapaxes(1, 2),
+    )
+    points, triangles = sheets.mesh
+    placed = centres[:, None] + points @ (axes * sizes[rows, None, None])
+    surfaces, furthest = (
+        Surfaces(placed, centres, axes, times[rows]),
+        norm(points).max() * sizes.max(),
+    )
+    cuts = find_cuts(part.features, surfaces, triangles, allowed, furthest)
+    return replace(cuts, sheets=rows[cuts.sheets], depths=np.minimum(cuts.depths, furthest))
+
+
+def _enter_bounds(starts: Floats, spans: Floats, points: Floats) -> Bools:
+    """Returns which of some segments get into the box around some points."""
+    bounds = np.array([points.min(axis=0) - _NUDGE, points.max(axis=0) + _NUDGE])
+    shares = (bounds[:, None] - starts) / np.where(spans == 0, 1e-30, spans)
+    enters, leaves = shares.min(axis=0).max(axis=1), shares.max(axis=0).min(axis=1)
+    return np.maximum(enters, 0.0) <= np.minimum(leaves, 1.0)
 
 
 def _by_nearest_way(

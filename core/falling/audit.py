@@ -14,7 +14,7 @@ from .setup import FallSetup, Releases
 from .simulate import Falls
 
 TRIES = 7  # falls of one leaf, after which a fault is reported
-_DEPTH = 0.001  # metres
+DEPTH = 0.001  # metres
 MOST_LIFT = 0.25  # of its radius; a greater lift out of the set is a jolt, and is left as a fault
 _SURGE = 3.0  # times its speed of fall, by which a flutter may quicken for one step
 _CURE = "Release it clear of that, leave it room, or press New Take"
@@ -26,7 +26,7 @@ def subjects_of(setup: FallSetup, releases: Releases, falls: Falls) -> SheetSubj
     drivers += setup.scenery.top_speeds.max(initial=0.0)
     return SheetSubjects(
         falls.timeline.times, falls.positions, falls.orientations, setup.outline.points,
-        releases.sizes, releases.times, _DEPTH, MOST_LIFT * setup.outline.radius * releases.sizes.max(),
+        releases.sizes, releases.times, DEPTH, MOST_LIFT * setup.outline.radius * releases.sizes.max(),
         _SURGE * setup.sheet.speed + drivers,
     )  # fmt: skip
 

@@ -109,8 +109,8 @@ class _SwarmSamples:
 
     def finished(self) -> Work[FallSamples]:
         setup, frames, positions = self._setup, self._frames, self._positions
-        yield from pile_up(setup, frames, positions, self._start.lying(positions, self._phases))
         turns, is_laid = self._orientations, self._start.is_laid
+        yield from pile_up(self._start, positions, turns, self._phases)
         yield from tremble(self._start.hanging, frames, positions, turns, ~is_laid)
         to_object = rotations.multiplier(rotations.inverse(setup.sheet_to_object))
         turns = (turns.reshape(-1, 4) @ to_object.astype(np.float32)).reshape(turns.shape)
