@@ -1,11 +1,23 @@
 """A sheet's outline as triangles, for the audit."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from ..geometry import shapes
 from ..geometry.convex import hull_triangles
 from ..geometry.shapes import Mesh
-from ..maths.vectors import Floats, area_vectors, dot, from_segments, norm, unit
+from ..maths.vectors import (
+    Floats,
+    Vector,
+    area_vectors,
+    dot,
+    floats,
+    from_segments,
+    norm,
+    unit,
+    vector,
+)
 from ..work import finish
 
 _THIN = 2e-4  # metres from face to face, under which it is one layer
@@ -15,6 +27,12 @@ _STEEP = 0.05  # a cosine; a steeper face of the hull is part of the rim
 
 def whole_mesh(points: Floats) -> Mesh:
     """Returns the hull of an outline's (points, 3), in as few triangles as it takes."""
+    return _whole_mesh(tuple(map(vector, points)))
+
+
+@lru_cache(maxsize=8)
+def _whole_mesh(corners: tuple[Vector, ...]) -> Mesh:
+    points = floats(corners)
     if np.ptp(points[:, 2]) >= _THIN:
         return points, finish(hull_triangles(points))
     rim = _rim(points)

@@ -6,13 +6,11 @@ by an edge of the set is tried as a whole.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from ..geometry.parts import RigidPart
 from ..geometry.scenery import Scenery
-from ..geometry.shapes import Mesh
 from ..maths import rotations
 from ..maths.chunks import slices
 from ..maths.rows import Rows
@@ -45,10 +43,6 @@ class SheetSubjects:
     leap: float = 0.0
     surge: float = np.inf
     chosen: Bools | None = None  # (samples, sheets) if only some poses are to be tried in the set
-
-    @cached_property
-    def mesh(self) -> Mesh:
-        return whole_mesh(self.points)
 
 
 @dataclass(frozen=True, eq=False)
@@ -224,7 +218,7 @@ def _by_edges(
         poses.positions[rows],
         rotations.to_matrix(poses.orientations[rows]).swapaxes(1, 2),
     )
-    points, triangles = sheets.mesh
+    points, triangles = whole_mesh(sheets.points)
     placed = centres[:, None] + points @ (axes * sizes[rows, None, None])
     surfaces, furthest = (
         Surfaces(placed, centres, axes, times[rows]),
