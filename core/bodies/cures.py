@@ -18,6 +18,8 @@ from ..model.variations import Variations
 from ..search.workers import Workers
 from ..work import Work, at, portion
 from .aiming.search import find_throws, is_out_of_range
+from .directing.heights import meet_heights, with_same_bounces
+from .directing.releasing import meet_timings, with_same_releases
 from .engine import EngineFactory
 from .engine_choice import as_in_take
 from .goals.objective import Objective
@@ -33,6 +35,7 @@ from .takes import BEYOND, MID_AIR, WIDEN
 _MOST_BODIES = 20  # with more, the trials would take minutes
 _MOST_TILT = 24.0  # degrees; more looks like gravel
 _WIDEST_WINDOW = 100  # frames; the setting goes no further
+_BOUNCE_SPREADS = (0.1, 0.3)
 _LONGER = 8.0  # seconds that are tried, at the least; the cure names only those that it needs
 # m/s of gust, and of spread, for each m/s of drift that is lacking; and the most that is tried
 _GUST_TO_DRIFT, _WILDEST_GUST = 15.0, 4.0
@@ -134,13 +137,21 @@ _Proof = tuple[Cure, Variations]  # with which the goals were met
 
 
 def with_cure(
-    setup: BodySetup, take: Take, factory: EngineFactory | None, workers: Workers
+    setup: BodySetup, take: Take, start: Variations, factory: EngineFactory | None, workers: Workers
 ) -> Work[Take]:
-    """Returns the take with the first cure that meets all the goals of the first body that misses."""
+    """Returns the take with the first cure that meets all the goals of the first body that misses.
+
+    `start` is where the search for the take began.
+    """
     miss = next((each for each in take.misses if each.goal != FAULT), None)
     if miss is None or miss.advice == MID_AIR or len(setup.bodies) > _MOST_BODIES:
         return take
     setup = as_in_take(setup, take, factory)
+    if any(each.kind == GoalKind.HEIGHT for each in setup.bodies[miss.member].goals):
+        livelier = list(_bounce_spreads(setup, miss.member))
+        work = _first_that_works(partial(_one_bounce_trial, setup, start), workers, livelier)
+        if proof := (yield from at(work, 0.0)):
+            return _advised(take, miss, setup, *proof)
     thrower = yield from _thrower(setup, miss.member)
     cures = list(_cures(setup, take, miss, thrower))
     excused = frozenset((e.member, e.goal) for e in take.misses if e.member != miss.member)
@@ -224,7 +235,10 @@ def _cures(setup: BodySetup, take: Take, miss: Miss, thrower: int) -> Iterator[C
         yield from _for_drifting(setup, miss) if miss.advice.startswith(DRIFTS) else ()
         return
     if GoalKind.IMPACT in kinds and setup.variability:
-        yield from _for_timing(setup, miss, thrower)
+        late = abs(miss.shortfall.seconds) + setup.bodies[thrower].release_window
+        yield from release_cures(setup, thrower, late)
+    if kinds & {GoalKind.IMPACT, GoalKind.HEIGHT}:
+        yield from _bounce_spreads(setup, miss.member)
     aim = setup.bodies[thrower].aim
     if aim and miss.advice.startswith(BEYOND):
         least = max(aim.speed, _least_speed(setup, miss) / 2)
@@ -268,20 +282,22 @@ def _for_drifting(setup: BodySetup, miss: Miss) -> Iterator[Cure]:
             yield Cure(CureKind.VELOCITY_SPREAD, miss.member, _rounded(spread))
 
 
-def _for_timing(setup: BodySetup, miss: Miss, thrower: int) -> Iterator[Cure]:
-    """The release moves every bounce alike, and livelier or duller bounces move them apart."""
-    own, clock = setup.bodies[thrower], setup.clock
-    release, late = clock.frame(own.release), abs(miss.shortfall.seconds) + own.release_window
+def release_cures(setup: BodySetup, member: int, delay: float) -> Iterator[Cure]:
+    """Yields the Give or Take with which a body could be released so many seconds off its frame."""
+    own, clock = setup.bodies[member], setup.clock
+    release, share = clock.frame(own.release), min(setup.variability, 1.0)
     # Twice what is needed, so that the take is an ordinary one.
-    frames = math.ceil(2 * (clock.frame(own.release + late) - release) / setup.variability)
+    frames = math.ceil(2 * (clock.frame(own.release + abs(delay)) - release) / share)
     frames = min(frames, math.floor(clock.frame(setup.end_of(own)) - release) - 1, _WIDEST_WINDOW)
     is_only_throw = sum(each.identity == own.identity for each in setup.bodies) == 1
     if is_only_throw and clock.second(release + frames) > own.release + own.release_window:
-        yield Cure(CureKind.RELEASE_WINDOW, thrower, frames)
-    spread = setup.bodies[miss.member].surface.restitution_spread
-    yield from (
-        Cure(CureKind.BOUNCE_SPREAD, miss.member, e) for e in (0.1, 0.3) if e > spread + 0.01
-    )
+        yield Cure(CureKind.RELEASE_WINDOW, member, frames)
+
+
+def _bounce_spreads(setup: BodySetup, member: int) -> Iterator[Cure]:
+    now = setup.bodies[member].surface.restitution_spread
+    wider = [each for each in _BOUNCE_SPREADS if each > now + 0.01 and setup.variability]
+    return (Cure(CureKind.BOUNCE_SPREAD, member, each) for each in wider)
 
 
 def _least_speed(setup: BodySetup, miss: Miss) -> float:
@@ -310,14 +326,28 @@ def _rounded(value: float) -> float:
     return float(f"{value:.2g}")
 
 
+def _one_bounce_trial(
+    setup: BodySetup, start: Variations, cure: Cure, workers: Workers
+) -> Work[_Proof | None]:
+    """A chunk. It tries a wider Bounce Spread for a height, with the path before that bounce kept."""
+    before, cured = (yield from simulation(setup, start.world())), cure.applied(setup)
+    spread = cured.bodies[cure.member].surface.restitution_spread
+    run = yield from simulation(cured, with_same_bounces(before, cure.member, spread).world())
+    objective = Objective(run.setup)
+    run = yield from meet_heights(run, objective, workers, tries=1)
+    return (cure, run.variations(0)) if objective.score(run).met[0] else None
+
+
 def _trial(
     setup: BodySetup, start: Variations, excused: frozenset[tuple[int, int]], cure: Cure,
     workers: Workers,
 ) -> Work[_Proof | None]:  # fmt: skip
     """A chunk. `excused` are the members and numbers of goals that need not be met."""
-    run = yield from simulation(cure.applied(setup), start.world())
+    cured = cure.applied(setup)
+    run = yield from simulation(cured, with_same_releases(start, setup, cured).world())
     goals = [e for e in Objective(run.setup).goals if (e[0], e[1].number) not in excused]
     objective = Objective(run.setup, goals)
+    run = yield from meet_timings(run, objective)
     run = yield from find_throws(run, objective, workers)
     if len(run.uses) and not (objective.score(run).met[0] or is_out_of_range(run, objective)):
         run = yield from Steering(run, workers, briefly=True).steer(objective)

@@ -15,6 +15,7 @@ from .aiming.styles import ThrowStyle
 from .arranging.solve import solve_arranged
 from .audit import audited
 from .directing.heights import beyond_energy, height_advice, height_notes, meet_heights
+from .directing.releasing import meet_timings, missed_timings
 from .directing.strokes import meet_strokes
 from .engine import EngineFactory
 from .engine_choice import escalated, natural_run
@@ -109,12 +110,17 @@ def _solve_and_audit(run: Rollouts, workers: Workers) -> Work[tuple[Take, list[F
     if not (was_met or is_hopeless):
         run = yield from at(meet_strokes(run, objective, workers), 0.0)
         run = yield from at(meet_heights(run, objective, workers), 0.0)
+        run = yield from at(meet_timings(run, objective), 0.0)
     run = yield from portion(find_throws(run, objective, workers), 0.0, aimed)
     is_too_far = is_out_of_range(run, objective)
     is_hopeless |= is_too_far
     if len(run.uses) and not (is_too_far or objective.score(run).met[0]):
         run = yield from portion(Steering(run, workers, is_hopeless).steer(objective), aimed, 0.9)
     missed = objective.missed(run)
+    mistimed = missed_timings(first_run, objective) if missed and not workers.is_stopping else []
+    if mistimed and mistimed == objective.missed(first_run):
+        # A bounce that is only nearer to its frame is not worth the path that the animator had.
+        run, missed = first_run, mistimed
     if not (was_met or missed or workers.is_stopping):
         run = yield from at(_settled_inside(run, objective, workers), 0.9)
     if missed and len(run.uses) and not (is_hopeless or workers.is_stopping):

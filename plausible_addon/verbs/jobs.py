@@ -57,7 +57,7 @@ class Job:
 
     def advised(self, take: Take) -> Work[Take]:
         """Returns the take, with a cure for its misses if one is found."""
-        chunk = self.system.adviser(self.setup, take) if take.misses else None
+        chunk = self.system.adviser(self.setup, take, self.previous) if take.misses else None
         if session.keep_best:
             misses = [e if e.goal == FAULT else replace(e, advice=CUT_SHORT) for e in take.misses]
             return replace(take, misses=tuple(misses))

@@ -67,7 +67,7 @@ class System(ABC, Generic[Setup]):
     def solver(self, setup: Setup, previous: Take | None) -> Chunk[Take]:
         """Returns the search for a take, near `previous` if that is given. It runs on a worker."""
 
-    def adviser(self, setup: Setup, take: Take) -> Chunk[Take] | None:
+    def adviser(self, setup: Setup, take: Take, previous: Take | None) -> Chunk[Take] | None:
         """Returns the search for a cure, which gives a take that misses better advice."""
         return None
 

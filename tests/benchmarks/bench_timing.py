@@ -42,13 +42,19 @@ def path_change(build, seed):
 
 
 def retimed(build, seed):
-    """Returns whether it needed the cure, the frames by which it is off, and the seconds."""
+    """Returns whether it needed a cure, the frames by which it is off, the seconds, and the metres
+    by which its path has moved."""
     obj = solved(build, seed)
+    before, times = motion_of(obj), np.linspace(0, 2.5, 300)
     frame = round(1 + 24 * bounces_of(motion_of(obj))[0][1]) + 2
     seconds, _ = timed(lambda: bpy.ops.plausible.time_bounce(bounce=2, frame=frame))
     if is_cured := any("This was tried" in each.advice for each in take_of(obj).misses):
         bpy.ops.plausible.apply_cure()
-    return is_cured, abs(1 + 24 * bounces_of(motion_of(obj))[0][1] - frame), seconds
+    after = motion_of(obj)
+    moves = np.linalg.norm(
+        after.positions_at(after.start + times) - before.positions_at(times), axis=1
+    )
+    return is_cured, abs(1 + 24 * bounces_of(after)[0][1] - frame), seconds, moves.max()
 
 
 def measure():
@@ -56,8 +62,9 @@ def measure():
         changes = 1000 * np.array([path_change(build, seed) for seed in SEEDS])
         yield Figure(f"{name} at Speed {SPEED}, path moves by, median", np.median(changes), "mm")
         yield Figure(f"{name} at Speed {SPEED}, path moves by, worst", changes.max(), "mm")
-        cured, off, seconds = np.array([retimed(build, seed) for seed in SEEDS]).T
+        cured, off, seconds, moves = np.array([retimed(build, seed) for seed in SEEDS]).T
         label = f"{name}, second bounce 2 frames later"
         yield Figure(f"{label}, met", (off <= 0.2).sum(), f"of {len(off)}", at_least=len(off))
         yield Figure(f"{label}, after a cure", cured.sum(), f"of {len(off)}")
+        yield Figure(f"{label}, path moves by, worst", 1000 * moves.max(), "mm")
         yield Figure(f"{label}, median", np.median(seconds), "s")

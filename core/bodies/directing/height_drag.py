@@ -21,6 +21,7 @@ from ..takes import build_take
 from .heights import held_setups, until_after
 
 _BUDGET = SearchBudget(samples=80, local_solvers=1, columns=16, gentleness=1.0, lateness=1.0)
+AT_LIMIT = "Raise its Bounce Spread for more room, or change its Bounce or its release"
 _MOST_IDLE_STEPS = 8  # under a cursor that rests
 _WORTH_A_CHANGE = 0.6  # the share of the gap that another take must leave, to be shown
 
@@ -87,7 +88,8 @@ class HeightDrag(Drag[BodySetup]):
         return float(self._score(found.batch).misses[found.world, self._moved])
 
     def _take(self) -> Take:
-        part = finish(build_take(self._best.batch, self._best.world, self._objective))
+        best, advice = self._best, {self._moved: AT_LIMIT}
+        part = finish(build_take(best.batch, best.world, self._objective, advice))
         return self._island.joined(self._whole, part)
 
 

@@ -8,6 +8,8 @@ from ...goals.goal import Goal
 from ...goals.kinds import GoalKind
 from ...maths.vectors import dot, floats, norm
 from ...model.miss import length_text
+from ...model.stored_names import AccidentKind
+from ...model.variations import Variations, is_of_kind
 from ...search.workers import Workers
 from ...work import Work
 from ..goals.height import ONE_BOUNCE
@@ -65,8 +67,23 @@ def missed_heights(run: Rollouts, objective: Objective) -> list[BodyGoal]:
     return list(dict(sorted(heights, key=lambda each: -each[1].count)).items())
 
 
-def meet_heights(run: Rollouts, objective: Objective, workers: Workers) -> Work[Rollouts]:
-    """Returns a run in which the heights that need no other release are met."""
+def with_same_bounces(run: Rollouts, body: int, spread: float) -> Variations:
+    """Returns the variations that repeat a run when a body has a wider Bounce Spread."""
+    setup, uses = run.setup, run.uses_in(0)
+    # A bounce has the wider spread of its two surfaces.
+    surfaces = (setup.bodies[body].surface, *setup.scenery.surfaces)
+    share = min(max(each.restitution_spread for each in surfaces) / spread, 1.0)
+    own = is_of_kind(uses.addresses, AccidentKind.RESTITUTION) & (uses.ids == body)
+    return run.variations(0).overlaid(Variations(uses.addresses[own], share * uses.values[own]))
+
+
+def meet_heights(
+    run: Rollouts, objective: Objective, workers: Workers, tries: int | None = None
+) -> Work[Rollouts]:
+    """Returns a run in which the heights that need no other release are met.
+
+    With `tries` of 1, nothing may change before each one's own bounce.
+    """
     for body, goal in missed_heights(run, objective):
         labels, variations = run.islands(0), run.variations(0)
         island = Island.of(run.setup, np.flatnonzero(labels == labels[body]).tolist())
@@ -74,7 +91,7 @@ def meet_heights(run: Rollouts, objective: Objective, workers: Workers) -> Work[
             continue
         start = yield from simulation(island.setup, variations.world())
         own, goals = island.members.index(body), island.objective(objective.goals).goals
-        for setup in held_setups(start, own, goal.count):
+        for setup in held_setups(start, own, goal.count)[:tries]:
             found = yield from _meet(replace(start, setup=setup), (own, goal), goals, workers)
             if found is not None:
                 changed = variations.overlaid(found.variations(0))

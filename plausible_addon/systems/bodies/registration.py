@@ -6,7 +6,7 @@ from .arranging import interface as arranging
 from .arranging.settings import ArrivalSettings
 from .dice import interface as dice
 from .dice.numbers import DieSettings
-from .directing import apex_handles, bounce_handles, browser
+from .directing import apex_handles, bounce_handles, browser, keys_panel
 from .painting import interface as painting
 from .painting.settings import CoveredSlot, PaintSettings, PaletteEntry
 from .pool import interface as pool
@@ -28,5 +28,5 @@ CLASSES = (
     *classes_in(operators, panels, aim_interface, joint_operators, arranging, dice, pool),
     *classes_in(pouring, painting),
     browser.OptionMark,
-    *classes_in(bounce_handles, apex_handles, browser),
+    *classes_in(bounce_handles, apex_handles, browser, keys_panel),
 )

@@ -28,6 +28,7 @@ from ....core.maths.vectors import Floats
 from ....core.model.digest import digest
 from ....core.model.miss import FAULT
 from ....core.model.take import Take
+from ....core.model.variations import Variations
 from ....core.search.drag import Drag
 from ....core.search.workers import Chunk, in_one_piece
 from ....core.work import Work, finish, one_by_one
@@ -149,8 +150,11 @@ class BodySystem(System[BodySetup]):
         start = previous.variations if previous else None
         return partial(solve_posed, setup, partial(solve_props, setup, start, engine_factory()))
 
-    def adviser(self, setup: BodySetup, take: Take) -> Chunk[Take] | None:
-        return None if setup.is_arranged else partial(with_cure, setup, take, engine_factory())
+    def adviser(self, setup: BodySetup, take: Take, previous: Take | None) -> Chunk[Take] | None:
+        if setup.is_arranged:
+            return None
+        start = previous.variations if previous else Variations()
+        return partial(with_cure, setup, take, start, engine_factory())
 
     def review(self, setup: BodySetup, take: Take) -> Work[Take]:
         if take in _sound_takes or self.could_search(take):

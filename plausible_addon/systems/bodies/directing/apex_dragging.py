@@ -12,7 +12,7 @@ from .....core.bodies.directing.apexes import (
     change_before,
     earlier_change_note,
 )
-from .....core.bodies.directing.height_drag import HeightDrag
+from .....core.bodies.directing.height_drag import AT_LIMIT, HeightDrag
 from .....core.bodies.engine_choice import as_in_take
 from .....core.bodies.followers import has_slopes
 from .....core.bodies.goals.height import off_height
@@ -33,7 +33,6 @@ from .offering import takes_notes
 _TOLERANCE = 0.01  # of the bounce's rise
 _LEAST_TOLERANCE = 0.001  # metres
 _END_ON = 0.2  # the sine of the angle under which the vertical is seen too much from above
-_AT_LIMIT = "No bounce was found that goes further. Change its Bounce, or its release"
 _OTHER_GOALS = "Its other goals hold it back"
 
 
@@ -140,7 +139,7 @@ class ApexDragging(Dragging):
         if abs(gap) <= self.goal.tolerance:
             return None
         own = next(filter(self._is_own, found.misses), None) if found else None
-        advice = _OTHER_GOALS if is_possible else own.advice if own else _AT_LIMIT
+        advice = _OTHER_GOALS if is_possible else own.advice if own else AT_LIMIT
         return Miss(self.member, self.index, off_height(gap), advice)
 
     def _moved(self, take: Take) -> float:

@@ -1,21 +1,30 @@
 """Puts one of a body's bounces on a frame, which leaves a Bounce on Frame goal."""
 
 from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 from bpy.types import Object, Scene
 
+from .....core.bodies.cures import release_cures
 from .....core.bodies.directing.apexes import bounces_of
-from .....core.errors import require
+from .....core.bodies.directing.releasing import released_in_time, with_same_releases
+from .....core.errors import PlausibleError, require
 from .....core.maths.vectors import Floats
 from .....core.model.take import Take
 from .....core.work import Work
 from ....host.props import settings_of
+from ....rapier import engine_factory
 from ....scene.shot import Shot
 from ....scene.timing import read_clock
 from ....settings.roles import unlocked
-from ....verbs.solving import settle
+from ....verbs.jobs import Job, commit, current_take, job_of
+from ....verbs.searching import search
+from ....verbs.solving import settle, warnings_for
 from .offering import takes_notes
+
+_ON_ITS_FRAME = 0.2  # frames within which the goal is met as it is
 
 
 class TimedBounce(NamedTuple):
@@ -48,6 +57,8 @@ def time_bounce(scene: Scene, obj: Object, number: int, frame: int) -> Work[list
         frame >= _last_throw(obj),
         f"Frame {frame} is before the last throw of '{obj.name}'. Choose a later one.",
     )
+    before = yield from job_of(Shot(scene), obj)
+    take = yield from current_take(before)
     with ExitStack() as undo:
         if index is None:
             goal: Any = goals.add()
@@ -57,9 +68,59 @@ def time_bounce(scene: Scene, obj: Object, number: int, frame: int) -> Work[list
             goal = goals[index]
             undo.callback(setattr, goal, "frame", goal.frame)
         goal.frame = frame
-        warnings = yield from settle(Shot(scene), {obj})
+        warnings = yield from _by_release(scene, obj, before, take, number, frame)
+        if warnings is None:
+            warnings = yield from settle(Shot(scene), {obj})
         undo.pop_all()
     return warnings
+
+
+def _by_release(
+    scene: Scene, obj: Object, before: Job, take: Take, number: int, frame: int
+) -> Work[list[str] | None]:
+    """Moves the whole take in time, with more Give or Take if it needs that.
+
+    Returns None, with nothing changed, unless all the goals are then met.
+    """
+    member, setup, body = before.indices_of(obj)[-1], before.setup, settings_of(obj).body
+    motion, window = take.motions[member], body.release_window
+    times = bounces_of(motion)[0]
+    if number > len(times) or not setup.variability:
+        return None
+    shift = setup.clock.second(frame) - times[number - 1]
+    if abs(frame - setup.clock.frame(times[number - 1])) < _ON_ITS_FRAME:
+        return None
+    delay = motion.start + shift - setup.bodies[member].release
+    with ExitStack() as undo:
+        undo.callback(setattr, body, "release_window", window)
+        if abs(delay) > setup.bodies[member].release_window * min(setup.variability, 1.0):
+            for cure in release_cures(setup, member, delay):
+                body.release_window = cure.value
+        if body.release_window == window:  # any solve tries the release first
+            return None
+        shot = Shot(scene)
+        try:
+            job = yield from job_of(shot, obj)
+        except PlausibleError:  # such as a joint that allows no Give or Take
+            return None
+        if job.members != before.members:
+            return None
+        start = with_same_releases(take.variations, setup, job.setup)
+        found = yield from search(partial(released_in_time, job.setup, start, engine_factory()))
+        if found is None:
+            return None
+        solved = yield from job.solve(replace(take, variations=found))
+        if solved.misses:
+            return None
+        warnings = yield from warnings_for(shot, [(job, solved)])
+        undo.pop_all()
+    release = shot.clock.frame(solved.motions[job.indices_of(obj)[-1]].start)
+    early = ", before the shot starts" * bool(release < shot.first_frame)
+    note = (
+        f"'{obj.name}' is now released on frame {release:.1f}{early}, so all its bounces have moved. "
+        f"Its Give or Take was raised to {body.release_window:g} for that."
+    )
+    return [*commit(shot, [(job, solved)]), note, *warnings]
 
 
 def _last_throw(obj: Object) -> float:

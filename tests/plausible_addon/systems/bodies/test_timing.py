@@ -3,7 +3,10 @@
 import bpy
 import numpy as np
 import pytest
+from plausible.core.bodies.directing.apexes import apexes_of, change_before
 from plausible.core.geometry import shapes
+from plausible.core.work import finish
+from plausible.plausible_addon.systems.bodies.directing import bounce_timing
 from support.blender import (
     add_ball,
     add_floor,
@@ -110,17 +113,73 @@ def test_a_bounce_is_put_on_a_frame_by_the_release(scene, fps):
     assert positions(ball, [frame])[0, 2] == pytest.approx(0.05, abs=0.02)
 
 
-def test_a_bounce_that_cannot_move_is_a_miss_with_a_cure():
+@pytest.fixture
+def thrown():
     add_floor()
     ball = active(add_ball())
-    ball.plausible.body.velocity_spread = 0
-    ops.time_bounce(bounce=1, frame=14)
-    (miss,) = take_of(ball).misses
-    assert miss.problem == "bounces on frame 9.0"
+    ball.plausible.body.velocity_spread, ball.plausible.surface.restitution_spread = 0.1, 0.03
+    ops.solve()
+    return ball
+
+
+def assert_same_path_later(ball, before):
+    after, times = motion_of(ball), np.linspace(0, 1.5, 60)
+    assert after.positions_at(after.start + times) == pytest.approx(
+        before.positions_at(before.start + times), abs=1e-6
+    )
+
+
+@pytest.mark.parametrize("variability", [0.5, 2])
+def test_a_bounce_moves_at_once_and_the_path_stays(scene, thrown, variability):
+    scene.plausible.variability = variability
+    ops.solve()
+    before = motion_of(thrown)
+    for frame in round(bounce_frames(thrown)[1]) + np.array([2, 3, 9, -3]):
+        ops.time_bounce(bounce=2, frame=frame)
+        assert not take_of(thrown).misses
+        assert bounce_frames(thrown)[1] == pytest.approx(frame, abs=1e-3)
+        assert_same_path_later(thrown, before)
+
+
+def test_it_says_when_it_raises_give_or_take(scene, thrown):
+    (note,) = finish(bounce_timing.time_bounce(scene, thrown, 1, 5))
+    assert "before the shot starts" in note
+    assert f"raised to {thrown.plausible.body.release_window:g}" in note
+
+
+def test_a_typed_frame_that_is_missed_keeps_the_path_and_so_does_its_cure(thrown):
+    before = motion_of(thrown)
+    goal = thrown.plausible.goals.add()
+    goal.kind, goal.count, goal.frame = "IMPACT", 1, 14
+    ops.solve()
+    (miss,) = take_of(thrown).misses
     assert "Give or Take" in miss.advice
+    assert_same_path_later(thrown, before)
     ops.apply_cure()
-    assert not take_of(ball).misses
-    assert bounce_frames(ball)[0] == pytest.approx(14, abs=0.2)
+    assert not take_of(thrown).misses
+    assert bounce_frames(thrown)[0] == pytest.approx(14, abs=0.2)
+    assert_same_path_later(thrown, before)
+
+
+@pytest.mark.usefixtures("no_cures")
+@pytest.mark.long_search
+def test_the_release_stays_if_moving_it_would_spoil_another_goal(thrown):
+    add_goal(thrown, "PASS", motion_of(thrown).positions_at(4 / 24), frame=5, tolerance=0.002)
+    ops.time_bounce(bounce=1, frame=14)
+    assert thrown.plausible.body.release_window == 0
+    assert [each.goal for each in take_of(thrown).misses] == [1]
+
+
+@pytest.mark.exhaustive
+def test_the_cure_for_a_height_keeps_the_bounces_before_it(thrown):
+    before = motion_of(thrown)
+    apex = apexes_of(before, np.array([0.0, 0.0, 1.0]))[1]
+    add_goal(thrown, "HEIGHT", (0, 0, apex.place[2] + 0.45 * apex.rise), count=2, tolerance=0.001)
+    ops.solve()
+    assert "Bounce Spread" in take_of(thrown).misses[0].advice
+    ops.apply_cure()
+    assert not take_of(thrown).misses
+    assert change_before(before, motion_of(thrown), 2) < 1e-6
 
 
 def test_a_new_goal_starts_on_the_nearest_bounce_and_a_bad_frame_changes_nothing(scene):
