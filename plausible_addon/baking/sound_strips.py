@@ -7,7 +7,6 @@ import json
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from pathlib import PureWindowsPath
 from typing import Any, NamedTuple
 
 import bpy
@@ -28,6 +27,7 @@ class Cue(NamedTuple):
     frame: float
     owner: int  # the identity of the object whose impact it is
     source: str  # the name of the object or the material whose sample it is
+    is_own: bool  # whether that is the owner or its material, and not what it hits
     sample: Sample
     volume: float
 
@@ -37,7 +37,7 @@ class StripMark(NamedTuple):
 
     owner: int
     cue: str
-    stamp: str  # a digest of all its owner's cues
+    stamp: str  # a digest of all the cues that its owner was last given; "" once they are removed
     slowest: float
     most: int
     fps: float = 0.0
@@ -49,20 +49,20 @@ def marked_strips(scene: Scene) -> dict[Any, StripMark]:
     return {each: StripMark(**json.loads(each[IMPACT_MARK])) for each in strips}
 
 
-def remove_strips(scene: Scene, strips: dict[Any, StripMark]) -> list[StripMark]:
-    """Removes those that are as they were made. Returns the marks of the edited ones, which stay."""
+def remove_strips(scene: Scene, strips: dict[Any, StripMark]) -> dict[Any, StripMark]:
+    """Removes those that are as they were made. Returns the edited ones, which stay."""
     if not strips:
-        return []
+        return {}
     top: Any = getattr(scene.sequence_editor, versions.STRIPS)
     free, keyed = set(top), {each.data_path.rpartition(".")[0] for each in _curves(scene)}
-    kept, sounds = [], set()
+    kept, sounds = {}, set()
     for strip, mark in strips.items():
         is_same = mark.fingerprint == _fingerprint(strip, mark.fps == _fps(scene), mark.fingerprint)
         if is_same and strip in free and strip.path_from_id() not in keyed:
             sounds.add(strip.sound)
             top.remove(strip)
         else:
-            kept.append(mark)
+            kept[strip] = mark
     used = {each.sound for other in bpy.data.scenes for each in strips_of(other, "SOUND")}
     for sound in sounds - used:
         if not (sound.users or sound.packed_file):
@@ -71,7 +71,12 @@ def remove_strips(scene: Scene, strips: dict[Any, StripMark]) -> list[StripMark]
 
 
 def cue_name(cue: Cue) -> str:
-    return f"{cue.owner} {cue.frame:.2f} {cue.source}"
+    """Returns what tells a cue from the others, whatever its objects are called."""
+    return f"{cue.owner} {cue.frame:.2f} {'own' if cue.is_own else 'other'}"
+
+
+def set_mark(strip: Any, mark: StripMark) -> None:
+    strip[IMPACT_MARK] = json.dumps(mark._asdict())
 
 
 def write_strips(scene: Scene, cues: Sequence[Cue], marks: dict[int, StripMark], most: int) -> int:
@@ -95,7 +100,7 @@ def write_strips(scene: Scene, cues: Sequence[Cue], marks: dict[int, StripMark],
         mark = marks[cue.owner]._replace(
             cue=cue_name(cue), fps=fps, fingerprint=_fingerprint(strip)
         )
-        strip[IMPACT_MARK] = json.dumps(mark._asdict())
+        set_mark(strip, mark)
     return len(placed)
 
 
@@ -111,7 +116,8 @@ def _curves(scene: Any) -> list[Any]:
 def _fingerprint(strip: Any, with_end: bool = True, before: str = "") -> str:
     """A change of frame rate moves a strip's end, which is then taken from the one `before`."""
     start, left, right = versions.strip_frames(strip)
-    file = strip.sound and PureWindowsPath(strip.sound.filepath).name  # a project may be moved
+    # Only its name, since a project may be moved, or its paths made relative.
+    file = strip.sound and strip.sound.filepath.replace("\\", "/").rpartition("/")[2]
     levels = [round(each, 4) for each in (strip.volume, strip.pan, versions.sound_offset(strip))]
     retimed = len(getattr(strip, "retiming_keys", ()))  # older sound strips have none
     extras = strip.mute, strip.lock, strip.color_tag, len(strip.modifiers), retimed

@@ -1,7 +1,7 @@
 """Puts the animator's samples in the sequencer at each impact, and keeps them with the bake."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from random import Random
 from typing import Any, NamedTuple
@@ -19,6 +19,7 @@ from ..scene.impacts import Impact, impacts_of
 from ..scene.samples import Sample, samples_of, sounding_at
 from ..scene.shot import Shot
 from ..settings.roles import is_driven
+from ..storage import ledger
 from ..storage.store import stored_takes
 from .freshness import Freshness
 from .jobs import driven_among
@@ -32,6 +33,7 @@ class _Hit(NamedTuple):
 
     impact: Impact
     source: Any  # an object or a material
+    is_own: bool  # whether that is the impact's object or its material, and not what it hits
     share: float  # of the volume; less where both sides sound
 
 
@@ -49,19 +51,22 @@ def add_sounds(scene: Scene, objects: Iterable[Object], slowest: float, most: in
         any(cues.values()),
         f"Neither '{name}' nor what it hits has samples. Choose a file or a folder under Sound.",
     )
-    return notes + _replace(shot, cues, slowest, most)
+    return notes + _replace(shot, cues, slowest, most) + _unbaked_note(scene, chosen)
 
 
 def remove_sounds(scene: Scene, objects: Iterable[Object]) -> list[str]:
     if not marked_strips(scene):
         return []
     shot = Shot(scene)
-    return _kept_note(_remove(shot, {shot.identity(each) for each in objects}))
+    kept = _remove(shot, {shot.identity(each) for each in objects})
+    for strip, mark in kept.items():
+        sound_strips.set_mark(strip, mark._replace(stamp=""))
+    return _kept_note(kept)
 
 
 def follow_bakes(scene: Scene) -> list[str]:
     """Replaces the strips of each object whose bake they no longer fit. It never fails."""
-    marks = list(marked_strips(scene).values())
+    marks = [each for each in marked_strips(scene).values() if each.stamp]
     if not marks:
         return []
     shot, last = Shot(scene), marks[-1]
@@ -82,27 +87,46 @@ def _replace(shot: Shot, cues: dict[int, list[Cue]], slowest: float, most: int) 
     before = [each.cue for each in marked_strips(shot.scene).values()]
     kept = _remove(shot, set(cues))
     # An edited strip stands for its impact, unless it is a copy of one that was not edited.
-    names = [each.cue for each in kept]
+    names = [each.cue for each in kept.values()]
     played = {each for each in names if names.count(each) == before.count(each)}
     wanted = [e for own in cues.values() for e in own if sound_strips.cue_name(e) not in played]
     marks = {e: StripMark(e, "", _stamp(own), slowest, most) for e, own in cues.items()}
+    for strip, mark in kept.items():  # or a bake would take them for the sounds of their old take
+        sound_strips.set_mark(strip, mark._replace(stamp=_stamp(cues.get(mark.owner, []))))
+    known = {sound_strips.cue_name(each) for own in cues.values() for each in own}
+    strays = [strip.name for strip, mark in kept.items() if mark.cue not in known]
     count = sound_strips.write_strips(shot.scene, wanted, marks, most)
     thinned = f"Of {len(wanted):,} sounds, {count:,} are placed: the loudest of each moment. " + (
         "Raise Most Strips for more." if count == most else "Shorter samples leave room for more."
     )
-    return _kept_note(kept) + [thinned] * (count < len(wanted))
+    return _kept_note(kept, strays) + [thinned] * (count < len(wanted))
 
 
-def _remove(shot: Shot, owners: set[int]) -> list[StripMark]:
+def _remove(shot: Shot, owners: set[int]) -> dict[Any, StripMark]:
     """Those of objects that have been deleted go too."""
     others = {shot.identity(each) for each in shot.objects} - owners
     strips = {e: mark for e, mark in marked_strips(shot.scene).items() if mark.owner not in others}
     return sound_strips.remove_strips(shot.scene, strips)
 
 
-def _kept_note(kept: list[StripMark]) -> list[str]:
+def _kept_note(kept: dict[Any, StripMark], strays: Sequence[str] = ()) -> list[str]:
+    """`strays` are the names of those whose impact is no longer there."""
     note = f"The sound strips that you edited are kept where they are: {len(kept)} of them."
+    if strays:
+        note += (
+            f" The impacts of {len(strays)}, such as '{min(strays)}', have moved and have new "
+            "strips. Delete the old ones, or they sound as well."
+        )
     return [note] * bool(kept)
+
+
+def _unbaked_note(scene: Scene, chosen: set[Object]) -> list[str]:
+    freshness = Freshness(scene)
+    names = [e.name for e in chosen if ledger.is_baked(e) and not freshness.is_current(e)]
+    return [
+        f"The sounds fit the newest take of '{each}', but its keys are of another. Press Bake."
+        for each in sorted(names)[:1]
+    ]
 
 
 def _stamp(cues: list[Cue]) -> str:
@@ -129,14 +153,14 @@ def _cues(
         heaviest[samples] = max(heaviest.get(samples, 0.0), _mass(named, hit.impact))
     cues: dict[int, list[Cue]] = {shot.identity(each): [] for each in chosen}
     variants, last = cache(samples_of), dict[Any, Sample]()
-    for impact, source, share in hits:
+    for impact, source, is_own, share in hits:
         if (obj := named[impact.object]) in chosen:
             own, owner = settings_of(source).sound, shot.identity(obj)
             weight = math.sqrt(_mass(named, impact) / heaviest[own.samples])
             others = [each for each in variants(source) if each != last.get(source)]
             last[source] = Random(round(100 * impact.frame)).choice(others or variants(source))
             volume = own.volume * share * weight * impact.speed / fastest
-            cues[owner].append(Cue(impact.frame, owner, source.name, last[source], volume))
+            cues[owner].append(Cue(impact.frame, owner, source.name, is_own, last[source], volume))
     silent = [
         e for e, own in zip(impacts, sides, strict=True) if not own and named[e.object] in chosen
     ]
@@ -157,9 +181,9 @@ def _mass(named: dict[str, Object], impact: Impact) -> float:
 def _sides(shot: Shot, named: dict[str, Object], impact: Impact) -> Iterator[_Hit]:
     point = floats([impact.x, impact.y, impact.z])
     pair = [named[each] for each in (impact.object, impact.hits) if each in named]
-    sources = filter(None, (sounding_at(shot, each, impact.frame, point) for each in pair))
-    unlike = {settings_of(each).sound.samples: each for each in sources}
-    return (_Hit(impact, each, len(unlike) ** -0.5) for each in unlike.values())
+    sides = [(sounding_at(shot, each, impact.frame, point), each == pair[0]) for each in pair]
+    unlike = {settings_of(each).sound.samples: (each, is_own) for each, is_own in sides if each}
+    return (_Hit(impact, *each, len(unlike) ** -0.5) for each in unlike.values())
 
 
 def _distinct(hits: list[_Hit]) -> list[_Hit]:

@@ -88,6 +88,40 @@ def test_only_unedited_strips_are_replaced_or_cleared(scene, ball, tmp_path):
     assert set(bpy.data.sounds) == {each.sound for each in edited}
 
 
+def frames_of(chosen):
+    return [versions.strip_frames(e)[0] + 24 * versions.sound_offset(e) for e in chosen]
+
+
+@with_sound
+def test_relative_paths_and_new_names_double_no_sound(ball, tmp_path):
+    ops.add_sounds()
+    count, strips()[0].volume = len(strips()), 0.5
+    ball.name = "Renamed"
+    reopen(tmp_path / "shot.blend")
+    bpy.ops.file.make_paths_relative()
+    assert strips()[1].sound.filepath == "//ball.wav"
+    ops.add_sounds()
+    assert len(strips()) == count
+
+
+@with_sound
+def test_an_edited_strip_neither_holds_the_others_back_nor_brings_them_back(scene, ball):
+    ops.add_sounds()
+    first, edited = frames_of(strips()), strips()[0]
+    edited.volume, ball.plausible.body.speed = 0.5, 1.3
+    ops.solve()
+    stray, unbaked = sounds.add_sounds(scene, [ball], 0.25, 300)
+    assert f"'{edited.name}', have moved" in stray
+    assert "Press Bake" in unbaked
+    ball.plausible.body.speed = 1
+    ops.bake()
+    assert frames_of(strips()) == pytest.approx(first, abs=1e-3)
+    ops.remove_sounds()
+    ball.plausible.body.speed = 1.3
+    ops.bake()
+    assert strips() == [edited]
+
+
 @with_sound
 def test_a_material_sounds_where_it_is_hit_from_a_relative_folder(scene, tmp_path):
     near, far = shapes.box((-1, -1, -1), (0.5, 1, 0)), shapes.box((0.5, -1, -1), (9, 1, 0))
