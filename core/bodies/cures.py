@@ -6,6 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -20,8 +21,10 @@ from ..work import Work, at, portion
 from .aiming.search import find_throws, is_out_of_range
 from .engine import EngineFactory
 from .engine_choice import as_in_take
+from .goals.contacts import is_splash
 from .goals.objective import Objective
 from .immersion.drifting import DRIFTS, MARK_HEIGHT
+from .immersion.hopeless import RULED_OUT
 from .islands import moves_only_when_hit
 from .ragdoll.goals import RIDING
 from .records import CureRecord
@@ -125,9 +128,8 @@ def _ending_on(setup: BodySetup, frame: float) -> BodySetup:
             body, goals=tuple(replace(e, time=time) if e.by_the_end else e for e in body.goals)
         )
 
-    return replace(
-        setup, bodies=tuple(map(longer, setup.bodies)), end=setup.clock.second(frame + 1)
-    )
+    bodies, second = tuple(map(longer, setup.bodies)), setup.clock.second
+    return replace(setup, bodies=bodies, end=second(frame + 1), shot_end=second(frame))
 
 
 _Proof = tuple[Cure, Variations]  # with which the goals were met
@@ -138,7 +140,8 @@ def with_cure(
 ) -> Work[Take]:
     """Returns the take with the first cure that meets all the goals of the first body that misses."""
     miss = next((each for each in take.misses if each.goal != FAULT), None)
-    if miss is None or miss.advice == MID_AIR or len(setup.bodies) > _MOST_BODIES:
+    is_hopeless = miss is not None and miss.advice.startswith((MID_AIR, *RULED_OUT))
+    if miss is None or is_hopeless or len(setup.bodies) > _MOST_BODIES:
         return take
     setup = as_in_take(setup, take, factory)
     thrower = yield from _thrower(setup, miss.member)
@@ -223,7 +226,9 @@ def _cures(setup: BodySetup, take: Take, miss: Miss, thrower: int) -> Iterator[C
     if miss.advice.startswith((DRIFTS, MARK_HEIGHT)):
         yield from _for_drifting(setup, miss) if miss.advice.startswith(DRIFTS) else ()
         return
-    if GoalKind.IMPACT in kinds and setup.variability:
+    if any(is_splash(setup, each) for each in body.goals) and setup.variability:
+        yield from islice(_for_timing(setup, miss, thrower), 1)
+    elif GoalKind.IMPACT in kinds and setup.variability:
         yield from _for_timing(setup, miss, thrower)
     aim = setup.bodies[thrower].aim
     if aim and miss.advice.startswith(BEYOND):

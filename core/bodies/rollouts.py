@@ -214,8 +214,13 @@ class Rollouts:
     def closest_approach(
         self, body: int, mark: Callable[[Floats], Floats], since: Floats | None = None
     ) -> tuple[Floats, Floats]:
-        """Returns the least (worlds, 3) offsets from a moving mark, and the second of each."""
+        """Returns the least (worlds, 3) offsets from a moving mark in the shot, and their seconds."""
         pieces, worlds = self.pieces_of(body, since)
+        if self.setup.shot_end < self.setup.end:
+            firsts = pieces.times[least_of_each(worlds, pieces.times, len(self))]
+            left = np.maximum(firsts, self.setup.shot_end)[worlds] - pieces.times
+            pieces = replace(pieces, durations=np.minimum(pieces.durations, left))
+            pieces, worlds = pieces.where(left >= 0), worlds[left >= 0]
         # Only a piece that could come nearer than its world's nearest knot needs a closer look.
         starts = norm(pieces.paths[:, 0] - mark(pieces.times))
         speeds, pulls = norm(pieces.paths[:, 1:]).T

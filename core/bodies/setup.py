@@ -147,6 +147,7 @@ class BodySetup:
     waters: tuple[WaterVolume, ...] = ()  # `immersion.basin` makes a collider of the bed of each
     moving_waters: tuple[int, ...] = ()  # identities of colliders that are their first surfaces
     rafts: tuple[int, ...] = ()  # identities of colliders that the water's bake will rock
+    shot_end: float = field(default=np.inf, metadata=COSMETIC)  # seconds; later meets no goal
 
     def __post_init__(self) -> None:
         require(self.bodies, "There is no body to simulate.")

@@ -22,6 +22,7 @@ from .goals.conflicts import body_contradictions
 from .goals.objective import Objective
 from .goals.region import lingering
 from .goals.resting import is_in_mid_air
+from .immersion.hopeless import ruled_out
 from .records import CureRecord, ThrowRecord
 from .rollouts import Rollouts
 from .setup import BodySetup
@@ -98,7 +99,11 @@ def solve_from(run: Rollouts) -> Work[Take]:
 
 
 def _solve_and_audit(run: Rollouts, workers: Workers) -> Work[tuple[Take, list[Fault]]]:
-    objective = Objective(run.setup)
+    whole = Objective(run.setup)
+    missed = whole.missed(run) if run.setup.waters else []
+    hopeless = {i: why for i, why in ruled_out(run, whole.goals).items() if i in missed}
+    sought = [index for index in range(len(whole.goals)) if index not in hopeless]
+    objective = Objective(run.setup, [whole.goals[e] for e in sought]) if hopeless else whole
     contradicted = body_contradictions(run.setup, objective.goals)
     conflicts = {index: [goal] for index, goal in contradicted.items()}
     floating = [i for i, each in enumerate(objective.goals) if is_in_mid_air(run.setup, *each)]
@@ -133,7 +138,8 @@ def _solve_and_audit(run: Rollouts, workers: Workers) -> Work[tuple[Take, list[F
         }
         | dict.fromkeys(floating, MID_AIR)
     )
-    take = yield from build_take(run, 0, objective, advice)
+    advice = {sought[index]: each for index, each in advice.items()} | hopeless
+    take = yield from build_take(run, 0, whole, advice | ruled_out(run, whole.goals))
     take = replace(take, notes=(*take.notes, *height_notes(first_run, run, objective)))
     return (yield from at(audited(run.setup, take), 1.0))
 

@@ -19,10 +19,12 @@ from ..work import Work
 from .aiming.skims import skipping_advice
 from .aiming.starts import aimed_starts, is_aim_of
 from .aiming.summary import is_at_hardest, throw_record, waiting_notes
+from .goals.contacts import is_splash
 from .goals.facing import starting_turns
 from .goals.objective import HANDOVER, Objective
 from .goals.region import passing_notes
 from .immersion.drifting import drifting_advice
+from .immersion.shores import shore_notes
 from .immersion.summary import immersion_records, water_notes
 from .immersion.supports import support_misses, support_notes
 from .leaving import departures, leaving_notes
@@ -97,6 +99,7 @@ def build_take(
     for index, record in enumerate(immersions):
         details |= record.details(index)
     notes += water_notes(run, world, immersions) + support_notes(run, world)
+    notes += shore_notes(run, world)
     notes += passing_notes(run, world, objective.goals)
     notes += [each.sentence for each in setup.omissions] + speed_notes(setup)
     if (np.concatenate(run.recorder.unphysical) // len(setup.bodies) == world).any():
@@ -166,6 +169,8 @@ def _misses(
                 drift := drifting_advice(run.setup, owner, run.motion(world, owner), goal)
             ):
                 usual = drift
+            elif is_splash(run.setup, goal) and shortfall.seconds and not body.aim:
+                usual = "That is when it splashes. Change its release frame, or where it starts"
             elif body.segment is not None:
                 usual = ragdoll_advice(run, world, owner)
             elif not (run.setup.aimed or any(body.velocity) or _awaits_a_blow(run.setup, owner)):

@@ -203,7 +203,7 @@ _FIELDS = {
     "Container": "times matrices first_frame rim",
     "MovingMesh": "vertices triangles times! matrices! coverage",
     "Floater": "mesh=thing identity mass is_leaf is_buoyed",
-    "OpenHull": "mesh rim rocking",
+    "OpenHull": "mesh rim rocking is_lifted",
     "Swarm": "identity positions radius",
     "Jumper": "identity motion pushes landings radius mass",
     "Rain": "rates size cloud",

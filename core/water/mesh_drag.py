@@ -2,17 +2,16 @@
 
 Each patch of a mesh resists the water that it runs into, the less the deeper it is. That needs
 neither a closed mesh nor consistent normals, and a mesh that stands still does nothing. A patch of
-area A, whose speed along its normal is v, pushes with drag x density x A v (|v| + wave speed).
+area A, whose speed through the water along its normal is v, pushes with drag x density x A v (|v| + wave speed).
 """
 
 import numpy as np
 
 from ..geometry.shapes import scatter_on
-from ..maths.vectors import Floats, area_vectors, dot, norm, unit
+from ..maths.vectors import Floats, area_vectors, dot, floats, norm, unit
 from .basin import Basin
-from .grid import Grid
 from .pressure import PressureField
-from .setup import DENSITY, MovingMesh
+from .setup import DENSITY, MovingMesh, WaterSetup
 
 _FEWEST, _MOST, _MOST_IF_DEFORMING = 200, 12_000, 2_000  # patches
 _FASTEST = 6.0  # m/s; anything faster tears the water instead of moving more of it
@@ -38,7 +37,9 @@ class SurfaceSamples:
 
 
 class MeshDrag:
-    def __init__(self, mesh: MovingMesh, grid: Grid, depth: float, gravity: float) -> None:
+    def __init__(self, mesh: MovingMesh, setup: WaterSetup) -> None:
+        grid, depth, gravity = setup.grid, setup.depth, setup.gravity
+        self._current = floats(setup.current)
         self._mesh, self._patches = mesh, SurfaceSamples(mesh, grid.cell)
         self._decay_depth = max(min(_DECAY_DEPTH * float(mesh.extents[1]), depth), 1e-4)
         # Even a slow mesh makes waves, which resist it in proportion to its speed.
@@ -77,7 +78,7 @@ class MeshDrag:
             return
         start, end = start[rows], end[rows]
         normals = unit(mesh.turn(patches.normals, time + step / 2)[rows])
-        speeds = dot(end - start, normals) / step
+        speeds = dot(end - start - step * self._current, normals) / step
         resistance = _DRAG * DENSITY * (np.minimum(np.abs(speeds), _FASTEST) + self._wave_speed)
         clamp = np.minimum(1.0, _FASTEST / (np.abs(speeds) + 1e-12))
         strengths = resistance * speeds * clamp * shares[rows] * patches.area * step

@@ -68,7 +68,7 @@ class Pond:
             yield 0.0
         for mesh in meshes:
             if len(mesh.times) > 1:
-                self._drags.append(drag := MeshDrag(mesh, basin.grid, setup.depth, setup.gravity))
+                self._drags.append(drag := MeshDrag(mesh, setup))
                 if setup.container is not None:
                     drag.confine_to(basin)
                 yield 0.0
@@ -126,7 +126,7 @@ class Pond:
         for swarm in self.floating_swarms:
             swarm.follow(frame, surface)
         for hull in self._setup.open_hulls:
-            press_under(hull, grid, time, swell, surface)
+            self._covered[press_under(hull, grid, time, swell, surface)] = True
         return surface
 
     def _land_spray(self, end: float) -> None:

@@ -74,6 +74,7 @@ class OpenHull:
     mesh: MovingMesh
     rim: Floats  # (points, 3) metres, laid out as the mesh's vertices are
     rocking: float = 0.0  # metres by which ripples may lower its bake
+    is_lifted: bool = False  # whether its mesh lacks the wind waves, which its bake will ride
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,7 +144,7 @@ class WaterSetup:
     stream: int = 0
     container: Container | None = None
     waves: WindWaves | None = None  # which are added to what is simulated
-    current: Vector = (0.0, 0.0, 0.0)  # m/s; it carries `waves`, and nothing else here
+    current: Vector = (0.0, 0.0, 0.0)  # m/s; it carries `waves`, and what drifts with it makes none
     skips: Floats | None = None  # (skips, 4): the second, x, y and joules of each ring from a stone
     open_hulls: tuple[OpenHull, ...] = ()
 

@@ -107,7 +107,7 @@ def _table(setup: WaterSetup, offsets: WaveOffsets) -> Array:
 
 def _notes(setup: WaterSetup, highest: float, has_drops: bool) -> tuple[str, ...]:
     if not (has_drops or highest or setup.container):
-        return ("Nothing disturbs it. Turn on Rain, or move something through it.",)
+        return (f"Nothing disturbs '{setup.name}'. Turn on Rain, or move something through it.",)
     if setup.jumpers and highest < _FAINT * max(each.radius for each in setup.jumpers):
         advice = "Raise the hopper's Mass, or the pond's Landing Splash."
         return (f"Its waves are only {length_text(highest)} high. {advice}",)

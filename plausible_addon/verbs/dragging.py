@@ -14,6 +14,7 @@ from bpy.types import Object, Scene
 from ...core.errors import require, required
 from ...core.geometry.ground import ground_below
 from ...core.geometry.placing import is_in_container, on_plane, resting_place
+from ...core.geometry.scenery import Scenery
 from ...core.goals.goal import Goal
 from ...core.goals.kinds import GoalKind
 from ...core.maths import rotations
@@ -77,9 +78,23 @@ class Dragging:
         ponds = shot.ponds(obj) if job.system.lands_in_water else []
         met = list(dict.fromkeys(shot.collider_objects(obj) + ponds))
         self._colliders, self._scenery = shot.owners_of_colliders(met), shot.scenery(met)
+        for pond in ponds:
+            self._lower_if_sunk_in(pond)
         self._first = self._sound = take  # before the drag; the last to keep the other goals
         self._setup: Any = None  # with the dragged goal, once that has been read
         self._drag: Drag[Any] | None = None
+
+    def _lower_if_sunk_in(self, pond: Object) -> None:
+        """What has sunk is dragged over the bed. On the surface it would leap towards the eye."""
+        shot, depth = self.shot, settings_of(pond).water.depth * self.shot.unit
+        surface = shot.scenery([pond])
+        above = surface.cast(self.handle[None], shot.up[None], depth, self._deadline)
+        if above.found[0] and above.times[0] > self._radius and not surface.moves:
+            colliders = [
+                replace(each, vertices=each.vertices - depth * shot.up) if owner == pond else each
+                for each, owner in zip(self._scenery.colliders, self._colliders, strict=True)
+            ]
+            self._scenery = Scenery(colliders)
 
     def begin(self) -> "Drag[Any]":
         """Prepares to follow a cursor. A script's drag only drops, and so needs none of this."""

@@ -7,6 +7,7 @@ import numpy as np
 from ...errors import require
 from ...geometry.waters import depths_in
 from ...goals.goal import Goal
+from ...goals.kinds import GoalKind
 from ...goals.measures import Measure
 from ...maths.vectors import Floats, Ints, floats
 from ...model.miss import Shortfall
@@ -36,7 +37,7 @@ def bounces(setup: BodySetup, index: int, goal: Goal) -> RolloutMeasure:
     ponds = [] if last is None else _waters_among(setup, last)
 
     def measure(run: Rollouts) -> Measure:
-        limits = np.full(len(run), np.inf if goal.time is None else goal.time + goal.slack)
+        limits = np.full(len(run), setup.shot_end if goal.time is None else goal.time + goal.slack)
         if last is not None and not ponds:
             np.minimum.at(limits, *contacts_with(run, index, last)[:2])
         impacts, worlds = run.impacts_of(index)
@@ -89,6 +90,19 @@ def contacts_with(run: Rollouts, index: int, partners: Ints) -> tuple[Ints, Floa
             np.append(ends, wet.ends),
         )
     return worlds, starts, ends
+
+
+def is_splash(setup: BodySetup, goal: Goal) -> bool:
+    """Whether it is a Touch of water on a frame. Being wet already does not meet that."""
+    is_water = any(each.identity == goal.collider for each in setup.waters)
+    return goal.kind == GoalKind.TOUCH and goal.time is not None and is_water
+
+
+def entries_into(run: Rollouts, index: int, partners: Ints) -> tuple[Ints, Floats, Floats]:
+    """As `contacts_with` some water, but only the moments at which a body comes into it."""
+    entries = Wetting.of(run, index).entries()
+    entries = entries.where(np.isin(entries.waters, _waters_among(run.setup, partners)))
+    return entries.worlds, entries.times, entries.times
 
 
 def _waters_among(setup: BodySetup, partners: Ints) -> list[int]:

@@ -12,7 +12,7 @@ from ...maths.vectors import Floats, Ints, least_of_each, norm
 from ...model.miss import Shortfall
 from ..rollouts import Rollouts
 from ..setup import BodySetup
-from .contacts import WRONG, contacts_with, partners_of
+from .contacts import WRONG, contacts_with, entries_into, is_splash, partners_of
 from .paths import BodyPaths, RolloutMeasure
 
 PACE = 0.7  # m/s; being early or late weighs as this much travel
@@ -51,9 +51,12 @@ def touch(setup: BodySetup, index: int, goal: Goal) -> RolloutMeasure:
     partners, opening = partners_of(setup, index, goal), _opening(setup, index, goal)
     body, may_repeat = setup.bodies[index], _is_asked_earlier(goal)
     first = goal.after.label if goal.after else ""
+    contacts = entries_into if is_splash(setup, goal) else contacts_with
 
     def measure(run: Rollouts) -> Measure:
-        since, (worlds, starts, ends) = opening(run), contacts_with(run, index, partners)
+        since, (worlds, starts, ends) = opening(run), contacts(run, index, partners)
+        if goal.time is None:
+            worlds, starts, ends = (e[starts <= setup.shot_end] for e in (worlds, starts, ends))
         too_soon = np.zeros(len(run), dtype=bool)
         if since is not None:
             too_soon[worlds[starts < since[worlds]]] = not may_repeat

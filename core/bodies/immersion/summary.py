@@ -72,7 +72,7 @@ def _on_density(body: Body, water: WaterVolume) -> Iterator[str]:
     size = (body.size or 1.0) ** 3  # the masses to suggest are those of its object
     density, wood, stone = body.mass / volume, _WOOD * volume / size, _STONE * volume / size
     cure = (
-        f"Set its Mass: as wood it would be {_kilograms(wood)}, and as stone {_kilograms(stone)}."
+        f"Set its Mass: as wood it would be {kilograms(wood)}, and as stone {kilograms(stone)}."
     )
     usual = body.usual_density
     floats, should = density < WATER_DENSITY, usual < WATER_DENSITY
@@ -85,14 +85,14 @@ def _on_density(body: Body, water: WaterVolume) -> Iterator[str]:
             does = "sinks too fast" if density > usual else "sinks too slowly"
         yield (
             f"'{body.name}' has its preset's Mass, which is for another size, so it {does} in "
-            f"'{water.name}'. Set its Mass to {_kilograms(usual * volume / size)}."
+            f"'{water.name}'. Set its Mass to {kilograms(usual * volume / size)}."
         )
     elif density < AIR_DENSITY:
         yield f"'{body.name}' is lighter than air, so it hardly dips into '{water.name}'. {cure}"
     elif density > _DENSEST:
         yield f"'{body.name}' is denser than any metal, so '{water.name}' hardly slows it. {cure}"
     elif density > WATER_DENSITY and body.should_float:
-        most = _kilograms(WATER_DENSITY * volume / size)
+        most = kilograms(WATER_DENSITY * volume / size)
         yield f"'{body.name}' has Floats on, but is too heavy to float. Set its Mass under {most}."
 
 
@@ -112,5 +112,5 @@ def _on_bed(setup: BodySetup, body: Body, water: WaterVolume, place: Floats) -> 
             )
 
 
-def _kilograms(mass: float) -> str:
+def kilograms(mass: float) -> str:
     return f"{mass:,.0f} kg" if mass >= 100 else f"{mass:.2g} kg"

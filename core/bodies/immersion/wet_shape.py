@@ -69,7 +69,7 @@ class WetShape:
         if scan.hold is not None:
             cells, rim = (
                 Elements.join([cells, _voxel_cells(scan, scan.hold.voxels, counts)]),
-                _rim(scan),
+                rim_of(scan),
             )
         panels, normals, layers = _panels(scan, counts)
         thin, wide, long = extents = np.sort(scan.extents)
@@ -187,7 +187,7 @@ def _panels(scan: MeshScan, counts: Ints) -> tuple[Elements, Floats, Floats]:
     return Elements.join(parts), np.concatenate(normals), np.concatenate(layers)
 
 
-def _rim(scan: MeshScan) -> Floats:
+def rim_of(scan: MeshScan) -> Floats:
     """Returns the outermost points of a hollow's brim."""
     hold = scan.hold
     assert hold is not None

@@ -50,11 +50,16 @@ class Wetting(Rows):
         is_skimming = along > np.maximum(climbs, slowest)
         return Wetting(worlds, times, times + pieces.durations / 2, waters, is_skimming)
 
+    def entries(self) -> "Wetting":
+        """Returns the first wet moment after each fall or hop, and any start in water."""
+        wet = self.where(self.waters >= 0)
+        dry_for = wet.times - np.append(-np.inf, wet.ends)[:-1]
+        return wet.where((np.diff(wet.worlds, prepend=-1) != 0) | (dry_for >= _SHORTEST_HOP))
+
     def splashes(self) -> "Wetting":
-        """Returns the first wet moment after each fall or hop, in one world."""
-        wet = np.flatnonzero(self.waters >= 0)
-        dry_for = self.times[wet] - np.append(-np.inf, self.ends[wet])[:-1]
-        return self[wet[(wet > 0) & (dry_for >= _SHORTEST_HOP)]]
+        """Returns the entries of one world, but for a start in water."""
+        entries = self.entries()
+        return entries.where(entries.times > self.times.min(initial=np.inf))
 
     def skips(self) -> "Wetting":
         """Returns the last wet moment before each skip."""

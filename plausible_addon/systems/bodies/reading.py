@@ -91,6 +91,7 @@ def read_setup(shot: Shot, members: list[Object]) -> BodySetup:
         colliders=(*shot.as_colliders(colliders), *keyed),
         # One frame more than the shot, so that motion blur on its last has something to see.
         end=shot.clock.second(shot.last_frame + 1),
+        shot_end=shot.end,
         gravity=shot.gravity,
         variability=shot.variability,
         viewpoint=_read_viewpoint(shot) if shot.settings.use_camera else None,

@@ -15,7 +15,7 @@ from ...scene.timing import key_frames_per_frame
 from ...scene.waters import read_waves
 from .container import read_container, with_rim
 from .space import PondSpace, read_space
-from .surroundings import Surroundings
+from .surroundings import HULL_RULES, Surroundings
 
 
 def read_setup(shot: Shot, obj: Object) -> WaterSetup:
@@ -28,6 +28,7 @@ def read_setup(shot: Shot, obj: Object) -> WaterSetup:
         rain = Rain(_rain_rates(shot, obj), own.rain_size * shot.unit, cloud)
     axes = space.to_world[:3, :3].T
     waves = read_waves(shot, obj, axes, space.to_world[:3, 3])
+    flows = bool(waves or (shot.rules >= HULL_RULES and container is None))
     return WaterSetup(
         obj.name, space.vertices, space.triangles, shot.clock.seconds(shot.stored_frames),
         depth=own.depth * shot.unit, across=space.across, to_world=space.to_world,
@@ -39,7 +40,7 @@ def read_setup(shot: Shot, obj: Object) -> WaterSetup:
         form=f"{own.form} {own.sides} {space.keeps_mesh}",
         variability=shot.variability, stream=shot.stream(obj),
         container=container and with_rim(container, around.ground, space),
-        waves=waves, current=vector(axes @ floats(own.current) * shot.unit * bool(waves) + 0.0),
+        waves=waves, current=vector(axes @ floats(own.current) * shot.unit * flows + 0.0),
         skips=floats(around.skips) if around.skips else None, open_hulls=tuple(around.open_hulls),
     )  # fmt: skip
 

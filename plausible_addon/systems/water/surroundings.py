@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from bpy.types import Object
 
+from ....core.bodies.immersion.scanning import MeshScan
+from ....core.bodies.immersion.wet_shape import rim_of
 from ....core.errors import require
 from ....core.geometry import shapes
 from ....core.maths.vectors import Floats, floats, norm
@@ -26,10 +28,12 @@ from ...storage import ledger
 from .container import holds, is_steady
 from .space import PondSpace
 
+HULL_RULES = 2  # from which boats that are keyed stay dry, and what drifts makes no wake
 _SAMPLES_A_SECOND = 192  # of a take's motion
 _SKIP = 0.04  # seconds that a stone is in the water, at most
 _RINGING = 0.25  # the share of the energy that it loses which leaves as rings
 _ROCKING = 0.02  # of its length, by which ripples commonly lower a boat
+_WIDEST_BOAT = 0.7  # of the water's width
 _MOST_DEFORMING_TRIANGLES = 1500
 
 
@@ -175,12 +179,27 @@ class Surroundings:
             return
         parents = reading.transform_sources(obj)
         is_holder = self._container is not None and holds(placed, self._space)
+        if self._shot.rules >= HULL_RULES and not is_holder:
+            self._add_if_open(placed, floater is not None)
         if floater is not None:
             self.floaters.append(Floater(placed, self._shot.identity(floater)))
         elif len(placed.times) > 1:
             self.movers.append(placed)
         elif is_holder or (settings_of(obj).collides and not any(map(_floats_by_itself, parents))):
             self.ground.append(placed)
+
+    def _add_if_open(self, placed: MovingMesh, bobs: bool) -> None:
+        """Keeps the water out of a boat. What is about as wide as the water may be its basin."""
+        size, (low, high) = float(placed.extents[2]), placed.boxes.swapaxes(0, 1)
+        is_small = placed.extents[1] < _WIDEST_BOAT * np.ptp(self._space.vertices, axis=0).min()
+        is_afloat = ((low[:, 2] < 0) & (high[:, 2] > 0)).any()
+        is_boat = bobs or len(placed.times) > 1  # a hollow in the set may be a rock pool
+        if is_small and is_afloat and is_boat and len(placed.vertices) == 1 and size:
+            centre = placed.vertices[0].mean(axis=0)
+            scan = MeshScan(placed.vertices[0] - centre, placed.triangles)
+            if scan.hold is not None:
+                rim = rim_of(scan) @ scan.axes.T + centre
+                self.open_hulls.append(OpenHull(placed, rim, _ROCKING * size * bobs, bobs))
 
     def _add_solved(self, obj: Object, take: Take, member: int) -> None:
         shot, settings, motion = self._shot, settings_of(obj), take.motions[member]

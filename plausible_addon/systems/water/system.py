@@ -33,7 +33,7 @@ _RAIN_DRAWN = 0.01  # seconds of a raindrop's, before it lands
 class WaterSystem(System[WaterSetup]):
     examples = examples.EXAMPLES
     live = has_handle = has_mass = False
-    rules = 1  # water that moves sloshes
+    rules = 2  # from 1, water that moves sloshes; for 2, see `HULL_RULES`
 
     def read(self, shot: Shot, members: list[Object]) -> WaterSetup:
         return read_setup(shot, members[0])
