@@ -7,8 +7,9 @@ from functools import cache, cached_property, partial
 
 import numpy as np
 
+from ..geometry.waters import depths_in
 from ..goals.goal import Goal
-from ..goals.kinds import GoalTiming
+from ..goals.kinds import GoalKind, GoalTiming
 from ..model.motion import Motion
 from ..model.take import Take
 from ..model.variations import Variations, stream_of
@@ -49,6 +50,7 @@ _WET_BUDGET = SearchBudget(
     worlds=1600, samples=24, scouts=64, local_solvers=2, parents=4, columns=18, patience=6,
     restart_after=3, second_chances=1,
 )  # fmt: skip
+_FLOATING_ROUNDS = 6
 # A crowd's search reads only its rounds and its patience, and sizes each round by the bodies.
 _CROWD_BUDGET = SearchBudget(worlds=8, samples=1, local_solvers=0, patience=3)
 _BRIEF_CROWD_BUDGET = replace(_CROWD_BUDGET, worlds=1)
@@ -79,6 +81,16 @@ class Steering:
     @cached_property
     def _reach(self) -> Reach:
         return Reach(self._run)
+
+    @cached_property
+    def _only_floats(self) -> bool:
+        """Whether one body just drifts or glides in open water, to marks. That is smooth, so slopes
+        find what can be found, and more samples would only delay a miss."""
+        run, (body, *others) = self._run, self._run.setup.bodies
+        if others or body.aim or len(run.impacts) or not run.setup.waters:
+            return False
+        is_afloat = abs(depths_in(run.setup.waters, run.positions[0, 0])[0]) < body.radius
+        return bool(is_afloat) and all(e.kind in (GoalKind.REST, GoalKind.PASS) for e in body.goals)
 
     def steer(self, objective: Objective) -> Work[Rollouts]:
         """Returns a run that meets the goals, or else the nearest miss."""
@@ -193,6 +205,11 @@ class Steering:
             return _BRIEF_RAGDOLL_BUDGET if self._briefly else _RAGDOLL_BUDGET
         if _is_crowd(setup):
             return _BRIEF_CROWD_BUDGET if self._briefly else _CROWD_BUDGET
+        if self._only_floats:
+            own = _WET_BUDGET if setup.is_exact else replace(_STEPPED_BUDGET, local_solvers=1)
+            rounds = _FLOATING_ROUNDS // (2 if self._briefly else 1)
+            worlds = rounds * (own.samples + own.local_solvers * own.columns)
+            return replace(own, worlds=worlds, patience=2, restart_after=2, far=4 * _FAR * size)
         if not setup.is_exact:
             budget = _STEPPED_BUDGET.share(count * (4 if self._briefly else 1))
             samples = max(_STEPPED_BUDGET.samples // count, 2 * _FEWEST_SAMPLES)
