@@ -252,8 +252,8 @@ def _cures(setup: BodySetup, take: Take, miss: Miss, thrower: int) -> Iterator[C
     if is_unthrown and kinds == faces and not body.kept:
         yield Cure(CureKind.AIM, thrower)
     is_moving = norm(motion.velocities_at(motion.end - 1e-3)) > (RIDING if body.segment else 1e-6)
-    if setup.waters and kinds == {GoalKind.REST} and miss.shortfall.distance:
-        is_moving = False  # it has settled, though in water that is never quite still
+    # What has settled in water is never quite still.
+    is_moving &= not (setup.waters and kinds == {GoalKind.REST} and miss.shortfall.distance)
     if is_moving and (faces or kinds & {GoalKind.REST, GoalKind.INSIDE}) and body.handover is None:
         end = setup.end + max(2 * (setup.end - body.release), _LONGER)
         yield Cure(CureKind.LAST_FRAME, miss.member, round(setup.clock.frame(end)))

@@ -2,7 +2,8 @@
 
 Each patch of a mesh resists the water that it runs into, the less the deeper it is. That needs
 neither a closed mesh nor consistent normals, and a mesh that stands still does nothing. A patch of
-area A, whose speed through the water along its normal is v, pushes with drag x density x A v (|v| + wave speed).
+area A, whose speed through the water along its normal is v, pushes with
+drag x density x A v (|v| + wave speed).
 """
 
 import numpy as np

@@ -56,7 +56,8 @@ def touch(setup: BodySetup, index: int, goal: Goal) -> RolloutMeasure:
     def measure(run: Rollouts) -> Measure:
         since, (worlds, starts, ends) = opening(run), contacts(run, index, partners)
         if goal.time is None:
-            worlds, starts, ends = (e[starts <= setup.shot_end] for e in (worlds, starts, ends))
+            seen = starts <= setup.shot_end
+            worlds, starts, ends = worlds[seen], starts[seen], ends[seen]
         too_soon = np.zeros(len(run), dtype=bool)
         if since is not None:
             too_soon[worlds[starts < since[worlds]]] = not may_repeat

@@ -59,5 +59,7 @@ def _advice(setup: BodySetup, body: Body, goal: Goal, water: WaterVolume) -> str
     is_afloat = body.mass < WATER_DENSITY * body.radius**3 * shape.volume and abs(own[2]) < reach
     is_open = not setup.scenery.nearest(mark[None], reach, time).found[0]
     if is_afloat and is_open and not water.is_calm and not goal.target.velocities_at(time).any():
-        return f"{STIRRED} in the current or the waves of '{water.name}'. Calm it, or use Pass Through"
+        return (
+            f"{STIRRED} in the current or the waves of '{water.name}'. Calm it, or use Pass Through"
+        )
     return ""

@@ -71,9 +71,7 @@ def _on_density(body: Body, water: WaterVolume) -> Iterator[str]:
     volume = body.wetted.volume * body.radius**3
     size = (body.size or 1.0) ** 3  # the masses to suggest are those of its object
     density, wood, stone = body.mass / volume, _WOOD * volume / size, _STONE * volume / size
-    cure = (
-        f"Set its Mass: as wood it would be {kilograms(wood)}, and as stone {kilograms(stone)}."
-    )
+    cure = f"Set its Mass: as wood it would be {kilograms(wood)}, and as stone {kilograms(stone)}."
     usual = body.usual_density
     floats, should = density < WATER_DENSITY, usual < WATER_DENSITY
     if usual and (floats != should or not 1 / _OFF_PRESET < density / usual < _OFF_PRESET):

@@ -81,7 +81,10 @@ def test_a_touch_of_water_on_a_frame_is_the_splash(scene, frame, is_met):
 @pytest.mark.parametrize("last", [7, 8])
 def test_what_happens_just_after_the_last_frame_meets_no_goal(scene, kind, last):
     scene.frame_end, scene.plausible.variability = last, 0
-    floor, ball = add_floor(), ball_of(ROCK, (0, 0, 0.05 + 9.81 / 2 * (6.6 / 24) ** 2), (0.01, 0, 0))
+    floor, ball = (
+        add_floor(),
+        ball_of(ROCK, (0, 0, 0.05 + 9.81 / 2 * (6.6 / 24) ** 2), (0.01, 0, 0)),
+    )
     add_goal(ball, kind, (0, 0, 0.05), tolerance=0.02)
     goal = ball.plausible.goals[0]
     goal.target, goal.count = {"PASS": goal.target, "TOUCH": floor}.get(kind), 1
