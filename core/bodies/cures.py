@@ -22,8 +22,10 @@ from .directing.heights import meet_heights, with_same_bounces
 from .directing.releasing import meet_timings, with_same_releases
 from .engine import EngineFactory
 from .engine_choice import as_in_take
+from .goals.contacts import is_splash
 from .goals.objective import Objective
 from .immersion.drifting import DRIFTS, MARK_HEIGHT
+from .immersion.hopeless import RULED_OUT
 from .islands import moves_only_when_hit
 from .ragdoll.goals import RIDING
 from .records import CureRecord
@@ -128,9 +130,8 @@ def _ending_on(setup: BodySetup, frame: float) -> BodySetup:
             body, goals=tuple(replace(e, time=time) if e.by_the_end else e for e in body.goals)
         )
 
-    return replace(
-        setup, bodies=tuple(map(longer, setup.bodies)), end=setup.clock.second(frame + 1)
-    )
+    bodies, second = tuple(map(longer, setup.bodies)), setup.clock.second
+    return replace(setup, bodies=bodies, end=second(frame + 1), shot_end=second(frame))
 
 
 _Proof = tuple[Cure, Variations]  # with which the goals were met
@@ -144,7 +145,8 @@ def with_cure(
     `start` is where the search for the take began.
     """
     miss = next((each for each in take.misses if each.goal != FAULT), None)
-    if miss is None or miss.advice == MID_AIR or len(setup.bodies) > _MOST_BODIES:
+    is_hopeless = miss is not None and miss.advice.startswith((MID_AIR, *RULED_OUT))
+    if miss is None or is_hopeless or len(setup.bodies) > _MOST_BODIES:
         return take
     setup = as_in_take(setup, take, factory)
     if any(each.kind == GoalKind.HEIGHT for each in setup.bodies[miss.member].goals):
@@ -234,7 +236,8 @@ def _cures(setup: BodySetup, take: Take, miss: Miss, thrower: int) -> Iterator[C
     if miss.advice.startswith((DRIFTS, MARK_HEIGHT)):
         yield from _for_drifting(setup, miss) if miss.advice.startswith(DRIFTS) else ()
         return
-    if GoalKind.IMPACT in kinds and setup.variability:
+    is_timed = GoalKind.IMPACT in kinds or any(is_splash(setup, each) for each in body.goals)
+    if is_timed and setup.variability:
         late = abs(miss.shortfall.seconds) + setup.bodies[thrower].release_window
         yield from release_cures(setup, thrower, late)
     if kinds & {GoalKind.IMPACT, GoalKind.HEIGHT}:
@@ -261,6 +264,8 @@ def _cures(setup: BodySetup, take: Take, miss: Miss, thrower: int) -> Iterator[C
     if is_unthrown and kinds == faces and not body.kept:
         yield Cure(CureKind.AIM, thrower)
     is_moving = norm(motion.velocities_at(motion.end - 1e-3)) > (RIDING if body.segment else 1e-6)
+    # What has settled in water is never quite still.
+    is_moving &= not (setup.waters and kinds == {GoalKind.REST} and miss.shortfall.distance)
     if is_moving and (faces or kinds & {GoalKind.REST, GoalKind.INSIDE}) and body.handover is None:
         end = setup.end + max(2 * (setup.end - body.release), _LONGER)
         yield Cure(CureKind.LAST_FRAME, miss.member, round(setup.clock.frame(end)))
