@@ -17,7 +17,7 @@ from ..geometry.waters import WaterVolume
 from ..goals.goal import Goal
 from ..maths.vectors import Bools, Floats, Ints, Vector, dot, floats, norm, up_from
 from ..model.clock import Clock
-from ..model.digest import COSMETIC, digest
+from ..model.digest import COSMETIC, compared_fields, digest
 from ..model.force_fields import ForceField, field_accelerations
 from ..model.motion import Motion
 from ..model.surface import Surface
@@ -41,6 +41,8 @@ from .shapes.sphere import SOLID, Sphere
 from .shared_throws import SharedThrows, find_shared_throws
 from .start_overlaps import refuse_overlaps, seated_by_parts
 from .viewpoint import Viewpoint
+
+_FITTED = {"radius", "hull", "parts", "wet_shape"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +89,7 @@ class Body:
     dry_in: tuple[int, ...] = ()  # indices of waters that it never meets
     should_float: bool = field(default=False, metadata=COSMETIC)  # whether to say so if it cannot
     usual_density: float = field(default=0.0, metadata=COSMETIC)  # of its preset's real thing
+    fitted_from: str = ""  # a digest of the mesh and the options that its shapes come from
 
     def __post_init__(self) -> None:
         numbers = [self.radius, self.mass, *self.position, *self.velocity, *self.spin]
@@ -98,6 +101,12 @@ class Body:
             self.radius > 1e-5, f"'{self.name}' has no size. Give it a mesh and a scale above zero."
         )
         require(self.mass > 0, f"'{self.name}' has no mass. Give it one above zero.")
+
+    @cached_property
+    def signature(self) -> str:
+        """A fit breaks ties by rounding, which differs between numpys, so its source stands for it."""
+        fields = compared_fields(self)
+        return digest({k: fields[k] for k in fields.keys() - _FITTED}) if self.fitted_from else ""
 
     @cached_property
     def shape(self) -> Shape:

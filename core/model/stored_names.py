@@ -93,7 +93,7 @@ _FIELDS = {
         radius position velocity! spin! orientation! pivot! mass inertia_factor hull free_pose
         surface! velocity_spread spin_spread release release_window held handover air! kept!
         passes! ignores! carriers! goals! identity stream parts insists_on_parts starts_asleep
-        arrival aim emitter size segment wet_shape dry_in
+        arrival aim emitter size segment wet_shape dry_in fitted_from
     """,
     "Aim": "speed spin delays reach turns held",
     "ThrowRecord": """
@@ -120,6 +120,7 @@ _FIELDS = {
         kind=cure member=cure_member value=cure_value addresses=cure_addresses values=cure_values
     """,
     "BodyRecord": "radius cone_angles=cones budgets hull_edges=hull engine engine_settings size is_ball",
+    "FitOptions": "kind hull_faces keeps_facets hollow centre moments",
     "Polytope": "vertices",
     "Cylinder": "centre axis radius half_length",
     "Capsule": "centre axis radius=cap_radius half_length",

@@ -18,6 +18,7 @@ from ....core.errors import PlausibleError, require
 from ....core.geometry.convex import thickness
 from ....core.geometry.shapes import Mesh
 from ....core.maths.vectors import Floats, Ints, Vector, cross, dot, floats, norm, unit, vector
+from ....core.model.digest import digest
 from ....core.work import Work
 from ...host.props import settings_of
 from ...scene.assemblies import assembled
@@ -44,6 +45,7 @@ class CollisionShape(NamedTuple):
     free_pose: bool = False
     parts: tuple[Part, ...] = ()
     insists_on_parts: bool = False
+    fitted_from: str = ""
 
 
 class _ShapeCache:
@@ -71,7 +73,10 @@ def read_shape(shot: Shot, obj: Object, frame: int) -> CollisionShape:
     key = (content, stretch.tobytes(), shot.unit, shot.rules, options)
     if key not in _cache.shapes:
         mesh = (vertices @ stretch.T * shot.unit, triangles)
-        shot.work_through(_cache.add(key, _find_shape(obj.name, mesh, options, shot.rules)))
+        # Scaled, a vertex may round either way; and Blenders order a bevel's faces differently.
+        inputs = (vertices, len(triangles), stretch, shot.unit, options)
+        source = digest(inputs) if shot.rules else ""
+        shot.work_through(_cache.add(key, _find_shape(obj.name, mesh, options, source)))
     _cache.shapes.move_to_end(key)
     shape = _cache.shapes[key]
     has_sides = shape.hull or any(each.kind == "POSE" for each in settings_of(obj).goals)
@@ -163,14 +168,15 @@ def _read_options(shot: Shot, obj: Object, stretch: Floats) -> FitOptions:
     )
 
 
-def _find_shape(name: str, mesh: Mesh, options: FitOptions, rules: int) -> Work[CollisionShape]:
+def _find_shape(name: str, mesh: Mesh, options: FitOptions, source: str) -> Work[CollisionShape]:
+    """Under the rules of 0.1.0 there is no `source`, and only the shape Mesh has parts."""
     (vertices, triangles), kind, parts = mesh, options.kind, tuple[Part, ...]()
     require(np.isfinite(vertices).all(), f"'{name}' has a vertex that is not a number. Delete it.")
     pivot, radius = _sphere_around(vertices, triangles)
     if kind == "SPHERE" or (kind == "AUTO" and _is_round(vertices - pivot, triangles)):
         factor = HOLLOW if options.hollow else SOLID
         return CollisionShape(radius, vector(pivot), factor)
-    if rules or kind == "MESH":
+    if source or kind == "MESH":
         fitted = yield from fit_shape(name, vertices, triangles, options)
         hull, pivot, parts = fitted.hull, fitted.centre, fitted.parts
     else:
@@ -180,7 +186,7 @@ def _find_shape(name: str, mesh: Mesh, options: FitOptions, rules: int) -> Work[
     pivot = _snapped(pivot, hull.radius)
     return CollisionShape(
         hull.radius, vector(pivot), hull=hull, parts=parts,
-        insists_on_parts=kind == "MESH" and hull.concave,
+        insists_on_parts=kind == "MESH" and hull.concave, fitted_from=source,
     )  # fmt: skip
 
 
