@@ -30,7 +30,7 @@ def faults(path, *colliders, **options):
 @pytest.mark.parametrize("moves", [False, True])
 def test_a_spike_and_a_post_between_the_spokes_are_found_with_their_depths(depth, moves):
     vertices, triangles = shapes.lathe([(0.02, -0.2), (0, depth)], 6)
-    spike = vertices + (0.06, 0, 0), triangles
+    spike = vertices + np.array([0.06, 0, 0]), triangles
     post = shapes.box((0.105 - depth, -0.005, -1), (0.2, 0.005, 1))
     motion = Motion.through([0, 1], np.array([(0, 0, 0), (0, 1e-3, 0)])) if moves else None
     for mesh in (spike, post):
