@@ -55,8 +55,8 @@ def pile_up(start: LaidSwarm, positions: Array, turns: Array, phases: Array) -> 
             heights[own] = np.maximum(
                 heights[own], lifts[is_between] * ease(np.array(1 - apart / count))
             )
-    for own, is_own in start.groups():
-        yield from _lower_under_set(own, is_own.nonzero()[0], positions, turns, heights[:-1])
+    for group, is_own in start.groups():
+        yield from _lower_under_set(group, is_own.nonzero()[0], positions, turns, heights[:-1])
     for axis in np.flatnonzero(setup.vertical):
         positions[..., axis] += float(setup.vertical[axis]) * heights[:-1]
 
@@ -76,7 +76,7 @@ def _lower_under_set(
         own = is_raised.nonzero()
         reach = setup.outline.radius * setup.releases.sizes[own[1]] + heights[own]
         is_raised[own] = yield from by_slices(partial(_are_hemmed_in, setup), positions[own], reach)
-    leaves = leaves[is_raised.any(axis=0)[leaves]]
+    leaves = leaves[is_raised[:, leaves].any(axis=0)]
     for rows in (leaves[some] for some in slices(len(leaves), 4 * AT_ONCE // len(heights) + 1)):
         for kept in _KEPT if len(rows) else ():
             raised = positions[:, rows] + heights[:, rows, None] * up
