@@ -219,7 +219,7 @@ _FIELDS = {
     "MotionPlane": "frame",
     "Run": "times values",
     "PoseRecord": "figure plane places angles supports pressure_centres=pressed outlines run",
-    "OutcomeRecord": "grains gravity summary=story",
+    "OutcomeRecord": "grains gravity summary=story give",
     "ControlChangeRecord": "origin change speed",
 }
 

@@ -24,6 +24,8 @@ class OutcomeRecord(Record):
     grains: Array  # (grains, 9) as `spray.grains` gives them
     gravity: float  # m/s²
     summary: str  # sentences for the panel
+    # Metres by which the bake leaves its skin in the ground. A take from 0.1.0 is not lifted at all.
+    give: float | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,6 +18,7 @@ from ..search.workers import IN_PLACE, Workers
 from ..work import Work, portion
 from .evolution_strategy import SLIGHT, changed, knots_of
 from .form import FAIR_FORM, is_stunt, named_faults
+from .grounding import GIVE
 from .linkage import TICK
 from .objective import misses
 from .plans import Plan, speed_limits
@@ -111,7 +112,8 @@ def finished_take(recording: RunRecording, run: Run, goals: Sequence[Goal], advi
     """Returns the take of a whole run, with its spray and its misses."""
     take, setup = recording.take(run), recording.setup
     spray = grains(setup, np.concatenate(recording.impacts)).astype(np.float32)
-    details = {**take.details, **OutcomeRecord(spray, setup.gravity, _summary(recording)).details()}
+    outcome = OutcomeRecord(spray, setup.gravity, _summary(recording), GIVE)
+    details = {**take.details, **outcome.details()}
     missed = misses(recording.trace, goals, advice)
     return replace(take, misses=missed, notes=setup.notes, details=details)
 

@@ -20,6 +20,7 @@ _MOST_IN_A_CELL = 24
 _FLATNESS = 0.001  # metres by which a simplified outline may leave the true one
 _FARTHEST = 2000.0  # metres from the start, beyond which there is no ground
 _MOST_LENGTH = 20_000.0  # metres of outline
+_HALF_WIDTH = 5.0  # metres, as a collider
 _ROWS = 1 << 20  # cells in one column of the grid
 
 
@@ -65,6 +66,13 @@ class Terrain:
         close = (distances.min(axis=1) < reaches[found]).nonzero()[0]
         nearest = distances[close].argsort(axis=1, kind="stable")[:, :CANDIDATES]
         return found[close], listed[close[:, None], nearest]
+
+    def as_collider(self, name: str, plane: MotionPlane) -> Collider:
+        """Returns it drawn out to either side, further than any figure reaches."""
+        ends = plane.points(np.column_stack([self.starts, self.ends]))
+        corners = ends[:, :, None] + np.outer((-_HALF_WIDTH, _HALF_WIDTH), plane.left)
+        triangles = 4 * np.arange(len(ends))[:, None, None] + np.array([(0, 2, 3), (0, 3, 1)])
+        return Collider(name, corners.reshape(-1, 3), triangles.reshape(-1, 3))
 
     def check_size(self, name: str) -> None:
         require(

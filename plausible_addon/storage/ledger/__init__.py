@@ -6,7 +6,7 @@ duplicated or appended.
 """
 
 from .actions import disown
-from .condition import Condition, condition_of, fits_placement, fits_rotation_mode, inputs_of
+from .condition import Condition, condition_of, fault_of, fits_placement, fits_rotation_mode, inputs_of
 from .contents import has_edited_contents, seal_contents
 from .curves import has_keys_by_hand, vouch_for
 from .entries import Purpose, is_baked, is_changed_by, is_ours, made_objects, purpose_of
@@ -18,7 +18,7 @@ from .items import (
     own_constraints,
     own_tracks,
 )
-from .paths import detached, resolves
+from .paths import detached, put, resolves
 from .rebake import Rebake, clear
 from .sealing import register, unregister
 from .source import (
@@ -54,6 +54,7 @@ __all__ = [
     "condition_of",
     "detached",
     "disown",
+    "fault_of",
     "fits_placement",
     "fits_rotation_mode",
     "has_deltas",
@@ -71,6 +72,7 @@ __all__ = [
     "own_constraints",
     "own_tracks",
     "purpose_of",
+    "put",
     "register",
     "reproduced_actions",
     "require_keyable",

@@ -12,6 +12,7 @@ from ...host.versions import fcurves_of
 from ...settings.roles import is_driven
 from .curves import ActionCurveOwners
 from .entries import (
+    FAULT,
     TRACKS,
     Entry,
     Kind,
@@ -99,6 +100,12 @@ def fits_rotation_mode(obj: Any) -> bool:
 def inputs_of(obj: Object) -> str:
     """The digest that was given to `Ledger.note_inputs`, if any."""
     entry = own_entry(obj, Kind.INPUTS)
+    return "" if entry is None else entry.fingerprint
+
+
+def fault_of(obj: Object) -> str:
+    """The sentence that was given to `Ledger.note_fault`, if any."""
+    entry = own_entry(obj, Kind.INPUTS, FAULT)
     return "" if entry is None else entry.fingerprint
 
 

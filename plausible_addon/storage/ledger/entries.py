@@ -11,6 +11,7 @@ from ...host.props import settings_of
 
 MARK = "plausible_bake"
 TRACKS = "animation_data.nla_tracks"
+FAULT = "fault"  # the path of the entry that has a sentence in place of a digest of inputs
 _ELSEWHERE = "other "
 
 

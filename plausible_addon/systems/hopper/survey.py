@@ -13,9 +13,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from ....core.audit.skin_pieces import corners_of, merged
 from ....core.errors import require
 from ....core.geometry import shapes
-from ....core.hopper.skin import corners_of, merged
 from ....core.maths.vectors import Floats, Ints, area_vectors, dot, floats, norm
 from ....core.work import Work
 from ...baking.transform import is_plain

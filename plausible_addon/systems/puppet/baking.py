@@ -14,9 +14,9 @@ from ....core.maths.vectors import floats
 from ....core.model.motion import Motion
 from ....core.model.take import Take
 from ....core.puppet.figure import Bone
+from ....core.puppet.grounding import Lifts
 from ....core.puppet.playback import Playback
 from ....core.work import Work, at, portion
-from ...baking.bones import BoneKeys
 from ...baking.drops import Spray, plan_spray
 from ...baking.transform import Span, is_plain, plan_transform_keys
 from ...building.rigging import rest_pose_for, rest_pose_of
@@ -27,7 +27,8 @@ from ...scene.transforms import Decomposed, decompose
 from ...storage.ledger import Ledger, Purpose, require_keyable
 from ...verbs.system import Write
 from .figure_rig import make_figure
-from .reading import own_axes, read_props
+from .lifting import plan_lifts, skin_inputs
+from .reading import own_axes, read_ground, read_props
 from .retargeting import Retargeting, sampled_frames
 from .rigs import joints_of, leg_carriers, read_bone_map
 
@@ -44,15 +45,19 @@ def plan_bake(shot: Shot, obj: Object, take: Take) -> Work[Write]:
         f"'{obj.name}' needs a new armature, which cannot be made in this mode. Go to Object Mode.",
     )
     own_keys = write_rig = None
-    if parts:
-        own_keys = yield from portion(_plan_own_rig(shot, obj, playback, parts), 0.0, 0.5)
+    retargeting = (yield from at(_retargeting(shot, obj, playback, parts), 0.0)) if parts else None
+    lifts, fault = yield from portion(plan_lifts(shot, obj, take, retargeting, parts), 0.0, 0.2)
+    if retargeting is not None:
+        own_keys = yield from portion(retargeting.fit(parts, lifts), 0.2, 0.5)
     if any(each.capsules for each in missing):
-        write_rig = yield from portion(_plan_new_rig(shot, obj, playback, missing), 0.5, 0.8)
+        write_rig = yield from portion(_plan_new_rig(shot, obj, playback, missing, lifts), 0.5, 0.8)
     props = yield from portion(_plan_props(shot, obj, playback), 0.8, 1.0)
     write_spray = plan_spray(shot, obj, _snow(shot, playback), shot.settings.key_style != "FLAT")
 
     def write() -> None:
         ledger = Ledger(obj)
+        if fault:
+            ledger.note_fault(fault)
         if own_keys is not None:
             own_keys.write_as_action(ledger, obj)
         elif obj.type != "EMPTY":  # it only stood in for the figure
@@ -76,12 +81,15 @@ def rig_inputs(shot: Shot, obj: Object, take: Take) -> object:
         (each.name, shot.source_matrices(each, frames).round(5), is_plain(each))
         for each, _ in read_props(shot, obj, playback.plane)
     ]
+    ground = [(each.name, each) for each in read_ground(shot, obj, playback.plane)]
     if not (parts := read_bone_map(obj, playback.figure)):
-        return props
+        return props, ground
+    if (skin := skin_inputs(shot, obj)) is None:
+        return None
     names = [(bone.name, name) for bone, name in parts.items()]
     rest = {name: (each.matrix, each.ancestors) for name, each in rest_pose_of(obj).items()}
     placement = list(vars(_placement(shot, obj, playback)).values())
-    return props, names, rest, placement, own_axes(shot, obj), reading.may_move(obj)
+    return props, ground, skin, names, rest, placement, own_axes(shot, obj)
 
 
 def _snow(shot: Shot, playback: Playback) -> Spray:
@@ -93,9 +101,9 @@ def _snow(shot: Shot, playback: Playback) -> Spray:
     return Spray(playback.spray, times, playback.plane.to_world, material, shrinkage=1.0)
 
 
-def _plan_own_rig(
+def _retargeting(
     shot: Shot, rig: Object, playback: Playback, parts: dict[Bone, str]
-) -> Work[BoneKeys]:
+) -> Work[Retargeting]:
     placement = yield from at(shot.in_steps(lambda: _placement(shot, rig, playback)), 0.0)
     scales = np.abs(placement.scales)
     require(
@@ -105,7 +113,7 @@ def _plan_own_rig(
     rest, axes = rest_pose_of(rig), own_axes(shot, rig)
     retargeting = Retargeting(shot, playback, rest, placement, axes)
     yield from at(retargeting.hold_at_rest(leg_carriers(rig, parts)), 0.0)
-    return (yield from retargeting.fit(parts))
+    return retargeting
 
 
 def _placement(shot: Shot, rig: Object, playback: Playback) -> Decomposed:
@@ -141,7 +149,7 @@ def _plan_props(shot: Shot, obj: Object, playback: Playback) -> Work[list[tuple[
 
 
 def _plan_new_rig(
-    shot: Shot, obj: Object, playback: Playback, bones: Sequence[Bone]
+    shot: Shot, obj: Object, playback: Playback, bones: Sequence[Bone], lifts: Lifts
 ) -> Work[Callable[[Ledger], None]]:
     """Returns what makes and keys a dressed armature that exists only for the bake."""
     name = f"{obj.name} {'Gear' if all(each.is_gear for each in bones) else 'Figure'}"
@@ -149,7 +157,8 @@ def _plan_new_rig(
     placement = decompose(matrix[None].copy(), name)
     matrix[:3, 3] /= shot.unit
     rest, parts = rest_pose_for(joints_of(bones), shot.unit), {each: each.name for each in bones}
-    keys = yield from Retargeting(shot, playback, rest, placement, _GENERATED_AXES).fit(parts)
+    retargeting = Retargeting(shot, playback, rest, placement, _GENERATED_AXES)
+    keys = yield from retargeting.fit(parts, lifts)
 
     def write(ledger: Ledger) -> None:
         rig = make_figure(ledger, shot, name, bones)

@@ -6,6 +6,7 @@ import numpy as np
 from bpy.types import Object
 
 from ....core.errors import require
+from ....core.geometry.collider import Collider
 from ....core.maths import rotations
 from ....core.maths.vectors import Floats, floats, norm, reject, unit
 from ....core.model.miss import length_text
@@ -124,17 +125,35 @@ def _loose(shot: Shot, obj: Object) -> list[Object]:
     ]
 
 
+def read_ground(shot: Shot, obj: Object, plane: MotionPlane) -> tuple[Collider, ...]:
+    """Returns what its terrain is a slice of. A curve is drawn out to either side."""
+    if _rides_a_curve(shot, obj):
+        curve = settings_of(obj).puppet.terrain
+        return (_along(shot, curve, plane).as_collider(curve.name, plane),)
+    return tuple(e for e in shot.as_colliders(_solid(shot, obj)) if not (e.motion or e.is_patch))
+
+
+def _rides_a_curve(shot: Shot, obj: Object) -> bool:
+    chosen = settings_of(obj).puppet.terrain
+    return _is_there(shot, chosen) and not len(shot.mesh(chosen).triangles)
+
+
+def _solid(shot: Shot, obj: Object) -> list[Object]:
+    own = settings_of(obj).puppet
+    solid = [own.terrain] if _is_there(shot, own.terrain) else shot.collider_objects(obj)
+    apart = {*_loose(shot, obj), *shot.ponds(obj), own.water}
+    return [e for e in solid if e not in apart and obj not in reading.transform_sources(e)]
+
+
 def _terrain(
     shot: Shot, obj: Object, plane: MotionPlane, has_skis: bool
 ) -> tuple[Terrain, Terrain | None, tuple[str, ...]]:
     """Returns the terrain, its snow as the setup has that, and notes on what had to be left out."""
     own = settings_of(obj).puppet
-    if _is_there(shot, own.terrain) and not len(shot.mesh(own.terrain).triangles):
+    if _rides_a_curve(shot, obj):
         snow = None if is_snow(own.terrain, has_skis) else Terrain.join([])
         return _along(shot, own.terrain, plane), snow, ()
-    solid = [own.terrain] if _is_there(shot, own.terrain) else shot.collider_objects(obj)
-    apart = {*_loose(shot, obj), *shot.ponds(obj), own.water}
-    solid = [e for e in solid if e not in apart and obj not in reading.transform_sources(e)]
+    solid = _solid(shot, obj)
     colliders = shot.as_colliders(solid)
     moving = dict.fromkeys(each.name for each in colliders if each.motion or each.is_patch)
     notes = tuple(

@@ -1,13 +1,16 @@
 """Retargets the figure's motion to the bones of any armature."""
 
 from collections.abc import Iterable
+from copy import copy
 from itertools import pairwise
 
 import numpy as np
 
 from ....core.maths import key_fitting, rotations
-from ....core.maths.vectors import Floats, cross, floats, norm, reject, tangents, unit
+from ....core.maths.vectors import Floats, Ints, cross, floats, norm, reject, tangents, unit
 from ....core.puppet.figure import Bone
+from ....core.puppet.grounding import Lifts
+from ....core.puppet.plane import Points
 from ....core.puppet.playback import Playback
 from ....core.work import Work, at
 from ...baking.bones import BoneKeys
@@ -18,6 +21,9 @@ from .rigs import LEG
 
 _SPACING = 1 / 8  # frames between the samples that keys are fitted to
 _LENGTH, _ANGLE = 0.0005, 0.001  # the fit's tolerances; errors add up along a limb
+
+# By bone: its own (frames, 4) turns, and its (frames, 3) locations unless its parent carries it.
+Channels = dict[str, tuple[Floats, Floats | None]]
 
 
 def sampled_frames(shot: Shot, playback: Playback) -> Floats:
@@ -45,8 +51,25 @@ class Retargeting:
         self.plane, self.rest = _basis(forward @ to_world, up @ to_world), _basis(*axes)
         self.angles = playback.at(self.seconds)[1]
 
-    def fit(self, parts: dict[Bone, str]) -> Work[BoneKeys]:
+    def on_rows(self, rows: Ints) -> "Retargeting":
+        """Returns it for only some of its frames, whose `channels` are then quicker to find."""
+        some = copy(self)
+        some.seconds, some.angles = self.seconds[rows], self.angles[rows]
+        if len(self.plane) > 1:
+            some.origin, some.plane = self.origin[rows], self.plane[rows]
+        return some
+
+    def fit(self, parts: dict[Bone, str], lifts: Lifts) -> Work[BoneKeys]:
         """Returns keys for each bone's turn and, unless its parent carries it, for its location."""
+        channels = self.channels(parts, lifts)
+        for index, (name, (turns, places)) in enumerate(channels.items()):
+            done, mode = index / len(channels), self.bones[name].rotation_mode
+            yield from at(self.keys.fit_rotation(name, mode, turns, _ANGLE), done)
+            if places is not None:
+                yield from at(self.keys.fit(name, "location", places, _LENGTH / self.metres), done)
+        return self.keys
+
+    def channels(self, parts: dict[Bone, str], lifts: Lifts | None = None) -> Channels:
         played = {name: bone for bone, name in parts.items()}
         body = [name for name, bone in played.items() if not bone.is_gear]
         torso = next(bone for bone in self.playback.figure.bones if bone.name == "torso")
@@ -58,30 +81,45 @@ class Retargeting:
         hips = [name for name in hips if played[name].aside] or hips
         hip = floats([self.bones[name].matrix[:3, 3] for name in hips] or [(0, 0, 0)]).mean(axis=0)
 
-        shift = self._planting(
-            {bone.name: (bone, name) for bone, name in parts.items()}, torso, hip
-        )
+        named = {bone.name: (bone, name) for bone, name in parts.items()}
+        raised = np.zeros((2, 3)) if lifts is None else self._own(lifts.at(self.seconds))
+        shift = self._planting(named, torso, hip) + raised[0]
+        # A foot may hang from the root, as an IK target does.
+        shins = {
+            name: named[bone.parent][1] for bone, name in parts.items()
+            if bone.name.startswith("foot") and bone.parent in named
+            and named[bone.parent][1] not in self.bones[name].ancestors
+        }  # fmt: skip
         poses: dict[str, Floats] = {}
-        for name in sorted(played, key=lambda each: len(self.bones[each].ancestors)):
-            yield (done := len(poses) / len(played))
+        channels: Channels = {}
+
+        def carried_by(leader: str | None, rest: Floats) -> Floats:
+            if leader is None:
+                return np.tile(rest, (len(self.seconds), 1, 1))
+            return poses[leader] @ np.linalg.solve(self.bones[leader].matrix, rest)
+
+        def order(name: str) -> tuple[bool, int]:
+            line = [name, *self.bones[name].ancestors]
+            return any(each in shins for each in line), len(line)
+
+        for name in sorted(played, key=order):
             bone, rest = played[name], self.bones[name].matrix
             leader = next((each for each in self.bones[name].ancestors if each in played), None)
-            carried = np.tile(rest, (len(self.seconds), 1, 1))
-            if leader is not None:
-                carried = poses[leader] @ np.linalg.inv(self.bones[leader].matrix) @ rest
+            carried = carried_by(leader, rest)
             pose = poses[name] = carried.copy()
             pose[:, :3, :3] = self._turn(bone) @ self._alignment(bone, rest[:3, 1]) @ rest[:3, :3]
+            is_detached = shins.get(name) in poses
             if bone.is_gear:
-                pose[:, :3, 3] = self._head(bone)
+                pose[:, :3, 3] = self._head(bone) + raised[1]
+            elif is_detached:
+                pose[:, :3, 3] = carried_by(shins[name], rest)[:, :3, 3]
             elif leader is None:
                 pose[:, :3, 3] = self._head(torso) + self._turn(torso) @ (rest[:3, 3] - hip) + shift
-            basis = np.linalg.inv(carried) @ pose
-            turns, mode = rotations.from_matrix(basis[:, :3, :3]), self.bones[name].rotation_mode
-            yield from at(self.keys.fit_rotation(name, mode, turns, _ANGLE), done)
-            if bone.is_gear or leader is None:
-                fitting = self.keys.fit(name, "location", basis[:, :3, 3], _LENGTH / self.metres)
-                yield from at(fitting, done)
-        return self.keys
+            back = carried[:, :3, :3].swapaxes(1, 2)
+            places = (back @ (pose - carried)[:, :3, 3:])[..., 0]
+            is_placed = bone.is_gear or is_detached or leader is None
+            channels[name] = rotations.from_matrix(back @ pose[:, :3, :3]), places if is_placed else None
+        return channels
 
     def hold_at_rest(self, names: Iterable[str]) -> Work[None]:
         """Keys some other bones without any turn or shift."""
@@ -100,6 +138,11 @@ class Retargeting:
             turn = self._turn(parts[part][0]) @ self._alignment(parts[part][0], rest[:3, 1])
             ankle = ankle + turn @ (below - rest)[:3, 3]
         return reject(self._head(parts[LEG[-1]][0]) - ankle, self.plane[..., 1])
+
+    def _own(self, flat: Points) -> Floats:
+        """Returns (..., frames) vectors of the plane, in metres, as (..., frames, 3)."""
+        forward, up = self.plane[..., 0], self.plane[..., 2]
+        return (flat.real[..., None] * forward + flat.imag[..., None] * up) / self.metres
 
     def _turn(self, bone: Bone) -> Floats:
         pitch = rotations.from_turn(self.angles[:, bone.link, None] * (0.0, -1.0, 0.0))

@@ -25,6 +25,7 @@ from ....core.work import Work
 from ...host.props import scene_unit, settings_of
 from ...host.session import session
 from ...scene.shot import Shot
+from ...storage import ledger
 from ...verbs.freshness import bake_is_current
 from ...verbs.sketch import PATH, Colour, Sketch
 from ...verbs.system import System, Write
@@ -57,6 +58,9 @@ class Puppets(System[PuppetSetup]):
 
     def bake(self, shot: Shot, members: list[Object], take: Take) -> Work[Write]:
         return plan_bake(shot, members[0], take)
+
+    def after_keys(self, scene: Scene, objects: list[Object]) -> list[str]:
+        return [fault for each in objects if (fault := ledger.fault_of(each))]
 
     def bake_inputs(self, shot: Shot, obj: Object, take: Take, members: list[int]) -> object:
         return rig_inputs(shot, obj, take)

@@ -1,0 +1,150 @@
+"""Reads a rig's skin as the bake will pose it, and finds how to keep that out of the ground."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from bpy.types import Object
+
+from ....core.audit.audit import shortfall_of
+from ....core.audit.skin_pieces import corners_of, merged
+from ....core.geometry.parts import prepare
+from ....core.geometry.scenery import Scenery
+from ....core.maths import rotations
+from ....core.maths.rotation_modes import to_channels
+from ....core.maths.vectors import Floats, Ints, floats
+from ....core.model.take import Take
+from ....core.puppet.figure import Bone
+from ....core.puppet.grounding import Lifts, PosedSkin, grounded
+from ....core.puppet.playback import Playback
+from ....core.puppet.records import OutcomeRecord
+from ....core.work import Work, at, finish, portion
+from ...baking.ik_switches import fk_settings
+from ...host.evaluation import depsgraph_of
+from ...scene import reading, skins
+from ...scene.shot import Shot
+from ...scene.visibility import shown, unnoticed
+from ...storage import ledger
+from .reading import read_ground
+from .retargeting import Retargeting, sampled_frames
+from .rigs import leg_carriers
+
+_CURE = "Move that or the puppet, or change its run"
+_OLD_CURE = "Press New Take to have it lifted out"
+_AT_ONCE = 16  # frames that are posed between two steps
+
+
+def plan_lifts(
+    shot: Shot, obj: Object, take: Take, retargeting: Retargeting | None, parts: dict[Bone, str]
+) -> Work[tuple[Lifts, str]]:
+    """Returns the lifts, and a sentence if the puppet is in the set all the same."""
+    playback, give = Playback(take), OutcomeRecord.of(take).give
+    sampled = sampled_frames(shot, playback)
+    whole = np.arange(np.ceil(sampled[0]), min(sampled[-1], shot.last_frame) + 1e-4)
+    rows = np.unique(np.append(0, sampled.searchsorted(whole - 1e-4)))
+    frames, skin = sampled[rows], None
+    if retargeting is not None:
+        posing = _posed_skin(shot, obj, _settings(obj, retargeting.on_rows(rows), parts), parts, frames)
+        skin = yield from portion(posing, 0.0, 0.6)
+    colliders = yield from at(shot.in_steps(lambda: read_ground(shot, obj, playback.plane)), 0.6)
+    yield from at(prepare(colliders), 0.6)
+    scenery, times = Scenery(colliders), shot.clock.seconds(frames)
+    lifts, fault = yield from at(grounded(playback, times, skin, scenery, give), 0.6)
+    if fault is None:
+        return lifts, ""
+    cure = _OLD_CURE if give is None else _CURE
+    return lifts, f"'{obj.name}' {shortfall_of(fault, (), scenery, shot.clock)}. {cure}."
+
+
+def skin_inputs(shot: Shot, rig: Any) -> object:
+    """Returns what a rig's skin is made from, or None if that takes the shot to tell."""
+    if reading.may_move(rig):
+        return None
+    meshes = [each for each in skins.skins_of(shot.scene, rig) if each.type == "MESH"]
+    return [(reading.read_vertices(e.data), floats(e.matrix_basis), len(e.modifiers)) for e in meshes]
+
+
+def _posed_skin(
+    shot: Shot, rig: Any, settings: dict[str, list[Any]], parts: dict[Bone, str], frames: Floats
+) -> Work[PosedSkin | None]:
+    """The rig itself is posed, so its constraints, its modifiers and the animator's keys count."""
+    scene, meshes = shot.scene, skins.skins_of(shot.scene, rig)
+    if not meshes:
+        return None
+    gear = {name for bone, name in parts.items() if bone.is_gear}
+    found: list[Floats] = []
+    corners: list[Ints] = []
+
+    def read(depsgraph: Any = None) -> None:
+        for path, values in settings.items():
+            ledger.put(rig, path, values[len(found)])
+        now = depsgraph_of(scene)
+        own = [reading.read_shape(each, now)[0] for each in meshes]
+        if not found:
+            corners.extend(_corners(shot, meshes, own, gear, now))
+        # A modifier may give it fewer vertices on another frame.
+        kept = [e.take(rows, 0, mode="clip") for e, rows in zip(own, corners, strict=False) if len(e)]
+        placed = [reading.world_matrix(e, now) for e, v in zip(meshes, own, strict=True) if len(v)]
+        points = np.vstack([np.zeros((0, 3)), *map(reading.transformed, kept, placed)])
+        found.append(np.resize(points, found[0].shape) if found else points)
+
+    for first in range(0, len(frames), _AT_ONCE):
+        some = frames[first : first + _AT_ONCE]
+        with ledger.muted(rig), _restoring(shot, rig, list(settings)):
+            if reading.may_move(rig):
+                finish(reading.play(scene, [rig, *meshes], some, read))
+            else:
+                with shown(scene, [rig, *meshes]):
+                    for _ in some:
+                        read()
+        yield first / len(frames)
+    return PosedSkin(floats(found) * shot.unit, corners[-1]) if len(found[0]) else None
+
+
+def _settings(
+    rig: Any, retargeting: Retargeting, parts: dict[Bone, str]
+) -> dict[str, list[Any]]:
+    """Returns the value on each frame of all that the bake will key, by its data path."""
+    channels = retargeting.channels(parts)
+    turns = np.tile(rotations.IDENTITY, (len(retargeting.seconds), 1))
+    channels = dict.fromkeys(leg_carriers(rig, parts), (turns, 0 * turns[:, 1:])) | channels
+    settings = {path: [value] * len(turns) for path, value in fk_settings(rig, channels).items()}
+    for name, (turns, places) in channels.items():
+        bone = rig.pose.bones[name]
+        path = bone.path_from_id(ledger.rotation_path(bone.rotation_mode))
+        settings[path] = to_channels(turns, bone.rotation_mode).tolist()
+        if places is not None:
+            settings[bone.path_from_id("location")] = places.tolist()
+    return settings
+
+
+@contextmanager
+def _restoring(shot: Shot, rig: Any, paths: list[str]) -> Iterator[None]:
+    before = {path: ledger.detached(rig.path_resolve(path)) for path in paths}
+    with unnoticed(shot.scene):
+        try:
+            yield
+        finally:
+            for path, value in before.items():
+                ledger.put(rig, path, value)
+
+
+def _corners(
+    shot: Shot, meshes: list[Any], vertices: list[Any], gear: set[str], depsgraph: Any
+) -> list[Ints]:
+    """Returns the outermost vertices of each mesh but for its gear, and then the pieces of those."""
+    owners: list[str] = []
+    for mesh, own in zip(meshes, vertices, strict=True):
+        names, weights = skins.read_weights(shot.scene, mesh)
+        heaviest = np.column_stack([np.full(len(weights), 1e-6), weights]).argmax(axis=1)
+        owners += [*np.array(["", *names])[heaviest], *[""] * len(own)][: len(own)]
+    placed = [reading.world_matrix(each, depsgraph) for each in meshes]
+    points = np.vstack([*map(reading.transformed, vertices, placed)])
+    labels = np.array(owners)
+    groups = [np.flatnonzero(labels == each) for each in sorted(set(owners) - gear)]
+    nothing = np.zeros(0, dtype=np.int64)
+    kept, pieces = corners_of(points, merged(points, groups)) if groups else (nothing, nothing)
+    starts = np.cumsum([0, *map(len, vertices)])
+    return [*(kept[(a <= kept) & (kept < b)] - a for a, b in pairwise(starts)), pieces]
