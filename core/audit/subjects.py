@@ -88,6 +88,7 @@ class FaultKind(Enum):
 
     PASSES_THROUGH = "passes through '{name}' on frame {amount:.0f}"
     SINKS_IN = "sinks {distance} into '{name}' on frame {amount:.0f}"
+    OVERHANGS = "stands on air beside '{name}' on frame {amount:.0f}, and would topple"
     JUMPS = "jumps by {distance} on frame {amount:.0f}"
 
 

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..audit.audit import SKIN_DEPTH
 from ..audit.deforming import DeformingSubject, faults_in_set, first_overlap
 from ..audit.subjects import Fault
 from ..geometry.scenery import Scenery
@@ -17,18 +16,11 @@ from ..work import Work
 from .posing import PosedHops
 from .records import HopRecord
 from .setup import HopSetup
-from .skin import Skin
+from .soles import allowed_depth
 
-_GIVE = 0.04  # of its size, by which a small one's skin may be inside anything
-_GIANT = 2.5  # metres, from which the depth that is allowed grows with it
 _MOST_STRETCH = 1.6  # of its radius at rest, in any pose
 _AT_ONCE = 256  # moments
 _CURE = "Move its marks or that out of its way, or press New Take"
-
-
-def allowed_depth(skin: Skin) -> float:
-    size = float(np.ptp(skin.points[0] @ skin.scale.T, axis=0).max())
-    return min(_GIVE * size, SKIN_DEPTH * max(size / _GIANT, 1.0))
 
 
 def radius_of(performance: PosedHops) -> float:

@@ -10,8 +10,8 @@ from .figure import HopFigure, Legs, outline_of
 from .folding import ARM_MASS, Folding
 from .posing import Pose
 from .skin import Skin
+from .soles import ON_THE_GROUND
 
-ON_THE_GROUND = 0.03  # of its height: skin that is lower than this is its sole
 _CROUCHES = np.linspace(1, 0, 21)  # shares of the crouch that was asked for
 _GRAZE = 0.004  # of its height, by which a knee may dip into the ground
 

@@ -15,7 +15,6 @@ from ..maths.vectors import (
     Bools,
     Floats,
     Ints,
-    cross,
     dot,
     floats,
     level_vectors,
@@ -27,8 +26,8 @@ from ..maths.vectors import (
 from ..model.motion import Motion
 from .keep_out import KeepOut
 from .setup import HopSetup
+from .stances import STEEPEST, frames_on, sound_stance
 
-_STEEPEST = np.cos(np.radians(42))  # of a slope that it can stand on
 _WADING = 0.25  # of its height: the deepest water that it lands in
 _DRAUGHT = 0.55  # of its height: how deep it floats
 _CLEARANCE = 1.2  # of its radius: how far from a bank or a pad it can jump in
@@ -37,6 +36,7 @@ _SPOKES = 1j ** np.arange(0, 4, 0.25)
 _BUMPS = 0.2  # of its footprint: how far the ground under it may be from flat
 _HIGHEST_BUMP, _FLUSH = 0.12, 0.002  # of its size: what it stands on top of, and what it ignores
 _LEDGE = 0.04  # of its size: ground that is further than this from its soles is another step
+_EVEN = 0.5  # of the gap that the audit allows under a foot
 _RINGS = np.outer((0.5, 1.0), _AROUND[1:]).ravel()
 _INSTANT = 1e-3  # seconds: the step of a finite difference
 
@@ -48,12 +48,6 @@ class Footholds(Rows):
     points: Floats  # (spots, 3) metres
     frames: Floats  # (spots, 3, 3) whose columns are the hopper's right, front and top
     carriers: Ints  # (spots,) the collider that moves it, or -1
-
-
-def _frames_from(normals: Floats, headings: Floats, up: Floats) -> Floats:
-    """Returns frames on slopes with these normals, which from above look along the headings."""
-    ahead = unit(headings - up * (dot(headings, normals) / dot(normals, up))[:, None])
-    return np.stack([cross(ahead, normals), ahead, normals], axis=-1)
 
 
 class Ground:
@@ -79,21 +73,46 @@ class Ground:
     def to_local(self, spots: Footholds, times: Floats | float) -> Footholds:
         return self._carried(spots, times, outwards=False)
 
-    def facing(self, placed: Footholds, headings: Floats, times: Floats | float) -> Footholds:
-        """Returns spots of the world in their carriers' frames, turned to the headings."""
-        frames = _frames_from(placed.frames[..., 2], headings, self.setup.up)
-        return self.to_local(self.seated(replace(placed, frames=frames), times), times)
+    def facing(
+        self, placed: Footholds, headings: Floats, times: Floats | float, leeways: ArrayLike = 0.0
+    ) -> Footholds:
+        """Returns spots of the world in their carriers' frames, turned to the headings.
 
-    def seated(self, placed: Footholds, times: Floats | float) -> Footholds:
-        """Returns spots of the world, raised until it rests on the highest bump under each."""
-        figure, up = self.setup.figure, self.setup.up
-        rims = placed.points[:, None] + figure.underside @ placed.frames.swapaxes(1, 2)
+        Where the ground is uneven, each is tilted or moved within its leeway to bear all its feet.
+        """
+        turned = replace(placed, frames=frames_on(placed.frames[..., 2], headings, self.setup.up))
+        seated, is_even = self.seated(turned, times)
+        moments, leeways = (floats(each) + np.zeros(len(placed)) for each in (times, leeways))
+        points, frames = seated.points, seated.frames
+        for row in np.flatnonzero(~is_even):
+            if not self.is_afloat(points[row : row + 1])[0]:
+                points[row], frames[row] = sound_stance(
+                    self.setup, self.scenery, points[row], frames[row], moments[row], leeways[row]
+                )
+        return self.to_local(seated, times)
+
+    def seated(self, placed: Footholds, times: Floats | float) -> tuple[Footholds, Bools]:
+        """Returns spots of the world, raised until it rests on the highest bump under each, and
+        whether the ground there is even under all its soles."""
+        figure, up, soles = self.setup.figure, self.setup.up, self.setup.soles
+        probes = np.vstack([figure.underside, np.pad(soles.extremes, ((0, 0), (0, 1)))])
+        rims = placed.points[:, None] + probes @ placed.frames.swapaxes(1, 2)
         moments = (floats(times) + np.zeros(len(rims))).repeat(rims.shape[1])
-        highest = _HIGHEST_BUMP * figure.size
-        drops = ground_below(self.scenery, rims + highest * up, up, highest, moments).drops
-        lifts = np.maximum(highest - drops.min(axis=1), 0.0)
+        highest, slack = _HIGHEST_BUMP * figure.size, _EVEN * soles.tolerance
+        drops = ground_below(self.scenery, rims + highest * up, up, highest + slack, moments).drops
+        bumps, gaps = np.split(drops - highest, [len(figure.underside)], axis=1)
+        lifts = np.maximum(-bumps.min(axis=1), 0.0)
         lifts[lifts < _FLUSH * figure.size] = 0.0
-        return replace(placed, points=placed.points + lifts[:, None] * up)
+        is_even = np.abs(gaps + lifts[:, None]).max(axis=1) < slack
+        return replace(placed, points=placed.points + lifts[:, None] * up), is_even
+
+    def is_afloat(self, feet: Floats) -> Bools:
+        """Whether each of (spots, 3) is in water that is too deep to land in."""
+        if self._ponds is None:
+            return np.zeros(len(feet), dtype=bool)
+        up = self.setup.up
+        knees = feet + _WADING * self.setup.figure.height * up
+        return self._ponds.cast(knees, up[None], ANY_DEPTH).found
 
     def centres(self, spots: Footholds, time: float) -> Floats:
         """Returns (spots, 3) places of its centre in the world, if it sat on each."""
@@ -113,12 +132,11 @@ class Ground:
         times = floats(times) + np.zeros(count)
         hits = ground_below(self.scenery, points, up, depth, times)
         drops = np.where(hits.found, hits.drops, 0.0)
-        standable = hits.found & (dot(hits.normals, up) > _STEEPEST)
-        if self._ponds is not None and standable.any():
-            wading = _WADING * self.setup.figure.height
-            beds = points[standable] + (wading - drops[standable, None]) * up
-            standable[standable] = ~self._ponds.cast(beds, up[None], ANY_DEPTH).found
-        feet, normals = points - drops[:, None] * up, np.where(standable[:, None], hits.normals, up)
+        standable = hits.found & (dot(hits.normals, up) > STEEPEST)
+        feet = points - drops[:, None] * up
+        if standable.any():
+            standable[standable] = ~self.is_afloat(feet[standable])
+        normals = np.where(standable[:, None], hits.normals, up)
         flat, carriers = standable.copy(), np.full(count, -1)
         if standable.any():
             flat[standable], normals[standable] = self._fit_planes(
@@ -128,7 +146,7 @@ class Ground:
                 flat[flat] = self._have_room(feet[flat], normals[flat], times[flat])
             owners = hits.colliders[standable]
             carriers[standable] = np.where(self.scenery.moving[owners], owners, -1)
-        spots = Footholds(feet, _frames_from(normals, self._across[1:] + 0 * feet, up), carriers)
+        spots = Footholds(feet, frames_on(normals, self._across[1:] + 0 * feet, up), carriers)
         return self.to_local(spots, times), standable, flat
 
     def are_even(self, spots: Footholds, times: Floats) -> Bools:
@@ -160,7 +178,7 @@ class Ground:
         if not water < beds.min():
             return None
         feet = point - min(floating, float(beds.min())) * up
-        return Footholds(feet[None], _frames_from(up[None], self._across[1:], up), np.array([-1]))
+        return Footholds(feet[None], frames_on(up[None], self._across[1:], up), np.array([-1]))
 
     def slid(self, placed: Footholds, shifts: Floats) -> Footholds:
         """Returns spots moved along their slopes, by the level part of each shift."""
@@ -188,7 +206,7 @@ class Ground:
         rises = lift - np.minimum(drops, 2 * lift)
         slopes = unit(up - (rises[:, :2] - rises[:, 2:]) @ self._across / (2 * radius))
         flat = np.abs(rises[:, :2] + rises[:, 2:]).max(axis=1) < 2 * _BUMPS * radius
-        flat &= dot(slopes, up) > _STEEPEST
+        flat &= dot(slopes, up) > STEEPEST
         return flat, np.where(flat[:, None], slopes, normals)
 
     def _have_room(self, feet: Floats, normals: Floats, times: Floats) -> Bools:

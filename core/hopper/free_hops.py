@@ -75,6 +75,10 @@ def _hop(ground: Ground, start: Arrival, ordinal: int, wait: float, veer: float)
         if norm(error) < 1e-3 * climbs[0]:
             break
         feet = feet + error
+    # A hop that would end on an edge is made a little shorter or longer.
+    firm = ground.facing(ground.to_world(*found), ahead[None], found[1], setup.figure.footprint)
+    if (firm.points != spot.points).any():
+        spot, flights = firm, fly(ground, start.spot, firm, climbs, lambda _: takeoffs)
     trip = Trip(flights, spot, period, Variations.join(variations, stray))
     return trip if are_clear(ground, flights)[0] else None
 

@@ -50,7 +50,7 @@ def pass_through(
         if takeoff is not start.spot:
             aim, passing_by = (
                 ground.to_world(takeoff, moment).points[0],
-                replace(soonest, stays=-np.inf),
+                replace(soonest, stays=-np.inf, leeway=setup.figure.footprint),
             )
             approach, arrives = yield from find_trip(
                 ground, start.spot, takeoff, aim, passing_by, _ROUTES

@@ -20,6 +20,7 @@ from .trips import PACES, WIND_UP, Arrival, Schedule
 
 _WAITS = 12  # other moments to go at, when something moves
 _ROUNDING = 1e-5  # of its size, by which a landing may miss a mark that has no tolerance
+_LEEWAY = 0.9  # of its tolerance: how far beside a mark it may stand
 _LOWEST_HOP = 0.25  # of a usual one
 _ONE_LEAP = 0.8  # of its highest climb: it can leap this far across and up at once
 _LAST = np.array([-1])
@@ -85,7 +86,9 @@ def _visit(ground: Ground, start: Arrival, soonest: Schedule, is_last: bool) -> 
     goal = setup.goals[number]
     settling = 0.0 if setup.gait.lands_on_time else setup.gait.settling * soonest.period(setup)
     due = (setup.end if goal.time is None else goal.time) - settling
-    soonest = replace(soonest, stays=setup.end if is_last else goal.time or -np.inf)
+    stays = setup.end if is_last else goal.time or -np.inf
+    leeway = min(_LEEWAY * goal.tolerance, setup.figure.footprint)
+    soonest = replace(soonest, stays=stays, leeway=leeway)
     schedule = soonest if goal.time is None else replace(soonest, touch_down=due)
     arrival = yield from _attempt(ground, start, schedule, is_last)
     if arrival.trip is not None and schedule.touch_down is not None:

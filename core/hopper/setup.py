@@ -16,6 +16,7 @@ from ..model.digest import COSMETIC, digest
 from ..model.take import Take
 from .figure import HopFigure
 from .skin import Skin
+from .soles import Soles
 
 GOAL_KINDS = (GoalKind.REST, GoalKind.PASS, GoalKind.AVOID)
 MOST_HOPS = 400  # to one mark, or without any
@@ -140,6 +141,10 @@ class HopSetup:
             return self.skin
         points = self.figure.outline @ self.axes.T + self.pivot
         return Skin.rigid(points, np.zeros((0, 3), dtype=np.int64), np.eye(3))
+
+    @cached_property
+    def soles(self) -> Soles:
+        return Soles.of(self.surface, floats(self.pivot), self.axes)
 
     @cached_property
     def max_climb(self) -> float:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..audit.subjects import FaultKind
 from ..errors import NoColliderError
 from ..geometry.ground import ANY_DEPTH
 from ..goals.kinds import GoalKind
@@ -20,6 +21,7 @@ from .audit import fault_in_set, with_fault
 from .body_motion import body_motion
 from .flights import HopFlights, fly
 from .footholds import Footholds, Ground
+from .footing_audit import first_overhang, with_footing_notes
 from .free_hops import hop_freely
 from .keep_out import KeepOut
 from .planning import visit_marks
@@ -33,6 +35,7 @@ _PATH_STEPS = 100  # in a period of its spring, at which goals measure its path
 _ROUNDING = 1e-3  # of its size, which those steps may be out by
 _BERTHS = (0.2, 0.3, 0.4, 0.4, 0.5, 0.5, 0.6, 0.6)  # of its size, for each brush with the set
 _STARTS_TILTED = "It starts tilted. Stand it flat on the ground, or apply its rotation"
+_NO_FOOTING = "Give it more to stand on there, or move its mark or raise that goal's Tolerance"
 _IN_THE_WAY = "Move that mark, lower its Tolerance, or move its other marks"
 
 
@@ -47,8 +50,9 @@ def sound_take(ground: Ground, keep_outs: tuple[KeepOut, ...] = ()) -> Work[Take
                 break
             ground.is_wary = False  # the only way is a narrow one
             continue
-        if (fault := (yield from at(fault_in_set(setup, take, ground.scenery), 1.0))) is None:
-            return take
+        fault = yield from at(fault_in_set(setup, take, ground.scenery), 1.0)
+        if (fault := fault or first_overhang(ground, take)) is None:
+            return with_footing_notes(ground, take)
         ground.is_wary |= best is None
         best, motion = best or (take, fault), take.motions[0]
         if not len(motion.events) or fault.time < motion.events.times[0] - setup.period:
@@ -63,6 +67,8 @@ def sound_take(ground: Ground, keep_outs: tuple[KeepOut, ...] = ()) -> Work[Take
     events = take.motions[0].events
     if len(events) and fault.time <= events.times[0] and is_tilted(setup, setup.up):
         return with_fault(take, setup.clock, fault, name, _STARTS_TILTED)
+    if fault.kind == FaultKind.OVERHANGS:
+        return with_fault(take, setup.clock, fault, name, _NO_FOOTING)
     return with_fault(take, setup.clock, fault, name)
 
 
@@ -144,7 +150,7 @@ def initial_state(ground: Ground) -> tuple[Footholds, Arrival]:
     feet = centre - figure.standing * frame[:, 2]
     if drop < _NEAR_ENOUGH * figure.height:
         placed = Footholds((feet - drop * up)[None], frame[None], below.carriers)
-        spot = ground.to_local(ground.seated(placed, setup.start), setup.start)
+        spot = ground.to_local(ground.seated(placed, setup.start)[0], setup.start)
         return spot, Arrival(spot, setup.start)
     spot = Footholds(feet[None], frame[None], np.array([-1]))
     below = ground.facing(placed, reject(frame[None, :, 1], up), setup.start)

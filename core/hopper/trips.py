@@ -80,6 +80,7 @@ class Schedule:
     detour: Footholds | None = None  # to try first, from the plan that a drag replaces
     first: int = 0  # how many hops for the same goal come before it
     stays: float = -np.inf  # the second until which it will sit at the end, at least
+    leeway: float = 0.0  # metres by which it may land beside the end, to have ground under its feet
 
     def period(self, setup: HopSetup) -> float:
         return self.pace.period * setup.period
@@ -203,6 +204,7 @@ def _facing(ground: Ground, route: Footholds, schedule: Schedule) -> tuple[Footh
             heading = across / span
         hops.append((step, step + 1, heading))
     steps, rows, headings = (np.array(each) for each in zip(*hops, strict=True))
-    landed = ground.facing(placed[rows], headings, times[rows])
+    leeways = np.where(rows == len(chords), schedule.leeway, setup.figure.footprint)
+    landed = ground.facing(placed[rows], headings, times[rows], leeways)
     spots = Footholds.join([route[np.zeros(1, dtype=np.int64)], landed])
     return spots, steps, chords[steps] * (rows > steps)[:, None]

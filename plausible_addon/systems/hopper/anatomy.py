@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ....core.errors import require
-from ....core.hopper.fitting import ON_THE_GROUND
+from ....core.hopper.soles import ON_THE_GROUND
 from ....core.maths.vectors import Bools, Floats, norm, reject, unit
 from .survey import Survey, own_constraints
 

@@ -8,7 +8,7 @@ from bpy.types import Object
 from ....core.errors import require
 from ....core.geometry.collider import Collider
 from ....core.maths import rotations
-from ....core.maths.vectors import Floats, floats, norm, reject, unit
+from ....core.maths.vectors import Floats, cross, floats, norm, reject, unit
 from ....core.model.miss import length_text
 from ....core.puppet.figure import LARGEST, SMALLEST, PuppetFigure
 from ....core.puppet.plane import MotionPlane
@@ -23,7 +23,7 @@ from ...settings.roles import is_driven
 from ...storage import ledger
 from .curves import read_run, release_frame
 from .library import figure_of
-from .rigs import leg_ratio
+from .rigs import faces_along, leg_ratio
 from .snow import is_snow, snow_of
 
 _HALF_WIDTH = 0.3  # metres to each side of the plane, within which a prop is in the way
@@ -38,6 +38,9 @@ def read_setup(shot: Shot, obj: Object) -> PuppetSetup:
     terrain, snow, notes = _terrain(shot, obj, plane, has_skis=figure.skis is not None)
     if obj.type == "ARMATURE" and frame > shot.first_frame:
         notes += (f"'{obj.name}' jumps to the puppet's pose on frame {frame}. Match it, or cut.",)
+    if obj.type == "ARMATURE" and not faces_along(obj, cross(*own_axes(shot, obj)[::-1])):
+        fault = "does not face along its Heading, so its knees bend the wrong way"
+        notes += (f"'{obj.name}' {fault} from frame {frame}. Choose another Heading.",)
     seeds = (shot.setting(obj, "seed"), shot.settings.seed)
     exact = seeds == (own.exact_seed, own.exact_scene_seed)
     return PuppetSetup(

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ....core.errors import require
+from ....core.maths.vectors import Floats, floats, norm
 from ....core.puppet.figure import Bone, PuppetFigure
 from ....core.puppet.playback import capsule_shape
 from ...building import rigging
@@ -79,6 +80,15 @@ def leg_ratio(obj: Any, figure: PuppetFigure) -> float | None:
     spans = np.diff([bones[0].head_local, bones[1].head_local, ankle], axis=0)
     length = np.linalg.norm(spans, axis=1).sum()
     return float(length / max(np.abs(np.diff([joints[each] for each in LEG])).sum(), 1e-6))
+
+
+def faces_along(rig: Any, left: Floats) -> bool:
+    """Whether its left thigh is on that side of its right one, or it has no such bones."""
+    thighs = [rig.data.bones.get(_mapped_bone(rig, each)) for each in ("thigh.L", "thigh.R")]
+    if None in thighs:
+        return True
+    apart = floats(thighs[0].head_local - thighs[1].head_local)
+    return bool(apart @ left >= 0.5 * norm(apart))
 
 
 def leg_carriers(rig: Any, parts: dict[Bone, str]) -> list[str]:

@@ -49,14 +49,19 @@ def heads(rig, names, frames):
 
 
 def bake_error(obj, rig=None):
-    """The furthest that any joint of the evaluated rig is from the take's, in metres."""
+    """The furthest that any joint of the evaluated rig is from the take's, in metres, apart from
+    the lift of the whole body, or of the skis, out of the ground."""
     scene, playback = bpy.context.scene, Playback(take_of(obj))
     bones, frames = playback.figure.bones, np.linspace(scene.frame_start, scene.frame_end, 23)
     seconds = read_clock(scene).seconds(frames)
     flat = playback.carried([e.link for e in bones], [e.head for e in bones], seconds)
     wanted = playback.plane.points(flat) + np.outer([e.aside for e in bones], playback.plane.left)
     found = heads(rig or obj, [each.name for each in bones], frames)
-    return np.linalg.norm(found - wanted, axis=-1).max()
+    errors, is_gear = found - wanted, np.array([each.is_gear for each in bones])
+    lifts = errors[:, np.where(is_gear, is_gear.argmax(), is_gear.argmin())]
+    assert np.linalg.norm(lifts, axis=-1).max() < 0.1
+    assert np.linalg.norm(lifts, axis=-1).min(axis=0).max() < 0.003
+    return np.linalg.norm(errors - lifts, axis=-1).max()
 
 
 def census():
