@@ -36,7 +36,7 @@ def first_overhang(ground: Ground, take: Take) -> Fault | None:
 def with_footing_notes(ground: Ground, take: Take) -> Take:
     """Adds what could be, or is the animator's own doing, but looks wrong."""
     setup, stays, notes = ground.setup, _stays(ground, take), []
-    hanging = setup.soles.hanging(stays.gaps < setup.soles.tolerance).any(axis=1)
+    hanging = setup.soles.hanging(stays.gaps < setup.soles.tolerance).sum(axis=1) > 0
     for row in np.flatnonzero(hanging | _would_topple(ground, stays))[:1]:
         name = ground.scenery.colliders[stays.colliders[row]].name
         what = "a foot" if hanging[row] else "most of its weight"
@@ -90,7 +90,9 @@ def _highest_hover(ground: Ground, take: Take) -> tuple[float, float] | None:
     top = setup.axes[:, 2]
     heights = (skin.points @ (top @ skin.scale)).min(axis=1) - top @ setup.pivot
     heights += setup.figure.standing
-    flying = np.append(FootfallRecord.of(take).landings, False)[events.times.searchsorted(skin.times)]
+    flying = np.append(FootfallRecord.of(take).landings, False)[
+        events.times.searchsorted(skin.times)
+    ]
     row = int(np.where(flying | (skin.times > setup.end), 0.0, heights).argmax())
     is_hovering = heights[row] > setup.soles.tolerance and not flying[row]
     return (float(skin.times[row]), float(heights[row])) if is_hovering else None

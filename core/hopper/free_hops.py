@@ -69,14 +69,15 @@ def _hop(ground: Ground, start: Arrival, ordinal: int, wait: float, veer: float)
         found = _come_down(ground, feet, level + rising * up, float(takeoffs[0]))
         if found is None:
             return None
-        spot = ground.facing(ground.to_world(*found), ahead[None], found[1])
+        placed, landing = ground.to_world(*found), found[1]
+        spot = ground.facing(placed, ahead[None], landing)
         flights = fly(ground, start.spot, spot, climbs, lambda _: takeoffs)
         error = (level - reject(flights.velocities[0], up)) * flights.durations[0]
         if norm(error) < 1e-3 * climbs[0]:
             break
         feet = feet + error
     # A hop that would end on an edge is made a little shorter or longer.
-    firm = ground.facing(ground.to_world(*found), ahead[None], found[1], setup.figure.footprint)
+    firm = ground.facing(placed, ahead[None], landing, setup.figure.footprint)
     if (firm.points != spot.points).any():
         spot, flights = firm, fly(ground, start.spot, firm, climbs, lambda _: takeoffs)
     trip = Trip(flights, spot, period, Variations.join(variations, stray))

@@ -84,6 +84,7 @@ class HopSetup:
     clock: Clock = field(default=Clock.of(24, 0), metadata=COSMETIC)  # the audit checks its frames
     # For a take from older rules: what the audit is to check it by.
     for_review: "HopSetup | None" = field(default=None, metadata=COSMETIC)
+    notes: tuple[str, ...] = field(default=(), metadata=COSMETIC)  # on what it ignores
 
     def __post_init__(self) -> None:
         name, gait = self.name, self.gait

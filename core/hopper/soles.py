@@ -15,6 +15,8 @@ ON_THE_GROUND = 0.03  # of its height: skin that is lower than this is its sole
 _GIVE = 0.04  # of its size, by which a small one's skin may be inside anything, or off the ground
 _GIANT = 2.5  # metres, from which that grows with it
 _SAME_FOOT = 0.02  # of its size: soles that are this near each other
+_SMALLEST = 0.16  # of its size: the least sole of a ball, which bridges a crack
+_FLAT = 0.002  # of its size: a round bottom has little that is this near its lowest
 _ACROSS = 7  # points over the length of its soles
 _CORNERS = floats([(1, 0.9), (-0.9, 1), (-1, -0.9), (0.9, -1)])  # directions
 _BEARINGS = np.exp(2j * np.pi * np.arange(16) / 16)
@@ -37,13 +39,19 @@ class Soles:
     def of(skin: Skin, pivot: Floats, axes: Floats) -> "Soles":
         points = (skin.points[0] @ skin.scale.T - pivot) @ axes
         is_low = points[:, 2] <= points[:, 2].min() + ON_THE_GROUND * np.ptp(points[:, 2])
-        spacing = max(float(np.ptp(points[is_low, :2], axis=0).max()) / _ACROSS, 1e-9)
         lowest = [points[each[is_low[each]], :2] for each in skin.pieces if is_low[each].any()]
-        patches = [_spread(each, spacing) for each in lowest]
+        size, length = np.ptp(points, axis=0).max(), np.ptp(points[is_low, :2], axis=0).max()
+        length = max(length, _SMALLEST * size)
+        patches = [_spread(each, length / _ACROSS) for each in lowest]
         lows, highs = (floats([each(e, axis=0) for e in patches]) for each in (np.min, np.max))
         gaps = (np.maximum(lows, lows[:, None]) - np.minimum(highs, highs[:, None])).max(axis=-1)
-        touching = np.argwhere(gaps < _SAME_FOOT * np.ptp(points, axis=0).max())
+        touching = np.argwhere(gaps < _SAME_FOOT * size)
         owners: Ints = components(len(patches), touching).repeat([len(e) for e in patches])
+        bottom = points[points[:, 2] <= points[:, 2].min() + _FLAT * size, :2]
+        if not owners.any() and np.ptp(bottom, axis=0).max() < length / 2:
+            # The few corners that are kept of something round would make a lopsided sole.
+            patches = [_spread(bottom.mean(axis=0) + length / 2 * np.sign(_CORNERS), length / 2)]
+            owners = np.zeros(len(patches[0]), dtype=np.int64)
         feet = owners == np.unique(owners)[:, None]
         return Soles(np.concatenate(patches), feet, allowed_depth(skin))
 

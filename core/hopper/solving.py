@@ -1,5 +1,7 @@
 """From a setup to a take."""
 
+from dataclasses import replace
+
 from ..geometry.parts import prepare
 from ..model.take import Take
 from ..search.drag import Drag
@@ -15,7 +17,8 @@ _STEPS = 6  # of a solve, between two redraws of a drag
 def solve_hops(setup: HopSetup) -> Work[Take]:
     for each in (setup, *setup.neighbours):
         yield from prepare(each.colliders)
-    return (yield from take_in_crowd(setup))
+    take = yield from take_in_crowd(setup)
+    return replace(take, notes=take.notes + setup.notes) if setup.notes else take
 
 
 class HopDrag(Drag[HopSetup]):

@@ -61,7 +61,9 @@ def sound_stance(
         costs += _DROP * np.abs(drops) / reach_of(setup)
         spots = spots - drops[:, None] * up
         if len(rows := np.flatnonzero(costs < best[0])):
-            costs[rows] += _IN_THE_SET * _are_cramped(setup, scenery, spots[rows], frames[rows], time)
+            costs[rows] += _IN_THE_SET * _are_cramped(
+                setup, scenery, spots[rows], frames[rows], time
+            )
         if costs[row := int(costs.argmin())] < best[0]:
             best = costs[row], spots[row], frames[row]
         return frames, gaps
@@ -107,7 +109,10 @@ def _are_cramped(
     centres = (spots + setup.figure.standing * frames[..., 2]).repeat(arms.shape[1], axis=0)
     arms = arms.reshape(-1, 3)
     lengths = np.maximum(norm(arms) - setup.soles.tolerance, 0.0)
-    return scenery.cast(centres, unit(arms), lengths, time).found.reshape(len(spots), -1).sum(axis=1) > 0
+    return (
+        scenery.cast(centres, unit(arms), lengths, time).found.reshape(len(spots), -1).sum(axis=1)
+        > 0
+    )
 
 
 def _normals_through_feet(setup: HopSetup, frames: Floats, gaps: Floats) -> Floats:

@@ -85,12 +85,16 @@ def grounded(
         carried = yield from _lifts(parts, scenery, plane, give, most)
         lifts, ski_lifts = seat + carried, carried * held
         if skis is not None and not held.all():
-            ski_lifts += yield from _lifts([(skis, loose_centres, ~held)], scenery, plane, give, most)
+            ski_lifts += yield from _lifts(
+                [(skis, loose_centres, ~held)], scenery, plane, give, most
+            )
     faults, allowed = [], SKIN_DEPTH * max(figure.height / 2.5, 1.0)
     for skin, shifts, origins in ((body, lifts, centres), (skis, ski_lifts, loose_centres)):
         if skin is not None:
             shift = plane.directions(shifts)
-            faults += yield from _faults(skin.moved(shift), origins + shift, times, scenery, allowed)
+            faults += yield from _faults(
+                skin.moved(shift), origins + shift, times, scenery, allowed
+            )
     return Lifts(times, lifts, ski_lifts), max(faults, key=lambda each: each.distance, default=None)
 
 
@@ -209,7 +213,9 @@ def _lifts(
             for rows in _batches(pending & counts):
                 shifts = plane.directions(lifts[rows])
                 points = skin.points[rows] + shifts[:, None]
-                moments, depths, normals, _ = _sunk(points, skin.pieces, origins[rows] + shifts, scenery, give + _ROUNDING)
+                moments, depths, normals, _ = _sunk(
+                    points, skin.pieces, origins[rows] + shifts, scenery, give + _ROUNDING
+                )
                 ways = normals @ (plane.frame[1] + 1j * plane.frame[2])
                 ways[(np.abs(ways) < _IN_PLANE) | (depths < give + _ROUNDING)] = np.inf
                 for row, step in zip(rows[moments], (depths - give) / ways.conj(), strict=True):

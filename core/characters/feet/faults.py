@@ -5,15 +5,19 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ...geometry.scenery import Scenery
-from ...maths.vectors import Bools, Floats, dot, norm, unit
+from ...maths.vectors import Bools, Floats, dot, floats, norm, unit
 from ...model.miss import FAULT, Miss, Shortfall
 from ..setup import FlockSetup
 from .legs import PlantedFoot
+from .posing import PosedRig
 
 _DEEPEST = 0.02  # metres, as for any skin
 _FURTHEST_DRAG = 0.01  # metres, for a leg of up to a metre, and as much for each metre of a longer
 _FURTHEST_STRAY = 0.65  # of its leg, beyond which it does the splits
 _INSIDE = "has a foot {distance} inside '{name}' on frame {amount:g}"
+_SHIN = "has a shin {distance} inside '{name}' on frame {amount:g}"
+_ALONG_SHIN = np.array([0.0, 0.35, 0.7])  # from the knee
+_CLEAR_SHIN = "Keep it further off, give it lower steps, or press New Take"
 _DRAGGED = "has a planted foot dragged {distance} on frame {amount:g}"
 _HELD = "has a planted foot held {distance} from where its clip has it on frame {amount:g}"
 _GIVE_ROOM = "Keep it further off with Stays In or Avoid, press New Take, or turn Plant Feet off"
@@ -42,18 +46,42 @@ def foot_faults(
         return
     points = np.concatenate([_extremes(each)[shown] for each in feet], axis=1) @ frame
     hips = np.stack([each.hips[shown] for each in feet], axis=1) @ frame
-    hips = np.repeat(hips, points.shape[1] // len(feet), axis=1)
-    moments = np.repeat(ticks[shown], points.shape[1])
+    if found := _deepest(setup, hips, points, ticks[shown], length, _INSIDE):
+        yield Miss(member, FAULT, found, _GIVE_ROOM)
+
+
+def shin_note(
+    setup: FlockSetup, member: int, rig: PosedRig, ticks: Floats, frame: Floats, length: float
+) -> list[str]:
+    """Returns a sentence if the bone of a shin goes into the set, which planting does not prevent."""
+    if not setup.colliders:
+        return []
+    shown = ticks * setup.tick <= (np.inf if setup.end is None else setup.end + 1e-6)
+    joints = [
+        [rig.heads[e][shown] for e in (leg.thigh, leg.shin, leg.foot)] for leg in rig.tables.legs
+    ]
+    hips, knees, ankles = floats(joints).transpose(1, 2, 0, 3) @ frame
+    points = knees[:, :, None] + _ALONG_SHIN[:, None] * (ankles - knees)[:, :, None]
+    found = _deepest(setup, hips, points.reshape(len(hips), -1, 3), ticks[shown], length, _SHIN)
+    return [f"'{setup.characters[member].name}' {found}. {_CLEAR_SHIN}."] if found else []
+
+
+def _deepest(
+    setup: FlockSetup, hips: Floats, points: Floats, ticks: Floats, length: float, wording: str
+) -> Shortfall | None:
+    """`hips` are (ticks, legs, 3), and (ticks, points, 3) are as many for each leg in turn."""
+    hips = np.repeat(hips, points.shape[1] // hips.shape[1], axis=1)
+    moments = np.repeat(ticks, points.shape[1])
     points, hips = points.reshape(-1, 3), hips.reshape(-1, 3)
     inside = np.flatnonzero(_is_across(setup.scenery, hips, points, moments * setup.tick))
     nearest = setup.scenery.nearest(points[inside], length, moments[inside] * setup.tick)
     depths = np.where(nearest.found, nearest.times, 0.0)
-    if depths.max(initial=0.0) > _DEEPEST:
-        worst = depths.argmax()
-        name = setup.colliders[setup.scenery.collider_of[nearest.triangles[worst]]].name
-        when = setup.frame_of(round(moments[inside[worst]]))
-        shortfall = Shortfall(_INSIDE, depths[worst], amount=when, name=name)
-        yield Miss(member, FAULT, shortfall, _GIVE_ROOM)
+    if depths.max(initial=0.0) <= _DEEPEST:
+        return None
+    worst = depths.argmax()
+    name = setup.colliders[setup.scenery.collider_of[nearest.triangles[worst]]].name
+    when = setup.frame_of(round(moments[inside[worst]]))
+    return Shortfall(wording, depths[worst], amount=when, name=name)
 
 
 def _extremes(foot: PlantedFoot) -> Floats:

@@ -14,7 +14,7 @@ from ...work import Work
 from ..playback import poses_along
 from ..records import CharacterRecord
 from ..setup import FlockSetup
-from .faults import foot_faults
+from .faults import foot_faults, shin_note
 from .filters import windows
 from .gaze import look_at
 from .ground import GroundMap
@@ -40,6 +40,9 @@ def plant_flock(setup: FlockSetup, take: Take) -> Work[Take]:
             ground = ground or _ground_map(setup, take, frame)
             rig, faults = _posed(setup, take, member, frame, ground)
             record, misses = _with_channels(record, rig), misses + faults
+            if footwork.tables.legs:
+                length = _leg_length(footwork.tables, footwork)
+                notes += shin_note(setup, member, rig, _ticks(setup, footwork), frame, length)
         details |= record.details(member)
         notes += [each.replace(OWNER, character.chain.owner) for each in footwork.notes]
         yield (member + 1) / len(setup.characters)
@@ -60,7 +63,7 @@ def _posed(
     assert footwork is not None
     tables = footwork.tables
     assert tables is not None
-    ticks = np.arange((setup.ticks - 1) * footwork.substeps + 1) / footwork.substeps
+    ticks = _ticks(setup, footwork)
     route, upright = take.motions[member].sample(ticks * setup.tick), rotations.from_matrix(frame)
     turned = rotations.multiply(
         route.orientations, rotations.inverse(floats(character.orientation))
@@ -90,6 +93,10 @@ def _posed(
         targets, weights = (_at_ticks(each, ticks) for each in (seen, gaze.weights))
         look_at(rig, carriage, floats(footwork.facing), targets @ frame.T, weights)
     return rig, faults
+
+
+def _ticks(setup: FlockSetup, footwork: Footwork) -> Floats:
+    return np.arange((setup.ticks - 1) * footwork.substeps + 1) / footwork.substeps
 
 
 def _face_of(setup: FlockSetup, take: Take, member: int, stream: int) -> Floats:

@@ -6,7 +6,14 @@ duplicated or appended.
 """
 
 from .actions import disown
-from .condition import Condition, condition_of, fault_of, fits_placement, fits_rotation_mode, inputs_of
+from .condition import (
+    Condition,
+    condition_of,
+    fault_of,
+    fits_placement,
+    fits_rotation_mode,
+    inputs_of,
+)
 from .contents import has_edited_contents, seal_contents
 from .curves import has_keys_by_hand, vouch_for
 from .entries import Purpose, is_baked, is_changed_by, is_ours, made_objects, purpose_of

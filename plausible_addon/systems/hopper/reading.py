@@ -18,7 +18,7 @@ from ....core.maths import rotations
 from ....core.maths.vectors import Floats, cross, floats, norm, reject, unit, vector
 from ....core.model.digest import digest
 from ...host.props import settings_of
-from ...scene import skins
+from ...scene import reading, skins
 from ...scene.shot import Shot
 from ...settings.axes import AXES
 from ...storage import ledger
@@ -60,7 +60,13 @@ def read_setup(shot: Shot, obj: Object) -> HopSetup:
         crowd = crowd_of(setups, place)
         neighbours = tuple(setups[each] for each in crowd if each != place)
         own = replace(own, neighbours=neighbours, rank=crowd.index(place))
-    return replace(own, settled=tuple(settled))
+    notes = tuple(
+        f"'{obj.name}' does not keep clear of '{each.name}' before frame {_start_of(shot, each)}, "
+        "while that has your own animation. Check that they do not meet."
+        for each in _hoppers_with(shot, obj)
+        if _start_of(shot, each) > _start_of(shot, obj) and _travels_first(shot, each)
+    )
+    return replace(own, settled=tuple(settled), notes=notes)
 
 
 def build_of(shot: Shot, obj: Any, is_old: bool = False) -> Build:
@@ -112,6 +118,14 @@ def _hoppers_with(shot: Shot, obj: Object) -> list[Object]:
     hoppers = [each for each in shot.objects if settings_of(each).role == "HOPPER"]
     met = shot.collider_objects(obj) if len(hoppers) > 1 else []
     return [e for e in hoppers if e == obj or (lets(obj, e) and lets(e, obj) and e not in met)]
+
+
+def _travels_first(shot: Shot, obj: Object) -> bool:
+    """Whether the animator has it anywhere but at its start, before that."""
+    if not reading.may_move(obj):
+        return False
+    frames = np.unique(np.linspace(shot.first_frame, _start_of(shot, obj), 5).round())
+    return bool(np.ptp(shot.source(obj, frames.tolist()).positions, axis=0).any())
 
 
 def _as_settled(shot: Shot, obj: Object) -> list[SettledHopper]:

@@ -10,6 +10,7 @@ from bpy.types import Object
 
 from ....core.audit.audit import shortfall_of
 from ....core.audit.skin_pieces import corners_of, merged
+from ....core.geometry.collider import Collider
 from ....core.geometry.parts import prepare
 from ....core.geometry.scenery import Scenery
 from ....core.maths import rotations
@@ -20,6 +21,7 @@ from ....core.puppet.figure import Bone
 from ....core.puppet.grounding import Lifts, PosedSkin, grounded
 from ....core.puppet.playback import Playback
 from ....core.puppet.records import OutcomeRecord
+from ....core.puppet.terrain import Terrain
 from ....core.work import Work, at, finish, portion
 from ...baking.ik_switches import fk_settings
 from ...host.evaluation import depsgraph_of
@@ -27,7 +29,7 @@ from ...scene import reading, skins
 from ...scene.shot import Shot
 from ...scene.visibility import shown, unnoticed
 from ...storage import ledger
-from .reading import read_ground
+from .reading import read_ground, read_props
 from .retargeting import Retargeting, sampled_frames
 from .rigs import leg_carriers
 
@@ -46,9 +48,11 @@ def plan_lifts(
     rows = np.unique(np.append(0, sampled.searchsorted(whole - 1e-4)))
     frames, skin = sampled[rows], None
     if retargeting is not None:
-        posing = _posed_skin(shot, obj, _settings(obj, retargeting.on_rows(rows), parts), parts, frames)
+        posing = _posed_skin(
+            shot, obj, _settings(obj, retargeting.on_rows(rows), parts), parts, frames
+        )
         skin = yield from portion(posing, 0.0, 0.6)
-    colliders = yield from at(shot.in_steps(lambda: read_ground(shot, obj, playback.plane)), 0.6)
+    colliders = yield from at(shot.in_steps(lambda: _still_set(shot, obj, playback)), 0.6)
     yield from at(prepare(colliders), 0.6)
     scenery, times = Scenery(colliders), shot.clock.seconds(frames)
     lifts, fault = yield from at(grounded(playback, times, skin, scenery, give), 0.6)
@@ -63,7 +67,23 @@ def skin_inputs(shot: Shot, rig: Any) -> object:
     if reading.may_move(rig):
         return None
     meshes = [each for each in skins.skins_of(shot.scene, rig) if each.type == "MESH"]
-    return [(reading.read_vertices(e.data), floats(e.matrix_basis), len(e.modifiers)) for e in meshes]
+    return [
+        (reading.read_vertices(e.data), floats(e.matrix_basis), len(e.modifiers)) for e in meshes
+    ]
+
+
+def _still_set(shot: Shot, obj: Object, playback: Playback) -> tuple[Collider, ...]:
+    """Returns its ground, and the props that stay where they are, in the shape that it meets."""
+    centres, plane = playback.props[0], playback.plane
+    still = centres[0, (centres == centres[0]).all(axis=0)]
+    props = [
+        Terrain.through(each.centre + np.append(each.corners, each.corners[0])).as_collider(
+            each.name, plane
+        )
+        for _, each in read_props(shot, obj, plane)
+        if (np.abs(still - each.centre) < 1e-3).any()
+    ]
+    return (*read_ground(shot, obj, plane), *props)
 
 
 def _posed_skin(
@@ -85,7 +105,9 @@ def _posed_skin(
         if not found:
             corners.extend(_corners(shot, meshes, own, gear, now))
         # A modifier may give it fewer vertices on another frame.
-        kept = [e.take(rows, 0, mode="clip") for e, rows in zip(own, corners, strict=False) if len(e)]
+        kept = [
+            e.take(rows, 0, mode="clip") for e, rows in zip(own, corners, strict=False) if len(e)
+        ]
         placed = [reading.world_matrix(e, now) for e, v in zip(meshes, own, strict=True) if len(v)]
         points = np.vstack([np.zeros((0, 3)), *map(reading.transformed, kept, placed)])
         found.append(np.resize(points, found[0].shape) if found else points)
@@ -103,14 +125,16 @@ def _posed_skin(
     return PosedSkin(floats(found) * shot.unit, corners[-1]) if len(found[0]) else None
 
 
-def _settings(
-    rig: Any, retargeting: Retargeting, parts: dict[Bone, str]
-) -> dict[str, list[Any]]:
+def _settings(rig: Any, retargeting: Retargeting, parts: dict[Bone, str]) -> dict[str, list[Any]]:
     """Returns the value on each frame of all that the bake will key, by its data path."""
     channels = retargeting.channels(parts)
     turns = np.tile(rotations.IDENTITY, (len(retargeting.seconds), 1))
     channels = dict.fromkeys(leg_carriers(rig, parts), (turns, 0 * turns[:, 1:])) | channels
-    settings = {path: [value] * len(turns) for path, value in fk_settings(rig, channels).items()}
+    # A value of another type would replace a custom property, and lose its range.
+    settings = {
+        path: [type(rig.path_resolve(path))(value)] * len(turns)
+        for path, value in fk_settings(rig, channels).items()
+    }
     for name, (turns, places) in channels.items():
         bone = rig.pose.bones[name]
         path = bone.path_from_id(ledger.rotation_path(bone.rotation_mode))

@@ -118,7 +118,10 @@ class Retargeting:
             back = carried[:, :3, :3].swapaxes(1, 2)
             places = (back @ (pose - carried)[:, :3, 3:])[..., 0]
             is_placed = bone.is_gear or is_detached or leader is None
-            channels[name] = rotations.from_matrix(back @ pose[:, :3, :3]), places if is_placed else None
+            channels[name] = (
+                rotations.from_matrix(back @ pose[:, :3, :3]),
+                places if is_placed else None,
+            )
         return channels
 
     def hold_at_rest(self, names: Iterable[str]) -> Work[None]:

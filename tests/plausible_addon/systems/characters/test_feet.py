@@ -273,6 +273,14 @@ def test_a_foot_that_is_left_inside_the_set_is_a_miss(scene, walker):
     assert any("has a foot" in each and "inside 'Crate' on frame" in each for each in faults)
 
 
+def test_a_shin_that_is_inside_the_set_is_named(scene, walker):
+    walker.plausible.character.first = "stand"
+    add_floor()
+    add_mesh("Rail", shapes.box((-1, -0.1, 0.25), (1, 0.1, 0.45)), role="COLLIDER")
+    finish(verbs.bake(scene, [walker], allow_miss=True))
+    assert any("has a shin" in e and "inside 'Rail' on frame" in e for e in take_of(walker).notes)
+
+
 def bearings(rig, bone, target, frames):
     """The degrees between where a head that faces -Y at rest looks, and a target."""
     head = rig.pose.bones[bone]

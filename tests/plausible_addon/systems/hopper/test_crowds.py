@@ -7,7 +7,7 @@ from bpy import ops
 from plausible.core.geometry import shapes
 from plausible.plausible_addon import verbs
 from plausible.plausible_addon.storage.store import stored_take
-from support.blender import add_floor, add_goal, add_mesh, motion_of, positions
+from support.blender import add_floor, add_goal, add_mesh, key, motion_of, positions
 from support.paths import FIXTURES
 
 FRAMES = np.arange(1, 100, 0.5)
@@ -81,3 +81,13 @@ def test_a_take_from_before_the_audit_is_checked_and_left_as_it_is():
     assert not stored_take(scene, old).take.misses
     assert stored_take(scene, old).digests.rules == 0
     assert (motion_of(old).positions == path).all()
+
+
+def test_one_that_your_keys_move_before_it_starts_is_named(scene, first):
+    late = add_hopper("Late", (3, 3), (3, 2))
+    late.plausible.hopper.use_release_frame, late.plausible.hopper.release_frame = True, 60
+    key(late, "location", {1: (0, 0, 0.1), 60: (3, 3, 0.1)})
+    ops.plausible.solve()
+    (note,) = stored_take(scene, first).take.notes
+    assert note.startswith("'First' does not keep clear of 'Late' before frame 60")
+    assert not stored_take(scene, late).take.notes

@@ -29,7 +29,9 @@ def add_clown(scene, ankle=0.14, toes=0.3, feet_hang_from="shin", tail=0.0):
         bones += [
             Bone(f"thigh.{side}", hip, knee, "hips"),
             Bone(f"shin.{side}", knee, foot, f"thigh.{side}"),
-            Bone(f"foot.{side}", foot, ball, f"{feet_hang_from}.{side}"[: 6 * bool(feet_hang_from)]),
+            Bone(
+                f"foot.{side}", foot, ball, f"{feet_hang_from}.{side}"[: 6 * bool(feet_hang_from)]
+            ),
             Bone(f"toe.{side}", ball, (x, -toes, 0.03), f"foot.{side}"),
         ]
         for name, front, back in (("foot", -toes / 2, 0.08), ("toe", -toes, -toes / 2)):

@@ -189,7 +189,7 @@ def imported_rig(scene):
             Bone(f"m:{side}Leg", (9 * x, 51, 0), (9 * x, 8, 0), f"m:{side}UpLeg"),
             Bone(f"m:{side}Foot", (9 * x, 8, 0), (9 * x, 0, 15), f"m:{side}Leg"),
         ]
-    parts = [Part("m:Hips", shapes.sphere(9, 6), (1, 1, 1))]
+    parts = [Part("m:Hips", shapes.blob((0, 100, 0), (9, 9, 9)), (1, 1, 1))]
     rig = build_rig(Stage.at_cursor(scene, "Hero"), 'Hero "1"', bones, parts)
     rig.scale, rig.rotation_euler = [0.01] * 3, (math.pi / 2, 0, math.pi / 2)
     rig.plausible.role = "PUPPET"
