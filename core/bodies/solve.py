@@ -15,6 +15,7 @@ from .aiming.styles import ThrowStyle
 from .arranging.solve import solve_arranged
 from .audit import audited
 from .directing.heights import beyond_energy, height_advice, height_notes, meet_heights
+from .directing.releasing import meet_timings, missed_timings
 from .directing.strokes import meet_strokes
 from .engine import EngineFactory
 from .engine_choice import escalated, natural_run
@@ -22,6 +23,7 @@ from .goals.conflicts import body_contradictions
 from .goals.objective import Objective
 from .goals.region import lingering
 from .goals.resting import is_in_mid_air
+from .immersion.hopeless import ruled_out
 from .records import CureRecord, ThrowRecord
 from .rollouts import Rollouts
 from .setup import BodySetup
@@ -98,7 +100,11 @@ def solve_from(run: Rollouts) -> Work[Take]:
 
 
 def _solve_and_audit(run: Rollouts, workers: Workers) -> Work[tuple[Take, list[Fault]]]:
-    objective = Objective(run.setup)
+    whole = Objective(run.setup)
+    missed = whole.missed(run) if run.setup.waters else []
+    hopeless = {i: why for i, why in ruled_out(run, whole.goals).items() if i in missed}
+    sought = [index for index in range(len(whole.goals)) if index not in hopeless]
+    objective = Objective(run.setup, [whole.goals[e] for e in sought]) if hopeless else whole
     contradicted = body_contradictions(run.setup, objective.goals)
     conflicts = {index: [goal] for index, goal in contradicted.items()}
     floating = [i for i, each in enumerate(objective.goals) if is_in_mid_air(run.setup, *each)]
@@ -109,12 +115,17 @@ def _solve_and_audit(run: Rollouts, workers: Workers) -> Work[tuple[Take, list[F
     if not (was_met or is_hopeless):
         run = yield from at(meet_strokes(run, objective, workers), 0.0)
         run = yield from at(meet_heights(run, objective, workers), 0.0)
+        run = yield from at(meet_timings(run, objective), 0.0)
     run = yield from portion(find_throws(run, objective, workers), 0.0, aimed)
     is_too_far = is_out_of_range(run, objective)
     is_hopeless |= is_too_far
     if len(run.uses) and not (is_too_far or objective.score(run).met[0]):
         run = yield from portion(Steering(run, workers, is_hopeless).steer(objective), aimed, 0.9)
     missed = objective.missed(run)
+    mistimed = missed_timings(first_run, objective) if missed and not workers.is_stopping else []
+    if mistimed and mistimed == objective.missed(first_run):
+        # A bounce that is only nearer to its frame is not worth the path that the animator had.
+        run, missed = first_run, mistimed
     if not (was_met or missed or workers.is_stopping):
         run = yield from at(_settled_inside(run, objective, workers), 0.9)
     if missed and len(run.uses) and not (is_hopeless or workers.is_stopping):
@@ -133,7 +144,8 @@ def _solve_and_audit(run: Rollouts, workers: Workers) -> Work[tuple[Take, list[F
         }
         | dict.fromkeys(floating, MID_AIR)
     )
-    take = yield from build_take(run, 0, objective, advice)
+    advice = {sought[index]: each for index, each in advice.items()} | hopeless
+    take = yield from build_take(run, 0, whole, advice | ruled_out(run, whole.goals))
     take = replace(take, notes=(*take.notes, *height_notes(first_run, run, objective)))
     return (yield from at(audited(run.setup, take), 1.0))
 
