@@ -276,7 +276,7 @@ def test_a_foot_that_is_left_inside_the_set_is_a_miss(scene, walker):
 def test_a_shin_that_is_inside_the_set_is_named(scene, walker):
     walker.plausible.character.first = "stand"
     add_floor()
-    add_mesh("Rail", shapes.box((-1, -0.1, 0.25), (1, 0.1, 0.45)), role="COLLIDER")
+    add_mesh("Rail", shapes.box((0.02, -1, 0.3), (0.4, 1, 0.6)), role="COLLIDER")
     finish(verbs.bake(scene, [walker], allow_miss=True))
     assert any("has a shin" in e and "inside 'Rail' on frame" in e for e in take_of(walker).notes)
 
