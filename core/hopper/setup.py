@@ -16,6 +16,7 @@ from ..model.digest import COSMETIC, digest
 from ..model.take import Take
 from .figure import HopFigure
 from .skin import Skin
+from .soles import Soles
 
 GOAL_KINDS = (GoalKind.REST, GoalKind.PASS, GoalKind.AVOID)
 MOST_HOPS = 400  # to one mark, or without any
@@ -83,6 +84,7 @@ class HopSetup:
     clock: Clock = field(default=Clock.of(24, 0), metadata=COSMETIC)  # the audit checks its frames
     # For a take from older rules: what the audit is to check it by.
     for_review: "HopSetup | None" = field(default=None, metadata=COSMETIC)
+    notes: tuple[str, ...] = field(default=(), metadata=COSMETIC)  # on what it ignores
 
     def __post_init__(self) -> None:
         name, gait = self.name, self.gait
@@ -140,6 +142,10 @@ class HopSetup:
             return self.skin
         points = self.figure.outline @ self.axes.T + self.pivot
         return Skin.rigid(points, np.zeros((0, 3), dtype=np.int64), np.eye(3))
+
+    @cached_property
+    def soles(self) -> Soles:
+        return Soles.of(self.surface, floats(self.pivot), self.axes)
 
     @cached_property
     def max_climb(self) -> float:
