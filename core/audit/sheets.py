@@ -179,7 +179,9 @@ def _against(
     clear = np.abs(heights[pairs])
     pierces = features.covers(posed[pairs], offsets[pairs] + spokes * (clear / extents)[:, None])
     # A spoke that only clips a face's rim is no deeper in it than it is far from that rim.
+    # That rim may be a mere seam, so the sheet is then tried as a whole.
     inner = offsets[pairs] + spokes * ((clear + allowed) / extents)[:, None]
+    doubtful = some[pierces]
     pierces &= features.covers(posed[pairs], inner)
     some, outward, spokes = some[pierces], outward[deep[pierces]], spokes[pierces]
     if part.motion is not None:
@@ -193,9 +195,12 @@ def _against(
     is_crossed[some[sunk.depths > allowed]] = False
     sunk = sunk.where(sunk.depths > allowed)
     some, edges = by_edges[is_crossed[by_edges]], edges[is_crossed[by_edges]]
-    if not len(some):
+    poses, doubtful = Poses(ends, turns), doubtful[is_crossed[doubtful]]
+    if len(some):
+        some = some[_edges_enter(sheets, part, poses, sizes, until, some, edges)]
+    if not len(some := np.union1d(some, doubtful)):
         return through, sunk
-    cuts = _by_edges(sheets, part, Poses(ends, turns), sizes, until, some, edges, allowed)
+    cuts = _cuts(sheets, part, poses, sizes, until, some, allowed)
     some, outward = cuts.sheets, cuts.normals
     if part.motion is not None:
         outward = rotations.rotate(after.orientations[some], outward)
@@ -203,37 +208,32 @@ def _against(
     return through, SheetOverlaps.join([sunk, cut])
 
 
-def _by_edges(
+def _edges_enter(
     sheets: SheetSubjects, part: RigidPart, poses: Poses, sizes: Floats, times: Floats,
-    rows: Ints, edges: Ints, allowed: float,
-) -> Cuts:  # fmt: skip
-    """`poses` are in the part's frame. Each of the `rows` of them is by one of the `edges`."""
+    rows: Ints, edges: Ints,
+) -> Bools:  # fmt: skip
+    """Returns which edges get into the bounds of their `rows` of poses, in the part's frame."""
     features, _, edges = part.features.posed(edges[:0], times[:0], edges, times[rows])
     spans = features.edge_directions[edges] * features.edge_lengths[edges, None]
     lines = np.array([features.edge_starts[edges] - poses.positions[rows], spans])
     lines = rotations.rotate(rotations.inverse(poses.orientations[rows]), lines / sizes[rows, None])
-    if not len(rows := np.unique(rows[_enter_bounds(lines[0], lines[1], sheets.points)])):
-        return Cuts(rows, rows, np.zeros(0), np.zeros((0, 3)))
-    centres, axes = (
-        poses.positions[rows],
-        rotations.to_matrix(poses.orientations[rows]).swapaxes(1, 2),
-    )
-    points, triangles = whole_mesh(sheets.points)
-    placed = centres[:, None] + points @ (axes * sizes[rows, None, None])
-    surfaces, furthest = (
-        Surfaces(placed, centres, axes, times[rows]),
-        norm(points).max() * sizes.max(),
-    )
-    cuts = find_cuts(part.features, surfaces, triangles, allowed, furthest)
-    return replace(cuts, sheets=rows[cuts.sheets], depths=np.minimum(cuts.depths, furthest))
-
-
-def _enter_bounds(starts: Floats, spans: Floats, points: Floats) -> Bools:
-    """Returns which of some segments get into the box around some points."""
-    bounds = np.array([points.min(axis=0) - _NUDGE, points.max(axis=0) + _NUDGE])
-    shares = (bounds[:, None] - starts) / np.where(spans == 0, 1e-30, spans)
+    bounds = np.array([sheets.points.min(axis=0) - _NUDGE, sheets.points.max(axis=0) + _NUDGE])
+    shares = (bounds[:, None] - lines[0]) / np.where(lines[1] == 0, 1e-30, lines[1])
     enters, leaves = shares.min(axis=0).max(axis=1), shares.max(axis=0).min(axis=1)
     return np.maximum(enters, 0.0) <= np.minimum(leaves, 1.0)
+
+
+def _cuts(
+    sheets: SheetSubjects, part: RigidPart, poses: Poses, sizes: Floats, times: Floats,
+    rows: Ints, allowed: float,
+) -> Cuts:  # fmt: skip
+    centres, (points, triangles) = poses.positions[rows], whole_mesh(sheets.points)
+    axes = rotations.to_matrix(poses.orientations[rows]).swapaxes(1, 2)
+    placed = centres[:, None] + points @ (axes * sizes[rows, None, None])
+    surfaces = Surfaces(placed, centres, axes, times[rows])
+    furthest = norm(points).max() * sizes.max()
+    cuts = find_cuts(part.features, surfaces, triangles, allowed, furthest)
+    return replace(cuts, sheets=rows[cuts.sheets], depths=np.minimum(cuts.depths, furthest))
 
 
 def _by_nearest_way(

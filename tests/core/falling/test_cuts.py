@@ -48,6 +48,12 @@ def test_seams_and_the_edges_of_tiles_in_a_floor_are_no_fault():
     assert not faults(slide, Collider("Grid", *shapes.ground(2, 40)))
 
 
+def test_a_tip_that_goes_in_at_a_seam_is_found():
+    wall = np.array([(0.101, y, z) for y in (-1, -0.1435, 0.1435, 1) for z in (-100, 100)])
+    (fault,) = faults([(-0.1, 0, 0), (0, 0, 0)], Collider("Wall", wall, shapes.lattice(4, 2)))
+    assert 0.004 <= fault.distance <= 0.005
+
+
 def test_a_step_may_outrun_its_neighbours_only_by_the_surge():
     for stride, count in ((0.12, 0), (0.13, 1)):  # 3 m/s is 0.125 m a frame
         path = [(stride * (frame > 3), 0, 0) for frame in range(8)]
