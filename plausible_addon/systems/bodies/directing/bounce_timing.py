@@ -19,6 +19,7 @@ from ....rapier import engine_factory
 from ....scene.shot import Shot
 from ....scene.timing import read_clock
 from ....settings.roles import unlocked
+from ....storage.store import stored_takes
 from ....verbs.jobs import Job, commit, current_take, job_of
 from ....verbs.searching import search
 from ....verbs.solving import settle, warnings_for
@@ -58,7 +59,7 @@ def time_bounce(scene: Scene, obj: Object, number: int, frame: int) -> Work[list
         f"Frame {frame} is before the last throw of '{obj.name}'. Choose a later one.",
     )
     before = yield from job_of(Shot(scene), obj)
-    take = yield from current_take(before)
+    take, window = (yield from current_take(before)), settings_of(obj).body.release_window
     with ExitStack() as undo:
         if index is None:
             goal: Any = goals.add()
@@ -72,7 +73,7 @@ def time_bounce(scene: Scene, obj: Object, number: int, frame: int) -> Work[list
         if warnings is None:
             warnings = yield from settle(Shot(scene), {obj})
         undo.pop_all()
-    return warnings
+    return warnings + _release_notes(scene, obj, window)
 
 
 def _by_release(
@@ -114,13 +115,21 @@ def _by_release(
             return None
         warnings = yield from warnings_for(shot, [(job, solved)])
         undo.pop_all()
-    release = shot.clock.frame(solved.motions[job.indices_of(obj)[-1]].start)
-    early = ", before the shot starts" * bool(release < shot.first_frame)
-    note = (
-        f"'{obj.name}' is now released on frame {release:.1f}{early}, so all its bounces have moved. "
-        f"Its Give or Take was raised to {body.release_window:g} for that."
-    )
-    return [*commit(shot, [(job, solved)]), note, *warnings]
+    return commit(shot, [(job, solved)]) + warnings
+
+
+def _release_notes(scene: Scene, obj: Object, old_window: float) -> list[str]:
+    """Returns a sentence if Give or Take has been raised, or the shot now opens in mid-flight."""
+    stored, window = stored_takes(scene)[obj], settings_of(obj).body.release_window
+    release = read_clock(scene).frame(stored.take.motions[stored.indices_of(obj)[-1]].start)
+    is_early = bool(window) and round(release, 1) < scene.frame_start
+    note = f"'{obj.name}' is now released on frame {release:.1f}"
+    note += ", before the shot starts." if is_early else "."
+    if window != old_window:
+        return [
+            f"{note} All its bounces have moved, and its Give or Take was raised to {window:g}."
+        ]
+    return [note] * is_early
 
 
 def _last_throw(obj: Object) -> float:

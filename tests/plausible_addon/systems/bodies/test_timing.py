@@ -145,6 +145,8 @@ def test_it_says_when_it_raises_give_or_take(scene, thrown):
     (note,) = finish(bounce_timing.time_bounce(scene, thrown, 1, 5))
     assert "before the shot starts" in note
     assert f"raised to {thrown.plausible.body.release_window:g}" in note
+    (note,) = finish(bounce_timing.time_bounce(scene, thrown, 1, 4))
+    assert note.endswith("before the shot starts.")
 
 
 def test_a_typed_frame_that_is_missed_keeps_the_path_and_so_does_its_cure(thrown):
