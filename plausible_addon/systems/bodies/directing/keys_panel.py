@@ -8,7 +8,7 @@ from ....host.props import settings_of
 from ....ui.layout import RolePanel, sentence
 
 _HINTS = {
-    "FEW": "For far fewer rotation keys, choose Few, with Spin, and bake again.",
+    "FEW": "Few, with Spin gives a ball or a die far fewer rotation keys. Bake again after choosing.",
     "SPIN": "The spin is one curve, under Delta Rotation.",
 }
 
