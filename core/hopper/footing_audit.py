@@ -18,24 +18,23 @@ from .stances import reach_of
 
 
 @dataclass(frozen=True, eq=False)
-class _Stays(Rows):
+class Stays(Rows):
     times: Floats  # (stays,) seconds at which each begins
     is_start: Bools  # whether it is where the animator put it
     gaps: Floats  # (stays, points) metres from each point of its soles down to the ground
     colliders: Ints  # (stays,) what is nearest under them
 
 
-def first_overhang(ground: Ground, take: Take) -> Fault | None:
+def first_overhang(ground: Ground, stays: Stays) -> Fault | None:
     """Returns the first landing at which its weight is beyond all the ground that it touches."""
-    stays = _stays(ground, take)
     for row in np.flatnonzero(_would_topple(ground, stays) & ~stays.is_start):
         return Fault(FaultKind.OVERHANGS, 0, stays.times[row], collider=int(stays.colliders[row]))
     return None
 
 
-def with_footing_notes(ground: Ground, take: Take) -> Take:
+def with_footing_notes(ground: Ground, take: Take, stays: Stays) -> Take:
     """Adds what could be, or is the animator's own doing, but looks wrong."""
-    setup, stays, notes = ground.setup, _stays(ground, take), []
+    setup, notes = ground.setup, []
     hanging = setup.soles.hanging(stays.gaps < setup.soles.tolerance).sum(axis=1) > 0
     for row in np.flatnonzero(hanging | _would_topple(ground, stays))[:1]:
         name = ground.scenery.colliders[stays.colliders[row]].name
@@ -56,14 +55,14 @@ def _frame_of(ground: Ground, time: float) -> int:
     return int(np.ceil(ground.setup.clock.frame(time) - 1e-3))
 
 
-def _would_topple(ground: Ground, stays: _Stays) -> Bools:
+def _would_topple(ground: Ground, stays: Stays) -> Bools:
     soles = ground.setup.soles
     touches = stays.gaps < soles.tolerance
     return (soles.overhangs(touches, soles.middle) > 0.5 * soles.tolerance) & ~touches.all(axis=1)
 
 
-def _stays(ground: Ground, take: Take) -> _Stays:
-    """Leaves out one in which it floats, and a start in the air."""
+def stays_of(ground: Ground, take: Take) -> Stays:
+    """Returns where it stands. It leaves out a stay in which it floats, and a start in the air."""
     setup, motion, landings = ground.setup, take.motions[0], FootfallRecord.of(take).landings
     times = motion.events.times[landings]
     times = times[times <= setup.end]
@@ -78,7 +77,7 @@ def _stays(ground: Ground, take: Take) -> _Stays:
     if (nearest < 0).any():  # only its middle is over anything
         middles = ground_below(ground.scenery, motion.positions_at(times), setup.up, times=times)
         nearest = np.where(nearest < 0, middles.colliders, nearest)
-    stays = _Stays(times, np.arange(len(times)) < starts_down, gaps, nearest)
+    stays = Stays(times, np.arange(len(times)) < starts_down, gaps, nearest)
     return stays[np.flatnonzero(~ground.is_afloat(poses.positions) & (nearest >= 0))]
 
 

@@ -16,7 +16,7 @@ from ..model.digest import COSMETIC, digest
 from ..model.take import Take
 from .figure import HopFigure
 from .skin import Skin
-from .soles import Soles
+from .soles import Soles, soles_in
 
 GOAL_KINDS = (GoalKind.REST, GoalKind.PASS, GoalKind.AVOID)
 MOST_HOPS = 400  # to one mark, or without any
@@ -145,7 +145,7 @@ class HopSetup:
 
     @cached_property
     def soles(self) -> Soles:
-        return Soles.of(self.surface, floats(self.pivot), self.axes)
+        return soles_in(self.surface, tuple(self.pivot), tuple(self.axes.ravel()))
 
     @cached_property
     def max_climb(self) -> float:

@@ -1,7 +1,7 @@
 """What a hopper stands on, and whether the ground under that holds it up."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -85,6 +85,11 @@ class Soles:
         touches. Above zero, it would topple."""
         arms = (self.points - weights[..., None, :]) @ floats([_BEARINGS.real, _BEARINGS.imag])
         return -np.where(touches[..., None], arms, -np.inf).max(axis=1).min(axis=1)
+
+
+@lru_cache(maxsize=16)  # a drag makes a new setup for each move
+def soles_in(skin: Skin, pivot: tuple[float, ...], axes: tuple[float, ...]) -> Soles:
+    return Soles.of(skin, floats(pivot), floats(axes).reshape(3, 3))
 
 
 def _spread(patch: Floats, spacing: float) -> Floats:

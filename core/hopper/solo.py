@@ -21,7 +21,7 @@ from .audit import fault_in_set, with_fault
 from .body_motion import body_motion
 from .flights import HopFlights, fly
 from .footholds import Footholds, Ground
-from .footing_audit import first_overhang, with_footing_notes
+from .footing_audit import first_overhang, stays_of, with_footing_notes
 from .free_hops import hop_freely
 from .keep_out import KeepOut
 from .planning import visit_marks
@@ -51,8 +51,10 @@ def sound_take(ground: Ground, keep_outs: tuple[KeepOut, ...] = ()) -> Work[Take
             ground.is_wary = False  # the only way is a narrow one
             continue
         fault = yield from at(fault_in_set(setup, take, ground.scenery), 1.0)
-        if (fault := fault or first_overhang(ground, take)) is None:
-            return with_footing_notes(ground, take)
+        if fault is None:
+            stays = stays_of(ground, take)
+            if (fault := first_overhang(ground, stays)) is None:
+                return with_footing_notes(ground, take, stays)
         ground.is_wary |= best is None
         best, motion = best or (take, fault), take.motions[0]
         if not len(motion.events) or fault.time < motion.events.times[0] - setup.period:

@@ -88,13 +88,15 @@ def grounded(
             ski_lifts += yield from _lifts(
                 [(skis, loose_centres, ~held)], scenery, plane, give, most
             )
-    faults, allowed = [], SKIN_DEPTH * max(figure.height / 2.5, 1.0)
-    for skin, shifts, origins in ((body, lifts, centres), (skis, ski_lifts, loose_centres)):
-        if skin is not None:
-            shift = plane.directions(shifts)
-            faults += yield from _faults(
-                skin.moved(shift), origins + shift, times, scenery, allowed
-            )
+    allowed, shifts = SKIN_DEPTH * max(figure.height / 2.5, 1.0), plane.directions(lifts)
+    body = body.moved(shifts)
+    faults = yield from _cuts(body, times, scenery, allowed)
+    faults += yield from _sinkings(body, centres + shifts, times, scenery, allowed)
+    if skis is not None:
+        shifts = plane.directions(ski_lifts)
+        faults += yield from _sinkings(
+            skis.moved(shifts), loose_centres + shifts, times, scenery, allowed
+        )
     return Lifts(times, lifts, ski_lifts), max(faults, key=lambda each: each.distance, default=None)
 
 
@@ -266,21 +268,30 @@ def _sunk(
     exits = scenery.nearest(ends[rows], beyond + _ROUNDING)
     # The nearest way out may be on through a slab or a lip, which is no way back.
     is_back = dot(exits.normals, entries.normals[rows]) < -0.5
+    is_back |= dot(exits.normals, ways[rows]) > 0.6
     straight = -beyond * dot(ways[rows], entries.normals[rows])
     depths = np.where(is_back, exits.times, straight)
     normals = np.where(is_back[:, None], -exits.normals, entries.normals[rows])
     return moments[rows], depths, normals, scenery.collider_of[entries.triangles[rows]]
 
 
-def _faults(
+def _cuts(skin: PosedSkin, times: Floats, scenery: Scenery, allowed: float) -> Work[list[Fault]]:
+    """Returns what the shared audit finds, such as a post that is between the points of a piece."""
+    faults: list[Fault] = []
+    for rows in slices(len(times), _AT_ONCE):
+        subject = DeformingSubject(times[rows], skin.points[rows], skin.pieces, allowed)
+        faults += [e for e in faults_in_set(subject, scenery) if e.kind == FaultKind.SINKS_IN]
+        yield rows.stop / len(times)
+    return faults
+
+
+def _sinkings(
     skin: PosedSkin, origins: Floats, times: Floats, scenery: Scenery, allowed: float
 ) -> Work[list[Fault]]:
-    """The shared audit finds what cuts a piece. A toe can also be wholly under the ground."""
+    """Returns the deepest points. A toe that is wholly under the ground is cut by no face."""
     faults: list[Fault] = []
     for rows in slices(len(times), _AT_ONCE):
         points = skin.points[rows]
-        subject = DeformingSubject(times[rows], points, skin.pieces, allowed)
-        faults += [e for e in faults_in_set(subject, scenery) if e.kind == FaultKind.SINKS_IN]
         moments, depths, _, colliders = _sunk(points, skin.pieces, origins[rows], scenery, allowed)
         if depths.max(initial=0.0) > allowed:
             row = depths.argmax()

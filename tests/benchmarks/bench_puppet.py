@@ -10,7 +10,9 @@ from plausible.core.puppet.linkage import TICK
 from plausible.core.puppet.performance import Performance
 from support.blender import add_mesh
 from support.figures import Figure, empty_scene, timed
+from support.paths import SHARED_DATA
 from support.puppets import LANDED_BACKFLIP, on_kicker, puppet, pyramid, stunt, take_of
+from support.rigs import add_rigify_human, import_rig, skin_points
 
 
 def alone():
@@ -60,8 +62,24 @@ def from_nothing():
     yield Figure("Its search, slowest", max(each[0] for each in results), "s")
 
 
+def skin_in_the_ground():
+    """The lowest of the evaluated skin on any frame, as it lands from a fall of 1.3 m."""
+    for name in ("rigify", "soldier"):
+        if name == "rigify" or (SHARED_DATA / f"{name}.glb").exists():
+            empty_scene(20)
+            rig = add_rigify_human()[0] if name == "rigify" else import_rig(name)
+            add_mesh("Floor", shapes.ground(20), (0, 0, -1.3), role="COLLIDER")
+            bpy.context.view_layer.objects.active, rig.plausible.role = rig, "PUPPET"
+            rig.plausible.puppet.figure, rig.plausible.puppet.speed = "DIVER", 0
+            bpy.ops.plausible.map_bones()
+            bpy.ops.plausible.bake()
+            depth = -1.3 - min(skin_points(rig, each)[:, 2].min() for each in range(1, 21))
+            yield Figure(f"Depth of the {name} in the ground", 1000 * depth, "mm", at_most=20)
+
+
 def measure():
     yield alone()
     yield among_crates()
     yield bullet()
     yield from from_nothing()
+    yield from skin_in_the_ground()
