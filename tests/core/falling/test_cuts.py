@@ -30,7 +30,7 @@ def faults(path, *colliders, **options):
 @pytest.mark.parametrize("moves", [False, True])
 def test_a_spike_and_a_post_between_the_spokes_are_found_with_their_depths(depth, moves):
     vertices, triangles = shapes.lathe([(0.02, -0.2), (0, depth)], 6)
-    spike = vertices + (0.06, 0, 0), triangles
+    spike = vertices + np.array([0.06, 0, 0]), triangles
     post = shapes.box((0.105 - depth, -0.005, -1), (0.2, 0.005, 1))
     motion = Motion.through([0, 1], np.array([(0, 0, 0), (0, 1e-3, 0)])) if moves else None
     for mesh in (spike, post):
@@ -46,6 +46,12 @@ def test_seams_and_the_edges_of_tiles_in_a_floor_are_no_fault():
     slide = [(x, 0, 0) for x in np.linspace(-0.5, 0.5, 30)]
     assert not faults(slide, Collider("Tiles", *shapes.join(tiles)))
     assert not faults(slide, Collider("Grid", *shapes.ground(2, 40)))
+
+
+def test_a_tip_that_goes_in_at_a_seam_is_found():
+    wall = np.array([(0.101, y, z) for y in (-1, -0.1435, 0.1435, 1) for z in (-100, 100)])
+    (fault,) = faults([(-0.1, 0, 0), (0, 0, 0)], Collider("Wall", wall, shapes.lattice(4, 2)))
+    assert 0.004 <= fault.distance <= 0.005
 
 
 def test_a_step_may_outrun_its_neighbours_only_by_the_surge():
