@@ -13,18 +13,17 @@ from ....core.model.variations import Variations
 from ....core.work import Work
 from ...host.props import settings_of
 from ...scene.shot import Shot
-from ...verbs.jobs import commit, job_of
+from ...verbs.jobs import commit, current_take, job_of
 
 
 def apply_cure(scene: Scene, obj: Object) -> Work[list[str]]:
     """Changes the setting, and solves from the take that showed it to work."""
     job = yield from job_of(Shot(scene), obj)
+    take = yield from current_take(job, searching=False)  # a Bake that missed has stored none
+    require(take.misses, f"'{obj.name}' meets its goals already.")
     none = (
         f"No cure is known for '{obj.name}'. One is looked for whenever a new take misses a goal."
     )
-    require(job.is_fresh, none)
-    take = required(job.stored, none).take
-    require(take.misses, f"'{obj.name}' meets its goals already.")
     cure, record = required(Cure.of(take), none), CureRecord.of(take)
     owner, name, value = _setting(Shot(scene), job.members[cure.member], cure)
     with ExitStack() as undo:

@@ -53,6 +53,16 @@ def test_textbook_motion_needs_variability(scene, ball):
     assert advice_then_cure(ball) == "Raise Variability to 1"
 
 
+def test_the_cure_that_a_failed_bake_names_can_be_applied(scene, ball):
+    add_goal(ball, "REST", motion_of(ball).positions[-1], tolerance=0.002)
+    scene.plausible.variability = 0
+    with pytest.raises(RuntimeError, match="Raise Variability to 1"):
+        ops.bake()
+    ops.apply_cure()
+    assert scene.plausible.variability == 1
+    assert not take_of(ball).misses
+
+
 def test_a_cube_that_is_set_down_needs_another_starting_face():
     add_floor()
     cube = add_mesh("Cube", shapes.box((-0.05,) * 3, (0.05,) * 3), (0, 0, 0.051), "BODY")
