@@ -76,15 +76,23 @@ def find_cuts(
 
 
 def may_be_cut(
-    features: Features, centres: Floats, halves: Floats, times: Floats, allowed: float
-) -> Bools:
-    """Returns which boxes a near face's plane crosses. `halves` are their (boxes, 3, 3) half sides."""
-    reach = np.abs(halves).sum(axis=1)
+    features: Features, centres: Floats, axes: Floats, outline: Floats, offsets: Floats,
+    times: Floats, allowed: float,
+) -> Bools:  # fmt: skip
+    """Returns which sheets a near face's plane may cross.
+
+    `axes` are (sheets, 3, 3) rows, as long as their sizes. Along those, bending moves the
+    (points, 3) of the `outline` by no more than (sheets, 3) `offsets`.
+    """
+    reach = np.einsum("si,sij->sj", np.abs(outline).max(axis=0) + offsets, np.abs(axes))
     own, faces = features.candidates(centres - reach, centres + reach)[:2]
     posed, faces = features.posed_faces(faces, times[own])
     normals = posed.normals.take(faces, 0)
     heights = dot(centres.take(own, 0) - posed.anchors.take(faces, 0), normals)
-    extents = np.abs(dot(halves.take(own, 0), normals[:, None])) @ np.ones(3)
+    towards = np.einsum(
+        "pij,pj->pi", axes.take(own, 0), normals * -np.copysign(1, heights)[:, None]
+    )
+    extents = (outline @ towards.T).max(axis=0) + dot(np.abs(towards), offsets.take(own, 0))
     return np.bincount(own, extents - np.abs(heights) > allowed / 2, len(centres)) > 0
 
 

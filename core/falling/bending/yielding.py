@@ -78,8 +78,7 @@ class _BentSheets:
             setup.outline.points,
         )
         self._meshes = [fine_mesh(points, e) for e in (_FINE if are_few else _COARSE, _FINE)]
-        self._halves = np.abs(points).max(axis=0)
-        x, y = self._halves[:2] / record.radius
+        x, y = np.abs(record.bounds).max(axis=0) / record.radius
         means = mean_rises(record.bounds, record.radius)
         self._rises = record.radius * (np.array([x * x / 2, y * y / 2, x * y]) - means)
         self._sags = np.abs(record.lattices).max(axis=(1, 2), initial=0.0)
@@ -113,13 +112,17 @@ class _BentSheets:
             bends.curls[:, leaves, frames].T / CURL_STEPS,
         )
         which, shares = bends.which[leaves, frames], bends.shares[leaves, frames] / SHARE_STEPS
-        halves = self._halves + np.zeros_like(centres)
-        halves[:, 2] += np.abs(curls) @ self._rises
+        most = np.zeros_like(centres)  # by which bending moves any point
+        most[:, 2] = np.abs(curls) @ self._rises
         is_draped = shares > 0
-        halves[is_draped] += shares[is_draped, None] * self._sags[which[is_draped]]
+        most[is_draped] += shares[is_draped, None] * self._sags[which[is_draped]]
         allowed = SKIN_DEPTH if part.colliders[0].is_patch else _DEPTH
-        boxes = axes * (halves * sizes[:, None])[..., None]
-        is_near, found = may_be_cut(part.features, centres, boxes, times, allowed), [leaves[:0]]
+        scaled, outline, found = (
+            axes * sizes[:, None, None],
+            self._setup.outline.points,
+            [leaves[:0]],
+        )
+        is_near = may_be_cut(part.features, centres, scaled, outline, most, times, allowed)
         for drapes, (points, triangles) in enumerate(self._meshes):
             near = (is_near & (is_draped == drapes)).nonzero()[0]
             for some in slices(len(near), AT_ONCE // len(points)) if len(near) else ():
@@ -128,7 +131,7 @@ class _BentSheets:
                 if drapes:
                     offsets = record.drape_offsets(points, record.lattices[which[rows]])
                     shapes += offsets * shares[rows, None, None]
-                placed = centres[rows, None] + shapes @ (axes[rows] * sizes[rows, None, None])
+                placed = centres[rows, None] + shapes @ scaled[rows]
                 surfaces = Surfaces(placed, centres[rows], axes[rows], times[rows])
                 found.append(rows[find_cuts(part.features, surfaces, triangles, allowed).sheets])
                 yield 0.0
