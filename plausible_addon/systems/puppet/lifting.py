@@ -22,7 +22,7 @@ from ....core.puppet.grounding import Lifts, PosedSkin, grounded
 from ....core.puppet.playback import Playback
 from ....core.puppet.records import OutcomeRecord
 from ....core.puppet.terrain import Terrain
-from ....core.work import Work, at, finish, portion
+from ....core.work import Work, at, portion
 from ...baking.ik_switches import fk_settings
 from ...host.evaluation import depsgraph_of
 from ...scene import reading, skins
@@ -35,7 +35,6 @@ from .rigs import leg_carriers
 
 _CURE = "Move that or the puppet, or change its run"
 _OLD_CURE = "Press New Take to have it lifted out"
-_AT_ONCE = 16  # frames that are posed between two steps
 
 
 def plan_lifts(
@@ -112,16 +111,14 @@ def _posed_skin(
         points = np.vstack([np.zeros((0, 3)), *map(reading.transformed, kept, placed)])
         found.append(np.resize(points, found[0].shape) if found else points)
 
-    for first in range(0, len(frames), _AT_ONCE):
-        some = frames[first : first + _AT_ONCE]
-        with ledger.muted(rig), _restoring(shot, rig, list(settings)):
-            if reading.may_move(rig):
-                finish(reading.play(scene, [rig, *meshes], some, read))
-            else:
-                with shown(scene, [rig, *meshes]):
-                    for _ in some:
-                        read()
-        yield first / len(frames)
+    with ledger.muted(rig), _restoring(shot, rig, list(settings)):
+        if reading.may_move(rig):
+            yield from reading.play(scene, [rig, *meshes], frames, read)
+        else:
+            with shown(scene, [rig, *meshes]):
+                for _ in frames:
+                    read()
+                    yield len(found) / len(frames)
     return PosedSkin(floats(found) * shot.unit, corners[-1]) if len(found[0]) else None
 
 
