@@ -296,6 +296,7 @@ def test_the_audit_names_what_passes_through_sinks_in_and_jumps():
     positions[7:, 2, 2] = 3.0
     sheets = SheetSubjects(times, positions, turns, PAGE.points, np.ones(4), np.zeros(4), 0.01)
     found = finish(sheet_faults(sheets, Scenery((FLOOR, DESK)), UP))
-    assert [(each.subject, each.kind) for each in found] == list(enumerate(FaultKind))
+    kinds = FaultKind.PASSES_THROUGH, FaultKind.SINKS_IN, FaultKind.JUMPS
+    assert [(each.subject, each.kind) for each in found] == list(enumerate(kinds))
     (miss,) = misses_of(leaves(colliders=(FLOOR, DESK)), found)
     assert miss.problem == "passes through 'Desk' on frame 4"
