@@ -56,11 +56,13 @@ class PLAUSIBLE_PT_faller_release(RolePanel):
         optional(layout, own, "use_release_frame", "release_frame", label)
         if not own.arranged:
             fields(layout, own, "velocity")
-        swarm = () if own.emitter is None else ("source", "count", "spread_frames")
+        swarm = () if own.emitter is None else ("source", "count")
         fields(layout, own, "emitter", *swarm)
         if swarm:
             thrown = () if own.arranged else ("normal_speed", "velocity_spread")
-            fields(layout, own, *thrown, "meshes", "size_spread", "unseen")
+            layout.prop(own, "spread_frames", text="Over Frames")
+            fields(layout, own, *thrown, "meshes", "size_spread")
+            layout.row(heading="Unseen").prop(own, "unseen", text="Until Released")
         optional(layout, own, "arranged", "fall_height", "Ends Here, From")
 
 
