@@ -20,7 +20,8 @@ def test_it_pauses_takes_over_and_cancels(shot):
 
 def test_the_bake_is_the_run_that_was_performed(shot):
     assert shot["replayed"]
-    assert shot["error"] < 0.002
+    assert shot["error"] < 0.002  # along the slope
+    assert -0.002 < shot["lift"] < 0.03  # out of the snow
 
 
 def test_a_run_that_misses_its_goals_is_kept_as_performed(shot):

@@ -86,7 +86,10 @@ def drive(window):
     report["replayed"] = bool((window.take(skier).details["places"] == seen).all())
     scene.frame_set(25)
     hip = skier.matrix_world @ skier.pose.bones["torso"].head
-    report["error"] = abs(complex(hip.x, hip.z) - seen[100, 0])
+    (slope,) = (each for each in scene.objects if each.plausible.role == "COLLIDER")
+    normal = slope.closest_point_on_mesh(slope.matrix_world.inverted() @ hip)[2]
+    shift = (complex(hip.x, hip.z) - seen[100, 0]) / complex(normal.x, normal.z)
+    report["lift"], report["error"] = shift.real, abs(shift.imag)
     yield from window.look((hip.x, -9, hip.z + 1), hip)
     yield from window.screenshot("performed")
     yield from perform()
