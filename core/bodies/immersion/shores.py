@@ -7,7 +7,7 @@ import numpy as np
 from ...geometry.collider import Collider
 from ...geometry.waters import WaterVolume
 from ...maths.chunks import AT_ONCE, slices
-from ...maths.vectors import Bools, Floats, dot, norm, unit
+from ...maths.vectors import Bools, Floats, from_segments, norm, unit
 from ..rollouts import Rollouts
 
 _TOUCHING = 0.03  # radii between a body and a wall
@@ -82,8 +82,7 @@ def _offsets_to(edges: Floats, places: Floats) -> Floats:
     """Returns the (places, 2) offsets to the nearest point of any edge."""
     sides, found = edges[:, 1] - edges[:, 0], []
     for rows in slices(len(places), AT_ONCE // len(edges) + 1):
-        away = places[rows, None] - edges[:, 0]
-        offsets = np.clip(dot(away, sides) / dot(sides, sides), 0, 1)[..., None] * sides - away
+        offsets = -from_segments(places[rows, None] - edges[:, 0], sides)
         found.append(offsets[np.arange(len(offsets)), norm(offsets).argmin(axis=1)])
     return np.concatenate(found)
 

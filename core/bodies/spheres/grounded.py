@@ -25,19 +25,19 @@ def plan_on_ground(
     `blown` is what force fields add to the gravity of each.
     """
     scenery, gravity = setup.scenery, floats(setup.gravity) + blown
-    close, surface_paths = _slow_touches(setup, spheres, ignored)
+    close, set_paths = _slow_touches(setup, spheres, ignored)
     spheres.grounded[:] = False
     if not len(close):
         return
-    holds = find_supports(close, _trends(setup, spheres, close, surface_paths, gravity))
+    holds = find_supports(close, _trends(setup, spheres, close, set_paths, gravity))
     rows = (holds.first >= 0).nonzero()[0]
     if not len(rows):
         return
     holds, radii = holds[rows], spheres.radii[rows]
     frame, spans = np.zeros((len(rows), 3, 3)), np.full(len(rows), MOVING_STEP)
-    if surface_paths is not None:
-        frame, spans = steady_paths(scenery,
-            close.triangles[holds.first], surface_paths[holds.first, 0], spheres.times[rows],
+    if set_paths is not None:
+        frame, spans = steady_paths(
+            scenery, close.triangles[holds.first], set_paths[holds.first, 0], spheres.times[rows],
             _FIT * skin(radii),
         )  # fmt: skip
     arrival, weight = spheres.paths[rows, 1] - frame[:, 1], gravity[rows] - frame[:, 2]
@@ -65,7 +65,7 @@ def plan_on_ground(
     if holds.cornered.any():
         # It may have been its own speed that cornered it: look again from a standstill.
         durations[holds.cornered & (norm(arrival) > 1e-9)] = 0.0
-    if surface_paths is not None:
+    if set_paths is not None:
         riding = times < scenery.moves_until[scenery.collider_of[seats.triangles]]
         durations = np.where(riding, np.minimum(durations, spans), durations)
 
