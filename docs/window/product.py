@@ -33,5 +33,5 @@ def steps(window: Any, product: Any, preset: str) -> Iterator[None]:
     bpy.context.view_layer.update()
     yield from window.press("face_camera", to_selected=True)
     goal.use_frame, goal.frame, goal.stop_on_frame = True, 36, True
-    yield from window.idle(300)
+    yield from window.idle()
     yield from window.press("bake", selected_only=True)

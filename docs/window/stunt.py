@@ -40,5 +40,5 @@ def steps(window: Any) -> Iterator[None]:
     yield from window.grab(end)
     yield from window.move(window.pixel_of(end + np.array([0.1, -0.2, 0])))
     yield from window.event("LEFTMOUSE", "RELEASE")
-    yield from window.idle(300)
+    yield from window.idle()
     yield from window.press("bake", selected_only=True)

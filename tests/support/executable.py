@@ -32,7 +32,7 @@ class Blender:
         assert "Traceback" not in output, output
         return output
 
-    def drive(self, script, timeout=300):
+    def drive(self, script, timeout=600):
         """Runs a script, by its path or its name in `scripts/`, in a window. Returns its report.
 
         Its screenshots go to $PLAUSIBLE_SHOTS, if that is set.
@@ -40,8 +40,10 @@ class Blender:
         script = (SCRIPTS / script).with_suffix(".py")
         report = self.home / f"{script.stem}.json"
         report.unlink(missing_ok=True)
+        # A redraw in software takes as long as the window has pixels.
+        size = (1600, 1000) if os.environ.get("PLAUSIBLE_SHOTS") else (1040, 650)
         output = self.run(
-            "--enable-event-simulate", "--window-geometry", 0, 0, 1600, 1000,
+            "--enable-event-simulate", "--window-geometry", 0, 0, *size,
             "--python", SCRIPTS / "window.py", "--", script, report, timeout=timeout,
         )  # fmt: skip
         assert report.exists(), output

@@ -17,7 +17,7 @@ from plausible.core.model.stored_names import AccidentKind
 from plausible.core.model.variations import address, draw
 from plausible.core.work import finish
 
-pytestmark = pytest.mark.long_search
+pytestmark = pytest.mark.slow
 
 
 def chain(states, *ways):

@@ -19,7 +19,7 @@ from plausible.core.model.miss import FAULT
 from plausible.core.model.motion import Motion
 from plausible.core.work import finish
 
-pytestmark = pytest.mark.long_search
+pytestmark = pytest.mark.slow
 
 WAYS = ["stand stand", "stand walk", "walk stand", "walk walk", "walk run", "run run", "run walk"]
 HUMAN = Chain(

@@ -19,7 +19,7 @@ from plausible.core.work import finish
 from support.leaves import flown, leaves
 from support.sets import collider
 
-pytestmark = pytest.mark.long_search
+pytestmark = pytest.mark.slow
 
 FLOOR = (collider(shapes.ground(100)),)
 GUSTY = Wind(gust=0.4)

@@ -5,7 +5,7 @@ from plausible.core.falling import database
 from plausible.core.falling.force_model import STEP, integrate
 from plausible.core.falling.sheet import AIR, WATER, Prototype, Sheet, regime
 
-pytestmark = pytest.mark.long_search
+pytestmark = pytest.mark.slow
 
 # Inertia: the mean descent, and the period of a flutter or of a half turn.
 TABLE = {
@@ -22,7 +22,6 @@ def states():
     return integrate(list(TABLE), 330.0)
 
 
-@pytest.mark.exhaustive
 def test_the_state_at_ten_is_the_known_one(states):
     assert states[1000, :, 2] == pytest.approx(
         [1.61285, -0.1062, 0.51023, 0.23575, 3.01661, -6.91271], abs=2e-5
@@ -39,7 +38,6 @@ def test_descents_and_periods_match_the_table(states, card, inertia):
     assert found == pytest.approx(TABLE[inertia], rel=0.02)
 
 
-@pytest.mark.exhaustive
 def test_the_database_can_be_rebuilt(tmp_path):
     database.build(tmp_path / "new.npz")
     with np.load(tmp_path / "new.npz") as new, np.load(database.PATH) as shipped:

@@ -105,7 +105,7 @@ def test_a_review_finds_a_pane_that_it_goes_through_between_frames():
 
 
 @pytest.mark.parametrize(
-    "seed", [11, *(pytest.param(e, marks=pytest.mark.long_search) for e in range(20, 24))]
+    "seed", [11, *(pytest.param(e, marks=pytest.mark.slow) for e in range(20, 24))]
 )
 def test_a_wide_one_sinks_into_no_block_or_hill(seed):
     chance, blocks = np.random.default_rng(seed), []

@@ -10,7 +10,7 @@ from plausible.core.puppet.runs import Run
 from plausible.core.puppet.terrain import Terrain
 from support.puppets import LANDED_BACKFLIP, Measured, on_kicker, puppet, take_of
 
-pytestmark = pytest.mark.long_search
+pytestmark = pytest.mark.slow
 
 
 def hips_and_knees(take):

@@ -14,7 +14,7 @@ from plausible.core.puppet.records import ControlChangeRecord, OutcomeRecord, Po
 from plausible.core.puppet.runs import Run, Stunt, read_stunt, write_stunt
 from support.puppets import LANDED_BACKFLIP, PRESETS, on_kicker, puppet, pyramid, stunt, take_of
 
-pytestmark = pytest.mark.long_search
+pytestmark = pytest.mark.slow
 
 
 def hand(second):
@@ -56,7 +56,6 @@ def test_taking_over_keeps_the_past_and_still_replays():
     assert np.array_equal(PoseRecord.of(take_of(replace(setup, run=performance.run))).places, after)
 
 
-@pytest.mark.exhaustive
 def test_a_run_that_almost_worked_gets_a_small_change_and_keeps_it():
     good = stunt("backflip").run
     spoilt = Run.of(good.times, good.values - (np.abs(good.times - 2.4) < 0.4)[:, None] * (0.3, 0))

@@ -7,7 +7,7 @@ from bpy_extras.view3d_utils import location_3d_to_region_2d
 def drive(window):
     report = window.report
     bpy.utils.keyconfig_set(bpy.utils.preset_find("Industry_Compatible", "keyconfig"))
-    bpy.context.preferences.view.ui_scale = 2
+    bpy.context.preferences.view.ui_scale *= 2
     window.area.spaces[0].show_region_ui = False  # it would cover a whole pane
     with window.in_view():
         bpy.ops.mesh.primitive_plane_add(size=20)

@@ -120,7 +120,7 @@ def drive(window):
         yield from window.idle()
         yield from perform()
         if overlap:  # such a sidebar fades out, and counts as shown until it has
-            yield from window.until(lambda: not space.show_region_ui, 10)
+            yield from window.until(lambda: not space.show_region_ui)
         yield from window.screenshot(f"pad {len(report['room'])}")
         report["room"].append(room_beside_pad())
         yield from window.tap("ESC")

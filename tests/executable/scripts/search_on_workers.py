@@ -46,8 +46,9 @@ def drive(window):
         worker.process.kill()
     session.previews.clear()
     yield from window.until(lambda: session.previews)
-    sidebar = window.region("UI")
-    yield from window.move((sidebar.x + 120, sidebar.y + sidebar.height - _KEEP_BEST))
+    sidebar, scale = window.region("UI"), bpy.context.preferences.system.ui_scale
+    top = sidebar.y + sidebar.height
+    yield from window.move((sidebar.x + sidebar.width // 2, top - round(_KEEP_BEST * scale)))
     yield from window.tap("LEFTMOUSE")
     report["pressed"] = session.keep_best
     yield from window.idle()

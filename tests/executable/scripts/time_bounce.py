@@ -20,11 +20,13 @@ def drive(window):
 
     before = second_bounce()
     x, y = window.pixel_of(before.point)
+    scale = bpy.context.preferences.system.ui_scale
+    below = y - round(14 * scale)
     for ending in ("ESC", "LEFTMOUSE"):
-        yield from window.move((x + 2, y - 16))
-        yield from window.move((x, y - 14))
+        yield from window.move((x + 2, below - 2))
+        yield from window.move((x, below))
         yield from window.event("LEFTMOUSE", "PRESS")
-        yield from window.move((x + 36, y - 14), 3)
+        yield from window.move((x + round(36 * scale), below), 3)
         if ending == "ESC":
             yield from window.screenshot("bounce_drag")
             yield from window.event("ESC", "PRESS")

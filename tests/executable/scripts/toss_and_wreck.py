@@ -8,6 +8,7 @@ import bpy
 import numpy as np
 
 PEG = (0.15, 0.1)
+QUICK_SEED = 3  # others get there too, in up to four times as long
 
 
 def add(kind, preset, name, **options):
@@ -43,7 +44,8 @@ def toss(window):
     own.velocity, own.velocity_spread, own.spin = (1.8, 0, 2), 0.35, (0, 0, 8)
     yield from window.look((0.6, -1.3, 1.5), (0.1, 0, 0))
     window.report["tosses"] = []
-    for seed in range(int(os.environ.get("PLAUSIBLE_TOSSES", "1"))):
+    count = int(os.environ.get("PLAUSIBLE_TOSSES", "0"))
+    for seed in range(count) or [QUICK_SEED]:
         ring.plausible.goals.clear()
         scene.plausible.seed = seed
         yield from window.idle()

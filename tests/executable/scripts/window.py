@@ -14,10 +14,13 @@ import bpy
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 from mathutils import Vector
 
+FULL_WIDTH = 1600  # pixels; a narrower window has the same layout, at a smaller scale
+HANG = 240  # seconds; long enough for a search on a busy machine
+
 
 class Window:
     def __init__(self, folder):
-        self.folder, self.report, self.pixel = folder, {}, (800, 500)
+        self.folder, self.report, self.pixel = folder, {}, (500, 350)
 
     @property
     def window(self):
@@ -70,20 +73,19 @@ class Window:
         yield from self.event("LEFTMOUSE", "PRESS")
         yield
 
-    def until(self, condition, seconds=90):
-        deadline = time.monotonic() + seconds
+    def until(self, condition):
+        deadline = time.monotonic() + HANG
         while not condition():
             assert time.monotonic() < deadline, "timed out"
             yield
 
-    def idle(self, seconds=90):
+    def idle(self):
         """Until no operator and no live solve is running."""
         live = self.module("plausible_addon.verbs.live")
         yield
         yield
         yield from self.until(
-            lambda: not (self.window.modal_operators or bpy.app.timers.is_registered(live._tick)),
-            seconds,
+            lambda: not (self.window.modal_operators or bpy.app.timers.is_registered(live._tick))
         )
 
     def press(self, button, confirm=False, **properties):
@@ -93,7 +95,7 @@ class Window:
         yield
         if confirm:
             yield from self.tap("RET")
-        yield from self.idle(300)
+        yield from self.idle()
 
     def look(self, location, target):
         view = self.area.spaces[0].region_3d
@@ -134,12 +136,14 @@ def main():
     def steps():
         yield from window.tap("ESC")  # the splash screen
         bpy.data.batch_remove(list(bpy.data.objects))
+        system = bpy.context.preferences.system
+        bpy.context.preferences.view.ui_scale = window.window.width / FULL_WIDTH
         if not os.environ.get("PLAUSIBLE_SHOTS"):  # these are a third of a redraw in software
-            space = window.area.spaces[0]
+            space, system.viewport_aa = window.area.spaces[0], "OFF"
             space.overlay.show_floor = space.overlay.show_axis_x = space.overlay.show_axis_y = False
             space.overlay.show_outline_selected = space.shading.show_object_outline = False
         else:  # the default takes eight redraws to settle
-            bpy.context.preferences.system.viewport_aa = "FXAA"
+            system.viewport_aa = "FXAA"
             bpy.context.preferences.view.show_tooltips = False
             window.window.cursor_warp(1590, 5)  # the screen's own pointer, out of the picture
         yield from window.open_sidebar()

@@ -51,7 +51,7 @@ def test_bad_arguments_get_sentences(tmp_path, capsys):
         assert capsys.readouterr().err.startswith("plausible: ")
 
 
-@pytest.mark.exhaustive
+@pytest.mark.slow
 def test_the_trajectories_go_to_the_current_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shipped = database.PATH.stat().st_mtime_ns

@@ -12,6 +12,8 @@ from plausible.plausible_addon.verbs.registry import settings_groups, system_for
 from support.blender import add_ball, add_floor, add_goal
 from support.roles import MODELS, add_model, cast, looks
 
+pytestmark = pytest.mark.slow
+
 SEEDS = range(int(os.environ.get("PLAUSIBLE_SEEDS", 8)))
 ODD_GRAVITY = {3: (0, 0, 0), 7: (2, -1, -4)}  # some roles must refuse these, so they are few
 SLOW_BY_DESIGN = ("resolution", "rain_rate", "count", "hull_faces", "substeps")

@@ -12,7 +12,7 @@ from plausible.core.geometry.wind_waves import WindWaves
 from support.engines import on_rapier
 from support.floating import ball_draught, block, in_pond, prop
 
-pytestmark = pytest.mark.long_search
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(params=["exact", "rapier"])

@@ -16,6 +16,8 @@ from support.engines import on_rapier
 from support.prop_scenes import add_slab, with_preset
 from support.sets import ball_on, collider, with_body
 
+pytestmark = pytest.mark.slow
+
 FLOOR = shapes.ground(20)
 
 

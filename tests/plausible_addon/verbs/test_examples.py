@@ -5,7 +5,7 @@ from plausible.plausible_addon import verbs
 from plausible.plausible_addon.storage.store import stored_takes
 from support.blender import bake_errors
 
-pytestmark = pytest.mark.long_search
+pytestmark = pytest.mark.slow
 
 BODIES = [
     "staircase",
@@ -42,7 +42,6 @@ def ends(scene, prefix):
     return found
 
 
-@pytest.mark.exhaustive
 @pytest.mark.parametrize(
     ("name", "prefix", "share"),
     [

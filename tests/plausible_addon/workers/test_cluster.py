@@ -8,6 +8,8 @@ from plausible.plausible_addon.workers import cluster
 from support.blender import add_floor, add_goal, add_mesh, take_of
 from support.sets import shapes
 
+pytestmark = pytest.mark.slow
+
 needs_dask = pytest.mark.skipif(
     not find_spec("distributed"), reason="the cluster extra is not installed"
 )

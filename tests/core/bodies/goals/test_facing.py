@@ -68,7 +68,7 @@ def test_a_cocked_or_moving_die_beside_a_wall_never_counts(sides):
     assert (Objective(setup).score(run).met == (level & resting)).all()
 
 
-@pytest.mark.exhaustive
+@pytest.mark.slow
 def test_of_several_dice_those_that_miss_are_named():
     marks = [(0.2, 0.0, 0.008), (0.2, 0.3, 0.008), (-2.5, 0.6, 0.008)]
     dice = [

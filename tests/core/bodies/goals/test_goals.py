@@ -10,7 +10,7 @@ from plausible.core.model.motion import SEEN_BOUNCE, Motion
 from plausible.core.work import finish
 from support.sets import staircase, with_body
 
-pytestmark = pytest.mark.long_search
+pytestmark = pytest.mark.slow
 
 STAIRS, FLOOR, CUP = 1, 2, 3
 
@@ -106,7 +106,6 @@ def test_goals_that_are_each_within_reach_but_not_together_are_named():
     )
 
 
-@pytest.mark.exhaustive
 def test_the_release_may_shift_only_within_its_window():
     place = simulate(staircase()).motion(0).positions_at(0.2)
     fixed = {"velocity_spread": 0.0, "release_window": 0.1}

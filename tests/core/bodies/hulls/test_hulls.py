@@ -28,7 +28,7 @@ from support.dice import (
 from support.paths import SHARED_DATA
 from support.sets import G, collider, energy_gained
 
-pytestmark = pytest.mark.long_search
+pytestmark = pytest.mark.slow
 
 TOSSES = SHARED_DATA / "cube_tosses.npz"
 CUBE, HALF = DICE[6], 0.008
@@ -191,7 +191,6 @@ def test_a_corner_in_the_floor_is_eased_out_and_a_buried_die_is_named():
         simulate(on_table(prop(CUBE, (0, 0, 0.001))))
 
 
-@pytest.mark.exhaustive
 def test_a_fair_die_passes_a_chi_square_test():
     die = prop(CUBE, (0, 0, 0.3), (0.6, 0, 0), (9, 30, 5), velocity_spread=0.15, spin_spread=15.0)
     counts = np.bincount(face_up(simulate(on_table(die), Worlds.random(6000)).frames[:, 0]))
@@ -232,7 +231,6 @@ def largest_jumps(run):
     return largest
 
 
-@pytest.mark.exhaustive
 def test_dice_that_knock_together_do_not_jump():
     setup = on_table(*(thrown(number=n, y=0.02 * n) for n in range(3)), end=0.5)
     jumps = largest_jumps(simulate(setup, Worlds.random(20)))

@@ -12,7 +12,7 @@ from plausible.plausible_addon.rapier.engine import RapierEngine
 from support import props
 from support.engines import on_rapier
 
-pytestmark = pytest.mark.long_search
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(params=["exact", "rapier"])
@@ -22,7 +22,6 @@ def run_of(request):
 
 @pytest.mark.parametrize("floor", [props.PLANE, props.SLAB], ids=["plane", "slab"])
 @pytest.mark.parametrize("name", props.THIN)
-@pytest.mark.exhaustive
 def test_a_thin_prop_stays_out_of_the_floor_in_a_hundred_tosses(name, floor):
     hull = props.THIN[name]
     run = simulate(props.tossed(hull, floor, end=1.1))
@@ -60,8 +59,6 @@ def test_dominoes_stand_until_hit_and_all_fall_with_the_last_flat(run_of):
     assert props.largest_move(run, since=2.0) < 1e-9
 
 
-@pytest.mark.long_search
-@pytest.mark.exhaustive
 def test_a_thousand_dominoes_all_fall():
     row = props.dominoes(50)
     bodies = [

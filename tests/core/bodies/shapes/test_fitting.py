@@ -11,7 +11,7 @@ from plausible.core.maths.vectors import area_vectors, norm, unit
 from plausible.core.work import finish
 from support import solids
 
-pytestmark = pytest.mark.long_search
+pytestmark = pytest.mark.slow
 
 TURN = rotations.to_matrix(rotations.from_turn(np.array([0.4, -0.9, 0.3])))
 LEGS = [shapes.box((x, y, 0), (x + 0.06, y + 0.06, 0.72)) for x in (-0.5, 0.5) for y in (-0.3, 0.3)]

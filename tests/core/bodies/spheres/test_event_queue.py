@@ -65,7 +65,7 @@ def test_a_row_of_five_passes_the_blow_to_the_last():
     assert deepest_overlap(run, np.linspace(0, 1, 400)) < 1e-6
 
 
-@pytest.mark.exhaustive
+@pytest.mark.slow
 def test_a_touching_rack_of_fifteen_never_overlaps_in_500_breaks():
     run = simulate(rack(15, end=0.6), Worlds.random(500))
     assert not run.cut_short.any()

@@ -165,9 +165,9 @@ def test_nothing_is_lost(name, tmp_path):
     work_at_random(name, 0, tmp_path)
 
 
-@pytest.mark.long_search
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(1, 4))
 @pytest.mark.parametrize("name", bakes.SHOTS)
-@pytest.mark.exhaustive
+@pytest.mark.slow
 def test_nothing_is_lost_on_more_seeds(name, seed, tmp_path):
     work_at_random(name, seed, tmp_path)

@@ -32,6 +32,8 @@ from support.pours import select
 from support.prop_scenes import add_slab
 from support.throws import HOOP, aimed, basket
 
+pytestmark = pytest.mark.slow
+
 ops = bpy.ops.plausible
 FRAMES = range(1, 73)
 

@@ -13,12 +13,11 @@ from support.mesh_check import worst_overlap
 from support.paths import FIXTURES
 from support.random_props import LAST_FRAME, random_scene
 
-pytestmark = pytest.mark.long_search
+pytestmark = pytest.mark.slow
 
 
 # The last are a lift against a thin floor, keys of a card at rest, and a card over a ramp's edge.
 @pytest.mark.parametrize("seed", [*range(8), 88, 481, 546])
-@pytest.mark.exhaustive
 def test_a_random_scene_bakes_with_nothing_inside_anything(seed):
     bodies, colliders = random_scene(seed)
     bpy.ops.plausible.bake()

@@ -5,7 +5,7 @@ from plausible.plausible_addon.host.slicing import advance
 from plausible.plausible_addon.systems.bodies.curing import apply_cure
 from support.blender import add_ball, add_floor, add_goal, add_mesh, motion_of, positions, take_of
 
-pytestmark = pytest.mark.long_search
+pytestmark = pytest.mark.slow
 
 ops = bpy.ops.plausible
 
@@ -26,7 +26,6 @@ def advice_then_cure(obj):
     return advice.removeprefix("This was tried, and works: ")
 
 
-@pytest.mark.exhaustive
 @pytest.mark.parametrize("unit", [1.0, 0.5])
 def test_a_far_mark_needs_a_velocity_spread(scene, ball, unit):
     scene.unit_settings.scale_length = unit

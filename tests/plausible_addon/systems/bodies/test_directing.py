@@ -26,6 +26,8 @@ from support.blender import (
     take_of,
 )  # fmt: skip
 
+pytestmark = pytest.mark.slow
+
 FRAMES = np.arange(1, 73)
 
 

@@ -18,7 +18,7 @@ from support.blender import (
 from support.prop_scenes import add_slab, copies, cubes_in_a_bin, with_preset
 
 ENGINES = ["EXACT", "RAPIER"]
-pytestmark = [pytest.mark.usefixtures("no_cures"), pytest.mark.long_search]
+pytestmark = [pytest.mark.usefixtures("no_cures"), pytest.mark.slow]
 
 
 def select(*objects):
@@ -245,7 +245,6 @@ def simulated(monkeypatch):
     return batches
 
 
-@pytest.mark.exhaustive
 def test_one_cube_of_a_pile_ends_inside_a_region_or_soon_misses(scene, simulated):
     scene.frame_end = 14
     cubes, _ = cubes_in_a_bin(27, 3)

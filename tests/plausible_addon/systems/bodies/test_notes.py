@@ -65,7 +65,7 @@ def test_a_bounce_changes_and_those_before_it_do_not(scene, ball, way):
     assert change_before(before, motion_of(ball), 2) < 1e-9
 
 
-@pytest.mark.long_search
+@pytest.mark.slow
 def test_it_says_when_earlier_bounces_had_to_change(ball):
     before, rise = motion_of(ball), apexes_of(motion_of(ball), UP)[2].rise
     add_goal(ball, "HEIGHT", (0, 0, top(ball, 3) + 0.9 * rise), count=3, tolerance=0.002)
@@ -75,7 +75,7 @@ def test_it_says_when_earlier_bounces_had_to_change(ball):
     assert "the path before it has moved" in take_of(ball).notes[0]
 
 
-@pytest.mark.long_search
+@pytest.mark.slow
 def test_a_bounce_above_the_drop_is_a_miss_that_says_so(ball):
     bpy.ops.plausible.drag_apex(bounce=1, height=2.0)
     (miss,) = take_of(ball).misses
@@ -89,7 +89,7 @@ def test_a_bounce_that_it_lacks_is_refused(ball):
     assert not ball.plausible.goals
 
 
-@pytest.mark.long_search
+@pytest.mark.slow
 def test_a_stroke_of_another_take_is_matched_and_survives_a_new_take(ball):
     drawn = path_of(ball)[:600:6]
     stroke = Stroke.of(drawn, EYE)
@@ -103,7 +103,7 @@ def test_a_stroke_of_another_take_is_matched_and_survives_a_new_take(ball):
     assert stroke.distances(baked[None])[0] < ball.plausible.goals[0].tolerance + 0.002 < 0.05
 
 
-@pytest.mark.exhaustive
+@pytest.mark.slow
 def test_the_throw_is_chosen_only_where_the_aim_allows(scene, ball):
     scene.frame_end = 20
     times = np.linspace(0, 0.7, 40)[:, None]
@@ -116,7 +116,7 @@ def test_the_throw_is_chosen_only_where_the_aim_allows(scene, ball):
     assert Stroke.of(lob, EYE).distances(path_of(ball)[None])[0] < 0.02
 
 
-@pytest.mark.exhaustive
+@pytest.mark.slow
 def test_a_stroke_leaves_the_other_goals_met(scene, ball):
     scene.frame_end, pinned = 14, motion_of(ball).positions_at(0.5)
     add_goal(ball, "PASS", pinned, use_frame=True, frame=13, tolerance=0.02)

@@ -18,7 +18,7 @@ from plausible.plausible_addon.verbs.live import refresh
 from support import solids
 from support.blender import add_ball, add_floor, add_mesh, key, link, matrices, positions, take_of
 
-pytestmark = pytest.mark.long_search
+pytestmark = pytest.mark.slow
 
 pytest.importorskip("rapier3d")
 

@@ -164,7 +164,7 @@ def test_a_typed_frame_that_is_missed_keeps_the_path_and_so_does_its_cure(thrown
 
 
 @pytest.mark.usefixtures("no_cures")
-@pytest.mark.long_search
+@pytest.mark.slow
 def test_the_release_stays_if_moving_it_would_spoil_another_goal(thrown):
     add_goal(thrown, "PASS", motion_of(thrown).positions_at(4 / 24), frame=5, tolerance=0.002)
     ops.time_bounce(bounce=1, frame=14)
@@ -172,7 +172,7 @@ def test_the_release_stays_if_moving_it_would_spoil_another_goal(thrown):
     assert [each.goal for each in take_of(thrown).misses] == [1]
 
 
-@pytest.mark.exhaustive
+@pytest.mark.slow
 def test_the_cure_for_a_height_keeps_the_bounces_before_it(thrown):
     before = motion_of(thrown)
     apex = apexes_of(before, np.array([0.0, 0.0, 1.0]))[1]

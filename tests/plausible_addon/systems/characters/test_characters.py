@@ -221,7 +221,7 @@ def test_viterbi_gives_the_papers_feeding_cycle(scene):
     assert finish(trellis.walks(15, combine(0)))[0].states.tolist() == [15, 16, 17, 18, 15]
 
 
-@pytest.mark.exhaustive
+@pytest.mark.slow
 def test_the_duck_meets_its_goals_on_any_seed(scene):
     bpy.ops.plausible.add_example(name="duck")
     for scene.plausible.seed in range(4):
@@ -231,7 +231,7 @@ def test_the_duck_meets_its_goals_on_any_seed(scene):
         assert angle < 1
 
 
-@pytest.mark.exhaustive
+@pytest.mark.slow
 def test_twenty_ducks_are_out_of_step_and_make_only_legal_moves(scene, tmp_path):
     bpy.ops.plausible.add_example(name="flock")
     leader = bpy.context.object

@@ -19,7 +19,7 @@ from support.courtyards import deepest_in_walls, imported_walker
 from support.paths import FIXTURES
 from support.rigs import import_rig, skin_points
 
-pytestmark = pytest.mark.long_search
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture

@@ -119,7 +119,7 @@ def test_a_walk_goes_into_a_run_on_the_same_foot(walker):
     assert np.diff(passings).min() >= 7
 
 
-@pytest.mark.exhaustive
+@pytest.mark.slow
 def test_a_rigify_human_by_ik_by_fk_and_by_its_root(scene):
     rig, frames = add_rigify_human()[0], range(1, 71)
     rig.plausible.role, own, scene.frame_end = "CHARACTER", rig.plausible.character, frames[-1]

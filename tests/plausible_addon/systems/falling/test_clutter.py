@@ -14,7 +14,7 @@ from support.sheets import make_swarm
     [
         ("table", 2, False, 10, 24),
         ("spikes", 12, False, 1, 30),
-        pytest.param("yard", 3, True, 10, 24, marks=pytest.mark.exhaustive),
+        pytest.param("yard", 3, True, 10, 24, marks=pytest.mark.slow),
         ("table", 1, True, 1, 24),
     ],
 )

@@ -173,7 +173,7 @@ def test_leaves_end_as_they_are_arranged(scene):
     )
 
 
-@pytest.mark.exhaustive
+@pytest.mark.slow
 def test_the_leaf_stops_in_the_hand_on_frame_120(scene):
     ops.plausible.add_example(name="leaf_in_hand")
     leaf = scene.objects["Leaf"]
@@ -185,7 +185,7 @@ def test_the_leaf_stops_in_the_hand_on_frame_120(scene):
         assert np.abs(then - last).max() < 0.0005 < np.abs(before - last).max()
 
 
-@pytest.mark.long_search
+@pytest.mark.slow
 @pytest.mark.parametrize("name", sorted(set(EXAMPLES) - {"leaf_in_hand"}))
 def test_every_example_bakes(scene, name):
     ops.plausible.add_example(name=name)

@@ -7,7 +7,7 @@ from plausible.core.goals.strokes import Stroke
 from support.blender import motion_of
 
 
-@pytest.mark.exhaustive
+@pytest.mark.slow
 def test_a_leaf_falls_nearer_to_a_stroke_and_solve_keeps_that(scene):
     bpy.ops.plausible.add_example(name="falling_leaf")
     leaf = bpy.context.object

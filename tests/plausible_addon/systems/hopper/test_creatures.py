@@ -103,7 +103,7 @@ def test_no_knee_or_tail_of_a_low_creature_goes_underground():
     [
         "fox",
         *(
-            pytest.param(e, marks=pytest.mark.long_search)
+            pytest.param(e, marks=pytest.mark.slow)
             for e in ("giant fox", "robot", "soldier", "rigify")
         ),
     ],

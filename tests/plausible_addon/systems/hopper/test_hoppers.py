@@ -160,7 +160,7 @@ def test_every_preset_gets_to_a_mark(scene, name):
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
-@pytest.mark.long_search
+@pytest.mark.slow
 def test_the_examples_meet_their_marks_on_any_seed(scene, name):
     ops.plausible.add_example(name=name)
     hopper = bpy.context.view_layer.objects.active

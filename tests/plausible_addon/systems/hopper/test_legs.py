@@ -11,7 +11,7 @@ from plausible.plausible_addon.scene import reading
 from support.blender import add_floor, add_goal, add_mesh, key, link, positions, reopen
 from support.frogs import add_frog, foot_drift, frog_on_pads, stays
 
-pytestmark = pytest.mark.long_search
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(autouse=True)

@@ -71,7 +71,7 @@ def census():
 @pytest.mark.parametrize(
     "name", ["backflip", "ravine_front_flip", "somersault_dive", "pumping_a_swing"]
 )
-@pytest.mark.long_search
+@pytest.mark.slow
 def test_an_example_meets_its_goals_on_another_seed(scene, name):
     bpy.ops.plausible.add_example(name=name)
     scene.plausible.seed = 1

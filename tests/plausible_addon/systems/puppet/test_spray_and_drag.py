@@ -9,6 +9,8 @@ from plausible.plausible_addon.verbs.dragging import start_dragging
 from plausible.plausible_addon.verbs.registry import system_of
 from support.blender import add_mesh, take_of
 
+pytestmark = pytest.mark.slow
+
 ops = bpy.ops.plausible
 
 

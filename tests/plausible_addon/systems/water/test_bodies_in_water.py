@@ -205,8 +205,7 @@ def test_a_puddle_has_no_kerb(scene):
     assert np.ptp(path[:, 2]) < 0.003
 
 
-@pytest.mark.long_search
-@pytest.mark.exhaustive
+@pytest.mark.slow
 def test_a_stone_skips_five_times_rings_the_pond_and_sinks_at_its_mark(scene):
     bpy.ops.plausible.add_example(name="skipping")
     bpy.ops.plausible.bake()
@@ -224,8 +223,7 @@ def test_a_stone_skips_five_times_rings_the_pond_and_sinks_at_its_mark(scene):
     assert end[2] < -0.15
 
 
-@pytest.mark.long_search
-@pytest.mark.exhaustive
+@pytest.mark.slow
 def test_a_free_kick_goes_round_the_wall_and_a_paper_boat_arrives(scene):
     for name in ("free_kick", "paper_boat"):
         bpy.ops.plausible.add_example(name=name)

@@ -8,6 +8,8 @@ from support.blender import add_goal, key, link, matrices, motion_of, take_of
 from support.frogs import add_frog, foot_drift, mark_on, stays
 from support.ponds import add_pad, add_pond, add_stone
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def cast(scene):

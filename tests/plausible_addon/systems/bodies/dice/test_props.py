@@ -44,8 +44,7 @@ def test_every_prop_ends_as_asked_and_its_mesh_is_untouched(kind):
     assert [each.co[:] for each in obj.data.vertices] == vertices
 
 
-@pytest.mark.long_search
-@pytest.mark.exhaustive
+@pytest.mark.slow
 def test_a_coin_shows_the_side_that_is_reported_for_50_seeds(scene):
     coin, scene.frame_end = added("COIN"), 40
     coin.plausible.body.spin, coin.plausible.body.free_pose = (0, 40, 0), False
@@ -92,8 +91,7 @@ def test_a_concave_mesh_says_that_its_hull_is_used_and_shows_it():
     assert len(sketch_of(monkey, take, [0], False).line_arrays[0]) > 800 + 4 * 60
 
 
-@pytest.mark.long_search
-@pytest.mark.exhaustive
+@pytest.mark.slow
 def test_seven_becomes_snake_eyes_on_the_marks(scene):
     ops.plausible.add_example(name="snake_eyes")
     dice = [each for each in scene.objects if each.plausible.role == "BODY"]
@@ -107,8 +105,7 @@ def test_seven_becomes_snake_eyes_on_the_marks(scene):
         )
 
 
-@pytest.mark.long_search
-@pytest.mark.exhaustive
+@pytest.mark.slow
 def test_six_dice_end_in_a_row_after_real_bounces(scene):
     ops.plausible.add_example(name="dice_row")
     ops.plausible.bake()
@@ -134,7 +131,7 @@ def assert_rests_on_its_mark(obj, tolerance):
     assert np.linalg.norm(last[:2, 3] - mark[:2]) < tolerance + 1e-4
 
 
-@pytest.mark.exhaustive
+@pytest.mark.slow
 def test_coin_toss_turns_over_and_lands_heads(scene):
     (coin,) = baked_example(scene, "coin_toss")
     heads_up = matrices(coin, range(1, 73))[:, 2, 2]
@@ -143,7 +140,7 @@ def test_coin_toss_turns_over_and_lands_heads(scene):
     assert_rests_on_its_mark(coin, 0.005)
 
 
-@pytest.mark.exhaustive
+@pytest.mark.slow
 def test_dice_set_ends_with_each_die_on_its_highest_number(scene):
     dice = baked_example(scene, "dice_set")
     numbers = sorted((each.plausible.die.sides, shown(each)) for each in dice)

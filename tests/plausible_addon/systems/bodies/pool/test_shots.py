@@ -7,7 +7,7 @@ from plausible.plausible_addon import verbs
 from plausible.plausible_addon.storage.store import shelved
 from support.blender import add_ball, add_floor, add_goal, add_mesh, motion_of, positions
 
-pytestmark = pytest.mark.long_search
+pytestmark = pytest.mark.slow
 
 
 @pytest.mark.parametrize("unit", [1.0, 0.01])
@@ -62,7 +62,6 @@ def test_a_floor_without_walls_says_so_and_falls_back_on_sampling(scene, capfd):
     assert motion_of(ball).positions[-1] == pytest.approx((0.6, 0.05, 0.05), abs=0.01)
 
 
-@pytest.mark.exhaustive
 def test_the_nine_drops_off_the_break(scene):
     ops.plausible.add_example(name="pool_break")
     ops.plausible.bake()

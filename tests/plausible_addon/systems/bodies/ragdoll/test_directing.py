@@ -7,6 +7,8 @@ from plausible.plausible_addon import verbs
 from support.blender import add_goal, motion_of, positions, take_of
 from support.ragdolls import add_ground, add_mannequin, bone_matrices, heads
 
+pytestmark = pytest.mark.slow
+
 ops = bpy.ops.plausible
 
 
@@ -27,8 +29,6 @@ def another_take(rig, frame, bone):
     return place
 
 
-@pytest.mark.long_search
-@pytest.mark.exhaustive
 def test_dragging_the_end_puts_the_hips_there(scene, rig):
     mark = another_take(rig, 66, "hips") * (1, 1, 0)
     assert np.linalg.norm((motion_of(rig).positions[-1] - mark)[:2]) > 0.06
@@ -38,8 +38,6 @@ def test_dragging_the_end_puts_the_hips_there(scene, rig):
     assert verbs.check(scene) == []
 
 
-@pytest.mark.long_search
-@pytest.mark.exhaustive
 def test_a_bone_passes_its_mark_on_a_frame(scene, rig):
     scene.frame_end = 15
     mark = another_take(rig, 14, "forearm.L")
@@ -50,7 +48,6 @@ def test_a_bone_passes_its_mark_on_a_frame(scene, rig):
     assert np.linalg.norm(heads(rig, [14], "forearm.L")[0, 0] - mark) < 0.042
 
 
-@pytest.mark.long_search
 def test_it_ends_face_down(rig):
     ops.add_goal(kind="FACE_UP")
     ops.bake()
@@ -81,9 +78,7 @@ def test_the_first_half_is_kept_and_the_rest_is_rolled_again(scene, rig):
     assert apart[1] > 0.05
 
 
-@pytest.mark.long_search
 @pytest.mark.parametrize("name", ["stair_fall", "header", "box_stumble"])
-@pytest.mark.exhaustive
 def test_an_example_meets_its_goals_on_another_seed(scene, name):
     ops.add_example(name=name)
     scene.plausible.seed, rig = 1, bpy.context.object

@@ -20,7 +20,7 @@ from support.ragdolls import (
 )
 from support.rigs import import_rig, skin_points
 
-pytestmark = pytest.mark.long_search
+pytestmark = pytest.mark.slow
 
 ops = bpy.ops.plausible
 
