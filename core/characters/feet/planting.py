@@ -22,6 +22,7 @@ from .legs import RouteFrames, plant_legs
 from .posing import PosedRig, arcs_between
 from .records import FootworkRecord
 from .rig import OWNER, Footwork, RigTables
+from .skin_note import skin_note
 
 _FACE = 0.9  # of a character's height
 _SETTLING = 0.1  # seconds about a blend, in which a foot may still take a step for it
@@ -41,8 +42,9 @@ def plant_flock(setup: FlockSetup, take: Take) -> Work[Take]:
             rig, faults = _posed(setup, take, member, frame, ground)
             record, misses = _with_channels(record, rig), misses + faults
             if footwork.tables.legs:
-                length = _leg_length(footwork.tables, footwork)
-                notes += shin_note(setup, member, rig, _ticks(setup, footwork), frame, length)
+                ticks, length = _ticks(setup, footwork), _leg_length(footwork.tables, footwork)
+                notes += shin_note(setup, member, rig, ticks, frame, length)
+                notes += skin_note(setup, member, rig, ticks, frame)
         details |= record.details(member)
         notes += [each.replace(OWNER, character.chain.owner) for each in footwork.notes]
         yield (member + 1) / len(setup.characters)

@@ -5,7 +5,7 @@ import numpy as np
 from ...maths import rotations
 from ...maths.vectors import Floats, cross, dot, norm, unit
 from ...model.motion import Poses
-from .rig import LegBones, RigSamples, RigTables
+from .rig import LegBones, RigSamples, RigTables, SkinProbes
 
 _STRAIGHT = 0.02  # sine of the bend below which a knee's usual hinge says which way it goes
 _KNEE_TWIST = 0.6  # the share of a foot's turn about the vertical that its knee follows
@@ -36,6 +36,16 @@ class PosedRig:
         """Returns (samples, points, 3) offsets from its ankle."""
         turns = rotations.to_matrix(self.orientations[self.tables.legs[leg].foot])
         return self.samples.soles[:, leg] @ turns.swapaxes(1, 2) * self.scale
+
+    def skin(self, probes: SkinProbes, frame: Floats) -> Floats:
+        """Returns the (samples, 3, probes) places of its skin, with the turn by `frame` undone."""
+        local = self.samples.skin
+        points = np.empty(local.shape)
+        for bone in set(probes.carriers):
+            own = np.flatnonzero(np.equal(probes.carriers, bone))
+            axes = frame.T @ rotations.to_matrix(self.orientations[bone]) * self.scale
+            points[..., own] = axes @ local.take(own, 2) + (self.heads[bone] @ frame)[..., None]
+        return points
 
     def place(self, bone: int, head: Floats | None = None, turn: Floats | None = None) -> None:
         """Gives a bone a place or an orientation in the world. Those below it go with it."""

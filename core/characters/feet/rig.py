@@ -39,6 +39,17 @@ class Control:
     to_location: Floats | None  # (3, 3) from a move in its parent's frame, if the layer moves it
 
 
+@dataclass(frozen=True)
+class SkinProbes:
+    """Points that stand for the skin apart from the feet."""
+
+    bones: tuple[str, ...]  # the name of the deforming bone that moves each most
+    carriers: tuple[int, ...]  # the bone of the tables that each goes with
+    axes: (
+        int  # the first points are so many threes: both ends and the middle of a line in the flesh
+    )
+
+
 class RigSamples(NamedTuple):
     """What a clip's table holds. Each array starts with an axis of samples."""
 
@@ -50,6 +61,8 @@ class RigSamples(NamedTuple):
     contacts: (
         Floats  # (legs,) 1 while it is down, and in a blend the share of the clips that say so
     )
+    skin: Floats  # (3, probes) each in the frame of its carrier
+    dips: Floats  # (probes,) the furthest that each gets under its floor in the whole clip
 
     def table(self) -> Floats:
         return np.concatenate([each.reshape(len(each), each[0].size) for each in self], axis=1)
@@ -67,6 +80,7 @@ class RigTables:
     floor: float  # the height that its clips stand at, over its origin
     clips: tuple[ClipTable, ...]  # of `RigSamples`, for each state
     shapes: tuple[tuple[int, ...], ...]  # of one of those
+    probes: SkinProbes | None = None
 
     def samples(self, table: Floats) -> RigSamples:
         """Returns rows of the clips' tables, which may be blends, by what they hold."""

@@ -21,11 +21,9 @@ def read_soles(rig: Any, legs: Sequence[Limb], matrices: Array, up: Floats) -> l
     )
     soles = []
     for leg in legs:
-        joints = [leg.foot, *leg.foot.children_recursive]
-        is_foot = [any(is_at(e, joint, leg.length) for joint in joints) for e in rig.pose.bones]
-        own = np.flatnonzero(weights[:, is_foot].sum(axis=1) > 0.5)
+        own = np.flatnonzero(weights[:, foot_bones(rig, leg)].sum(axis=1) > 0.5)
         if len(own) < 3:
-            own_points, own_weights = _bare_foot(rig, joints, up)
+            own_points, own_weights = _bare_foot(rig, [leg.foot, *leg.foot.children_recursive], up)
         else:
             own = own[np.unique(points[own], axis=0, return_index=True)[1]]
             own = own[:: len(own) // _MOST_VERTICES + 1]
@@ -34,6 +32,12 @@ def read_soles(rig: Any, legs: Sequence[Limb], matrices: Array, up: Floats) -> l
         posed = skin.posed(matrices[:: len(matrices) // _MOST_POSES + 1])
         soles.append(skin.only(sole_points(skin.points, posed, up)))
     return soles
+
+
+def foot_bones(rig: Any, leg: Limb) -> list[bool]:
+    """Returns whether each of the rig's bones is at a joint of that leg's foot."""
+    joints, length = [leg.foot, *leg.foot.children_recursive], leg.length
+    return [any(is_at(e, joint, length) for joint in joints) for e in rig.pose.bones]
 
 
 def _bare_foot(rig: Any, joints: Sequence[Any], up: Floats) -> tuple[Floats, Floats]:

@@ -83,8 +83,11 @@ class Mechanism:
             for e, (bone, turns, moves) in self._keyed.items()
         )
 
-    def samples(self, clip: BoneMatrices, soles: Floats, contacts: Floats) -> RigSamples:
-        """`soles` are (samples, legs, points, 3) in the rig's frame."""
+    def samples(
+        self, clip: BoneMatrices, soles: Floats, contacts: Floats,
+        skin: Floats, carriers: list[int], dips: Floats,
+    ) -> RigSamples:  # fmt: skip
+        """`soles` are (samples, legs, points, 3) in the rig's frame, and `skin` has no axis of legs."""
         turns, heads = _rigid(clip.posed[:, self._rows(self._bones)])
         above = np.insert(turns, len(self._bones), rotations.IDENTITY, axis=1)[:, self.parents]
         origins = np.insert(heads, len(self._bones), 0.0, axis=1)[:, self.parents]
@@ -98,11 +101,13 @@ class Mechanism:
                     rotations.inverse(rests[row]), rests[self.parents[row]]
                 )
                 control_turns[:, index] = rotations.multiply(at_rest[None], local[:, row])
+        carried = rotations.rotate(rotations.inverse(turns[:, carriers]), skin - heads[:, carriers])
         return RigSamples(
             rotations.continuous(local),
             self._unstretched(rotations.rotate(undone, heads - origins), clip),
             rotations.continuous(control_turns), locations,
             (soles - heads[:, feet, None]) @ rotations.to_matrix(turns[:, feet]), contacts,
+            carried.swapaxes(1, 2), dips,
         )  # fmt: skip
 
     def _unstretched(self, offsets: Floats, clip: BoneMatrices) -> Floats:

@@ -8,15 +8,17 @@ import numpy as np
 
 from .....core.characters.clips import ground_velocity
 from .....core.characters.feet.gait import SoleTracks, floor_of
-from .....core.characters.feet.rig import RigSamples, RigTables
+from .....core.characters.feet.rig import RigSamples, RigTables, SkinProbes
 from .....core.characters.playback import ClipTable
 from .....core.errors import require
 from .....core.maths.vectors import Array, Floats, dot, floats, norm
 from .....core.model.digest import digest
 from .....core.work import Work, at
+from ..rest_skin import RestSkin
 from ..settings import chain_of
 from ..skeleton import Skeleton, travel_of
 from . import limbs
+from .body_skin import read_probes
 from .foot_skin import read_soles
 from .mechanism import Mechanism
 from .sampling import BoneMatrices, RigSampler
@@ -82,7 +84,8 @@ def study_rig(
         mechanism.add_head(*head)
     tables = None
     if mechanism.parents:
-        tables = _tables(mechanism, evaluated, tracks, strides, digest(inputs))
+        body = read_probes(rig, legs, mechanism) if mechanism.legs else None
+        tables = _tables(mechanism, evaluated, tracks, strides, body, digest(inputs))
     studies[key] = RigStudy(poses, strides, tracks, tables, hindrance)
     return studies[key]
 
@@ -120,14 +123,21 @@ def _rounded(stride: Floats) -> Floats:
 
 def _tables(
     mechanism: Mechanism, evaluated: list[BoneMatrices], tracks: list[SoleTracks],
-    strides: list[Floats], inputs: str,
+    strides: list[Floats], body: tuple[RestSkin, SkinProbes] | None, inputs: str,
 ) -> RigTables:  # fmt: skip
     clips: list[RigSamples] = []
+    probes = body[1] if body else None
+    carriers = list(probes.carriers) if probes else []
     for state, each in enumerate(evaluated):
         soles, contacts = np.zeros((len(each.posed), 0, 1, 3)), np.zeros((len(each.posed), 0))
         if mechanism.legs:
             soles, contacts = tracks[state].soles, floats(tracks[state].contacts(strides[state]))
-        own = mechanism.samples(each, soles, contacts)
+        skin, dips = np.zeros((len(each.posed), 0, 3)), np.zeros((len(each.posed), 0))
+        if body is not None:
+            skin = body[0].posed(each.posed)
+            under = (tracks[state].floor - dot(skin, tracks[state].up)).max(axis=0).clip(0)
+            dips = np.tile(under, (len(skin), 1))
+        own = mechanism.samples(each, soles, contacts, skin, carriers, dips)
         clips.append(_turned_like(own, clips[0] if clips else own))
     controls, legs = mechanism.controls(), mechanism.legs
     sizes = [np.ptp(tracks[0].soles[0], axis=1) / tracks[0].length] if legs else []
@@ -138,7 +148,7 @@ def _tables(
         tuple(mechanism.parents), controls, tuple(replace(e, length=length) for e in legs),
         mechanism.hips, mechanism.head, mechanism.rest_turns, floor,
         tuple(ClipTable(each.table(), loops=False) for each in clips),
-        tuple(each.shape[1:] for each in clips[0]),
+        tuple(each.shape[1:] for each in clips[0]), probes,
     )  # fmt: skip
 
 
