@@ -6,6 +6,7 @@ by an edge of the set is tried as a whole.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -44,6 +45,11 @@ class SheetSubjects:
     surge: float = np.inf
     chosen: Bools | None = None  # (samples, sheets) if only some poses are to be tried in the set
 
+    @cached_property
+    def bounds(self) -> Array:
+        """The (2, 3) corners of a box round their centres, which is dear to find for a swarm."""
+        return np.array([self.positions.min(0).min(0), self.positions.max(0).max(0)])
+
 
 @dataclass(frozen=True, eq=False)
 class SheetOverlaps(Rows):
@@ -73,13 +79,27 @@ def sheet_findings(
     """Returns every jump and passing through, and every overlap."""
     none = np.zeros(0, dtype=np.int64)
     overlaps = [SheetOverlaps(none, none, np.zeros(0), np.zeros((0, 3)), none)]
-    chords = np.diff(sheets.positions, axis=0)
-    strides, is_judged = norm(chords), sheets.times[1:, None] > sheets.starts + 1e-6
+    strides = norm(np.diff(sheets.positions, axis=0))
+    faults = list(_jumps(sheets, strides))
+    for part, samples, rows in steps_near(sheets, scenery, strides, up):
+        owners = scenery.collider_of[part.triangles[part.features.triangles]]
+        for some in slices(len(rows), _AT_ONCE):
+            through, sunk = _against(sheets, scenery, part, owners, samples[some], rows[some], up)
+            faults += through
+            overlaps.append(sunk)
+            yield 0.0
+    return faults, SheetOverlaps.join(overlaps)
+
+
+def steps_near(
+    sheets: SheetSubjects, scenery: Scenery, strides: Array, up: Floats
+) -> Iterator[tuple[RigidPart, Ints, Ints]]:
+    """Yields parts, each with the samples and the sheets of the steps that end near it."""
+    is_judged = sheets.times[1:, None] > sheets.starts + 1e-6
     if sheets.chosen is not None:
         is_judged &= sheets.chosen[1:]
-    faults = list(_jumps(sheets, strides))
     reach = (float(norm(sheets.points).max()) * sheets.sizes).astype(strides.dtype)
-    low, high = sheets.positions.min(axis=0).min(axis=0), sheets.positions.max(axis=0).max(axis=0)
+    low, high = sheets.bounds
     for part in scenery.parts_within(low - reach.max(), high + reach.max()):
         if part.motion is None:  # one that keeps its place has been judged there
             heights, bounds = sheets.positions[1:] @ up.astype(strides.dtype), part.swept_bounds
@@ -93,17 +113,8 @@ def sheet_findings(
             slack = radius + norm(np.diff(centres, axis=0))[:, None] + reach
             near = norm(sheets.positions[1:] - centres[1:, None]) < slack + strides
         samples, rows = (near & is_judged).nonzero()
-        if not len(rows):
-            continue
-        owners = scenery.collider_of[part.triangles[part.features.triangles]]
-        for some in slices(len(rows), _AT_ONCE):
-            through, sunk = _against(
-                sheets, scenery, part, owners, samples[some] + 1, rows[some], up
-            )
-            faults += through
-            overlaps.append(sunk)
-            yield 0.0
-    return faults, SheetOverlaps.join(overlaps)
+        if len(rows):
+            yield part, samples + 1, rows
 
 
 def _jumps(sheets: SheetSubjects, strides: Array) -> Iterator[Fault]:

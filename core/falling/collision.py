@@ -81,6 +81,7 @@ def _keep_out(
     """Changes their places and velocities. Returns their contacts, and which have come down on one."""
     radii, places = around.setup.outline.radius * state.sizes, near.uncrossed(state.positions)[0]
     axes, touched = axes_of(state.orientations), np.zeros(len(radii), dtype=bool)
+    places = near.caught(moves.starts, places, axes, state.sizes)
     pushed = places - state.positions + moves.pushes
     # A tip goes round in an arc, which dips below the line from one sample to the next.
     sweeps = radii * np.minimum(moves.swings**2 / 5, SWEEP)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..audit.rims import LEAST_CUT, may_cross, spoke_crossings
 from ..geometry.features import INSIDE, Edges, Faces
 from ..geometry.surface_motion import riding
 from ..maths.rows import Rows
@@ -130,6 +131,31 @@ class Neighbourhood:
             ends[rows] += np.copysign(depths, self._heights[pairs])[:, None] * self._normals[pairs]
         ends[rows] = self._starts[pairs]  # they are wedged
         return ends, True
+
+    def caught(self, starts: Floats, ends: Floats, axes: Floats, sizes: Floats) -> Floats:
+        """Returns the ends, but with each that would go through a still edge stopped just short of it.
+
+        `contacts` knows only where a step ends, which for a fast leaf is past a thin post.
+        """
+        around, edges = self._around, self._edges
+        if not len(pairs := around.has_sharp_edge[edges.triangles].nonzero()[0]):
+            return ends
+        radii, travels = around.setup.outline.radius * sizes, ends - starts
+        is_fast = norm(travels) > LEAST_CUT * radii  # or the contacts at the end are enough
+        edges = edges[pairs[is_fast[edges.owners[pairs]]]]
+        rows = edges.owners
+        if not len(edges := edges[may_cross(starts[rows], ends[rows], radii[rows], edges.vectors)]):
+            return ends
+        rows = edges.owners
+        spokes = around.setup.outline.points @ axes[rows].swapaxes(1, 2) * sizes[rows, None, None]
+        found = spoke_crossings(
+            np.array([starts[rows], ends[rows]]), np.array([spokes, spokes]), edges.vectors
+        )
+        rows, shares = rows[found.pairs], np.ones(len(ends))
+        is_deep = found.depths > LEAST_CUT * radii[rows]
+        rows = rows[is_deep]
+        np.minimum.at(shares, rows, found.shares[is_deep] - CLEARANCE / 2 / norm(travels[rows]))
+        return ends - (1 - np.maximum(shares, 0.0))[:, None] * travels
 
     def _first_crossings(self, ends: Floats, heights: Floats) -> Ints:
         """Returns which of the faces are the first that their leaves go through."""

@@ -26,7 +26,7 @@ from ..search.solver import SearchBudget, VariationSearch, solve
 from ..search.workers import IN_PLACE, Workers
 from ..work import Work, at, finish
 from .arranging import arranged, longest_fall, notes_on, require_landing
-from .audit import TRIES, misses_of
+from .audit import TRIES, crossing_notes, crossings_of, misses_of, subjects_of
 from .bending.bend import with_bending
 from .lifting import InBetweens, lift_out
 from .records import FallRecord
@@ -116,7 +116,9 @@ def _audited(batch: LeafBatch, releases: Releases, notes: tuple[str, ...] = ()) 
     frames = setup.clock.seconds(np.arange(np.ceil(first - 1e-3), last))
     times = timeline.in_betweens(frames)
     between = InBetweens(times, partial(_poses_at, batch.falls, times))
-    faults = yield from lift_out(setup, releases, batch.falls, between)
+    sheets = subjects_of(setup, releases, batch.falls)
+    faults = yield from lift_out(setup, sheets, between)
+    notes += crossing_notes(setup, (yield from crossings_of(setup, sheets)))
     take = _build_take(batch, 0, setup.goals, release)
     centres = take.motions[0].sample(frames).positions
     is_close = setup.scenery.nearest(centres, _CLOSE * setup.outline.radius, frames).found

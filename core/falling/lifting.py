@@ -9,9 +9,8 @@ from ..audit.sheets import SheetOverlaps, SheetSubjects, sheet_findings, with_ov
 from ..audit.subjects import Fault
 from ..maths.vectors import Array, Floats, Ints, least_of_each, norm
 from ..work import Work
-from .audit import MOST_LIFT, subjects_of
-from .setup import FallSetup, Releases
-from .simulate import Falls
+from .audit import MOST_LIFT
+from .setup import FallSetup
 
 _ROUNDS = 10  # in a corner, each face has its turn
 _GRACE = 0.2  # seconds, in which one that starts partly in the set is lifted by any distance
@@ -27,19 +26,19 @@ class InBetweens:
 
 
 def lift_out(
-    setup: FallSetup, releases: Releases, falls: Falls, between: InBetweens | None = None
+    setup: FallSetup, sheets: SheetSubjects, between: InBetweens | None = None
 ) -> Work[list[Fault]]:
-    """Changes the falls' positions. Returns the first fault that each leaf has after that."""
-    sheets, leaves = subjects_of(setup, releases, falls), np.arange(len(releases))
+    """Changes the sheets' positions. Returns the first fault that each leaf has after that."""
+    positions, leaves = sheets.positions, np.arange(len(sheets.sizes))
     found: list[Fault] = []
-    before = falls.positions
+    before = positions
     for attempt in range(_ROUNDS + 1):
         faults, sunk = yield from sheet_findings(sheets, setup.scenery, setup.vertical)
         if between is not None and len(between.times):
             more = yield from _overlaps_between(setup, sheets, between)
             sunk = SheetOverlaps.join([sunk, more])
         own = sunk.samples, leaves[sunk.sheets]
-        lifts = sunk.depths + (norm(falls.positions[own] - before[own]) if attempt else 0.0)
+        lifts = sunk.depths + (norm(positions[own] - before[own]) if attempt else 0.0)
         is_early = sheets.times[sunk.samples] < sheets.starts[sunk.sheets] + _GRACE
         is_deep = (lifts > MOST_LIFT * setup.outline.radius * sheets.sizes[sunk.sheets]) & ~is_early
         slight = sunk.where(~np.isin(sunk.sheets, sunk.sheets[is_deep]))
@@ -58,7 +57,7 @@ def lift_out(
             replace(slight, depths=slight.depths * (1.6 if attempt > 1 else 1)),
             columns,
         )
-        falls.positions[:, leaves] = sheets.positions
+        positions[:, leaves] = sheets.positions
     return sorted(found, key=lambda each: each.time)
 
 

@@ -1,7 +1,10 @@
 """What leaves meet, along one timeline: the set, what moves in it, the air and the water."""
 
+from functools import cached_property
+
 import numpy as np
 
+from ..audit.rims import are_sharp
 from ..geometry.scenery import Scenery
 from ..geometry.waters import depths_in
 from ..maths.vectors import Array, Bools, Floats, Ints, dot, floats, norm
@@ -37,6 +40,16 @@ class Surroundings:
         self.patience = 2.5 * setup.easing_time  # without headway, after which one is wedged
         wind = setup.wind
         self.is_calm = not (wind.top_speed or self.movers or self._currents.any())
+
+    @cached_property
+    def has_sharp_edge(self) -> Bools:
+        """Whether each triangle stands still, and has an edge that may be of something thin."""
+        found = np.zeros(len(self.moves), dtype=bool)
+        if self.still.colliders:
+            features = self.still.part_of(0).features
+            is_sharp = are_sharp(features, np.arange(len(features.edge_faces)), self.up)
+            found[features.triangles[features.edge_faces[is_sharp]]] = True
+        return found
 
     def speeds_and_pulls(self, is_wet: Bools) -> Floats:
         """Returns U0, and gravity less buoyancy, for each leaf in its fluid."""

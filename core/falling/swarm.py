@@ -14,12 +14,12 @@ from ..model.take import Take
 from ..model.variations import Worlds, combine
 from ..work import Work, at, portion
 from .arranging import arranged, longest_fall, notes_on, require_landing
-from .audit import TRIES, misses_of
+from .audit import TRIES, RimCrossing, crossing_notes, crossings_of, misses_of, subjects_of
 from .laying import LaidSwarm, laid
 from .lifting import InBetweens, lift_out
 from .piles import pile_up
 from .samples import FallSamples
-from .setup import FallSetup
+from .setup import FallSetup, Releases
 from .simulate import Falls, simulate
 from .surroundings import Surroundings
 from .swarm_take import swarm_take
@@ -45,6 +45,7 @@ def solve_swarm(setup: FallSetup) -> Work[Take]:
     if setup.fall_height:
         require_landing(setup, np.isfinite(swarm.landings).any())
     notes = (*notes_on(setup, swarm.astray, swarm.moved), *start.notes, *setup.notes)
+    notes += crossing_notes(setup, swarm.crossings)
     samples, misses = (yield from at(swarm.finished(), 0.8)), misses_of(setup, swarm.faults)
     del swarm
     return replace((yield from swarm_take(setup, samples, notes)), misses=misses)
@@ -69,6 +70,7 @@ class _SwarmSamples:
         self._phases = np.empty((len(setup.frames), count), dtype=np.int8)
         self._releases, self.landings = times.copy(), np.empty(count)  # seconds
         self.faults: list[Fault] = []
+        self.crossings: dict[int, RimCrossing] = {}  # by leaf
         self.astray = self.moved = 0  # of arranged leaves; see `ArrangedFalls`
 
     def arrange(self, setup: FallSetup, leaves: Ints) -> Work[None]:
@@ -78,10 +80,7 @@ class _SwarmSamples:
         self.astray += int(found.is_astray.sum())
         self.moved += int(found.is_moved.sum())
         self._releases[leaves] = found.releases.times
-        self.faults += yield from at(
-            lift_out(setup, found.releases, found.falls, self._between), 1.0
-        )
-        self._keep(leaves, found.falls)
+        self.faults += yield from at(self._audit(setup, leaves, found.releases, found.falls), 1.0)
 
     def drop(self, setup: FallSetup, leaves: Ints) -> Work[None]:
         """Any that the audit finds fault with fall again, with other accidents."""
@@ -90,14 +89,26 @@ class _SwarmSamples:
         for attempt in range(TRIES):
             falling = simulate(around, releases := setup.releases[leaves], worlds)
             falls = yield from at(falling, 1.0) if attempt else falling
-            faults = yield from at(lift_out(setup, releases, falls, self._between), 1.0)
-            self._keep(leaves, falls)
+            faults = yield from at(self._audit(setup, leaves, releases, falls), 1.0)
             if not faults or attempt == TRIES - 1:
                 break
             rows = np.array([each.subject for each in faults])
             self._start.move_aside(leaves[rows], attempt)
             leaves, worlds = leaves[rows], replace(worlds, salts=combine(worlds.salts))[rows]
         self._report(setup, faults)
+
+    def _audit(
+        self, setup: FallSetup, leaves: Ints, releases: Releases, falls: Falls
+    ) -> Work[list[Fault]]:
+        """Lifts and keeps their falls, in place of any earlier ones. Returns their faults."""
+        sheets = subjects_of(setup, releases, falls)
+        faults = yield from lift_out(setup, sheets, self._between)
+        self._keep(leaves, falls)
+        for leaf in self.crossings.keys() & leaves.tolist():
+            del self.crossings[leaf]
+        found = yield from crossings_of(setup, sheets)
+        self.crossings |= {int(leaves[row]): each for row, each in found.items()}
+        return faults
 
     def _report(self, setup: FallSetup, faults: list[Fault]) -> None:
         """Numbers their colliders as the whole swarm's setup does."""

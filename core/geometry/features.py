@@ -77,6 +77,7 @@ class Features:
     edge_starts: Floats
     edge_directions: Floats
     edge_lengths: Floats
+    edge_bends: Floats  # twice the sine of half the angle; 2 for one that is open, or may bend
     low: Floats  # (3,) the corners of the mesh's bounds
     high: Floats
     typical_size: float  # metres across a face
@@ -88,7 +89,7 @@ class Features:
         corners = yield from by_slices(lambda some: vertices[triangles[some]], kept)
         areas = yield from by_slices(area_vectors, corners)
         normals = yield from by_slices(unit, areas)
-        edge_faces, sides = yield from _bent_edges(welded, corners)
+        edge_faces, sides, bends = yield from _bent_edges(welded, corners)
         yield 0.0
         starts, ends = corners[edge_faces, sides], corners[edge_faces, (sides + 1) % 3]
         bounds = []
@@ -105,6 +106,7 @@ class Features:
             edge_starts=starts,
             edge_directions=(yield from by_slices(unit, ends - starts)),
             edge_lengths=(yield from by_slices(norm, ends - starts)),
+            edge_bends=bends,
             low=vertices.min(axis=0),
             high=vertices.max(axis=0),
             typical_size=float(np.sqrt(2 * norm(areas).sum() / max(len(kept), 1))),
@@ -235,15 +237,16 @@ def _have_area(corners: Floats) -> Bools:
     return 2 * norm(area_vectors(corners)) > _WELD * lengths
 
 
-def _bent_edges(welded: Ints, corners: Floats) -> Work[tuple[Ints, Ints]]:
-    """Returns the face and side of each edge that is open, bent, or shared by over two faces."""
+def _bent_edges(welded: Ints, corners: Floats) -> Work[tuple[Ints, Ints, Floats]]:
+    """Returns the face, side and bend of each edge that is open, bent, or shared by over two faces."""
     sides, firsts = yield from sides_by_edge(welded)
     starts = np.flatnonzero(firsts)
     shared_by = np.diff(starts, append=len(sides))
     first, second = sides[starts], sides[np.minimum(starts + 1, len(sides) - 1)]
     inward = yield from by_slices(_inward_from_sides, corners)
     bends = yield from by_slices(lambda a, b: norm(inward[a] + inward[b]), first, second)
-    return np.divmod(first[(shared_by != 2) | (bends >= _FLAT)], 3)
+    bends[shared_by != 2] = 2.0
+    return *np.divmod(first[bends >= _FLAT], 3), bends[bends >= _FLAT]
 
 
 def _inward_from_sides(corners: Floats) -> Floats:

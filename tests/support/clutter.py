@@ -112,3 +112,34 @@ def _deepest(corners, normals, levels, low, high):
         points = np.concatenate([corners, (corners + np.roll(corners, -1, axis=1)) / 2], axis=1)
         corners = points[:, _QUARTERS].reshape(-1, 3, 3)
     return best
+
+
+def throw_past(axis, seed, speed=12.0, count=1, size=(0.21, 0.297), fps=24):
+    """Bakes a second of sheets that are thrown along X at a 4 mm rod, which lies along an axis.
+
+    Returns the take, and how many metres the rod ever gets inside each sheet's rim, between the
+    frames too.
+    """
+    scene = empty_scene(fps)
+    scene.render.fps, scene.plausible.seed = fps, seed
+    rng, across = np.random.default_rng(seed), 3 - axis
+    add_mesh("Rod", _block(np.where(np.arange(3) == axis, 40, 0.004), (0, 0, 0)), role="COLLIDER")
+    place = np.array([-rng.uniform(0.3, 0.7), 0, 0])
+    place[across] = rng.uniform(-0.6, 0.6) * min(size)
+    sheet = add_page(place, size=size)
+    sheet.rotation_euler = (np.pi / 2 * (axis == 1), 0, rng.uniform(0, np.pi) * (axis == 2))
+    sheet.plausible.faller.bends, sheet.plausible.faller.velocity = False, (speed, 0, 0)
+    if count > 1:
+        emitter = make_swarm(sheet, count)
+        emitter.location, emitter.scale = place, (0.5, 0.5, 1)
+    before = set(scene.objects)
+    bpy.ops.plausible.bake(allow_miss=True)
+    baked = next(iter(set(scene.objects) - before), sheet)
+    frames = np.arange(1, fps, 1 / 2 if count == 1 else 1)
+    corners = np.array([shown(each, baked)[0] for each in frames]).reshape(len(frames), count, 4, 3)
+    places = (corners[..., 0] + 1j * corners[..., across])[..., [0, 1, 3, 2]]
+    places = np.linspace(places[:-1], places[1:], 200)
+    sides = np.roll(places, -1, axis=-1) - places
+    margins = (places * sides.conj()).imag / np.abs(sides)
+    depths = np.maximum(margins.min(axis=-1), (-margins).min(axis=-1))
+    return take_of(sheet), depths.max(axis=(0, 1)).clip(0)

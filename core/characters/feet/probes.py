@@ -23,13 +23,13 @@ def spread_points(points: Floats) -> Ints:
 def bone_axes(points: Floats, bones: Ints) -> tuple[Floats, Ints]:
     """Returns (axes, 3, 3) both ends and the middle of a line along the inside of each bone's skin,
     and its bone. Importers only guess at bones' tails. Small parts, such as fingers, have none."""
-    axes, owners = [np.zeros((0, 3, 3))], []
+    axes, owners = [], []
     shortest = _SHORTEST * np.ptp(points, axis=0).max()
     for bone in np.unique(bones).tolist():
         centre = (own := points[bones == bone]).mean(axis=0)
         direction = np.linalg.eigh((own - centre).T @ (own - centre))[1][:, -1]
         along = (own - centre) @ direction
         if np.ptp(along) > shortest:
-            axes.append([centre + (along.min() + _AXIS_SHARES * np.ptp(along)) * direction])
+            axes.append(centre + (along.min() + _AXIS_SHARES * np.ptp(along)) * direction)
             owners.append(bone)
-    return np.concatenate(axes), np.array(owners, dtype=np.int64)
+    return np.reshape(axes, (-1, 3, 3)), np.array(owners, dtype=np.int64)

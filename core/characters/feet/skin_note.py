@@ -53,7 +53,7 @@ def skin_note(
         return [_NOTE.format(character.name, probes.bones[probe], how, name, when)]
 
     meets = (np.minimum(points, trunks) <= highs) & (np.maximum(points, trunks) >= lows)
-    own, tried = meets.all(axis=2).nonzero()
+    own, tried = np.nonzero(meets.all(axis=2))
     sunk = _inside(scenery, trunks[own, 0], points[own, tried], times[own])
     own, tried = own[sunk.rows], tried[sunk.rows]
     if (is_deep := sunk.depths > allowed[own, tried]).any():

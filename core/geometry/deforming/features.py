@@ -78,5 +78,5 @@ def _bare(triangles: Ints, corners: Floats, edge_faces: Ints, ends: Floats) -> F
     gradients[is_collapsed] = np.eye(3)[:2] / _COLLAPSED  # so that it covers nothing
     return Features(
         triangles, corners[:, 0], normals, gradients, edge_faces, ends[:, 0], unit(spans),
-        norm(spans), origin, origin, 0.0, None,
+        norm(spans), np.full(len(spans), 2.0), origin, origin, 0.0, None,
     )  # fmt: skip

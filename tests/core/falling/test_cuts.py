@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from plausible.core.audit.rims import rim_crossings
 from plausible.core.audit.sheets import SheetSubjects, sheet_faults
 from plausible.core.audit.subjects import FaultKind
 from plausible.core.falling.sheet import Outline
@@ -16,14 +17,17 @@ from plausible.core.work import finish
 PAGE = Outline.of("Page", shapes.ground(1)[0] * (0.21, 0.297, 1), shapes.ground(1)[1])
 
 
-def faults(path, *colliders, **options):
-    """Of a level page, whose centre is at each of some places in turn."""
+def level_page(path, **options):
+    """One whose centre is at each of some places in turn."""
     times, positions = np.arange(len(path)) / 24, np.array(path, float)[:, None]
     turns = np.tile(rotations.IDENTITY, (len(path), 1, 1))
-    sheets = SheetSubjects(
+    return SheetSubjects(
         times, positions, turns, PAGE.points, np.ones(1), np.zeros(1), 0.001, **options
     )
-    return finish(sheet_faults(sheets, Scenery(colliders), UP))
+
+
+def faults(path, *colliders, **options):
+    return finish(sheet_faults(level_page(path, **options), Scenery(colliders), UP))
 
 
 @pytest.mark.parametrize("depth", [0.0004, 0.002, 0.03])
@@ -68,3 +72,28 @@ def test_an_outline_holds_a_round_rim():
     ways /= np.linalg.norm(ways, axis=1, keepdims=True)
     held = outline.holding(points).points
     assert ((points @ ways.T).max(axis=0) - (held @ ways.T).max(axis=0)).max() < 0.0004
+
+
+def deepest_crossing(path, mesh, motion=None):
+    prop = Collider("Prop", *mesh, motion=motion)
+    assert not faults(path, prop)
+    return finish(rim_crossings(level_page(path), Scenery([prop]), UP)).depths.max(initial=0.0)
+
+
+@pytest.mark.parametrize("aside", [0.02, 0.1, 0.14, 0.16])
+@pytest.mark.parametrize("moves", [False, True])
+def test_a_post_that_a_page_is_clear_of_before_and_after_is_found(aside, moves):
+    """It crosses the spoke to a corner as far along as it is towards the page's side."""
+    post = shapes.box((0, aside, -1), (0.002, aside + 0.002, 1))
+    ends = np.array([(-0.3, 0, 0), (0.3, 0, 0)])
+    motion = Motion.through([0, 1 / 24], -ends) if moves else None
+    share = 1 - aside / (0.297 / 2)
+    expected = share * np.hypot(0.21, 0.297) / 2 * (share > 0.2)
+    assert deepest_crossing(ends * (not moves), post, motion) == pytest.approx(expected)
+
+
+def test_a_wire_that_a_page_falls_through_is_found_but_not_one_that_it_slides_along():
+    wire = shapes.box((0.05, -1, -0.001), (0.051, 1, 0))
+    expected = (1 - 0.05 / 0.105) * np.hypot(0.21, 0.297) / 2
+    assert deepest_crossing([(0, 0, 0.05), (0, 0, -0.05)], wire) == pytest.approx(expected)
+    assert deepest_crossing([(0, 0, 3e-4), (0, 0.2, 3e-4)], wire) == 0

@@ -5,7 +5,7 @@ import pytest
 from plausible.core.geometry import shapes
 from plausible.plausible_addon.systems.falling.examples import leaf_shape
 from support.blender import add_floor, add_mesh, take_of
-from support.clutter import baked_depths, drop_among
+from support.clutter import baked_depths, drop_among, throw_past
 from support.sheets import make_swarm
 
 
@@ -34,3 +34,18 @@ def test_a_pile_does_not_rise_into_a_shelf(scene):
     bpy.ops.plausible.bake()
     assert not take_of(leaf).misses
     assert baked_depths([shelf], *set(scene.objects) - before).max() < 0.001
+
+
+@pytest.mark.parametrize("axis", [1, 2])
+def test_a_thrown_banknote_is_stopped_by_a_wire_or_a_post_or_a_note_says_not(axis):
+    throws = [throw_past(axis, seed, size=(0.066, 0.156)) for seed in range(4)]
+    assert not any(take.misses for take, _ in throws)
+    assert sum(bool(take.notes) for take, _ in throws) <= 1
+    assert max(depths.max() for take, depths in throws if not take.notes) < 0.017
+
+
+def test_a_page_that_still_gets_through_a_post_is_named_with_the_frames():
+    take, depths = throw_past(2, 0, count=30)
+    assert not take.misses
+    assert 0 < (depths > 0.036).sum() <= 3
+    assert any("A leaf of 'Page' goes through 'Rod' between frames" in e for e in take.notes)
