@@ -316,7 +316,13 @@ def _spreads(setup: BodySetup, own: Body, member: int, take: Take, miss: Miss) -
     gap = max(miss.shortfall.distance, 4 * own.radius)
     # A change of velocity goes on acting until the last bounce, and should be an ordinary one.
     guess = (own.velocity_spread + 2 * gap / lasts / setup.variability) / setup.speed
-    yield Cure(CureKind.VELOCITY_SPREAD, member, _rounded(guess))
+    spread = Cure(CureKind.VELOCITY_SPREAD, member, _rounded(guess))
+    is_far = gap > norm(motion.positions[-1] - motion.positions[0])
+    can_aim = member == miss.member and any(own.velocity) and not own.kept
+    if is_far and can_aim and not setup.is_exact:  # a trial takes seconds, so only the likeliest
+        yield from (Cure(CureKind.AIM, member), spread)
+        return
+    yield spread
     tilt = math.degrees(_tilt(setup, own))
     if tilt < _MOST_TILT and setup.colliders:
         yield Cure(CureKind.TILT, member, math.radians(min(round(2 * tilt) + 4, _MOST_TILT)))

@@ -95,3 +95,13 @@ def test_a_hit_that_no_spread_mends_points_to_the_throw(ball):
     add_goal(still, "REST", (0, 2.5, 0.05))
     ops.solve()
     assert "Give 'Ball' the Aim Find the Throw" in take_of(still).misses[0].advice
+
+
+def test_a_prop_that_is_thrown_nowhere_near_its_mark_needs_another_throw(scene):
+    add_floor()
+    cube = add_mesh("Cube", shapes.box((-0.05,) * 3, (0.05,) * 3), (0, 0, 0.3), "BODY")
+    cube.plausible.body.velocity, scene.plausible.engine, scene.frame_end = (1, 0, 0), "RAPIER", 48
+    bpy.context.view_layer.objects.active = cube
+    add_goal(cube, "REST", (0, 2, 0.05), tolerance=0.05)
+    assert advice_then_cure(cube) == "Find the Throw"
+    assert positions(cube, [48])[0] == pytest.approx((0, 2, 0.05), abs=0.05)
