@@ -12,7 +12,6 @@ from ...host.versions import fcurves_of
 from ...settings.roles import is_driven
 from .curves import ActionCurveOwners
 from .entries import (
-    FAULT,
     TRACKS,
     Entry,
     Kind,
@@ -105,8 +104,8 @@ def inputs_of(obj: Object) -> str:
 
 def fault_of(obj: Object) -> str:
     """The sentence that was given to `Ledger.note_fault`, if any."""
-    entry = own_entry(obj, Kind.INPUTS, FAULT)
-    return "" if entry is None else entry.fingerprint
+    entry = own_entry(obj, Kind.FAULT)
+    return "" if entry is None else json.loads(entry.value)
 
 
 def _is_rendered(block: Any) -> bool:

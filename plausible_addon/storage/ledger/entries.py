@@ -11,7 +11,6 @@ from ...host.props import settings_of
 
 MARK = "plausible_bake"
 TRACKS = "animation_data.nla_tracks"
-FAULT = "fault"  # the path of the entry that has a sentence in place of a digest of inputs
 _ELSEWHERE = "other "
 
 
@@ -30,6 +29,7 @@ class Kind(StrEnum):
     SOURCE = "source"  # the world matrix that the keys replaced
     PLACEMENT = "placement"  # what the keys take for granted; see `condition`
     INPUTS = "inputs"  # a digest of what the keys were made from, beside the take
+    FAULT = "fault"  # `value` is a sentence on something impossible that shows only in the keys
 
 
 class Purpose(StrEnum):

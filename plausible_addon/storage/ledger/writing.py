@@ -11,7 +11,7 @@ from ....core.maths.vectors import Floats
 from ...host.props import settings_of
 from ...host.session import session
 from ...host.versions import slot_name
-from .entries import FAULT, MARK, TRACKS, Entry, Kind, Purpose, is_ours, purpose_of, read_entries
+from .entries import MARK, TRACKS, Entry, Kind, Purpose, is_ours, purpose_of, read_entries
 from .items import block_used_by
 from .paths import detached, resolve
 from .rebake import Rebake
@@ -131,7 +131,7 @@ class Ledger:
 
     def note_fault(self, sentence: str) -> None:
         """Lists something impossible that shows only in the keys, for as long as they last."""
-        self._draft.entries.append(Entry(Kind.INPUTS, self.obj, FAULT, fingerprint=sentence))
+        self._add(Kind.FAULT, value=sentence)
 
     def suspend_rigid_body(self) -> None:
         if self.obj.rigid_body is not None:
