@@ -23,6 +23,11 @@ HARDEST_PULL = 1000.0  # m/s^2 between impacts
 _MOST_LAID_IN = 0.06  # of the smaller radius; an overlap that the animator laid out is theirs
 
 
+def skin_depth(size: float, giant: float = 2.5) -> float:
+    """Returns the metres by which a figure's skin gives. From the size of a giant, they grow with it."""
+    return SKIN_DEPTH * max(size / giant, 1.0)
+
+
 @dataclass(frozen=True, eq=False)
 class AuditReport:
     faults: list[Fault]  # the first of each subject that has any, earliest first

@@ -5,7 +5,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from ..audit.audit import SKIN_DEPTH
+from ..audit.audit import skin_depth
 from ..geometry.ground import ground_below
 from ..geometry.scenery import Scenery
 from ..maths.vectors import Bools, Floats, Ints, components, floats, norm
@@ -13,7 +13,6 @@ from .skin import Skin
 
 ON_THE_GROUND = 0.03  # of its height: skin that is lower than this is its sole
 _GIVE = 0.04  # of its size, by which a small one's skin may be inside anything, or off the ground
-_GIANT = 2.5  # metres, from which that grows with it
 _SAME_FOOT = 0.02  # of its size: soles that are this near each other
 _SMALLEST = 0.16  # of its size: the least sole of a ball, which bridges a crack
 _FLAT = 0.002  # of its size: a round bottom has little that is this near its lowest
@@ -24,7 +23,7 @@ _BEARINGS = np.exp(2j * np.pi * np.arange(16) / 16)
 
 def allowed_depth(skin: Skin) -> float:
     size = float(np.ptp(skin.points[0] @ skin.scale.T, axis=0).max())
-    return min(_GIVE * size, SKIN_DEPTH * max(size / _GIANT, 1.0))
+    return min(_GIVE * size, skin_depth(size))
 
 
 @dataclass(frozen=True, eq=False)

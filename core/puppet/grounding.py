@@ -9,7 +9,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..audit.audit import SKIN_DEPTH
+from ..audit.audit import skin_depth
 from ..audit.deforming import DeformingSubject, faults_in_set
 from ..audit.skin_pieces import corners_of
 from ..audit.subjects import Fault, FaultKind
@@ -88,7 +88,7 @@ def grounded(
             ski_lifts += yield from _lifts(
                 [(skis, loose_centres, ~held)], scenery, plane, give, most
             )
-    allowed, shifts = SKIN_DEPTH * max(figure.height / 2.5, 1.0), plane.directions(lifts)
+    allowed, shifts = skin_depth(figure.height), plane.directions(lifts)
     body = body.moved(shifts)
     faults = yield from _cuts(body, times, scenery, allowed)
     faults += yield from _sinkings(body, centres + shifts, times, scenery, allowed)

@@ -3,18 +3,18 @@
 import math
 from dataclasses import dataclass, field
 
+from ...audit import audit
 from ...maths.vectors import Floats, Ints, Vector
 from ...model.anatomy import BodyPart
 from ...model.digest import COSMETIC
 from ...model.motion import Motion
 
 RATE = 240  # steps a second, at the least; a ragdoll is released on one of them
-_SKIN = 0.02  # metres by which skin may be inside anything
-_GIANT = 4.0  # metres of size, from which that grows with it
+_GIANT = 4.0  # metres of size
 
 
 def skin_depth(size: float) -> float:
-    return _SKIN * max(size / _GIANT, 1.0)
+    return audit.skin_depth(size, _GIANT)
 
 
 @dataclass(frozen=True, eq=False)
