@@ -4,6 +4,7 @@ Contact is soft, so a hard landing sinks in for a few frames, and a rig is never
 the figure's discs. The whole figure is moved along the ground's normal, so no pose changes.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -19,8 +20,11 @@ from ..maths.chunks import slices
 from ..maths.vectors import Bools, Floats, Ints, dot, floats, norm, unit
 from ..work import Work
 from .figure import PuppetFigure
+from .overlaps import PosedSkin
 from .plane import MotionPlane, Points
 from .playback import Playback, capsule_shape
+from .posed_props import PropMesh
+from .separation import Separation
 
 GIVE = 0.01  # metres by which skin is left in the ground
 _HIGHEST = 0.25  # of its height: the most that it is lifted
@@ -37,19 +41,12 @@ _AT_ONCE = 128  # moments
 
 
 @dataclass(frozen=True, eq=False)
-class PosedSkin:
-    points: Floats  # (moments, points, 3) metres in the world
-    pieces: Ints  # (pieces, corners) the points whose hull each is
-
-    def moved(self, shifts: Floats) -> "PosedSkin":
-        return replace(self, points=self.points + shifts[:, None])
-
-
-@dataclass(frozen=True, eq=False)
 class Lifts:
     times: Floats  # (moments,) seconds
     body: Points  # (moments,) metres in the plane
     gear: Points  # likewise, for skis
+    props: Points  # (moments, props) likewise
+    close_calls: Bools  # (moments, props) whether each is near anything
 
     def at(self, seconds: Floats) -> Points:
         """Returns (2, seconds) lifts: the body's, and then the gear's."""
@@ -57,11 +54,14 @@ class Lifts:
 
 
 def grounded(
-    playback: Playback, times: Floats, rig: PosedSkin | None, scenery: Scenery, give: float | None
-) -> Work[tuple[Lifts, Fault | None]]:
-    """Returns the lifts of the figure or of a rig that plays it, and the worst fault that remains.
+    playback: Playback, times: Floats, rig: PosedSkin | None, props: Sequence[PropMesh],
+    scenery: Scenery, grounds: int, give: float | None,
+) -> Work[tuple[Lifts, Fault | None, Fault | None]]:  # fmt: skip
+    """Returns the lifts of the figure, or of a rig that plays it, and of the props, and then the
+    worst fault that remains in its skin and in a prop.
 
-    Without a `give` nothing is lifted. Nor is a figure that hangs, which its ropes hold.
+    The colliders after the first `grounds` are the props that stay where they are. Without a `give`
+    nothing is lifted. Nor is a figure that hangs, which its ropes hold.
     """
     figure, plane = playback.figure, playback.plane
     body, skis = rig or _figure_skin(playback, times), _ski_skin(playback, times)
@@ -73,8 +73,9 @@ def grounded(
         # A loose ski lies on the ground, so what is surely outside that is above it.
         above = skis.points.mean(axis=1) + _BULK * figure.height * plane.frame[2]
         loose_centres = np.where(held[:, None], centres, above)
+    most, bulk = _HIGHEST * figure.height, body
     if give is not None and not figure.hangs:
-        most, bulk, seat = _HIGHEST * figure.height, body, lifts
+        seat = lifts
         if rig is not None:
             own = _figure_skin(playback, times[:1])
             bulk, seat = _bulk_of(rig, own, _BULK * figure.height), _seat(playback, times, rig, own)
@@ -88,6 +89,17 @@ def grounded(
             ski_lifts += yield from _lifts(
                 [(skis, loose_centres, ~held)], scenery, plane, give, most
             )
+    apart, prop_fault = np.zeros((len(times), len(props) + 2), dtype=complex), None
+    close_calls = np.zeros((len(times), 0), dtype=bool)
+    if props:
+        separation, gear = Separation(playback, times, props, held, scenery, grounds), []
+        if skis is not None:
+            gear = [_figure_skin(playback, times, of_skis=True).moved(plane.directions(ski_lifts))]
+        if give is not None:
+            yield from separation.lift([bulk.moved(plane.directions(lifts)), *gear], give, most)
+        prop_fault = yield from separation.audit([body.moved(plane.directions(lifts)), *gear])
+        apart, close_calls = separation.lifts, separation.close_calls
+    lifts, ski_lifts = lifts + apart[:, -2], ski_lifts + apart[:, -1]
     allowed, shifts = skin_depth(figure.height), plane.directions(lifts)
     body = body.moved(shifts)
     faults = yield from _cuts(body, times, scenery, allowed)
@@ -97,18 +109,20 @@ def grounded(
         faults += yield from _sinkings(
             skis.moved(shifts), loose_centres + shifts, times, scenery, allowed
         )
-    return Lifts(times, lifts, ski_lifts), max(faults, key=lambda each: each.distance, default=None)
+    worst = max(faults, key=lambda each: each.distance, default=None)
+    return Lifts(times, lifts, ski_lifts, apart[:, :-2], close_calls), worst, prop_fault
 
 
-def _figure_skin(playback: Playback, times: Floats) -> PosedSkin:
-    """Returns the dressed figure without its gear, as a piece for each capsule."""
-    links, vertices, pieces = _figure_corners(playback.figure)
+def _figure_skin(playback: Playback, times: Floats, of_skis: bool = False) -> PosedSkin:
+    """Returns the dressed figure without its gear, or else its skis, as a piece for each capsule."""
+    links, vertices, pieces = _figure_corners(playback.figure, of_skis)
     return PosedSkin(_posed(playback, times, links, vertices), pieces)
 
 
-@lru_cache(maxsize=4)
-def _figure_corners(figure: PuppetFigure) -> tuple[Ints, Floats, Ints]:
-    bones = [each for each in figure.bones if not each.is_gear]
+@lru_cache(maxsize=8)
+def _figure_corners(figure: PuppetFigure, of_skis: bool) -> tuple[Ints, Floats, Ints]:
+    bones = [each for each in figure.bones if each.is_gear == of_skis]
+    bones = [each for each in bones if each.link == figure.skis or not of_skis]
     parts = [(bone.link, capsule_shape(bone, e)[0]) for bone in bones for e in bone.capsules]
     if not parts:
         centre = figure.links[figure.trunk].centre

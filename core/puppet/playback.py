@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from ..geometry import shapes
 from ..maths.vectors import Array, Floats, Ints, floats
 from ..model.drops import Drops
+from ..model.motion import Motion
 from ..model.take import Take
 from .figure import Bone, DrawnCapsule, PuppetFigure, figure_from
 from .linkage import TICK
@@ -69,6 +70,12 @@ class Playback:
         """The (ticks, props) centres and angles."""
         links = len(self.figure.links)
         return self.poses.places[:, links:], self.poses.angles[:, links:]
+
+    def prop_motion(self, index: int, aside: float) -> Motion:
+        """Returns the motion of a prop's centre, some metres to the left of the plane."""
+        centres, angles = (each[:, index] for each in self.props)
+        path = self.plane.points(centres) + aside * self.plane.left
+        return Motion.through(self.times, path, self.plane.turns(angles))
 
 
 def capsule_shape(bone: Bone, capsule: DrawnCapsule) -> shapes.Mesh:

@@ -16,6 +16,7 @@ from ....core.model.take import Take
 from ....core.puppet.figure import Bone
 from ....core.puppet.grounding import Lifts
 from ....core.puppet.playback import Playback
+from ....core.puppet.posed_props import PropMesh
 from ....core.work import Work, at, portion
 from ...baking.drops import Spray, plan_spray
 from ...baking.transform import Span, is_plain, plan_transform_keys
@@ -28,7 +29,7 @@ from ...storage.ledger import Ledger, Purpose, require_keyable
 from ...verbs.system import Write
 from .figure_rig import make_figure
 from .lifting import plan_lifts, skin_inputs
-from .reading import own_axes, read_ground, read_props
+from .reading import own_axes, prop_vertices, read_ground, read_props
 from .retargeting import Retargeting, sampled_frames
 from .rigs import joints_of, leg_carriers, read_bone_map
 
@@ -46,12 +47,14 @@ def plan_bake(shot: Shot, obj: Object, take: Take) -> Work[Write]:
     )
     own_keys = write_rig = None
     retargeting = (yield from at(_retargeting(shot, obj, playback, parts), 0.0)) if parts else None
-    lifts, fault = yield from portion(plan_lifts(shot, obj, take, retargeting, parts), 0.0, 0.2)
+    meshes = yield from at(shot.in_steps(lambda: _prop_meshes(shot, obj, playback)), 0.0)
+    lifting = plan_lifts(shot, obj, take, retargeting, parts, list(meshes.values()))
+    lifts, fault = yield from portion(lifting, 0.0, 0.2)
     if retargeting is not None:
         own_keys = yield from portion(retargeting.fit(parts, lifts), 0.2, 0.5)
     if any(each.capsules for each in missing):
         write_rig = yield from portion(_plan_new_rig(shot, obj, playback, missing, lifts), 0.5, 0.8)
-    props = yield from portion(_plan_props(shot, obj, playback), 0.8, 1.0)
+    props = yield from portion(_plan_props(shot, playback, meshes, lifts), 0.8, 1.0)
     write_spray = plan_spray(shot, obj, _snow(shot, playback), shot.settings.key_style != "FLAT")
 
     def write() -> None:
@@ -78,7 +81,7 @@ def rig_inputs(shot: Shot, obj: Object, take: Take) -> object:
     playback = Playback(take)
     frames = [round(shot.clock.frame(playback.start), 4)]
     props = [
-        (each.name, shot.source_matrices(each, frames).round(5), is_plain(each))
+        (each.name, shot.source_matrices(each, frames).round(5), is_plain(each), shot.mesh(each).vertices)
         for each, _ in read_props(shot, obj, playback.plane)
     ]
     ground = [(each.name, each) for each in read_ground(shot, obj, playback.plane)]
@@ -126,25 +129,38 @@ def _placement(shot: Shot, rig: Object, playback: Playback) -> Decomposed:
     return shot.source(rig, frames[:1].tolist())
 
 
-def _plan_props(shot: Shot, obj: Object, playback: Playback) -> Work[list[tuple[Object, Write]]]:
+def _prop_meshes(shot: Shot, obj: Object, playback: Playback) -> dict[Object, PropMesh]:
     """Props are known by where they start, so a locked take survives their renaming."""
-    (centres, angles), plane, writes = playback.props, playback.plane, []
+    starts, meshes = dict(enumerate(playback.props[0][0])), {}
     frame = round(shot.clock.frame(playback.start), 4)
-    waiting = list(range(centres.shape[1]))
-    for prop, outline in read_props(shot, obj, plane):
-        index = next((i for i in waiting if abs(centres[0, i] - outline.centre) < 1e-3), None)
-        if index is None or (centres[:, index] == centres[0, index]).all():
+    for prop, outline in read_props(shot, obj, playback.plane):
+        index = next((i for i, each in starts.items() if abs(each - outline.centre) < 1e-3), None)
+        if index is not None:
+            del starts[index]
+            vertices = prop_vertices(shot, prop, frame)
+            meshes[prop] = PropMesh(prop.name, index, vertices, outline.mass)
+    return meshes
+
+
+def _plan_props(
+    shot: Shot, playback: Playback, meshes: dict[Object, PropMesh], lifts: Lifts
+) -> Work[list[tuple[Object, Write]]]:
+    plane, frame, writes = playback.plane, round(shot.clock.frame(playback.start), 4), []
+    for number, (prop, mesh) in enumerate(meshes.items()):
+        centres, angles = (each[:, mesh.index] for each in playback.props)
+        if (centres == centres[0]).all():
             continue
-        waiting.remove(index)
         source = shot.source(prop, [frame])
         origin, orientation = source.positions[0], source.orientations[0]
-        path = plane.points(centres[:, index]) + plane.aside(origin) * plane.left
-        turns = rotations.multiply(plane.turns(angles[:, index]), orientation[None])
+        path = plane.points(centres) + plane.aside(origin) * plane.left
+        turns = rotations.multiply(plane.turns(angles), orientation[None])
         pivot = rotations.rotate(rotations.inverse(orientation), path[0] - origin)
-        span = Span(Motion.through(playback.times, path, turns), pivot)
+        motion = Motion.through(playback.times, path, turns)
+        motion = motion.displaced(lifts.times, plane.directions(lifts.props[:, number]))
+        span = Span(motion, pivot, close_calls=lifts.times[lifts.close_calls[:, number]])
         require_keyable(prop)
-        done = 1 - len(waiting) / centres.shape[1]
-        writes.append((prop, (yield from at(plan_transform_keys(shot, prop, [span]), done))))
+        keys = yield from at(plan_transform_keys(shot, prop, [span]), number / len(meshes))
+        writes.append((prop, keys))
     return writes
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
@@ -10,16 +11,20 @@ from bpy.types import Object
 
 from ....core.audit.audit import shortfall_of
 from ....core.audit.skin_pieces import corners_of, merged
+from ....core.audit.subjects import Fault
 from ....core.geometry.collider import Collider
 from ....core.geometry.parts import prepare
 from ....core.geometry.scenery import Scenery
 from ....core.maths import rotations
 from ....core.maths.rotation_modes import to_channels
 from ....core.maths.vectors import Floats, Ints, floats
+from ....core.model.clock import Clock
 from ....core.model.take import Take
 from ....core.puppet.figure import Bone
-from ....core.puppet.grounding import Lifts, PosedSkin, grounded
+from ....core.puppet.grounding import Lifts, grounded
+from ....core.puppet.overlaps import PosedSkin
 from ....core.puppet.playback import Playback
+from ....core.puppet.posed_props import PropMesh
 from ....core.puppet.records import OutcomeRecord
 from ....core.puppet.terrain import Terrain
 from ....core.work import Work, at, portion
@@ -34,13 +39,15 @@ from .retargeting import Retargeting, sampled_frames
 from .rigs import leg_carriers
 
 _CURE = "Move that or the puppet, or change its run"
+_PROP_CURE = "Make the prop heavier or move it, lower the Speed, or press New Take"
 _OLD_CURE = "Press New Take to have it lifted out"
 
 
 def plan_lifts(
-    shot: Shot, obj: Object, take: Take, retargeting: Retargeting | None, parts: dict[Bone, str]
-) -> Work[tuple[Lifts, str]]:
-    """Returns the lifts, and a sentence if the puppet is in the set all the same."""
+    shot: Shot, obj: Object, take: Take, retargeting: Retargeting | None, parts: dict[Bone, str],
+    props: list[PropMesh],
+) -> Work[tuple[Lifts, str]]:  # fmt: skip
+    """Returns the lifts, and sentences if the puppet or a prop is in something all the same."""
     playback, give = Playback(take), OutcomeRecord.of(take).give
     sampled = sampled_frames(shot, playback)
     whole = np.arange(np.ceil(sampled[0]), min(sampled[-1], shot.last_frame) + 1e-4)
@@ -51,14 +58,24 @@ def plan_lifts(
             shot, obj, _settings(obj, retargeting.on_rows(rows), parts), parts, frames
         )
         skin = yield from portion(posing, 0.0, 0.6)
-    colliders = yield from at(shot.in_steps(lambda: _still_set(shot, obj, playback)), 0.6)
-    yield from at(prepare(colliders), 0.6)
-    scenery, times = Scenery(colliders), shot.clock.seconds(frames)
-    lifts, fault = yield from at(grounded(playback, times, skin, scenery, give), 0.6)
-    if fault is None:
-        return lifts, ""
-    cure = _OLD_CURE if give is None else _CURE
-    return lifts, f"'{obj.name}' {shortfall_of(fault, (), scenery, shot.clock)}. {cure}."
+    ground, still = yield from at(shot.in_steps(lambda: _still_set(shot, obj, playback)), 0.6)
+    yield from at(prepare(ground + still), 0.6)
+    scenery, times = Scenery(ground + still), shot.clock.seconds(frames)
+    lifting = grounded(playback, times, skin, props, scenery, len(ground), give)
+    lifts, in_skin, in_prop = yield from at(lifting, 0.6)
+    names, sentences = [*(each.name for each in props), obj.name], []
+    for fault, cure in ((in_skin and replace(in_skin, subject=-1), _CURE), (in_prop, _PROP_CURE)):
+        if fault is not None:
+            words = _described(fault, names, scenery, shot.clock)
+            sentences.append(f"{words}. {_OLD_CURE if give is None else cure}.")
+    return lifts, " ".join(sentences)
+
+
+def _described(fault: Fault, names: list[str], scenery: Scenery, clock: Clock) -> str:
+    shortfall = shortfall_of(replace(fault, partner=None), (), scenery, clock)
+    if fault.partner is not None:
+        shortfall = replace(shortfall, name=names[fault.partner])
+    return f"'{names[fault.subject]}' {shortfall}"
 
 
 def skin_inputs(shot: Shot, rig: Any) -> object:
@@ -71,7 +88,7 @@ def skin_inputs(shot: Shot, rig: Any) -> object:
     ]
 
 
-def _still_set(shot: Shot, obj: Object, playback: Playback) -> tuple[Collider, ...]:
+def _still_set(shot: Shot, obj: Object, playback: Playback) -> tuple[list[Collider], list[Collider]]:
     """Returns its ground, and the props that stay where they are, in the shape that it meets."""
     centres, plane = playback.props[0], playback.plane
     still = centres[0, (centres == centres[0]).all(axis=0)]
@@ -82,7 +99,7 @@ def _still_set(shot: Shot, obj: Object, playback: Playback) -> tuple[Collider, .
         for _, each in read_props(shot, obj, plane)
         if (np.abs(still - each.centre) < 1e-3).any()
     ]
-    return (*read_ground(shot, obj, plane), *props)
+    return list(read_ground(shot, obj, plane)), props
 
 
 def _posed_skin(

@@ -103,8 +103,7 @@ def read_props(shot: Shot, obj: Object, plane: MotionPlane) -> list[tuple[Object
             not is_driven(each),
             f"'{each.name}' is a prop of '{obj.name}', but has a role of its own. Set that to None.",
         )
-        source, shape = shot.source(each, [frame]), shot.shape(each, frame)
-        points = source.positions[0] + rotations.rotate(source.orientations[0], shape)
+        shape, points = shot.shape(each, frame), prop_vertices(shot, each, frame)
         aside = plane.aside(points)
         if aside.min() < _HALF_WIDTH and aside.max() > -_HALF_WIDTH:
             weighed = settings.is_property_set("mass")
@@ -113,6 +112,11 @@ def read_props(shot: Shot, obj: Object, plane: MotionPlane) -> list[tuple[Object
             prop = Prop.around(each.name, plane.flatten(points), mass, friction, strength)
             found.append((each, prop))
     return sorted(found, key=lambda pair: (round(pair[1].centre.real, 3), pair[1].centre.imag))
+
+
+def prop_vertices(shot: Shot, prop: Object, frame: float) -> Floats:
+    source = shot.source(prop, [frame])
+    return source.positions[0] + rotations.rotate(source.orientations[0], shot.shape(prop, frame))
 
 
 def _loose(shot: Shot, obj: Object) -> list[Object]:
