@@ -24,6 +24,8 @@ from .overlaps import PosedSkin
 from .plane import MotionPlane, Points
 from .playback import Playback, capsule_shape
 from .posed_props import PropMesh
+from .prop_audit import audit_props
+from .prop_pairs import IN_PLANE, PropPairs
 from .separation import Separation
 
 GIVE = 0.01  # metres by which skin is left in the ground
@@ -32,7 +34,6 @@ _LOWEST = 0.06  # likewise, the most that a rig is put down
 _BULK = 0.15  # of its height: skin that is further from the figure's, such as a tail, lifts nothing
 _FOOT = 0.2  # of its height: skin that is this near an ankle may be a sole
 _SAME_SOLE = 0.002  # metres
-_IN_PLANE = 0.7  # of a normal; a wall beside it is nothing to be lifted out of
 _ROUNDS = 4  # in a hollow, leaving one face can mean entering another
 _SKI_STEP = 0.04  # metres between the points of a ski, so that no lip slips between them
 _SKI_PIECE = 36  # points
@@ -92,13 +93,13 @@ def grounded(
     apart, prop_fault = np.zeros((len(times), len(props) + 2), dtype=complex), None
     close_calls = np.zeros((len(times), 0), dtype=bool)
     if props:
-        separation, gear = Separation(playback, times, props, held, scenery, grounds), []
+        pairs, gear = PropPairs(playback, times, props, scenery, grounds), []
         if skis is not None:
             gear = [_figure_skin(playback, times, of_skis=True).moved(plane.directions(ski_lifts))]
+        bulk, whole = (each.moved(plane.directions(lifts)) for each in (bulk, body))
         if give is not None:
-            yield from separation.lift([bulk.moved(plane.directions(lifts)), *gear], give, most)
-        prop_fault = yield from separation.audit([body.moved(plane.directions(lifts)), *gear])
-        apart, close_calls = separation.lifts, separation.close_calls
+            apart = yield from Separation(pairs, [bulk, *gear], held, give).lifts(most)
+        prop_fault, close_calls = yield from audit_props(pairs, [whole, *gear], apart)
     lifts, ski_lifts = lifts + apart[:, -2], ski_lifts + apart[:, -1]
     allowed, shifts = skin_depth(figure.height), plane.directions(lifts)
     body = body.moved(shifts)
@@ -233,7 +234,7 @@ def _lifts(
                     points, skin.pieces, origins[rows] + shifts, scenery, give + _ROUNDING
                 )
                 ways = normals @ (plane.frame[1] + 1j * plane.frame[2])
-                ways[(np.abs(ways) < _IN_PLANE) | (depths < give + _ROUNDING)] = np.inf
+                ways[(np.abs(ways) < IN_PLANE) | (depths < give + _ROUNDING)] = np.inf
                 for row, step in zip(rows[moments], (depths - give) / ways.conj(), strict=True):
                     steps[row] = max(steps[row], step, key=abs)
                 yield 0.0

@@ -35,6 +35,7 @@ class PosedProp:
         own = np.column_stack([flat.real, aside, flat.imag])
         kept = np.unique([(own @ each).argmax() for each in _OUTWARDS])
         self._arms, self._aside = flat[kept], aside[kept]
+        self.mass, self.radius = mesh.mass, float(np.abs(flat).max())
         self._sides = _longest_sides(self._arms)
         self.thickness = float(np.ptp((self._arms[:, None] / self._sides).real, axis=0).min())
 
