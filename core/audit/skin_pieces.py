@@ -6,17 +6,18 @@ from ..geometry.convex import spread_directions
 from ..maths.vectors import Floats, Ints, floats, norm
 
 _DIRECTIONS = np.concatenate([np.eye(3), -np.eye(3), spread_directions(58)])
+_FINE_DIRECTIONS = np.concatenate([_DIRECTIONS, spread_directions(256)])
 _MOST_PIECES = 20
 _MOST_POINTS = 4000  # of one piece, that are searched for its corners
 
 
-def corners_of(points: Floats, groups: list[Ints]) -> tuple[Ints, Ints]:
+def corners_of(points: Floats, groups: list[Ints], is_fine: bool = False) -> tuple[Ints, Ints]:
     """Returns the outermost points of some groups, and (groups, corners) indices into those."""
-    corners = []
+    corners, directions = [], _FINE_DIRECTIONS if is_fine else _DIRECTIONS
     for group in groups:
         extremes = group[np.append(points[group].argmin(axis=0), points[group].argmax(axis=0))]
         some = np.append(group[:: 1 + len(group) // _MOST_POINTS], extremes)
-        corners.append(np.unique(some[(_DIRECTIONS @ points[some].T).argmax(axis=1)]))
+        corners.append(np.unique(some[(directions @ points[some].T).argmax(axis=1)]))
     kept, widest = np.unique(np.concatenate(corners)), max(map(len, corners))
     return kept, np.array([np.resize(kept.searchsorted(each), widest) for each in corners])
 

@@ -19,7 +19,7 @@ from ..geometry.scenery import Scenery
 from ..maths.chunks import slices
 from ..maths.vectors import Bools, Floats, Ints, dot, floats, norm, unit
 from ..work import Work
-from .figure import PuppetFigure
+from .figure import Bone, PuppetFigure
 from .overlaps import PosedSkin
 from .plane import MotionPlane, Points
 from .playback import Playback, capsule_shape
@@ -95,8 +95,12 @@ def grounded(
     if props:
         pairs, gear = PropPairs(playback, times, props, scenery, grounds), []
         if skis is not None:
-            gear = [_figure_skin(playback, times, of_skis=True).moved(plane.directions(ski_lifts))]
-        bulk, whole = (each.moved(plane.directions(lifts)) for each in (bulk, body))
+            bones = [each for each in figure.bones if each.is_gear and each.link == figure.skis]
+            gear = [_capsules(playback, times, bones).moved(plane.directions(ski_lifts))]
+        whole, bones = body, [e for e in figure.bones if e.capsules and not e.is_gear]
+        if rig is None and bones:
+            bulk = whole = _capsules(playback, times, bones)
+        bulk, whole = (each.moved(plane.directions(lifts)) for each in (bulk, whole))
         if give is not None:
             apart = yield from Separation(pairs, [bulk, *gear], held, give).lifts(most)
         prop_fault, close_calls = yield from audit_props(pairs, [whole, *gear], apart)
@@ -114,16 +118,15 @@ def grounded(
     return Lifts(times, lifts, ski_lifts, apart[:, :-2], close_calls), worst, prop_fault
 
 
-def _figure_skin(playback: Playback, times: Floats, of_skis: bool = False) -> PosedSkin:
-    """Returns the dressed figure without its gear, or else its skis, as a piece for each capsule."""
-    links, vertices, pieces = _figure_corners(playback.figure, of_skis)
+def _figure_skin(playback: Playback, times: Floats) -> PosedSkin:
+    """Returns the dressed figure without its gear, as a piece for each capsule."""
+    links, vertices, pieces = _figure_corners(playback.figure)
     return PosedSkin(_posed(playback, times, links, vertices), pieces)
 
 
-@lru_cache(maxsize=8)
-def _figure_corners(figure: PuppetFigure, of_skis: bool) -> tuple[Ints, Floats, Ints]:
-    bones = [each for each in figure.bones if each.is_gear == of_skis]
-    bones = [each for each in bones if each.link == figure.skis or not of_skis]
+@lru_cache(maxsize=4)
+def _figure_corners(figure: PuppetFigure) -> tuple[Ints, Floats, Ints]:
+    bones = [each for each in figure.bones if not each.is_gear]
     parts = [(bone.link, capsule_shape(bone, e)[0]) for bone in bones for e in bone.capsules]
     if not parts:
         centre = figure.links[figure.trunk].centre
@@ -132,6 +135,14 @@ def _figure_corners(figure: PuppetFigure, of_skis: bool) -> tuple[Ints, Floats, 
     owners = np.arange(len(parts)).repeat([len(each) for _, each in parts])
     kept, pieces = corners_of(vertices, [np.flatnonzero(owners == e) for e in range(len(parts))])
     return np.array([link for link, _ in parts])[owners[kept]], vertices[kept], pieces
+
+
+def _capsules(playback: Playback, times: Floats, bones: list[Bone]) -> PosedSkin:
+    """Returns every vertex of some bones' dress, since the corner of a prop can find any gap."""
+    parts = [(bone.link, capsule_shape(bone, e)[0]) for bone in bones for e in bone.capsules]
+    links, vertices = zip(*parts, strict=True)
+    points = _posed(playback, times, np.repeat(links, len(vertices[0])), np.vstack(vertices))
+    return PosedSkin(points, np.arange(points.shape[1]).reshape(len(parts), -1))
 
 
 def _ski_skin(playback: Playback, times: Floats) -> PosedSkin | None:

@@ -19,6 +19,8 @@ from .plane import MotionPlane, Points
 SIDES = 8  # directions of its own that a piece adds to the fan
 _FAN = np.exp(1j * np.pi * np.arange(24) / 24)  # half a turn, since each is tried both ways
 _LEFT = np.array([0.0, 1.0, 0.0])
+_SLICES = np.array([0.001, 0.501, 0.999])  # of the width of a piece
+_SAME = 0.0006  # metres
 _AT_ONCE = 1 << 15  # corners
 
 
@@ -75,8 +77,14 @@ class PosedPieces:
         faces = np.zeros((len(pairs), 3, 3))
         return PairDepths(moments, pieces, others, normals, *_both_ways(ways, *extents), faces)
 
-    def in_ground(self, scenery: Scenery, grounds: int, wanted: Bools, margins: Floats) -> PairDepths:
-        """Likewise for (moments, pieces), and the triangles of the first `grounds` colliders."""
+    def in_ground(
+        self, scenery: Scenery, grounds: int, wanted: Bools, margins: Floats, is_thorough: bool
+    ) -> PairDepths:
+        """Likewise for (moments, pieces), and the triangles of the first `grounds` colliders.
+
+        Of a fine mesh it takes three slices under each piece, and whatever may be deeper in it than
+        those. A thorough search takes whatever may be in it at all.
+        """
         moments, pieces = wanted.nonzero()
         lows, highs = self._lows[moments, pieces], self._highs[moments, pieces]
         middles = self._origin + (lows + highs) / 2 @ self._axes.T
@@ -87,7 +95,12 @@ class PosedPieces:
         normals = unit(cross(faces[:, 1] - faces[:, 0], faces[:, 2] - faces[:, 0]))
         heights = self._extents(moments, pieces, normals[:, None])[:, :, 0]
         heights -= dot(faces[:, 0], normals)
-        kept = np.maximum(heights[0], -heights[1]) < margins[moments, pieces]
+        depths, deepest = np.minimum(-heights[0], heights[1]), np.zeros(len(lows))
+        cuts = lows[rows, 1:2] + (highs - lows)[rows, 1:2] * _SLICES
+        is_cut = ((faces[..., 1].min(1)[:, None] < cuts) & (cuts <= faces[..., 1].max(1)[:, None])).any(1)
+        if not is_thorough:
+            np.maximum.at(deepest, rows[is_cut], depths[is_cut])
+        kept = (is_cut & (depths > -margins[moments, pieces])) | (depths > deepest[rows] + _SAME)
         moments, pieces, colliders, normals, faces = (
             each[kept] for each in (moments, pieces, colliders, normals, faces)
         )

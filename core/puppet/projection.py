@@ -9,17 +9,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..maths.rows import Rows
-from ..maths.vectors import Bools, Floats, Ints, least_of_each
+from ..maths.vectors import Floats, Ints, least_of_each
 from ..work import Work
 from .plane import Points
 
-_SLACK = 0.0003  # metres that are not worth another round
-_SKIN_SLACK = 0.002
-# Rounds until which the lighter gives way, then both alike, and then the upper, which frees a stack.
-_BY_MASS, _ALIKE, _WITH_SKIN = 24, 44, 140
-_ROUNDS = 260  # the last are without the skin, so what is crushed ends in that and not in the ground
+SKIN, PROP, GROUND = range(3)  # what a pair has beside a prop, from the softest to the hardest
+_SLACKS = np.array([0.002, 0.0003, 0.0003])  # metres of each that are not worth another round
+_ROUNDS = np.array([140, 260, 280])  # that each gets, so that what is crushed ends in the softest
+# Rounds until which the lighter gives way, and then both alike. Then the upper does, to free a stack.
+_BY_MASS, _ALIKE = 24, 44
 _TAKEN_BACK = 0.15  # of each shift in the first round, and ever less, so that none is more than it need be
-_OVERSHOOT = 1.7  # once the pushes are slight
+_OVERSHOOT = 1.7  # in the last phase, which would otherwise creep
 _SIGNS = np.array([[1.0], [-1.0]])
 
 
@@ -37,20 +37,20 @@ class Separators(Rows):
     bodies: Ints  # (pairs, 2)
     ways: Points  # (pairs, directions)
     needs: Floats  # (pairs, directions) metres
-    is_skin: Bools
+    kinds: Ints
 
 
 def parting_shifts(bodies: MovableBodies, pairs: Separators) -> Work[Points]:
     shifts, ends = np.zeros(len(bodies), dtype=complex), pairs.bodies.T
     is_free = np.isfinite(bodies.masses)
-    slacks = np.where(pairs.is_skin, _SKIN_SLACK, _SLACK)
+    slacks = _SLACKS[pairs.kinds]
     couples = np.unique(ends[0] * len(bodies) + ends[1], return_inverse=True)[1]
     depths, normals = pairs.needs.min(axis=1), np.zeros(len(pairs), dtype=complex)
     seen = normals.copy()  # the shift between the two when their depth was last found
-    for number in range(_ROUNDS):
+    for number in range(_ROUNDS.max()):
         shifts *= 1 - _TAKEN_BACK * max(1 - number / _BY_MASS, 0.0)
         apart = shifts[ends[0]] - shifts[ends[1]]
-        is_wanted = ~pairs.is_skin | (number < _WITH_SKIN)
+        is_wanted = number < _ROUNDS[pairs.kinds]
         # A depth changes no faster than that shift does, so most need no second look.
         rows = np.flatnonzero((depths + np.abs(apart - seen) > slacks) & is_wanted)
         ways = pairs.ways[rows]

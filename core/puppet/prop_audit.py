@@ -22,7 +22,7 @@ def audit_props(
     faults, close_calls = [], np.zeros(props.has_moved.shape, dtype=bool)
     margin = _NEAR * max(each.radius for each in props.props)
     for posed in props.posed(np.arange(len(props.times)), skins, lifts):
-        pairs, is_under = props.near(posed, np.full(len(posed.moments), margin))
+        pairs, is_under = props.near(posed, np.full(len(posed.moments), margin), to_lift=False)
         moments = posed.moments[pairs.moments]
         depths, allowed = pairs.depths.min(axis=1), props.allowed_in(pairs)
         for each in (pairs.pieces, pairs.others):

@@ -17,6 +17,7 @@ from .posed_props import PosedProp, PropMesh
 
 IN_PLANE = 0.7  # of a normal; a wall beside the plane is nothing to be lifted out of
 NOT_BACK = -0.1  # the cosine between two directions, of which neither undoes the other
+_PRESSED = 0.03  # of its height: the furthest that a prop is likely to push the figure down
 _DEEPEST = 1.0  # metres under a face, to which a centre is followed
 _AT_ONCE = 128  # moments
 
@@ -64,21 +65,22 @@ class PropPairs:
             yield PosedMoments(moments, pieces, _padded(exits.T, pieces), _padded(burials.T, pieces))
 
     def near(
-        self, posed: PosedMoments, margins: Floats, with_figure: bool = False
+        self, posed: PosedMoments, margins: Floats, to_lift: bool
     ) -> tuple[PairDepths, Bools]:
         """Returns what could meet if each moved by its moment's margin, and which are under ground.
 
         A prop that has not moved is where the animator wants it. The figure is out of the ground
-        already, and is paired with that only `with_figure`.
+        already, and is paired with that only `to_lift` it.
         """
         pieces, count = posed.pieces, self.count
         may_sink = _padded(self.has_moved[posed.moments], pieces)
         firsts, seconds = np.triu_indices(count, 1, len(pieces.skin_of))
         wanted = may_sink[:, firsts] | may_sink[:, seconds] | (seconds >= count)
         mutual = pieces.between(firsts, seconds, wanted, 2 * margins)
-        may_sink[mutual.moments[mutual.others >= count], count:] = with_figure
+        may_sink[mutual.moments[mutual.others >= count], count:] = to_lift and margins.any()
         reaches = margins[:, None] + posed.burials
-        ground = pieces.in_ground(self._scenery, self._grounds, may_sink, reaches)
+        reaches[:, count:] = np.minimum(reaches[:, count:], _PRESSED * self.playback.figure.height)
+        ground = pieces.in_ground(self._scenery, self._grounds, may_sink, reaches, not to_lift)
 
         # From under a face, the only way out is back.
         along = (ground.ways * posed.exits[ground.moments, ground.pieces, None].conj()).real

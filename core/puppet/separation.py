@@ -12,7 +12,7 @@ from ..maths.vectors import Bools, Floats, Ints
 from ..work import Work
 from .overlaps import PosedSkin
 from .plane import Points
-from .projection import MovableBodies, Separators, parting_shifts
+from .projection import GROUND, PROP, SKIN, MovableBodies, Separators, parting_shifts
 from .prop_pairs import IN_PLANE, NOT_BACK, PosedMoments, PropPairs
 
 _LEFT_IN = 0.15  # of the depth that is allowed between rigid things; keys may be out by some more
@@ -22,7 +22,7 @@ _ROW = 3.0  # times the sum of the depths: what a row of bodies needs, if each m
 # These three are in heights of the figure.
 _FASTEST = 1.2  # a second, at which a lift grows or fades
 _LEAST_STEP = 0.03  # by which it may in one frame, however short that is
-_THROUGH = 0.16  # a prop that is this far into the skin has gone between the figure's discs
+_THROUGH = 0.16  # a prop that is this far into anything has gone between discs, or started under ground
 
 
 class Separation:
@@ -49,25 +49,26 @@ class Separation:
         self._heights = np.column_stack([*centres, own, 0 * times]).imag / self._height
         self._lifts: Points = np.zeros(self._is_free.shape, dtype=complex)
         self._touches_skin = np.zeros(props.has_moved.shape, dtype=bool)
-        self._is_through = np.zeros(count, dtype=bool)
+        # For each body, the softest kind of thing that it is still kept out of
+        self._softest = np.full(count + 3, SKIN)
 
     def lifts(self, most: float) -> Work[Points]:
         """Returns (times, props + 2) metres for the props, the figure and its skis.
 
         A prop that goes through a limb would be kept on one side, and then jump to the other. It is
-        left in the skin instead, for the audit to name.
+        left in it instead, for the audit to name.
         """
         steps = self._height * _FASTEST * np.diff(self._props.times)
         step = steps.max(initial=_LEAST_STEP * self._height)
         for tries in range(1, _TRIES + 1):
-            self._lifts[:], were_through = 0.0, self._is_through.copy()
+            self._lifts[:], softest = 0.0, self._softest.copy()
             yield from self._part(np.arange(len(self._lifts)), most)
-            if (self._is_through == were_through).all() or tries == _TRIES:
+            if (self._softest == softest).all() or tries == _TRIES:
                 eased = _eased(self._lifts, self._is_free, steps)
                 changed, self._lifts = np.flatnonzero((eased != self._lifts).any(axis=1)), eased
                 yield from self._part(changed, step)
-                self._is_through |= self._jumping(_JUMP * step)
-            if (self._is_through == were_through).all():
+                np.maximum.at(self._softest, self._jumping(_JUMP * step), PROP)
+            if (self._softest == softest).all():
                 break
         return self._by_skin
 
@@ -75,11 +76,11 @@ class Separation:
     def _by_skin(self) -> Points:
         return np.take_along_axis(self._lifts, self._bodies, axis=1)
 
-    def _jumping(self, most: float) -> Bools:
-        """Returns which props jump, or make the figure jump, while they touch it."""
+    def _jumping(self, most: float) -> Ints:
+        """Returns the props that jump, or make the figure jump, while they touch it."""
         jumps = (np.abs(np.diff(self._lifts, axis=0)) > most) & self._is_free[:-1]
         count, touches = self._props.count, self._touches_skin[1:] | self._touches_skin[:-1]
-        return ((jumps[:, :count] | jumps[:, count, None]) & touches).any(axis=0)
+        return np.flatnonzero(((jumps[:, :count] | jumps[:, count, None]) & touches).any(axis=0))
 
     def _part(self, chosen: Ints, most: float) -> Work[None]:
         for posed in self._props.posed(chosen, self._skins, self._by_skin):
@@ -88,9 +89,10 @@ class Separation:
             depths, deepest = touching.needs.min(axis=1), np.zeros(len(moments) * width)
             np.maximum.at(deepest, touching.bodies[:, 0], depths)
             rows, props = np.divmod(touching.bodies[:, 0], width)
-            is_in_skin = touching.is_skin & (depths > 0)
+            is_in_skin = (touching.kinds == SKIN) & (depths > 0)
             self._touches_skin[moments[rows[is_in_skin]], props[is_in_skin]] = True
-            self._is_through[props[is_in_skin & (depths > _THROUGH * self._height)]] = True
+            is_through = depths > _THROUGH * self._height
+            np.maximum.at(self._softest, props[is_through], touching.kinds[is_through] + 1)
             limits = np.minimum(_ROW * deepest.reshape(-1, width).sum(axis=1), most)
             yield 0.0
             if limits.any():
@@ -101,7 +103,7 @@ class Separation:
 
     def _separators(self, posed: PosedMoments, margins: Floats) -> Separators:
         props = self._props
-        pairs = props.near(posed, margins, with_figure=bool(margins.any()))[0]
+        pairs = props.near(posed, margins, to_lift=True)[0]
         rows, in_ground = posed.moments[pairs.moments], pairs.others < 0
         skins = posed.pieces.skin_of[np.array([pairs.pieces, np.maximum(pairs.others, 0)])]
         bodies = self._bodies[rows, skins]
@@ -116,12 +118,12 @@ class Separation:
         is_back = (pairs.ways * pairs.ways[best][:, None].conj()).real < NOT_BACK
         needs[~is_usable | (is_back & in_ground[:, None])] = np.inf
 
-        is_skin = pairs.others >= props.count
+        kinds = np.select([in_ground, pairs.others < props.count], [GROUND, PROP], SKIN)
         can_part = ~is_beside & self._is_free[rows, bodies].any(axis=0)
-        can_part &= ~(is_skin & self._is_through.take(pairs.pieces, mode="clip"))
+        can_part &= kinds >= self._softest[bodies].max(axis=0)
         can_part &= needs.min(axis=1) > -2 * margins[pairs.moments]
         ends = pairs.moments * self._lifts.shape[1] + bodies
-        return Separators(ends.T, pairs.ways, needs, is_skin).where(can_part)
+        return Separators(ends.T, pairs.ways, needs, kinds).where(can_part)
 
 
 def _eased(lifts: Points, is_free: Bools, steps: Floats) -> Points:

@@ -181,7 +181,10 @@ def _tolerances(shot: Shot, span: Span, frames: Floats, vertices: Floats) -> tup
     angle = min(_ANGLE, 0.8 * length / (float(norm(span.pivot)) + 1e-12))
     lengths, angles = (np.full(len(frames), span.slack * each) for each in (length, angle))
     if span.close_calls is not None:
-        close = np.isin(frames.round(3), shot.clock.frames(span.close_calls).round(3))
+        # A corner that is very near a whole frame is sampled in its place.
+        is_whole = np.abs(frames - frames.round()) < key_fitting.CLOSEST_KEYS
+        stood_for = np.where(is_whole, frames.round(), frames.round(3))
+        close = np.isin(stood_for, shot.clock.frames(span.close_calls).round(3))
         lengths[close] = min(length, max(_CLOSE * allowed_depth(sizes.min()), _LEAST_CLOSE))
         reach = norm(vertices).max(initial=0.0)
         if span.inner_radius is not None:  # the rounder it is, the less a turn changes its depth

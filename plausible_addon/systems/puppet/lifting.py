@@ -39,7 +39,7 @@ from .retargeting import Retargeting, sampled_frames
 from .rigs import leg_carriers
 
 _CURE = "Move that or the puppet, or change its run"
-_PROP_CURE = "Make the prop heavier or move it, lower the Speed, or press New Take"
+_PROP_CURE = "Start it clear of the ground, make it heavier, lower the Speed, or press New Take"
 _OLD_CURE = "Press New Take to have it lifted out"
 
 
@@ -54,9 +54,9 @@ def plan_lifts(
     rows = np.unique(np.append(0, sampled.searchsorted(whole - 1e-4)))
     frames, skin = sampled[rows], None
     if retargeting is not None:
-        posing = _posed_skin(
-            shot, obj, _settings(obj, retargeting.on_rows(rows), parts), parts, frames
-        )
+        settings = _settings(obj, retargeting.on_rows(rows), parts)
+        # A prop can meet it anywhere, and so needs more of its shape than the ground does.
+        posing = _posed_skin(shot, obj, settings, parts, frames, is_fine=bool(props))
         skin = yield from portion(posing, 0.0, 0.6)
     ground, still = yield from at(shot.in_steps(lambda: _still_set(shot, obj, playback)), 0.6)
     yield from at(prepare(ground + still), 0.6)
@@ -103,8 +103,9 @@ def _still_set(shot: Shot, obj: Object, playback: Playback) -> tuple[list[Collid
 
 
 def _posed_skin(
-    shot: Shot, rig: Any, settings: dict[str, list[Any]], parts: dict[Bone, str], frames: Floats
-) -> Work[PosedSkin | None]:
+    shot: Shot, rig: Any, settings: dict[str, list[Any]], parts: dict[Bone, str], frames: Floats,
+    is_fine: bool,
+) -> Work[PosedSkin | None]:  # fmt: skip
     """The rig itself is posed, so its constraints, its modifiers and the animator's keys count."""
     scene, meshes = shot.scene, skins.skins_of(shot.scene, rig)
     if not meshes:
@@ -119,7 +120,7 @@ def _posed_skin(
         now = depsgraph_of(scene)
         own = [reading.read_shape(each, now)[0] for each in meshes]
         if not found:
-            corners.extend(_corners(shot, meshes, own, gear, now))
+            corners.extend(_corners(shot, meshes, own, gear, now, is_fine))
         # A modifier may give it fewer vertices on another frame.
         kept = [
             e.take(rows, 0, mode="clip") for e, rows in zip(own, corners, strict=False) if len(e)
@@ -170,7 +171,7 @@ def _restoring(shot: Shot, rig: Any, paths: list[str]) -> Iterator[None]:
 
 
 def _corners(
-    shot: Shot, meshes: list[Any], vertices: list[Any], gear: set[str], depsgraph: Any
+    shot: Shot, meshes: list[Any], vertices: list[Any], gear: set[str], depsgraph: Any, is_fine: bool
 ) -> list[Ints]:
     """Returns the outermost vertices of each mesh but for its gear, and then the pieces of those."""
     owners: list[str] = []
@@ -183,6 +184,6 @@ def _corners(
     labels = np.array(owners)
     groups = [np.flatnonzero(labels == each) for each in sorted(set(owners) - gear)]
     nothing = np.zeros(0, dtype=np.int64)
-    kept, pieces = corners_of(points, merged(points, groups)) if groups else (nothing, nothing)
+    kept, pieces = corners_of(points, merged(points, groups), is_fine) if groups else (nothing, nothing)
     starts = np.cumsum([0, *map(len, vertices)])
     return [*(kept[(a <= kept) & (kept < b)] - a for a, b in pairwise(starts)), pieces]
