@@ -5,6 +5,8 @@ import sys
 # pytest has a process on each core already. Tests of the workers ask for their own.
 os.environ.setdefault("PLAUSIBLE_JOBS", "0")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# Containers often set this, and then each worker compiles numpy and the core as it starts.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
 def pytest_sessionfinish(session, exitstatus):

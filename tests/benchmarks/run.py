@@ -33,6 +33,9 @@ def main(names):
     known = sorted(path.stem.removeprefix("bench_") for path in HERE.glob("bench_*.py"))
     if not set(names) <= set(known):
         sys.exit(f"Choose from: {', '.join(known)}")
+    # Where this is set, each worker compiles numpy and the core as it starts, unlike an animator's.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    sys.dont_write_bytecode = False
     if len(names) == 1:
         run_one(names[0])
     # Each in a process of its own, so that peak memory means something.
