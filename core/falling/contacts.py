@@ -150,8 +150,12 @@ class Neighbourhood:
         normals = faces.vectors[:, 1] * np.copysign(1.0, centres[:, :1])
         heights, own = np.abs(centres[:, 0]), axes.take(owners, 0)
         is_under = _are_within(centres) & (normals @ up > FLOOR)
-        self._smooth_over(normals, under := is_under.nonzero()[0])
+        small = self._smooth_over(normals, is_under, centres[:, 0])
+        under = is_under.nonzero()[0]
         extents, tips = self._extents(normals, own, sizes[owners])
+        if len(small):  # their planes go on where they do not, as on a ball
+            clear = self._over_corners(faces[small], places, own[small], sizes)
+            extents[small] = np.minimum(extents[small], heights[small] - clear)
         extents += CLEARANCE
         gaps, leanings = heights - extents, normals * is_under[:, None]
         on_faces = LeafContacts(owners, faces.triangles, normals, gaps, extents, is_under, leanings)
@@ -173,17 +177,35 @@ class Neighbourhood:
             on_faces = on_faces.where(is_under | (meets & (borne[:, 0] * centres[:, 0] > 0)))
         return on_faces if on_edges is None else LeafContacts.join([on_faces, on_edges])
 
-    def _smooth_over(self, normals: Floats, under: Ints) -> None:
-        """Over faces much smaller than itself, a leaf lies on the mean of their normals."""
+    def _smooth_over(self, normals: Floats, is_under: Bools, heights: Floats) -> Ints:
+        """Over faces much smaller than itself, a leaf lies on the mean of their normals.
+
+        Those whose other side it has are the far side of what it lies on, and so are not under it.
+        Returns the small ones that are.
+        """
         faces = self._faces
         areas = 0.5 / norm(cross(self._faces.vectors[:, 2], self._faces.vectors[:, 3]))
         is_small = areas < self._radii[faces.owners] ** 2 / 2
-        if not len(under := under[is_small[under]]):
-            return
-        is_small &= normals @ self._around.up > FLOOR
+        if not len(under := (is_under & is_small).nonzero()[0]):
+            return under
+        under = is_under.nonzero()[0]
+        nearest = least_of_each(faces.owners[under], np.abs(heights[under]), len(self._radii))
+        is_hidden = is_small & (heights * heights[under[nearest]][faces.owners] < 0)
+        is_under &= ~is_hidden
+        is_small &= ~is_hidden & (normals @ self._around.up > FLOOR)
+        under = (is_under & is_small).nonzero()[0]
         weighted = normals * (areas * is_small)[:, None]
         sums = np.array([np.bincount(faces.owners, each, len(self._radii)) for each in weighted.T])
         normals[under] = unit(floats(sums).T[faces.owners[under]])
+        return under
+
+    def _over_corners(self, faces: Faces, places: Floats, axes: Floats, sizes: Floats) -> Floats:
+        """Returns how far each face's highest corner is under its leaf, along the leaf's normal."""
+        upper = axes[..., 2] * np.copysign(1.0, axes[..., 2] @ self._around.up)[:, None]
+        # The sides of a face are the duals of its gradients.
+        rises = np.einsum("pi,pij->pj", upper, np.linalg.inv(faces.vectors[:, 1:]))[:, 1:]
+        heights = dot(places[faces.owners] - faces.vectors[:, 0], upper) - rises.max(1, initial=0.0)
+        return heights - self._extents(upper, axes, sizes[faces.owners])[0]
 
     def _edge_contacts(
         self, places: Floats, axes: Floats, sizes: Floats, swings: Floats, faces: LeafContacts,

@@ -87,6 +87,16 @@ def test_a_page_let_go_just_over_a_desk_lands_on_it():
     assert not faults(setup, flights)
 
 
+def test_a_page_settles_on_a_ball_without_hopping():
+    ball = solid("Ball", shapes.sphere(0.14))
+    options = {"colliders": (ball,), "main": Prototype.STEADY, "variability": 0.0}
+    setup = pages(20, (-0.02, -0.02, 0.25), (0.02, 0.02, 0.3), **options)
+    flights = flown(setup, 1.5)
+    assert np.maximum(np.diff(flights.positions[..., 2]), 0).sum(axis=1).max() < 0.002
+    assert norm(flights.positions[:, -1]) == pytest.approx(0.14, abs=0.002)
+    assert not faults(setup, flights)
+
+
 def test_a_page_slides_as_far_as_friction_lets_it_and_tips_off_a_brink():
     setup = pages(40, (-0.5, 0, 0.75), (0.45, 0, 0.75), (1.5, 0, 0), colliders=(FLOOR, DESK))
     flights, starts = flown(setup, 2.5), setup.releases.places[:, 0]
