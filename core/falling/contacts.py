@@ -201,7 +201,7 @@ class Neighbourhood:
 
     def _over_corners(self, faces: Faces, places: Floats, axes: Floats, sizes: Floats) -> Floats:
         """Returns how far each face's highest corner is under its leaf, along the leaf's normal."""
-        upper = axes[..., 2] * np.copysign(1.0, axes[..., 2] @ self._around.up)[:, None]
+        upper = self._upper(axes)
         # The sides of a face are the duals of its gradients.
         rises = np.einsum("pi,pij->pj", upper, np.linalg.inv(faces.vectors[:, 1:]))[:, 1:]
         heights = dot(places[faces.owners] - faces.vectors[:, 0], upper) - rises.max(1, initial=0.0)
@@ -233,8 +233,9 @@ class Neighbourhood:
         )
         if len(over := (floors[kept] >= 0).nonzero()[0]):
             gaps, radii = faces.gaps[floors[kept[over]]], self._radii[found.owners[over]]
+            upper = self._upper(axes[found.owners[over]])
             found.leanings[over] = _leanings_beside(
-                found[over], gaps / radii, rises[kept[over]] / radii, radii
+                found[over], gaps / radii, rises[kept[over]] / radii, radii, upper
             )
         return found
 
@@ -262,8 +263,7 @@ class Neighbourhood:
         leanings = 0.01 * (unit(reject(offsets, up)) + 0.5 * up)
         gaps = np.where(is_over, above, apart) - CLEARANCE
         # An edge that slopes away, as on a ball, is clear if both its ends are under the leaf.
-        upper, (starts, spans) = own[..., 2], edges.vectors[:, :2].swapaxes(0, 1)
-        upper = upper * np.copysign(1.0, upper @ up)[:, None]
+        upper, (starts, spans) = self._upper(own), edges.vectors[:, :2].swapaxes(0, 1)
         under = dot(places.take(edges.owners, 0) - starts, upper) - np.maximum(dot(spans, upper), 0)
         under -= self._extents(upper, own, sizes)[0] + CLEARANCE
         is_clear = (under > gaps) & (upper @ up > FLOOR)
@@ -272,6 +272,10 @@ class Neighbourhood:
         return LeafContacts(
             edges.owners, edges.triangles, normals, gaps, extents, is_under, leanings
         )
+
+    def _upper(self, axes: Floats) -> Floats:
+        """Returns the normals of whichever faces of the leaves are up."""
+        return axes[..., 2] * np.copysign(1.0, axes[..., 2] @ self._around.up)[:, None]
 
     def _extents(self, normals: Floats, axes: Floats, sizes: Floats) -> tuple[Floats, Floats]:
         """Returns how far leaves reach against some normals, and with which of their own points."""
@@ -303,13 +307,16 @@ def _are_within(coordinates: Floats) -> Bools:
     return np.minimum(np.minimum(first, second), 1 - first - second) > INSIDE
 
 
-def _leanings_beside(edges: LeafContacts, gaps: Floats, rises: Floats, radii: Floats) -> Floats:
+def _leanings_beside(
+    edges: LeafContacts, gaps: Floats, rises: Floats, radii: Floats, upper: Floats
+) -> Floats:
     """Returns the leanings of edges that are some radii above floors, which are `gaps` from leaves.
 
-    A low one has no say once the floor is close. One that props a leaf tips it until it is down.
+    A low one has no say once the floor is close. One that props a leaf tips it until it is down,
+    and then holds it as it is, which is `upper`.
     """
     props = (rises > _PROP) & (edges.gaps / radii < _PROP / 4)
     is_close = np.clip(2 - 2 * gaps / HOVER, 0.0, 1.0)
     is_down = np.clip(2 - gaps / (_PROP / 4), 0.0, 1.0)
     tipping = edges.leanings * np.where(props, 1e4 * (1 - is_down), 1 - is_close)[:, None]
-    return tipping + (1e3 * props * is_down)[:, None] * edges.normals
+    return tipping + (1e3 * props * is_down)[:, None] * upper

@@ -97,6 +97,18 @@ def test_a_page_settles_on_a_ball_without_hopping():
     assert not faults(setup, flights)
 
 
+def test_a_page_that_comes_to_lean_on_a_ball_does_not_shake():
+    vertices, triangles = shapes.sphere(0.14, 16)
+    ball = solid("Ball", (vertices + 0.14 * UP, triangles))
+    options = {"colliders": (FLOOR, ball), "main": Prototype.STEADY, "variability": 0.0}
+    setup = pages(30, (0.17, -0.05, 0.35), (0.24, 0.05, 0.4), **options)
+    flights = flown(setup, 2.0)
+    rises = np.diff(flights.positions[..., 2]) > 0.002
+    assert (flights.positions[:, -1, 2] > 0.03).sum() > 10
+    assert (rises[:, 1:] & ~rises[:, :-1]).sum(axis=1).max() <= 2
+    assert not faults(setup, flights)
+
+
 def test_a_page_slides_as_far_as_friction_lets_it_and_tips_off_a_brink():
     setup = pages(40, (-0.5, 0, 0.75), (0.45, 0, 0.75), (1.5, 0, 0), colliders=(FLOOR, DESK))
     flights, starts = flown(setup, 2.5), setup.releases.places[:, 0]
