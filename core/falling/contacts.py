@@ -150,8 +150,12 @@ class Neighbourhood:
         normals = faces.vectors[:, 1] * np.copysign(1.0, centres[:, :1])
         heights, own = np.abs(centres[:, 0]), axes.take(owners, 0)
         is_under = _are_within(centres) & (normals @ up > FLOOR)
-        self._smooth_over(normals, under := is_under.nonzero()[0])
+        small = self._smooth_over(normals, is_under, centres[:, 0])
+        under = is_under.nonzero()[0]
         extents, tips = self._extents(normals, own, sizes[owners])
+        if len(small):  # their planes go on where they do not, as on a ball
+            clear = self._over_corners(faces[small], places, own[small], sizes)
+            extents[small] = np.minimum(extents[small], heights[small] - clear)
         extents += CLEARANCE
         gaps, leanings = heights - extents, normals * is_under[:, None]
         on_faces = LeafContacts(owners, faces.triangles, normals, gaps, extents, is_under, leanings)
@@ -173,17 +177,35 @@ class Neighbourhood:
             on_faces = on_faces.where(is_under | (meets & (borne[:, 0] * centres[:, 0] > 0)))
         return on_faces if on_edges is None else LeafContacts.join([on_faces, on_edges])
 
-    def _smooth_over(self, normals: Floats, under: Ints) -> None:
-        """Over faces much smaller than itself, a leaf lies on the mean of their normals."""
+    def _smooth_over(self, normals: Floats, is_under: Bools, heights: Floats) -> Ints:
+        """Over faces much smaller than itself, a leaf lies on the mean of their normals.
+
+        Those whose other side it has are the far side of what it lies on, and so are not under it.
+        Returns the small ones that are.
+        """
         faces = self._faces
         areas = 0.5 / norm(cross(self._faces.vectors[:, 2], self._faces.vectors[:, 3]))
         is_small = areas < self._radii[faces.owners] ** 2 / 2
-        if not len(under := under[is_small[under]]):
-            return
-        is_small &= normals @ self._around.up > FLOOR
+        if not len(under := (is_under & is_small).nonzero()[0]):
+            return under
+        under = is_under.nonzero()[0]
+        nearest = least_of_each(faces.owners[under], np.abs(heights[under]), len(self._radii))
+        is_hidden = is_small & (heights * heights[under[nearest]][faces.owners] < 0)
+        is_under &= ~is_hidden
+        is_small &= ~is_hidden & (normals @ self._around.up > FLOOR)
+        under = (is_under & is_small).nonzero()[0]
         weighted = normals * (areas * is_small)[:, None]
         sums = np.array([np.bincount(faces.owners, each, len(self._radii)) for each in weighted.T])
         normals[under] = unit(floats(sums).T[faces.owners[under]])
+        return under
+
+    def _over_corners(self, faces: Faces, places: Floats, axes: Floats, sizes: Floats) -> Floats:
+        """Returns how far each face's highest corner is under its leaf, along the leaf's normal."""
+        upper = self._upper(axes)
+        # The sides of a face are the duals of its gradients.
+        rises = np.einsum("pi,pij->pj", upper, np.linalg.inv(faces.vectors[:, 1:]))[:, 1:]
+        heights = dot(places[faces.owners] - faces.vectors[:, 0], upper) - rises.max(1, initial=0.0)
+        return heights - self._extents(upper, axes, sizes[faces.owners])[0]
 
     def _edge_contacts(
         self, places: Floats, axes: Floats, sizes: Floats, swings: Floats, faces: LeafContacts,
@@ -211,8 +233,9 @@ class Neighbourhood:
         )
         if len(over := (floors[kept] >= 0).nonzero()[0]):
             gaps, radii = faces.gaps[floors[kept[over]]], self._radii[found.owners[over]]
+            upper = self._upper(axes[found.owners[over]])
             found.leanings[over] = _leanings_beside(
-                found[over], gaps / radii, rises[kept[over]] / radii, radii
+                found[over], gaps / radii, rises[kept[over]] / radii, radii, upper
             )
         return found
 
@@ -240,8 +263,7 @@ class Neighbourhood:
         leanings = 0.01 * (unit(reject(offsets, up)) + 0.5 * up)
         gaps = np.where(is_over, above, apart) - CLEARANCE
         # An edge that slopes away, as on a ball, is clear if both its ends are under the leaf.
-        upper, (starts, spans) = own[..., 2], edges.vectors[:, :2].swapaxes(0, 1)
-        upper = upper * np.copysign(1.0, upper @ up)[:, None]
+        upper, (starts, spans) = self._upper(own), edges.vectors[:, :2].swapaxes(0, 1)
         under = dot(places.take(edges.owners, 0) - starts, upper) - np.maximum(dot(spans, upper), 0)
         under -= self._extents(upper, own, sizes)[0] + CLEARANCE
         is_clear = (under > gaps) & (upper @ up > FLOOR)
@@ -250,6 +272,10 @@ class Neighbourhood:
         return LeafContacts(
             edges.owners, edges.triangles, normals, gaps, extents, is_under, leanings
         )
+
+    def _upper(self, axes: Floats) -> Floats:
+        """Returns the normals of whichever faces of the leaves are up."""
+        return axes[..., 2] * np.copysign(1.0, axes[..., 2] @ self._around.up)[:, None]
 
     def _extents(self, normals: Floats, axes: Floats, sizes: Floats) -> tuple[Floats, Floats]:
         """Returns how far leaves reach against some normals, and with which of their own points."""
@@ -281,13 +307,16 @@ def _are_within(coordinates: Floats) -> Bools:
     return np.minimum(np.minimum(first, second), 1 - first - second) > INSIDE
 
 
-def _leanings_beside(edges: LeafContacts, gaps: Floats, rises: Floats, radii: Floats) -> Floats:
+def _leanings_beside(
+    edges: LeafContacts, gaps: Floats, rises: Floats, radii: Floats, upper: Floats
+) -> Floats:
     """Returns the leanings of edges that are some radii above floors, which are `gaps` from leaves.
 
-    A low one has no say once the floor is close. One that props a leaf tips it until it is down.
+    A low one has no say once the floor is close. One that props a leaf tips it until it is down,
+    and then holds it as it is, which is `upper`.
     """
     props = (rises > _PROP) & (edges.gaps / radii < _PROP / 4)
     is_close = np.clip(2 - 2 * gaps / HOVER, 0.0, 1.0)
     is_down = np.clip(2 - gaps / (_PROP / 4), 0.0, 1.0)
     tipping = edges.leanings * np.where(props, 1e4 * (1 - is_down), 1 - is_close)[:, None]
-    return tipping + (1e3 * props * is_down)[:, None] * edges.normals
+    return tipping + (1e3 * props * is_down)[:, None] * upper
