@@ -90,14 +90,16 @@ class PosedPieces:
         middles = self._origin + (lows + highs) / 2 @ self._axes.T
         halves = (highs - lows) / 2 + margins[moments, pieces, None] * (1 - _LEFT)
         rows, colliders, faces = _triangles_near(scenery, middles, halves @ np.abs(self._axes.T))
-        rows, colliders, faces = (each[colliders < grounds] for each in (rows, colliders, faces))
+        is_ground = colliders < grounds
+        rows, colliders, faces = rows[is_ground], colliders[is_ground], faces[is_ground]
         moments, pieces, faces = moments[rows], pieces[rows], self._own(faces)
         normals = unit(cross(faces[:, 1] - faces[:, 0], faces[:, 2] - faces[:, 0]))
         heights = self._extents(moments, pieces, normals[:, None])[:, :, 0]
         heights -= dot(faces[:, 0], normals)
         depths, deepest = np.minimum(-heights[0], heights[1]), np.zeros(len(lows))
         cuts = lows[rows, 1:2] + (highs - lows)[rows, 1:2] * _SLICES
-        is_cut = ((faces[..., 1].min(1)[:, None] < cuts) & (cuts <= faces[..., 1].max(1)[:, None])).any(1)
+        rightmost, leftmost = (each(faces[..., 1:2], axis=1) for each in (np.min, np.max))
+        is_cut = ((rightmost < cuts) & (cuts <= leftmost)).any(axis=1)
         if not is_thorough:
             np.maximum.at(deepest, rows[is_cut], depths[is_cut])
         kept = (is_cut & (depths > -margins[moments, pieces])) | (depths > deepest[rows] + _SAME)

@@ -73,9 +73,9 @@ class Playback:
 
     def prop_motion(self, index: int, aside: float) -> Motion:
         """Returns the motion of a prop's centre, some metres to the left of the plane."""
-        centres, angles = (each[:, index] for each in self.props)
-        path = self.plane.points(centres) + aside * self.plane.left
-        return Motion.through(self.times, path, self.plane.turns(angles))
+        centres, angles = self.props
+        path = self.plane.points(centres[:, index]) + aside * self.plane.left
+        return Motion.through(self.times, path, self.plane.turns(angles[:, index]))
 
 
 def capsule_shape(bone: Bone, capsule: DrawnCapsule) -> shapes.Mesh:

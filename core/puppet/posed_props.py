@@ -50,7 +50,9 @@ class PosedProp:
 
     def skin(self, moments: Ints) -> PosedSkin:
         plane = self._plane
-        flat = plane.flatten(self.centres[moments])[:, None] + self._turns[moments, None] * self._arms
+        flat = (
+            plane.flatten(self.centres[moments])[:, None] + self._turns[moments, None] * self._arms
+        )
         points = plane.points(flat) + self._aside[:, None] * plane.left
         return PosedSkin(points, np.arange(len(self._arms))[None])
 
@@ -76,7 +78,9 @@ def _entries(
     moving = np.flatnonzero(steps.any(axis=1))
     hits = scenery.cast(path[moving], unit(steps[moving]), norm(steps[moving]))
     rows = moving[hits.found]
-    crossings = np.interp(rows + hits.times[hits.found] / norm(steps[rows]), range(len(ticks)), ticks)
+    crossings = np.interp(
+        rows + hits.times[hits.found] / norm(steps[rows]), range(len(ticks)), ticks
+    )
     normals = [np.zeros(3)]
     for normal in hits.normals[hits.found]:
         is_back = dot(normal, normals[-1]) < 0 or normal @ plane.frame[2] < _CEILING

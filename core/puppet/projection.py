@@ -1,6 +1,6 @@
 """Finds small shifts that part overlapping bodies, by projecting on each contact in turn.
 
-Two bodies share a push by weights that are the bodies' own and not the contact's. Otherwise a prop that is
+Two bodies share a push by weights that are their own and not the contact's. Otherwise a prop that is
 pinched between two limbs would climb, and take the figure with it.
 """
 
@@ -18,7 +18,7 @@ _SLACKS = np.array([0.002, 0.0003, 0.0003])  # metres of each that are not worth
 _ROUNDS = np.array([140, 260, 280])  # that each gets, so that what is crushed ends in the softest
 # Rounds until which the lighter gives way, and then both alike. Then the upper does, to free a stack.
 _BY_MASS, _ALIKE = 24, 44
-_TAKEN_BACK = 0.15  # of each shift in the first round, and ever less, so that none is more than it need be
+_TAKEN_BACK = 0.15  # of each shift in the first round, and then ever less, to keep them small
 _OVERSHOOT = 1.7  # in the last phase, which would otherwise creep
 _SIGNS = np.array([[1.0], [-1.0]])
 

@@ -62,11 +62,11 @@ class PropPairs:
             hits = self._scenery.cast(centres[was_under], entries[was_under], _DEEPEST)
             burials[was_under] = np.where(hits.found, hits.times, 0.0)
             exits = entries @ (plane.frame[1] + 1j * plane.frame[2]) * (burials > 0)
-            yield PosedMoments(moments, pieces, _padded(exits.T, pieces), _padded(burials.T, pieces))
+            yield PosedMoments(
+                moments, pieces, _padded(exits.T, pieces), _padded(burials.T, pieces)
+            )
 
-    def near(
-        self, posed: PosedMoments, margins: Floats, to_lift: bool
-    ) -> tuple[PairDepths, Bools]:
+    def near(self, posed: PosedMoments, margins: Floats, to_lift: bool) -> tuple[PairDepths, Bools]:
         """Returns what could meet if each moved by its moment's margin, and which are under ground.
 
         A prop that has not moved is where the animator wants it. The figure is out of the ground

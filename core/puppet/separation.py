@@ -22,7 +22,9 @@ _ROW = 3.0  # times the sum of the depths: what a row of bodies needs, if each m
 # These three are in heights of the figure.
 _FASTEST = 1.2  # a second, at which a lift grows or fades
 _LEAST_STEP = 0.03  # by which it may in one frame, however short that is
-_THROUGH = 0.16  # a prop that is this far into anything has gone between discs, or started under ground
+_THROUGH = (
+    0.16  # a prop that is this far into anything has gone between discs, or started under ground
+)
 
 
 class Separation:

@@ -81,8 +81,8 @@ def rig_inputs(shot: Shot, obj: Object, take: Take) -> object:
     playback = Playback(take)
     frames = [round(shot.clock.frame(playback.start), 4)]
     props = [
-        (each.name, shot.source_matrices(each, frames).round(5), is_plain(each), shot.mesh(each).vertices)
-        for each, _ in read_props(shot, obj, playback.plane)
+        (e.name, shot.source_matrices(e, frames).round(5), is_plain(e), shot.mesh(e).vertices)
+        for e, _ in read_props(shot, obj, playback.plane)
     ]
     ground = [(each.name, each) for each in read_ground(shot, obj, playback.plane)]
     if not (parts := read_bone_map(obj, playback.figure)):
@@ -147,7 +147,7 @@ def _plan_props(
 ) -> Work[list[tuple[Object, Write]]]:
     plane, frame, writes = playback.plane, round(shot.clock.frame(playback.start), 4), []
     for number, (prop, mesh) in enumerate(meshes.items()):
-        centres, angles = (each[:, mesh.index] for each in playback.props)
+        centres, angles = playback.props[0][:, mesh.index], playback.props[1][:, mesh.index]
         if (centres == centres[0]).all():
             continue
         source = shot.source(prop, [frame])

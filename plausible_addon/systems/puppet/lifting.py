@@ -88,7 +88,9 @@ def skin_inputs(shot: Shot, rig: Any) -> object:
     ]
 
 
-def _still_set(shot: Shot, obj: Object, playback: Playback) -> tuple[list[Collider], list[Collider]]:
+def _still_set(
+    shot: Shot, obj: Object, playback: Playback
+) -> tuple[list[Collider], list[Collider]]:
     """Returns its ground, and the props that stay where they are, in the shape that it meets."""
     centres, plane = playback.props[0], playback.plane
     still = centres[0, (centres == centres[0]).all(axis=0)]
@@ -171,7 +173,12 @@ def _restoring(shot: Shot, rig: Any, paths: list[str]) -> Iterator[None]:
 
 
 def _corners(
-    shot: Shot, meshes: list[Any], vertices: list[Any], gear: set[str], depsgraph: Any, is_fine: bool
+    shot: Shot,
+    meshes: list[Any],
+    vertices: list[Any],
+    gear: set[str],
+    depsgraph: Any,
+    is_fine: bool,
 ) -> list[Ints]:
     """Returns the outermost vertices of each mesh but for its gear, and then the pieces of those."""
     owners: list[str] = []
@@ -184,6 +191,8 @@ def _corners(
     labels = np.array(owners)
     groups = [np.flatnonzero(labels == each) for each in sorted(set(owners) - gear)]
     nothing = np.zeros(0, dtype=np.int64)
-    kept, pieces = corners_of(points, merged(points, groups), is_fine) if groups else (nothing, nothing)
+    kept, pieces = (
+        corners_of(points, merged(points, groups), is_fine) if groups else (nothing, nothing)
+    )
     starts = np.cumsum([0, *map(len, vertices)])
     return [*(kept[(a <= kept) & (kept < b)] - a for a, b in pairwise(starts)), pieces]

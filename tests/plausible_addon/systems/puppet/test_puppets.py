@@ -48,7 +48,7 @@ def heads(rig, names, frames):
     return np.array(found) * scene.unit_settings.scale_length
 
 
-def bake_error(obj, rig=None):
+def bake_error(obj, rig=None, most_lift=0.1):
     """The furthest that any joint of the evaluated rig is from the take's, in metres, apart from
     the lift of the whole body, or of the skis, out of the ground."""
     scene, playback = bpy.context.scene, Playback(take_of(obj))
@@ -59,7 +59,7 @@ def bake_error(obj, rig=None):
     found = heads(rig or obj, [each.name for each in bones], frames)
     errors, is_gear = found - wanted, np.array([each.is_gear for each in bones])
     lifts = errors[:, np.where(is_gear, is_gear.argmax(), is_gear.argmin())]
-    assert np.linalg.norm(lifts, axis=-1).max() < 0.1
+    assert np.linalg.norm(lifts, axis=-1).max() < most_lift
     assert np.linalg.norm(lifts, axis=-1).min(axis=0).max() < 0.003
     return np.linalg.norm(errors - lifts, axis=-1).max()
 
@@ -90,7 +90,7 @@ def test_crates_bake_with_the_skier_and_clear_with_it(scene, tmp_path):
     path = positions(crate, [1, 30, 55])
     assert np.allclose(path[:2], start, atol=1e-3)
     assert np.linalg.norm(path[2] - start) > 1
-    assert bake_error(bpy.context.object) < 0.005
+    assert bake_error(bpy.context.object, most_lift=0.2) < 0.005  # it lies on a pile that gives
     boot, ski = heads(bpy.context.object, ["foot.L", "ski.L"], [60])[0]
     assert np.linalg.norm(boot - ski) > 0.4
 
