@@ -55,7 +55,7 @@ def crossings_of(setup: FallSetup, sheets: SheetSubjects) -> Work[dict[int, RimC
         int(found.sheets[e]): RimCrossing(
             times[e], found.depths[e], setup.scenery.colliders[found.colliders[e]].name
         )
-        for e in found.depths.argsort()
+        for e in map(int, found.depths.argsort())
     }
 
 

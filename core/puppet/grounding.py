@@ -4,12 +4,13 @@ Contact is soft, so a hard landing sinks in for a few frames, and a rig is never
 the figure's discs. The whole figure is moved along the ground's normal, so no pose changes.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
 
-from ..audit.audit import SKIN_DEPTH
+from ..audit.audit import skin_depth
 from ..audit.deforming import DeformingSubject, faults_in_set
 from ..audit.skin_pieces import corners_of
 from ..audit.subjects import Fault, FaultKind
@@ -18,9 +19,14 @@ from ..geometry.scenery import Scenery
 from ..maths.chunks import slices
 from ..maths.vectors import Bools, Floats, Ints, dot, floats, norm, unit
 from ..work import Work
-from .figure import PuppetFigure
+from .figure import Bone, PuppetFigure
+from .overlaps import PosedSkin
 from .plane import MotionPlane, Points
 from .playback import Playback, capsule_shape
+from .posed_props import PropMesh
+from .prop_audit import audit_props
+from .prop_pairs import IN_PLANE, PropPairs
+from .separation import Separation
 
 GIVE = 0.01  # metres by which skin is left in the ground
 _HIGHEST = 0.25  # of its height: the most that it is lifted
@@ -28,7 +34,6 @@ _LOWEST = 0.06  # likewise, the most that a rig is put down
 _BULK = 0.15  # of its height: skin that is further from the figure's, such as a tail, lifts nothing
 _FOOT = 0.2  # of its height: skin that is this near an ankle may be a sole
 _SAME_SOLE = 0.002  # metres
-_IN_PLANE = 0.7  # of a normal; a wall beside it is nothing to be lifted out of
 _ROUNDS = 4  # in a hollow, leaving one face can mean entering another
 _SKI_STEP = 0.04  # metres between the points of a ski, so that no lip slips between them
 _SKI_PIECE = 36  # points
@@ -37,19 +42,12 @@ _AT_ONCE = 128  # moments
 
 
 @dataclass(frozen=True, eq=False)
-class PosedSkin:
-    points: Floats  # (moments, points, 3) metres in the world
-    pieces: Ints  # (pieces, corners) the points whose hull each is
-
-    def moved(self, shifts: Floats) -> "PosedSkin":
-        return replace(self, points=self.points + shifts[:, None])
-
-
-@dataclass(frozen=True, eq=False)
 class Lifts:
     times: Floats  # (moments,) seconds
     body: Points  # (moments,) metres in the plane
     gear: Points  # likewise, for skis
+    props: Points  # (moments, props) likewise
+    close_calls: Bools  # (moments, props) whether each is near anything
 
     def at(self, seconds: Floats) -> Points:
         """Returns (2, seconds) lifts: the body's, and then the gear's."""
@@ -57,11 +55,14 @@ class Lifts:
 
 
 def grounded(
-    playback: Playback, times: Floats, rig: PosedSkin | None, scenery: Scenery, give: float | None
-) -> Work[tuple[Lifts, Fault | None]]:
-    """Returns the lifts of the figure or of a rig that plays it, and the worst fault that remains.
+    playback: Playback, times: Floats, rig: PosedSkin | None, props: Sequence[PropMesh],
+    scenery: Scenery, grounds: int, give: float | None,
+) -> Work[tuple[Lifts, Fault | None, Fault | None]]:  # fmt: skip
+    """Returns the lifts of the figure, or of a rig that plays it, and of the props, and then the
+    worst fault that remains in its skin and in a prop.
 
-    Without a `give` nothing is lifted. Nor is a figure that hangs, which its ropes hold.
+    The colliders after the first `grounds` are the props that stay where they are. Without a `give`
+    nothing is lifted. Nor is a figure that hangs, which its ropes hold.
     """
     figure, plane = playback.figure, playback.plane
     body, skis = rig or _figure_skin(playback, times), _ski_skin(playback, times)
@@ -73,8 +74,9 @@ def grounded(
         # A loose ski lies on the ground, so what is surely outside that is above it.
         above = skis.points.mean(axis=1) + _BULK * figure.height * plane.frame[2]
         loose_centres = np.where(held[:, None], centres, above)
+    most, bulk = _HIGHEST * figure.height, body
     if give is not None and not figure.hangs:
-        most, bulk, seat = _HIGHEST * figure.height, body, lifts
+        seat = lifts
         if rig is not None:
             own = _figure_skin(playback, times[:1])
             bulk, seat = _bulk_of(rig, own, _BULK * figure.height), _seat(playback, times, rig, own)
@@ -88,7 +90,22 @@ def grounded(
             ski_lifts += yield from _lifts(
                 [(skis, loose_centres, ~held)], scenery, plane, give, most
             )
-    allowed, shifts = SKIN_DEPTH * max(figure.height / 2.5, 1.0), plane.directions(lifts)
+    apart, prop_fault = np.zeros((len(times), len(props) + 2), dtype=complex), None
+    close_calls = np.zeros((len(times), 0), dtype=bool)
+    if props:
+        pairs, gear = PropPairs(playback, times, props, scenery, grounds), []
+        if skis is not None:
+            bones = [each for each in figure.bones if each.is_gear and each.link == figure.skis]
+            gear = [_capsules(playback, times, bones).moved(plane.directions(ski_lifts))]
+        whole, bones = body, [e for e in figure.bones if e.capsules and not e.is_gear]
+        if rig is None and bones:
+            bulk = whole = _capsules(playback, times, bones)
+        bulk, whole = (each.moved(plane.directions(lifts)) for each in (bulk, whole))
+        if give is not None:
+            apart = yield from Separation(pairs, [bulk, *gear], held, give).lifts(most)
+        prop_fault, close_calls = yield from audit_props(pairs, [whole, *gear], apart)
+    lifts, ski_lifts = lifts + apart[:, -2], ski_lifts + apart[:, -1]
+    allowed, shifts = skin_depth(figure.height), plane.directions(lifts)
     body = body.moved(shifts)
     faults = yield from _cuts(body, times, scenery, allowed)
     faults += yield from _sinkings(body, centres + shifts, times, scenery, allowed)
@@ -97,7 +114,8 @@ def grounded(
         faults += yield from _sinkings(
             skis.moved(shifts), loose_centres + shifts, times, scenery, allowed
         )
-    return Lifts(times, lifts, ski_lifts), max(faults, key=lambda each: each.distance, default=None)
+    worst = max(faults, key=lambda each: each.distance, default=None)
+    return Lifts(times, lifts, ski_lifts, apart[:, :-2], close_calls), worst, prop_fault
 
 
 def _figure_skin(playback: Playback, times: Floats) -> PosedSkin:
@@ -117,6 +135,14 @@ def _figure_corners(figure: PuppetFigure) -> tuple[Ints, Floats, Ints]:
     owners = np.arange(len(parts)).repeat([len(each) for _, each in parts])
     kept, pieces = corners_of(vertices, [np.flatnonzero(owners == e) for e in range(len(parts))])
     return np.array([link for link, _ in parts])[owners[kept]], vertices[kept], pieces
+
+
+def _capsules(playback: Playback, times: Floats, bones: list[Bone]) -> PosedSkin:
+    """Returns every vertex of some bones' dress, since the corner of a prop can find any gap."""
+    parts = [(bone.link, capsule_shape(bone, e)[0]) for bone in bones for e in bone.capsules]
+    links, vertices = zip(*parts, strict=True)
+    points = _posed(playback, times, np.repeat(links, len(vertices[0])), np.vstack(vertices))
+    return PosedSkin(points, np.arange(points.shape[1]).reshape(len(parts), -1))
 
 
 def _ski_skin(playback: Playback, times: Floats) -> PosedSkin | None:
@@ -219,7 +245,7 @@ def _lifts(
                     points, skin.pieces, origins[rows] + shifts, scenery, give + _ROUNDING
                 )
                 ways = normals @ (plane.frame[1] + 1j * plane.frame[2])
-                ways[(np.abs(ways) < _IN_PLANE) | (depths < give + _ROUNDING)] = np.inf
+                ways[(np.abs(ways) < IN_PLANE) | (depths < give + _ROUNDING)] = np.inf
                 for row, step in zip(rows[moments], (depths - give) / ways.conj(), strict=True):
                     steps[row] = max(steps[row], step, key=abs)
                 yield 0.0

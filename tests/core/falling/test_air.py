@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from plausible.core.audit.sheets import SheetSubjects, sheet_faults
 from plausible.core.audit.subjects import FaultKind
-from plausible.core.falling.audit import misses_of
+from plausible.core.falling.audit import misses_of, subjects_of
 from plausible.core.falling.lifting import lift_out
 from plausible.core.falling.setup import Releases
 from plausible.core.falling.sheet import Outline, Prototype, Sheet
@@ -54,7 +54,7 @@ def blowing(*speeds, **options):
 
 
 def faults(setup, flights):
-    return finish(lift_out(setup, setup.releases, flights.falls))
+    return finish(lift_out(setup, subjects_of(setup, setup.releases, flights.falls)))
 
 
 def test_a_throw_slows_as_its_law_of_drag_says():
@@ -84,6 +84,28 @@ def test_a_page_let_go_just_over_a_desk_lands_on_it():
     flights = flown(setup, 1.5)
     assert flights.positions[..., 2].min() >= 0.75
     assert flights.positions[:, -1, 2].max() < 0.7505
+    assert not faults(setup, flights)
+
+
+def test_a_page_settles_on_a_ball_without_hopping():
+    ball = solid("Ball", shapes.sphere(0.14))
+    options = {"colliders": (ball,), "main": Prototype.STEADY, "variability": 0.0}
+    setup = pages(20, (-0.02, -0.02, 0.25), (0.02, 0.02, 0.3), **options)
+    flights = flown(setup, 1.5)
+    assert np.maximum(np.diff(flights.positions[..., 2]), 0).sum(axis=1).max() < 0.002
+    assert norm(flights.positions[:, -1]) == pytest.approx(0.14, abs=0.002)
+    assert not faults(setup, flights)
+
+
+def test_a_page_that_comes_to_lean_on_a_ball_does_not_shake():
+    vertices, triangles = shapes.sphere(0.14, 16)
+    ball = solid("Ball", (vertices + 0.14 * UP, triangles))
+    options = {"colliders": (FLOOR, ball), "main": Prototype.STEADY, "variability": 0.0}
+    setup = pages(30, (0.17, -0.05, 0.35), (0.24, 0.05, 0.4), **options)
+    flights = flown(setup, 2.0)
+    rises = np.diff(flights.positions[..., 2]) > 0.002
+    assert (flights.positions[:, -1, 2] > 0.03).sum() > 10
+    assert (rises[:, 1:] & ~rises[:, :-1]).sum(axis=1).max() <= 2
     assert not faults(setup, flights)
 
 
