@@ -75,6 +75,21 @@ def find_cuts(
     return cuts.where(cuts.depths > allowed)
 
 
+def find_submerged(features: Features, sheets: Surfaces, allowed: float) -> Ints:
+    """Returns those that bending has taken wholly across a face from their centres, and cut none."""
+    middles, graze = sheets.points.mean(axis=1), allowed / 2
+    lows, highs = np.minimum(middles, sheets.centres), np.maximum(middles, sheets.centres)
+    own, faces = features.candidates(lows, highs)[:2]
+    posed, faces = features.posed_faces(faces, sheets.times[own])
+    anchors, normals = posed.anchors[faces], posed.normals[faces]
+    normals = normals * np.copysign(1.0, dot(sheets.centres[own] - anchors, normals))[:, None]
+    offsets = middles[own] - anchors
+    is_under = (dot(offsets, normals) < 0) & posed.covers(faces, offsets)
+    own, anchors, normals = own[is_under], anchors[is_under], normals[is_under]
+    heights = dot(sheets.points[own] - anchors[:, None], normals[:, None])
+    return own[(heights.max(axis=1) <= graze) & (heights.min(axis=1) < -allowed)]
+
+
 def may_be_cut(
     features: Features, centres: Floats, axes: Floats, outline: Floats, offsets: Floats,
     times: Floats, allowed: float,

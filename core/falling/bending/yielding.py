@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...audit.audit import SKIN_DEPTH
-from ...audit.cuts import Surfaces, find_cuts, may_be_cut
+from ...audit.cuts import Surfaces, find_cuts, find_submerged, may_be_cut
 from ...audit.sheet_mesh import fine_mesh
 from ...geometry.parts import RigidPart
 from ...maths import rotations
@@ -134,6 +134,8 @@ class _BentSheets:
                 placed = centres[rows, None] + shapes @ scaled[rows]
                 surfaces = Surfaces(placed, centres[rows], axes[rows], times[rows])
                 found.append(rows[find_cuts(part.features, surfaces, triangles, allowed).sheets])
+                if drapes:  # a curl keeps its middle where it was
+                    found.append(rows[find_submerged(part.features, surfaces, allowed)])
                 yield 0.0
         yield 0.0
         return np.concatenate(found)

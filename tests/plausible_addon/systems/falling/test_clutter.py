@@ -16,6 +16,7 @@ from support.sheets import make_swarm
         ("spikes", 12, False, 1, 30),
         pytest.param("yard", 3, True, 10, 24, marks=pytest.mark.slow),
         ("table", 1, True, 1, 24),
+        pytest.param("table", 1, True, 5, 24, marks=pytest.mark.slow),  # one drapes under the floor
     ],
 )
 def test_pages_cut_nothing(name, seed, bends, count, fps):
