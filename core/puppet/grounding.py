@@ -24,8 +24,9 @@ from .overlaps import PosedSkin
 from .plane import MotionPlane, Points
 from .playback import Playback, capsule_shape
 from .posed_props import PropMesh
-from .prop_audit import audit_props
+from .prop_lifts import lift_props
 from .prop_pairs import IN_PLANE, PropPairs
+from .prop_passages import passages
 from .separation import Separation
 
 GIVE = 0.01  # metres by which skin is left in the ground
@@ -101,9 +102,11 @@ def grounded(
         if rig is None and bones:
             bulk = whole = _capsules(playback, times, bones)
         bulk, whole = (each.moved(plane.directions(lifts)) for each in (bulk, whole))
-        if give is not None:
-            apart = yield from Separation(pairs, [bulk, *gear], held, give).lifts(most)
-        prop_fault, close_calls = yield from audit_props(pairs, [whole, *gear], apart)
+        separation = None if give is None else Separation(pairs, [bulk, *gear], held, give)
+        parted = yield from lift_props(pairs, [whole, *gear], separation, most)
+        apart, close_calls = parted.lifts, parted.close_calls
+        every = apart + np.pad(np.column_stack([lifts, ski_lifts]), ((0, 0), (len(props), 0)))
+        prop_fault = parted.fault or next(passages(pairs, every), None)
     lifts, ski_lifts = lifts + apart[:, -2], ski_lifts + apart[:, -1]
     allowed, shifts = skin_depth(figure.height), plane.directions(lifts)
     body = body.moved(shifts)
@@ -188,6 +191,12 @@ def _bulk_of(skin: PosedSkin, own: PosedSkin, reach: float) -> PosedSkin:
     squares = (dot(others, others) - 2 * points @ others.T).min(axis=1) + dot(points, points)
     pieces = [np.resize(near, len(e)) for e in skin.pieces if len(near := e[squares[e] < reach**2])]
     return replace(skin, pieces=np.array(pieces)) if pieces else skin
+
+
+def sticks_out(playback: Playback, times: Floats, rig: PosedSkin) -> bool:
+    """Whether a rig has skin that is too far from the figure's to be kept out of anything."""
+    bulk = _bulk_of(rig, _figure_skin(playback, times[:1]), _BULK * playback.figure.height)
+    return bool(np.setdiff1d(rig.pieces, bulk.pieces).size)
 
 
 def _seat(playback: Playback, times: Floats, rig: PosedSkin, own: PosedSkin) -> Points:

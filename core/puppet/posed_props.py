@@ -36,10 +36,12 @@ class PosedProp:
         kept = np.unique([(own @ each).argmax() for each in _OUTWARDS])
         self._arms, self._aside = flat[kept], aside[kept]
         self.mass, self.radius = mesh.mass, float(np.abs(flat).max())
+        self.path: Points = path  # (ticks,) of its centre
+        self.asides = float(aside.min()), float(aside.max())
         self._sides = _longest_sides(self._arms)
         self.thickness = float(np.ptp((self._arms[:, None] / self._sides).real, axis=0).min())
 
-        motion = playback.prop_motion(mesh.index, (aside.min() + aside.max()) / 2)
+        motion = playback.prop_motion(mesh.index, sum(self.asides) / 2)
         poses = motion.sample(times)
         self.centres = poses.positions  # (moments, 3)
         self._turns = plane.flatten(poses.to_world(plane.frame[1])) - plane.flatten(self.centres)

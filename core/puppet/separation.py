@@ -74,6 +74,12 @@ class Separation:
                 break
         return self._by_skin
 
+    def leave_in_skin(self, prop: int) -> bool:
+        """Stops keeping a prop out of the skin. Returns whether it was until now."""
+        was_kept_out = bool(self._softest[prop] == SKIN)
+        self._softest[prop] += was_kept_out
+        return was_kept_out
+
     @property
     def _by_skin(self) -> Points:
         return np.take_along_axis(self._lifts, self._bodies, axis=1)

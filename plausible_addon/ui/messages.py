@@ -139,6 +139,8 @@ def _of_the_bake(scene: Any, obj: Any) -> Iterator[PanelMessage]:
         yield PanelMessage(_INCOMPLETE, "ERROR")
     elif obj.session_uid in session.stale or not bake_is_current(scene, obj):
         yield PanelMessage("The bake is stale. Bake again.", "ERROR")
+    elif fault := ledger.fault_of(obj):
+        yield PanelMessage(fault, "ERROR")
     elif (waiting := next(behind, None)) is None:
         yield PanelMessage("Baked", "CHECKMARK")
     else:  # this bake may answer to a motion that has no keys

@@ -10,6 +10,7 @@ from plausible.core.puppet.linkage import TICK
 from plausible.core.puppet.performance import Performance
 from support.blender import add_mesh
 from support.figures import Figure, empty_scene, timed
+from support.knocked_props import add_box, add_skier, box_depths
 from support.paths import SHARED_DATA
 from support.puppets import LANDED_BACKFLIP, on_kicker, puppet, pyramid, stunt, take_of
 from support.rigs import add_rigify_human, import_rig, skin_points
@@ -77,9 +78,25 @@ def skin_in_the_ground():
             yield Figure(f"Depth of the {name} in the ground", 1000 * depth, "mm", at_most=20)
 
 
+def props_knocked_about():
+    """The deepest on any evaluated frame, as a skier hits six crates at 3, 10 and 20 m/s."""
+    places = [(3 + 0.52 * (i + r / 2), 0.25 + 0.5 * r) for r in range(3) for i in range(3 - r)]
+    found = []
+    for speed in (3, 10, 20):
+        scene = empty_scene(72)
+        skier = add_skier(scene, speed, frames=72)
+        crates = [add_box(skier, each, (0.5, 0.5, 0.5)) for each in places]
+        bpy.ops.plausible.bake()
+        found.append(box_depths(scene, skier, crates).max(axis=0))
+    limits = {"the ground": 1, "another": 1, "the skin": 20}
+    for (name, most), depth in zip(limits.items(), np.max(found, axis=0), strict=True):
+        yield Figure(f"Depth of a crate in {name}", 1000 * depth, "mm", at_most=most)
+
+
 def measure():
     yield alone()
     yield among_crates()
     yield bullet()
     yield from from_nothing()
     yield from skin_in_the_ground()
+    yield from props_knocked_about()

@@ -21,7 +21,7 @@ from ....core.maths.vectors import Floats, Ints, floats
 from ....core.model.clock import Clock
 from ....core.model.take import Take
 from ....core.puppet.figure import Bone
-from ....core.puppet.grounding import Lifts, grounded
+from ....core.puppet.grounding import Lifts, grounded, sticks_out
 from ....core.puppet.overlaps import PosedSkin
 from ....core.puppet.playback import Playback
 from ....core.puppet.posed_props import PropMesh
@@ -39,7 +39,9 @@ from .retargeting import Retargeting, sampled_frames
 from .rigs import leg_carriers
 
 _CURE = "Move that or the puppet, or change its run"
-_PROP_CURE = "Start it clear of the ground, make it heavier, lower the Speed, or press New Take"
+_BULKY_CURE = "Slim what sticks far out of it, or change its run"
+_PROP_CURE = "Make it heavier, change the Speed, or press New Take"
+_BURIED_CURE = "Start it clear of that, or hit it more gently"
 _OLD_CURE = "Press New Take to have it lifted out"
 
 
@@ -64,10 +66,15 @@ def plan_lifts(
     lifting = grounded(playback, times, skin, props, scenery, len(ground), give)
     lifts, in_skin, in_prop = yield from at(lifting, 0.6)
     names, sentences = [*(each.name for each in props), obj.name], []
-    for fault, cure in ((in_skin and replace(in_skin, subject=-1), _CURE), (in_prop, _PROP_CURE)):
-        if fault is not None:
-            words = _described(fault, names, scenery, shot.clock)
-            sentences.append(f"{words}. {_OLD_CURE if give is None else cure}.")
+    faults: list[tuple[Fault, str]] = []
+    if in_skin is not None:
+        is_bulky = skin is not None and sticks_out(playback, times, skin)
+        faults.append((replace(in_skin, subject=len(props)), _BULKY_CURE if is_bulky else _CURE))
+    if in_prop is not None:
+        faults.append((in_prop, _PROP_CURE if in_prop.collider is None else _BURIED_CURE))
+    for fault, cure in faults:
+        words = _described(fault, names, scenery, shot.clock)
+        sentences.append(f"{words}. {_OLD_CURE if give is None else cure}.")
     return lifts, " ".join(sentences)
 
 

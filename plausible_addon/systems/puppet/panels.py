@@ -7,7 +7,6 @@ import numpy as np
 
 from ....core.puppet.records import ControlChangeRecord, OutcomeRecord
 from ...host.props import settings_of
-from ...storage import ledger
 from ...storage.store import stored_take
 from ...ui.layout import RolePanel, SidebarMenu, SidebarPanel, fields, form, optional, sentence
 from .library import gallery, own_stunts
@@ -83,8 +82,6 @@ class PLAUSIBLE_PT_puppet_run(RolePanel):
         if solved and solved.speed is not None:
             summary += f" It sets off at {solved.speed:.1f} m/s."
         sentence(layout, summary.strip())
-        if fault := ledger.fault_of(obj):
-            sentence(layout, fault, "ERROR", alert=True)
 
 
 class PLAUSIBLE_PT_puppet_set(RolePanel):

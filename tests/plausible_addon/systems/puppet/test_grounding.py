@@ -11,6 +11,8 @@ from plausible.plausible_addon import verbs
 from plausible.plausible_addon.building.rigging import Bone, Part, build_rig
 from plausible.plausible_addon.building.stage import Stage
 from plausible.plausible_addon.systems.puppet.curves import write_run
+from plausible.plausible_addon.ui.messages import messages_for, state_of
+from plausible.plausible_addon.verbs.registry import driving_system
 from support.blender import add_mesh, key, link, reopen, take_of
 from support.rigs import add_rigify_human, skin_points
 
@@ -99,6 +101,9 @@ def test_a_tail_lifts_nothing_and_is_named_for_as_long_as_the_bake_lasts(scene, 
     found = lowest(rig)
     assert warning.startswith("'Clown' sinks ")
     assert f" into 'Floor' on frame {FRAMES[found.argmin()]}. " in warning
+    assert "Slim what sticks far out" in warning
+    shown = messages_for(scene, rig, driving_system(rig), state_of(scene, rig))
+    assert [(each.text, each.icon) for each in shown] == [(warning, "ERROR")]
     assert float(warning.split()[2]) == pytest.approx(-100 * found.min(), abs=1)
     scene = reopen(tmp_path / "clown.blend")
     assert bake(scene) == [warning]

@@ -69,3 +69,10 @@ def test_a_cone_that_goes_through_the_shins_is_named_and_does_not_jump(scene):
         hips = skier.matrix_world @ skier.pose.bones["torso"].head
         offsets.append(bpy.data.objects[name].location.x - hips.x)
     assert np.abs(np.diff(offsets)).max() < 0.2
+
+
+def test_a_small_box_that_goes_through_the_tip_of_a_ski_is_named(scene):
+    skier = add_skier(scene, speed=8, frames=12)
+    boxes = [add_box(skier, (x, 0.075), (0.15, 0.15, 0.15), mass=1) for x in (3, 3.4, 3.8)]
+    (warning,) = bake(scene)
+    assert warning.startswith(f"'{boxes[0].name}' passes through '{skier.name}' on frame 9. ")
