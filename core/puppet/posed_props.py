@@ -30,7 +30,7 @@ class PropMesh:
 class PosedProp:
     def __init__(self, mesh: PropMesh, playback: Playback, times: Floats, scenery: Scenery) -> None:
         plane = self._plane = playback.plane
-        path, angles = (each[:, mesh.index] for each in playback.props)
+        path, angles = playback.props[0][:, mesh.index], playback.props[1][:, mesh.index]
         flat, aside = plane.flatten(mesh.vertices) - path[0], plane.aside(mesh.vertices)
         own = np.column_stack([flat.real, aside, flat.imag])
         kept = np.unique([(own @ each).argmax() for each in _OUTWARDS])

@@ -19,7 +19,8 @@ IN_PLANE = 0.7  # of a normal; a wall beside the plane is nothing to be lifted o
 NOT_BACK = -0.1  # the cosine between two directions, of which neither undoes the other
 _PRESSED = 0.03  # of its height: the furthest that a prop is likely to push the figure down
 _DEEPEST = 1.0  # metres under a face, to which a centre is followed
-_AT_ONCE = 128  # moments
+_FURTHEST = 0.12  # of its height: the most that lifts are likely to bring two bodies nearer
+_AT_ONCE = 1200  # moments, times the props and a few for the figure
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +50,7 @@ class PropPairs:
     ) -> Iterator[PosedMoments]:
         """`skins` are the figure's and any skis', and `lifts` are (times, props + 2) metres."""
         plane = self.playback.plane
-        for some in slices(len(chosen), _AT_ONCE) if len(chosen) else ():
+        for some in slices(len(chosen), _AT_ONCE // (self.count + 8)) if len(chosen) else ():
             moments = chosen[some]
             shifts = plane.directions(lifts[moments].T)
             posed = [*(each.skin(moments) for each in self.props), *(e.at(moments) for e in skins)]
@@ -67,7 +68,7 @@ class PropPairs:
             )
 
     def near(self, posed: PosedMoments, margins: Floats, to_lift: bool) -> tuple[PairDepths, Bools]:
-        """Returns what could meet if each moved by its moment's margin, and which are under ground.
+        """Returns what is likely to meet if each moved by its moment's margin, and which are under ground.
 
         A prop that has not moved is where the animator wants it. The figure is out of the ground
         already, and is paired with that only `to_lift` it.
@@ -76,10 +77,13 @@ class PropPairs:
         may_sink = _padded(self.has_moved[posed.moments], pieces)
         firsts, seconds = np.triu_indices(count, 1, len(pieces.skin_of))
         wanted = may_sink[:, firsts] | may_sink[:, seconds] | (seconds >= count)
-        mutual = pieces.between(firsts, seconds, wanted, 2 * margins)
+        height = self.playback.figure.height
+        mutual = pieces.between(
+            firsts, seconds, wanted, np.minimum(2 * margins, _FURTHEST * height)
+        )
         may_sink[mutual.moments[mutual.others >= count], count:] = to_lift and margins.any()
         reaches = margins[:, None] + posed.burials
-        reaches[:, count:] = np.minimum(reaches[:, count:], _PRESSED * self.playback.figure.height)
+        reaches[:, count:] = np.minimum(reaches[:, count:], _PRESSED * height)
         ground = pieces.in_ground(self._scenery, self._grounds, may_sink, reaches, not to_lift)
 
         # From under a face, the only way out is back.
