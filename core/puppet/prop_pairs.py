@@ -68,7 +68,7 @@ class PropPairs:
             )
 
     def near(self, posed: PosedMoments, margins: Floats, to_lift: bool) -> tuple[PairDepths, Bools]:
-        """Returns what is likely to meet if each moved by its moment's margin, and which are under ground.
+        """Returns what may meet if each moves by its moment's margin, and which are under ground.
 
         A prop that has not moved is where the animator wants it. The figure is out of the ground
         already, and is paired with that only `to_lift` it.
