@@ -30,16 +30,18 @@ class PropMesh:
 class PosedProp:
     def __init__(self, mesh: PropMesh, playback: Playback, times: Floats, scenery: Scenery) -> None:
         plane = self._plane = playback.plane
-        path, angles = (each[:, mesh.index] for each in playback.props)
+        path, angles = playback.props[0][:, mesh.index], playback.props[1][:, mesh.index]
         flat, aside = plane.flatten(mesh.vertices) - path[0], plane.aside(mesh.vertices)
         own = np.column_stack([flat.real, aside, flat.imag])
         kept = np.unique([(own @ each).argmax() for each in _OUTWARDS])
         self._arms, self._aside = flat[kept], aside[kept]
         self.mass, self.radius = mesh.mass, float(np.abs(flat).max())
+        self.path: Points = path  # (ticks,) of its centre
+        self.asides = float(aside.min()), float(aside.max())
         self._sides = _longest_sides(self._arms)
         self.thickness = float(np.ptp((self._arms[:, None] / self._sides).real, axis=0).min())
 
-        motion = playback.prop_motion(mesh.index, (aside.min() + aside.max()) / 2)
+        motion = playback.prop_motion(mesh.index, sum(self.asides) / 2)
         poses = motion.sample(times)
         self.centres = poses.positions  # (moments, 3)
         self._turns = plane.flatten(poses.to_world(plane.frame[1])) - plane.flatten(self.centres)
