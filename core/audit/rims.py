@@ -38,6 +38,7 @@ _GENTLE_BEND, _GENTLE_SLOPE = 0.35, 0.7  # as in `Features`, and a cosine
 @dataclass(frozen=True, eq=False)
 class SpokeCrossings(Rows):
     pairs: Ints  # which of the sheets and edges that were tried
+    tips: Ints  # which point of the outline
     shares: Floats  # of the step
     depths: Floats  # metres from the spoke's tip to where it crosses
     clearances: Floats  # metres from the spoke to the edge, before or after, whichever is less
@@ -85,11 +86,11 @@ def spoke_crossings(centres: Floats, spokes: Floats, edges: Floats) -> SpokeCros
     # As seen along the edge, which is then a point
     offsets, spokes = (reject(e[:, meets], unit(spans[meets])[None]) for e in (offsets, spokes))
     clearances = norm(from_segments(-offsets, spokes)).min(axis=0)
-    return SpokeCrossings(pairs[meets], shares[meets], depths, clearances)
+    return SpokeCrossings(pairs[meets], tips[meets], shares[meets], depths, clearances)
 
 
 def rim_crossings(sheets: SheetSubjects, scenery: Scenery, up: Floats) -> Work[RimCrossings]:
-    """Returns every spoke that crosses an edge of anything rigid."""
+    """Returns every spoke that goes through anything rigid."""
     none = np.zeros(0, dtype=np.int64)
     found = [RimCrossings(none, none, np.zeros(0), none)]
     if not scenery.moves and not _has_sharp_edges(sheets, scenery, up):
@@ -137,8 +138,11 @@ def _across(
         )
     axes = rotations.to_matrix(turns).swapaxes(2, 3) * sheets.sizes[rows[own], None, None]
     found = spoke_crossings(centres[:, own], sheets.points @ axes, edges)
+    # Across one edge alone, it has only cut the corner on its way over a wall or off a roof.
+    spokes = own[found.pairs] * len(sheets.points) + found.tips
+    _, which, counts = np.unique(spokes, return_inverse=True, return_counts=True)
     is_deep = found.depths > LEAST_CUT * radii[own[found.pairs]]
-    found = found.where(is_deep & (found.clearances > sheets.tolerance))
+    found = found.where(is_deep & (counts[which] > 1) & (found.clearances > sheets.tolerance))
     own, faces = own[found.pairs], features.edge_faces[numbers[found.pairs]]
     colliders = scenery.collider_of[part.triangles[features.triangles[faces]]]
     return RimCrossings(samples[own], rows[own], found.depths, colliders)

@@ -97,3 +97,8 @@ def test_a_wire_that_a_page_falls_through_is_found_but_not_one_that_it_slides_al
     expected = (1 - 0.05 / 0.105) * np.hypot(0.21, 0.297) / 2
     assert deepest_crossing([(0, 0, 0.05), (0, 0, -0.05)], wire) == pytest.approx(expected)
     assert deepest_crossing([(0, 0, 3e-4), (0, 0.2, 3e-4)], wire) == 0
+
+
+def test_a_page_that_cuts_the_corner_as_it_goes_over_a_wall_has_gone_through_nothing():
+    wall = shapes.box((0, -1, -1), (1, 1, 0))
+    assert deepest_crossing([(-0.11, 0, -0.05), (0, 0, 0.02)], wall) == 0
