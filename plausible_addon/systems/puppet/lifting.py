@@ -22,6 +22,7 @@ from ....core.model.clock import Clock
 from ....core.model.take import Take
 from ....core.puppet.figure import Bone
 from ....core.puppet.grounding import Lifts, grounded, sticks_out
+from ....core.puppet.lifted_goals import spoiled_goals
 from ....core.puppet.overlaps import PosedSkin
 from ....core.puppet.playback import Playback
 from ....core.puppet.posed_props import PropMesh
@@ -49,7 +50,8 @@ def plan_lifts(
     shot: Shot, obj: Object, take: Take, retargeting: Retargeting | None, parts: dict[Bone, str],
     props: list[PropMesh],
 ) -> Work[tuple[Lifts, str]]:  # fmt: skip
-    """Returns the lifts, and sentences if the puppet or a prop is in something all the same."""
+    """Returns the lifts, and sentences if the puppet or a prop is in something all the same, or
+    if the lifts take it off a mark."""
     playback, give = Playback(take), OutcomeRecord.of(take).give
     sampled = sampled_frames(shot, playback)
     whole = np.arange(np.ceil(sampled[0]), min(sampled[-1], shot.last_frame) + 1e-4)
@@ -75,6 +77,12 @@ def plan_lifts(
     for fault, cure in faults:
         words = _described(fault, names, scenery, shot.clock)
         sentences.append(f"{words}. {_OLD_CURE if give is None else cure}.")
+    goals = yield from at(shot.in_steps(lambda: shot.goals(obj)), 1.0)
+    sentences += [
+        f"'{obj.name}' is lifted clear of the set, and so misses {goal.label}: it {shortfall}. "
+        "Ease the goal, or press New Take."
+        for goal, shortfall in spoiled_goals(take, goals, lifts)
+    ]
     return lifts, " ".join(sentences)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from plausible.core.work import finish
 from plausible.plausible_addon import verbs
+from support.blender import add_goal, motion_of
 from support.knocked_props import add_box, add_skier, box_depths
 
 
@@ -76,3 +77,16 @@ def test_a_small_box_that_goes_through_the_tip_of_a_ski_is_named(scene):
     boxes = [add_box(skier, (x, 0.075), (0.15, 0.15, 0.15), mass=1) for x in (3, 3.4, 3.8)]
     (warning,) = bake(scene)
     assert warning.startswith(f"'{boxes[0].name}' passes through '{skier.name}' on frame 9. ")
+
+
+def test_a_lift_that_takes_the_figure_off_its_mark_is_named(scene):
+    skier = add_skier(scene, speed=0, frames=12)
+    add_box(skier, (0, 0.0225), (1, 1, 0.045), mass=0.3)
+    skier.location.z = 0.045
+    bpy.ops.plausible.solve()
+    mark = motion_of(skier).positions_at(10 / 24)
+    goal = add_goal(skier, "PASS", mark, use_frame=True, frame=11, tolerance=0.002)
+    (warning,) = bake(scene)
+    assert "is lifted clear of the set, and so misses Pass Through 'Mark' on frame 11" in warning
+    goal.tolerance = 0.2
+    assert bake(scene) == []
