@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from plausible.core.audit.sheets import SheetSubjects, sheet_faults
 from plausible.core.audit.subjects import FaultKind
-from plausible.core.falling.audit import misses_of
+from plausible.core.falling.audit import misses_of, subjects_of
 from plausible.core.falling.lifting import lift_out
 from plausible.core.falling.setup import Releases
 from plausible.core.falling.sheet import Outline, Prototype, Sheet
@@ -54,7 +54,7 @@ def blowing(*speeds, **options):
 
 
 def faults(setup, flights):
-    return finish(lift_out(setup, setup.releases, flights.falls))
+    return finish(lift_out(setup, subjects_of(setup, setup.releases, flights.falls)))
 
 
 def test_a_throw_slows_as_its_law_of_drag_says():
