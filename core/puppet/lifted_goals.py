@@ -9,11 +9,12 @@ from ..goals.goal import Goal
 from ..goals.kinds import GoalKind
 from ..goals.measures import Measure, measure_avoid, measure_pass, measure_rest
 from ..goals.paths import Ending, SampledPaths
+from ..maths.vectors import floats
 from ..model.miss import Shortfall
 from ..model.take import Take
 from .grounding import Lifts
+from .linkage import TICK
 from .playback import Playback
-from .timing import TICK
 
 _ON_THE_WAY = {GoalKind.PASS: measure_pass, GoalKind.AVOID: measure_avoid}
 
@@ -22,9 +23,9 @@ def spoiled_goals(
     take: Take, goals: Sequence[Goal], lifts: Lifts
 ) -> Iterator[tuple[Goal, Shortfall]]:
     playback, motion = Playback(take), take.motions[0]
-    times = np.arange(motion.start, motion.end + TICK / 2, TICK)
+    times = floats(np.arange(motion.start, motion.end + TICK / 2, TICK))
     places = motion.positions_at(times)
-    lifted = places + playback.plane.directions(lifts.at(times)[0])
+    lifted = places + floats(playback.plane.directions(lifts.at(times)[0]))
     paths = SampledPaths(motion.start, TICK, np.array([places, lifted]))
 
     def measure(goal: Goal) -> Measure:
