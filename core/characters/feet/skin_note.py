@@ -32,7 +32,7 @@ class _Intrusions(NamedTuple):
 def skin_note(
     setup: FlockSetup, member: int, rig: PosedRig, ticks: Floats, frame: Floats
 ) -> list[str]:
-    """Returns a sentence for the deepest place, beyond what its clip does on level ground."""
+    """Returns a sentence for the deepest place, beyond a slight dip that its clip has anyway."""
     probes, character, scenery = rig.tables.probes, setup.characters[member], setup.scenery
     if probes is None or not setup.colliders:
         return []
@@ -46,6 +46,7 @@ def skin_note(
     trunks, lows, highs = (each[samples, None] for each in (trunks, lows, highs))
     usual = np.clip(SKIN_DEPTH, _LEAST_DEPTH * character.size, _MOST_DEPTH * character.size)
     allowed = usual + _DIP_SLACK * rig.samples.dips[samples] * abs(rig.scale)
+    allowed = np.minimum(allowed, _MOST_DEPTH * character.size)
 
     def sentence(sample: int, probe: int, how: str, collider: int) -> list[str]:
         when = setup.frame_of(round(ticks[samples[sample]]))

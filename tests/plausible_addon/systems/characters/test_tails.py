@@ -54,11 +54,14 @@ def test_a_tail_that_clears_the_stairs_has_no_note():
     assert skin_depths(rig.children[0], solids, FRAMES).max() < 0.01
 
 
-def test_a_tail_that_its_clip_drags_through_level_ground_has_no_note():
-    rig = add_hound(tail=0.0)
+@pytest.mark.parametrize(("tail", "is_named"), [(0.035, False), (0.0, True)])
+def test_a_tail_that_its_clip_drags_through_level_ground_is_named_only_if_it_is_deep(
+    tail, is_named
+):
+    rig = add_hound(tail=tail)
     solids = send_over(rig, [], (0.5, -1.5, 0))
-    assert baked_note(rig) is None
-    assert skin_depths(rig.children[0], solids, FRAMES[::8]).max() > 0.04
+    assert (baked_note(rig) is not None) == is_named
+    assert skin_depths(rig.children[0], solids, FRAMES[::8]).max() > 0.02
 
 
 def test_a_tail_through_a_thin_board_is_named():
