@@ -19,8 +19,8 @@ def drive(window):
     yield from window.grab(window.take(ball).motions[0].positions[-1])
     yield from window.move(window.pixel_of(wanted), steps=8)
     session = window.module("plausible_addon.host.session").session
-    assert session.handle is not None, "the handle was not grabbed"
-    yield from window.until(lambda: session.handle.reaches)
+    assert window.window.modal_operators, "the handle was not grabbed"
+    yield from window.until(lambda: session.handle and session.handle.reaches)
     yield from window.event("LEFTMOUSE", "RELEASE")
     yield from window.idle()
     end = window.take(ball).motions[0].positions[-1]

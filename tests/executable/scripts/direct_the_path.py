@@ -25,10 +25,9 @@ def drive(window):
     report["moved"] = (window.take(ball).motions[0].positions_at(1.0) - place).tolist()
     ball.plausible.goals.clear()
 
-    with bpy.context.temp_override(
-        window=window.window, area=window.area, region=window.region("UI")
-    ):
+    with window.in_sidebar():
         bpy.ops.plausible.construct("INVOKE_DEFAULT")
+    yield from window.until_picking()
     for point in [(-1.3, 0, 0.87), (-1.0, 0.05, 0.7), (-0.8, 0.1, 0.53)]:
         yield from window.move(window.pixel_of(point))
         yield from window.tap("LEFTMOUSE")

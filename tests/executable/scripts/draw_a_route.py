@@ -17,8 +17,7 @@ def drive(window):
     yield from window.idle()
     with window.in_view():
         bpy.ops.plausible.draw_route("INVOKE_DEFAULT")
-    session = window.module("plausible_addon.host.session").session
-    yield from window.until(lambda: (walker.session_uid, "picking") in session.guides)
+    yield from window.until_picking()
     yield from window.move(window.pixel_of((*WAY[0], 0)))
     yield from window.event("LEFTMOUSE", "PRESS")
     for place in WAY[1:]:

@@ -20,11 +20,12 @@ def drive(window):
 
     before = apexes()
     x, y = window.pixel_of(before[1].place)
-    yield from window.move((x + 2, y + 16))
-    yield from window.move((x, y + 14))
+    above = round(14 * bpy.context.preferences.system.ui_scale)
+    yield from window.move((x + 2, y + above + 2))
+    yield from window.move((x, y + above))
     yield from window.event("LEFTMOUSE", "PRESS")
     top = window.pixel_of(before[1].place + np.array([0, 0, 0.01]))[1]
-    yield from window.move((x, top + 14), 4)
+    yield from window.move((x, top + above), 4)
     yield from window.screenshot("apex_drag")
     yield from window.event("LEFTMOUSE", "RELEASE")
     yield from window.idle()
@@ -35,8 +36,7 @@ def drive(window):
     ]
 
     def press(operator):
-        sidebar = {"window": window.window, "area": window.area, "region": window.region("UI")}
-        with bpy.context.temp_override(**sidebar):
+        with window.in_sidebar():
             operator("INVOKE_DEFAULT")
         yield from window.until(lambda: session.guides)
 

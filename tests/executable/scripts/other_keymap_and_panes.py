@@ -41,6 +41,7 @@ def drive(window):
     for pane in panes:
         pane.data.view_location, pane.data.view_distance = die.location, 0.1
     yield from start(bpy.ops.plausible.pick_face)
+    yield from window.until_picking()
     report["orbit while picking"] = yield from navigate(turning, "LEFTMOUSE")
     x, y = location_3d_to_region_2d(top, top.data, die.location)
     yield from window.move((round(top.x + x), round(top.y + y)))

@@ -33,9 +33,7 @@ def drive(window):
         return preview[0].motions[0].end if preview else -1
 
     def perform(**options):
-        with bpy.context.temp_override(
-            window=window.window, area=window.area, region=window.region("UI")
-        ):
+        with window.in_sidebar():
             bpy.ops.plausible.perform("INVOKE_DEFAULT", **options)
         yield from window.until(lambda: elapsed() >= 0)
 

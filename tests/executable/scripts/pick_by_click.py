@@ -3,12 +3,6 @@
 import bpy
 
 
-def from_sidebar(window):
-    return bpy.context.temp_override(
-        window=window.window, area=window.area, region=window.region("UI")
-    )
-
-
 def drive(window):
     with window.in_view():
         bpy.ops.mesh.primitive_plane_add(size=20)
@@ -17,8 +11,9 @@ def drive(window):
     die = bpy.data.objects["D6"]
     yield from window.look((0.05, -0.3, 0.25), (0, 0, 0.13))
     yield from window.idle()
-    with from_sidebar(window):
+    with window.in_sidebar():
         bpy.ops.plausible.pick_face("INVOKE_DEFAULT")
+    yield from window.until_picking()
     yield from window.move(window.pixel_of((0, -0.008, 0.2)))
     yield from window.tap("LEFTMOUSE")
     yield from window.idle()
@@ -34,12 +29,13 @@ def drive(window):
     cue.plausible.pool.ball = ball
     yield from window.look((0.2, -1.6, 3.4), (0.2, 0, 0.76))
     yield from window.idle()
-    with from_sidebar(window):
+    with window.in_sidebar():
         bpy.ops.plausible.choose_pocket("INVOKE_DEFAULT")
+    yield from window.until_picking()
     yield from window.move(window.pixel_of((0.95, -0.45, 0.78)))
     yield from window.tap("LEFTMOUSE")
     yield from window.idle()
-    with from_sidebar(window):
+    with window.in_sidebar():
         bpy.ops.plausible.find_shots("INVOKE_DEFAULT")
     yield from window.idle()
     yield from window.screenshot("pool")

@@ -4,9 +4,7 @@ import bpy
 
 
 def bake(window):
-    with bpy.context.temp_override(
-        window=window.window, area=window.area, region=window.region("UI")
-    ):
+    with window.in_sidebar():
         bpy.ops.plausible.bake("INVOKE_DEFAULT", selected_only=True)
 
 

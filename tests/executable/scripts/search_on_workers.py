@@ -71,6 +71,7 @@ def drive(window):
     yield from window.look((0.5, -0.7, 0.8), (0.1, 0, 0))
     yield from window.grab(end)
     yield from window.move(window.pixel_of((0.1, -0.05, 0)), 10)
+    yield from window.until(lambda: session.handle)
     report["ring from the cursor"] = abs(session.handle.cursor[:2] - (0.1, -0.05)).max()
     yield from window.screenshot("dragging a die")
     yield from window.tap("ESC")

@@ -39,6 +39,10 @@ class Window:
     def in_view(self):
         return bpy.context.temp_override(window=self.window, area=self.area, region=self.region())
 
+    def in_sidebar(self):
+        region = self.region("UI")
+        return bpy.context.temp_override(window=self.window, area=self.area, region=region)
+
     def take(self, obj):
         stored = self.module("plausible_addon.storage.store").stored_take(bpy.context.scene, obj)
         return stored and stored.take
@@ -87,6 +91,11 @@ class Window:
         yield from self.until(
             lambda: not (self.window.modal_operators or bpy.app.timers.is_registered(live._tick))
         )
+
+    def until_picking(self):
+        """An operator that asks for a click ignores any that comes before it has drawn its guide."""
+        session = self.module("plausible_addon.host.session").session
+        yield from self.until(lambda: any(purpose == "picking" for _, purpose in session.guides))
 
     def press(self, button, confirm=False, **properties):
         """Runs an operator as its button does, confirms any dialog, and waits for its work."""
