@@ -5,9 +5,9 @@ from importlib import import_module
 # In the order in which they register. They are imported late, so that the launcher can explain a
 # missing bpy.
 _MODULES = (
-    "host.workers", "settings.common", "ui.pictures", "ui.registration", "verbs.registry", "ui.overlay",
-    "ui.frame_ticks",
-    "verbs.live", "settings.overrides", "storage.ledger", "cli.blender_command",
+    "host.write_access", "host.workers", "settings.common", "ui.pictures", "ui.registration",
+    "verbs.registry", "ui.overlay", "ui.frame_ticks", "verbs.live", "settings.overrides",
+    "storage.ledger", "cli.blender_command",
 )  # fmt: skip
 
 

@@ -6,10 +6,12 @@ import bpy
 from bpy.app.handlers import persistent
 
 from ..host.props import settings_of
+from ..host.write_access import with_write_access
 from .roles import takes_part
 
 
 @persistent
+@with_write_access
 def _before_save(*_arguments: Any) -> None:
     # From 5.2, settings on an override are dropped unless its reference has the same groups.
     for obj in bpy.data.objects:

@@ -18,6 +18,7 @@ from ..host.evaluation import is_blender_busy
 from ..host.props import settings_of
 from ..host.session import Problem, redraw, session
 from ..host.slicing import advance
+from ..host.write_access import with_write_access
 from ..scene import reading
 from ..scene.shot import Shot
 from ..settings.roles import is_driven, takes_part
@@ -214,6 +215,7 @@ def _solve_within_limit(job: Job) -> Work[Take]:
 _refresher = _Refresher()
 
 
+@with_write_access
 def _tick() -> float | None:
     return _refresher.tick()
 

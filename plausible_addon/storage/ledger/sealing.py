@@ -7,6 +7,7 @@ import bpy
 from bpy.app.handlers import persistent
 from bpy.types import Action, Object
 
+from ...host.write_access import with_write_access
 from .condition import placement_of
 from .curves import record_of, seal_action
 from .entries import (
@@ -109,6 +110,7 @@ def _unlisted(obj: Object, made: list[Any]) -> list[Entry]:
 
 
 @persistent
+@with_write_access
 def _after_load(*_arguments: Any) -> None:
     for obj in bpy.data.objects:
         seal_old_bake(obj)

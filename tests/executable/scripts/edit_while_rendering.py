@@ -1,5 +1,7 @@
 """Renders an animation in the window, and meanwhile edits a keyed collider and presses Bake."""
 
+import time
+
 import bpy
 
 
@@ -17,14 +19,17 @@ def drive(window):
     yield from window.idle()
 
     render, folder = scene.render, window.folder / "frames"
-    render.engine, scene.cycles.samples, scene.cycles.use_denoising = "CYCLES", 1, False
+    # Cycles calls Python from its thread, which can leave this script unable to write.
+    render.engine, scene.display.render_aa = "BLENDER_WORKBENCH", "OFF"
     render.resolution_percentage, render.filepath = 3, f"{folder}/"
     bpy.context.preferences.view.render_display_type = "NONE"
     playback = window.module("plausible_addon.host.session").session.playback
-    take, refusals = window.take(ball), set()
+    take, refusals, solved_meanwhile = window.take(ball), set(), False
+    bpy.app.handlers.render_post.append(lambda *_: time.sleep(0.3))  # as a real frame takes time
     with window.in_view():
         bpy.ops.render.render("INVOKE_DEFAULT", animation=True)
     while bpy.app.is_job_running("RENDER"):
+        solved_meanwhile |= window.take(ball) is not take
         playback.clear()  # as an edit to a key does
         ball.plausible.surface.restitution *= 0.999
         try:
@@ -38,5 +43,6 @@ def drive(window):
     window.report.update(
         frames=sorted(int(each.stem) for each in folder.iterdir()),
         refusals=sorted(refusals),
+        solved_meanwhile=solved_meanwhile,
         solved_afterwards=window.take(ball) is not take,
     )
