@@ -19,14 +19,16 @@ class Extents(NamedTuple):
     dips: Floats
 
 
-def measure(clouds: list[Floats], stands: Bools) -> Extents:
+def measure(clouds: list[Floats], stands: Bools, soles: float | None) -> Extents:
     """Each state's cloud is (points, 3): how far above the origin, ahead of it and to its side.
 
-    `stands` says which states show where its feet are.
+    `stands` says which states show where its feet are. `soles` is the height at which they step, if known.
     """
     size = max(float(np.ptp(each, axis=0).max()) for each in clouds)
     lows = np.array([each[:, 0].min() for each in clouds])
     floor = float(np.median(lows[stands]))
+    if soles is not None and soles - floor > _AT_ORIGIN * size:  # a tail or a hem hangs lower
+        floor = soles
     heights, footprints = [], []
     for above, ahead, aside in (each.T for each in clouds):
         width = max(float(np.abs(aside).max()), _NARROWEST * size)

@@ -52,9 +52,12 @@ def dimensions_of(shot: Shot, obj: Object) -> Dimensions:
         *(matrix / scale).round(3).ravel(),
         *stands,
     )
-    heights, sizes, sole, dips = shot.remember(
-        key, lambda: footprints.measure([each @ matrix.T for each in _clouds(shot, obj)], stands)
-    )
+
+    def measure() -> footprints.Extents:
+        clouds = [each @ matrix.T for each in _clouds(shot, obj)]
+        return footprints.measure(clouds, stands, _height_of_soles(assets.library, matrix[0]))
+
+    heights, sizes, sole, dips = shot.remember(key, measure)
     narrowest = sizes[gaits][sizes[gaits, 0].argmin()]
     length = float(narrowest @ (2, 1, 1))
     radius = max(float(narrowest[0]), _PERSONAL_SPACE * length) * own.spacing
@@ -63,6 +66,12 @@ def dimensions_of(shot: Shot, obj: Object) -> Dimensions:
     return Dimensions(
         max(float(np.median(heights[gaits])), 0.3 * length), radius, sizes, sole, dips
     )
+
+
+def _height_of_soles(library: ClipLibrary, up: Floats) -> float | None:
+    """Returns the metres over its origin at which its feet step, if they do in any clip."""
+    tracks = library.study.tracks if library.study else []
+    return next((e.floor * float(e.up @ up) for e in tracks if e.is_stepping), None)
 
 
 def _clouds(shot: Shot, obj: Any) -> list[Floats]:

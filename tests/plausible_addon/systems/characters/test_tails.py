@@ -64,6 +64,19 @@ def test_a_tail_that_its_clip_drags_through_level_ground_is_named_only_if_it_is_
     assert skin_depths(rig.children[0], solids, FRAMES[::8]).max() > 0.02
 
 
+@pytest.mark.parametrize("scale", [1, 0.3])
+def test_it_stands_on_its_feet_although_its_tail_hangs_lower(scale):
+    rig = add_hound(tail=-0.4)
+    rig.scale = (scale,) * 3
+    send_over(rig, [], (0.5 * scale, -1.5 * scale, 0))
+    assert baked_note(rig)[0] == "tail2"
+    assert not any("off the ground" in each for each in take_of(rig).notes)
+    for frame in FRAMES[::8]:
+        bpy.context.scene.frame_set(frame)
+        ankles = [rig.matrix_world @ e.head for e in rig.pose.bones if "foot" in e.name]
+        assert min(each.z for each in ankles) == pytest.approx(0.05 * scale, abs=0.005)
+
+
 def test_a_tail_through_a_thin_board_is_named():
     rig = add_hound()
     send_over(rig, [], None)
