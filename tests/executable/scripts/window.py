@@ -151,6 +151,9 @@ def main():
             space, system.viewport_aa = window.area.spaces[0], "OFF"
             space.overlay.show_floor = space.overlay.show_axis_x = space.overlay.show_axis_y = False
             space.overlay.show_outline_selected = space.shading.show_object_outline = False
+            # Whether a live solve beats its time limit is up to the machine.
+            live = window.module("plausible_addon.verbs.live")
+            live._LONGEST_AUTO_SOLVE = live._LONGEST_PLAYBACK = HANG
         else:  # the default takes eight redraws to settle
             system.viewport_aa = "FXAA"
             bpy.context.preferences.view.show_tooltips = False
