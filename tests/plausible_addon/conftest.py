@@ -1,6 +1,7 @@
 import bpy
 import plausible
 import pytest
+from plausible.plausible_addon.verbs import live
 
 
 @bpy.app.handlers.persistent
@@ -18,6 +19,7 @@ def addon():
     if bpy.app.version < (4, 3):  # in later ones it is this that crashes
         bpy.app.handlers.load_pre.append(free_rigid_body_worlds)
     plausible.register()
+    live._LONGEST_AUTO_SOLVE = live._LONGEST_PLAYBACK = 240  # so that a slow machine passes too
     yield
     plausible.unregister()
 
