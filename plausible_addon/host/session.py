@@ -39,6 +39,7 @@ class Session:
     done: float = 0.0  # how far along that is, from 0 to 1
     given_up: set[str] = field(default_factory=set)  # digests of setups too slow to solve unasked
     playback: dict[Any, Any] = field(default_factory=dict)  # whatever took frame changes to read
+    unkeyed: dict[int, Any] = field(default_factory=dict)  # by scene, the channels it was read with
     pixels: dict[int, Any] = field(default_factory=dict)  # of images, until they next change
     conditions: dict[int, Any] = field(default_factory=dict)  # of bakes, until keys next change
     tree: tuple[object, Any] | None = None  # what the kept cone tree is of, and the tree
@@ -79,6 +80,7 @@ class Session:
         for each in (self.problems, self.previews, self.guides, self.playback, self.pixels):
             each.clear()
         self.conditions.clear()
+        self.unkeyed.clear()
         self.outlines = {}
         self.progress = ""
         self.tree = self.reach = self.handle = self.choices = self.stroke = None

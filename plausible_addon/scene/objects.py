@@ -29,6 +29,7 @@ from .cache import ReadCache, Value
 from .keyed import is_plainly_keyed, keyed_matrices
 from .timing import read_clock
 from .transforms import Decomposed, decompose
+from .unkeyed import note_unkeyed_edits
 from .visibility import is_hidden, is_simplified
 
 _LATE_FRAME = 8192  # from which a tenth of a frame may be rounded by 0.5%
@@ -52,8 +53,9 @@ class ObjectReader(ReadCache):
         self.variability: float = self.settings.variability
         self.solved: dict[Object, tuple[Take, int]] = {}  # takes that are not stored yet
         self.bakes_read: set[Object] = set()  # objects whose bakes moved something that was read
-        if replay:
+        if note_unkeyed_edits(scene) or replay:
             session.playback.clear()
+        if replay:
             session.pixels.clear()
 
     @cached_property

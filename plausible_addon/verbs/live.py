@@ -21,6 +21,7 @@ from ..host.slicing import advance
 from ..host.write_access import with_write_access
 from ..scene import reading
 from ..scene.shot import Shot
+from ..scene.unkeyed import has_unkeyed_edit
 from ..settings.roles import is_driven, takes_part
 from ..storage import ledger
 from ..storage.store import stored_take
@@ -250,7 +251,7 @@ def _after_update(scene: Any, depsgraph: Any) -> None:
         elif moved and reading.may_move(block):
             # Playing the scene now would throw away the pose that is being worked on, so wait
             # for its key, which arrives as a change to an action.
-            changed |= takes_part(block)
+            changed |= takes_part(block) or has_unkeyed_edit(scene, block)
         else:
             if moved and not takes_part(block) and block.children:
                 session.playback.clear()
