@@ -20,13 +20,14 @@ from .curves import Track
 from .routes import Route
 from .setup import LEAST_ANGLE, LEAST_TOLERANCE, STOREY, Character, FlockSetup
 from .surroundings import WalkingSpace, eased_margins
-from .terrain import Start, storey_of
+from .terrain import Start, gap_under_feet, storey_of
 
 _SAMPLE = 0.25  # ticks
 _DEAD_END = "'{}' is a dead end, where '{}' holds its pose. Add a transition from it."
 _STRAY = "'{}' starts outside its region. Move it in, or widen Stays In."
-_PUT_DOWN = "'{}' starts {} off the ground, so it is put on it."
-_DIPS = "The clip '{}' of '{}' itself goes {} under the ground. Raise it in its action."
+_PUT_DOWN = "'{}' starts {} the ground, so it is put on it."
+_LEFT = "'{}' stays {} the ground, since its feet are not planted. Move it onto the ground."
+_DIPS = "The clip '{}' of '{}' itself goes {} under the ground. Raise what dips, in its action."
 _DIP = 0.08  # of its height; planting its feet sees to less
 _MARK = "Give it more time or faster states, raise its Sharpest Turn, or move the mark"
 _CURVE = "Give it more time or faster states, or raise its Sharpest Turn or the Tolerance"
@@ -106,9 +107,16 @@ def flock_notes(
         if around.is_outside(setup.start_of(each)[0]):
             strays.append(_STRAY.format(each.name))
         start = starts[member]
-        if (drop := abs(setup.heights(each.position) - start.floor - start.clearance)) > 1e-6:
-            strays.append(_PUT_DOWN.format(each.name, length_text(float(drop))))
+        if abs(drop := float(setup.heights(each.position) - start.floor - start.clearance)) > 1e-6:
+            strays.append(_PUT_DOWN.format(each.name, _gap_text(drop)))
+        sole = each.unplanted_sole
+        if sole is not None and (gap := gap_under_feet(each, start, sole)):
+            strays.append(_LEFT.format(each.name, _gap_text(gap)))
     return tuple(dict.fromkeys([*dead_ends, *strays[:1]]))
+
+
+def _gap_text(gap: float) -> str:
+    return f"{length_text(abs(gap))} {'off' if gap > 0 else 'under'}"
 
 
 def clip_notes(setup: FlockSetup, routes: Sequence[Route]) -> tuple[str, ...]:

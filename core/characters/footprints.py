@@ -22,7 +22,7 @@ class Extents(NamedTuple):
 def measure(clouds: list[Floats], stands: Bools, soles: float | None) -> Extents:
     """Each state's cloud is (points, 3): how far above the origin, ahead of it and to its side.
 
-    `stands` says which states show where its feet are. `soles` is the height at which they step, if known.
+    `stands` says which states show where its feet are. `soles` is the height of its steps, if any.
     """
     size = max(float(np.ptp(each, axis=0).max()) for each in clouds)
     lows = np.array([each[:, 0].min() for each in clouds])

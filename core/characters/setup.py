@@ -68,6 +68,8 @@ class Character:
     # (states,) metres by which each clip, as it was made, reaches under its feet
     dips: Floats | None = field(default=None, metadata=COSMETIC)
     finals: tuple[str, ...] = field(default=(), metadata=COSMETIC)  # states meant as dead ends
+    # as `sole`, for feet that are not planted, and so stay at the height at which they start
+    unplanted_sole: float | None = field(default=None, metadata=COSMETIC)
 
     @cached_property
     def state_footprints(self) -> Floats:

@@ -33,18 +33,18 @@ def starts_of(setup: FlockSetup, characters: list[Character]) -> list[Start]:
     ):
         if collider < 0:
             floor = height - each.chain.airborne[each.first] * each.flight_height
-        clearance, is_walking = (
-            height - floor,
-            collider >= 0 and not each.chain.airborne[each.first],
-        )
-        if (
-            is_walking
-            and each.sole is not None
-            and abs(clearance - each.sole) > _ADRIFT * each.size
-        ):
-            clearance = each.sole
-        found.append(Start(floor, None if collider < 0 else int(collider), clearance))
+        start = Start(floor, None if collider < 0 else int(collider), height - floor)
+        if each.sole is not None and gap_under_feet(each, start, each.sole):
+            start = start._replace(clearance=each.sole)
+        found.append(start)
     return found
+
+
+def gap_under_feet(character: Character, start: Start, sole: float) -> float:
+    """Returns metres, or 0 if it is near enough to its ground, has none, or starts in the air."""
+    gap = start.clearance - sole
+    is_walking = start.collider is not None and not character.chain.airborne[character.first]
+    return gap if is_walking and abs(gap) > _ADRIFT * character.size else 0.0
 
 
 def altitude_of(setup: FlockSetup, character: Character, mark: Floats) -> float:

@@ -18,8 +18,8 @@ _ONE_SURFACE = 1e-5  # metres between two hits
 _DIP_SLACK = 1.5  # times a clip's own dip, which a lean in a turn adds to
 _OPPOSITE = -0.9  # the cosine between the two sides of a board
 _NOTE = (
-    "'{}' has the skin of its bone '{}' {} '{}' on frame {}. Keep it further off, give it gentler "
-    "ground, pose that bone clear in its clip, or press New Take."
+    "'{}' has the skin of its bone '{}' at least {} '{}' on frame {}. Keep it further off, give it "
+    "gentler ground, pose that bone clear in its clip, or press New Take."
 )
 
 

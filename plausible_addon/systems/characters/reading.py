@@ -63,6 +63,7 @@ def _character(shot: Shot, obj: Object, frames: Floats) -> Character:
     size, radius, footprints, sole, dips = dimensions_of(shot, obj)
     footwork = read_footwork(shot, obj, assets, frames)
     has_legs = footwork and footwork.tables and footwork.tables.legs
+    is_unplanted = not has_legs and (study := assets.library.study) and study.tracks
     return Character(
         obj.name, chain, vector(source.positions[0]), tuple(source.orientations[0].tolist()),
         forward=vector(assets.forward), size=size, radius=radius,
@@ -76,7 +77,7 @@ def _character(shot: Shot, obj: Object, frames: Floats) -> Character:
         stream=shot.stream(obj), family=shot.identity(own.id_data),
         appearance=digest((assets.library.signature, drawings, camera, own.bake_to)),
         footwork=footwork, dips=dips if has_legs else None,
-        sole=sole if has_legs else None,
+        sole=sole if has_legs else None, unplanted_sole=sole if is_unplanted else None,
     )  # fmt: skip
 
 

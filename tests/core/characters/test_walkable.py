@@ -280,8 +280,14 @@ def test_one_with_legs_is_put_on_the_ground_and_a_clip_that_dips_is_named():
     assert take.motions[0].positions[:, 2] == pytest.approx(0, abs=1e-9)
     assert take.notes == (
         "'Hero' starts 80.0 cm off the ground, so it is put on it.",
-        "The clip 'stand' of 'Hero' itself goes 30.0 cm under the ground. Raise it in its action.",
+        "The clip 'stand' of 'Hero' itself goes 30.0 cm under the ground. "
+        "Raise what dips, in its action.",
     )
+
+
+def test_one_that_starts_sunk_is_said_to_be_under_the_ground():
+    take = solve([FLOOR], position=(0, 0, -0.1), sole=0.0)
+    assert take.notes == ("'Hero' starts 10.0 cm under the ground, so it is put on it.",)
 
 
 def test_a_long_first_loop_is_cut_short_for_a_cue_and_for_a_cart():

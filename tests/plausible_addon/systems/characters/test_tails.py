@@ -10,7 +10,8 @@ from support.tails import add_hound, send_over, skin_depths, steps_up_and_down
 
 FRAMES = range(1, 73)
 _NOTE = re.compile(
-    r"'Hound' has the skin of its bone '(.+)' (\S+) cm (inside|through) '(.+)' on frame (\d+)\."
+    r"'Hound' has the skin of its bone '(.+)' at least (\S+) cm (inside|through) '(.+)' "
+    r"on frame (\d+)\."
 )
 
 
@@ -75,6 +76,18 @@ def test_it_stands_on_its_feet_although_its_tail_hangs_lower(scale):
         bpy.context.scene.frame_set(frame)
         ankles = [rig.matrix_world @ e.head for e in rig.pose.bones if "foot" in e.name]
         assert min(each.z for each in ankles) == pytest.approx(0.05 * scale, abs=0.005)
+
+
+@pytest.mark.parametrize(
+    ("height", "gap"), [(0.2, "20.0 cm off"), (-0.1, "10.0 cm under"), (0, "")]
+)
+def test_feet_that_are_not_planted_get_a_note_unless_they_start_on_the_ground(height, gap):
+    rig = add_hound(tail=0.6)
+    rig.location.z, rig.plausible.character.plant_feet = height, False
+    send_over(rig, [], None)
+    bpy.ops.plausible.solve()
+    notes = [each for each in take_of(rig).notes if "not planted" in each]
+    assert [f"stays {gap} the ground" in each for each in notes] == [True] * bool(gap)
 
 
 def test_a_tail_through_a_thin_board_is_named():
