@@ -21,9 +21,11 @@ def note_unkeyed_edits(scene: Scene) -> bool:
     read += [goal.target for each in read for goal in settings_of(each).goals if goal.target]
     moving = [each for each in read if not ledger.is_baked(each) and reading.may_move(each)]
     watched = {e for each in moving for e in (each, *reading.transform_sources(each))}
-    is_edited = any(has_unkeyed_edit(scene, each) for each in watched)
-    session.unkeyed[scene.session_uid] = {e.session_uid: _unkeyed_channels(e) for e in watched}
-    return is_edited
+    noted = session.unkeyed.get(scene.session_uid, {})
+    now = session.unkeyed[scene.session_uid] = {
+        e.session_uid: _unkeyed_channels(e) for e in watched
+    }
+    return any(noted[uid] != now[uid] for uid in noted.keys() & now.keys())
 
 
 def has_unkeyed_edit(scene: Scene, obj: Object) -> bool:
