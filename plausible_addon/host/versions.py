@@ -61,6 +61,17 @@ def assigned_fcurves(owner: Any) -> list[Any]:
     return fcurves_of(data.action, getattr(data, "action_slot", None))
 
 
+def animating_fcurves(owner: Any) -> list[Any]:
+    """The curves of its action, its drivers and its NLA strips."""
+    if (data := owner.animation_data) is None:
+        return []
+    strips = [strip for track in data.nla_tracks for strip in track.strips]
+    for strip in strips:  # a meta strip holds others
+        strips.extend(strip.strips)
+    stacked = [curve for strip in strips if strip.action for curve in fcurves_of(strip.action)]
+    return [*assigned_fcurves(owner), *data.drivers, *stacked]
+
+
 def slot_name(animation_data: Any) -> str:
     slot = getattr(animation_data, "action_slot", None)
     return slot.identifier if slot else ""

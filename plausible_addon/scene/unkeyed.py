@@ -9,7 +9,7 @@ from bpy.types import Object, Scene
 
 from ..host.props import settings_of
 from ..host.session import session
-from ..host.versions import assigned_fcurves
+from ..host.versions import animating_fcurves
 from ..settings.roles import takes_part
 from ..storage import ledger
 from . import reading
@@ -34,11 +34,9 @@ def has_unkeyed_edit(scene: Scene, obj: Object) -> bool:
 
 
 def _unkeyed_channels(obj: Any) -> list[Any]:
-    data = obj.animation_data
-    if ledger.is_baked(obj) or (data and data.nla_tracks):  # any channel may then be keyed
+    if ledger.is_baked(obj):
         return []
-    curves = [*assigned_fcurves(obj), *(data.drivers if data else ())]
-    keyed = {(each.data_path, each.array_index) for each in curves}
+    keyed = {(each.data_path, each.array_index) for each in animating_fcurves(obj)}
     paths = ("location", ledger.rotation_path(obj.rotation_mode), "scale")
     values = [v for e in paths for i, v in enumerate(getattr(obj, e)) if (e, i) not in keyed]
     return [obj.parent and obj.parent.session_uid, obj.parent_bone, *values]

@@ -12,7 +12,7 @@ from bpy.types import Object, Scene
 
 from ..host.evaluation import depsgraph_of, layer_of
 from ..host.session import session
-from ..host.versions import assigned_fcurves, fcurves_of
+from ..host.versions import animating_fcurves
 
 
 def is_hidden(scene: Scene, obj: Object) -> bool:
@@ -108,10 +108,4 @@ def _show(scene: Any, obj: Object, undo: ExitStack) -> None:
 
 def visibility_curves(obj: Any, switch: str = "hide_viewport") -> list[Any]:
     """The keys and drivers that hide an object on some frames."""
-    data = obj.animation_data
-    if data is None:
-        return []
-    strips = [strip for track in data.nla_tracks for strip in track.strips if strip.action]
-    stacked = [curve for strip in strips for curve in fcurves_of(strip.action)]
-    curves = (*assigned_fcurves(obj), *data.drivers, *stacked)
-    return [each for each in curves if each.data_path == switch and not each.mute]
+    return [each for each in animating_fcurves(obj) if each.data_path == switch and not each.mute]

@@ -32,12 +32,20 @@ def turning_cart(_ball, floor):
     return floor.parent
 
 
+def push_down(obj):
+    data = obj.animation_data
+    data.nla_tracks.new().strips.new("Strip", 1, data.action)
+    data.action = None
+    return obj
+
+
 MOVED = {
     "a mark on a keyed parent": mark_on_a_cart,
     "a collider on one": lambda _ball, floor: on_a_cart(floor),
     "a body on one": lambda ball, _floor: on_a_cart(ball),
     "a collider with keys on other channels": floor_with_other_keys,
     "a parent with those": turning_cart,
+    "a parent with those in a strip": lambda ball, floor: push_down(turning_cart(ball, floor)),
 }
 
 
@@ -71,3 +79,12 @@ def test_a_pose_that_waits_for_its_key_is_kept(scene):
     finish(live.refresh(scene))
     assert take_of(ball) is before
     assert mark.parent.location.x == 3
+
+
+def test_so_is_a_pose_of_channels_that_a_strip_keys(scene):
+    ball, cart = solved(scene, "a parent with those in a strip")
+    before, cart.rotation_euler.z = take_of(ball), 1
+    bpy.context.view_layer.update()
+    finish(live.refresh(scene))
+    assert take_of(ball) is before
+    assert cart.rotation_euler.z == 1
